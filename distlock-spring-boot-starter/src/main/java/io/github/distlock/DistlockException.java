@@ -1,0 +1,17 @@
+package io.github.distlock;
+
+import org.jspecify.annotations.Nullable;
+
+/** The root of every exception that distlock defines. */
+public class DistlockException extends RuntimeException {
+
+    private static final long serialVersionUID = 1L;
+
+    public DistlockException(String message) {
+        super(message);
+    }
+
+    public DistlockException(String message, @Nullable Throwable cause) {
+        super(message, cause);
+    }
+}

@@ -1,0 +1,44 @@
+package io.github.distlock.idempotency;
+
+import java.lang.annotation.Documented;
+import java.lang.annotation.ElementType;
+import java.lang.annotation.Retention;
+import java.lang.annotation.RetentionPolicy;
+import java.lang.annotation.Target;
+
+/**
+ * Runs a method once for each key, and gives later calls the first result.
+ *
+ * <pre>{@code
+ * @Idempotent(name = "pay", key = "#user + ':' + #request.id", ttl = "24h")
+ * @Transactional
+ * public Receipt pay(String user, PayRequest request) { ... }
+ * }</pre>
+ *
+ * <p>The first call runs under a renewed lock, and its result is stored as JSON after its transaction commits. An
+ * attempt that throws, rolls back or crashes frees the key. A crash between the commit and the stored result lets a
+ * retry run again.
+ */
+@Documented
+@Target(ElementType.METHOD)
+@Retention(RetentionPolicy.RUNTIME)
+public @interface Idempotent {
+
+    /** The operation's name, in plain text. Keys of different names never meet. */
+    String name();
+
+    /** A SpEL expression. Put the caller in it, or one caller can be handed another's result. */
+    String key();
+
+    /** How long the result is kept. */
+    String ttl() default "24h";
+
+    /**
+     * A SpEL expression for what must be equal in a repeat, else it gets {@link RequestMismatchException}. By default
+     * that is every argument, less framework objects such as the servlet request.
+     */
+    String fingerprint() default "";
+
+    /** How long a repeat waits for the first call to end before it gets {@link RequestInProgressException}. */
+    String waitTime() default "0s";
+}

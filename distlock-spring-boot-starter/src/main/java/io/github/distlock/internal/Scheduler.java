@@ -1,0 +1,26 @@
+package io.github.distlock.internal;
+
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Future;
+import org.jspecify.annotations.Nullable;
+
+/** Time and threads. Instants are nanoseconds since the scheduler was made, so they compare with plain operators. */
+public interface Scheduler {
+
+    long now();
+
+    /** Runs a short task, which must not block, at the given instant. */
+    Future<?> at(long instant, Runnable task);
+
+    /** Runs a task that may block, such as the application's own code. */
+    void offload(Runnable task);
+
+    /** The same outcome, but on a thread where the application's code may block. */
+    default <T extends @Nullable Object> CompletableFuture<T> offloaded(CompletableFuture<T> future) {
+        return future.isDone() ? future : future.whenCompleteAsync((value, failure) -> {}, this::offload);
+    }
+
+    default Future<?> after(long nanos, Runnable task) {
+        return at(now() + nanos, task);
+    }
+}

@@ -1,0 +1,51 @@
+package io.github.distlock.internal;
+
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** Where the features report what they do. No key ever reaches it, so tags stay few. */
+public interface Telemetry {
+
+    Telemetry NONE = new Telemetry() {
+        private final Span nothing = outcome -> {};
+
+        @Override
+        public Span start(Activity activity, String method, String store) {
+            return nothing;
+        }
+
+        @Override
+        public void count(Incident incident, String method, String store) {}
+    };
+
+    /** The method tag of a call that came through a template. */
+    String TEMPLATE = "template";
+
+    Span start(Activity activity, String method, String store);
+
+    void count(Incident incident, String method, String store);
+
+    /** What takes time. */
+    enum Activity {
+        LOCK_WAIT,
+        LOCK_HOLD,
+        SCRIPT
+    }
+
+    /** What is counted. */
+    enum Incident {
+        LOCK_LOSSES,
+        SCRIPT_ROLLBACKS
+    }
+
+    /** One activity under way. It may end on any thread. */
+    interface Span {
+
+        void end(String outcome);
+
+        /** Runs the body with this span as the parent of the spans that it starts. */
+        default <T extends @Nullable Object> T around(Supplier<T> body) {
+            return body.get();
+        }
+    }
+}

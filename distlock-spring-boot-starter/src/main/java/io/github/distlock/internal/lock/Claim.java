@@ -1,0 +1,48 @@
+package io.github.distlock.internal.lock;
+
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.concurrent.CompletableFuture;
+
+/** One owner's dealings with one name in a store: acquired once, and released once if granted. */
+public interface Claim {
+
+    /**
+     * Waits for the lock until {@code waitUntil}, and ends by {@code deadline}. Empty means busy. Unless it ends in a
+     * grant, the claim removes whatever it may have left in the store, however late that takes effect.
+     */
+    CompletableFuture<Optional<Grant>> acquire(long waitUntil, long deadline);
+
+    /** Makes {@link #acquire} end soon. It may still end in a grant. */
+    void withdraw();
+
+    /**
+     * Makes the lease last at least this long, and gives the instant until which that is certain. Empty means that the
+     * lock is gone; a failure, that the store could not tell. A lease of 0 only asks.
+     */
+    CompletableFuture<OptionalLong> renew(long lease);
+
+    /** Frees the lock after {@code keep}. Never fails: what cannot be done now goes on in the background. */
+    CompletableFuture<Release> release(long keep);
+
+    /** For a store that learns of a loss without being asked. */
+    default void onLost(Runnable listener) {}
+
+    /**
+     * A lock that the store has given.
+     *
+     * @param spareTokens how many numbers above the token no other grant will get, and so how often it may be handed on
+     * @param validUntil the instant until which no other owner can get it
+     */
+    record Grant(long token, int spareTokens, int permit, long validUntil) {}
+
+    /** How a release went. */
+    enum Release {
+        /** Done, or left to the background. */
+        DONE,
+        /** Done, and other instances are waiting for the lock. */
+        AWAITED,
+        /** The store says that the lock was no longer ours. */
+        NOT_HELD
+    }
+}

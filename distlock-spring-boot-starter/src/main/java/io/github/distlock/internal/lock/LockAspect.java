@@ -1,0 +1,23 @@
+package io.github.distlock.internal.lock;
+
+import io.github.distlock.internal.method.Invocation;
+import io.github.distlock.internal.method.MethodAspect;
+import org.aspectj.lang.ProceedingJoinPoint;
+import org.aspectj.lang.annotation.Around;
+import org.aspectj.lang.annotation.Aspect;
+import org.jspecify.annotations.Nullable;
+
+/** Applies {@link DistributedLock}: inside Spring Security and {@code @Async}, outside {@code @Transactional}. */
+@Aspect
+public class LockAspect extends MethodAspect<LockSpec> {
+
+    @Around("execution(@io.github.distlock.lock.DistributedLock * *(..))")
+    public @Nullable Object lock(ProceedingJoinPoint joinPoint) {
+        return spec(joinPoint).invoke(new Invocation(joinPoint));
+    }
+
+    @Override
+    public int getOrder() {
+        return LOCK_ORDER;
+    }
+}

@@ -1,0 +1,36 @@
+package io.github.distlock.internal.lock;
+
+import io.github.distlock.lock.LockContext;
+import java.util.LinkedHashSet;
+import java.util.Set;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** The handles whose bodies are running on this thread, innermost first. */
+public record Scope(Handle handle, @Nullable Scope outer) {
+
+    private static final ThreadLocal<@Nullable Scope> CURRENT = new ThreadLocal<>();
+
+    /** Runs the body with the handle as {@link LockContext#current()}, and as one that its transactions check. */
+    public static <T extends @Nullable Object> T call(Handle handle, Supplier<T> body) {
+        Scope outer = CURRENT.get();
+        CURRENT.set(new Scope(handle, outer));
+        try {
+            return handle.traced(() -> LockContext.callWith(handle, body));
+        } finally {
+            CURRENT.set(outer);
+        }
+    }
+
+    /** Includes a handle that the application has set through {@link LockContext#callWith}. */
+    static Set<Handle> handles() {
+        Set<Handle> handles = new LinkedHashSet<>();
+        if (LockContext.find().orElse(null) instanceof Handle innermost) {
+            handles.add(innermost);
+        }
+        for (Scope scope = CURRENT.get(); scope != null; scope = scope.outer) {
+            handles.add(scope.handle);
+        }
+        return handles;
+    }
+}

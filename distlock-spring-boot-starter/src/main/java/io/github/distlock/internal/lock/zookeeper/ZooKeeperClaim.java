@@ -1,0 +1,148 @@
+package io.github.distlock.internal.lock.zookeeper;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.CompletableFuture.failedFuture;
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+
+import io.github.distlock.StoreUnavailableException;
+import io.github.distlock.internal.lock.Claim;
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Future;
+import java.util.concurrent.FutureTask;
+import org.apache.curator.framework.recipes.locks.InterProcessMutex;
+import org.apache.curator.framework.recipes.locks.InterProcessReadWriteLock;
+import org.apache.zookeeper.KeeperException;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One node under a lock's path. Curator's recipe blocks and ties a lock to a thread, so a worker runs it only to get
+ * the node; from then on the claim owns the node, and any thread may delete it.
+ */
+final class ZooKeeperClaim implements Claim {
+
+    private final ZooKeeperLockStore store;
+    private final String path;
+    private final boolean reads;
+    private final CompletableFuture<Optional<Grant>> result = new CompletableFuture<>();
+    private final CompletableFuture<Void> lost = new CompletableFuture<>();
+    private volatile @Nullable Future<?> worker;
+    private volatile String node = "";
+
+    ZooKeeperClaim(ZooKeeperLockStore store, String path, boolean reads) {
+        this.store = store;
+        this.path = path;
+        this.reads = reads;
+    }
+
+    @Override
+    public CompletableFuture<Optional<Grant>> acquire(long waitUntil, long deadline) {
+        FutureTask<Boolean> task = new FutureTask<>(() -> run(waitUntil), true);
+        worker = task;
+        Future<?> timeout = store.scheduler.at(deadline, () -> {
+            if (result.completeExceptionally(ZooKeeperLockStore.unavailable(null))) {
+                task.cancel(true);
+            }
+        });
+        result.whenComplete((grant, failure) -> timeout.cancel(false));
+        store.scheduler.offload(task);
+        return result;
+    }
+
+    /** The recipe removes its node when it is interrupted. */
+    @Override
+    public void withdraw() {
+        if (result.complete(Optional.empty())) {
+            requireNonNull(worker).cancel(true);
+        }
+    }
+
+    /** A write, since only a write shows that the leader still knows our session. */
+    @Override
+    public CompletableFuture<OptionalLong> renew(long lease) {
+        if (!store.isConnected()) {
+            return failedFuture(new StoreUnavailableException("The connection to ZooKeeper is suspended", null));
+        }
+        long askedAt = store.scheduler.now();
+        return store.background(
+                        (client, done) -> client.setData().inBackground(done).forPath(node, new byte[0]))
+                .thenApply(code -> switch (code) {
+                    case OK -> OptionalLong.of(store.validUntil(askedAt));
+                    case NONODE, SESSIONEXPIRED -> OptionalLong.empty();
+                    default -> throw ZooKeeperLockStore.unavailable(KeeperException.create(code));
+                });
+    }
+
+    @Override
+    public CompletableFuture<Release> release(long keep) {
+        store.granted().remove(this);
+        // Curator repeats a delete whose reply was lost, and then finds no node. So it is a read, which ZooKeeper
+        // answers before the delete, that tells whether we still had it.
+        CompletableFuture<KeeperException.Code> before = store.background(
+                (client, done) -> client.checkExists().inBackground(done).forPath(node));
+        CompletableFuture<KeeperException.Code> deleted = store.background((client, done) -> client.delete()
+                .guaranteed()
+                .inBackground((again, event) -> {
+                    store.removeIfEmpty(path);
+                    done.processResult(again, event);
+                })
+                .forPath(node));
+        return before.thenCombine(
+                        deleted,
+                        (had, removed) ->
+                                had == KeeperException.Code.NONODE && removed == had ? Release.NOT_HELD : Release.DONE)
+                .exceptionally(failure -> Release.DONE);
+    }
+
+    @Override
+    public void onLost(Runnable listener) {
+        lost.thenRun(listener);
+    }
+
+    void sessionEnded() {
+        lost.complete(null);
+    }
+
+    private void run(long waitUntil) {
+        try {
+            Optional<Grant> grant = take(waitUntil);
+            if (result.complete(grant) && grant.isPresent()) {
+                return;
+            }
+        } catch (Exception e) {
+            result.completeExceptionally(ZooKeeperLockStore.unavailable(e));
+        }
+        Thread.interrupted();
+        if (node.isEmpty()) {
+            store.removeIfEmpty(path);
+        } else {
+            release(0);
+        }
+    }
+
+    private Optional<Grant> take(long waitUntil) throws Exception {
+        while (true) {
+            InterProcessReadWriteLock lock = new InterProcessReadWriteLock(store.curator(), path, new byte[0]);
+            try {
+                long wait = Math.max(0, waitUntil - store.scheduler.now());
+                InterProcessMutex side = reads ? lock.readLock() : lock.writeLock();
+                if (!side.acquire(wait, NANOSECONDS)) {
+                    return Optional.empty();
+                }
+                node = reads ? lock.readLock().getLockPath() : lock.writeLock().getLockPath();
+                store.granted().add(this);
+                long askedAt = store.scheduler.now();
+                long token =
+                        store.curator().setData().forPath(node, new byte[0]).getCzxid();
+                return Optional.of(new Grant(token, 0, 0, store.validUntil(askedAt)));
+            } catch (KeeperException.NoNodeException e) {
+                // Another owner removed the empty parent under us, or our node ended with its session.
+                store.granted().remove(this);
+                if (result.isDone()) {
+                    return Optional.empty();
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,195 @@
+package io.github.distlock.internal.lock.zookeeper;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import io.github.distlock.StoreUnavailableException;
+import io.github.distlock.internal.Scheduler;
+import io.github.distlock.internal.lock.Claim;
+import io.github.distlock.internal.lock.LockRequest;
+import io.github.distlock.internal.lock.LockStore;
+import java.net.URLEncoder;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Future;
+import java.util.concurrent.FutureTask;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.apache.curator.framework.CuratorFramework;
+import org.apache.curator.framework.api.BackgroundCallback;
+import org.apache.curator.framework.state.ConnectionState;
+import org.apache.curator.framework.state.ConnectionStateListener;
+import org.apache.curator.utils.ZKPaths;
+import org.apache.zookeeper.KeeperException;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Locks that last as long as their session. Every type is Curator's read-write lock, which is first come, first served:
+ * READ is its read side, and the other types are its write side.
+ */
+public final class ZooKeeperLockStore implements LockStore {
+
+    private static final String ROOT = "/distlock/";
+
+    final Scheduler scheduler;
+
+    private final CuratorFramework curator;
+    private final boolean ownsCurator;
+    private final long attemptTimeout;
+    private final AtomicBoolean started = new AtomicBoolean();
+    private final Set<ZooKeeperClaim> granted = ConcurrentHashMap.newKeySet();
+    private final ConnectionStateListener sessionListener = (client, state) -> {
+        if (state == ConnectionState.LOST) {
+            granted.forEach(ZooKeeperClaim::sessionEnded);
+        }
+    };
+
+    /** @param ownsCurator whether this store starts the client, at its first use, and closes it */
+    public ZooKeeperLockStore(
+            CuratorFramework curator, boolean ownsCurator, Duration attemptTimeout, Scheduler scheduler) {
+        this.curator = curator;
+        this.ownsCurator = ownsCurator;
+        this.attemptTimeout = attemptTimeout.toNanos();
+        this.scheduler = scheduler;
+        curator.getConnectionStateListenable().addListener(sessionListener);
+    }
+
+    @Override
+    public Optional<String> unsupported(LockRequest request) {
+        if (request.permits() > 1) {
+            return Optional.of("permits");
+        }
+        if (!request.renewed()) {
+            return Optional.of("leaseTime");
+        }
+        return request.minHold() > 0 ? Optional.of("minHoldTime") : Optional.empty();
+    }
+
+    @Override
+    public Claim claim(String name, LockRequest request) {
+        return new ZooKeeperClaim(this, path(name), request.shared());
+    }
+
+    @Override
+    public CompletableFuture<Boolean> forceRelease(String name) {
+        String path = path(name);
+        return blocking(() -> {
+            List<String> nodes;
+            try {
+                nodes = new ArrayList<>(curator().getChildren().forPath(path));
+            } catch (KeeperException.NoNodeException e) {
+                return false;
+            }
+            // The holders are the first node and, if that is a reader, the readers that directly follow it.
+            nodes.sort(Comparator.comparing(ZKPaths::extractSequentialSuffix));
+            long readers =
+                    nodes.stream().takeWhile(node -> node.contains("__READ__")).count();
+            for (String holder : nodes.stream().limit(Math.max(1, readers)).toList()) {
+                curator().delete().quietly().forPath(ZKPaths.makePath(path, holder));
+            }
+            removeIfEmpty(path);
+            return !nodes.isEmpty();
+        });
+    }
+
+    @Override
+    public CompletableFuture<?> ping() {
+        return blocking(() -> curator().checkExists().forPath("/") != null);
+    }
+
+    @Override
+    public void close() {
+        curator.getConnectionStateListenable().removeListener(sessionListener);
+        if (ownsCurator) {
+            started.set(true);
+            curator.close();
+        }
+    }
+
+    /** May block, while it starts the client. */
+    CuratorFramework curator() {
+        if (ownsCurator) {
+            synchronized (started) {
+                if (!started.getAndSet(true)) {
+                    curator.start();
+                }
+            }
+        }
+        return curator;
+    }
+
+    Set<ZooKeeperClaim> granted() {
+        return granted;
+    }
+
+    /** Runs one of Curator's operations in the background, and gives its result code within the attempt timeout. */
+    CompletableFuture<KeeperException.Code> background(Operation operation) {
+        CompletableFuture<KeeperException.Code> code = bounded();
+        try {
+            operation.start(curator, (client, event) -> code.complete(KeeperException.Code.get(event.getResultCode())));
+        } catch (Exception e) {
+            code.completeExceptionally(unavailable(e));
+        }
+        return code;
+    }
+
+    /** ZooKeeper also removes empty container nodes, but only so many a minute. */
+    void removeIfEmpty(String path) {
+        background((client, done) -> client.delete().inBackground(done).forPath(path));
+    }
+
+    /** The instant until which a session that the leader knew at {@code askedAt} cannot have expired. */
+    long validUntil(long askedAt) {
+        // The leader may last have heard of us one ping earlier, and pings are a third of the timeout apart.
+        return askedAt + MILLISECONDS.toNanos(curator.getZookeeperClient().getLastNegotiatedSessionTimeoutMs()) * 2 / 3;
+    }
+
+    boolean isConnected() {
+        return curator.getZookeeperClient().isConnected();
+    }
+
+    static StoreUnavailableException unavailable(@Nullable Exception cause) {
+        return new StoreUnavailableException(
+                "ZooKeeper was not available" + (cause == null ? "" : ": " + cause.getMessage()), cause);
+    }
+
+    private <T> CompletableFuture<T> blocking(Callable<T> task) {
+        CompletableFuture<T> result = bounded();
+        FutureTask<Boolean> work = new FutureTask<>(() -> {
+            try {
+                return result.complete(task.call());
+            } catch (Exception e) {
+                return result.completeExceptionally(unavailable(e));
+            }
+        });
+        result.exceptionally(late -> {
+            work.cancel(true);
+            return null;
+        });
+        scheduler.offload(work);
+        return result;
+    }
+
+    private <T> CompletableFuture<T> bounded() {
+        CompletableFuture<T> result = new CompletableFuture<>();
+        Future<?> timeout = scheduler.after(attemptTimeout, () -> result.completeExceptionally(unavailable(null)));
+        result.whenComplete((value, failure) -> timeout.cancel(false));
+        return result;
+    }
+
+    /** One path segment for any name. Dots are escaped too, since "." and ".." are not legal segments. */
+    private static String path(String name) {
+        return ROOT + URLEncoder.encode(name, UTF_8).replace(".", "%2E");
+    }
+
+    /** Starts an operation that reports to the callback. */
+    interface Operation {
+        void start(CuratorFramework client, BackgroundCallback done) throws Exception;
+    }
+}

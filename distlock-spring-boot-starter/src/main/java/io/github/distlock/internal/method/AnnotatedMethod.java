@@ -1,0 +1,71 @@
+package io.github.distlock.internal.method;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.github.distlock.internal.Durations;
+import io.github.distlock.internal.SetupException;
+import java.lang.reflect.Method;
+import java.time.Duration;
+import java.util.Optional;
+import org.springframework.beans.factory.config.ConfigurableBeanFactory;
+import org.springframework.core.ResolvableType;
+import org.springframework.util.ClassUtils;
+
+/** A bean's method, and the means to read its annotation's attributes. */
+public final class AnnotatedMethod {
+
+    private final Method method;
+    private final Class<?> beanClass;
+    private final ConfigurableBeanFactory beans;
+
+    AnnotatedMethod(Method method, Class<?> beanClass, ConfigurableBeanFactory beans) {
+        this.method = method;
+        this.beanClass = beanClass;
+        this.beans = beans;
+    }
+
+    public Method method() {
+        return method;
+    }
+
+    public Class<?> beanClass() {
+        return beanClass;
+    }
+
+    public String name() {
+        return ClassUtils.getShortName(beanClass) + "." + method.getName();
+    }
+
+    public ResolvableType returnType() {
+        return ResolvableType.forMethodReturnType(method, beanClass);
+    }
+
+    public ReturnKind returnKind() {
+        return ReturnKind.of(returnType().toClass());
+    }
+
+    /** The attribute with its placeholders resolved. */
+    public String text(String attribute) {
+        String text;
+        try {
+            text = requireNonNullElse(beans.resolveEmbeddedValue(attribute), "").strip();
+        } catch (IllegalArgumentException e) {
+            text = attribute;
+        }
+        if (text.matches("(?s).*\\$\\{.*}.*")) {
+            throw new SetupException(
+                    "a placeholder in '" + attribute + "' has no value",
+                    "Set the property, or give a default as in ${name:default}");
+        }
+        return text;
+    }
+
+    /** Empty for a blank attribute. */
+    public Optional<Duration> duration(String name, String attribute) {
+        return Optional.of(text(attribute)).filter(text -> !text.isEmpty()).map(text -> Durations.parse(name, text));
+    }
+
+    public ValueExpression expression(String name, String attribute) {
+        return new ExpressionReader(this, name, text(attribute), beans).read();
+    }
+}

@@ -1,0 +1,76 @@
+package io.github.distlock.internal.method;
+
+import java.math.BigDecimal;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collection;
+import java.util.List;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+import org.springframework.util.Assert;
+import org.springframework.util.ClassUtils;
+import org.springframework.util.ObjectUtils;
+
+/** The one rule by which values become keys and script arguments. */
+public final class Values {
+
+    private static final ClassValue<Boolean> HAS_TEXT = new ClassValue<>() {
+        @Override
+        protected Boolean computeValue(Class<?> type) {
+            return ClassUtils.getMethod(type, "toString").getDeclaringClass() != Object.class;
+        }
+    };
+
+    private Values() {}
+
+    /** At least one key, none of them blank. */
+    public static List<String> keys(@Nullable Object value, String description) {
+        List<String> keys = new ArrayList<>(1);
+        spread(value, part -> keys.add(text(part, false, description)));
+        Assert.isTrue(!keys.isEmpty(), () -> description + " is an empty collection");
+        return keys;
+    }
+
+    /** Strings, and byte arrays as they are. */
+    public static List<Object> arguments(@Nullable Object value, String description) {
+        List<Object> arguments = new ArrayList<>(2);
+        spread(value, part -> arguments.add(part instanceof byte[] bytes ? bytes : text(part, true, description)));
+        return arguments;
+    }
+
+    static String text(@Nullable Object part, boolean blankAllowed, String description) {
+        Object value = ObjectUtils.unwrapOptional(part);
+        String text;
+        if (value instanceof String string) {
+            text = string;
+        } else if (value == null) {
+            throw new IllegalArgumentException(description + " is null");
+        } else if (value instanceof Enum<?> constant) {
+            text = constant.name();
+        } else if (value instanceof BigDecimal decimal) {
+            text = decimal.toPlainString();
+        } else if (value instanceof Collection<?> || value instanceof Object[]) {
+            throw new IllegalArgumentException(
+                    description + " is a collection. For one value for each element, write #ids.!['prefix:' + #this]");
+        } else if (HAS_TEXT.get(value.getClass())) {
+            text = value.toString();
+        } else {
+            throw new IllegalArgumentException(description + " is a "
+                    + value.getClass().getTypeName() + ", whose toString is Object's. Use one of its properties");
+        }
+        if (!blankAllowed && text.isBlank()) {
+            throw new IllegalArgumentException(description + " is blank");
+        }
+        return text;
+    }
+
+    private static void spread(@Nullable Object value, Consumer<@Nullable Object> parts) {
+        if (value instanceof Collection<?> collection) {
+            collection.forEach(element -> spread(element, parts));
+        } else if (ObjectUtils.isArray(value) && !(value instanceof byte[])) {
+            spread(Arrays.asList(ObjectUtils.toObjectArray(value)), parts);
+        } else {
+            parts.accept(value);
+        }
+    }
+}

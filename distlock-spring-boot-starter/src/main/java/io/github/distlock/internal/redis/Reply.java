@@ -1,0 +1,29 @@
+package io.github.distlock.internal.redis;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.util.List;
+
+/**
+ * A script's reply, which is always an array.
+ *
+ * @param values each a Long, a byte array (a string), a String (a status), a List or null
+ */
+public record Reply(List<?> values) {
+
+    public int size() {
+        return values.size();
+    }
+
+    public long number(int index) {
+        return values.get(index) instanceof Long number ? number : Long.parseLong(text(index));
+    }
+
+    public byte[] bytes(int index) {
+        return (byte[]) values.get(index);
+    }
+
+    public String text(int index) {
+        return new String(bytes(index), UTF_8);
+    }
+}

@@ -1,0 +1,41 @@
+package io.github.distlock.internal.redis;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import org.redisson.connection.CRC16;
+
+/** Redis Cluster's rule for placing keys, and its inverse. */
+public final class Slots {
+
+    public static final int COUNT = 16384;
+
+    private Slots() {}
+
+    public static int of(String key) {
+        int open = key.indexOf('{');
+        int close = open < 0 ? -1 : key.indexOf('}', open + 1);
+        String hashed = close > open + 1 ? key.substring(open + 1, close) : key;
+        return CRC16.crc16(hashed.getBytes(UTF_8)) % COUNT;
+    }
+
+    /** A hash tag, braces included, that puts a key in the slot. Stored keys contain these, so they never change. */
+    public static String tag(int slot) {
+        return "{" + Integer.toString(Tags.FIRST_NUMBER[slot], Character.MAX_RADIX) + "}";
+    }
+
+    private static final class Tags {
+
+        /** For each slot, the first positive number whose base-36 form hashes to it. */
+        static final int[] FIRST_NUMBER = new int[COUNT];
+
+        static {
+            for (int number = 1, found = 0; found < COUNT; number++) {
+                int slot = of(Integer.toString(number, Character.MAX_RADIX));
+                if (FIRST_NUMBER[slot] == 0) {
+                    FIRST_NUMBER[slot] = number;
+                    found++;
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,169 @@
+package io.github.distlock.internal.redis;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.CompletableFuture.completedFuture;
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+import io.github.distlock.internal.Scheduler;
+import java.util.HashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.Future;
+import org.jspecify.annotations.Nullable;
+import org.redisson.client.ChannelName;
+import org.redisson.client.RedisClient;
+import org.redisson.client.RedisPubSubConnection;
+import org.redisson.client.RedisPubSubListener;
+import org.redisson.client.codec.ByteArrayCodec;
+import org.redisson.client.protocol.pubsub.PubSubType;
+
+/**
+ * The channels of one pub/sub connection. It is used until it breaks and is then replaced, never repaired.
+ *
+ * <p>Invariant: a channel has at most one SUBSCRIBE or UNSUBSCRIBE under way, since Redisson's decoder confuses two.
+ */
+final class Subscriber {
+
+    private static final long CONFIRMATION = SECONDS.toNanos(3);
+
+    private enum State {
+        OFF,
+        SUBSCRIBING,
+        ON,
+        UNSUBSCRIBING
+    }
+
+    private final Scheduler scheduler;
+    private final Map<String, Topic> topics = new HashMap<>();
+    private @Nullable RedisPubSubConnection connection;
+    private volatile boolean closed;
+
+    Subscriber(RedisClient server, Scheduler scheduler) {
+        this.scheduler = scheduler;
+        completedFuture(server).thenCompose(RedisClient::connectPubSubAsync).whenComplete((opened, failure) -> {
+            if (failure == null) {
+                connected(opened);
+            } else {
+                close();
+            }
+        });
+    }
+
+    boolean isClosed() {
+        return closed;
+    }
+
+    void add(String channel, boolean sharded, Runnable listener) {
+        boolean live;
+        synchronized (this) {
+            Topic topic = topics.computeIfAbsent(channel, name -> new Topic(name, sharded));
+            topic.listeners.add(listener);
+            topic.reconcile();
+            live = topic.state == State.ON;
+        }
+        if (live) {
+            listener.run();
+        }
+    }
+
+    synchronized void remove(String channel, Runnable listener) {
+        Topic topic = topics.get(channel);
+        if (topic != null && topic.listeners.remove(listener)) {
+            topic.reconcile();
+        }
+    }
+
+    synchronized void close() {
+        closed = true;
+        if (connection != null) {
+            connection.closeAsync();
+            connection = null;
+        }
+    }
+
+    private synchronized void connected(RedisPubSubConnection opened) {
+        connection = opened;
+        opened.getChannel().closeFuture().addListener(done -> close());
+        if (closed) {
+            close();
+        }
+        List.copyOf(topics.values()).forEach(Topic::reconcile);
+    }
+
+    private final class Topic implements RedisPubSubListener<Object> {
+
+        final String channel;
+        final ChannelName name;
+        final boolean sharded;
+        final Set<Runnable> listeners = new LinkedHashSet<>();
+        State state = State.OFF;
+
+        @Nullable
+        Future<?> timeout;
+
+        Topic(String channel, boolean sharded) {
+            this.channel = channel;
+            this.name = new ChannelName(channel);
+            this.sharded = sharded;
+        }
+
+        /** Takes one step from the state it has towards the state that its listeners need. */
+        void reconcile() {
+            RedisPubSubConnection open = connection;
+            if (state == State.OFF && listeners.isEmpty()) {
+                topics.remove(channel);
+            } else if (state == State.OFF && open != null) {
+                await(State.SUBSCRIBING);
+                open.addListener(name, this);
+                if (sharded) {
+                    open.ssubscribe(ByteArrayCodec.INSTANCE, name);
+                } else {
+                    open.subscribe(ByteArrayCodec.INSTANCE, name);
+                }
+            } else if (state == State.ON && listeners.isEmpty() && open != null) {
+                await(State.UNSUBSCRIBING);
+                open.unsubscribe(sharded ? PubSubType.SUNSUBSCRIBE : PubSubType.UNSUBSCRIBE, name);
+            }
+        }
+
+        private void await(State confirming) {
+            state = confirming;
+            timeout = scheduler.after(CONFIRMATION, Subscriber.this::close);
+        }
+
+        @Override
+        public void onStatus(PubSubType type, CharSequence ignored) {
+            boolean on = type == PubSubType.SUBSCRIBE || type == PubSubType.SSUBSCRIBE;
+            synchronized (Subscriber.this) {
+                if (state != (on ? State.SUBSCRIBING : State.UNSUBSCRIBING)) {
+                    return;
+                }
+                requireNonNull(timeout).cancel(false);
+                state = on ? State.ON : State.OFF;
+                if (!on && connection != null) {
+                    connection.removeListener(name, this);
+                    connection.removeDisconnectListener(name);
+                }
+                reconcile();
+            }
+            if (on) {
+                wake();
+            }
+        }
+
+        @Override
+        public void onMessage(CharSequence ignored, Object message) {
+            wake();
+        }
+
+        private void wake() {
+            List<Runnable> woken;
+            synchronized (Subscriber.this) {
+                woken = List.copyOf(listeners);
+            }
+            woken.forEach(Runnable::run);
+        }
+    }
+}

@@ -1,0 +1,5 @@
+/** The one road to Redis: scripts, slots, deadlines, grouping and replica waits. */
+@NullMarked
+package io.github.distlock.internal.redis;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,20 @@
+package io.github.distlock.stock;
+
+/** What became of an order. */
+public enum DeductResult {
+    /** This call took the units. */
+    DEDUCTED,
+    /** An earlier call with the same order took them. */
+    ALREADY_DEDUCTED,
+    /** All segments together hold too few. */
+    SOLD_OUT,
+    /** The order would take its buyer past the item's limit. */
+    LIMIT_REACHED,
+    /** The order was refunded, perhaps before it arrived. */
+    CANCELLED;
+
+    /** Whether the order has its units. */
+    public boolean isSuccess() {
+        return this == DEDUCTED || this == ALREADY_DEDUCTED;
+    }
+}

@@ -1,0 +1,40 @@
+package io.github.distlock.stock;
+
+import org.springframework.util.Assert;
+
+/** How an item is stored: {@code StockOptions.segments(3).limitPerBuyer(1)}. Immutable. */
+public final class StockOptions {
+
+    private static final int MAX_SEGMENTS = 256;
+
+    private final int segments;
+    private final int limitPerBuyer;
+
+    private StockOptions(int segments, int limitPerBuyer) {
+        this.segments = segments;
+        this.limitPerBuyer = limitPerBuyer;
+    }
+
+    /** Splits the units into up to 256 parts. One for each master of the cluster is usually best. */
+    public static StockOptions segments(int segments) {
+        Assert.isTrue(
+                segments >= 1 && segments <= MAX_SEGMENTS,
+                () -> "segments must be from 1 to " + MAX_SEGMENTS + ", not " + segments);
+        return new StockOptions(segments, 0);
+    }
+
+    /** The most units that one buyer gets over all orders. Every order must then name its buyer. */
+    public StockOptions limitPerBuyer(int units) {
+        Assert.isTrue(units >= 1, () -> "limitPerBuyer must be at least 1, not " + units);
+        return new StockOptions(segments, units);
+    }
+
+    public int getSegments() {
+        return segments;
+    }
+
+    /** 0 when there is no limit. */
+    public int getLimitPerBuyer() {
+        return limitPerBuyer;
+    }
+}

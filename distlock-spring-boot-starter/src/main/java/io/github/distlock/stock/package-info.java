@@ -1,0 +1,5 @@
+/** Stock that is split over a cluster's masters and never oversells: {@link StockTemplate}. */
+@NullMarked
+package io.github.distlock.stock;
+
+import org.jspecify.annotations.NullMarked;
