@@ -81,13 +81,15 @@ public final class DefaultLockTemplate implements LockTemplate {
     /** Fills in the defaults, and throws {@link IllegalArgumentException} for what cannot be honoured. */
     public LockRequest request(LockOptions options, String method) {
         LockRequest request = LockRequest.of(options, engine.settings, method);
-        engine.store(request.store()).unsupported(request).ifPresent(attribute -> {
+        engine.stores.get(request.store()).unsupported(request).ifPresent(attribute -> {
             throw new IllegalArgumentException("the " + request.store() + " store does not support " + attribute);
         });
         return request;
     }
 
-    public Optional<Handle> tryAcquire(LockRequest request) {
+    public Transactions transactions() { return transactions; }
+
+public Optional<Handle> tryAcquire(LockRequest request) {
         return await(request, new HashMap<>());
     }
 

@@ -1,5 +1,7 @@
 package io.github.distlock.internal.lock;
 
+import io.github.distlock.lock.DistributedLock;
+
 import io.github.distlock.internal.method.Invocation;
 import io.github.distlock.internal.method.MethodAspect;
 import org.aspectj.lang.ProceedingJoinPoint;
@@ -13,7 +15,8 @@ public class LockAspect extends MethodAspect<LockSpec> {
 
     @Around("execution(@io.github.distlock.lock.DistributedLock * *(..))")
     public @Nullable Object lock(ProceedingJoinPoint joinPoint) {
-        return spec(joinPoint).invoke(new Invocation(joinPoint));
+        Invocation call = new Invocation(joinPoint);
+return isDisabled() ? call.proceed() : spec(joinPoint).invoke(call);
     }
 
     @Override

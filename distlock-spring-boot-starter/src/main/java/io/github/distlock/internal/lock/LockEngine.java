@@ -36,7 +36,7 @@ public final class LockEngine {
     final Scheduler scheduler;
     final Telemetry telemetry;
 
-    private final Map<String, LockStore> stores;
+    final LockStores stores;
     private final Lines lines = new Lines();
     private final Watchdog watchdog;
     private final Set<Waiter> waiters = ConcurrentHashMap.newKeySet();
@@ -45,26 +45,12 @@ public final class LockEngine {
     public record HeldLock(
             String key, String store, LockType type, String method, String thread, long ageMillis, int waiters) {}
 
-    public LockEngine(Map<String, LockStore> stores, LockSettings settings, Scheduler scheduler, Telemetry telemetry) {
+    public LockEngine(LockStores stores, LockSettings settings, Scheduler scheduler, Telemetry telemetry) {
         this.stores = stores;
         this.settings = settings;
         this.scheduler = scheduler;
         this.telemetry = telemetry;
-        this.watchdog = new Watchdog(this::store, settings.watchdogTimeout(), scheduler);
-    }
-
-    LockStore store(String name) {
-        LockStore store = stores.get(name);
-        if (store == null) {
-            throw new IllegalArgumentException(
-                    switch (name) {
-                        case "redlock" -> "the redlock store needs distlock.redlock.nodes";
-                        case "zookeeper" ->
-                            "the zookeeper store needs the dependency org.apache.curator:curator-recipes, and distlock.zookeeper.connect-string or a CuratorFramework bean";
-                        default -> "there is no store '" + name + "'; the stores are redis, redlock and zookeeper";
-                    });
-        }
-        return store;
+        this.watchdog = new Watchdog(stores::get, settings.watchdogTimeout(), scheduler);
     }
 
     /** Starts the waiter on its way. Cancelling its result gives up. */
@@ -126,7 +112,7 @@ public final class LockEngine {
         List<Lease> own =
                 watchdog.leases().stream().filter(lease -> lease.id.equals(id)).toList();
         own.forEach(lease -> lease.lose("it was released by force"));
-        return store(id.store()).forceRelease(settings.keyPrefix() + id.key());
+        return stores.use(id.store()).forceRelease(settings.keyPrefix() + id.key());
     }
 
     public List<HeldLock> heldLocks() {
@@ -169,7 +155,7 @@ public final class LockEngine {
     }
 
     private void ask(Waiter waiter, boolean turn) {
-        Claim claim = store(waiter.id.store()).claim(settings.keyPrefix() + waiter.id.key(), waiter.request);
+        Claim claim = stores.use(waiter.id.store()).claim(settings.keyPrefix() + waiter.id.key(), waiter.request);
         claim.acquire(waiter.waitUntil, waiter.deadline).whenComplete((grant, failure) -> {
             if (failure == null && grant.isPresent()) {
                 granted(new Lease(waiter.id, waiter.request, claim, grant.get(), turn, scheduler), waiter);

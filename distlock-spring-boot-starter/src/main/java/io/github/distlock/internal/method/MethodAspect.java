@@ -1,5 +1,7 @@
 package io.github.distlock.internal.method;
 
+import io.github.distlock.DistlockException;
+
 import java.lang.reflect.Method;
 import org.aspectj.lang.ProceedingJoinPoint;
 import org.aspectj.lang.reflect.MethodSignature;
@@ -14,23 +16,35 @@ public abstract class MethodAspect<S> implements Ordered {
     protected static final int LOCK_ORDER = 100_000;
 
     private volatile @Nullable Specs<?, S> specs;
+private volatile boolean started;
 
     /** True if the weaver has been at work on this aspect, and so applies it in place of proxies. */
     public static boolean isWoven(Class<?> aspect) {
         return ClassUtils.hasMethod(aspect, "aspectOf");
     }
 
-    public final void use(Specs<?, S> specs) {
-        this.specs = specs;
-    }
+    /** What a call that cannot do without Redis ends in when distlock is off. */
+public static DistlockException disabled(String call) {
+return new DistlockException(call + " needs Redis, but distlock.enabled is false");
+}
 
-    protected final S spec(ProceedingJoinPoint joinPoint) {
-        Specs<?, S> known = specs;
-        if (known == null) {
-            throw new IllegalStateException(joinPoint.getSignature().toShortString()
-                    + " was called, but distlock is disabled or has not started yet");
-        }
-        Method method = ((MethodSignature) joinPoint.getSignature()).getMethod();
+/** Gives the aspect its specs, or null when distlock is off. */
+public final void use(@Nullable Specs<?, S> specs) {
+this.specs = specs;
+this.started = true;
+}
+
+protected final boolean isDisabled() {
+return started && specs == null;
+}
+
+protected final S spec(ProceedingJoinPoint joinPoint) {
+Specs<?, S> known = specs;
+if (known == null) {
+String call = joinPoint.getSignature().toShortString();
+throw started ? disabled(call) : new IllegalStateException(call + " was called before distlock had started");
+}
+Method method = ((MethodSignature) joinPoint.getSignature()).getMethod();
         Object target = joinPoint.getTarget();
         return known.of(method, target == null ? method.getDeclaringClass() : target.getClass());
     }

@@ -1,5 +1,8 @@
 package io.github.distlock.internal.redis;
 
+import io.github.distlock.OutcomeUnknownException;
+import io.github.distlock.StoreUnavailableException;
+
 import static java.util.Objects.requireNonNullElse;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
@@ -66,7 +69,9 @@ public final class Redis implements AutoCloseable {
         return topology.isCluster();
     }
 
-    /** False until a lazy client has reached its server. */
+    public boolean isClosed() { return closed; }
+
+/** False until a lazy client has reached its server. */
     public boolean hasConnected() {
         return topology.isConnected();
     }

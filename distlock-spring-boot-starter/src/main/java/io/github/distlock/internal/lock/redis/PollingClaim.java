@@ -47,7 +47,7 @@ public abstract class PollingClaim implements Claim {
             return new Attempt(grant, 0, false);
         }
 
-        /** @param millisToExpiry negative if the lock does not expire */
+        /** Someone else has the lock, which expires in so many milliseconds, or never if that is negative. */
         public static Attempt busy(long millisToExpiry) {
             return new Attempt(
                     null, millisToExpiry < 0 ? POLL : Math.min(POLL, MILLISECONDS.toNanos(millisToExpiry + 1)), false);
@@ -72,7 +72,7 @@ public abstract class PollingClaim implements Claim {
         this.scheduler = scheduler;
     }
 
-    /** @param waits whether another attempt may follow */
+    /** Asks once. Another attempt may follow only if {@code waits}. */
     protected abstract CompletableFuture<Attempt> attempt(boolean waits, long deadline);
 
     protected abstract List<Subscriptions.Subscription> releases(Runnable listener);

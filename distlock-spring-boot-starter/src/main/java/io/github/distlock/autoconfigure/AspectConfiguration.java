@@ -1,0 +1,57 @@
+package io.github.distlock.autoconfigure;
+
+import org.springframework.core.type.AnnotatedTypeMetadata;
+import io.github.distlock.lua.AtomicLua;
+import org.springframework.context.annotation.Bean;
+import org.springframework.util.ClassUtils;
+import org.springframework.context.annotation.Condition;
+import org.springframework.context.annotation.ConditionContext;
+import org.springframework.context.annotation.Conditional;
+import org.springframework.context.annotation.Configuration;
+import io.github.distlock.lock.DistributedLock;
+import io.github.distlock.idempotency.Idempotent;
+import io.github.distlock.internal.idempotency.IdempotentAspect;
+import io.github.distlock.internal.idempotency.IdempotentSpec;
+import io.github.distlock.internal.lock.LockAspect;
+import io.github.distlock.internal.lock.LockSpec;
+import io.github.distlock.internal.lua.LuaAspect;
+import io.github.distlock.internal.lua.LuaSpec;
+import io.github.distlock.internal.method.MethodAspect;
+import org.springframework.core.type.MethodMetadata;
+import org.springframework.beans.factory.ObjectProvider;
+import io.github.distlock.internal.method.Specs;
+
+/** The aspects as beans, for Spring's proxies. With distlock off they get no specs. */
+@Configuration(proxyBeanMethods = false)
+class AspectConfiguration {
+    @Bean
+    @Conditional(NotWoven.class)
+    LockAspect distlockLockAspect(ObjectProvider<Specs<DistributedLock, LockSpec>> specs) {
+        return with(new LockAspect(), specs);
+    }
+
+    @Bean
+    @Conditional(NotWoven.class)
+    LuaAspect distlockLuaAspect(ObjectProvider<Specs<AtomicLua, LuaSpec>> specs) {
+        return with(new LuaAspect(), specs);
+    }
+
+    @Bean
+    @Conditional(NotWoven.class)
+    IdempotentAspect distlockIdempotentAspect(ObjectProvider<Specs<Idempotent, IdempotentSpec>> specs) {
+        return with(new IdempotentAspect(), specs);
+    }
+
+    private static <S, A extends MethodAspect<S>> A with(A aspect, ObjectProvider<? extends Specs<?, S>> specs) {
+        aspect.use(specs.getIfAvailable());
+        return aspect;
+    }
+
+    /** A woven aspect that was also a bean would apply twice. */
+    static final class NotWoven implements Condition {
+        @Override
+        public boolean matches(ConditionContext context, AnnotatedTypeMetadata bean) {
+            return !MethodAspect.isWoven(ClassUtils.resolveClassName(((MethodMetadata) bean).getReturnTypeName(), context.getClassLoader()));
+        }
+    }
+}

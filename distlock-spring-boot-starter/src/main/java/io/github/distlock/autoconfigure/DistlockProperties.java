@@ -1,0 +1,73 @@
+package io.github.distlock.autoconfigure;
+
+import org.springframework.boot.context.properties.ConfigurationProperties;
+import org.springframework.boot.context.properties.bind.DefaultValue;
+import java.time.Duration;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * How locks, scripts and stock behave.
+ *
+ * @param enabled Whether distlock is on. When it is off, locked methods run unlocked and scripts fail.
+ * @param lock Locks.
+ * @param lua Scripts.
+ * @param stock Segmented stock.
+ * @param redlock The redlock store.
+ * @param zookeeper The zookeeper store.
+ */
+@ConfigurationProperties("distlock")
+public record DistlockProperties(@DefaultValue("true") boolean enabled, @DefaultValue Lock lock, @DefaultValue Lua lua, @DefaultValue Stock stock, @DefaultValue Redlock redlock, @DefaultValue Zookeeper zookeeper) {
+
+    /**
+     * Locks.
+     *
+     * @param store The store of locks that name none: redis, redlock or zookeeper.
+     * @param keyPrefix What comes before each key in its stored name.
+     * @param waitTime How long a call waits for a lock.
+     * @param watchdogTimeout The lease of a renewed lock, which is renewed every third of it.
+     * @param attemptTimeout How long one request to the store may take.
+     * @param handoffWindow How long after a grant it may be handed to local waiters. 0 turns that off.
+     * @param shutdownTimeout How long holders get to finish at shutdown.
+     * @param minReplicas How many replicas must have a grant before it counts. Without it, all that are connected.
+     */
+    public record Lock(@DefaultValue("redis") String store, @DefaultValue("lock:") String keyPrefix, @DefaultValue("3s") Duration waitTime, @DefaultValue("30s") Duration watchdogTimeout,
+            @DefaultValue("1s") Duration attemptTimeout, @DefaultValue("20ms") Duration handoffWindow, @DefaultValue("10s") Duration shutdownTimeout, @Nullable Integer minReplicas) {}
+
+    /**
+     * Scripts.
+     *
+     * @param timeout How long a script, a stock call or the storing of a result may take.
+     * @param receiptTtl How long the answer to a requestId is kept.
+     * @param maxSteps The loop rounds and function calls that a script may make. A command counts as 25.
+     */
+    public record Lua(@DefaultValue("3s") Duration timeout, @DefaultValue("10m") Duration receiptTtl, @DefaultValue("1000000") long maxSteps) {}
+
+    /**
+     * Segmented stock.
+     *
+     * @param orderTtl How long an order is remembered, and so deducts once and can be refunded.
+     */
+    public record Stock(@DefaultValue("7d") Duration orderTtl) {}
+
+    /**
+     * The redlock store.
+     *
+     * @param nodes Three or more independent servers, each as host:port or as a URL with its credentials.
+     */
+    public record Redlock(@DefaultValue List<String> nodes) {
+        /** Leaves out the secrets. */
+        @Override
+        public String toString() {
+            return "Redlock[" + nodes.size() + " nodes]";
+        }
+    }
+
+    /**
+     * The zookeeper store.
+     *
+     * @param connectString The ensemble, as host:port,host:port with an optional /chroot.
+     * @param sessionTimeout How long the locks of a silent client last.
+     */
+    public record Zookeeper(@Nullable String connectString, @DefaultValue("30s") Duration sessionTimeout) {}
+}

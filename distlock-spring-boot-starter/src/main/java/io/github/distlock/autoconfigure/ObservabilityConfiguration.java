@@ -1,0 +1,76 @@
+package io.github.distlock.autoconfigure;
+
+import org.springframework.context.annotation.Bean;
+import org.springframework.boot.actuate.health.CompositeHealthContributor;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnExpression;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingClass;
+import org.springframework.context.annotation.Configuration;
+import org.springframework.boot.actuate.health.Health;
+import org.springframework.boot.actuate.health.HealthContributor;
+import org.springframework.boot.actuate.health.HealthIndicator;
+import io.github.distlock.internal.lock.LockEngine;
+import io.github.distlock.internal.observability.LockMeters;
+import io.github.distlock.internal.lock.LockStores;
+import io.github.distlock.internal.observability.LocksEndpoint;
+import org.springframework.beans.factory.ObjectProvider;
+import io.micrometer.observation.ObservationRegistry;
+import io.github.distlock.internal.observability.ObservedTelemetry;
+import org.springframework.util.function.SingletonSupplier;
+import io.github.distlock.internal.observability.StoreHealth;
+
+/** Observations, meters, health and the endpoint, each where the application has what it needs. */
+@Configuration(proxyBeanMethods = false)
+class ObservabilityConfiguration {
+    @Bean
+    ObservedTelemetry distlockTelemetry(ObjectProvider<ObservationRegistry> registry) {
+        return new ObservedTelemetry(SingletonSupplier.of(() -> registry.getIfUnique(() -> ObservationRegistry.NOOP)));
+    }
+
+    @Configuration(proxyBeanMethods = false)
+    @ConditionalOnClass(name = "io.micrometer.core.instrument.binder.MeterBinder")
+    static class WithMeters {
+        @Bean
+        LockMeters distlockMeters(LockEngine engine, ObservedTelemetry telemetry) {
+            return new LockMeters(engine, telemetry);
+        }
+    }
+
+    @Configuration(proxyBeanMethods = false)
+    @ConditionalOnClass(name = "org.springframework.boot.actuate.endpoint.annotation.Endpoint")
+    static class WithEndpoint {
+        @Bean
+        LocksEndpoint distlockEndpoint(LockEngine engine) {
+            return new LocksEndpoint(engine);
+        }
+    }
+
+    @Configuration(proxyBeanMethods = false)
+    @ConditionalOnClass(name = "org.springframework.boot.health.contributor.HealthContributor")
+    @ConditionalOnExpression(HEALTH_ENABLED)
+    static class WithBoot4Health {
+        @Bean
+        org.springframework.boot.health.contributor.HealthContributor distlockHealthContributor(LockStores stores) {
+            return org.springframework.boot.health.contributor.CompositeHealthContributor.fromMap(StoreHealth.of(stores), store -> (org.springframework.boot.health.contributor.HealthIndicator) () -> {
+                StoreHealth.Report report = store.check();
+                return org.springframework.boot.health.contributor.Health.status(report.status()).withDetails(report.details()).build();
+            });
+        }
+    }
+
+    @Configuration(proxyBeanMethods = false)
+    @ConditionalOnClass(name = "org.springframework.boot.actuate.health.HealthContributor")
+    @ConditionalOnMissingClass("org.springframework.boot.health.contributor.HealthContributor")
+    @ConditionalOnExpression(HEALTH_ENABLED)
+    static class WithBoot3Health {
+        @Bean
+        HealthContributor distlockHealthContributor(LockStores stores) {
+            return CompositeHealthContributor.fromMap(StoreHealth.of(stores), store -> (HealthIndicator) () -> {
+                StoreHealth.Report report = store.check();
+                return Health.status(report.status()).withDetails(report.details()).build();
+            });
+        }
+    }
+
+    static final String HEALTH_ENABLED = "${management.health.distlock.enabled:${management.health.defaults.enabled:true}}";
+}

@@ -1,0 +1,16 @@
+package io.github.distlock.autoconfigure;
+
+import org.springframework.boot.diagnostics.AbstractFailureAnalyzer;
+import org.springframework.boot.diagnostics.FailureAnalysis;
+import org.springframework.core.annotation.Order;
+import org.springframework.core.Ordered;
+import io.github.distlock.internal.SetupException;
+
+/** Shows a wrong setting or annotation as a problem and a fix, in place of a stack trace. */
+@Order(Ordered.HIGHEST_PRECEDENCE)
+final class SetupFailureAnalyzer extends AbstractFailureAnalyzer<SetupException> {
+    @Override
+    protected FailureAnalysis analyze(Throwable failure, SetupException cause) {
+        return new FailureAnalysis(cause.problem() + ".", cause.fix() + ".", cause);
+    }
+}

@@ -1,0 +1,104 @@
+package io.github.distlock.internal.idempotency;
+
+import java.util.concurrent.CompletableFuture;
+import io.github.distlock.DistlockException;
+import java.time.Duration;
+import org.redisson.api.Entry;
+import java.util.function.Function;
+import io.github.distlock.internal.Futures;
+import io.github.distlock.internal.lock.Handle;
+import io.github.distlock.internal.method.Invocation;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
+import org.jspecify.annotations.Nullable;
+import io.github.distlock.internal.lock.Scope;
+import io.github.distlock.internal.lock.Transactions;
+import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+/**
+ * One run of the body, from its claim to the release of its lock.
+ *
+ * <p>Invariant: once the body has committed, the lock is released only after the result is stored, or after the
+ * result would have expired anyway.
+ */
+final class Attempt {
+    private static final Log log = LogFactory.getLog(Attempt.class);
+    private static final long RETRY = MILLISECONDS.toNanos(500);
+
+    private final Records records;
+    private final String key;
+    private final String fingerprint;
+    private final Duration ttl;
+    private final Handle lock;
+    private final String method;
+    private volatile Records.@Nullable Entry outcome;
+
+    Attempt(Records records, String key, String fingerprint, Duration ttl, Handle lock, String method) {
+        this.records = records;
+        this.key = key;
+        this.fingerprint = fingerprint;
+        this.ttl = ttl;
+        this.lock = lock;
+        this.method = method;
+    }
+
+    /** Claims the record, or gives the entry of the attempt that has completed it. */
+    Records.Entry claim() {
+        try {
+            Records.Entry earlier = Futures.awaitHarmless(write(new Records.Entry(Records.State.RUNNING, fingerprint)));
+            if (earlier.isCompleted()) {
+                lock.close();
+            }
+            return earlier;
+        } catch (RuntimeException e) {
+            lock.close();
+            throw e;
+        }
+    }
+
+    /** @param encode gives the entry for a result, which is taken before the caller can change that */
+    @Nullable Object run(Invocation call, Transactions transactions, Function<@Nullable Object, Records.Entry> encode) {
+        boolean deferred = transactions.join(lock, this::end);
+        try {
+            Object result = Scope.guard(lock, call::proceed);
+            outcome = encode.apply(result);
+            return result;
+        } finally {
+            if (!deferred) {
+                end(true);
+            }
+        }
+    }
+
+    private void end(boolean committed) {
+        Records.Entry result = outcome;
+        try {
+            if (result == null || !committed || lock.isRolledBack()) {
+                // A claim that stays behind holds nobody up: only the lock does.
+                write(new Records.Entry(Records.State.NONE, fingerprint));
+            } else {
+                Futures.await(write(result));
+            }
+        } catch (DistlockException e) {
+            log.warn("The result of " + method + " is not stored yet, so its key stays taken: " + e.getMessage());
+            storeLater(requireNonNull(result), records.scheduler.now() + ttl.toNanos());
+            return;
+        }
+        lock.close();
+    }
+
+    private void storeLater(Records.Entry result, long expiry) {
+        records.scheduler.after(RETRY, () -> write(result).whenComplete((earlier, failure) -> {
+            if (failure == null || records.scheduler.now() >= expiry) {
+                records.scheduler.offload(lock::close);
+            } else if (!records.isClosed()) {
+                storeLater(result, expiry);
+            }
+        }));
+    }
+
+    private CompletableFuture<Records.Entry> write(Records.Entry entry) {
+        return records.write(key, lock.fencingToken(), entry, ttl);
+    }
+}

@@ -1,0 +1,24 @@
+package io.github.distlock.internal.idempotency;
+
+import org.aspectj.lang.annotation.Around;
+import org.aspectj.lang.annotation.Aspect;
+import io.github.distlock.idempotency.Idempotent;
+import io.github.distlock.internal.method.Invocation;
+import io.github.distlock.internal.method.MethodAspect;
+import org.jspecify.annotations.Nullable;
+import org.aspectj.lang.ProceedingJoinPoint;
+
+/** Applies {@link Idempotent}. It is outside the lock, so that a repeat gets its result without waiting for that. */
+@Aspect
+public class IdempotentAspect extends MethodAspect<IdempotentSpec> {
+    @Around("execution(@io.github.distlock.idempotency.Idempotent * *(..))")
+    public @Nullable Object runOnce(ProceedingJoinPoint joinPoint) {
+        Invocation call = new Invocation(joinPoint);
+        return isDisabled() ? call.proceed() : spec(joinPoint).invoke(call);
+    }
+
+    @Override
+    public int getOrder() {
+        return LOCK_ORDER - 1;
+    }
+}

@@ -1,0 +1,31 @@
+package io.github.distlock.internal.idempotency;
+
+import org.springframework.beans.factory.BeanFactory;
+import java.io.IOException;
+import org.jspecify.annotations.Nullable;
+import java.lang.reflect.Type;
+
+import com.fasterxml.jackson.databind.ObjectMapper;
+
+/** JSON through {@code com.fasterxml.jackson}. */
+final class Jackson2 implements Json {
+    private final ObjectMapper mapper;
+
+    Jackson2(BeanFactory beans) {
+        this.mapper = beans.getBeanProvider(ObjectMapper.class).getIfUnique(() -> new ObjectMapper().findAndRegisterModules());
+    }
+
+    static boolean isDefined(BeanFactory beans) {
+        return beans.getBeanProvider(ObjectMapper.class).getIfUnique() != null;
+    }
+
+    @Override
+    public byte[] write(@Nullable Object value, Type type) throws IOException {
+        return mapper.writerFor(mapper.constructType(type)).writeValueAsBytes(value);
+    }
+
+    @Override
+    public @Nullable Object read(byte[] json, Type type) throws IOException {
+        return mapper.readValue(json, mapper.constructType(type));
+    }
+}

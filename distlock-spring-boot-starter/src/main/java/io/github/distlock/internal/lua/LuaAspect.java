@@ -1,0 +1,23 @@
+package io.github.distlock.internal.lua;
+
+import org.aspectj.lang.annotation.Around;
+import org.aspectj.lang.annotation.Aspect;
+import io.github.distlock.lua.AtomicLua;
+import io.github.distlock.internal.method.Invocation;
+import io.github.distlock.internal.method.MethodAspect;
+import org.jspecify.annotations.Nullable;
+import org.aspectj.lang.ProceedingJoinPoint;
+
+/** Applies {@link AtomicLua}. It comes last, since it stands in for the method's body. */
+@Aspect
+public class LuaAspect extends MethodAspect<LuaSpec> {
+    @Around("execution(@io.github.distlock.lua.AtomicLua * *(..))")
+    public @Nullable Object run(ProceedingJoinPoint joinPoint) {
+        return spec(joinPoint).invoke(new Invocation(joinPoint));
+    }
+
+    @Override
+    public int getOrder() {
+        return LOWEST_PRECEDENCE;
+    }
+}

@@ -1,0 +1,37 @@
+package io.github.distlock.internal.lua;
+
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import org.springframework.core.ResolvableType;
+
+/**
+ * Turns a script's value into a declared type, or throws {@link IllegalArgumentException} where that would lose
+ * something. The value is null, a Boolean, a Long, a Double, a byte array, a List or a Map.
+ */
+interface ResultReader {
+    @Nullable Object read(@Nullable Object value);
+
+    /** Throws {@link IllegalArgumentException} for a type that no reply can become. */
+    static ResultReader of(ResolvableType type) {
+        return ResultReaders.of(type, 0);
+    }
+
+    /** Resolves the statuses that {@code run.lua} puts in a reply. */
+    static @Nullable Object decode(@Nullable Object reply) {
+        if (reply instanceof List<?> items) {
+            if (items.isEmpty() || !"map".equals(items.get(0))) {
+                return items.stream().map(ResultReader::decode).toList();
+            }
+            return ResultReaders.pairs(items.stream().skip(1).map(ResultReader::decode).toList());
+        }
+        if (!(reply instanceof String status)) {
+            return reply;
+        }
+        return switch (status) {
+            case "nil" -> null;
+            case "true", "false" -> Boolean.valueOf(status);
+            case "error" -> throw new IllegalArgumentException("it contains an error reply");
+            default -> Double.valueOf(status.substring("number ".length()).replace("inf", "Infinity").replace("nan", "NaN"));
+        };
+    }
+}

@@ -1,0 +1,24 @@
+package io.github.distlock.internal.observability;
+
+import io.micrometer.core.instrument.Gauge;
+import io.github.distlock.internal.lock.LockEngine;
+import io.micrometer.core.instrument.binder.MeterBinder;
+import io.micrometer.core.instrument.MeterRegistry;
+
+/** The gauges of holders and waiters, and the counters of losses and rollbacks. */
+public final class LockMeters implements MeterBinder {
+    private final LockEngine engine;
+    private final ObservedTelemetry telemetry;
+
+    public LockMeters(LockEngine engine, ObservedTelemetry telemetry) {
+        this.engine = engine;
+        this.telemetry = telemetry;
+    }
+
+    @Override
+    public void bindTo(MeterRegistry registry) {
+        Gauge.builder("distlock.lock.holders", engine, LockEngine::holderCount).description("Locks that this instance holds").register(registry);
+        Gauge.builder("distlock.lock.waiters", engine, LockEngine::waiterCount).description("Calls of this instance that wait for a lock").register(registry);
+        telemetry.countIn((name, method, store) -> registry.counter(name, "method", method, "store", store).increment());
+    }
+}

@@ -1,0 +1,143 @@
+package io.github.distlock.internal.stock;
+
+import org.springframework.util.Assert;
+import java.util.concurrent.ConcurrentHashMap;
+import io.github.distlock.DistlockException;
+import java.util.function.Function;
+import io.github.distlock.internal.Futures;
+import java.util.stream.IntStream;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import java.util.Random;
+import io.github.distlock.internal.redis.Redis;
+import io.github.distlock.internal.redis.Reply;
+import io.github.distlock.internal.redis.Script;
+import io.github.distlock.internal.redis.Slots;
+import io.github.distlock.stock.StockOptions;
+import java.util.stream.Stream;
+import org.springframework.util.StringUtils;
+import java.util.concurrent.ThreadLocalRandom;
+import io.github.distlock.stock.UnknownItemException;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+/**
+ * Creates, finds and deletes items. An item's key names its segments, and appears only once they all exist. Each
+ * generation has segments of its own, so a cached item can at worst point at segments that are gone.
+ */
+final class Catalog {
+    private static final int CACHED = 10_000;
+    private static final Script ITEM_CREATE = Script.loadReplicated("stock/item-create");
+    private static final Script ITEM_READ = Script.load("stock/item-read");
+    private static final Script ITEM_DELETE = Script.loadReplicated("stock/item-delete");
+    private static final Script SEGMENT_CREATE = Script.loadReplicated("stock/segment-create");
+    private static final Script SEGMENT_DELETE = Script.load("stock/segment-delete");
+
+    private final Redis redis;
+    private final Map<String, Item> cache = new ConcurrentHashMap<>();
+
+    private record Stored(Item item, boolean deleted) {}
+
+    Catalog(Redis redis) {
+        this.redis = redis;
+    }
+
+    boolean create(String name, long units, StockOptions options, long deadline) {
+        Stored old = read(name, deadline);
+        if (old != null && !old.deleted()) {
+            return false;
+        }
+        if (old != null) {
+            finishDeleting(old.item(), deadline);
+        }
+        int count = options.getSegments();
+        Item item = new Item(name, Item.randomId(), spread(count), options.getLimitPerBuyer());
+        Futures.await(Futures.all(IntStream.range(0, count)
+                .mapToObj(i -> redis.repeatable(SEGMENT_CREATE, List.of(item.segments().get(i)), List.of(units / count + (i < units % count ? 1 : 0), units), deadline)).toList()));
+        boolean created = Futures.await(redis.repeatable(ITEM_CREATE, key(name), List.of(item.generation, String.join(" ", item.tags), item.limit), deadline)).number(0) == 1;
+        if (!created) {
+            deleteSegments(item, deadline);
+        }
+        cache.remove(name);
+        return created;
+    }
+
+    boolean delete(String name, long deadline) {
+        Stored stored = read(name, deadline);
+        if (stored == null) {
+            return false;
+        }
+        Futures.await(redis.repeatable(ITEM_DELETE, key(name), List.of(stored.item().generation, "mark"), deadline));
+        cache.remove(name);
+        finishDeleting(stored.item(), deadline);
+        return !stored.deleted();
+    }
+
+    /** Runs a step on the item, and again on its present generation if the step finds a segment gone. */
+    <T> T with(String name, long deadline, Function<Item, T> step) {
+        Item item = cache.get(name);
+        if (item != null) {
+            try {
+                return step.apply(item);
+            } catch (SegmentGoneException e) {
+                cache.remove(name, item);
+            } catch (IllegalArgumentException e) {
+                // The refusal may rest on the limit of a generation that is gone.
+                if (find(name, deadline).generation.equals(item.generation)) {
+                    throw e;
+                }
+            }
+        }
+        while (true) {
+            item = find(name, deadline);
+            try {
+                return step.apply(item);
+            } catch (SegmentGoneException e) {
+                if (find(name, deadline).generation.equals(item.generation)) {
+                    throw new DistlockException("Redis has lost a segment of '" + name + "'. Delete the item, and create it again with the units that your records say are left", e);
+                }
+            }
+        }
+    }
+
+    private Item find(String name, long deadline) {
+        Stored stored = read(name, deadline);
+        if (stored == null || stored.deleted()) {
+            cache.remove(name);
+            throw new UnknownItemException("There is no item '" + name + "'. Create it first");
+        }
+        if (cache.size() >= CACHED) {
+            cache.clear();
+        }
+        return cache.merge(name, stored.item(), (known, read) -> known.generation.equals(read.generation) ? known : read);
+    }
+
+    private @Nullable Stored read(String name, long deadline) {
+        Reply reply = Futures.awaitHarmless(redis.repeatable(ITEM_READ, key(name), List.of(), deadline));
+        return reply.size() == 0 ? null : new Stored(new Item(name, reply.text(0), List.of(reply.text(1).split(" ")), (int) reply.number(2)), reply.number(3) == 1);
+    }
+
+    private void finishDeleting(Item item, long deadline) {
+        deleteSegments(item, deadline);
+        Futures.await(redis.repeatable(ITEM_DELETE, key(item.name), List.of(item.generation, "remove"), deadline));
+    }
+
+    private void deleteSegments(Item item, long deadline) {
+        Futures.await(Futures.all(item.segments().stream().flatMap(segment -> Stream.of(segment, Item.buyers(segment)))
+                .map(key -> redis.repeatable(SEGMENT_DELETE, List.of(key), List.of(), deadline)).toList()));
+    }
+
+    /** Hash tags that go round the masters. */
+    private List<String> spread(int count) {
+        List<List<Integer>> masters = redis.slotsByMaster();
+        Random random = ThreadLocalRandom.current();
+        int first = random.nextInt(masters.size());
+        return IntStream.range(first, first + count).mapToObj(i -> masters.get(i % masters.size()))
+                .map(slots -> Slots.tag(slots.get(random.nextInt(slots.size())))).toList();
+    }
+
+    private static List<String> key(String name) {
+        Assert.isTrue(StringUtils.hasText(name) && name.getBytes(UTF_8).length <= 1024, "item must not be blank or longer than 1024 bytes");
+        return List.of("distlock:stock:item:" + name);
+    }
+}

@@ -1,0 +1,110 @@
+package io.github.distlock.internal.stock;
+
+import io.github.distlock.stock.DeductResult;
+import java.time.Duration;
+import io.github.distlock.internal.Futures;
+import java.util.List;
+import java.util.concurrent.locks.Lock;
+import java.util.concurrent.locks.LockSupport;
+import org.jspecify.annotations.Nullable;
+import io.github.distlock.internal.redis.Redis;
+import io.github.distlock.internal.Scheduler;
+import io.github.distlock.internal.redis.Script;
+import io.github.distlock.stock.StockOrder;
+import io.github.distlock.StoreUnavailableException;
+import java.util.stream.Stream;
+import java.util.concurrent.ThreadLocalRandom;
+import static java.util.Objects.requireNonNullElse;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+/**
+ * One order's way to its verdict. Only a script on its home segment ever sells, and SOLD_OUT is said only after the
+ * home was asked last, so it never hides a duplicate that has just succeeded.
+ */
+final class Deduction {
+    private static final Script DEDUCT = Script.load("stock/transfers", "stock/deduct");
+    /** How often an order relies on other threads' pulls, which may be too small for it, before it makes its own. */
+    private static final int PATIENCE = 3;
+
+    private final Redis redis;
+    private final Scheduler clock;
+    private final Item item;
+    private final StockOrder order;
+    private final long deadline;
+    private final List<String> keys;
+    private final List<Object> args;
+
+    Deduction(Redis redis, Scheduler clock, Item item, StockOrder order, Duration orderTtl, long deadline) {
+        this.redis = redis;
+        this.clock = clock;
+        this.item = item;
+        this.order = order;
+        this.deadline = deadline;
+        this.keys = item.keysOf(order);
+        this.args = List.of(order.quantity(), Item.randomId(), orderTtl.toMillis(), requireNonNullElse(order.buyer(), ""), item.limit);
+    }
+
+    DeductResult run() {
+        for (int round = 0; ; round++) {
+            long pulls = item.pulls().get();
+            boolean lacking = item.segments().size() == 1 || item.isKnownToLack(order.quantity(), clock.now());
+            DeductResult result = askHome(List.of());
+            if (result != null || lacking) {
+                return requireNonNullElse(result, DeductResult.SOLD_OUT);
+            }
+            Lock pulling = item.pulling(item.home(order));
+            pulling.lock();
+            try {
+                if (round >= PATIENCE || item.pulls().get() == pulls) {
+                    return pull();
+                }
+            } finally {
+                pulling.unlock();
+            }
+        }
+    }
+
+    private DeductResult pull() {
+        Segments segments = new Segments(redis, item, deadline);
+        try {
+            for (int round = 1; ; round++) {
+                checkDeadline();
+                long restocks = item.restocks().get();
+                long at = clock.now();
+                Scan scan = segments.scan();
+                if (scan.total() >= order.quantity()) {
+                    DeductResult result = askHome(segments.gather(scan, item.home(order), order.quantity()));
+                    if (result != null) {
+                        return result;
+                    }
+                    // Orders with different homes that take the same units from each other must fall out of step.
+                    LockSupport.parkNanos(ThreadLocalRandom.current().nextLong(MILLISECONDS.toNanos(Math.min(round, 20))));
+                } else if (scan.hadNoRestockUntil(segments.scan())) {
+                    item.learnCeiling(scan.total(), at, restocks);
+                    return requireNonNullElse(askHome(List.of()), DeductResult.SOLD_OUT);
+                }
+            }
+        } finally {
+            item.pulls().incrementAndGet();
+        }
+    }
+
+    /** Null if the home has too few units. */
+    private @Nullable DeductResult askHome(List<String> transfers) {
+        checkDeadline();
+        List<Object> all = transfers.isEmpty() ? args : Stream.concat(args.stream(), transfers.stream()).toList();
+        String verdict = Futures.await(redis.repeatable(DEDUCT, keys, all, deadline)).text(0);
+        return switch (verdict) {
+            case "SHORT" -> null;
+            case "GONE" -> throw new SegmentGoneException();
+            case "OTHER_QUANTITY" -> throw new IllegalArgumentException("The order '" + order.orderId() + "' was deducted with another quantity than " + order.quantity());
+            default -> DeductResult.valueOf(verdict);
+        };
+    }
+
+    private void checkDeadline() {
+        if (clock.now() >= deadline) {
+            throw new StoreUnavailableException("The units of '" + item.name + "' could not be gathered in time (distlock.lua.timeout)", null);
+        }
+    }
+}

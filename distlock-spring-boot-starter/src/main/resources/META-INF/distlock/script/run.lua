@@ -1,0 +1,111 @@
+-- Runs a user's script, which precedes this text as the function __body, and reports how it went. Its errors travel as
+-- data: an error reply would lose its encoding, and could be taken for one of the server's own.
+-- KEYS: the script's, then the receipt if __receipts is set
+-- ARGV: the script's, then the arguments' digest and the receipt's life in ms if __receipts is set
+-- Reply: {0, value}, {1, error, line, 1 if undone}, or {2} if the receipt is for other arguments. Within a value, a
+--        status stands for what a reply cannot carry: nil, true, false, 'number <n>', 'error', or 'map' to open an
+--        array of names and values.
+local receipt, life, digest
+if __receipts then
+  receipt, life, digest = table.remove(KEYS), table.remove(ARGV), table.remove(ARGV)
+  local first = redis.call('GET', receipt)
+  if first then
+    local first_digest, reply = cmsgpack.unpack(first)
+    return first_digest == digest and reply or {2}
+  end
+end
+
+function __halt()
+  error('it ran past its budget of steps (distlock.lua.max-steps)', 0)
+end
+
+-- The innermost line of the user's text on the stack. Scripts have no debug library, but error() names a level's line.
+function __line()
+  for level = 3, 20 do
+    local line = tonumber(string.match(select(2, pcall(error, '', level)), ':(%d+): $'))
+    if line and line <= __lines then
+      return line
+    end
+  end
+end
+
+local function encode(value, depth)
+  local kind = type(value)
+  if kind == 'string' or (kind == 'number' and value % 1 == 0 and math.abs(value) < 2 ^ 53) then
+    return value
+  elseif kind == 'number' then
+    return {ok = string.format('number %.17g', value)}
+  elseif kind ~= 'table' then
+    return {ok = kind == 'boolean' and tostring(value) or 'nil'}
+  elseif depth > 12 then
+    error('its reply is nested more than 12 deep', 0)
+  end
+  local name, sole = next(value)
+  if type(value.err) == 'string' then
+    return {ok = 'error'}
+  elseif name ~= nil and next(value, name) == nil then -- Redis's own notation
+    if (name == 'ok' and type(sole) == 'string') or name == 'double' or name == 'big_number' then
+      return encode(sole, depth + 1)
+    elseif name == 'map' and type(sole) == 'table' then
+      value, name = sole, next(sole)
+    end
+  end
+  local items = {}
+  if name == nil or (value[1] ~= nil and name ~= 'map') then
+    for i, item in ipairs(value) do
+      items[i] = encode(item, depth + 1)
+    end
+  else
+    items[1] = {ok = 'map'}
+    for field, item in pairs(value) do
+      items[#items + 1] = encode(field, depth + 1)
+      items[#items + 1] = encode(item, depth + 1)
+    end
+  end
+  return items
+end
+
+local _, reply = xpcall(function()
+  local value = __body(api, api, function()
+    error('code that is loaded at run time escapes the undo and the budget, so it needs rollback = false', 0)
+  end)
+  if __steps < 0 then -- The script has caught the halt.
+    __halt()
+  elseif type(value) == 'table' and type(value.err) == 'string' then
+    return {1, value.err, error_line or 0}
+  end
+  return {0, encode(value, 1)}
+end, function(failure)
+  local text = type(failure) == 'table' and rawget(failure, 'err') or failure
+  text = (type(text) == 'string' or type(text) == 'number') and text or 'it raised a ' .. type(text)
+  return {1, (string.gsub(text, '^@?user_script: ?%d+: ', '')), __line() or 0}
+end)
+if type(reply) ~= 'table' then -- There was no stack or memory left for the handler.
+  reply = {1, tostring(reply), 0}
+end
+
+local undone = false
+if reply[1] == 1 then
+  if roll_back then
+    redis.setresp(2)
+    local refusal = roll_back()
+    undone = not refusal
+    reply[2] = undone and reply[2] or reply[2] .. '; then its undo failed: ' .. refusal
+  end
+  reply[4] = undone and 1 or 0
+  if string.find(reply[2], "READONLY You can't write", 1, true) then
+    -- If the server has indeed become a replica, nothing was written, and the client may try the new master.
+    local refusal = redis.pcall('EXPIRE', KEYS[1] or receipt or 'distlock', 'never')
+    if string.find(refusal.err, 'READONLY', 1, true) then
+      return refusal
+    end
+  end
+elseif messages then
+  for _, message in ipairs(messages) do
+    redis.pcall(unpack(message))
+  end
+end
+if receipt and not undone then
+  redis.call('SET', receipt, cmsgpack.pack(digest, reply), 'PX', life)
+end
+return reply

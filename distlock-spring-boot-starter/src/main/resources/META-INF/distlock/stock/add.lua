@@ -1,0 +1,17 @@
+-- Adds units to the first segment, which counts all that the item was ever given. Safe to repeat.
+-- KEYS: segment, the call's receipt
+-- ARGV: units, the most that an item may be given, the receipt's life in ms
+-- Reply: {ADDED, TOO_MANY or GONE}
+local loaded = redis.call('HGET', KEYS[1], 'loaded')
+if not loaded then
+  return {'GONE'}
+elseif redis.call('EXISTS', KEYS[2]) == 1 then
+  return {'ADDED'}
+elseif loaded + ARGV[1] > tonumber(ARGV[2]) then
+  return {'TOO_MANY'}
+end
+redis.call('SET', KEYS[2], 1, 'PX', ARGV[3])
+redis.call('HINCRBY', KEYS[1], 'loaded', ARGV[1])
+redis.call('HINCRBY', KEYS[1], 'units', ARGV[1])
+redis.call('HINCRBY', KEYS[1], 'version', 1)
+return {'ADDED'}

@@ -1,0 +1,13 @@
+-- Sends units to another segment, by raising the total that this one has ever sent it. Giving none confirms that total.
+-- A repeat sends more, which loses nothing.
+-- KEYS: segment
+-- ARGV: the taker's index, the units wanted
+-- Reply: {the total}, or {} if the segment is gone
+local units = tonumber(redis.call('HGET', KEYS[1], 'units'))
+if not units then
+  return {0}
+end
+local needed, given, out = replicas(), math.min(units, tonumber(ARGV[2])), 'out:' .. ARGV[1]
+redis.call('HINCRBY', KEYS[1], out, string.format('%.0f', given))
+redis.call('HSET', KEYS[1], 'units', string.format('%.0f', units - given))
+return {needed, redis.call('HGET', KEYS[1], out)}

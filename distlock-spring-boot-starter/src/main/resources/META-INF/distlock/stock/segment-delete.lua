@@ -1,0 +1,4 @@
+-- KEYS: segment or its buyers
+-- Reply: {}
+redis.call('UNLINK', KEYS[1])
+return {}
