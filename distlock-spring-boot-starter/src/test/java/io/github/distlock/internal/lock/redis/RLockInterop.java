@@ -1,0 +1,45 @@
+package io.github.distlock.internal.lock.redis;
+
+import io.github.distlock.testing.App;
+import java.time.Duration;
+import java.util.concurrent.Future;
+import java.util.List;
+import io.github.distlock.lock.LockHandle;
+import io.github.distlock.lock.LockOptions;
+import java.util.regex.Pattern;
+import org.redisson.api.RLock;
+import io.github.distlock.testing.RedisProcess;
+import org.redisson.api.RedissonClient;
+import static org.assertj.core.api.Assertions.assertThat;
+import static java.time.Duration.ofSeconds;
+import static io.github.distlock.testing.Conditions.eventually;
+import static io.github.distlock.testing.Conditions.inThread;
+import static io.github.distlock.testing.Conditions.finish;
+
+/** Checks both directions between our EXCLUSIVE lock and Redisson's RLock. */
+final class RLockInterop {
+    private RLockInterop() {}
+
+    static void check(App ours, App theirs, List<RedisProcess> servers, String key) {
+        RLock rlock = theirs.get(RedissonClient.class).getLock("lock:" + key);
+
+        // RLock sleeps for the holder's whole lease unless it is woken.
+        LockHandle held = ours.locks().acquire(LockOptions.key(key).leaseTime(Duration.ofHours(1)));
+        assertThat(rlock.tryLock()).isFalse();
+        Future<Void> woken = rlock.lockAsync(7L).toCompletableFuture();
+        awaitListeners(servers, true);
+        held.close();
+        finish(woken);
+        awaitListeners(servers, false);
+
+        assertThat(ours.locks().tryAcquire(LockOptions.key(key).waitTime(Duration.ZERO))).isEmpty();
+        Future<Boolean> waiter = inThread(() -> ours.locks().execute(LockOptions.key(key).waitTime(ofSeconds(60)), LockHandle::isHeld));
+        awaitListeners(servers, true);
+        finish(rlock.unlockAsync(7L));
+        assertThat(finish(waiter)).isTrue();
+    }
+
+    private static void awaitListeners(List<RedisProcess> servers, boolean any) {
+        eventually(() -> assertThat(servers.stream().anyMatch(server -> Pattern.compile(" s?sub=[1-9]").matcher((String) server.call("CLIENT", "LIST")).find())).isEqualTo(any));
+    }
+}

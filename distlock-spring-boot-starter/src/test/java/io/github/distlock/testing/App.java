@@ -1,0 +1,115 @@
+package io.github.distlock.testing;
+
+import org.springframework.context.annotation.AnnotationConfigApplicationContext;
+import org.springframework.boot.autoconfigure.aop.AopAutoConfiguration;
+import org.springframework.context.ApplicationContext;
+import io.github.distlock.autoconfigure.DistlockAutoConfiguration;
+import java.util.HashMap;
+import org.springframework.boot.autoconfigure.ImportAutoConfiguration;
+import java.util.List;
+import io.github.distlock.internal.lock.LockEngine;
+import io.github.distlock.lock.LockTemplate;
+import io.github.distlock.lua.LuaTemplate;
+import java.util.Map;
+import org.springframework.core.env.MapPropertySource;
+import org.springframework.boot.autoconfigure.context.PropertyPlaceholderAutoConfiguration;
+import io.github.distlock.internal.SetupException;
+import org.springframework.boot.autoconfigure.ssl.SslAutoConfiguration;
+import io.github.distlock.stock.StockTemplate;
+import java.util.stream.Stream;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.catchThrowable;
+import static io.github.distlock.testing.Conditions.eventually;
+
+/** One instance of an application with the starter. */
+public final class App implements AutoCloseable {
+    private final AnnotationConfigApplicationContext context = new AnnotationConfigApplicationContext();
+
+    /** Takes properties as "name=value", bean classes, lists of these, servers to use, and steps that set up the context. */
+    public App(Object... parts) {
+        Map<String, Object> properties = new HashMap<>();
+        context.getEnvironment().getPropertySources().addFirst(new MapPropertySource("test", properties));
+        Stream.of(parts).forEach(part -> add(part, properties));
+        context.register(Automatic.class);
+        context.refresh();
+    }
+
+    /** Sets up the context before it starts. */
+    public interface Setup {
+        void apply(AnnotationConfigApplicationContext context);
+    }
+
+    /** The message with which start-up stops. */
+    public static String refusal(Object... parts) {
+        for (Throwable failure = catchThrowable(() -> new App(parts).close()); failure != null; failure = failure.getCause()) {
+            if (failure instanceof SetupException) {
+                return failure.getMessage();
+            } else if (failure.getCause() == null) {
+                throw new AssertionError("Start-up failed with no advice", failure);
+            }
+        }
+        throw new AssertionError("The application started");
+    }
+
+    public static <T> Setup bean(Class<T> type, T instance) {
+        return context -> context.registerBean(type, () -> instance, definition -> definition.setDestroyMethodName(""));
+    }
+
+    public <T> T get(Class<T> type) {
+        return context.getBean(type);
+    }
+
+    public ApplicationContext context() {
+        return context;
+    }
+
+    public LockTemplate locks() {
+        return get(LockTemplate.class);
+    }
+
+    public LuaTemplate lua() {
+        return get(LuaTemplate.class);
+    }
+
+    public StockTemplate stock() {
+        return get(StockTemplate.class);
+    }
+
+    public LockEngine engine() {
+        return get(LockEngine.class);
+    }
+
+    public void awaitWaiters(int count) {
+        eventually(() -> assertThat(engine().waiterCount()).isEqualTo(count));
+    }
+
+    public void awaitIdle() {
+        eventually(() -> assertThat(engine().isIdle()).as("the engine is idle").isTrue());
+    }
+
+    @Override
+    public void close() {
+        context.close();
+    }
+
+    private void add(Object part, Map<String, Object> properties) {
+        if (part instanceof String property) {
+            properties.put(property.split("=", 2)[0], property.split("=", 2)[1]);
+        } else if (part instanceof Class<?> bean) {
+            context.register(bean);
+        } else if (part instanceof List<?> several) {
+            several.forEach(each -> add(each, properties));
+        } else if (part instanceof Server server) {
+            add("redis.address=" + server.address(), properties);
+        } else if (part instanceof Relay relay) {
+            add("redis.address=" + relay.address(), properties);
+        } else if (part instanceof Deployment deployment) {
+            add(deployment.properties(), properties);
+        } else {
+            ((Setup) part).apply(context);
+        }
+    }
+
+    @ImportAutoConfiguration({DistlockAutoConfiguration.class, AopAutoConfiguration.class, SslAutoConfiguration.class, PropertyPlaceholderAutoConfiguration.class})
+    static class Automatic {}
+}

@@ -1,0 +1,132 @@
+package io.github.distlock.testing;
+
+import java.util.ArrayList;
+import java.nio.file.Files;
+import java.io.IOException;
+import java.util.List;
+import java.nio.file.Path;
+import io.github.distlock.internal.embedded.ServerBinary;
+import java.util.stream.Stream;
+import java.io.UncheckedIOException;
+import static org.assertj.core.api.Assertions.assertThat;
+import static io.github.distlock.testing.Conditions.eventually;
+
+/** A Redis server on loopback that keeps no data on disk. The property {@code redis.server} names the binary. */
+public final class RedisProcess implements Server {
+    private static final Path BINARY = ServerBinary.find(System.getProperty("redis.server"));
+
+    private final int port = Processes.freePort();
+    private final Path folder = Processes.newFolder();
+    private final boolean sentinel;
+    private final String password;
+    private Process process;
+    private Resp connection;
+
+    /** Each setting is a line of the configuration file. */
+    public RedisProcess(String... settings) {
+        List<String> lines = new ArrayList<>(List.of("bind 127.0.0.1", "port " + port));
+        sentinel = Stream.of(settings).anyMatch(line -> line.startsWith("sentinel "));
+        lines.addAll(sentinel ? List.of() : List.of("save \"\"", "repl-diskless-sync-delay 0"));
+        lines.addAll(List.of(settings));
+        password = lines.stream().filter(line -> line.startsWith("requirepass ")).map(line -> line.split(" ")[1]).findAny().orElse(null);
+        try {
+            Files.write(folder.resolve("redis.conf"), lines);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+        start();
+    }
+
+    @Override
+    public int port() {
+        return port;
+    }
+
+    @Override
+    public void start() {
+        folder.resolve("dump.rdb").toFile().delete();
+        process = Processes.start(new ProcessBuilder(Stream.of(BINARY.toString(), "redis.conf", "--sentinel").limit(sentinel ? 3 : 2).toList())
+                .directory(folder.toFile()).redirectErrorStream(true).redirectOutput(ProcessBuilder.Redirect.appendTo(folder.resolve("log").toFile())));
+        eventually(() -> assertThat(!process.isAlive() || call("PING").equals("PONG")).isTrue());
+        assertThat(process.isAlive()).as("the server runs; see %s", folder).isTrue();
+    }
+
+    @Override
+    public synchronized void kill() {
+        Processes.kill(process);
+        disconnect();
+    }
+
+    @Override
+    public void freeze() {
+        Processes.freeze(process);
+    }
+
+    @Override
+    public void thaw() {
+        Processes.thaw(process);
+    }
+
+    public boolean isAlive() {
+        return process.isAlive();
+    }
+
+    /** Sends one command past the code under test. An error reply is thrown. */
+    public synchronized Object call(Object... command) {
+        for (boolean fresh = connection == null; ; fresh = true) {
+            try {
+                if (connection == null) {
+                    connection = new Resp(port, password);
+                }
+                return connection.call(command);
+            } catch (IOException e) {
+                disconnect();
+                if (fresh) {
+                    throw new UncheckedIOException(e);
+                }
+            }
+        }
+    }
+
+    @SuppressWarnings("unchecked")
+    public List<Object> list(Object... command) {
+        return (List<Object>) call(command);
+    }
+
+    public List<String> keys(String pattern) {
+        return list("KEYS", pattern).stream().map(String.class::cast).sorted().toList();
+    }
+
+    public String info(String field) {
+        return ((String) call("INFO", "everything")).lines().filter(line -> line.startsWith(field + ":")).map(line -> line.substring(field.length() + 1)).findAny().orElse("");
+    }
+
+    /** How often the server has run a command, in scripts too. */
+    public long calls(String command) {
+        return Long.parseLong(("0" + info("cmdstat_" + command)).replaceAll("calls=(\\d+),usec=.*", "$1"));
+    }
+
+    public boolean isMaster() {
+        return isAlive() && list("ROLE").get(0).equals("master");
+    }
+
+    public long onlineReplicas() {
+        return ((String) call("INFO", "replication")).lines().filter(line -> line.contains("state=online")).count();
+    }
+
+    /** Waits until so many replicas acknowledge writes, which they start to do a moment after they are online. */
+    public void awaitReplicas(int count) {
+        eventually(() -> {
+            assertThat(onlineReplicas()).isEqualTo(count);
+            call("PUBLISH", "replicas", "?");
+            assertThat(call("WAIT", count, 100)).isEqualTo((long) count);
+        });
+    }
+
+    private void disconnect() {
+        if (connection != null) {
+            connection.close();
+            connection = null;
+        }
+    }
+}

@@ -1,0 +1,138 @@
+package io.github.distlock.testing;
+
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.io.Closeable;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.util.function.Predicate;
+import java.net.ServerSocket;
+import java.util.Set;
+import java.net.Socket;
+import java.io.UncheckedIOException;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.concurrent.CompletableFuture.completedFuture;
+import static io.github.distlock.testing.Conditions.inThread;
+
+/** A TCP relay to a server on loopback, which can lose replies, stall and cut. */
+public final class Relay implements AutoCloseable {
+    private final ServerSocket listener;
+    private final Set<Socket> sockets = ConcurrentHashMap.newKeySet();
+    private final AtomicInteger lost = new AtomicInteger();
+    private volatile Predicate<String> losesReplyTo = request -> false;
+    private volatile Predicate<String> losesRequest = request -> false;
+    private volatile CompletableFuture<Boolean> flowing = completedFuture(true);
+
+    public Relay(int target) {
+        try {
+            listener = new ServerSocket(0, 200, InetAddress.getLoopbackAddress());
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+        inThread(() -> {
+            while (true) {
+                link(listener.accept(), target);
+            }
+        });
+    }
+
+    public int port() {
+        return listener.getLocalPort();
+    }
+
+    public String address() {
+        return "127.0.0.1:" + port();
+    }
+
+    /** The server runs the next script that mentions the text, and the connection closes in place of the reply. */
+    public void loseNextReplyTo(String text) {
+        AtomicBoolean armed = new AtomicBoolean(true);
+        loseRepliesTo(request -> request.contains("EVAL") && request.contains(text) && armed.getAndSet(false));
+    }
+
+    public void loseRepliesTo(Predicate<String> request) {
+        losesReplyTo = request;
+    }
+
+    /** The connection closes before the server sees a matching request. */
+    public void loseRequests(Predicate<String> request) {
+        losesRequest = request;
+    }
+
+    public int lostReplies() {
+        return lost.get();
+    }
+
+    /** Holds all bytes back, with the connections left open. */
+    public void stall() {
+        flowing = new CompletableFuture<>();
+    }
+
+    public void heal() {
+        losesReplyTo = request -> false;
+        losesRequest = request -> false;
+        flowing.complete(true);
+    }
+
+    /** Closes the connections that are open now. */
+    public void cut() {
+        sockets.forEach(this::close);
+    }
+
+    @Override
+    public void close() {
+        close(listener);
+        cut();
+        heal();
+    }
+
+    private void link(Socket client, int target) {
+        Socket server;
+        try {
+            server = new Socket(InetAddress.getLoopbackAddress(), target);
+        } catch (IOException down) {
+            close(client);
+            return;
+        }
+        AtomicBoolean doomed = new AtomicBoolean();
+        pump(client, server, request -> {
+            doomed.compareAndSet(false, losesReplyTo.test(request));
+            return !losesRequest.test(request);
+        });
+        pump(server, client, reply -> {
+            if (doomed.get() && !reply.startsWith("-NOSCRIPT")) {
+                lost.incrementAndGet();
+                return false;
+            }
+            return true;
+        });
+    }
+
+    private void pump(Socket from, Socket to, Predicate<String> passes) {
+        sockets.add(from);
+        inThread(() -> {
+            try {
+                from.setTcpNoDelay(true);
+                byte[] buffer = new byte[65536];
+                for (int count = from.getInputStream().read(buffer); flowing.join() && count > 0 && passes.test(new String(buffer, 0, count, UTF_8)); count = from.getInputStream().read(buffer)) {
+                    to.getOutputStream().write(buffer, 0, count);
+                }
+                return true;
+            } finally {
+                close(from);
+                close(to);
+            }
+        });
+    }
+
+    private void close(Closeable socket) {
+        sockets.removeIf(known -> known == socket);
+        try {
+            socket.close();
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+}
