@@ -1,5 +1,10 @@
 package io.github.distlock.testing;
 
+import org.redisson.config.NatMapper;
+
+import org.redisson.misc.RedisURI;
+import io.github.distlock.autoconfigure.RedissonCustomizer;
+
 import org.springframework.context.annotation.AnnotationConfigApplicationContext;
 import org.springframework.boot.autoconfigure.aop.AopAutoConfiguration;
 import org.springframework.context.ApplicationContext;
@@ -55,7 +60,15 @@ public final class App implements AutoCloseable {
         return context -> context.registerBean(type, () -> instance, definition -> definition.setDestroyMethodName(""));
     }
 
-    public <T> T get(Class<T> type) {
+    /** Reaches the servers that a cluster or a sentinel names at other ports. */
+public static Setup through(Map<Integer, Integer> ports) {
+NatMapper mapper = uri -> new RedisURI(uri.getScheme(), uri.getHost(), ports.getOrDefault(uri.getPort(), uri.getPort()));
+return bean(RedissonCustomizer.class, config -> {
+if (config.isClusterConfig()) { config.useClusterServers().setNatMapper(mapper); } else if (config.isSentinelConfig()) { config.useSentinelServers().setNatMapper(mapper); }
+});
+}
+
+public <T> T get(Class<T> type) {
         return context.getBean(type);
     }
 

@@ -34,7 +34,7 @@ final class ResultReaders {
         Assert.isTrue(depth <= MAX_DEPTH, () -> "a reply cannot become " + type + ", which is nested too deeply");
         Class<?> raw = type.toClass();
         Class<?> boxed = ClassUtils.resolvePrimitiveIfNecessary(raw);
-        if (boxed == Void.class) {
+        if (raw == void.class || raw == Void.class) {
             return value -> null;
         }
         if (raw == Optional.class) {

@@ -1,0 +1,28 @@
+package io.github.distlock.autoconfigure;
+
+import java.util.stream.Collectors;
+import java.io.File;
+import java.nio.file.Files;
+import java.io.IOException;
+import java.util.Map;
+import java.nio.file.Path;
+import java.util.regex.Pattern;
+import org.junit.jupiter.api.Test;
+import java.util.TreeMap;
+import static org.assertj.core.api.Assertions.assertThat;
+import static java.util.Objects.requireNonNullElse;
+
+class ConfigurationReferenceTest {
+    @Test
+    void theManualListsEveryPropertyOfTheMetadataWithItsDefault() throws IOException {
+        tools.jackson.databind.JsonNode metadata = new tools.jackson.databind.ObjectMapper().readTree(new File("target/classes/META-INF/spring-configuration-metadata.json"));
+        Map<String, String> declared = new TreeMap<>();
+        metadata.get("properties").forEach(property -> {
+            assertThat(property.path("description").asString()).as("the description of %s", property.get("name")).isNotBlank();
+            declared.put(property.get("name").asString(), property.path("defaultValue").asString(""));
+        });
+        Map<String, String> documented = Pattern.compile("(?m)^\\| `((?:redis|distlock)\\.[\\w.-]+)` \\| ?(?:`(.*?)`)?").matcher(Files.readString(Path.of("../docs/configuration.md"))).results()
+                .collect(Collectors.toMap(row -> row.group(1), row -> requireNonNullElse(row.group(2), "")));
+        assertThat(documented).isNotEmpty().containsExactlyInAnyOrderEntriesOf(declared);
+    }
+}

@@ -1,0 +1,315 @@
+package io.github.distlock.internal.lock;
+
+import io.github.distlock.testing.App;
+import java.util.ArrayList;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.springframework.security.authentication.AuthenticationCredentialsNotFoundException;
+import java.util.concurrent.CompletableFuture;
+import io.github.distlock.testing.Conditions;
+import java.util.concurrent.CopyOnWriteArrayList;
+import org.springframework.beans.factory.DisposableBean;
+import io.github.distlock.lock.DistributedLock;
+import java.time.Duration;
+import org.springframework.security.config.annotation.method.configuration.EnableMethodSecurity;
+import org.springframework.scheduling.annotation.EnableScheduling;
+import org.junit.jupiter.api.condition.EnabledForJreRange;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
+import java.io.IOException;
+import java.util.stream.IntStream;
+import java.util.List;
+import io.github.distlock.lock.LockBusyException;
+import io.github.distlock.lock.LockContext;
+import io.github.distlock.lock.LockHandle;
+import io.github.distlock.lock.LockOptions;
+import io.github.distlock.lock.LockTemplate;
+import io.github.distlock.lock.LockType;
+import io.github.distlock.lock.OnBusy;
+import io.github.distlock.testing.OnRedis;
+import java.util.Optional;
+import org.springframework.security.access.prepost.PreAuthorize;
+import org.springframework.scheduling.annotation.Scheduled;
+import org.springframework.context.SmartLifecycle;
+import io.github.distlock.StoreUnavailableException;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
+import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
+import static java.time.Duration.ofMillis;
+import static java.time.Duration.ofSeconds;
+import static java.time.Duration.ofMinutes;
+import static io.github.distlock.testing.Conditions.eventually;
+import static io.github.distlock.testing.Conditions.finish;
+
+class LockAnnotationTest extends OnRedis {
+    @Test
+    void twoMethodsWithOneKeyExcludeEachOtherAcrossInstances() {
+        Shop other = shop();
+        shop().order(7, () -> assertThatThrownBy(() -> other.cancel("7")).isInstanceOf(LockBusyException.class).hasMessageContaining("'order:7'"));
+        assertThat(other.cancel("7")).isEqualTo("cancelled");
+    }
+
+    @Test
+    void theStoredNameIsThePrefixAndTheKey() {
+        shop().order(7, () -> assertThat(redis.keys("*order*")).containsExactly("lock:order:7"));
+        shop("distlock.lock.key-prefix=").order(7, () -> assertThat(redis.keys("*order*")).containsExactly("order:7"));
+    }
+
+    @Test
+    void aKeyWithNoUsableTextThrowsAndLocksNothing() {
+        Shop shop = shop();
+        long grants = redis.calls("hset");
+        assertThatIllegalArgumentException().isThrownBy(() -> shop.order(null, () -> {})).withMessageContaining("is null").withMessageContaining("Shop.order");
+        assertThatIllegalArgumentException().isThrownBy(() -> shop.order(" ", () -> {})).withMessageContaining("is blank");
+        assertThatIllegalArgumentException().isThrownBy(() -> shop.order(new Object(), () -> {})).withMessageContaining("toString");
+        assertThatIllegalArgumentException().isThrownBy(() -> shop.order("é".repeat(510), () -> {})).withMessageContaining("1024 bytes");
+        assertThatIllegalArgumentException().isThrownBy(() -> shop.several(List.of())).withMessageContaining("empty");
+        assertThatIllegalArgumentException().isThrownBy(() -> shop.several(IntStream.range(0, 1001).boxed().toList())).withMessageContaining("1000 keys");
+        assertThat(redis.calls("hset")).isEqualTo(grants);
+    }
+
+    @Test
+    void argumentsAreNeverEvaluated() {
+        String text = "' + T(System).exit(1) + '${x}#{1}";
+        shop().order(text, () -> assertThat(LockContext.current().keys()).containsExactly("order:" + text));
+    }
+
+    @Test
+    void keysComeFromCollectionsBeansAndPlaceholders() {
+        Shop shop = shop("tenant=acme");
+        assertThat(shop.several(List.of(2, 1, 2))).containsExactly("sku:1", "sku:2");
+        assertThat(shop.composed("x")).containsExactly("acme:acme:x");
+    }
+
+    @Test
+    void aFalseConditionRunsWithNoLock() {
+        Shop shop = shop();
+        assertThat(shop.maybe(false)).isFalse();
+        assertThat(shop.maybe(true)).isTrue();
+    }
+
+    @Test
+    void aBusyLockSkipsOrFallsBack() {
+        Shop shop = shop();
+        shop().order(1, () -> {
+            assertThat(shop.skipped()).isNull();
+            assertThat(shop.skippedOptional()).isEmpty();
+            assertThat(shop.withFallback(1)).isEqualTo("later 1");
+        });
+        assertThat(shop.withFallback(1)).isEqualTo("now");
+    }
+
+    @Test
+    void neitherAnInnerBusyLockNorAnOutageIsSkipped() {
+        Shop shop = shop();
+        assertThatThrownBy(shop::failsBusy).hasMessage("inner");
+        redis.freeze();
+        assertThatThrownBy(shop::skipped).isInstanceOf(StoreUnavailableException.class);
+    }
+
+    @Test
+    void checkedExceptionsPassThroughAndRelease() {
+        assertThatThrownBy(shop()::failsChecked).isExactlyInstanceOf(IOException.class);
+        assertThat(redis.keys("lock:*")).isEmpty();
+    }
+
+    @Test
+    void reentryKeepsTheOuterLeaseAndRestoresTheContext() {
+        LockTemplate locks = app().locks();
+        locks.run(LockOptions.key("k").leaseTime(ofMinutes(10)), outer -> {
+            locks.run(LockOptions.key("k").leaseTime(ofMillis(1)), inner -> assertThat(LockContext.current()).isSameAs(inner));
+            assertThat((Long) redis.call("PTTL", "lock:k")).isGreaterThan(60_000);
+            assertThat(LockContext.current()).isSameAs(outer);
+        });
+        assertThatIllegalStateException().isThrownBy(LockContext::current);
+    }
+
+    @Test
+    void readWorksInsideWriteButWriteInsideReadIsRefused() {
+        LockTemplate locks = app().locks();
+        LockOptions key = LockOptions.key("k").waitTime(Duration.ofHours(1));
+        locks.run(key.type(LockType.WRITE), write -> locks.run(key.type(LockType.READ), read -> assertThat(read.isHeld()).isTrue()));
+        locks.run(key.type(LockType.READ), read -> assertThatThrownBy(() -> locks.run(key.type(LockType.WRITE), write -> {})).hasMessageContaining("would wait for itself"));
+    }
+
+    @Test
+    void anAcquiredHandleIsNeverReenteredAndClosesFromAnyThread() {
+        LockTemplate locks = app().locks();
+        LockOptions key = LockOptions.key("k").waitTime(Duration.ZERO);
+        LockHandle handle = locks.acquire(key);
+        assertThatThrownBy(() -> locks.run(key, lock -> {})).isInstanceOf(LockBusyException.class);
+        finish(CompletableFuture.runAsync(handle::close));
+        assertThat(redis.keys("lock:*")).isEmpty();
+    }
+
+    @Test
+    void aScheduledJobWithAMinimumHoldRunsOnOneInstance() {
+        List<Job> jobs = List.of(app(Job.class).get(Job.class), app(Job.class).get(Job.class));
+        long asked = redis.calls("pttl");
+        eventually(() -> assertThat(redis.calls("pttl")).isGreaterThan(asked + 20));
+        assertThat(jobs.stream().mapToInt(Job::runs).sum()).isOne();
+    }
+
+    @Test
+    void anUnauthorisedCallNeverTakesTheLock() {
+        Secured secured = app(Secured.class).get(Secured.class);
+        app().locks().run(LockOptions.key("k"), held -> assertThatThrownBy(secured::run).isInstanceOf(AuthenticationCredentialsNotFoundException.class));
+    }
+
+    @Test
+    void atShutdownHoldersFinishDrainingRequestsLockAndTheClientClosesLast() {
+        App app = app(Shop.class, Draining.class, "distlock.lock.shutdown-timeout=60s");
+        Draining draining = app.get(Draining.class);
+        LockLifecycle lifecycle = app.get(LockLifecycle.class);
+        List<Future<?>> closing = new ArrayList<>();
+        app.get(Shop.class).order(1, () -> {
+            closing.add(CompletableFuture.runAsync(app::close));
+            eventually(() -> assertThat(draining.results).containsExactly("cancelled"));
+            LockContext.current().extend(ofSeconds(1));
+            assertThat(lifecycle.isRunning()).isTrue();
+        });
+        finish(closing.get(0));
+        assertThat(draining.results).containsExactly("cancelled", "cancelled");
+        assertThat(redis.keys("lock:*")).isEmpty();
+    }
+
+    @Test
+    void aHolderThatOutstaysTheShutdownIsToldAndItsLockRunsOut() {
+        App app = app();
+        LockHandle handle = app.locks().acquire(LockOptions.key("k"));
+        app.close();
+        assertThat(handle.isHeld()).isFalse();
+        assertThat((Long) redis.call("PTTL", "lock:k")).isPositive();
+    }
+
+    @Test
+    @EnabledForJreRange(minVersion = 21)
+    void moreVirtualThreadsWaitThanThereAreCarriers() throws Exception {
+        App app = app();
+        ExecutorService threads = (ExecutorService) Executors.class.getMethod("newVirtualThreadPerTaskExecutor").invoke(null);
+        LockOptions key = LockOptions.key("k").waitTime(ofSeconds(60));
+        LockHandle holder = app.locks().acquire(key);
+        List<Future<Boolean>> calls = Stream.generate(() -> threads.submit(() -> app.locks().<Boolean>execute(key, LockHandle::isHeld))).limit(2000).toList();
+        app.awaitWaiters(2000);
+        holder.close();
+        assertThat(calls).allMatch(Conditions::finish);
+    }
+
+    private Shop shop(String... properties) {
+        return app(Shop.class, List.of(properties)).get(Shop.class);
+    }
+
+    static class Shop {
+        @DistributedLock(key = "'order:' + #id")
+        void order(Object id, Runnable body) {
+            body.run();
+        }
+
+        @DistributedLock(key = "'order:' + #p0", waitTime = "${wait:0s}")
+        String cancel(String id) {
+            return "cancelled";
+        }
+
+        @DistributedLock(key = "#skus.!['sku:' + #this]")
+        List<String> several(List<Integer> skus) {
+            return LockContext.current().keys();
+        }
+
+        @DistributedLock(key = "'${tenant:none}:' + @environment.getProperty('tenant') + ':' + #id")
+        List<String> composed(String id) {
+            return LockContext.current().keys();
+        }
+
+        @DistributedLock(key = "'k'", condition = "#locked")
+        boolean maybe(boolean locked) {
+            return LockContext.find().isPresent();
+        }
+
+        @DistributedLock(key = "'order:1'", waitTime = "0", onBusy = OnBusy.SKIP)
+        String skipped() {
+            return "ran";
+        }
+
+        @DistributedLock(key = "'order:1'", waitTime = "PT0.01S", onBusy = OnBusy.SKIP)
+        Optional<String> skippedOptional() {
+            return Optional.of("ran");
+        }
+
+        @DistributedLock(key = "'order:' + #id", waitTime = "0s", fallback = "later")
+        String withFallback(int id) {
+            return "now";
+        }
+
+        String later(int id) {
+            return "later " + id;
+        }
+
+        @DistributedLock(key = "'k'", onBusy = OnBusy.SKIP)
+        void failsBusy() {
+            throw new LockBusyException("inner");
+        }
+
+        @DistributedLock(key = "'k'")
+        void failsChecked() throws IOException {
+            throw new IOException();
+        }
+    }
+
+    @EnableScheduling
+    static class Job {
+        private final AtomicInteger runs = new AtomicInteger();
+
+        @Scheduled(fixedDelay = 5)
+        @DistributedLock(key = "'job'", waitTime = "0s", minHoldTime = "10m", onBusy = OnBusy.SKIP)
+        public void run() {
+            runs.incrementAndGet();
+        }
+
+        int runs() {
+            return runs.get();
+        }
+    }
+
+    @EnableMethodSecurity
+    static class Secured {
+        @PreAuthorize("hasRole('ADMIN')")
+        @DistributedLock(key = "'k'", waitTime = "0s")
+        public void run() {}
+    }
+
+    /** Stops in the phase of a web server. */
+    static class Draining implements SmartLifecycle, DisposableBean {
+        final List<String> results = new CopyOnWriteArrayList<>();
+        private final Shop shop;
+
+        Draining(Shop shop) {
+            this.shop = shop;
+        }
+
+        @Override
+        public void start() {}
+
+        @Override
+        public void stop() {
+            results.add(shop.cancel("2"));
+        }
+
+        @Override
+        public boolean isRunning() {
+            return true;
+        }
+
+        @Override
+        public int getPhase() {
+            return DEFAULT_PHASE - 2048;
+        }
+
+        @Override
+        public void destroy() {
+            results.add(shop.cancel("3"));
+        }
+    }
+}
