@@ -46,6 +46,7 @@
       <groupId>com.github.codemonstur</groupId>
       <artifactId>embedded-redis</artifactId>
       <version>${embedded-redis.version}</version>
+      <scope>runtime</scope>
     </dependency>
     <dependency>
       <groupId>org.apache.curator</groupId>
@@ -72,6 +73,18 @@
 
   <build>
     <finalName>sample-app</finalName>
+    <resources>
+      <resource>
+        <directory>src/main/resources</directory>
+      </resource>
+      <!-- The page shows the sellers' code. -->
+      <resource>
+        <directory>src/main/java</directory>
+        <includes>
+          <include>**/sellers/*.java</include>
+        </includes>
+      </resource>
+    </resources>
     <plugins>
       <plugin>
         <groupId>org.springframework.boot</groupId>

@@ -1,14 +1,5 @@
 package io.github.distlock.autoconfigure;
 
-import org.springframework.core.type.AnnotatedTypeMetadata;
-import io.github.distlock.lua.AtomicLua;
-import org.springframework.context.annotation.Bean;
-import org.springframework.util.ClassUtils;
-import org.springframework.context.annotation.Condition;
-import org.springframework.context.annotation.ConditionContext;
-import org.springframework.context.annotation.Conditional;
-import org.springframework.context.annotation.Configuration;
-import io.github.distlock.lock.DistributedLock;
 import io.github.distlock.idempotency.Idempotent;
 import io.github.distlock.internal.idempotency.IdempotentAspect;
 import io.github.distlock.internal.idempotency.IdempotentSpec;
@@ -17,9 +8,18 @@ import io.github.distlock.internal.lock.LockSpec;
 import io.github.distlock.internal.lua.LuaAspect;
 import io.github.distlock.internal.lua.LuaSpec;
 import io.github.distlock.internal.method.MethodAspect;
-import org.springframework.core.type.MethodMetadata;
-import org.springframework.beans.factory.ObjectProvider;
 import io.github.distlock.internal.method.Specs;
+import io.github.distlock.lock.DistributedLock;
+import io.github.distlock.lua.AtomicLua;
+import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Condition;
+import org.springframework.context.annotation.ConditionContext;
+import org.springframework.context.annotation.Conditional;
+import org.springframework.context.annotation.Configuration;
+import org.springframework.core.type.AnnotatedTypeMetadata;
+import org.springframework.core.type.MethodMetadata;
+import org.springframework.util.ClassUtils;
 
 /** The aspects as beans, for Spring's proxies. With distlock off they get no specs. */
 @Configuration(proxyBeanMethods = false)
@@ -51,7 +51,8 @@ class AspectConfiguration {
     static final class NotWoven implements Condition {
         @Override
         public boolean matches(ConditionContext context, AnnotatedTypeMetadata bean) {
-            return !MethodAspect.isWoven(ClassUtils.resolveClassName(((MethodMetadata) bean).getReturnTypeName(), context.getClassLoader()));
+            return !MethodAspect.isWoven(
+                    ClassUtils.resolveClassName(((MethodMetadata) bean).getReturnTypeName(), context.getClassLoader()));
         }
     }
 }

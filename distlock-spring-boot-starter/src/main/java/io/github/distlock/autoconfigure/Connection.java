@@ -1,17 +1,27 @@
 package io.github.distlock.autoconfigure;
 
+import static java.util.Objects.requireNonNullElse;
+
 import java.util.List;
 import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 import org.springframework.boot.ssl.SslBundle;
-import static java.util.Objects.requireNonNullElse;
 
 /**
  * Where Redis is and how to log in, whichever properties said so.
  *
  * @param source those properties, for messages
  */
-record Connection(String source, RedisProperties.Mode mode, List<Address> nodes, @Nullable String masterName, int database, Login login, Login sentinelLogin, boolean tls, @Nullable SslBundle bundle) {
+record Connection(
+        String source,
+        RedisProperties.Mode mode,
+        List<Address> nodes,
+        @Nullable String masterName,
+        int database,
+        Login login,
+        Login sentinelLogin,
+        boolean tls,
+        @Nullable SslBundle bundle) {
 
     /** A blank part is none. */
     record Login(@Nullable String username, @Nullable String password) {
@@ -30,11 +40,22 @@ record Connection(String source, RedisProperties.Mode mode, List<Address> nodes,
 
     /** One server, with all that its URL says. */
     static Connection single(String source, Address address, @Nullable SslBundle bundle) {
-        return new Connection(source, RedisProperties.Mode.SINGLE, List.of(address), null, requireNonNullElse(address.database(), 0), new Login(address.username(), address.password()), Login.NONE, address.tls(), bundle);
+        return new Connection(
+                source,
+                RedisProperties.Mode.SINGLE,
+                List.of(address),
+                null,
+                requireNonNullElse(address.database(), 0),
+                new Login(address.username(), address.password()),
+                Login.NONE,
+                address.tls(),
+                bundle);
     }
 
     String[] urls() {
-        return nodes.stream().map(node -> (tls ? "rediss://" : "redis://") + node).toArray(String[]::new);
+        return nodes.stream()
+                .map(node -> (tls ? "rediss://" : "redis://") + node)
+                .toArray(String[]::new);
     }
 
     @Override

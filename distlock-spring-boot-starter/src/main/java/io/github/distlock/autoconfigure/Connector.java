@@ -1,23 +1,24 @@
 package io.github.distlock.autoconfigure;
 
-import org.springframework.context.ApplicationContext;
-import org.redisson.config.Config;
+import static java.util.Objects.requireNonNull;
+
+import io.github.distlock.internal.SetupException;
 import io.github.distlock.internal.embedded.EmbeddedRedis;
+import io.github.distlock.internal.embedded.ServerBinary;
+import java.util.Optional;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
-import org.springframework.core.NestedExceptionUtils;
-import org.springframework.beans.factory.NoSuchBeanDefinitionException;
-import org.springframework.boot.ssl.NoSuchSslBundleException;
 import org.jspecify.annotations.Nullable;
-import java.util.Optional;
 import org.redisson.Redisson;
 import org.redisson.api.RedissonClient;
-import io.github.distlock.internal.embedded.ServerBinary;
-import io.github.distlock.internal.SetupException;
+import org.redisson.config.Config;
+import org.springframework.beans.factory.NoSuchBeanDefinitionException;
+import org.springframework.boot.ssl.NoSuchSslBundleException;
 import org.springframework.boot.ssl.SslBundle;
 import org.springframework.boot.ssl.SslBundles;
+import org.springframework.context.ApplicationContext;
+import org.springframework.core.NestedExceptionUtils;
 import org.springframework.util.StringUtils;
-import static java.util.Objects.requireNonNull;
 
 /** Chooses whose connection to use and opens it. Owns the embedded server, which so outlives the client. */
 final class Connector implements AutoCloseable {
@@ -39,18 +40,26 @@ final class Connector implements AutoCloseable {
         own.check();
         String file = Settings.blankToNull(settings.redis.config());
         Connection connection = file == null ? choose(own) : null;
-        Config config = connection == null ? RedissonConfigs.fromFile(requireNonNull(file), context) : RedissonConfigs.of(connection, settings.redis);
+        Config config = connection == null
+                ? RedissonConfigs.fromFile(requireNonNull(file), context)
+                : RedissonConfigs.of(connection, settings.redis);
         config.setLazyInitialization(config.isLazyInitialization() || settings.redis.lazy() || !expectsRedis);
-        context.getBeanProvider(RedissonCustomizer.class).orderedStream().forEach(customizer -> customizer.customize(config));
+        context.getBeanProvider(RedissonCustomizer.class)
+                .orderedStream()
+                .forEach(customizer -> customizer.customize(config));
         String description = connection == null ? "the file " + file + " from redis.config" : connection.toString();
         log.info("Redis: " + description + (config.isLazyInitialization() ? ", connected at first use" : ""));
         try {
             client = Redisson.create(config);
             return client;
         } catch (RuntimeException e) {
-            String reason = String.valueOf(NestedExceptionUtils.getMostSpecificCause(e).getMessage()).split("\\. channel: ", 2)[0];
-            throw new SetupException("Could not connect to Redis (" + description + "): " + reason,
-                    reason.matches("(?s).*(AUTH|WRONGPASS).*") ? "Check redis.username and redis.password, and for sentinels redis.sentinel-password"
+            String reason = String.valueOf(
+                            NestedExceptionUtils.getMostSpecificCause(e).getMessage())
+                    .split("\\. channel: ", 2)[0];
+            throw new SetupException(
+                    "Could not connect to Redis (" + description + "): " + reason,
+                    reason.matches("(?s).*(AUTH|WRONGPASS).*")
+                            ? "Check redis.username and redis.password, and for sentinels redis.sentinel-password"
                             : "Start Redis or correct its address. Set redis.mode: embedded for development, or redis.lazy: true to start without it");
         }
     }
@@ -69,14 +78,18 @@ final class Connector implements AutoCloseable {
         return expectsRedis;
     }
 
-    @Nullable SslBundle bundle(String property, @Nullable String name) {
+    @Nullable
+    SslBundle bundle(String property, @Nullable String name) {
         if (name == null || name.isBlank()) {
             return null;
         }
         try {
             return context.getBean(SslBundles.class).getBundle(name.strip());
         } catch (NoSuchSslBundleException | NoSuchBeanDefinitionException e) {
-            throw new SetupException(property + " is '" + name + "', but there is no such bundle", "Define it under spring.ssl.bundle", e);
+            throw new SetupException(
+                    property + " is '" + name + "', but there is no such bundle",
+                    "Define it under spring.ssl.bundle",
+                    e);
         }
     }
 
@@ -90,15 +103,24 @@ final class Connector implements AutoCloseable {
     private Connection choose(OwnConnection own) {
         RedisProperties redis = settings.redis;
         if (redis.mode() == RedisProperties.Mode.EMBEDDED) {
-            embedded = new EmbeddedRedis(ServerBinary.find(redis.embedded().binary()), redis.embedded().port(), Settings.blankToNull(redis.password()));
+            embedded = new EmbeddedRedis(
+                    ServerBinary.find(redis.embedded().binary()),
+                    redis.embedded().port(),
+                    Settings.blankToNull(redis.password()));
             return own.embedded(embedded);
         }
-        Optional<Connection> boots = own.isSet() ? Optional.empty() : BootConnection.fromDetails(context).or(() -> BootConnection.fromProperties(settings, this::bundle));
-        expectsRedis = own.isSet() || boots.isPresent() || !(hasOtherStore() || !settings.defaultStore().equals("redis"));
-        return boots.orElseGet(() -> own.read(bundle("redis.ssl.bundle", redis.ssl().bundle())));
+        Optional<Connection> boots = own.isSet()
+                ? Optional.empty()
+                : BootConnection.fromDetails(context).or(() -> BootConnection.fromProperties(settings, this::bundle));
+        expectsRedis = own.isSet()
+                || boots.isPresent()
+                || !(hasOtherStore() || !settings.defaultStore().equals("redis"));
+        return boots.orElseGet(
+                () -> own.read(bundle("redis.ssl.bundle", redis.ssl().bundle())));
     }
 
     private boolean hasOtherStore() {
-        return !settings.distlock.redlock().nodes().isEmpty() || StringUtils.hasText(settings.distlock.zookeeper().connectString());
+        return !settings.distlock.redlock().nodes().isEmpty()
+                || StringUtils.hasText(settings.distlock.zookeeper().connectString());
     }
 }

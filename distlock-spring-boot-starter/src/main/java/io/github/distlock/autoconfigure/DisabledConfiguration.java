@@ -1,21 +1,21 @@
 package io.github.distlock.autoconfigure;
 
-import org.springframework.aop.support.AopUtils;
+import io.github.distlock.internal.idempotency.IdempotentAspect;
+import io.github.distlock.internal.lock.LockAspect;
+import io.github.distlock.internal.lua.LuaAspect;
+import io.github.distlock.internal.method.MethodAspect;
+import io.github.distlock.lock.LockTemplate;
+import io.github.distlock.lua.LuaTemplate;
+import io.github.distlock.stock.StockTemplate;
+import java.util.stream.Stream;
+import org.apache.commons.logging.LogFactory;
 import org.aspectj.lang.Aspects;
+import org.springframework.aop.framework.ProxyFactory;
+import org.springframework.aop.support.AopUtils;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Conditional;
 import org.springframework.context.annotation.Configuration;
-import io.github.distlock.internal.idempotency.IdempotentAspect;
 import org.springframework.context.annotation.Lazy;
-import io.github.distlock.internal.lock.LockAspect;
-import io.github.distlock.lock.LockTemplate;
-import org.apache.commons.logging.LogFactory;
-import io.github.distlock.internal.lua.LuaAspect;
-import io.github.distlock.lua.LuaTemplate;
-import io.github.distlock.internal.method.MethodAspect;
-import org.springframework.aop.framework.ProxyFactory;
-import io.github.distlock.stock.StockTemplate;
-import java.util.stream.Stream;
 
 /** With {@code distlock.enabled=false} the templates can still be injected, but every call of one fails. */
 @Configuration(proxyBeanMethods = false)
@@ -23,8 +23,12 @@ import java.util.stream.Stream;
 @Lazy(false)
 class DisabledConfiguration {
     DisabledConfiguration() {
-        LogFactory.getLog(DistlockAutoConfiguration.class).warn("distlock.enabled is false: @DistributedLock methods run unlocked, @Idempotent methods run every time, and @AtomicLua methods and the templates fail.");
-        Stream.of(LockAspect.class, LuaAspect.class, IdempotentAspect.class).filter(MethodAspect::isWoven).forEach(aspect -> Aspects.aspectOf(aspect).use(null));
+        LogFactory.getLog(DistlockAutoConfiguration.class)
+                .warn(
+                        "distlock.enabled is false: @DistributedLock methods run unlocked, @Idempotent methods run every time, and @AtomicLua methods and the templates fail.");
+        Stream.of(LockAspect.class, LuaAspect.class, IdempotentAspect.class)
+                .filter(MethodAspect::isWoven)
+                .forEach(aspect -> Aspects.aspectOf(aspect).use(null));
     }
 
     @Bean
@@ -47,7 +51,8 @@ class DisabledConfiguration {
             if (AopUtils.isToStringMethod(call.getMethod())) {
                 return "disabled " + template.getSimpleName();
             }
-            throw MethodAspect.disabled(template.getSimpleName() + "." + call.getMethod().getName());
+            throw MethodAspect.disabled(
+                    template.getSimpleName() + "." + call.getMethod().getName());
         });
     }
 }

@@ -1,12 +1,17 @@
 package io.github.distlock.autoconfigure;
 
+import io.github.distlock.internal.lua.LuaScriptsRegistrar;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.context.annotation.Import;
 import org.springframework.context.annotation.ImportRuntimeHints;
-import io.github.distlock.internal.lua.LuaScriptsRegistrar;
 
 /** Sets distlock up. It comes after Redisson's own starter, whose client it then uses. */
-@AutoConfiguration(afterName = {"org.redisson.spring.starter.RedissonAutoConfiguration", "org.redisson.spring.starter.RedissonAutoConfigurationV2", "org.redisson.spring.starter.RedissonAutoConfigurationV4"})
+@AutoConfiguration(
+        afterName = {
+            "org.redisson.spring.starter.RedissonAutoConfiguration",
+            "org.redisson.spring.starter.RedissonAutoConfigurationV2",
+            "org.redisson.spring.starter.RedissonAutoConfigurationV4"
+        })
 @Import({CoreConfiguration.class, AspectConfiguration.class, DisabledConfiguration.class, LuaScriptsRegistrar.class})
 @ImportRuntimeHints(DistlockHints.class)
 public final class DistlockAutoConfiguration {}

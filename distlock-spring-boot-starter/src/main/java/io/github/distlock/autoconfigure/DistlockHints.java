@@ -1,58 +1,71 @@
 package io.github.distlock.autoconfigure;
 
-import org.springframework.aop.framework.AopProxyUtils;
-import java.util.Arrays;
-import io.github.distlock.lua.AtomicLua;
-import org.redisson.config.BaseConfig;
-import org.springframework.beans.factory.aot.BeanFactoryInitializationAotContribution;
-import org.springframework.beans.factory.aot.BeanFactoryInitializationAotProcessor;
-import org.springframework.boot.context.properties.bind.BindableRuntimeHintsRegistrar;
-import org.springframework.aot.hint.BindingReflectionHintsRegistrar;
-import io.github.distlock.internal.method.CheckedOperand;
-import org.redisson.config.Config;
-import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
-import io.github.distlock.lock.DistributedLock;
-import org.springframework.aot.hint.ExecutableMode;
 import io.github.distlock.idempotency.Idempotent;
 import io.github.distlock.internal.idempotency.IdempotentAspect;
-import java.util.List;
 import io.github.distlock.internal.lock.LockAspect;
 import io.github.distlock.internal.lock.LockEngine;
-import io.github.distlock.lock.LockTemplate;
 import io.github.distlock.internal.lua.LuaAspect;
+import io.github.distlock.internal.method.CheckedOperand;
+import io.github.distlock.internal.method.ValueExpression;
+import io.github.distlock.lock.DistributedLock;
+import io.github.distlock.lock.LockTemplate;
+import io.github.distlock.lua.AtomicLua;
 import io.github.distlock.lua.LuaScripts;
 import io.github.distlock.lua.LuaTemplate;
-import org.springframework.aot.hint.MemberCategory;
-import org.jspecify.annotations.Nullable;
+import io.github.distlock.stock.StockTemplate;
+import java.lang.reflect.Type;
+import java.util.Arrays;
+import java.util.List;
 import java.util.Objects;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.redisson.config.BaseConfig;
+import org.redisson.config.Config;
 import org.springframework.aop.ProxyMethodInvocation;
-import org.springframework.util.ReflectionUtils;
-import org.springframework.util.ResourceUtils;
+import org.springframework.aop.framework.AopProxyUtils;
+import org.springframework.aot.hint.BindingReflectionHintsRegistrar;
+import org.springframework.aot.hint.ExecutableMode;
+import org.springframework.aot.hint.MemberCategory;
 import org.springframework.aot.hint.RuntimeHints;
 import org.springframework.aot.hint.RuntimeHintsRegistrar;
-import io.github.distlock.stock.StockTemplate;
-import java.util.stream.Stream;
-import java.lang.reflect.Type;
-import io.github.distlock.internal.method.ValueExpression;
+import org.springframework.beans.factory.aot.BeanFactoryInitializationAotContribution;
+import org.springframework.beans.factory.aot.BeanFactoryInitializationAotProcessor;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
+import org.springframework.boot.context.properties.bind.BindableRuntimeHintsRegistrar;
+import org.springframework.util.ReflectionUtils;
+import org.springframework.util.ResourceUtils;
 
 /** What ahead-of-time processing cannot see: scripts, the aspects' advice, and what is reached by reflection. */
 final class DistlockHints implements RuntimeHintsRegistrar {
     @Override
     public void registerHints(RuntimeHints hints, @Nullable ClassLoader loader) {
         hints.resources().registerPattern("META-INF/distlock/**").registerPattern("lua/**");
-        BindableRuntimeHintsRegistrar.forTypes(RedisProperties.class, DistlockProperties.class).registerHints(hints);
-        Stream.of(LockAspect.class, LuaAspect.class, IdempotentAspect.class, Config.class, BaseConfig.class, ValueExpression.Root.class, LockEngine.HeldLock.class)
+        BindableRuntimeHintsRegistrar.forTypes(RedisProperties.class, DistlockProperties.class)
+                .registerHints(hints);
+        Stream.of(
+                        LockAspect.class,
+                        LuaAspect.class,
+                        IdempotentAspect.class,
+                        Config.class,
+                        BaseConfig.class,
+                        ValueExpression.Root.class,
+                        LockEngine.HeldLock.class)
                 .forEach(type -> hints.reflection().registerType(type, MemberCategory.INVOKE_PUBLIC_METHODS));
         hints.reflection().registerField(CheckedOperand.CHILDREN);
         hints.proxies().registerJdkProxy(ProxyMethodInvocation.class);
-        Stream.of(LockTemplate.class, LuaTemplate.class, StockTemplate.class).forEach(template -> hints.proxies().registerJdkProxy(AopProxyUtils.completeJdkProxyInterfaces(template)));
+        Stream.of(LockTemplate.class, LuaTemplate.class, StockTemplate.class)
+                .forEach(template ->
+                        hints.proxies().registerJdkProxy(AopProxyUtils.completeJdkProxyInterfaces(template)));
     }
 
     /** Adds the proxy of each {@link LuaScripts} interface, and the scripts and types that annotated methods name. */
     static final class ForBeans implements BeanFactoryInitializationAotProcessor {
         @Override
         public BeanFactoryInitializationAotContribution processAheadOfTime(ConfigurableListableBeanFactory beans) {
-            List<Class<?>> types = Arrays.stream(beans.getBeanDefinitionNames()).<Class<?>>map(name -> beans.getType(name, false)).filter(Objects::nonNull).toList();
+            List<Class<?>> types = Arrays.stream(beans.getBeanDefinitionNames())
+                    .<Class<?>>map(name -> beans.getType(name, false))
+                    .filter(Objects::nonNull)
+                    .toList();
             return (generation, code) -> types.forEach(type -> register(generation.getRuntimeHints(), type));
         }
 
@@ -61,14 +74,24 @@ final class DistlockHints implements RuntimeHintsRegistrar {
                 hints.proxies().registerJdkProxy(type);
                 hints.reflection().registerType(type, MemberCategory.INVOKE_PUBLIC_METHODS);
             }
-            ReflectionUtils.doWithMethods(type, method -> {
-                hints.reflection().registerMethod(method, ExecutableMode.INVOKE);
-                new BindingReflectionHintsRegistrar().registerReflectionHints(hints.reflection(), Stream.concat(Stream.of(method.getGenericReturnType()), Arrays.stream(method.getGenericParameterTypes())).toArray(Type[]::new));
-                AtomicLua lua = method.getAnnotation(AtomicLua.class);
-                if (lua != null && lua.script().startsWith(ResourceUtils.CLASSPATH_URL_PREFIX)) {
-                    hints.resources().registerPattern(lua.script().replaceFirst("^classpath:/?", ""));
-                }
-            }, method -> Stream.of(DistributedLock.class, AtomicLua.class, Idempotent.class).anyMatch(method::isAnnotationPresent));
+            ReflectionUtils.doWithMethods(
+                    type,
+                    method -> {
+                        hints.reflection().registerMethod(method, ExecutableMode.INVOKE);
+                        new BindingReflectionHintsRegistrar()
+                                .registerReflectionHints(
+                                        hints.reflection(),
+                                        Stream.concat(
+                                                        Stream.of(method.getGenericReturnType()),
+                                                        Arrays.stream(method.getGenericParameterTypes()))
+                                                .toArray(Type[]::new));
+                        AtomicLua lua = method.getAnnotation(AtomicLua.class);
+                        if (lua != null && lua.script().startsWith(ResourceUtils.CLASSPATH_URL_PREFIX)) {
+                            hints.resources().registerPattern(lua.script().replaceFirst("^classpath:/?", ""));
+                        }
+                    },
+                    method -> Stream.of(DistributedLock.class, AtomicLua.class, Idempotent.class)
+                            .anyMatch(method::isAnnotationPresent));
         }
     }
 }

@@ -1,10 +1,10 @@
 package io.github.distlock.autoconfigure;
 
-import org.springframework.boot.context.properties.ConfigurationProperties;
-import org.springframework.boot.context.properties.bind.DefaultValue;
 import java.time.Duration;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
+import org.springframework.boot.context.properties.ConfigurationProperties;
+import org.springframework.boot.context.properties.bind.DefaultValue;
 
 /**
  * How locks, scripts and stock behave.
@@ -17,7 +17,13 @@ import org.jspecify.annotations.Nullable;
  * @param zookeeper The zookeeper store.
  */
 @ConfigurationProperties("distlock")
-public record DistlockProperties(@DefaultValue("true") boolean enabled, @DefaultValue Lock lock, @DefaultValue Lua lua, @DefaultValue Stock stock, @DefaultValue Redlock redlock, @DefaultValue Zookeeper zookeeper) {
+public record DistlockProperties(
+        @DefaultValue("true") boolean enabled,
+        @DefaultValue Lock lock,
+        @DefaultValue Lua lua,
+        @DefaultValue Stock stock,
+        @DefaultValue Redlock redlock,
+        @DefaultValue Zookeeper zookeeper) {
 
     /**
      * Locks.
@@ -31,8 +37,15 @@ public record DistlockProperties(@DefaultValue("true") boolean enabled, @Default
      * @param shutdownTimeout How long holders get to finish at shutdown.
      * @param minReplicas How many replicas must have a grant before it counts. Without it, all that are connected.
      */
-    public record Lock(@DefaultValue("redis") String store, @DefaultValue("lock:") String keyPrefix, @DefaultValue("3s") Duration waitTime, @DefaultValue("30s") Duration watchdogTimeout,
-            @DefaultValue("1s") Duration attemptTimeout, @DefaultValue("20ms") Duration handoffWindow, @DefaultValue("10s") Duration shutdownTimeout, @Nullable Integer minReplicas) {}
+    public record Lock(
+            @DefaultValue("redis") String store,
+            @DefaultValue("lock:") String keyPrefix,
+            @DefaultValue("3s") Duration waitTime,
+            @DefaultValue("30s") Duration watchdogTimeout,
+            @DefaultValue("1s") Duration attemptTimeout,
+            @DefaultValue("20ms") Duration handoffWindow,
+            @DefaultValue("10s") Duration shutdownTimeout,
+            @Nullable Integer minReplicas) {}
 
     /**
      * Scripts.
@@ -41,7 +54,10 @@ public record DistlockProperties(@DefaultValue("true") boolean enabled, @Default
      * @param receiptTtl How long the answer to a requestId is kept.
      * @param maxSteps The loop rounds and function calls that a script may make. A command counts as 25.
      */
-    public record Lua(@DefaultValue("3s") Duration timeout, @DefaultValue("10m") Duration receiptTtl, @DefaultValue("1000000") long maxSteps) {}
+    public record Lua(
+            @DefaultValue("3s") Duration timeout,
+            @DefaultValue("10m") Duration receiptTtl,
+            @DefaultValue("1000000") long maxSteps) {}
 
     /**
      * Segmented stock.
@@ -69,5 +85,7 @@ public record DistlockProperties(@DefaultValue("true") boolean enabled, @Default
      * @param connectString The ensemble, as host:port,host:port with an optional /chroot.
      * @param sessionTimeout How long the locks of a silent client last.
      */
-    public record Zookeeper(@Nullable String connectString, @DefaultValue("30s") Duration sessionTimeout) {}
+    public record Zookeeper(
+            @Nullable String connectString,
+            @DefaultValue("30s") Duration sessionTimeout) {}
 }

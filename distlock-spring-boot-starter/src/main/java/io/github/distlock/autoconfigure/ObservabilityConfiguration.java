@@ -1,23 +1,23 @@
 package io.github.distlock.autoconfigure;
 
-import org.springframework.context.annotation.Bean;
+import io.github.distlock.internal.lock.LockEngine;
+import io.github.distlock.internal.lock.LockStores;
+import io.github.distlock.internal.observability.LockMeters;
+import io.github.distlock.internal.observability.LocksEndpoint;
+import io.github.distlock.internal.observability.ObservedTelemetry;
+import io.github.distlock.internal.observability.StoreHealth;
+import io.micrometer.observation.ObservationRegistry;
+import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.actuate.health.CompositeHealthContributor;
-import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
-import org.springframework.boot.autoconfigure.condition.ConditionalOnExpression;
-import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingClass;
-import org.springframework.context.annotation.Configuration;
 import org.springframework.boot.actuate.health.Health;
 import org.springframework.boot.actuate.health.HealthContributor;
 import org.springframework.boot.actuate.health.HealthIndicator;
-import io.github.distlock.internal.lock.LockEngine;
-import io.github.distlock.internal.observability.LockMeters;
-import io.github.distlock.internal.lock.LockStores;
-import io.github.distlock.internal.observability.LocksEndpoint;
-import org.springframework.beans.factory.ObjectProvider;
-import io.micrometer.observation.ObservationRegistry;
-import io.github.distlock.internal.observability.ObservedTelemetry;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnExpression;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingClass;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Configuration;
 import org.springframework.util.function.SingletonSupplier;
-import io.github.distlock.internal.observability.StoreHealth;
 
 /** Observations, meters, health and the endpoint, each where the application has what it needs. */
 @Configuration(proxyBeanMethods = false)
@@ -51,10 +51,14 @@ class ObservabilityConfiguration {
     static class WithBoot4Health {
         @Bean
         org.springframework.boot.health.contributor.HealthContributor distlockHealthContributor(LockStores stores) {
-            return org.springframework.boot.health.contributor.CompositeHealthContributor.fromMap(StoreHealth.of(stores), store -> (org.springframework.boot.health.contributor.HealthIndicator) () -> {
-                StoreHealth.Report report = store.check();
-                return org.springframework.boot.health.contributor.Health.status(report.status()).withDetails(report.details()).build();
-            });
+            return org.springframework.boot.health.contributor.CompositeHealthContributor.fromMap(
+                    StoreHealth.of(stores),
+                    store -> (org.springframework.boot.health.contributor.HealthIndicator) () -> {
+                        StoreHealth.Report report = store.check();
+                        return org.springframework.boot.health.contributor.Health.status(report.status())
+                                .withDetails(report.details())
+                                .build();
+                    });
         }
     }
 
@@ -67,10 +71,13 @@ class ObservabilityConfiguration {
         HealthContributor distlockHealthContributor(LockStores stores) {
             return CompositeHealthContributor.fromMap(StoreHealth.of(stores), store -> (HealthIndicator) () -> {
                 StoreHealth.Report report = store.check();
-                return Health.status(report.status()).withDetails(report.details()).build();
+                return Health.status(report.status())
+                        .withDetails(report.details())
+                        .build();
             });
         }
     }
 
-    static final String HEALTH_ENABLED = "${management.health.distlock.enabled:${management.health.defaults.enabled:true}}";
+    static final String HEALTH_ENABLED =
+            "${management.health.distlock.enabled:${management.health.defaults.enabled:true}}";
 }

@@ -1,10 +1,10 @@
 package io.github.distlock.autoconfigure;
 
-import org.springframework.boot.context.properties.ConfigurationProperties;
-import org.springframework.boot.context.properties.bind.DefaultValue;
 import java.time.Duration;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
+import org.springframework.boot.context.properties.ConfigurationProperties;
+import org.springframework.boot.context.properties.bind.DefaultValue;
 
 /**
  * The connection to Redis.
@@ -28,18 +28,40 @@ import org.jspecify.annotations.Nullable;
  * @param embedded The development server.
  */
 @ConfigurationProperties("redis")
-public record RedisProperties(@Nullable Mode mode, @Nullable String address, @DefaultValue List<String> nodes, @Nullable String masterName, @Nullable Integer database,
-        @Nullable String username, @Nullable String password, @Nullable String sentinelUsername, @Nullable String sentinelPassword,
-        @DefaultValue("3s") Duration timeout, @DefaultValue("10s") Duration connectTimeout, @DefaultValue("master") ReadMode readMode, @DefaultValue("false") boolean lazy, @Nullable String config,
-        @DefaultValue Ssl ssl, @DefaultValue Pool pool, @DefaultValue Embedded embedded) {
+public record RedisProperties(
+        @Nullable Mode mode,
+        @Nullable String address,
+        @DefaultValue List<String> nodes,
+        @Nullable String masterName,
+        @Nullable Integer database,
+        @Nullable String username,
+        @Nullable String password,
+        @Nullable String sentinelUsername,
+        @Nullable String sentinelPassword,
+        @DefaultValue("3s") Duration timeout,
+        @DefaultValue("10s") Duration connectTimeout,
+        @DefaultValue("master") ReadMode readMode,
+        @DefaultValue("false") boolean lazy,
+        @Nullable String config,
+        @DefaultValue Ssl ssl,
+        @DefaultValue Pool pool,
+        @DefaultValue Embedded embedded) {
 
     /** How Redis is deployed. */
-    public enum Mode { SINGLE, SENTINEL, CLUSTER,
+    public enum Mode {
+        SINGLE,
+        SENTINEL,
+        CLUSTER,
         /** A server that the application starts for itself. For development only. */
-        EMBEDDED }
+        EMBEDDED
+    }
 
     /** Where reads go. */
-    public enum ReadMode { MASTER, REPLICA, ANY }
+    public enum ReadMode {
+        MASTER,
+        REPLICA,
+        ANY
+    }
 
     /**
      * TLS.
@@ -56,7 +78,10 @@ public record RedisProperties(@Nullable Mode mode, @Nullable String address, @De
      * @param minIdle The connections to each server that stay open.
      * @param subscriptionSize The most pub/sub connections to each server.
      */
-    public record Pool(@DefaultValue("64") int size, @DefaultValue("1") int minIdle, @DefaultValue("50") int subscriptionSize) {}
+    public record Pool(
+            @DefaultValue("64") int size,
+            @DefaultValue("1") int minIdle,
+            @DefaultValue("50") int subscriptionSize) {}
 
     /**
      * The development server.
@@ -64,7 +89,8 @@ public record RedisProperties(@Nullable Mode mode, @Nullable String address, @De
      * @param port Its port on loopback, or 0 for a free one.
      * @param binary The server to run. Without it, one from PATH or from the embedded-redis jar.
      */
-    public record Embedded(@DefaultValue("0") int port, @Nullable String binary) {}
+    public record Embedded(
+            @DefaultValue("0") int port, @Nullable String binary) {}
 
     /** Leaves out the secrets. */
     @Override

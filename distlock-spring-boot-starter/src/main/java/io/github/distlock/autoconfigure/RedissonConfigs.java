@@ -1,22 +1,23 @@
 package io.github.distlock.autoconfigure;
 
-import org.redisson.config.BaseConfig;
-import org.redisson.config.BaseMasterSlaveServersConfig;
-import org.springframework.beans.BeanWrapper;
-import org.springframework.util.ClassUtils;
-import org.redisson.config.Config;
-import java.time.Duration;
-import java.io.IOException;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
-import org.springframework.beans.PropertyAccessorFactory;
-import org.redisson.config.ReadMode;
-import org.springframework.core.io.ResourceLoader;
-import org.redisson.config.SentinelServersConfig;
-import io.github.distlock.internal.SetupException;
-import org.springframework.boot.ssl.SslBundle;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
+
+import io.github.distlock.internal.SetupException;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.redisson.config.BaseConfig;
+import org.redisson.config.BaseMasterSlaveServersConfig;
+import org.redisson.config.Config;
+import org.redisson.config.ReadMode;
+import org.redisson.config.SentinelServersConfig;
+import org.springframework.beans.BeanWrapper;
+import org.springframework.beans.PropertyAccessorFactory;
+import org.springframework.boot.ssl.SslBundle;
+import org.springframework.core.io.ResourceLoader;
+import org.springframework.util.ClassUtils;
 
 /** Turns a connection into Redisson's configuration, on Redisson 3 and 4. */
 final class RedissonConfigs {
@@ -32,9 +33,19 @@ final class RedissonConfigs {
         RedisProperties.Pool pool = tuning.pool();
         BaseConfig<?> servers = switch (connection.mode()) {
             case SENTINEL -> pools(sentinels(config, connection), tuning);
-            case CLUSTER -> pools(config.useClusterServers().addNodeAddress(connection.urls()).setScanInterval(TOPOLOGY_SCAN_MILLIS), tuning);
-            default -> config.useSingleServer().setAddress(connection.urls()[0]).setDatabase(connection.database())
-                    .setConnectionPoolSize(pool.size()).setConnectionMinimumIdleSize(pool.minIdle()).setSubscriptionConnectionPoolSize(pool.subscriptionSize());
+            case CLUSTER ->
+                pools(
+                        config.useClusterServers()
+                                .addNodeAddress(connection.urls())
+                                .setScanInterval(TOPOLOGY_SCAN_MILLIS),
+                        tuning);
+            default ->
+                config.useSingleServer()
+                        .setAddress(connection.urls()[0])
+                        .setDatabase(connection.database())
+                        .setConnectionPoolSize(pool.size())
+                        .setConnectionMinimumIdleSize(pool.minIdle())
+                        .setSubscriptionConnectionPoolSize(pool.subscriptionSize());
         };
         servers.setTimeout(millis(tuning.timeout()));
         servers.setConnectTimeout(millis(tuning.connectTimeout()));
@@ -44,8 +55,10 @@ final class RedissonConfigs {
         security.setPropertyValue("password", connection.login().password());
         SslBundle bundle = connection.bundle();
         if (bundle != null) {
-            security.setPropertyValue("sslKeyManagerFactory", bundle.getManagers().getKeyManagerFactory());
-            security.setPropertyValue("sslTrustManagerFactory", bundle.getManagers().getTrustManagerFactory());
+            security.setPropertyValue(
+                    "sslKeyManagerFactory", bundle.getManagers().getKeyManagerFactory());
+            security.setPropertyValue(
+                    "sslTrustManagerFactory", bundle.getManagers().getTrustManagerFactory());
             security.setPropertyValue("sslProtocols", bundle.getOptions().getEnabledProtocols());
             security.setPropertyValue("sslCiphers", bundle.getOptions().getCiphers());
         }
@@ -57,14 +70,20 @@ final class RedissonConfigs {
         try {
             yaml = resources.getResource(location.strip()).getContentAsString(UTF_8);
         } catch (IOException e) {
-            throw new SetupException("redis.config is '" + location + "', which cannot be read", "Give a location such as classpath:redisson.yml or file:config/redisson.yml", e);
+            throw new SetupException(
+                    "redis.config is '" + location + "', which cannot be read",
+                    "Give a location such as classpath:redisson.yml or file:config/redisson.yml",
+                    e);
         }
         try {
             return Config.fromYAML(yaml);
         } catch (Exception e) {
             // The parser quotes the lines around an error, and they may hold a password.
             Matcher line = Pattern.compile("line:? \\d+").matcher(String.valueOf(e.getMessage()));
-            throw new SetupException("redis.config is '" + location + "', which is not a Redisson configuration" + (line.find() ? " (near " + line.group() + ")" : ""), "Check the file against your version of Redisson");
+            throw new SetupException(
+                    "redis.config is '" + location + "', which is not a Redisson configuration"
+                            + (line.find() ? " (near " + line.group() + ")" : ""),
+                    "Check the file against your version of Redisson");
         }
     }
 
@@ -74,9 +93,14 @@ final class RedissonConfigs {
 
     private static SentinelServersConfig sentinels(Config config, Connection connection) {
         // Redisson would give the sentinels the master's password, but takes an empty one as none.
-        return config.useSentinelServers().addSentinelAddress(connection.urls()).setMasterName(requireNonNull(connection.masterName()).strip()).setDatabase(connection.database())
-                .setSentinelUsername(connection.sentinelLogin().username()).setSentinelPassword(connection.sentinelLogin().password())
-                .setScanInterval(TOPOLOGY_SCAN_MILLIS).setCheckSentinelsList(false);
+        return config.useSentinelServers()
+                .addSentinelAddress(connection.urls())
+                .setMasterName(requireNonNull(connection.masterName()).strip())
+                .setDatabase(connection.database())
+                .setSentinelUsername(connection.sentinelLogin().username())
+                .setSentinelPassword(connection.sentinelLogin().password())
+                .setScanInterval(TOPOLOGY_SCAN_MILLIS)
+                .setCheckSentinelsList(false);
     }
 
     private static BaseConfig<?> pools(BaseMasterSlaveServersConfig<?> servers, RedisProperties tuning) {
@@ -85,11 +109,12 @@ final class RedissonConfigs {
         servers.setMasterConnectionMinimumIdleSize(tuning.pool().minIdle());
         servers.setSlaveConnectionMinimumIdleSize(tuning.pool().minIdle());
         servers.setSubscriptionConnectionPoolSize(tuning.pool().subscriptionSize());
-        servers.setReadMode(switch (tuning.readMode()) {
-            case MASTER -> ReadMode.MASTER;
-            case REPLICA -> ReadMode.SLAVE;
-            case ANY -> ReadMode.MASTER_SLAVE;
-        });
+        servers.setReadMode(
+                switch (tuning.readMode()) {
+                    case MASTER -> ReadMode.MASTER;
+                    case REPLICA -> ReadMode.SLAVE;
+                    case ANY -> ReadMode.MASTER_SLAVE;
+                });
         return servers;
     }
 }

@@ -1,27 +1,28 @@
 package io.github.distlock.autoconfigure;
 
-import org.springframework.boot.context.properties.bind.AbstractBindHandler;
+import static java.util.Objects.requireNonNullElse;
+
+import io.github.distlock.internal.Durations;
+import io.github.distlock.internal.SetupException;
+import java.time.Duration;
 import java.util.Arrays;
+import java.util.List;
+import java.util.Locale;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
 import org.springframework.beans.BeanUtils;
+import org.springframework.boot.context.properties.bind.AbstractBindHandler;
 import org.springframework.boot.context.properties.bind.BindContext;
 import org.springframework.boot.context.properties.bind.BindException;
 import org.springframework.boot.context.properties.bind.BindHandler;
 import org.springframework.boot.context.properties.bind.Bindable;
 import org.springframework.boot.context.properties.bind.Binder;
-import org.springframework.util.ClassUtils;
-import org.springframework.boot.context.properties.source.ConfigurationPropertyName;
-import java.time.Duration;
-import io.github.distlock.internal.Durations;
-import org.springframework.core.env.Environment;
-import java.util.List;
-import java.util.Locale;
-import org.springframework.boot.context.properties.bind.handler.NoUnboundElementsBindHandler;
-import org.jspecify.annotations.Nullable;
-import java.util.Set;
-import io.github.distlock.internal.SetupException;
 import org.springframework.boot.context.properties.bind.UnboundConfigurationPropertiesException;
+import org.springframework.boot.context.properties.bind.handler.NoUnboundElementsBindHandler;
+import org.springframework.boot.context.properties.source.ConfigurationPropertyName;
 import org.springframework.boot.context.properties.source.UnboundElementsSourceFilter;
-import static java.util.Objects.requireNonNullElse;
+import org.springframework.core.env.Environment;
+import org.springframework.util.ClassUtils;
 
 /** Both trees of properties, bound and checked. An error names its property. */
 final class Settings {
@@ -33,25 +34,38 @@ final class Settings {
         this.binder = Binder.get(environment);
         // Applications keep settings of their own under redis, so only distlock's names can be checked for typos.
         this.redis = bind("redis", RedisProperties.class, BindHandler.DEFAULT);
-        this.distlock = bind("distlock", DistlockProperties.class, new NoUnboundElementsBindHandler(BindHandler.DEFAULT, new UnboundElementsSourceFilter()));
+        this.distlock = bind(
+                "distlock",
+                DistlockProperties.class,
+                new NoUnboundElementsBindHandler(BindHandler.DEFAULT, new UnboundElementsSourceFilter()));
         DistlockProperties.Lock lock = distlock.lock();
         Durations.positive("redis.timeout", redis.timeout());
         Durations.positive("redis.connect-timeout", redis.connectTimeout());
         Durations.positive("distlock.lock.attempt-timeout", lock.attemptTimeout());
         Durations.positive("distlock.lua.timeout", distlock.lua().timeout());
-        Durations.positive("distlock.zookeeper.session-timeout", distlock.zookeeper().sessionTimeout());
+        Durations.positive(
+                "distlock.zookeeper.session-timeout", distlock.zookeeper().sessionTimeout());
         atLeast("distlock.lock.watchdog-timeout", lock.watchdogTimeout().toMillis(), 100, "100ms");
         atLeast("distlock.lock.min-replicas", requireNonNullElse(lock.minReplicas(), 0), 0, "0");
         atLeast("distlock.lua.max-steps", distlock.lua().maxSteps(), 100, "100");
         // A record that expired between two sendings of one call would let it run twice.
-        atLeast("distlock.lua.receipt-ttl", distlock.lua().receiptTtl().toMillis(), distlock.lua().timeout().toMillis(), "distlock.lua.timeout");
-        atLeast("distlock.stock.order-ttl", distlock.stock().orderTtl().toMillis(), distlock.lua().timeout().toMillis(), "distlock.lua.timeout");
+        atLeast(
+                "distlock.lua.receipt-ttl",
+                distlock.lua().receiptTtl().toMillis(),
+                distlock.lua().timeout().toMillis(),
+                "distlock.lua.timeout");
+        atLeast(
+                "distlock.stock.order-ttl",
+                distlock.stock().orderTtl().toMillis(),
+                distlock.lua().timeout().toMillis(),
+                "distlock.lua.timeout");
         atLeast("redis.database", requireNonNullElse(redis.database(), 0), 0, "0");
         atLeast("redis.pool.min-idle", redis.pool().minIdle(), 1, "1");
         atLeast("redis.pool.size", redis.pool().size(), redis.pool().minIdle(), "redis.pool.min-idle");
         atLeast("redis.pool.subscription-size", redis.pool().subscriptionSize(), 1, "1");
         if (!Set.of("redis", "redlock", "zookeeper").contains(defaultStore())) {
-            throw new SetupException("distlock.lock.store is '" + lock.store() + "'", "Use redis, redlock or zookeeper");
+            throw new SetupException(
+                    "distlock.lock.store is '" + lock.store() + "'", "Use redis, redlock or zookeeper");
         }
     }
 
@@ -60,7 +74,8 @@ final class Settings {
     }
 
     /** Any property, or null if it is blank. */
-    @Nullable String text(String name) {
+    @Nullable
+    String text(String name) {
         return blankToNull(binder.bind(name, String.class).orElse(null));
     }
 
@@ -71,7 +86,11 @@ final class Settings {
     /** The names under {@code redis} that are none of ours, leaving out environment variables. */
     List<String> unknownRedisNames() {
         try {
-            binder.bind("redis", Bindable.of(RedisProperties.class), new Reader(new NoUnboundElementsBindHandler(BindHandler.DEFAULT, new UnboundElementsSourceFilter())));
+            binder.bind(
+                    "redis",
+                    Bindable.of(RedisProperties.class),
+                    new Reader(
+                            new NoUnboundElementsBindHandler(BindHandler.DEFAULT, new UnboundElementsSourceFilter())));
             return List.of();
         } catch (BindException e) {
             return unknownNames(e);
@@ -87,14 +106,21 @@ final class Settings {
             }
             List<String> unknown = unknownNames(e);
             // Without the cause, whose message has the values.
-            throw unknown.isEmpty() ? new SetupException(e.getName() + " could not be read", "Check its form, and the indentation around it")
-                    : new SetupException("There is no property " + String.join(" or ", unknown), "Correct the name, or remove it");
+            throw unknown.isEmpty()
+                    ? new SetupException(
+                            e.getName() + " could not be read", "Check its form, and the indentation around it")
+                    : new SetupException(
+                            "There is no property " + String.join(" or ", unknown), "Correct the name, or remove it");
         }
     }
 
     private static List<String> unknownNames(BindException failure) {
         return failure.getCause() instanceof UnboundConfigurationPropertiesException unbound
-                ? unbound.getUnboundProperties().stream().filter(property -> !property.getValue().toString().isBlank()).map(property -> property.getName().toString()).toList() : List.of();
+                ? unbound.getUnboundProperties().stream()
+                        .filter(property -> !property.getValue().toString().isBlank())
+                        .map(property -> property.getName().toString())
+                        .toList()
+                : List.of();
     }
 
     private static void atLeast(String name, long value, long least, String spelling) {
@@ -110,17 +136,23 @@ final class Settings {
         }
 
         @Override
-        public @Nullable Object onSuccess(ConfigurationPropertyName name, Bindable<?> target, BindContext context, Object result) {
+        public @Nullable Object onSuccess(
+                ConfigurationPropertyName name, Bindable<?> target, BindContext context, Object result) {
             super.onSuccess(name, target, context, result);
             if (result instanceof String text && text.matches("(?s).*\\$\\{[\\w.-]+}.*")) {
-                throw new SetupException(name + " has a ${...} placeholder with no value", "Set the variable, or give a default as in ${NAME:}");
+                throw new SetupException(
+                        name + " has a ${...} placeholder with no value",
+                        "Set the variable, or give a default as in ${NAME:}");
             }
             return result instanceof Duration ? duration(name) : result;
         }
 
         @Override
-        public @Nullable Object onFailure(ConfigurationPropertyName name, Bindable<?> target, BindContext context, Exception error) throws Exception {
-            Class<?> type = ClassUtils.resolvePrimitiveIfNecessary(target.getType().toClass());
+        public @Nullable Object onFailure(
+                ConfigurationPropertyName name, Bindable<?> target, BindContext context, Exception error)
+                throws Exception {
+            Class<?> type =
+                    ClassUtils.resolvePrimitiveIfNecessary(target.getType().toClass());
             if (error instanceof SetupException || !BeanUtils.isSimpleValueType(type) && type != Duration.class) {
                 throw error;
             }
@@ -128,14 +160,17 @@ final class Settings {
                 super.onSuccess(name, target, context, type);
                 return duration(name);
             }
-            String fix = type.isEnum() ? "Use one of " + Arrays.toString(type.getEnumConstants()).toLowerCase(Locale.ROOT) : type == Boolean.class ? "Use true or false" : "Use a whole number";
+            String fix = type.isEnum()
+                    ? "Use one of " + Arrays.toString(type.getEnumConstants()).toLowerCase(Locale.ROOT)
+                    : type == Boolean.class ? "Use true or false" : "Use a whole number";
             throw new SetupException(name + " is '" + text(name.toString()) + "'", fix);
         }
 
         /** Under {@code redis} a bare number is milliseconds, as it is for every other Redis client. */
         private Duration duration(ConfigurationPropertyName name) {
             String text = requireNonNullElse(text(name.toString()), "").strip();
-            return Durations.parse(name.toString(), name.toString().startsWith("redis.") && text.matches("\\d+") ? text + "ms" : text);
+            return Durations.parse(
+                    name.toString(), name.toString().startsWith("redis.") && text.matches("\\d+") ? text + "ms" : text);
         }
     }
 }

@@ -14,11 +14,12 @@ public final class Digests {
     private Digests() {}
 
     /** SHA-256 in hex over byte arrays or texts and their lengths, so that no two lists of parts run together. */
-public static String of(List<?> parts) {
-MessageDigest digest = digest("SHA-256");
-for (Object value : parts) {
-byte[] part = value instanceof byte[] bytes ? bytes : value.toString().getBytes(UTF_8);
-digest.update(ByteBuffer.allocate(Integer.BYTES).putInt(part.length).array());
+    public static String of(List<?> parts) {
+        MessageDigest digest = digest("SHA-256");
+        for (Object value : parts) {
+            byte[] part =
+                    value instanceof byte[] bytes ? bytes : value.toString().getBytes(UTF_8);
+            digest.update(ByteBuffer.allocate(Integer.BYTES).putInt(part.length).array());
             digest.update(part);
         }
         return HexFormat.of().formatHex(digest.digest());

@@ -1,9 +1,8 @@
 package io.github.distlock.internal;
 
+import io.github.distlock.DistlockException;
 import io.github.distlock.OutcomeUnknownException;
 import io.github.distlock.StoreUnavailableException;
-
-import io.github.distlock.DistlockException;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
@@ -27,11 +26,15 @@ public final class Futures {
     }
 
     /** As {@link #await}, for a step after which a retry is safe whether or not it ran. */
-public static <T> T awaitHarmless(CompletableFuture<T> step) {
-try { return await(step); } catch (OutcomeUnknownException e) { throw new StoreUnavailableException("Redis did not answer in time", e); }
-}
+    public static <T> T awaitHarmless(CompletableFuture<T> step) {
+        try {
+            return await(step);
+        } catch (OutcomeUnknownException e) {
+            throw new StoreUnavailableException("Redis did not answer in time", e);
+        }
+    }
 
-/** The failure itself, without the wrapper that a dependent stage adds. */
+    /** The failure itself, without the wrapper that a dependent stage adds. */
     public static Throwable cause(Throwable failure) {
         return failure instanceof CompletionException && failure.getCause() != null ? failure.getCause() : failure;
     }

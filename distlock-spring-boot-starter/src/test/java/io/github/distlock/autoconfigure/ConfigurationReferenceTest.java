@@ -1,27 +1,35 @@
 package io.github.distlock.autoconfigure;
 
-import java.util.stream.Collectors;
-import java.io.File;
-import java.nio.file.Files;
-import java.io.IOException;
-import java.util.Map;
-import java.nio.file.Path;
-import java.util.regex.Pattern;
-import org.junit.jupiter.api.Test;
-import java.util.TreeMap;
-import static org.assertj.core.api.Assertions.assertThat;
 import static java.util.Objects.requireNonNullElse;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.File;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import org.junit.jupiter.api.Test;
 
 class ConfigurationReferenceTest {
     @Test
     void theManualListsEveryPropertyOfTheMetadataWithItsDefault() throws IOException {
-        tools.jackson.databind.JsonNode metadata = new tools.jackson.databind.ObjectMapper().readTree(new File("target/classes/META-INF/spring-configuration-metadata.json"));
+        tools.jackson.databind.JsonNode metadata = new tools.jackson.databind.ObjectMapper()
+                .readTree(new File("target/classes/META-INF/spring-configuration-metadata.json"));
         Map<String, String> declared = new TreeMap<>();
         metadata.get("properties").forEach(property -> {
-            assertThat(property.path("description").asString()).as("the description of %s", property.get("name")).isNotBlank();
-            declared.put(property.get("name").asString(), property.path("defaultValue").asString(""));
+            assertThat(property.path("description").asString())
+                    .as("the description of %s", property.get("name"))
+                    .isNotBlank();
+            declared.put(
+                    property.get("name").asString(),
+                    property.path("defaultValue").asString(""));
         });
-        Map<String, String> documented = Pattern.compile("(?m)^\\| `((?:redis|distlock)\\.[\\w.-]+)` \\| ?(?:`(.*?)`)?").matcher(Files.readString(Path.of("../docs/configuration.md"))).results()
+        Map<String, String> documented = Pattern.compile("(?m)^\\| `((?:redis|distlock)\\.[\\w.-]+)` \\| ?(?:`(.*?)`)?")
+                .matcher(Files.readString(Path.of("../docs/configuration.md")))
+                .results()
                 .collect(Collectors.toMap(row -> row.group(1), row -> requireNonNullElse(row.group(2), "")));
         assertThat(documented).isNotEmpty().containsExactlyInAnyOrderEntriesOf(declared);
     }

@@ -1,34 +1,34 @@
 package io.github.distlock.autoconfigure;
 
-import io.github.distlock.testing.App;
-import java.util.concurrent.atomic.AtomicBoolean;
-import io.github.distlock.lua.AtomicLua;
-import org.springframework.boot.test.system.CapturedOutput;
-import io.micrometer.core.instrument.observation.DefaultMeterObservationHandler;
+import static io.github.distlock.testing.Conditions.eventually;
+import static io.github.distlock.testing.Conditions.inThread;
+import static java.time.Duration.ofSeconds;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.github.distlock.internal.observability.LocksEndpoint;
 import io.github.distlock.lock.DistributedLock;
-import java.time.Duration;
-import java.util.function.Function;
 import io.github.distlock.lock.LockContext;
 import io.github.distlock.lock.LockLostException;
 import io.github.distlock.lock.LockOptions;
-import io.github.distlock.internal.observability.LocksEndpoint;
+import io.github.distlock.lua.AtomicLua;
 import io.github.distlock.lua.LuaScriptException;
-import io.micrometer.core.instrument.binder.MeterBinder;
-import io.micrometer.core.instrument.MeterRegistry;
-import io.micrometer.observation.ObservationRegistry;
+import io.github.distlock.testing.App;
 import io.github.distlock.testing.OnRedis;
-import org.redisson.api.RedissonClient;
+import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.binder.MeterBinder;
+import io.micrometer.core.instrument.observation.DefaultMeterObservationHandler;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
+import io.micrometer.observation.ObservationRegistry;
+import java.time.Duration;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Function;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static java.time.Duration.ofSeconds;
-import static io.github.distlock.testing.Conditions.eventually;
-import static io.github.distlock.testing.Conditions.inThread;
-
+import org.redisson.api.RedissonClient;
 import org.springframework.boot.health.contributor.CompositeHealthContributor;
 import org.springframework.boot.health.contributor.HealthIndicator;
+import org.springframework.boot.test.system.CapturedOutput;
 
 class OperationsTest extends OnRedis {
     @Test
@@ -42,20 +42,39 @@ class OperationsTest extends OnRedis {
 
         shop.locked("private", () -> {
             assertThat(meters.get("distlock.lock.holders").gauge().value()).isOne();
-            assertThat(observations.getCurrentObservation().getContextView().getName()).isEqualTo("distlock.lock.hold");
-            assertThat(app.locks().tryAcquire(LockOptions.key("private").waitTime(Duration.ZERO))).isEmpty();
+            assertThat(observations.getCurrentObservation().getContextView().getName())
+                    .isEqualTo("distlock.lock.hold");
+            assertThat(app.locks().tryAcquire(LockOptions.key("private").waitTime(Duration.ZERO)))
+                    .isEmpty();
         });
-        assertThatThrownBy(() -> shop.locked("private", () -> redis.call("DEL", "lock:private"))).isInstanceOf(LockLostException.class);
+        assertThatThrownBy(() -> shop.locked("private", () -> redis.call("DEL", "lock:private")))
+                .isInstanceOf(LockLostException.class);
         assertThatThrownBy(shop::script).isInstanceOf(LuaScriptException.class);
 
         String method = "OperationsTest.Shop.locked";
-        eventually(() -> assertThat(meters.get("distlock.lock.wait").tags("method", method, "store", "redis", "outcome", "acquired").timer().count()).isEqualTo(2));
-        eventually(() -> assertThat(meters.get("distlock.lock.wait").tags("method", "template", "outcome", "busy").timer().count()).isOne());
-        assertThat(meters.get("distlock.lock.hold").timers()).extracting(timer -> timer.getId().getTag("outcome")).containsExactlyInAnyOrder("released", "lost");
-        assertThat(meters.get("distlock.script").tag("outcome", "error").timer().count()).isOne();
-        assertThat(meters.get("distlock.lock.losses").tag("method", method).counter().count()).isOne();
+        eventually(() -> assertThat(meters.get("distlock.lock.wait")
+                        .tags("method", method, "store", "redis", "outcome", "acquired")
+                        .timer()
+                        .count())
+                .isEqualTo(2));
+        eventually(() -> assertThat(meters.get("distlock.lock.wait")
+                        .tags("method", "template", "outcome", "busy")
+                        .timer()
+                        .count())
+                .isOne());
+        assertThat(meters.get("distlock.lock.hold").timers())
+                .extracting(timer -> timer.getId().getTag("outcome"))
+                .containsExactlyInAnyOrder("released", "lost");
+        assertThat(meters.get("distlock.script").tag("outcome", "error").timer().count())
+                .isOne();
+        assertThat(meters.get("distlock.lock.losses")
+                        .tag("method", method)
+                        .counter()
+                        .count())
+                .isOne();
         assertThat(meters.get("distlock.script.rollbacks").counter().count()).isOne();
-        assertThat(meters.getMeters()).noneMatch(meter -> meter.getId().toString().contains("private"));
+        assertThat(meters.getMeters())
+                .noneMatch(meter -> meter.getId().toString().contains("private"));
     }
 
     @Test
@@ -64,14 +83,21 @@ class OperationsTest extends OnRedis {
         app.get(Shop.class).locked("k", () -> {
             inThread(() -> app.locks().acquire(LockOptions.key("k").waitTime(ofSeconds(60))));
             app.awaitWaiters(1);
-            assertThat(app.get(LocksEndpoint.class).locks().get("locks")).extracting("key", "thread", "waiters").containsExactly(org.assertj.core.groups.Tuple.tuple("k", Thread.currentThread().getName(), 1));
+            assertThat(app.get(LocksEndpoint.class).locks().get("locks"))
+                    .extracting("key", "thread", "waiters")
+                    .containsExactly(org.assertj.core.groups.Tuple.tuple(
+                            "k", Thread.currentThread().getName(), 1));
         });
     }
 
     @Test
     void healthFollowsEachStoreThatIsInUse() {
         App app = app("distlock.zookeeper.connect-string=" + relay().address());
-        Function<String, String> status = store -> ((HealthIndicator) app.get(CompositeHealthContributor.class).getContributor(store)).health().getStatus().getCode();
+        Function<String, String> status = store -> ((HealthIndicator)
+                        app.get(CompositeHealthContributor.class).getContributor(store))
+                .health()
+                .getStatus()
+                .getCode();
         assertThat(Stream.of("redis", "zookeeper").map(status)).containsExactly("UP", "UNKNOWN");
         redis.freeze();
         assertThat(status.apply("redis")).isEqualTo("DOWN");

@@ -1,30 +1,29 @@
 package io.github.distlock.testing;
 
-import org.redisson.config.NatMapper;
+import static io.github.distlock.testing.Conditions.eventually;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.catchThrowable;
 
-import org.redisson.misc.RedisURI;
-import io.github.distlock.autoconfigure.RedissonCustomizer;
-
-import org.springframework.context.annotation.AnnotationConfigApplicationContext;
-import org.springframework.boot.autoconfigure.aop.AopAutoConfiguration;
-import org.springframework.context.ApplicationContext;
 import io.github.distlock.autoconfigure.DistlockAutoConfiguration;
-import java.util.HashMap;
-import org.springframework.boot.autoconfigure.ImportAutoConfiguration;
-import java.util.List;
+import io.github.distlock.autoconfigure.RedissonCustomizer;
+import io.github.distlock.internal.SetupException;
 import io.github.distlock.internal.lock.LockEngine;
 import io.github.distlock.lock.LockTemplate;
 import io.github.distlock.lua.LuaTemplate;
-import java.util.Map;
-import org.springframework.core.env.MapPropertySource;
-import org.springframework.boot.autoconfigure.context.PropertyPlaceholderAutoConfiguration;
-import io.github.distlock.internal.SetupException;
-import org.springframework.boot.autoconfigure.ssl.SslAutoConfiguration;
 import io.github.distlock.stock.StockTemplate;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
 import java.util.stream.Stream;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.catchThrowable;
-import static io.github.distlock.testing.Conditions.eventually;
+import org.redisson.config.NatMapper;
+import org.redisson.misc.RedisURI;
+import org.springframework.boot.autoconfigure.ImportAutoConfiguration;
+import org.springframework.boot.autoconfigure.aop.AopAutoConfiguration;
+import org.springframework.boot.autoconfigure.context.PropertyPlaceholderAutoConfiguration;
+import org.springframework.boot.autoconfigure.ssl.SslAutoConfiguration;
+import org.springframework.context.ApplicationContext;
+import org.springframework.context.annotation.AnnotationConfigApplicationContext;
+import org.springframework.core.env.MapPropertySource;
 
 /** One instance of an application with the starter. */
 public final class App implements AutoCloseable {
@@ -46,7 +45,9 @@ public final class App implements AutoCloseable {
 
     /** The message with which start-up stops. */
     public static String refusal(Object... parts) {
-        for (Throwable failure = catchThrowable(() -> new App(parts).close()); failure != null; failure = failure.getCause()) {
+        for (Throwable failure = catchThrowable(() -> new App(parts).close());
+                failure != null;
+                failure = failure.getCause()) {
             if (failure instanceof SetupException) {
                 return failure.getMessage();
             } else if (failure.getCause() == null) {
@@ -61,14 +62,19 @@ public final class App implements AutoCloseable {
     }
 
     /** Reaches the servers that a cluster or a sentinel names at other ports. */
-public static Setup through(Map<Integer, Integer> ports) {
-NatMapper mapper = uri -> new RedisURI(uri.getScheme(), uri.getHost(), ports.getOrDefault(uri.getPort(), uri.getPort()));
-return bean(RedissonCustomizer.class, config -> {
-if (config.isClusterConfig()) { config.useClusterServers().setNatMapper(mapper); } else if (config.isSentinelConfig()) { config.useSentinelServers().setNatMapper(mapper); }
-});
-}
+    public static Setup through(Map<Integer, Integer> ports) {
+        NatMapper mapper =
+                uri -> new RedisURI(uri.getScheme(), uri.getHost(), ports.getOrDefault(uri.getPort(), uri.getPort()));
+        return bean(RedissonCustomizer.class, config -> {
+            if (config.isClusterConfig()) {
+                config.useClusterServers().setNatMapper(mapper);
+            } else if (config.isSentinelConfig()) {
+                config.useSentinelServers().setNatMapper(mapper);
+            }
+        });
+    }
 
-public <T> T get(Class<T> type) {
+    public <T> T get(Class<T> type) {
         return context.getBean(type);
     }
 
@@ -123,6 +129,11 @@ public <T> T get(Class<T> type) {
         }
     }
 
-    @ImportAutoConfiguration({DistlockAutoConfiguration.class, AopAutoConfiguration.class, SslAutoConfiguration.class, PropertyPlaceholderAutoConfiguration.class})
+    @ImportAutoConfiguration({
+        DistlockAutoConfiguration.class,
+        AopAutoConfiguration.class,
+        SslAutoConfiguration.class,
+        PropertyPlaceholderAutoConfiguration.class
+    })
     static class Automatic {}
 }

@@ -1,21 +1,34 @@
 package io.github.distlock.testing;
 
-import java.util.stream.IntStream;
-import java.util.function.IntUnaryOperator;
-import java.util.List;
-import io.github.distlock.internal.redis.Slots;
-import java.util.stream.Stream;
-import static org.assertj.core.api.Assertions.assertThat;
 import static io.github.distlock.testing.Conditions.eventually;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.github.distlock.internal.redis.Slots;
+import java.util.List;
+import java.util.function.IntUnaryOperator;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /** Three masters, each with a replica or with none. */
 public final class Cluster implements Deployment {
     private final List<RedisProcess> servers;
 
     public Cluster(boolean replicas) {
-        servers = Stream.generate(() -> new RedisProcess("cluster-enabled yes", "cluster-node-timeout " + (replicas ? 1500 : 60_000), "cluster-require-full-coverage no", "cluster-replica-validity-factor 0", "cluster-allow-replica-migration no")).limit(replicas ? 6 : 3).toList();
+        servers = Stream.generate(() -> new RedisProcess(
+                        "cluster-enabled yes",
+                        "cluster-node-timeout " + (replicas ? 1500 : 60_000),
+                        "cluster-require-full-coverage no",
+                        "cluster-replica-validity-factor 0",
+                        "cluster-allow-replica-migration no"))
+                .limit(replicas ? 6 : 3)
+                .toList();
         for (int i = 0; i < 3; i++) {
-            servers.get(i).call(Stream.concat(Stream.of("CLUSTER", "ADDSLOTS"), IntStream.range(Slots.COUNT * i / 3, Slots.COUNT * (i + 1) / 3).boxed()).toArray());
+            servers.get(i)
+                    .call(Stream.concat(
+                                    Stream.of("CLUSTER", "ADDSLOTS"),
+                                    IntStream.range(Slots.COUNT * i / 3, Slots.COUNT * (i + 1) / 3)
+                                            .boxed())
+                            .toArray());
             servers.get(i).call("CLUSTER", "SET-CONFIG-EPOCH", i + 1);
         }
         for (int i = 0; i < servers.size(); i++) {
@@ -40,7 +53,10 @@ public final class Cluster implements Deployment {
         for (Object entry : masters().get(0).list("CLUSTER", "SLOTS")) {
             List<?> range = (List<?>) entry;
             if ((Long) range.get(0) <= slot && slot <= (Long) range.get(1)) {
-                return servers.stream().filter(server -> ((List<?>) range.get(2)).get(1).equals((long) server.port())).findAny().orElseThrow();
+                return servers.stream()
+                        .filter(server -> ((List<?>) range.get(2)).get(1).equals((long) server.port()))
+                        .findAny()
+                        .orElseThrow();
             }
         }
         throw new IllegalStateException("No master has " + key);
@@ -50,14 +66,16 @@ public final class Cluster implements Deployment {
     public void migrate(String key, Conditions.Step halfWay) throws Exception {
         int slot = Slots.of(key);
         RedisProcess from = masterOf(key);
-        RedisProcess to = masters().stream().filter(master -> master != from).findFirst().orElseThrow();
+        RedisProcess to =
+                masters().stream().filter(master -> master != from).findFirst().orElseThrow();
         to.call("CLUSTER", "SETSLOT", slot, "IMPORTING", id(from));
         from.call("CLUSTER", "SETSLOT", slot, "MIGRATING", id(to));
         for (Object moved : from.list("CLUSTER", "GETKEYSINSLOT", slot, 100_000)) {
             from.call("MIGRATE", "127.0.0.1", to.port(), moved, 0, 5000);
         }
         halfWay.run();
-        Stream.concat(Stream.of(to), masters().stream()).forEach(master -> master.call("CLUSTER", "SETSLOT", slot, "NODE", id(to)));
+        Stream.concat(Stream.of(to), masters().stream())
+                .forEach(master -> master.call("CLUSTER", "SETSLOT", slot, "NODE", id(to)));
         eventually(() -> assertThat(masterOf(key)).isSameAs(to));
     }
 
@@ -80,10 +98,13 @@ public final class Cluster implements Deployment {
     public void awaitSettled() {
         eventually(() -> {
             for (RedisProcess server : servers) {
-                assertThat((String) server.call("CLUSTER", "INFO")).contains("cluster_state:ok", "cluster_slots_ok:16384", "cluster_known_nodes:" + servers.size());
+                assertThat((String) server.call("CLUSTER", "INFO"))
+                        .contains(
+                                "cluster_state:ok", "cluster_slots_ok:16384", "cluster_known_nodes:" + servers.size());
                 String nodes = (String) server.call("CLUSTER", "NODES");
                 assertThat(nodes).doesNotContain("fail", "handshake", "disconnected");
-                assertThat(nodes.lines().filter(line -> line.contains("master"))).hasSize(3);
+                assertThat(nodes.lines().filter(line -> line.contains("master")))
+                        .hasSize(3);
             }
             assertThat(masters()).hasSize(3).allMatch(master -> master.onlineReplicas() == servers.size() / 3 - 1);
         });

@@ -1,19 +1,20 @@
 package io.github.distlock.testing;
 
+import static java.time.Duration.ofMillis;
+import static java.time.Duration.ofSeconds;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+import io.github.distlock.internal.Futures;
+import java.time.Duration;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CyclicBarrier;
-import java.time.Duration;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
-import io.github.distlock.internal.Futures;
-import java.util.stream.IntStream;
-import java.util.concurrent.locks.LockSupport;
 import java.util.concurrent.TimeoutException;
-import static java.util.concurrent.TimeUnit.MILLISECONDS;
-import static java.util.concurrent.TimeUnit.SECONDS;
-import static java.time.Duration.ofMillis;
-import static java.time.Duration.ofSeconds;
+import java.util.concurrent.locks.LockSupport;
+import java.util.stream.IntStream;
 
 /** Waiting and threads for tests. The time limits only turn a hang into a failure. */
 public final class Conditions {
@@ -33,7 +34,13 @@ public final class Conditions {
 
     /** Repeats the assertions until they pass. */
     public static void eventually(Step assertions) {
-        org.awaitility.Awaitility.await().pollInSameThread().pollDelay(Duration.ZERO).pollInterval(ofMillis(5)).atMost(PATIENCE).ignoreExceptions().untilAsserted(assertions::run);
+        org.awaitility.Awaitility.await()
+                .pollInSameThread()
+                .pollDelay(Duration.ZERO)
+                .pollInterval(ofMillis(5))
+                .atMost(PATIENCE)
+                .ignoreExceptions()
+                .untilAsserted(assertions::run);
     }
 
     /** Repeats the assertions for a time, and fails with their first failure. */
@@ -62,11 +69,14 @@ public final class Conditions {
     /** Starts the threads together, and waits for them all. */
     public static void inThreads(int count, Numbered task) {
         CyclicBarrier start = new CyclicBarrier(count);
-        IntStream.range(0, count).mapToObj(index -> inThread(() -> {
-            start.await();
-            task.run(index);
-            return true;
-        })).toList().forEach(Conditions::finish);
+        IntStream.range(0, count)
+                .mapToObj(index -> inThread(() -> {
+                    start.await();
+                    task.run(index);
+                    return true;
+                }))
+                .toList()
+                .forEach(Conditions::finish);
     }
 
     /** The result, or the failure as it was thrown. */

@@ -1,15 +1,15 @@
 package io.github.distlock.testing;
 
-import org.springframework.context.annotation.Bean;
+import java.util.UUID;
 import javax.sql.DataSource;
-import org.springframework.jdbc.datasource.DataSourceTransactionManager;
-import org.springframework.jdbc.datasource.DriverManagerDataSource;
-import org.springframework.transaction.annotation.EnableTransactionManagement;
+import org.springframework.context.annotation.Bean;
 import org.springframework.core.env.Environment;
 import org.springframework.jdbc.core.JdbcTemplate;
+import org.springframework.jdbc.datasource.DataSourceTransactionManager;
+import org.springframework.jdbc.datasource.DriverManagerDataSource;
 import org.springframework.transaction.PlatformTransactionManager;
+import org.springframework.transaction.annotation.EnableTransactionManagement;
 import org.springframework.transaction.support.TransactionTemplate;
-import java.util.UUID;
 
 /** A real database with one counter, and a transaction manager. */
 @EnableTransactionManagement(proxyTargetClass = true)
@@ -17,7 +17,8 @@ public class Database {
     /** Instances with the same {@code database} property share the data. */
     @Bean
     DataSource dataSource(Environment environment) {
-        return new DriverManagerDataSource("jdbc:h2:mem:" + environment.getProperty("database", UUID.randomUUID().toString()) + ";DB_CLOSE_DELAY=-1");
+        return new DriverManagerDataSource("jdbc:h2:mem:"
+                + environment.getProperty("database", UUID.randomUUID().toString()) + ";DB_CLOSE_DELAY=-1");
     }
 
     @Bean

@@ -1,8 +1,8 @@
 package io.github.distlock.testing;
 
-import java.util.stream.Collectors;
-import java.util.function.IntUnaryOperator;
 import java.util.List;
+import java.util.function.IntUnaryOperator;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** The servers of one store. */
@@ -40,11 +40,18 @@ public interface Deployment extends AutoCloseable {
     }
 
     static String addresses(List<? extends Server> servers, IntUnaryOperator ports) {
-        return servers.stream().map(server -> "127.0.0.1:" + ports.applyAsInt(server.port())).collect(Collectors.joining(","));
+        return servers.stream()
+                .map(server -> "127.0.0.1:" + ports.applyAsInt(server.port()))
+                .collect(Collectors.joining(","));
     }
 
     static List<String> leftovers(List<RedisProcess> servers) {
-        return servers.stream().filter(RedisProcess::isMaster).flatMap(server -> Stream.concat(server.keys("*").stream(), server.list("PUBSUB", "CHANNELS", "redisson*").stream().map(String::valueOf)))
-                .filter(name -> !name.startsWith("distlock:token")).toList();
+        return servers.stream()
+                .filter(RedisProcess::isMaster)
+                .flatMap(server -> Stream.concat(
+                        server.keys("*").stream(),
+                        server.list("PUBSUB", "CHANNELS", "redisson*").stream().map(String::valueOf)))
+                .filter(name -> !name.startsWith("distlock:token"))
+                .toList();
     }
 }

@@ -1,27 +1,28 @@
 package io.github.distlock.testing;
 
-import java.util.ArrayList;
-import org.apache.curator.framework.CuratorFramework;
-import org.apache.curator.framework.CuratorFrameworkFactory;
+import static io.github.distlock.testing.Conditions.eventually;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import java.io.File;
 import java.io.IOException;
+import java.io.OutputStream;
 import java.net.InetAddress;
-import org.apache.curator.test.InstanceSpec;
-import java.util.stream.IntStream;
-import java.util.function.IntUnaryOperator;
-import org.apache.zookeeper.KeeperException;
+import java.net.Socket;
+import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.io.OutputStream;
-import java.nio.file.Path;
-import org.apache.curator.test.QuorumConfigBuilder;
-import org.apache.curator.retry.RetryNTimes;
-import java.net.Socket;
+import java.util.function.IntUnaryOperator;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.apache.curator.framework.CuratorFramework;
+import org.apache.curator.framework.CuratorFrameworkFactory;
+import org.apache.curator.retry.RetryNTimes;
+import org.apache.curator.test.InstanceSpec;
+import org.apache.curator.test.QuorumConfigBuilder;
 import org.apache.curator.test.TestingZooKeeperServer;
-import static org.assertj.core.api.Assertions.assertThat;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static io.github.distlock.testing.Conditions.eventually;
+import org.apache.zookeeper.KeeperException;
 
 /** Three ZooKeeper servers from curator-test, each in a JVM of its own so that it can be killed and frozen. */
 public final class Ensemble implements Deployment {
@@ -29,18 +30,47 @@ public final class Ensemble implements Deployment {
     private final CuratorFramework client;
 
     public Ensemble() {
-        List<String> ports = Stream.generate(() -> String.valueOf(Processes.freePort())).limit(9).toList();
+        List<String> ports = Stream.generate(() -> String.valueOf(Processes.freePort()))
+                .limit(9)
+                .toList();
         IntStream.range(0, 3).forEach(index -> members.add(new Member(index, ports)));
         members.forEach(Member::start);
         awaitSettled();
-        client = CuratorFrameworkFactory.builder().connectString(Deployment.addresses(members, port -> port)).retryPolicy(new RetryNTimes(3, 100)).ensembleTracker(false).build();
+        client = CuratorFrameworkFactory.builder()
+                .connectString(Deployment.addresses(members, port -> port))
+                .retryPolicy(new RetryNTimes(3, 100))
+                .ensembleTracker(false)
+                .build();
         client.start();
     }
 
     /** Runs one member until standard input closes. Takes its index, its folder and three ports for each member. */
     public static void main(String[] args) throws Exception {
-        List<InstanceSpec> specs = IntStream.range(0, 3).mapToObj(i -> new InstanceSpec(new File(args[1]), Integer.parseInt(args[2 + 3 * i]), Integer.parseInt(args[3 + 3 * i]), Integer.parseInt(args[4 + 3 * i]),
-                false, i + 1, 250, 0, Map.of("clientPortAddress", "127.0.0.1", "initLimit", "20", "syncLimit", "6", "maxSessionTimeout", "60000", "forceSync", "no", "admin.enableServer", "false"), "127.0.0.1")).toList();
+        List<InstanceSpec> specs = IntStream.range(0, 3)
+                .mapToObj(i -> new InstanceSpec(
+                        new File(args[1]),
+                        Integer.parseInt(args[2 + 3 * i]),
+                        Integer.parseInt(args[3 + 3 * i]),
+                        Integer.parseInt(args[4 + 3 * i]),
+                        false,
+                        i + 1,
+                        250,
+                        0,
+                        Map.of(
+                                "clientPortAddress",
+                                "127.0.0.1",
+                                "initLimit",
+                                "20",
+                                "syncLimit",
+                                "6",
+                                "maxSessionTimeout",
+                                "60000",
+                                "forceSync",
+                                "no",
+                                "admin.enableServer",
+                                "false"),
+                        "127.0.0.1"))
+                .toList();
         new TestingZooKeeperServer(new QuorumConfigBuilder(specs), Integer.parseInt(args[0])).start();
         System.in.transferTo(OutputStream.nullOutputStream());
         System.exit(0);
@@ -51,7 +81,10 @@ public final class Ensemble implements Deployment {
     }
 
     public Server leader() {
-        return members.stream().filter(member -> member.status().contains("Mode: leader")).findAny().orElseThrow();
+        return members.stream()
+                .filter(member -> member.status().contains("Mode: leader"))
+                .findAny()
+                .orElseThrow();
     }
 
     @Override
@@ -61,7 +94,9 @@ public final class Ensemble implements Deployment {
 
     @Override
     public List<String> properties(IntUnaryOperator ports) {
-        return List.of("distlock.lock.store=zookeeper", "distlock.zookeeper.connect-string=" + Deployment.addresses(members, ports));
+        return List.of(
+                "distlock.lock.store=zookeeper",
+                "distlock.zookeeper.connect-string=" + Deployment.addresses(members, ports));
     }
 
     @Override
@@ -115,7 +150,9 @@ public final class Ensemble implements Deployment {
 
         @Override
         public void start() {
-            process = Processes.start(Processes.java(Ensemble.class, args).redirectErrorStream(true).redirectOutput(folder.resolve("out").toFile()));
+            process = Processes.start(Processes.java(Ensemble.class, args)
+                    .redirectErrorStream(true)
+                    .redirectOutput(folder.resolve("out").toFile()));
         }
 
         @Override

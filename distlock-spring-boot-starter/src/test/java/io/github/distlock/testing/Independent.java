@@ -1,7 +1,7 @@
 package io.github.distlock.testing;
 
-import java.util.function.IntUnaryOperator;
 import java.util.List;
+import java.util.function.IntUnaryOperator;
 import java.util.stream.Stream;
 
 /** One server for the redis store, or several for RedLock. */
@@ -20,7 +20,9 @@ public final class Independent implements Deployment {
     @Override
     public List<String> properties(IntUnaryOperator ports) {
         String addresses = Deployment.addresses(servers, ports);
-        return servers.size() == 1 ? List.of("redis.address=" + addresses) : List.of("distlock.lock.store=redlock", "distlock.redlock.nodes=" + addresses);
+        return servers.size() == 1
+                ? List.of("redis.address=" + addresses)
+                : List.of("distlock.lock.store=redlock", "distlock.redlock.nodes=" + addresses);
     }
 
     @Override

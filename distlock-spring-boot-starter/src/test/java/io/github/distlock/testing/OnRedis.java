@@ -1,17 +1,17 @@
 package io.github.distlock.testing;
 
-import org.junit.jupiter.api.AfterAll;
-import org.junit.jupiter.api.AfterEach;
+import static io.github.distlock.testing.Conditions.eventually;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import java.util.ArrayDeque;
-import org.junit.jupiter.api.BeforeEach;
 import java.util.Deque;
 import java.util.List;
-import org.springframework.boot.test.system.OutputCaptureExtension;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.TestInstance;
-import static org.assertj.core.api.Assertions.assertThat;
-import static io.github.distlock.testing.Conditions.eventually;
-
 import org.junit.jupiter.api.extension.ExtendWith;
+import org.springframework.boot.test.system.OutputCaptureExtension;
 
 /** For tests on one server. It is emptied before each test, and what a test opens is closed after it. */
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)

@@ -1,23 +1,25 @@
 package io.github.distlock.testing;
 
-import java.util.ArrayList;
-import java.util.concurrent.atomic.AtomicInteger;
-import java.util.concurrent.ConcurrentHashMap;
-import java.nio.file.Files;
-import java.io.IOException;
-import java.net.InetAddress;
-import java.util.List;
-import java.nio.file.Path;
-import java.net.ServerSocket;
-import java.util.Set;
-import java.util.concurrent.ThreadLocalRandom;
-import java.io.UncheckedIOException;
 import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.atomic.AtomicInteger;
 
 /** Child processes that end with the test JVM, and ports for them. */
 public final class Processes {
     private static final Set<Process> STARTED = ConcurrentHashMap.newKeySet();
-    private static final AtomicInteger NEXT_PORT = new AtomicInteger(ThreadLocalRandom.current().nextInt(10_000));
+    private static final AtomicInteger NEXT_PORT =
+            new AtomicInteger(ThreadLocalRandom.current().nextInt(10_000));
 
     static {
         Runtime.getRuntime().addShutdownHook(new Thread(() -> STARTED.forEach(Process::destroyForcibly)));
@@ -38,7 +40,14 @@ public final class Processes {
 
     /** A JVM with this one's class path. */
     public static ProcessBuilder java(Class<?> main, List<String> args) {
-        List<String> command = new ArrayList<>(List.of(Path.of(System.getProperty("java.home"), "bin", "java").toString(), "-Xmx256m", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-cp", System.getProperty("java.class.path"), main.getName()));
+        List<String> command = new ArrayList<>(List.of(
+                Path.of(System.getProperty("java.home"), "bin", "java").toString(),
+                "-Xmx256m",
+                "-XX:TieredStopAtLevel=1",
+                "-XX:+UseSerialGC",
+                "-cp",
+                System.getProperty("java.class.path"),
+                main.getName()));
         command.addAll(args);
         return new ProcessBuilder(command);
     }
@@ -59,7 +68,8 @@ public final class Processes {
     public static int freePort() {
         while (true) {
             int port = 11_000 + NEXT_PORT.getAndIncrement() % 10_000;
-            try (ServerSocket own = new ServerSocket(port, 1, InetAddress.getLoopbackAddress()); ServerSocket bus = new ServerSocket(port + 10_000, 1, own.getInetAddress())) {
+            try (ServerSocket own = new ServerSocket(port, 1, InetAddress.getLoopbackAddress());
+                    ServerSocket bus = new ServerSocket(port + 10_000, 1, own.getInetAddress())) {
                 return bus.getLocalPort() - 10_000;
             } catch (IOException taken) {
                 continue;
@@ -69,13 +79,18 @@ public final class Processes {
 
     public static Path newFolder() {
         try {
-            return Files.createTempDirectory(Files.createDirectories(Path.of("target", "servers").toAbsolutePath()), "");
+            return Files.createTempDirectory(
+                    Files.createDirectories(Path.of("target", "servers").toAbsolutePath()), "");
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
     }
 
     private static void signal(String name, Process process) {
-        assertThat(start(new ProcessBuilder("sh", "-c", "kill -" + name + " " + process.pid())).onExit().join().exitValue()).isZero();
+        assertThat(start(new ProcessBuilder("sh", "-c", "kill -" + name + " " + process.pid()))
+                        .onExit()
+                        .join()
+                        .exitValue())
+                .isZero();
     }
 }

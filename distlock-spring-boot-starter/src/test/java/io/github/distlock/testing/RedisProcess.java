@@ -1,15 +1,16 @@
 package io.github.distlock.testing;
 
-import java.util.ArrayList;
-import java.nio.file.Files;
-import java.io.IOException;
-import java.util.List;
-import java.nio.file.Path;
-import io.github.distlock.internal.embedded.ServerBinary;
-import java.util.stream.Stream;
-import java.io.UncheckedIOException;
-import static org.assertj.core.api.Assertions.assertThat;
 import static io.github.distlock.testing.Conditions.eventually;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.github.distlock.internal.embedded.ServerBinary;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Stream;
 
 /** A Redis server on loopback that keeps no data on disk. The property {@code redis.server} names the binary. */
 public final class RedisProcess implements Server {
@@ -28,7 +29,11 @@ public final class RedisProcess implements Server {
         sentinel = Stream.of(settings).anyMatch(line -> line.startsWith("sentinel "));
         lines.addAll(sentinel ? List.of() : List.of("save \"\"", "repl-diskless-sync-delay 0"));
         lines.addAll(List.of(settings));
-        password = lines.stream().filter(line -> line.startsWith("requirepass ")).map(line -> line.split(" ")[1]).findAny().orElse(null);
+        password = lines.stream()
+                .filter(line -> line.startsWith("requirepass "))
+                .map(line -> line.split(" ")[1])
+                .findAny()
+                .orElse(null);
         try {
             Files.write(folder.resolve("redis.conf"), lines);
         } catch (IOException e) {
@@ -45,9 +50,15 @@ public final class RedisProcess implements Server {
     @Override
     public void start() {
         folder.resolve("dump.rdb").toFile().delete();
-        process = Processes.start(new ProcessBuilder(Stream.of(BINARY.toString(), "redis.conf", "--sentinel").limit(sentinel ? 3 : 2).toList())
-                .directory(folder.toFile()).redirectErrorStream(true).redirectOutput(ProcessBuilder.Redirect.appendTo(folder.resolve("log").toFile())));
-        eventually(() -> assertThat(!process.isAlive() || call("PING").equals("PONG")).isTrue());
+        process = Processes.start(new ProcessBuilder(Stream.of(BINARY.toString(), "redis.conf", "--sentinel")
+                        .limit(sentinel ? 3 : 2)
+                        .toList())
+                .directory(folder.toFile())
+                .redirectErrorStream(true)
+                .redirectOutput(
+                        ProcessBuilder.Redirect.appendTo(folder.resolve("log").toFile())));
+        eventually(() ->
+                assertThat(!process.isAlive() || call("PING").equals("PONG")).isTrue());
         assertThat(process.isAlive()).as("the server runs; see %s", folder).isTrue();
     }
 
@@ -98,7 +109,12 @@ public final class RedisProcess implements Server {
     }
 
     public String info(String field) {
-        return ((String) call("INFO", "everything")).lines().filter(line -> line.startsWith(field + ":")).map(line -> line.substring(field.length() + 1)).findAny().orElse("");
+        return ((String) call("INFO", "everything"))
+                .lines()
+                .filter(line -> line.startsWith(field + ":"))
+                .map(line -> line.substring(field.length() + 1))
+                .findAny()
+                .orElse("");
     }
 
     /** How often the server has run a command, in scripts too. */
@@ -111,7 +127,10 @@ public final class RedisProcess implements Server {
     }
 
     public long onlineReplicas() {
-        return ((String) call("INFO", "replication")).lines().filter(line -> line.contains("state=online")).count();
+        return ((String) call("INFO", "replication"))
+                .lines()
+                .filter(line -> line.contains("state=online"))
+                .count();
     }
 
     /** Waits until so many replicas acknowledge writes, which they start to do a moment after they are online. */

@@ -1,20 +1,21 @@
 package io.github.distlock.testing;
 
-import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.concurrent.atomic.AtomicInteger;
-import java.io.Closeable;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ConcurrentHashMap;
-import java.io.IOException;
-import java.net.InetAddress;
-import java.util.function.Predicate;
-import java.net.ServerSocket;
-import java.util.Set;
-import java.net.Socket;
-import java.io.UncheckedIOException;
+import static io.github.distlock.testing.Conditions.inThread;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.concurrent.CompletableFuture.completedFuture;
-import static io.github.distlock.testing.Conditions.inThread;
+
+import java.io.Closeable;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.net.Socket;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Predicate;
 
 /** A TCP relay to a server on loopback, which can lose replies, stall and cut. */
 public final class Relay implements AutoCloseable {
@@ -116,7 +117,9 @@ public final class Relay implements AutoCloseable {
             try {
                 from.setTcpNoDelay(true);
                 byte[] buffer = new byte[65536];
-                for (int count = from.getInputStream().read(buffer); flowing.join() && count > 0 && passes.test(new String(buffer, 0, count, UTF_8)); count = from.getInputStream().read(buffer)) {
+                for (int count = from.getInputStream().read(buffer);
+                        flowing.join() && count > 0 && passes.test(new String(buffer, 0, count, UTF_8));
+                        count = from.getInputStream().read(buffer)) {
                     to.getOutputStream().write(buffer, 0, count);
                 }
                 return true;

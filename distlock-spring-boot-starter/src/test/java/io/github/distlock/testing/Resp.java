@@ -1,15 +1,16 @@
 package io.github.distlock.testing;
 
-import java.util.ArrayList;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import java.io.BufferedInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.DataInputStream;
 import java.io.IOException;
-import java.net.InetAddress;
-import java.util.List;
-import java.net.Socket;
 import java.io.UncheckedIOException;
-import static java.nio.charset.StandardCharsets.UTF_8;
+import java.net.InetAddress;
+import java.net.Socket;
+import java.util.ArrayList;
+import java.util.List;
 
 /** The least of Redis's protocol, so that tests see the server with none of the code under test between. */
 final class Resp {
@@ -28,7 +29,11 @@ final class Resp {
     Object call(Object... command) throws IOException {
         StringBuilder request = new StringBuilder("*" + command.length + "\r\n");
         for (Object part : command) {
-            request.append('$').append(part.toString().getBytes(UTF_8).length).append("\r\n").append(part).append("\r\n");
+            request.append('$')
+                    .append(part.toString().getBytes(UTF_8).length)
+                    .append("\r\n")
+                    .append(part)
+                    .append("\r\n");
         }
         socket.getOutputStream().write(request.toString().getBytes(UTF_8));
         return read();

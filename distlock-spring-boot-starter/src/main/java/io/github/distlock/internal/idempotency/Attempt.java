@@ -1,20 +1,20 @@
 package io.github.distlock.internal.idempotency;
 
-import java.util.concurrent.CompletableFuture;
+import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
 import io.github.distlock.DistlockException;
-import java.time.Duration;
-import org.redisson.api.Entry;
-import java.util.function.Function;
 import io.github.distlock.internal.Futures;
 import io.github.distlock.internal.lock.Handle;
+import io.github.distlock.internal.lock.Scope;
+import io.github.distlock.internal.lock.Transactions;
 import io.github.distlock.internal.method.Invocation;
+import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
-import io.github.distlock.internal.lock.Scope;
-import io.github.distlock.internal.lock.Transactions;
-import static java.util.Objects.requireNonNull;
-import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 /**
  * One run of the body, from its claim to the release of its lock.
@@ -58,7 +58,8 @@ final class Attempt {
     }
 
     /** @param encode gives the entry for a result, which is taken before the caller can change that */
-    @Nullable Object run(Invocation call, Transactions transactions, Function<@Nullable Object, Records.Entry> encode) {
+    @Nullable
+    Object run(Invocation call, Transactions transactions, Function<@Nullable Object, Records.Entry> encode) {
         boolean deferred = transactions.join(lock, this::end);
         try {
             Object result = Scope.guard(lock, call::proceed);
@@ -89,13 +90,15 @@ final class Attempt {
     }
 
     private void storeLater(Records.Entry result, long expiry) {
-        records.scheduler.after(RETRY, () -> write(result).whenComplete((earlier, failure) -> {
-            if (failure == null || records.scheduler.now() >= expiry) {
-                records.scheduler.offload(lock::close);
-            } else if (!records.isClosed()) {
-                storeLater(result, expiry);
-            }
-        }));
+        records.scheduler.after(
+                RETRY,
+                () -> write(result).whenComplete((earlier, failure) -> {
+                    if (failure == null || records.scheduler.now() >= expiry) {
+                        records.scheduler.offload(lock::close);
+                    } else if (!records.isClosed()) {
+                        storeLater(result, expiry);
+                    }
+                }));
     }
 
     private CompletableFuture<Records.Entry> write(Records.Entry entry) {

@@ -1,27 +1,27 @@
 package io.github.distlock.internal.idempotency;
 
-import java.util.Arrays;
-import org.springframework.util.Assert;
+import io.github.distlock.internal.Digests;
+import io.github.distlock.internal.method.Values;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.UncheckedIOException;
+import java.lang.reflect.Modifier;
 import java.math.BigDecimal;
+import java.util.Arrays;
 import java.util.Collection;
 import java.util.Collections;
 import java.util.Date;
-import io.github.distlock.internal.Digests;
-import java.io.IOException;
 import java.util.IdentityHashMap;
-import java.io.InputStream;
+import java.util.Map;
+import java.util.Set;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import org.springframework.core.io.InputStreamResource;
 import org.springframework.core.io.InputStreamSource;
-import java.util.Map;
-import java.lang.reflect.Modifier;
-import org.jspecify.annotations.Nullable;
+import org.springframework.util.Assert;
 import org.springframework.util.ObjectUtils;
-import java.util.regex.Pattern;
 import org.springframework.util.ReflectionUtils;
-import java.util.Set;
-import java.util.stream.Stream;
-import java.io.UncheckedIOException;
-import io.github.distlock.internal.method.Values;
 
 /**
  * A digest of a request that is the same on every instance and in every release. It goes by fields, not by JSON, so
@@ -29,8 +29,9 @@ import io.github.distlock.internal.method.Values;
  */
 final class Fingerprint {
     private static final int MAX_DEPTH = 64;
-    private static final Pattern FRAMEWORK = Pattern.compile("jakarta\\.servlet\\..*|java\\.security\\.Principal|java\\.io\\.(InputStream|OutputStream|Reader|Writer)"
-            + "|org\\.springframework\\.(validation|ui|security|web\\.(context|server|util|bind\\.support|servlet)|http\\.server)\\..*|org\\.springframework\\.http\\.HttpHeaders");
+    private static final Pattern FRAMEWORK = Pattern.compile(
+            "jakarta\\.servlet\\..*|java\\.security\\.Principal|java\\.io\\.(InputStream|OutputStream|Reader|Writer)"
+                    + "|org\\.springframework\\.(validation|ui|security|web\\.(context|server|util|bind\\.support|servlet)|http\\.server)\\..*|org\\.springframework\\.http\\.HttpHeaders");
 
     private final Set<Object> path = Collections.newSetFromMap(new IdentityHashMap<>());
 
@@ -42,7 +43,10 @@ final class Fingerprint {
 
     /** Whether a parameter of this type is part of the machinery around a request, not of the request. */
     static boolean isFramework(@Nullable Class<?> type) {
-        return type != null && (FRAMEWORK.matcher(type.getName()).matches() || isFramework(type.getSuperclass()) || Arrays.stream(type.getInterfaces()).anyMatch(Fingerprint::isFramework));
+        return type != null
+                && (FRAMEWORK.matcher(type.getName()).matches()
+                        || isFramework(type.getSuperclass())
+                        || Arrays.stream(type.getInterfaces()).anyMatch(Fingerprint::isFramework));
     }
 
     private String digest(@Nullable Object given) {
@@ -53,7 +57,8 @@ final class Fingerprint {
         if (!path.add(value)) {
             return "cycle";
         }
-        Assert.isTrue(path.size() <= MAX_DEPTH, "The arguments are nested too deeply for a fingerprint. Set fingerprint");
+        Assert.isTrue(
+                path.size() <= MAX_DEPTH, "The arguments are nested too deeply for a fingerprint. Set fingerprint");
         String digest = Digests.of(parts(value).toList());
         path.remove(value);
         return digest;
@@ -64,13 +69,22 @@ final class Fingerprint {
             return Stream.of("bytes", bytes);
         }
         if (value instanceof Map<?, ?> map) {
-            return named("map", map.entrySet().stream().map(entry -> digest(entry.getKey()) + "=" + digest(entry.getValue())).sorted());
+            return named(
+                    "map",
+                    map.entrySet().stream()
+                            .map(entry -> digest(entry.getKey()) + "=" + digest(entry.getValue()))
+                            .sorted());
         }
         if (value instanceof Set<?> set) {
             return named("set", set.stream().map(this::digest).sorted());
         }
         if (value instanceof Collection<?> || value.getClass().isArray()) {
-            return named("list", (value instanceof Collection<?> items ? items.stream() : Arrays.stream(ObjectUtils.toObjectArray(value))).map(this::digest));
+            return named(
+                    "list",
+                    (value instanceof Collection<?> items
+                                    ? items.stream()
+                                    : Arrays.stream(ObjectUtils.toObjectArray(value)))
+                            .map(this::digest));
         }
         if (value instanceof InputStreamSource upload && !(value instanceof InputStreamResource)) {
             try (InputStream content = upload.getInputStream()) {
@@ -80,8 +94,11 @@ final class Fingerprint {
             }
         }
         if (value instanceof Enum<?> || value.getClass().getName().startsWith("java")) {
-            Object plain = value instanceof BigDecimal decimal ? decimal.stripTrailingZeros().toString() : value instanceof Date date ? (Object) date.toInstant() : value;
-            return Stream.of("text", Values.arguments(plain, "A part of the fingerprint").get(0));
+            Object plain = value instanceof BigDecimal decimal
+                    ? decimal.stripTrailingZeros().toString()
+                    : value instanceof Date date ? (Object) date.toInstant() : value;
+            return Stream.of(
+                    "text", Values.arguments(plain, "A part of the fingerprint").get(0));
         }
         return named("fields", fields(value).sorted());
     }
@@ -89,13 +106,16 @@ final class Fingerprint {
     /** Null fields are left out, so that adding an optional field to a request keeps its old fingerprints. */
     private Stream<String> fields(Object value) {
         Stream.Builder<String> fields = Stream.builder();
-        ReflectionUtils.doWithFields(value.getClass(), field -> {
-            ReflectionUtils.makeAccessible(field);
-            Object content = field.get(value);
-            if (content != null) {
-                fields.add(field.getName() + "=" + digest(content));
-            }
-        }, field -> (field.getModifiers() & (Modifier.STATIC | Modifier.TRANSIENT)) == 0 && !field.isSynthetic());
+        ReflectionUtils.doWithFields(
+                value.getClass(),
+                field -> {
+                    ReflectionUtils.makeAccessible(field);
+                    Object content = field.get(value);
+                    if (content != null) {
+                        fields.add(field.getName() + "=" + digest(content));
+                    }
+                },
+                field -> (field.getModifiers() & (Modifier.STATIC | Modifier.TRANSIENT)) == 0 && !field.isSynthetic());
         return fields.build();
     }
 

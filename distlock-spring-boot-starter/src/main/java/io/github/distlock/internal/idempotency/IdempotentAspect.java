@@ -1,12 +1,12 @@
 package io.github.distlock.internal.idempotency;
 
-import org.aspectj.lang.annotation.Around;
-import org.aspectj.lang.annotation.Aspect;
 import io.github.distlock.idempotency.Idempotent;
 import io.github.distlock.internal.method.Invocation;
 import io.github.distlock.internal.method.MethodAspect;
-import org.jspecify.annotations.Nullable;
 import org.aspectj.lang.ProceedingJoinPoint;
+import org.aspectj.lang.annotation.Around;
+import org.aspectj.lang.annotation.Aspect;
+import org.jspecify.annotations.Nullable;
 
 /** Applies {@link Idempotent}. It is outside the lock, so that a repeat gets its result without waiting for that. */
 @Aspect

@@ -1,18 +1,18 @@
 package io.github.distlock.internal.idempotency;
 
-import org.springframework.beans.factory.BeanFactory;
-import java.io.IOException;
-import org.jspecify.annotations.Nullable;
-import java.lang.reflect.Type;
-
 import com.fasterxml.jackson.databind.ObjectMapper;
+import java.io.IOException;
+import java.lang.reflect.Type;
+import org.jspecify.annotations.Nullable;
+import org.springframework.beans.factory.BeanFactory;
 
 /** JSON through {@code com.fasterxml.jackson}. */
 final class Jackson2 implements Json {
     private final ObjectMapper mapper;
 
     Jackson2(BeanFactory beans) {
-        this.mapper = beans.getBeanProvider(ObjectMapper.class).getIfUnique(() -> new ObjectMapper().findAndRegisterModules());
+        this.mapper = beans.getBeanProvider(ObjectMapper.class)
+                .getIfUnique(() -> new ObjectMapper().findAndRegisterModules());
     }
 
     static boolean isDefined(BeanFactory beans) {

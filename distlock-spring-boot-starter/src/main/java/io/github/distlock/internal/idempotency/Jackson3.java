@@ -1,9 +1,8 @@
 package io.github.distlock.internal.idempotency;
 
-import org.springframework.beans.factory.BeanFactory;
-import org.jspecify.annotations.Nullable;
 import java.lang.reflect.Type;
-
+import org.jspecify.annotations.Nullable;
+import org.springframework.beans.factory.BeanFactory;
 import tools.jackson.databind.json.JsonMapper;
 
 /** JSON through {@code tools.jackson}. */
@@ -11,7 +10,8 @@ final class Jackson3 implements Json {
     private final JsonMapper mapper;
 
     Jackson3(BeanFactory beans) {
-        this.mapper = beans.getBeanProvider(JsonMapper.class).getIfUnique(() -> JsonMapper.builder().findAndAddModules().build());
+        this.mapper = beans.getBeanProvider(JsonMapper.class)
+                .getIfUnique(() -> JsonMapper.builder().findAndAddModules().build());
     }
 
     static boolean isDefined(BeanFactory beans) {

@@ -1,13 +1,13 @@
 package io.github.distlock.internal.idempotency;
 
-import java.util.concurrent.CompletableFuture;
+import io.github.distlock.internal.Scheduler;
+import io.github.distlock.internal.redis.Redis;
+import io.github.distlock.internal.redis.Reply;
+import io.github.distlock.internal.redis.Script;
 import java.time.Duration;
 import java.util.List;
 import java.util.Locale;
-import io.github.distlock.internal.redis.Redis;
-import io.github.distlock.internal.redis.Reply;
-import io.github.distlock.internal.Scheduler;
-import io.github.distlock.internal.redis.Script;
+import java.util.concurrent.CompletableFuture;
 
 /** The stored state of each key: running, done, or done with a result that was not kept. */
 public final class Records {
@@ -19,7 +19,12 @@ public final class Records {
     private final Duration timeout;
 
     /** What a record says. NONE is no record. */
-    enum State { NONE, RUNNING, DONE, DONE_WITHOUT_RESULT }
+    enum State {
+        NONE,
+        RUNNING,
+        DONE,
+        DONE_WITHOUT_RESULT
+    }
 
     @SuppressWarnings("ArrayRecordComponent")
     record Entry(State state, String fingerprint, byte[] result) {
@@ -44,7 +49,12 @@ public final class Records {
 
     /** Gives the entry of another attempt that has completed the key, or else NONE. */
     CompletableFuture<Entry> write(String key, long token, Entry entry, Duration ttl) {
-        List<?> args = List.of(entry.state().name().toLowerCase(Locale.ROOT), token, entry.fingerprint(), entry.result(), ttl.toMillis());
+        List<?> args = List.of(
+                entry.state().name().toLowerCase(Locale.ROOT),
+                token,
+                entry.fingerprint(),
+                entry.result(),
+                ttl.toMillis());
         return redis.repeatable(WRITE, List.of(key), args, deadline()).thenApply(Records::entry);
     }
 
@@ -57,6 +67,8 @@ public final class Records {
     }
 
     private static Entry entry(Reply reply) {
-        return reply.size() == 0 ? new Entry(State.NONE, "") : new Entry(State.valueOf(reply.text(0).toUpperCase(Locale.ROOT)), reply.text(1), reply.bytes(2));
+        return reply.size() == 0
+                ? new Entry(State.NONE, "")
+                : new Entry(State.valueOf(reply.text(0).toUpperCase(Locale.ROOT)), reply.text(1), reply.bytes(2));
     }
 }

@@ -1,14 +1,15 @@
 package io.github.distlock.internal.idempotency;
 
-import java.util.Arrays;
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
-import org.jspecify.annotations.Nullable;
-import org.springframework.http.ResponseEntity;
 import java.net.URLDecoder;
 import java.net.URLEncoder;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import java.util.Arrays;
+import org.jspecify.annotations.Nullable;
+import org.springframework.http.ResponseEntity;
 
 /** A {@code ResponseEntity} as a line with its status and URL-encoded headers, and then its body. */
 record ResponseCodec(ResultCodec body) implements ResultCodec {
@@ -16,8 +17,13 @@ record ResponseCodec(ResultCodec body) implements ResultCodec {
     public byte[] write(@Nullable Object result) throws IOException {
         ByteArrayOutputStream bytes = new ByteArrayOutputStream();
         if (result instanceof ResponseEntity<?> response) {
-            StringBuilder head = new StringBuilder().append(response.getStatusCode().value());
-            response.getHeaders().forEach((name, values) -> values.forEach(value -> head.append(' ').append(URLEncoder.encode(name, UTF_8)).append('=').append(URLEncoder.encode(value, UTF_8))));
+            StringBuilder head =
+                    new StringBuilder().append(response.getStatusCode().value());
+            response.getHeaders()
+                    .forEach((name, values) -> values.forEach(value -> head.append(' ')
+                            .append(URLEncoder.encode(name, UTF_8))
+                            .append('=')
+                            .append(URLEncoder.encode(value, UTF_8))));
             bytes.write(head.append('\n').toString().getBytes(UTF_8));
             bytes.write(body.write(response.getBody()));
         }

@@ -1,38 +1,44 @@
 package io.github.distlock.internal.idempotency;
 
-import java.util.Arrays;
-import java.util.stream.BaseStream;
-import java.util.concurrent.Callable;
-import org.springframework.util.ClassUtils;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.github.distlock.internal.SetupException;
 import java.io.IOException;
 import java.io.InputStream;
-import org.springframework.core.io.InputStreamSource;
-import java.util.Iterator;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
-import org.springframework.core.ResolvableType;
-import io.github.distlock.internal.SetupException;
-import java.util.function.Supplier;
 import java.lang.reflect.Type;
 import java.lang.reflect.TypeVariable;
-import static java.nio.charset.StandardCharsets.UTF_8;
+import java.util.Arrays;
+import java.util.Iterator;
+import java.util.List;
+import java.util.concurrent.Callable;
+import java.util.function.Supplier;
+import java.util.stream.BaseStream;
+import org.jspecify.annotations.Nullable;
+import org.springframework.core.ResolvableType;
+import org.springframework.core.io.InputStreamSource;
+import org.springframework.util.ClassUtils;
 
 /** A method's result as bytes. */
 interface ResultCodec {
     byte[] write(@Nullable Object result) throws IOException;
 
-    @Nullable Object read(byte[] stored) throws IOException;
+    @Nullable
+    Object read(byte[] stored) throws IOException;
 
     static ResultCodec of(ResolvableType type, Supplier<Json> json) {
         if (type.toClass().getName().equals("org.springframework.http.ResponseEntity")) {
             return new ResponseCodec(of(type.getGeneric(0), json));
         }
-        for (Class<?> once : List.of(InputStream.class, BaseStream.class, Iterator.class, InputStreamSource.class, Callable.class)) {
+        for (Class<?> once :
+                List.of(InputStream.class, BaseStream.class, Iterator.class, InputStreamSource.class, Callable.class)) {
             if (once.isAssignableFrom(type.toClass())) {
-                throw new SetupException("a " + type.toClass().getSimpleName() + " cannot be stored", "Return the data itself");
+                throw new SetupException(
+                        "a " + type.toClass().getSimpleName() + " cannot be stored", "Return the data itself");
             }
         }
-        return ClassUtils.resolvePrimitiveIfNecessary(type.toClass()) == Void.class ? new Nothing() : new AsJson(json.get(), resolved(type));
+        return ClassUtils.resolvePrimitiveIfNecessary(type.toClass()) == Void.class
+                ? new Nothing()
+                : new AsJson(json.get(), resolved(type));
     }
 
     /** Fills in the type variables of a generic superclass, which Jackson would take for Object. */
@@ -41,8 +47,16 @@ interface ResultCodec {
         if (!type.hasGenerics()) {
             return raw;
         }
-        return ResolvableType.forClassWithGenerics(raw, Arrays.stream(type.getGenerics())
-                .map(generic -> ResolvableType.forType(generic.getType() instanceof TypeVariable<?> && generic.hasUnresolvableGenerics() ? generic.toClass() : resolved(generic))).toArray(ResolvableType[]::new)).getType();
+        return ResolvableType.forClassWithGenerics(
+                        raw,
+                        Arrays.stream(type.getGenerics())
+                                .map(generic -> ResolvableType.forType(
+                                        generic.getType() instanceof TypeVariable<?>
+                                                        && generic.hasUnresolvableGenerics()
+                                                ? generic.toClass()
+                                                : resolved(generic)))
+                                .toArray(ResolvableType[]::new))
+                .getType();
     }
 
     /** For void. */

@@ -87,9 +87,11 @@ public final class DefaultLockTemplate implements LockTemplate {
         return request;
     }
 
-    public Transactions transactions() { return transactions; }
+    public Transactions transactions() {
+        return transactions;
+    }
 
-public Optional<Handle> tryAcquire(LockRequest request) {
+    public Optional<Handle> tryAcquire(LockRequest request) {
         return await(request, new HashMap<>());
     }
 

@@ -1,9 +1,8 @@
 package io.github.distlock.internal.lock;
 
-import io.github.distlock.lock.DistributedLock;
-
 import io.github.distlock.internal.method.Invocation;
 import io.github.distlock.internal.method.MethodAspect;
+import io.github.distlock.lock.DistributedLock;
 import org.aspectj.lang.ProceedingJoinPoint;
 import org.aspectj.lang.annotation.Around;
 import org.aspectj.lang.annotation.Aspect;
@@ -16,7 +15,7 @@ public class LockAspect extends MethodAspect<LockSpec> {
     @Around("execution(@io.github.distlock.lock.DistributedLock * *(..))")
     public @Nullable Object lock(ProceedingJoinPoint joinPoint) {
         Invocation call = new Invocation(joinPoint);
-return isDisabled() ? call.proceed() : spec(joinPoint).invoke(call);
+        return isDisabled() ? call.proceed() : spec(joinPoint).invoke(call);
     }
 
     @Override

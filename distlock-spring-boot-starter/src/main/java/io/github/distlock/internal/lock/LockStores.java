@@ -1,8 +1,8 @@
 package io.github.distlock.internal.lock;
 
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 
 /** The application's stores by name, and which of them it relies on. */
 public final class LockStores implements AutoCloseable {
@@ -18,7 +18,8 @@ public final class LockStores implements AutoCloseable {
     public static String whyMissing(String name) {
         return switch (name) {
             case "redlock" -> "the redlock store needs distlock.redlock.nodes";
-            case "zookeeper" -> "the zookeeper store needs the dependency org.apache.curator:curator-recipes, and distlock.zookeeper.connect-string or a CuratorFramework bean";
+            case "zookeeper" ->
+                "the zookeeper store needs the dependency org.apache.curator:curator-recipes, and distlock.zookeeper.connect-string or a CuratorFramework bean";
             default -> "there is no store '" + name + "'; the stores are redis, redlock and zookeeper";
         };
     }

@@ -13,17 +13,21 @@ public record Scope(Handle handle, @Nullable Scope outer) {
 
     /** Runs the body with the handle as {@link LockContext#current()}, and as one that its transactions check. */
     public static <T extends @Nullable Object> T call(Handle handle, Supplier<T> body) {
-return guard(handle, () -> LockContext.callWith(handle, body));
-}
+        return guard(handle, () -> LockContext.callWith(handle, body));
+    }
 
-/** Runs the body with the handle as one that its transactions check, but that its code does not see. */
-public static <T extends @Nullable Object> T guard(Handle handle, Supplier<T> body) {
-Scope outer = CURRENT.get();
-CURRENT.set(new Scope(handle, outer));
-try { return handle.traced(body); } finally { CURRENT.set(outer); }
-}
+    /** Runs the body with the handle as one that its transactions check, but that its code does not see. */
+    public static <T extends @Nullable Object> T guard(Handle handle, Supplier<T> body) {
+        Scope outer = CURRENT.get();
+        CURRENT.set(new Scope(handle, outer));
+        try {
+            return handle.traced(body);
+        } finally {
+            CURRENT.set(outer);
+        }
+    }
 
-/** Includes a handle that the application has set through {@link LockContext#callWith}. */
+    /** Includes a handle that the application has set through {@link LockContext#callWith}. */
     static Set<Handle> handles() {
         Set<Handle> handles = new LinkedHashSet<>();
         if (LockContext.find().orElse(null) instanceof Handle innermost) {

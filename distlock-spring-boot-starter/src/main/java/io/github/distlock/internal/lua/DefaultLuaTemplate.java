@@ -1,30 +1,30 @@
 package io.github.distlock.internal.lua;
 
-import java.util.ArrayList;
-import org.springframework.util.Assert;
-import org.springframework.beans.BeanInstantiationException;
-import java.util.concurrent.CompletableFuture;
-import org.springframework.util.ConcurrentLruCache;
-import io.github.distlock.internal.Digests;
 import io.github.distlock.DistlockException;
+import io.github.distlock.OutcomeUnknownException;
+import io.github.distlock.StoreUnavailableException;
+import io.github.distlock.internal.Digests;
 import io.github.distlock.internal.Futures;
-import java.util.List;
+import io.github.distlock.internal.Scheduler;
+import io.github.distlock.internal.Telemetry;
+import io.github.distlock.internal.method.Values;
+import io.github.distlock.internal.redis.Redis;
+import io.github.distlock.internal.redis.Reply;
+import io.github.distlock.internal.redis.Slots;
 import io.github.distlock.lua.LuaCall;
 import io.github.distlock.lua.LuaScriptException;
 import io.github.distlock.lua.LuaTemplate;
+import java.lang.reflect.Type;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
-import io.github.distlock.OutcomeUnknownException;
+import org.springframework.beans.BeanInstantiationException;
 import org.springframework.core.ParameterizedTypeReference;
-import io.github.distlock.internal.redis.Redis;
-import io.github.distlock.internal.redis.Reply;
 import org.springframework.core.ResolvableType;
 import org.springframework.core.io.ResourceLoader;
-import io.github.distlock.internal.Scheduler;
-import io.github.distlock.internal.redis.Slots;
-import io.github.distlock.StoreUnavailableException;
-import io.github.distlock.internal.Telemetry;
-import java.lang.reflect.Type;
-import io.github.distlock.internal.method.Values;
+import org.springframework.util.Assert;
+import org.springframework.util.ConcurrentLruCache;
 
 /** Sends users' scripts: once, or until answered when a receipt or readOnly makes that safe. */
 public final class DefaultLuaTemplate implements LuaTemplate {
@@ -37,13 +37,21 @@ public final class DefaultLuaTemplate implements LuaTemplate {
     private final Scheduler scheduler;
     private final Telemetry telemetry;
     private final ConcurrentLruCache<UserScript.Form, UserScript> scripts;
-    private final ConcurrentLruCache<Type, ResultReader> readers = new ConcurrentLruCache<>(CACHED, type -> ResultReader.of(ResolvableType.forType(type)));
+    private final ConcurrentLruCache<Type, ResultReader> readers =
+            new ConcurrentLruCache<>(CACHED, type -> ResultReader.of(ResolvableType.forType(type)));
     private volatile boolean checksSyntax = true;
 
     /** One call, with its values as they travel. */
-    record Request(String method, UserScript script, List<String> keys, List<Object> args, @Nullable String id, ResultReader reader) {}
+    record Request(
+            String method,
+            UserScript script,
+            List<String> keys,
+            List<Object> args,
+            @Nullable String id,
+            ResultReader reader) {}
 
-    public DefaultLuaTemplate(Redis redis, LuaSettings settings, ResourceLoader resources, Scheduler scheduler, Telemetry telemetry) {
+    public DefaultLuaTemplate(
+            Redis redis, LuaSettings settings, ResourceLoader resources, Scheduler scheduler, Telemetry telemetry) {
         this.redis = redis;
         this.settings = settings;
         this.scheduler = scheduler;
@@ -78,7 +86,9 @@ public final class DefaultLuaTemplate implements LuaTemplate {
 
     @SuppressWarnings("unchecked")
     <T> CompletableFuture<@Nullable T> executeAsync(Request request) {
-        return send(request).whenCompleteAsync((reply, failure) -> {}, scheduler::offload).thenApply(reply -> (T) read(request, reply));
+        return send(request)
+                .whenCompleteAsync((reply, failure) -> {}, scheduler::offload)
+                .thenApply(reply -> (T) read(request, reply));
     }
 
     UserScript script(UserScript.Form form) {
@@ -101,22 +111,36 @@ public final class DefaultLuaTemplate implements LuaTemplate {
     }
 
     private Request request(LuaCall call, Type resultType) {
-        UserScript script = script(new UserScript.Form(call.getScript(), call.getSource(), call.isRollback(), call.isReadOnly(), call.getRequestId() != null));
-        List<String> keys = call.getKeys().stream().flatMap(key -> Values.keys(key, "A key of " + script.name).stream()).toList();
-        return new Request(Telemetry.TEMPLATE, script, keys, Values.arguments(call.getArgs(), "An argument of " + script.name), call.getRequestId(), readers.get(resultType));
+        UserScript script = script(new UserScript.Form(
+                call.getScript(), call.getSource(), call.isRollback(), call.isReadOnly(), call.getRequestId() != null));
+        List<String> keys = call.getKeys().stream()
+                .flatMap(key -> Values.keys(key, "A key of " + script.name).stream())
+                .toList();
+        return new Request(
+                Telemetry.TEMPLATE,
+                script,
+                keys,
+                Values.arguments(call.getArgs(), "An argument of " + script.name),
+                call.getRequestId(),
+                readers.get(resultType));
     }
 
     private CompletableFuture<Reply> send(Request request) {
         check(request);
         Telemetry.Span span = telemetry.start(Telemetry.Activity.SCRIPT, request.method(), "redis");
         UserScript script = request.script();
-        CompletableFuture<Reply> reply = request.id() != null ? sendWithReceipt(request, request.id())
-                : script.readOnly ? redis.repeatable(script.wrapped, request.keys(), request.args(), deadline())
-                : redis.once(script.wrapped, request.keys(), request.args(), deadline());
+        CompletableFuture<Reply> reply = request.id() != null
+                ? sendWithReceipt(request, request.id())
+                : script.readOnly
+                        ? redis.repeatable(script.wrapped, request.keys(), request.args(), deadline())
+                        : redis.once(script.wrapped, request.keys(), request.args(), deadline());
         return reply.handle((answer, thrown) -> {
             if (thrown != null) {
                 Throwable failure = script.explain(Futures.cause(thrown));
-                span.end(failure instanceof OutcomeUnknownException ? "unknown" : failure instanceof StoreUnavailableException ? "unavailable" : "error");
+                span.end(
+                        failure instanceof OutcomeUnknownException
+                                ? "unknown"
+                                : failure instanceof StoreUnavailableException ? "unavailable" : "error");
                 throw Futures.rethrow(failure);
             }
             span.end(answer.number(0) == 0 ? "success" : "error");
@@ -141,11 +165,17 @@ public final class DefaultLuaTemplate implements LuaTemplate {
 
     private void check(Request request) {
         List<String> keys = request.keys();
-        Assert.isTrue(keys.size() <= MAX_KEYS, () -> "A script takes at most " + MAX_KEYS + " keys, not " + keys.size());
-        Assert.isTrue(request.args().size() <= MAX_ARGS, () -> "A script takes at most " + MAX_ARGS + " arguments, not " + request.args().size());
+        Assert.isTrue(
+                keys.size() <= MAX_KEYS, () -> "A script takes at most " + MAX_KEYS + " keys, not " + keys.size());
+        Assert.isTrue(
+                request.args().size() <= MAX_ARGS,
+                () -> "A script takes at most " + MAX_ARGS + " arguments, not "
+                        + request.args().size());
         for (int i = 1; redis.isCluster() && i < keys.size(); i++) {
             if (Slots.of(keys.get(i)) != Slots.of(keys.get(0))) {
-                throw new IllegalArgumentException("The keys '" + keys.get(0) + "' and '" + keys.get(i) + "' are in different cluster slots. Give them one hash tag, as in {sku1}:stock and {sku1}:buyers");
+                throw new IllegalArgumentException(
+                        "The keys '" + keys.get(0) + "' and '" + keys.get(i)
+                                + "' are in different cluster slots. Give them one hash tag, as in {sku1}:stock and {sku1}:buyers");
             }
         }
     }
@@ -155,11 +185,14 @@ public final class DefaultLuaTemplate implements LuaTemplate {
         if (reply.number(0) == 1) {
             throw new LuaScriptException(script, (int) reply.number(2), reply.text(1), reply.number(3) == 1);
         }
-        Assert.isTrue(reply.number(0) == 0, () -> "The requestId '" + request.id() + "' was already used for " + script + " with other arguments");
+        Assert.isTrue(
+                reply.number(0) == 0,
+                () -> "The requestId '" + request.id() + "' was already used for " + script + " with other arguments");
         try {
             return request.reader().read(ResultReader.decode(reply.values().get(1)));
         } catch (IllegalArgumentException | ArithmeticException | BeanInstantiationException e) {
-            throw new LuaScriptException(script, 0, "its reply does not fit the declared type: " + e.getMessage(), false);
+            throw new LuaScriptException(
+                    script, 0, "its reply does not fit the declared type: " + e.getMessage(), false);
         }
     }
 

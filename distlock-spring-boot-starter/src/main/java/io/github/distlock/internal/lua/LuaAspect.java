@@ -1,12 +1,12 @@
 package io.github.distlock.internal.lua;
 
-import org.aspectj.lang.annotation.Around;
-import org.aspectj.lang.annotation.Aspect;
-import io.github.distlock.lua.AtomicLua;
 import io.github.distlock.internal.method.Invocation;
 import io.github.distlock.internal.method.MethodAspect;
-import org.jspecify.annotations.Nullable;
+import io.github.distlock.lua.AtomicLua;
 import org.aspectj.lang.ProceedingJoinPoint;
+import org.aspectj.lang.annotation.Around;
+import org.aspectj.lang.annotation.Aspect;
+import org.jspecify.annotations.Nullable;
 
 /** Applies {@link AtomicLua}. It comes last, since it stands in for the method's body. */
 @Aspect

@@ -1,32 +1,34 @@
 package io.github.distlock.internal.lua;
 
-import java.lang.annotation.Annotation;
-import java.util.Arrays;
+import static java.util.Objects.requireNonNull;
+
+import io.github.distlock.internal.SetupException;
+import io.github.distlock.internal.method.Invocation;
+import io.github.distlock.internal.method.MethodAspect;
+import io.github.distlock.internal.method.Specs;
 import io.github.distlock.lua.AtomicLua;
+import io.github.distlock.lua.LuaScripts;
+import java.lang.annotation.Annotation;
+import java.lang.invoke.MethodHandles;
+import java.lang.reflect.Method;
+import java.lang.reflect.Modifier;
+import java.lang.reflect.Proxy;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.BeanFactory;
 import org.springframework.beans.factory.BeanFactoryAware;
-import java.util.HashMap;
-import io.github.distlock.internal.method.Invocation;
-import io.github.distlock.lua.LuaScripts;
-import java.util.Map;
-import java.lang.reflect.Method;
-import io.github.distlock.internal.method.MethodAspect;
-import java.lang.invoke.MethodHandles;
-import java.lang.reflect.Modifier;
-import org.jspecify.annotations.Nullable;
-import java.util.regex.Pattern;
-import java.lang.reflect.Proxy;
-import org.springframework.core.ResolvableType;
-import io.github.distlock.internal.SetupException;
 import org.springframework.beans.factory.SmartFactoryBean;
-import io.github.distlock.internal.method.Specs;
-import java.util.stream.Stream;
-import static java.util.Objects.requireNonNull;
+import org.springframework.core.ResolvableType;
 
 /** Makes the bean of a {@link LuaScripts} interface, once all its methods have been checked. */
 public final class LuaScriptsFactory<T> implements SmartFactoryBean<T>, BeanFactoryAware {
     /** Annotations whose advice would never run on this bean. */
-    private static final Pattern ADVICE = Pattern.compile(".*\\.(DistributedLock|Idempotent|Transactional|Async|Cacheable|CachePut|CacheEvict|PreAuthorize|PostAuthorize|Secured|RolesAllowed|Retryable)");
+    private static final Pattern ADVICE = Pattern.compile(
+            ".*\\.(DistributedLock|Idempotent|Transactional|Async|Cacheable|CachePut|CacheEvict|PreAuthorize|PostAuthorize|Secured|RolesAllowed|Retryable)");
 
     private final Class<T> type;
     private @Nullable BeanFactory beans;
@@ -42,7 +44,10 @@ public final class LuaScriptsFactory<T> implements SmartFactoryBean<T>, BeanFact
 
     @Override
     public T getObject() {
-        Specs<AtomicLua, LuaSpec> specs = requireNonNull(beans).<Specs<AtomicLua, LuaSpec>>getBeanProvider(ResolvableType.forClassWithGenerics(Specs.class, AtomicLua.class, LuaSpec.class)).getIfAvailable();
+        Specs<AtomicLua, LuaSpec> specs = requireNonNull(beans)
+                .<Specs<AtomicLua, LuaSpec>>getBeanProvider(
+                        ResolvableType.forClassWithGenerics(Specs.class, AtomicLua.class, LuaSpec.class))
+                .getIfAvailable();
         Map<Method, LuaSpec> scripts = new HashMap<>();
         for (Method method : type.getMethods()) {
             check(method);
@@ -50,11 +55,12 @@ public final class LuaScriptsFactory<T> implements SmartFactoryBean<T>, BeanFact
                 scripts.put(method, specs.of(method, type));
             }
         }
-        return type.cast(Proxy.newProxyInstance(type.getClassLoader(), new Class<?>[] {type}, (proxy, method, given) -> {
-            Object[] args = given == null ? new Object[0] : given;
-            LuaSpec spec = scripts.get(method);
-            return spec != null ? spec.invoke(new Invocation(proxy, args)) : callPlain(proxy, method, args);
-        }));
+        return type.cast(Proxy.newProxyInstance(
+                type.getClassLoader(), new Class<?>[] {type}, (proxy, method, given) -> {
+                    Object[] args = given == null ? new Object[0] : given;
+                    LuaSpec spec = scripts.get(method);
+                    return spec != null ? spec.invoke(new Invocation(proxy, args)) : callPlain(proxy, method, args);
+                }));
     }
 
     @Override
@@ -72,16 +78,24 @@ public final class LuaScriptsFactory<T> implements SmartFactoryBean<T>, BeanFact
         if (Modifier.isAbstract(method.getModifiers()) != method.isAnnotationPresent(AtomicLua.class)) {
             throw new SetupException(name + " needs either @AtomicLua or a body", "Give it one of the two");
         }
-        Stream.concat(Arrays.stream(type.getAnnotations()), Arrays.stream(method.getAnnotations())).map(Annotation::annotationType)
-                .filter(annotation -> ADVICE.matcher(annotation.getName()).matches()).findAny().ifPresent(annotation -> {
-            throw new SetupException("@" + annotation.getSimpleName() + " would not apply to " + name + ", a @LuaScripts method", "Put it on the bean method that calls this one");
-        });
+        Stream.concat(Arrays.stream(type.getAnnotations()), Arrays.stream(method.getAnnotations()))
+                .map(Annotation::annotationType)
+                .filter(annotation -> ADVICE.matcher(annotation.getName()).matches())
+                .findAny()
+                .ifPresent(annotation -> {
+                    throw new SetupException(
+                            "@" + annotation.getSimpleName() + " would not apply to " + name + ", a @LuaScripts method",
+                            "Put it on the bean method that calls this one");
+                });
     }
 
     private Object callPlain(Object proxy, Method method, Object[] args) throws Throwable {
         if (method.isDefault()) {
             // InvocationHandler.invokeDefault refuses an interface that is not public.
-            return MethodHandles.privateLookupIn(method.getDeclaringClass(), MethodHandles.lookup()).unreflectSpecial(method, method.getDeclaringClass()).bindTo(proxy).invokeWithArguments(args);
+            return MethodHandles.privateLookupIn(method.getDeclaringClass(), MethodHandles.lookup())
+                    .unreflectSpecial(method, method.getDeclaringClass())
+                    .bindTo(proxy)
+                    .invokeWithArguments(args);
         }
         if (method.getDeclaringClass() != Object.class) {
             throw MethodAspect.disabled(type.getSimpleName() + "." + method.getName());

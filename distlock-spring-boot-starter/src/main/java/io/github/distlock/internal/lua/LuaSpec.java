@@ -1,19 +1,19 @@
 package io.github.distlock.internal.lua;
 
+import io.github.distlock.internal.SetupException;
 import io.github.distlock.internal.method.AnnotatedMethod;
+import io.github.distlock.internal.method.Invocation;
+import io.github.distlock.internal.method.ReturnKind;
+import io.github.distlock.internal.method.ValueExpression;
+import io.github.distlock.lua.AtomicLua;
+import io.github.distlock.lua.LuaScriptException;
 import java.util.ArrayList;
 import java.util.Arrays;
-import io.github.distlock.lua.AtomicLua;
-import java.util.concurrent.CompletableFuture;
-import io.github.distlock.internal.method.Invocation;
 import java.util.List;
-import io.github.distlock.lua.LuaScriptException;
-import reactor.core.publisher.Mono;
-import org.jspecify.annotations.Nullable;
-import io.github.distlock.internal.method.ReturnKind;
-import io.github.distlock.internal.SetupException;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
-import io.github.distlock.internal.method.ValueExpression;
+import org.jspecify.annotations.Nullable;
+import reactor.core.publisher.Mono;
 
 /** An {@link AtomicLua} annotation, read and checked once. */
 public final class LuaSpec {
@@ -33,29 +33,47 @@ public final class LuaSpec {
         }
         this.method = method.name();
         this.lua = lua;
-        this.keys = Arrays.stream(annotation.keys()).map(key -> method.expression("keys", key)).toList();
-        this.args = Arrays.stream(annotation.args()).map(arg -> method.expression("args", arg)).toList();
-        this.requestId = annotation.requestId().isBlank() ? null : method.expression("requestId", annotation.requestId());
+        this.keys = Arrays.stream(annotation.keys())
+                .map(key -> method.expression("keys", key))
+                .toList();
+        this.args = Arrays.stream(annotation.args())
+                .map(arg -> method.expression("args", arg))
+                .toList();
+        this.requestId =
+                annotation.requestId().isBlank() ? null : method.expression("requestId", annotation.requestId());
         this.returnKind = method.returnKind();
         try {
-            this.reader = ResultReader.of(returnKind == ReturnKind.FUTURE || returnKind == ReturnKind.MONO ? method.returnType().getGeneric(0) : method.returnType());
-            this.script = lua.script(new UserScript.Form(inline ? null : method.text(annotation.script()), inline ? annotation.source() : null, annotation.rollback(), annotation.readOnly(), requestId != null));
+            this.reader = ResultReader.of(
+                    returnKind == ReturnKind.FUTURE || returnKind == ReturnKind.MONO
+                            ? method.returnType().getGeneric(0)
+                            : method.returnType());
+            this.script = lua.script(new UserScript.Form(
+                    inline ? null : method.text(annotation.script()),
+                    inline ? annotation.source() : null,
+                    annotation.rollback(),
+                    annotation.readOnly(),
+                    requestId != null));
             lua.checkSyntax(script);
         } catch (IllegalArgumentException e) {
             throw new SetupException(String.valueOf(e.getMessage()), "Correct the annotation or the method", e);
         } catch (LuaScriptException e) {
-            throw new SetupException("the script " + e.script() + " has a syntax error at line " + e.line() + ": " + e.error(), "Correct the script", e);
+            throw new SetupException(
+                    "the script " + e.script() + " has a syntax error at line " + e.line() + ": " + e.error(),
+                    "Correct the script",
+                    e);
         }
         checkSupplied("KEYS", "keys", keys);
         checkSupplied("ARGV", "args", args);
     }
 
-    @Nullable Object invoke(Invocation call) {
+    @Nullable
+    Object invoke(Invocation call) {
         List<String> keyValues = new ArrayList<>(keys.size());
         keys.forEach(key -> keyValues.addAll(key.keys(call)));
         List<Object> argValues = new ArrayList<>(args.size());
         args.forEach(arg -> argValues.addAll(arg.arguments(call)));
-        DefaultLuaTemplate.Request request = new DefaultLuaTemplate.Request(method, script, keyValues, argValues, requestId == null ? null : requestId.key(call), reader);
+        DefaultLuaTemplate.Request request = new DefaultLuaTemplate.Request(
+                method, script, keyValues, argValues, requestId == null ? null : requestId.key(call), reader);
         return switch (returnKind) {
             case FUTURE -> lua.executeAsync(request);
             case MONO -> Reactive.mono(() -> lua.executeAsync(request));
@@ -66,8 +84,11 @@ public final class LuaSpec {
     private void checkSupplied(String table, String attribute, List<ValueExpression> expressions) {
         int needed = script.text.highestIndex(table);
         if (needed > expressions.size() && expressions.stream().allMatch(ValueExpression::isSingle)) {
-            throw new SetupException("the script " + script.name + " uses " + table + "[" + needed + "], but " + attribute + " gives " + expressions.size(),
-                    "Add to " + attribute + ", or mark the value as optional by writing " + table + "[" + needed + "] or nil");
+            throw new SetupException(
+                    "the script " + script.name + " uses " + table + "[" + needed + "], but " + attribute + " gives "
+                            + expressions.size(),
+                    "Add to " + attribute + ", or mark the value as optional by writing " + table + "[" + needed
+                            + "] or nil");
         }
     }
 

@@ -1,14 +1,15 @@
 package io.github.distlock.internal.lua;
 
+import static java.util.Objects.requireNonNullElse;
+
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableSet;
 import java.util.OptionalInt;
-import java.util.regex.Pattern;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
-import static java.util.Objects.requireNonNullElse;
+import java.util.regex.Pattern;
 
 /** The text of a user's script, and what its tokens tell. No change that it makes moves a line. */
 final class LuaText {
@@ -87,11 +88,16 @@ final class LuaText {
             if (is(i, "#", table)) {
                 return 0;
             }
-            if (is(i, table, "[") && is(i + 3, "]") && !is(i - 1, ".") && tokens.get(i + 2).text().matches("\\d{1,9}")) {
+            if (is(i, table, "[")
+                    && is(i + 3, "]")
+                    && !is(i - 1, ".")
+                    && tokens.get(i + 2).text().matches("\\d{1,9}")) {
                 int index = Integer.parseInt(tokens.get(i + 2).text());
                 int after = is(i - 2, "tonumber", "(") && is(i + 4, ")") ? i + 5 : i + 4;
                 used.add(index);
-                if (is(after, "or|and|=") || is(after, "==|~=", "nil") || (is(after, "then") && is(after - i > 4 ? i - 3 : i - 1, "if|elseif|not|and|or"))) {
+                if (is(after, "or|and|=")
+                        || is(after, "==|~=", "nil")
+                        || (is(after, "then") && is(after - i > 4 ? i - 3 : i - 1, "if|elseif|not|and|or"))) {
                     firstOptional = Math.min(firstOptional, index);
                 }
             }
@@ -102,7 +108,10 @@ final class LuaText {
     /** Whether the tokens from this index on are these, each a choice of texts. */
     private boolean is(int index, String... choices) {
         for (int i = 0; i < choices.length; i++) {
-            if (index < 0 || index + i >= tokens.size() || !("|" + choices[i] + "|").contains("|" + tokens.get(index + i).text() + "|")) {
+            if (index < 0
+                    || index + i >= tokens.size()
+                    || !("|" + choices[i] + "|")
+                            .contains("|" + tokens.get(index + i).text() + "|")) {
                 return false;
             }
         }

@@ -9,7 +9,8 @@ import org.springframework.core.ResolvableType;
  * something. The value is null, a Boolean, a Long, a Double, a byte array, a List or a Map.
  */
 interface ResultReader {
-    @Nullable Object read(@Nullable Object value);
+    @Nullable
+    Object read(@Nullable Object value);
 
     /** Throws {@link IllegalArgumentException} for a type that no reply can become. */
     static ResultReader of(ResolvableType type) {
@@ -22,7 +23,8 @@ interface ResultReader {
             if (items.isEmpty() || !"map".equals(items.get(0))) {
                 return items.stream().map(ResultReader::decode).toList();
             }
-            return ResultReaders.pairs(items.stream().skip(1).map(ResultReader::decode).toList());
+            return ResultReaders.pairs(
+                    items.stream().skip(1).map(ResultReader::decode).toList());
         }
         if (!(reply instanceof String status)) {
             return reply;
@@ -31,7 +33,10 @@ interface ResultReader {
             case "nil" -> null;
             case "true", "false" -> Boolean.valueOf(status);
             case "error" -> throw new IllegalArgumentException("it contains an error reply");
-            default -> Double.valueOf(status.substring("number ".length()).replace("inf", "Infinity").replace("nan", "NaN"));
+            default ->
+                Double.valueOf(status.substring("number ".length())
+                        .replace("inf", "Infinity")
+                        .replace("nan", "NaN"));
         };
     }
 }

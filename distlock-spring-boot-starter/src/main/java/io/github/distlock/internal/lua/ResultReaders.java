@@ -1,27 +1,28 @@
 package io.github.distlock.internal.lua;
 
-import java.util.Arrays;
-import org.springframework.util.Assert;
-import org.springframework.beans.BeanUtils;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.lang.reflect.Constructor;
+import java.lang.reflect.RecordComponent;
 import java.math.BigDecimal;
+import java.math.MathContext;
 import java.nio.ByteBuffer;
 import java.nio.charset.CharacterCodingException;
-import org.springframework.util.ClassUtils;
+import java.util.Arrays;
 import java.util.Collection;
-import java.lang.reflect.Constructor;
-import java.util.function.Function;
 import java.util.HashMap;
-import java.util.stream.IntStream;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.math.MathContext;
-import org.jspecify.annotations.Nullable;
 import java.util.Optional;
-import java.lang.reflect.RecordComponent;
+import java.util.function.Function;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+import org.springframework.beans.BeanUtils;
 import org.springframework.core.ResolvableType;
+import org.springframework.util.Assert;
+import org.springframework.util.ClassUtils;
 import org.springframework.util.StringUtils;
-import static java.nio.charset.StandardCharsets.UTF_8;
 
 /** Builds the reader for a declared type. Redis gives false for what is missing, so false counts as nil. */
 final class ResultReaders {
@@ -40,7 +41,8 @@ final class ResultReaders {
         if (raw == Optional.class) {
             ResultReader content = of(type.getGeneric(0), depth + 1);
             boolean flag = type.getGeneric(0).toClass() == Boolean.class;
-            return value -> (flag ? value == null : isNil(value)) ? Optional.empty() : Optional.ofNullable(content.read(value));
+            return value ->
+                    (flag ? value == null : isNil(value)) ? Optional.empty() : Optional.ofNullable(content.read(value));
         }
         if (boxed == Boolean.class) {
             return value -> value == null ? (raw.isPrimitive() ? Boolean.FALSE : null) : (Boolean) flag(value);
@@ -96,8 +98,11 @@ final class ResultReaders {
             return value -> value instanceof byte[] ? value : text(value).getBytes(UTF_8);
         }
         Assert.isTrue(type.isEnum(), () -> "a reply cannot become " + type.getTypeName());
-        return value -> Arrays.stream(type.getEnumConstants()).filter(constant -> ((Enum<?>) constant).name().equals(text(value))).findAny()
-                .orElseThrow(() -> new IllegalArgumentException("'" + text(value) + "' is no constant of " + type.getSimpleName()));
+        return value -> Arrays.stream(type.getEnumConstants())
+                .filter(constant -> ((Enum<?>) constant).name().equals(text(value)))
+                .findAny()
+                .orElseThrow(() -> new IllegalArgumentException(
+                        "'" + text(value) + "' is no constant of " + type.getSimpleName()));
     }
 
     private static ResultReader mapOf(ResultReader name, ResultReader content) {
@@ -114,20 +119,28 @@ final class ResultReaders {
     private static Function<Object, @Nullable Object> recordOf(ResolvableType type, int depth) {
         List<RecordComponent> components = List.of(type.toClass().getRecordComponents());
         List<String> names = components.stream().map(RecordComponent::getName).toList();
-        List<ResultReader> readers = components.stream().map(component -> of(ResolvableType.forType(component.getGenericType(), type), depth + 1)).toList();
+        List<ResultReader> readers = components.stream()
+                .map(component -> of(ResolvableType.forType(component.getGenericType(), type), depth + 1))
+                .toList();
         Constructor<?> constructor = BeanUtils.getResolvableConstructor(type.toClass());
         return value -> {
             List<?> items;
             if (value instanceof Map<?, ?> map) {
                 Map<String, @Nullable Object> byName = new HashMap<>();
                 map.forEach((name, item) -> byName.put(text(name), item));
-                Assert.isTrue(names.containsAll(byName.keySet()), () -> "it has the names " + byName.keySet() + ", not " + names);
+                Assert.isTrue(
+                        names.containsAll(byName.keySet()),
+                        () -> "it has the names " + byName.keySet() + ", not " + names);
                 items = names.stream().map(byName::get).toList();
             } else {
                 items = list(value);
                 Assert.isTrue(items.size() == names.size(), "it has " + items.size() + " values for " + names);
             }
-            return BeanUtils.instantiateClass(constructor, IntStream.range(0, names.size()).mapToObj(i -> readers.get(i).read(items.get(i))).toArray());
+            return BeanUtils.instantiateClass(
+                    constructor,
+                    IntStream.range(0, names.size())
+                            .mapToObj(i -> readers.get(i).read(items.get(i)))
+                            .toArray());
         };
     }
 
@@ -167,7 +180,14 @@ final class ResultReaders {
         }
         BigDecimal exact = number(value);
         double near = exact.doubleValue();
-        Assert.isTrue(Double.isFinite(near) && new BigDecimal(near).round(new MathContext(exact.stripTrailingZeros().precision())).compareTo(exact) == 0, () -> exact + " has more digits than a double");
+        Assert.isTrue(
+                Double.isFinite(near)
+                        && new BigDecimal(near)
+                                        .round(new MathContext(
+                                                exact.stripTrailingZeros().precision()))
+                                        .compareTo(exact)
+                                == 0,
+                () -> exact + " has more digits than a double");
         return near;
     }
 
@@ -188,7 +208,11 @@ final class ResultReaders {
             }
         }
         Assert.isTrue(!(value instanceof List || value instanceof Map), "it is a table, not one value");
-        Assert.isTrue(!(value instanceof Double number && Math.abs(number) >= FIRST_INEXACT), "Lua's numbers are not exact from 2^53 on; return it as a string");
-        return value instanceof Double number && !number.isNaN() ? BigDecimal.valueOf(number).stripTrailingZeros().toPlainString() : value.toString();
+        Assert.isTrue(
+                !(value instanceof Double number && Math.abs(number) >= FIRST_INEXACT),
+                "Lua's numbers are not exact from 2^53 on; return it as a string");
+        return value instanceof Double number && !number.isNaN()
+                ? BigDecimal.valueOf(number).stripTrailingZeros().toPlainString()
+                : value.toString();
     }
 }

@@ -8,7 +8,8 @@ import java.util.regex.Pattern;
 /** A word, number, string or symbol of Lua, and where it starts. Spaces and comments are no tokens. */
 record Token(String text, int start) {
     private static final Pattern LONG_BRACKET = Pattern.compile("\\[(=*+)\\[");
-    private static final Pattern SHORT = Pattern.compile("[A-Za-z_]\\w*+|\\.?\\d[\\d.]*+(?:[eE][+-]?)?\\w*+|\\.{2,3}|[=~<>]=|[\\s\\S]");
+    private static final Pattern SHORT =
+            Pattern.compile("[A-Za-z_]\\w*+|\\.?\\d[\\d.]*+(?:[eE][+-]?)?\\w*+|\\.{2,3}|[=~<>]=|[\\s\\S]");
 
     /** Follows the lexer of Lua 5.1. A string or comment that is never closed runs to the end, for Redis to refuse. */
     static List<Token> split(String source) {

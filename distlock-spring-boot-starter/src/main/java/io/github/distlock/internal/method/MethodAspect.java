@@ -1,7 +1,6 @@
 package io.github.distlock.internal.method;
 
 import io.github.distlock.DistlockException;
-
 import java.lang.reflect.Method;
 import org.aspectj.lang.ProceedingJoinPoint;
 import org.aspectj.lang.reflect.MethodSignature;
@@ -16,7 +15,7 @@ public abstract class MethodAspect<S> implements Ordered {
     protected static final int LOCK_ORDER = 100_000;
 
     private volatile @Nullable Specs<?, S> specs;
-private volatile boolean started;
+    private volatile boolean started;
 
     /** True if the weaver has been at work on this aspect, and so applies it in place of proxies. */
     public static boolean isWoven(Class<?> aspect) {
@@ -24,27 +23,29 @@ private volatile boolean started;
     }
 
     /** What a call that cannot do without Redis ends in when distlock is off. */
-public static DistlockException disabled(String call) {
-return new DistlockException(call + " needs Redis, but distlock.enabled is false");
-}
+    public static DistlockException disabled(String call) {
+        return new DistlockException(call + " needs Redis, but distlock.enabled is false");
+    }
 
-/** Gives the aspect its specs, or null when distlock is off. */
-public final void use(@Nullable Specs<?, S> specs) {
-this.specs = specs;
-this.started = true;
-}
+    /** Gives the aspect its specs, or null when distlock is off. */
+    public final void use(@Nullable Specs<?, S> specs) {
+        this.specs = specs;
+        this.started = true;
+    }
 
-protected final boolean isDisabled() {
-return started && specs == null;
-}
+    protected final boolean isDisabled() {
+        return started && specs == null;
+    }
 
-protected final S spec(ProceedingJoinPoint joinPoint) {
-Specs<?, S> known = specs;
-if (known == null) {
-String call = joinPoint.getSignature().toShortString();
-throw started ? disabled(call) : new IllegalStateException(call + " was called before distlock had started");
-}
-Method method = ((MethodSignature) joinPoint.getSignature()).getMethod();
+    protected final S spec(ProceedingJoinPoint joinPoint) {
+        Specs<?, S> known = specs;
+        if (known == null) {
+            String call = joinPoint.getSignature().toShortString();
+            throw started
+                    ? disabled(call)
+                    : new IllegalStateException(call + " was called before distlock had started");
+        }
+        Method method = ((MethodSignature) joinPoint.getSignature()).getMethod();
         Object target = joinPoint.getTarget();
         return known.of(method, target == null ? method.getDeclaringClass() : target.getClass());
     }

@@ -1,9 +1,9 @@
 package io.github.distlock.internal.observability;
 
-import io.micrometer.core.instrument.Gauge;
 import io.github.distlock.internal.lock.LockEngine;
-import io.micrometer.core.instrument.binder.MeterBinder;
+import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.binder.MeterBinder;
 
 /** The gauges of holders and waiters, and the counters of losses and rollbacks. */
 public final class LockMeters implements MeterBinder {
@@ -17,8 +17,13 @@ public final class LockMeters implements MeterBinder {
 
     @Override
     public void bindTo(MeterRegistry registry) {
-        Gauge.builder("distlock.lock.holders", engine, LockEngine::holderCount).description("Locks that this instance holds").register(registry);
-        Gauge.builder("distlock.lock.waiters", engine, LockEngine::waiterCount).description("Calls of this instance that wait for a lock").register(registry);
-        telemetry.countIn((name, method, store) -> registry.counter(name, "method", method, "store", store).increment());
+        Gauge.builder("distlock.lock.holders", engine, LockEngine::holderCount)
+                .description("Locks that this instance holds")
+                .register(registry);
+        Gauge.builder("distlock.lock.waiters", engine, LockEngine::waiterCount)
+                .description("Calls of this instance that wait for a lock")
+                .register(registry);
+        telemetry.countIn((name, method, store) ->
+                registry.counter(name, "method", method, "store", store).increment());
     }
 }

@@ -1,9 +1,9 @@
 package io.github.distlock.internal.observability;
 
-import org.springframework.boot.actuate.endpoint.annotation.Endpoint;
-import java.util.List;
 import io.github.distlock.internal.lock.LockEngine;
+import java.util.List;
 import java.util.Map;
+import org.springframework.boot.actuate.endpoint.annotation.Endpoint;
 import org.springframework.boot.actuate.endpoint.annotation.ReadOperation;
 
 /** Lists the locks that this instance holds, oldest first. */

@@ -1,12 +1,12 @@
 package io.github.distlock.internal.observability;
 
-import java.util.concurrent.CopyOnWriteArrayList;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
+import io.github.distlock.internal.Telemetry;
 import io.micrometer.observation.Observation;
 import io.micrometer.observation.ObservationRegistry;
+import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Supplier;
-import io.github.distlock.internal.Telemetry;
+import org.jspecify.annotations.Nullable;
 
 /** Reports each activity as a Micrometer observation, which becomes a timer and a trace span. */
 public final class ObservedTelemetry implements Telemetry {
@@ -34,8 +34,11 @@ public final class ObservedTelemetry implements Telemetry {
             case LOCK_HOLD -> "distlock.lock.hold";
             case SCRIPT -> "distlock.script";
         };
-        Observation observation = Observation.createNotStarted(name, observations).lowCardinalityKeyValue("method", method).lowCardinalityKeyValue("store", store)
-                .lowCardinalityKeyValue("outcome", "none").start();
+        Observation observation = Observation.createNotStarted(name, observations)
+                .lowCardinalityKeyValue("method", method)
+                .lowCardinalityKeyValue("store", store)
+                .lowCardinalityKeyValue("outcome", "none")
+                .start();
         return new Span() {
             @Override
             public void end(String outcome) {

@@ -1,10 +1,10 @@
 package io.github.distlock.internal.observability;
 
-import java.util.stream.Collectors;
 import io.github.distlock.DistlockException;
 import io.github.distlock.internal.Futures;
 import io.github.distlock.internal.lock.LockStores;
 import java.util.Map;
+import java.util.stream.Collectors;
 
 /** One store's health, in terms that both lines of Boot can report. */
 public record StoreHealth(LockStores stores, String name) {

@@ -1,11 +1,10 @@
 package io.github.distlock.internal.redis;
 
-import io.github.distlock.OutcomeUnknownException;
-import io.github.distlock.StoreUnavailableException;
-
 import static java.util.Objects.requireNonNullElse;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
+import io.github.distlock.OutcomeUnknownException;
+import io.github.distlock.StoreUnavailableException;
 import io.github.distlock.internal.Scheduler;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -69,9 +68,11 @@ public final class Redis implements AutoCloseable {
         return topology.isCluster();
     }
 
-    public boolean isClosed() { return closed; }
+    public boolean isClosed() {
+        return closed;
+    }
 
-/** False until a lazy client has reached its server. */
+    /** False until a lazy client has reached its server. */
     public boolean hasConnected() {
         return topology.isConnected();
     }

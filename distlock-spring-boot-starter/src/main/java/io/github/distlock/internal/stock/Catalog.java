@@ -1,25 +1,26 @@
 package io.github.distlock.internal.stock;
 
-import org.springframework.util.Assert;
-import java.util.concurrent.ConcurrentHashMap;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.github.distlock.DistlockException;
-import java.util.function.Function;
 import io.github.distlock.internal.Futures;
-import java.util.stream.IntStream;
-import java.util.List;
-import java.util.Map;
-import org.jspecify.annotations.Nullable;
-import java.util.Random;
 import io.github.distlock.internal.redis.Redis;
 import io.github.distlock.internal.redis.Reply;
 import io.github.distlock.internal.redis.Script;
 import io.github.distlock.internal.redis.Slots;
 import io.github.distlock.stock.StockOptions;
-import java.util.stream.Stream;
-import org.springframework.util.StringUtils;
-import java.util.concurrent.ThreadLocalRandom;
 import io.github.distlock.stock.UnknownItemException;
-import static java.nio.charset.StandardCharsets.UTF_8;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.function.Function;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.springframework.util.Assert;
+import org.springframework.util.StringUtils;
 
 /**
  * Creates, finds and deletes items. An item's key names its segments, and appears only once they all exist. Each
@@ -53,8 +54,19 @@ final class Catalog {
         int count = options.getSegments();
         Item item = new Item(name, Item.randomId(), spread(count), options.getLimitPerBuyer());
         Futures.await(Futures.all(IntStream.range(0, count)
-                .mapToObj(i -> redis.repeatable(SEGMENT_CREATE, List.of(item.segments().get(i)), List.of(units / count + (i < units % count ? 1 : 0), units), deadline)).toList()));
-        boolean created = Futures.await(redis.repeatable(ITEM_CREATE, key(name), List.of(item.generation, String.join(" ", item.tags), item.limit), deadline)).number(0) == 1;
+                .mapToObj(i -> redis.repeatable(
+                        SEGMENT_CREATE,
+                        List.of(item.segments().get(i)),
+                        List.of(units / count + (i < units % count ? 1 : 0), units),
+                        deadline))
+                .toList()));
+        boolean created = Futures.await(redis.repeatable(
+                                ITEM_CREATE,
+                                key(name),
+                                List.of(item.generation, String.join(" ", item.tags), item.limit),
+                                deadline))
+                        .number(0)
+                == 1;
         if (!created) {
             deleteSegments(item, deadline);
         }
@@ -94,7 +106,10 @@ final class Catalog {
                 return step.apply(item);
             } catch (SegmentGoneException e) {
                 if (find(name, deadline).generation.equals(item.generation)) {
-                    throw new DistlockException("Redis has lost a segment of '" + name + "'. Delete the item, and create it again with the units that your records say are left", e);
+                    throw new DistlockException(
+                            "Redis has lost a segment of '" + name
+                                    + "'. Delete the item, and create it again with the units that your records say are left",
+                            e);
                 }
             }
         }
@@ -109,12 +124,17 @@ final class Catalog {
         if (cache.size() >= CACHED) {
             cache.clear();
         }
-        return cache.merge(name, stored.item(), (known, read) -> known.generation.equals(read.generation) ? known : read);
+        return cache.merge(
+                name, stored.item(), (known, read) -> known.generation.equals(read.generation) ? known : read);
     }
 
     private @Nullable Stored read(String name, long deadline) {
         Reply reply = Futures.awaitHarmless(redis.repeatable(ITEM_READ, key(name), List.of(), deadline));
-        return reply.size() == 0 ? null : new Stored(new Item(name, reply.text(0), List.of(reply.text(1).split(" ")), (int) reply.number(2)), reply.number(3) == 1);
+        return reply.size() == 0
+                ? null
+                : new Stored(
+                        new Item(name, reply.text(0), List.of(reply.text(1).split(" ")), (int) reply.number(2)),
+                        reply.number(3) == 1);
     }
 
     private void finishDeleting(Item item, long deadline) {
@@ -123,8 +143,10 @@ final class Catalog {
     }
 
     private void deleteSegments(Item item, long deadline) {
-        Futures.await(Futures.all(item.segments().stream().flatMap(segment -> Stream.of(segment, Item.buyers(segment)))
-                .map(key -> redis.repeatable(SEGMENT_DELETE, List.of(key), List.of(), deadline)).toList()));
+        Futures.await(Futures.all(item.segments().stream()
+                .flatMap(segment -> Stream.of(segment, Item.buyers(segment)))
+                .map(key -> redis.repeatable(SEGMENT_DELETE, List.of(key), List.of(), deadline))
+                .toList()));
     }
 
     /** Hash tags that go round the masters. */
@@ -132,12 +154,16 @@ final class Catalog {
         List<List<Integer>> masters = redis.slotsByMaster();
         Random random = ThreadLocalRandom.current();
         int first = random.nextInt(masters.size());
-        return IntStream.range(first, first + count).mapToObj(i -> masters.get(i % masters.size()))
-                .map(slots -> Slots.tag(slots.get(random.nextInt(slots.size())))).toList();
+        return IntStream.range(first, first + count)
+                .mapToObj(i -> masters.get(i % masters.size()))
+                .map(slots -> Slots.tag(slots.get(random.nextInt(slots.size()))))
+                .toList();
     }
 
     private static List<String> key(String name) {
-        Assert.isTrue(StringUtils.hasText(name) && name.getBytes(UTF_8).length <= 1024, "item must not be blank or longer than 1024 bytes");
+        Assert.isTrue(
+                StringUtils.hasText(name) && name.getBytes(UTF_8).length <= 1024,
+                "item must not be blank or longer than 1024 bytes");
         return List.of("distlock:stock:item:" + name);
     }
 }

@@ -1,21 +1,22 @@
 package io.github.distlock.internal.stock;
 
-import io.github.distlock.stock.DeductResult;
-import java.time.Duration;
-import io.github.distlock.internal.Futures;
-import java.util.List;
-import java.util.concurrent.locks.Lock;
-import java.util.concurrent.locks.LockSupport;
-import org.jspecify.annotations.Nullable;
-import io.github.distlock.internal.redis.Redis;
-import io.github.distlock.internal.Scheduler;
-import io.github.distlock.internal.redis.Script;
-import io.github.distlock.stock.StockOrder;
-import io.github.distlock.StoreUnavailableException;
-import java.util.stream.Stream;
-import java.util.concurrent.ThreadLocalRandom;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import io.github.distlock.StoreUnavailableException;
+import io.github.distlock.internal.Futures;
+import io.github.distlock.internal.Scheduler;
+import io.github.distlock.internal.redis.Redis;
+import io.github.distlock.internal.redis.Script;
+import io.github.distlock.stock.DeductResult;
+import io.github.distlock.stock.StockOrder;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.locks.Lock;
+import java.util.concurrent.locks.LockSupport;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One order's way to its verdict. Only a script on its home segment ever sells, and SOLD_OUT is said only after the
@@ -41,7 +42,12 @@ final class Deduction {
         this.order = order;
         this.deadline = deadline;
         this.keys = item.keysOf(order);
-        this.args = List.of(order.quantity(), Item.randomId(), orderTtl.toMillis(), requireNonNullElse(order.buyer(), ""), item.limit);
+        this.args = List.of(
+                order.quantity(),
+                Item.randomId(),
+                orderTtl.toMillis(),
+                requireNonNullElse(order.buyer(), ""),
+                item.limit);
     }
 
     DeductResult run() {
@@ -78,7 +84,8 @@ final class Deduction {
                         return result;
                     }
                     // Orders with different homes that take the same units from each other must fall out of step.
-                    LockSupport.parkNanos(ThreadLocalRandom.current().nextLong(MILLISECONDS.toNanos(Math.min(round, 20))));
+                    LockSupport.parkNanos(
+                            ThreadLocalRandom.current().nextLong(MILLISECONDS.toNanos(Math.min(round, 20))));
                 } else if (scan.hadNoRestockUntil(segments.scan())) {
                     item.learnCeiling(scan.total(), at, restocks);
                     return requireNonNullElse(askHome(List.of()), DeductResult.SOLD_OUT);
@@ -92,19 +99,25 @@ final class Deduction {
     /** Null if the home has too few units. */
     private @Nullable DeductResult askHome(List<String> transfers) {
         checkDeadline();
-        List<Object> all = transfers.isEmpty() ? args : Stream.concat(args.stream(), transfers.stream()).toList();
-        String verdict = Futures.await(redis.repeatable(DEDUCT, keys, all, deadline)).text(0);
+        List<Object> all = transfers.isEmpty()
+                ? args
+                : Stream.concat(args.stream(), transfers.stream()).toList();
+        String verdict =
+                Futures.await(redis.repeatable(DEDUCT, keys, all, deadline)).text(0);
         return switch (verdict) {
             case "SHORT" -> null;
             case "GONE" -> throw new SegmentGoneException();
-            case "OTHER_QUANTITY" -> throw new IllegalArgumentException("The order '" + order.orderId() + "' was deducted with another quantity than " + order.quantity());
+            case "OTHER_QUANTITY" ->
+                throw new IllegalArgumentException("The order '" + order.orderId()
+                        + "' was deducted with another quantity than " + order.quantity());
             default -> DeductResult.valueOf(verdict);
         };
     }
 
     private void checkDeadline() {
         if (clock.now() >= deadline) {
-            throw new StoreUnavailableException("The units of '" + item.name + "' could not be gathered in time (distlock.lua.timeout)", null);
+            throw new StoreUnavailableException(
+                    "The units of '" + item.name + "' could not be gathered in time (distlock.lua.timeout)", null);
         }
     }
 }

@@ -1,22 +1,24 @@
 package io.github.distlock.internal.stock;
 
-import org.springframework.util.Assert;
-import io.github.distlock.stock.DeductResult;
-import java.time.Duration;
+import static java.util.Objects.requireNonNullElse;
+
 import io.github.distlock.internal.Futures;
-import java.util.List;
-import io.github.distlock.internal.redis.Redis;
 import io.github.distlock.internal.Scheduler;
+import io.github.distlock.internal.redis.Redis;
 import io.github.distlock.internal.redis.Script;
+import io.github.distlock.stock.DeductResult;
 import io.github.distlock.stock.StockOptions;
 import io.github.distlock.stock.StockOrder;
 import io.github.distlock.stock.StockTemplate;
-import static java.util.Objects.requireNonNullElse;
+import java.time.Duration;
+import java.util.List;
+import org.springframework.util.Assert;
 
 /** Checks the input, and gives each call its item and its deadline. */
 public final class DefaultStockTemplate implements StockTemplate {
     /** Well within what Lua's numbers count exactly. */
     private static final long MAX_UNITS = 1_000_000_000_000_000L;
+
     private static final Duration ADD_RECEIPT = Duration.ofHours(1);
     private static final Script REFUND = Script.load("stock/refund");
     private static final Script ADD = Script.load("stock/add");
@@ -45,14 +47,16 @@ public final class DefaultStockTemplate implements StockTemplate {
     public DeductResult deduct(StockOrder order) {
         checkRange("quantity", order.quantity(), 1);
         long deadline = deadline();
-        return catalog.with(order.item(), deadline, item -> new Deduction(redis, clock, item, order, orderTtl, deadline).run());
+        return catalog.with(
+                order.item(), deadline, item -> new Deduction(redis, clock, item, order, orderTtl, deadline).run());
     }
 
     @Override
     public boolean refund(StockOrder order) {
         long deadline = deadline();
         List<?> args = List.of(Item.randomId(), orderTtl.toMillis(), requireNonNullElse(order.buyer(), ""));
-        return catalog.with(order.item(), deadline, item -> restock(item, REFUND, item.keysOf(order), args, deadline)).equals("REFUNDED");
+        return catalog.with(order.item(), deadline, item -> restock(item, REFUND, item.keysOf(order), args, deadline))
+                .equals("REFUNDED");
     }
 
     @Override
@@ -61,7 +65,12 @@ public final class DefaultStockTemplate implements StockTemplate {
         long deadline = deadline();
         String verdict = catalog.with(name, deadline, item -> {
             String first = item.segments().get(0);
-            return restock(item, ADD, List.of(first, first + "+" + Item.randomId()), List.of(units, MAX_UNITS, ADD_RECEIPT.plus(timeout).toMillis()), deadline);
+            return restock(
+                    item,
+                    ADD,
+                    List.of(first, first + "+" + Item.randomId()),
+                    List.of(units, MAX_UNITS, ADD_RECEIPT.plus(timeout).toMillis()),
+                    deadline);
         });
         Assert.isTrue(verdict.equals("ADDED"), () -> "An item may be given at most " + MAX_UNITS + " units in all");
     }
@@ -69,7 +78,10 @@ public final class DefaultStockTemplate implements StockTemplate {
     @Override
     public long remaining(String name) {
         long deadline = deadline();
-        return Math.max(0, catalog.with(name, deadline, item -> new Segments(redis, item, deadline).scan()).total());
+        return Math.max(
+                0,
+                catalog.with(name, deadline, item -> new Segments(redis, item, deadline).scan())
+                        .total());
     }
 
     @Override
@@ -79,7 +91,8 @@ public final class DefaultStockTemplate implements StockTemplate {
 
     private String restock(Item item, Script script, List<String> keys, List<?> args, long deadline) {
         try {
-            String verdict = Futures.await(redis.repeatable(script, keys, args, deadline)).text(0);
+            String verdict = Futures.await(redis.repeatable(script, keys, args, deadline))
+                    .text(0);
             if (verdict.equals("GONE")) {
                 throw new SegmentGoneException();
             }
@@ -94,6 +107,8 @@ public final class DefaultStockTemplate implements StockTemplate {
     }
 
     private static void checkRange(String name, long value, long least) {
-        Assert.isTrue(value >= least && value <= MAX_UNITS, () -> name + " must be from " + least + " to " + MAX_UNITS + ", not " + value);
+        Assert.isTrue(
+                value >= least && value <= MAX_UNITS,
+                () -> name + " must be from " + least + " to " + MAX_UNITS + ", not " + value);
     }
 }

@@ -1,19 +1,20 @@
 package io.github.distlock.internal.stock;
 
-import org.springframework.util.Assert;
-import java.util.concurrent.atomic.AtomicLong;
-import java.util.zip.CRC32;
-import java.util.stream.IntStream;
-import java.util.List;
-import java.util.concurrent.locks.Lock;
-import org.jspecify.annotations.Nullable;
-import java.util.concurrent.locks.ReentrantLock;
-import io.github.distlock.stock.StockOrder;
-import java.util.concurrent.ThreadLocalRandom;
-import java.net.URLEncoder;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import io.github.distlock.stock.StockOrder;
+import java.net.URLEncoder;
+import java.util.List;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.locks.Lock;
+import java.util.concurrent.locks.ReentrantLock;
+import java.util.stream.IntStream;
+import java.util.zip.CRC32;
+import org.jspecify.annotations.Nullable;
+import org.springframework.util.Assert;
 
 /** One generation of an item: where its segments are, and what this instance has learnt of it. */
 final class Item {
@@ -38,7 +39,9 @@ final class Item {
         this.generation = generation;
         this.tags = tags;
         this.limit = limit;
-        this.segments = IntStream.range(0, tags.size()).mapToObj(i -> "distlock:stock:" + tags.get(i) + ":" + generation + ":" + i).toList();
+        this.segments = IntStream.range(0, tags.size())
+                .mapToObj(i -> "distlock:stock:" + tags.get(i) + ":" + generation + ":" + i)
+                .toList();
         this.pulling = tags.stream().map(tag -> new ReentrantLock(true)).toList();
     }
 
@@ -59,9 +62,12 @@ final class Item {
 
     /** The order's home segment, its record, and the buyers' counts if there is a limit. */
     List<String> keysOf(StockOrder order) {
-        Assert.isTrue(limit == 0 || order.buyer() != null, () -> "'" + name + "' has a limit per buyer, so the order needs by(buyer)");
+        Assert.isTrue(
+                limit == 0 || order.buyer() != null,
+                () -> "'" + name + "' has a limit per buyer, so the order needs by(buyer)");
         String segment = segments.get(home(order));
-        String record = segment + ":" + URLEncoder.encode(requireNonNullElse(order.buyer(), ""), UTF_8) + ":" + order.orderId();
+        String record =
+                segment + ":" + URLEncoder.encode(requireNonNullElse(order.buyer(), ""), UTF_8) + ":" + order.orderId();
         return limit == 0 ? List.of(segment, record) : List.of(segment, record, buyers(segment));
     }
 
@@ -90,6 +96,9 @@ final class Item {
 
     boolean isKnownToLack(long quantity, long now) {
         Ceiling known = ceiling;
-        return known != null && known.units() < quantity && now - known.at() < CEILING_LIFE && known.restocks() == restocks.get();
+        return known != null
+                && known.units() < quantity
+                && now - known.at() < CEILING_LIFE
+                && known.restocks() == restocks.get();
     }
 }

@@ -1,10 +1,10 @@
 package io.github.distlock.internal.stock;
 
+import io.github.distlock.internal.redis.Reply;
 import java.util.HashMap;
-import java.util.stream.IntStream;
 import java.util.List;
 import java.util.Map;
-import io.github.distlock.internal.redis.Reply;
+import java.util.stream.IntStream;
 
 /**
  * An item's segments, each read at its own moment.
@@ -24,8 +24,13 @@ final class Scan {
     }
 
     long total() {
-        return segments.stream().flatMap(fields -> fields.entrySet().stream())
-                .mapToLong(field -> field.getKey().equals("units") || field.getKey().startsWith("out:") ? field.getValue() : field.getKey().startsWith("in:") ? -field.getValue() : 0).sum();
+        return segments.stream()
+                .flatMap(fields -> fields.entrySet().stream())
+                .mapToLong(field ->
+                        field.getKey().equals("units") || field.getKey().startsWith("out:")
+                                ? field.getValue()
+                                : field.getKey().startsWith("in:") ? -field.getValue() : 0)
+                .sum();
     }
 
     long units(int segment) {

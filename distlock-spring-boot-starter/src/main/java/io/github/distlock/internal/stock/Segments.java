@@ -1,16 +1,14 @@
 package io.github.distlock.internal.stock;
 
-import java.util.ArrayList;
-import java.util.Comparator;
-import java.util.concurrent.CompletableFuture;
 import io.github.distlock.internal.Futures;
-import java.util.stream.IntStream;
-import java.util.List;
-import io.github.distlock.OutcomeUnknownException;
 import io.github.distlock.internal.redis.Redis;
 import io.github.distlock.internal.redis.Reply;
 import io.github.distlock.internal.redis.Script;
-import io.github.distlock.StoreUnavailableException;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.IntStream;
 
 /**
  * Reads an item's segments and moves units between them, within one call's deadline.
@@ -33,7 +31,9 @@ final class Segments {
     }
 
     Scan scan() {
-        return new Scan(Futures.awaitHarmless(Futures.all(item.segments().stream().map(segment -> redis.repeatable(READ, List.of(segment), List.of(), deadline)).toList())));
+        return new Scan(Futures.awaitHarmless(Futures.all(item.segments().stream()
+                .map(segment -> redis.repeatable(READ, List.of(segment), List.of(), deadline))
+                .toList())));
     }
 
     /**
@@ -43,9 +43,17 @@ final class Segments {
      * @return the transfers, for the home to take in
      */
     List<String> gather(Scan scan, int home, long quantity) {
-        long lacking = quantity - scan.units(home) - IntStream.range(0, scan.size()).mapToLong(giver -> scan.inTransit(giver, home)).sum();
+        long lacking = quantity
+                - scan.units(home)
+                - IntStream.range(0, scan.size())
+                        .mapToLong(giver -> scan.inTransit(giver, home))
+                        .sum();
         List<CompletableFuture<List<String>>> transfers = new ArrayList<>();
-        for (int giver : IntStream.range(0, scan.size()).filter(i -> i != home).boxed().sorted(Comparator.comparingLong(i -> -scan.units(i))).toList()) {
+        for (int giver : IntStream.range(0, scan.size())
+                .filter(i -> i != home)
+                .boxed()
+                .sorted(Comparator.comparingLong(i -> -scan.units(i)))
+                .toList()) {
             long wanted = lacking > 0 ? Math.min(scan.units(giver), Math.max(lacking, scan.units(giver) / 2)) : 0;
             if (wanted > 0 || scan.inTransit(giver, home) > 0) {
                 transfers.add(give(giver, home, wanted));
@@ -55,7 +63,9 @@ final class Segments {
         if (lacking > 0) {
             finishOthersTransfers(scan, home);
         }
-        return Futures.awaitHarmless(Futures.all(transfers)).stream().flatMap(List::stream).toList();
+        return Futures.awaitHarmless(Futures.all(transfers)).stream()
+                .flatMap(List::stream)
+                .toList();
     }
 
     /** Their clients may have died. The units can be pulled from where they arrive. */
@@ -65,7 +75,8 @@ final class Segments {
             List<String> key = List.of(item.segments().get(taker));
             for (int giver = 0; taker != home && giver < scan.size(); giver++) {
                 if (scan.inTransit(giver, taker) > 0) {
-                    arrivals.add(give(giver, taker, 0).thenCompose(transfer -> redis.repeatable(TAKE, key, transfer, deadline)));
+                    arrivals.add(give(giver, taker, 0)
+                            .thenCompose(transfer -> redis.repeatable(TAKE, key, transfer, deadline)));
                 }
             }
         }

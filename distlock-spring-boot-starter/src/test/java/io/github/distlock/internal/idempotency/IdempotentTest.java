@@ -1,47 +1,47 @@
 package io.github.distlock.internal.idempotency;
 
-import io.github.distlock.testing.App;
-import java.util.Arrays;
-import java.util.concurrent.atomic.AtomicInteger;
-import org.junit.jupiter.api.BeforeEach;
-import java.math.BigDecimal;
-import org.springframework.core.io.ByteArrayResource;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CopyOnWriteArrayList;
-import io.github.distlock.testing.Database;
-import io.github.distlock.idempotency.Idempotent;
-import java.time.Instant;
-import java.util.function.IntSupplier;
-import java.util.LinkedHashSet;
-import java.util.List;
-import io.github.distlock.lock.LockContext;
-import io.github.distlock.lock.LockOptions;
-import java.util.Map;
-import org.junit.jupiter.params.provider.MethodSource;
-import io.github.distlock.testing.OnRedis;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.security.Principal;
-import io.github.distlock.testing.Processes;
-import io.github.distlock.testing.Relay;
-import io.github.distlock.idempotency.RequestInProgressException;
-import io.github.distlock.idempotency.RequestMismatchException;
-import org.springframework.http.ResponseEntity;
-import java.util.stream.Stream;
-import org.junit.jupiter.api.Test;
-import org.springframework.transaction.interceptor.TransactionAspectSupport;
-import org.springframework.transaction.support.TransactionTemplate;
-import org.springframework.transaction.annotation.Transactional;
-import java.util.TreeMap;
-import java.util.UUID;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static org.assertj.core.api.Assertions.assertThatCode;
-import static java.time.Duration.ofSeconds;
 import static io.github.distlock.testing.Conditions.eventually;
-import static io.github.distlock.testing.Conditions.inThreads;
 import static io.github.distlock.testing.Conditions.holdsFor;
+import static io.github.distlock.testing.Conditions.inThreads;
+import static java.time.Duration.ofSeconds;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatCode;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.fasterxml.jackson.databind.ObjectMapper;
+import io.github.distlock.idempotency.Idempotent;
+import io.github.distlock.idempotency.RequestInProgressException;
+import io.github.distlock.idempotency.RequestMismatchException;
+import io.github.distlock.lock.LockContext;
+import io.github.distlock.lock.LockOptions;
+import io.github.distlock.testing.App;
+import io.github.distlock.testing.Database;
+import io.github.distlock.testing.OnRedis;
+import io.github.distlock.testing.Processes;
+import io.github.distlock.testing.Relay;
+import java.math.BigDecimal;
+import java.security.Principal;
+import java.time.Instant;
+import java.util.Arrays;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.IntSupplier;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
+import org.springframework.core.io.ByteArrayResource;
+import org.springframework.http.ResponseEntity;
+import org.springframework.transaction.annotation.Transactional;
+import org.springframework.transaction.interceptor.TransactionAspectSupport;
+import org.springframework.transaction.support.TransactionTemplate;
 import tools.jackson.databind.json.JsonMapper;
 
 class IdempotentTest extends OnRedis {
@@ -91,8 +91,12 @@ class IdempotentTest extends OnRedis {
 
     @Test
     void aKilledAttemptCanBeRetried() {
-        Process crashing = Processes.start(Processes.java(Crashing.class, List.of("redis.address=" + redis.address(), "distlock.lock.watchdog-timeout=1s")).redirectOutput(ProcessBuilder.Redirect.DISCARD));
-        eventually(() -> assertThat(redis.call("HGET", "distlock:idempotent:pay:a", "state")).isEqualTo("running"));
+        Process crashing = Processes.start(Processes.java(
+                        Crashing.class,
+                        List.of("redis.address=" + redis.address(), "distlock.lock.watchdog-timeout=1s"))
+                .redirectOutput(ProcessBuilder.Redirect.DISCARD));
+        eventually(() -> assertThat(redis.call("HGET", "distlock:idempotent:pay:a", "state"))
+                .isEqualTo("running"));
         Processes.kill(crashing);
         assertThat(payments().payPatiently("a", 5)).isEqualTo(receipt(1));
     }
@@ -100,7 +104,11 @@ class IdempotentTest extends OnRedis {
     @Test
     void aSlowAttemptKeepsItsClaim() {
         Payments other = payments();
-        meanwhile = () -> assertThatCode(() -> holdsFor(ofSeconds(4), () -> assertThatThrownBy(() -> other.pay("a", 5)).isInstanceOf(RequestInProgressException.class))).doesNotThrowAnyException();
+        meanwhile = () -> assertThatCode(() -> holdsFor(
+                        ofSeconds(4),
+                        () -> assertThatThrownBy(() -> other.pay("a", 5))
+                                .isInstanceOf(RequestInProgressException.class)))
+                .doesNotThrowAnyException();
         assertThat(payments("distlock.lock.watchdog-timeout=2s").pay("a", 5)).isEqualTo(receipt(1));
     }
 
@@ -137,13 +145,23 @@ class IdempotentTest extends OnRedis {
     void aResultThatCannotBeStoredLeavesACompletedMarker() {
         Payments payments = payments();
         assertThat(payments.text("a", 1 << 20)).hasSize(1 << 20);
-        assertThatThrownBy(() -> payments.text("a", 1 << 20)).hasMessageContaining("has completed, but its result could not be stored");
+        assertThatThrownBy(() -> payments.text("a", 1 << 20))
+                .hasMessageContaining("has completed, but its result could not be stored");
         assertThat(runs).hasValue(1);
     }
 
     static Stream<App.Setup> snakeCaseMappers() {
-        return Stream.of(App.bean(JsonMapper.class, JsonMapper.builder().propertyNamingStrategy(tools.jackson.databind.PropertyNamingStrategies.SNAKE_CASE).build()),
-                App.bean(ObjectMapper.class, new ObjectMapper().setPropertyNamingStrategy(com.fasterxml.jackson.databind.PropertyNamingStrategies.SNAKE_CASE)));
+        return Stream.of(
+                App.bean(
+                        JsonMapper.class,
+                        JsonMapper.builder()
+                                .propertyNamingStrategy(tools.jackson.databind.PropertyNamingStrategies.SNAKE_CASE)
+                                .build()),
+                App.bean(
+                        ObjectMapper.class,
+                        new ObjectMapper()
+                                .setPropertyNamingStrategy(
+                                        com.fasterxml.jackson.databind.PropertyNamingStrategies.SNAKE_CASE)));
     }
 
     @ParameterizedTest
@@ -151,7 +169,8 @@ class IdempotentTest extends OnRedis {
     void replaysEachKindOfResultWithTheApplicationsMapper(App.Setup mapper) {
         Payments payments = payments(mapper);
         for (int round = 0; round < 2; round++) {
-            ResponseEntity<List<Receipt>> response = payments.create("a", () -> UUID.randomUUID().toString());
+            ResponseEntity<List<Receipt>> response =
+                    payments.create("a", () -> UUID.randomUUID().toString());
             assertThat(response.getStatusCode().value()).isEqualTo(201);
             assertThat(response.getHeaders().get("Link")).containsExactly("<a b>; rel=x", "é\n");
             assertThat(response.getBody()).containsExactly(receipt(1));
@@ -160,7 +179,9 @@ class IdempotentTest extends OnRedis {
             payments.nothing("a", round);
         }
         assertThat(runs).hasValue(4);
-        assertThat((String) redis.call("HGET", "distlock:idempotent:create:a", "result")).contains("run_number").doesNotContain("Receipt");
+        assertThat((String) redis.call("HGET", "distlock:idempotent:create:a", "result"))
+                .contains("run_number")
+                .doesNotContain("Receipt");
     }
 
     @Test
@@ -174,15 +195,43 @@ class IdempotentTest extends OnRedis {
 
     @Test
     void aFingerprintIgnoresOrderAndScaleButNoContent() {
-        assertThat(Fingerprint.of(List.of(new LinkedHashSet<>(List.of("a", "b")), new TreeMap<>(Map.of(1, 2, 3, 4)), new BigDecimal("1.50"))))
-                .isEqualTo(Fingerprint.of(List.of(new LinkedHashSet<>(List.of("b", "a")), new TreeMap<>(Map.of(1, 2, 3, 4)).descendingMap(), new BigDecimal("1.5"))));
-        assertThat(Stream.of(List.of("ab", "c"), List.of("a", "bc"), List.of("c", "ab"), Arrays.asList("ab", null), List.of("ab", "null"), receipt(1), receipt(2), new ByteArrayResource(new byte[1]), new byte[2], Instant.EPOCH).map(Fingerprint::of)).doesNotHaveDuplicates();
+        assertThat(Fingerprint.of(List.of(
+                        new LinkedHashSet<>(List.of("a", "b")),
+                        new TreeMap<>(Map.of(1, 2, 3, 4)),
+                        new BigDecimal("1.50"))))
+                .isEqualTo(Fingerprint.of(List.of(
+                        new LinkedHashSet<>(List.of("b", "a")),
+                        new TreeMap<>(Map.of(1, 2, 3, 4)).descendingMap(),
+                        new BigDecimal("1.5"))));
+        assertThat(Stream.of(
+                                List.of("ab", "c"),
+                                List.of("a", "bc"),
+                                List.of("c", "ab"),
+                                Arrays.asList("ab", null),
+                                List.of("ab", "null"),
+                                receipt(1),
+                                receipt(2),
+                                new ByteArrayResource(new byte[1]),
+                                new byte[2],
+                                Instant.EPOCH)
+                        .map(Fingerprint::of))
+                .doesNotHaveDuplicates();
     }
 
     @Test
     void readsTheDocumentedLayout() {
-        redis.call("HSET", "distlock:idempotent:pay:a", "state", "done", "token", 1, "fingerprint", "968e4a4a47be45186f05eb8e66288aaca3e1611ba9e617e53c787f1978042ab3", "result", "{\"runNumber\":9,\"amounts\":[1.10]}");
-        
+        redis.call(
+                "HSET",
+                "distlock:idempotent:pay:a",
+                "state",
+                "done",
+                "token",
+                1,
+                "fingerprint",
+                "968e4a4a47be45186f05eb8e66288aaca3e1611ba9e617e53c787f1978042ab3",
+                "result",
+                "{\"runNumber\":9,\"amounts\":[1.10]}");
+
         assertThat(payments().pay("a", 5)).isEqualTo(receipt(9));
     }
 
@@ -232,7 +281,9 @@ class IdempotentTest extends OnRedis {
 
         @Idempotent(name = "create", key = "#id")
         public ResponseEntity<List<Receipt>> create(String id, Principal caller) {
-            return ResponseEntity.status(201).header("Link", "<a b>; rel=x", "é\n").body(List.of(make()));
+            return ResponseEntity.status(201)
+                    .header("Link", "<a b>; rel=x", "é\n")
+                    .body(List.of(make()));
         }
 
         @Idempotent(name = "text", key = "#id")
@@ -256,7 +307,12 @@ class IdempotentTest extends OnRedis {
         private Crashing() {}
 
         public static void main(String[] properties) {
-            new App(List.of(properties), Payments.class, App.bean(IntSupplier.class, () -> new CompletableFuture<Integer>().join())).get(Payments.class).pay("a", 5);
+            new App(
+                            List.of(properties),
+                            Payments.class,
+                            App.bean(IntSupplier.class, () -> new CompletableFuture<Integer>().join()))
+                    .get(Payments.class)
+                    .pay("a", 5);
         }
     }
 }

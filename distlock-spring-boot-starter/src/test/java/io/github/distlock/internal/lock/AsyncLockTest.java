@@ -1,28 +1,29 @@
 package io.github.distlock.internal.lock;
 
-import io.github.distlock.testing.App;
-import org.springframework.scheduling.annotation.Async;
-import org.junit.jupiter.api.BeforeEach;
-import java.util.concurrent.CompletableFuture;
-import reactor.core.Disposable;
+import static io.github.distlock.testing.Conditions.finish;
+import static java.util.concurrent.CompletableFuture.completedFuture;
+import static java.util.concurrent.CompletableFuture.failedFuture;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
 import io.github.distlock.lock.DistributedLock;
-import org.springframework.scheduling.annotation.EnableAsync;
-import reactor.core.publisher.Flux;
-import java.util.concurrent.Future;
-import java.io.IOException;
 import io.github.distlock.lock.LockBusyException;
 import io.github.distlock.lock.LockContext;
 import io.github.distlock.lock.LockHandle;
 import io.github.distlock.lock.LockLostException;
 import io.github.distlock.lock.LockOptions;
-import reactor.core.publisher.Mono;
+import io.github.distlock.testing.App;
 import io.github.distlock.testing.OnRedis;
+import java.io.IOException;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Future;
+import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static java.util.concurrent.CompletableFuture.completedFuture;
-import static java.util.concurrent.CompletableFuture.failedFuture;
-import static io.github.distlock.testing.Conditions.finish;
+import org.springframework.scheduling.annotation.Async;
+import org.springframework.scheduling.annotation.EnableAsync;
+import reactor.core.Disposable;
+import reactor.core.publisher.Flux;
+import reactor.core.publisher.Mono;
 
 class AsyncLockTest extends OnRedis {
     private App app;
@@ -39,7 +40,8 @@ class AsyncLockTest extends OnRedis {
         CompletableFuture<String> running = new CompletableFuture<>();
         work.future(running).cancel(true);
         assertThat(running).isNotDone();
-        assertThatThrownBy(() -> finish(work.future(completedFuture("same thread")))).isInstanceOf(LockBusyException.class);
+        assertThatThrownBy(() -> finish(work.future(completedFuture("same thread"))))
+                .isInstanceOf(LockBusyException.class);
         running.complete("done");
         awaitNoLocks();
     }
@@ -47,7 +49,8 @@ class AsyncLockTest extends OnRedis {
     @Test
     void aFutureEndsAfterTheReleaseWithItsValueItsFailureOrTheLoss() {
         assertThat(finish(work.future(completedFuture("value")))).isEqualTo("value");
-        assertThatThrownBy(() -> finish(work.future(failedFuture(new IOException())))).isInstanceOf(IOException.class);
+        assertThatThrownBy(() -> finish(work.future(failedFuture(new IOException()))))
+                .isInstanceOf(IOException.class);
         assertThat(redis.keys("lock:*")).isEmpty();
         CompletableFuture<String> running = new CompletableFuture<>();
         CompletableFuture<String> result = work.future(running);
@@ -67,7 +70,8 @@ class AsyncLockTest extends OnRedis {
 
     @Test
     void aMonoLocksForEachSubscriptionAndHasItsHandleInTheContext() {
-        Mono<Long> token = work.mono(Mono.deferContextual(context -> Mono.just(context.get(LockHandle.class).fencingToken())));
+        Mono<Long> token = work.mono(Mono.deferContextual(
+                context -> Mono.just(context.get(LockHandle.class).fencingToken())));
         assertThat(app.engine().isIdle()).isTrue();
         assertThat(token.block()).isLessThan(token.block());
         assertThat(redis.keys("lock:*")).isEmpty();
@@ -87,16 +91,24 @@ class AsyncLockTest extends OnRedis {
 
     @Test
     void aFluxReleasesAtItsEndOnErrorAndOnCancel() {
-        assertThat(work.flux(Flux.just(1, 2).map(item -> redis.keys("lock:*").size())).collectList().block()).containsExactly(1, 1);
-        assertThatThrownBy(() -> work.flux(Flux.error(new IllegalStateException("own"))).blockLast()).hasMessage("own");
-        assertThat(work.flux(Flux.just(1).concatWith(Flux.never())).blockFirst()).isOne();
+        assertThat(work.flux(Flux.just(1, 2).map(item -> redis.keys("lock:*").size()))
+                        .collectList()
+                        .block())
+                .containsExactly(1, 1);
+        assertThatThrownBy(() ->
+                        work.flux(Flux.error(new IllegalStateException("own"))).blockLast())
+                .hasMessage("own");
+        assertThat(work.flux(Flux.just(1).concatWith(Flux.never())).blockFirst())
+                .isOne();
         awaitNoLocks();
         app.awaitIdle();
     }
 
     @Test
     void aMonoWhoseLockWasLostGivesNoValue() {
-        assertThatThrownBy(() -> work.mono(Mono.fromSupplier(() -> (Long) redis.call("DEL", "lock:k"))).block()).isInstanceOf(LockLostException.class);
+        assertThatThrownBy(() -> work.mono(Mono.fromSupplier(() -> (Long) redis.call("DEL", "lock:k")))
+                        .block())
+                .isInstanceOf(LockLostException.class);
     }
 
     @EnableAsync

@@ -1,13 +1,14 @@
 package io.github.distlock.internal.lock;
 
-import java.util.concurrent.Future;
-import java.util.List;
-import io.github.distlock.lock.LockType;
-import java.util.stream.LongStream;
-import java.util.OptionalLong;
-import io.github.distlock.internal.Scheduler;
-import org.junit.jupiter.api.Test;
 import static org.assertj.core.api.Assertions.assertThat;
+
+import io.github.distlock.internal.Scheduler;
+import io.github.distlock.lock.LockType;
+import java.util.List;
+import java.util.OptionalLong;
+import java.util.concurrent.Future;
+import java.util.stream.LongStream;
+import org.junit.jupiter.api.Test;
 
 /** A lease of 30 ticks, on a clock that the test moves. */
 class LeaseTest {

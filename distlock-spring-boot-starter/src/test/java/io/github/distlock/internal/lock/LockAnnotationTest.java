@@ -1,24 +1,17 @@
 package io.github.distlock.internal.lock;
 
-import io.github.distlock.testing.App;
-import java.util.ArrayList;
-import java.util.concurrent.atomic.AtomicInteger;
-import org.springframework.security.authentication.AuthenticationCredentialsNotFoundException;
-import java.util.concurrent.CompletableFuture;
-import io.github.distlock.testing.Conditions;
-import java.util.concurrent.CopyOnWriteArrayList;
-import org.springframework.beans.factory.DisposableBean;
+import static io.github.distlock.testing.Conditions.eventually;
+import static io.github.distlock.testing.Conditions.finish;
+import static java.time.Duration.ofMillis;
+import static java.time.Duration.ofMinutes;
+import static java.time.Duration.ofSeconds;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
+import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.github.distlock.StoreUnavailableException;
 import io.github.distlock.lock.DistributedLock;
-import java.time.Duration;
-import org.springframework.security.config.annotation.method.configuration.EnableMethodSecurity;
-import org.springframework.scheduling.annotation.EnableScheduling;
-import org.junit.jupiter.api.condition.EnabledForJreRange;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
-import java.util.concurrent.Future;
-import java.io.IOException;
-import java.util.stream.IntStream;
-import java.util.List;
 import io.github.distlock.lock.LockBusyException;
 import io.github.distlock.lock.LockContext;
 import io.github.distlock.lock.LockHandle;
@@ -26,48 +19,74 @@ import io.github.distlock.lock.LockOptions;
 import io.github.distlock.lock.LockTemplate;
 import io.github.distlock.lock.LockType;
 import io.github.distlock.lock.OnBusy;
+import io.github.distlock.testing.App;
+import io.github.distlock.testing.Conditions;
 import io.github.distlock.testing.OnRedis;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Optional;
-import org.springframework.security.access.prepost.PreAuthorize;
-import org.springframework.scheduling.annotation.Scheduled;
-import org.springframework.context.SmartLifecycle;
-import io.github.distlock.StoreUnavailableException;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
-import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
-import static java.time.Duration.ofMillis;
-import static java.time.Duration.ofSeconds;
-import static java.time.Duration.ofMinutes;
-import static io.github.distlock.testing.Conditions.eventually;
-import static io.github.distlock.testing.Conditions.finish;
+import org.junit.jupiter.api.condition.EnabledForJreRange;
+import org.springframework.beans.factory.DisposableBean;
+import org.springframework.context.SmartLifecycle;
+import org.springframework.scheduling.annotation.EnableScheduling;
+import org.springframework.scheduling.annotation.Scheduled;
+import org.springframework.security.access.prepost.PreAuthorize;
+import org.springframework.security.authentication.AuthenticationCredentialsNotFoundException;
+import org.springframework.security.config.annotation.method.configuration.EnableMethodSecurity;
 
 class LockAnnotationTest extends OnRedis {
     @Test
     void twoMethodsWithOneKeyExcludeEachOtherAcrossInstances() {
         Shop other = shop();
-        shop().order(7, () -> assertThatThrownBy(() -> other.cancel("7")).isInstanceOf(LockBusyException.class).hasMessageContaining("'order:7'"));
+        shop().order(
+                        7,
+                        () -> assertThatThrownBy(() -> other.cancel("7"))
+                                .isInstanceOf(LockBusyException.class)
+                                .hasMessageContaining("'order:7'"));
         assertThat(other.cancel("7")).isEqualTo("cancelled");
     }
 
     @Test
     void theStoredNameIsThePrefixAndTheKey() {
         shop().order(7, () -> assertThat(redis.keys("*order*")).containsExactly("lock:order:7"));
-        shop("distlock.lock.key-prefix=").order(7, () -> assertThat(redis.keys("*order*")).containsExactly("order:7"));
+        shop("distlock.lock.key-prefix=")
+                .order(7, () -> assertThat(redis.keys("*order*")).containsExactly("order:7"));
     }
 
     @Test
     void aKeyWithNoUsableTextThrowsAndLocksNothing() {
         Shop shop = shop();
         long grants = redis.calls("hset");
-        assertThatIllegalArgumentException().isThrownBy(() -> shop.order(null, () -> {})).withMessageContaining("is null").withMessageContaining("Shop.order");
-        assertThatIllegalArgumentException().isThrownBy(() -> shop.order(" ", () -> {})).withMessageContaining("is blank");
-        assertThatIllegalArgumentException().isThrownBy(() -> shop.order(new Object(), () -> {})).withMessageContaining("toString");
-        assertThatIllegalArgumentException().isThrownBy(() -> shop.order("é".repeat(510), () -> {})).withMessageContaining("1024 bytes");
-        assertThatIllegalArgumentException().isThrownBy(() -> shop.several(List.of())).withMessageContaining("empty");
-        assertThatIllegalArgumentException().isThrownBy(() -> shop.several(IntStream.range(0, 1001).boxed().toList())).withMessageContaining("1000 keys");
+        assertThatIllegalArgumentException()
+                .isThrownBy(() -> shop.order(null, () -> {}))
+                .withMessageContaining("is null")
+                .withMessageContaining("Shop.order");
+        assertThatIllegalArgumentException()
+                .isThrownBy(() -> shop.order(" ", () -> {}))
+                .withMessageContaining("is blank");
+        assertThatIllegalArgumentException()
+                .isThrownBy(() -> shop.order(new Object(), () -> {}))
+                .withMessageContaining("toString");
+        assertThatIllegalArgumentException()
+                .isThrownBy(() -> shop.order("é".repeat(510), () -> {}))
+                .withMessageContaining("1024 bytes");
+        assertThatIllegalArgumentException()
+                .isThrownBy(() -> shop.several(List.of()))
+                .withMessageContaining("empty");
+        assertThatIllegalArgumentException()
+                .isThrownBy(() -> shop.several(IntStream.range(0, 1001).boxed().toList()))
+                .withMessageContaining("1000 keys");
         assertThat(redis.calls("hset")).isEqualTo(grants);
     }
 
@@ -120,7 +139,9 @@ class LockAnnotationTest extends OnRedis {
     void reentryKeepsTheOuterLeaseAndRestoresTheContext() {
         LockTemplate locks = app().locks();
         locks.run(LockOptions.key("k").leaseTime(ofMinutes(10)), outer -> {
-            locks.run(LockOptions.key("k").leaseTime(ofMillis(1)), inner -> assertThat(LockContext.current()).isSameAs(inner));
+            locks.run(
+                    LockOptions.key("k").leaseTime(ofMillis(1)),
+                    inner -> assertThat(LockContext.current()).isSameAs(inner));
             assertThat((Long) redis.call("PTTL", "lock:k")).isGreaterThan(60_000);
             assertThat(LockContext.current()).isSameAs(outer);
         });
@@ -131,8 +152,15 @@ class LockAnnotationTest extends OnRedis {
     void readWorksInsideWriteButWriteInsideReadIsRefused() {
         LockTemplate locks = app().locks();
         LockOptions key = LockOptions.key("k").waitTime(Duration.ofHours(1));
-        locks.run(key.type(LockType.WRITE), write -> locks.run(key.type(LockType.READ), read -> assertThat(read.isHeld()).isTrue()));
-        locks.run(key.type(LockType.READ), read -> assertThatThrownBy(() -> locks.run(key.type(LockType.WRITE), write -> {})).hasMessageContaining("would wait for itself"));
+        locks.run(
+                key.type(LockType.WRITE),
+                write -> locks.run(
+                        key.type(LockType.READ),
+                        read -> assertThat(read.isHeld()).isTrue()));
+        locks.run(
+                key.type(LockType.READ),
+                read -> assertThatThrownBy(() -> locks.run(key.type(LockType.WRITE), write -> {}))
+                        .hasMessageContaining("would wait for itself"));
     }
 
     @Test
@@ -156,7 +184,11 @@ class LockAnnotationTest extends OnRedis {
     @Test
     void anUnauthorisedCallNeverTakesTheLock() {
         Secured secured = app(Secured.class).get(Secured.class);
-        app().locks().run(LockOptions.key("k"), held -> assertThatThrownBy(secured::run).isInstanceOf(AuthenticationCredentialsNotFoundException.class));
+        app().locks()
+                .run(
+                        LockOptions.key("k"),
+                        held -> assertThatThrownBy(secured::run)
+                                .isInstanceOf(AuthenticationCredentialsNotFoundException.class));
     }
 
     @Test
@@ -189,10 +221,14 @@ class LockAnnotationTest extends OnRedis {
     @EnabledForJreRange(minVersion = 21)
     void moreVirtualThreadsWaitThanThereAreCarriers() throws Exception {
         App app = app();
-        ExecutorService threads = (ExecutorService) Executors.class.getMethod("newVirtualThreadPerTaskExecutor").invoke(null);
+        ExecutorService threads = (ExecutorService)
+                Executors.class.getMethod("newVirtualThreadPerTaskExecutor").invoke(null);
         LockOptions key = LockOptions.key("k").waitTime(ofSeconds(60));
         LockHandle holder = app.locks().acquire(key);
-        List<Future<Boolean>> calls = Stream.generate(() -> threads.submit(() -> app.locks().<Boolean>execute(key, LockHandle::isHeld))).limit(2000).toList();
+        List<Future<Boolean>> calls = Stream.generate(
+                        () -> threads.submit(() -> app.locks().<Boolean>execute(key, LockHandle::isHeld)))
+                .limit(2000)
+                .toList();
         app.awaitWaiters(2000);
         holder.close();
         assertThat(calls).allMatch(Conditions::finish);

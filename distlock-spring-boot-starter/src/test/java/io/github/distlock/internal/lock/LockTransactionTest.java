@@ -1,31 +1,32 @@
 package io.github.distlock.internal.lock;
 
-import io.github.distlock.testing.App;
-import org.junit.jupiter.api.BeforeEach;
-import org.springframework.boot.test.system.CapturedOutput;
-import io.github.distlock.testing.Database;
+import static io.github.distlock.testing.Conditions.inThreads;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
 import io.github.distlock.lock.DistributedLock;
-import java.util.stream.IntStream;
-import org.springframework.jdbc.core.JdbcTemplate;
-import java.util.List;
 import io.github.distlock.lock.LockContext;
 import io.github.distlock.lock.LockHandle;
 import io.github.distlock.lock.LockLostException;
 import io.github.distlock.lock.LockOptions;
-import java.util.stream.LongStream;
-import java.util.function.LongToIntFunction;
+import io.github.distlock.testing.App;
+import io.github.distlock.testing.Database;
 import io.github.distlock.testing.OnRedis;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.springframework.util.StringUtils;
+import java.util.List;
+import java.util.UUID;
+import java.util.function.LongToIntFunction;
+import java.util.stream.IntStream;
+import java.util.stream.LongStream;
+import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+import org.springframework.boot.test.system.CapturedOutput;
+import org.springframework.jdbc.core.JdbcTemplate;
+import org.springframework.transaction.annotation.Transactional;
 import org.springframework.transaction.support.TransactionOperations;
 import org.springframework.transaction.support.TransactionTemplate;
-import org.springframework.transaction.annotation.Transactional;
-import java.util.UUID;
-import org.junit.jupiter.params.provider.ValueSource;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static io.github.distlock.testing.Conditions.inThreads;
+import org.springframework.util.StringUtils;
 
 class LockTransactionTest extends OnRedis {
     private App app;
@@ -49,11 +50,16 @@ class LockTransactionTest extends OnRedis {
         List<App> apps = List.of(app, app(Database.class, Account.class, database));
         inThreads(8, thread -> {
             App own = apps.get(thread % 2);
-            TransactionOperations caller = insideTheCallersTransaction ? own.get(TransactionTemplate.class) : TransactionOperations.withoutTransaction();
-            IntStream.range(0, 100).forEach(i -> caller.executeWithoutResult(status -> own.get(Account.class).add(() -> {})));
+            TransactionOperations caller = insideTheCallersTransaction
+                    ? own.get(TransactionTemplate.class)
+                    : TransactionOperations.withoutTransaction();
+            IntStream.range(0, 100)
+                    .forEach(i -> caller.executeWithoutResult(
+                            status -> own.get(Account.class).add(() -> {})));
         });
         assertThat(counter.read()).isEqualTo(800);
-        assertThat(StringUtils.countOccurrencesOf(log.getAll(), "may be stale")).isEqualTo(insideTheCallersTransaction ? 2 : 0);
+        assertThat(StringUtils.countOccurrencesOf(log.getAll(), "may be stale"))
+                .isEqualTo(insideTheCallersTransaction ? 2 : 0);
         awaitNoLocks();
     }
 
@@ -71,22 +77,26 @@ class LockTransactionTest extends OnRedis {
 
     @Test
     void rollsBackWhenTheKeyIsDeletedDuringTheMethod() {
-        assertThatThrownBy(() -> account.add(() -> redis.call("DEL", "lock:account"))).isInstanceOf(LockLostException.class);
+        assertThatThrownBy(() -> account.add(() -> redis.call("DEL", "lock:account")))
+                .isInstanceOf(LockLostException.class);
         assertThat(counter.read()).isZero();
     }
 
     @Test
     void rollsTheCallerBackWhenTheKeyIsDeletedAfterTheMethod() {
         assertThatThrownBy(() -> outer.executeWithoutResult(status -> {
-            account.add(() -> {});
-            redis.call("DEL", "lock:account");
-        })).isInstanceOf(LockLostException.class);
+                    account.add(() -> {});
+                    redis.call("DEL", "lock:account");
+                }))
+                .isInstanceOf(LockLostException.class);
         assertThat(counter.read()).isZero();
     }
 
     @Test
     void rollsBackWhenTheStoreIsSilent() {
-        assertThatThrownBy(() -> account.add(redis::freeze)).isInstanceOf(LockLostException.class).hasMessageContaining("could not be confirmed");
+        assertThatThrownBy(() -> account.add(redis::freeze))
+                .isInstanceOf(LockLostException.class)
+                .hasMessageContaining("could not be confirmed");
         assertThat(counter.read()).isZero();
     }
 
@@ -113,7 +123,8 @@ class LockTransactionTest extends OnRedis {
     void aHandlePassedThroughTheContextIsCheckedToo() {
         try (LockHandle handle = app.locks().acquire(LockOptions.key("k"))) {
             redis.call("DEL", "lock:k");
-            assertThatThrownBy(() -> LockContext.callWith(handle, () -> outer.execute(status -> counter.increment()))).isInstanceOf(LockLostException.class);
+            assertThatThrownBy(() -> LockContext.callWith(handle, () -> outer.execute(status -> counter.increment())))
+                    .isInstanceOf(LockLostException.class);
         }
         assertThat(counter.read()).isZero();
     }
@@ -124,7 +135,11 @@ class LockTransactionTest extends OnRedis {
         jdbc.execute("create table stock as select 'a' as sku, 5 as units, cast(0 as bigint) as fence");
         long older = account.add(() -> {});
         long newer = account.add(() -> {});
-        LongToIntFunction deduct = token -> jdbc.update("update stock set units = units - 1, fence = ? where sku = ? and fence <= ? and units > 0", token, "a", token);
+        LongToIntFunction deduct = token -> jdbc.update(
+                "update stock set units = units - 1, fence = ? where sku = ? and fence <= ? and units > 0",
+                token,
+                "a",
+                token);
         assertThat(LongStream.of(newer, older).mapToInt(deduct)).containsExactly(1, 0);
     }
 

@@ -1,25 +1,26 @@
 package io.github.distlock.internal.lock;
 
-import io.github.distlock.testing.App;
-import java.util.concurrent.atomic.AtomicLong;
-import java.util.stream.Collectors;
-import java.util.Comparator;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ConcurrentLinkedQueue;
-import io.github.distlock.DistlockException;
-import java.util.List;
-import io.github.distlock.lock.LockBusyException;
-import io.github.distlock.lock.LockOptions;
-import java.util.concurrent.locks.LockSupport;
-import io.github.distlock.lock.LockTemplate;
-import io.github.distlock.lock.LockType;
-import java.util.Queue;
-import java.util.Random;
-import static org.assertj.core.api.Assertions.assertThat;
-import static java.util.concurrent.TimeUnit.MICROSECONDS;
+import static io.github.distlock.testing.Conditions.inThreads;
 import static java.time.Duration.ofMillis;
 import static java.time.Duration.ofSeconds;
-import static io.github.distlock.testing.Conditions.inThreads;
+import static java.util.concurrent.TimeUnit.MICROSECONDS;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.github.distlock.DistlockException;
+import io.github.distlock.lock.LockBusyException;
+import io.github.distlock.lock.LockOptions;
+import io.github.distlock.lock.LockTemplate;
+import io.github.distlock.lock.LockType;
+import io.github.distlock.testing.App;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Queue;
+import java.util.Random;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.locks.LockSupport;
+import java.util.stream.Collectors;
 
 /** Seeded threads that mix instances, types, time-outs, interrupts and re-entry, and the check of their history. */
 final class Stress {
@@ -52,11 +53,16 @@ final class Stress {
     private void call(LockTemplate locks, Random random) {
         LockType type = random.nextBoolean() ? LockType.EXCLUSIVE : types.get(random.nextInt(types.size()));
         List<String> keys = random.nextInt(6) == 0 ? List.of("b", "a") : List.of(random.nextInt(4) == 0 ? "b" : "a");
-        LockOptions options = LockOptions.keys(keys).type(type).waitTime(ofMillis(random.nextInt(4) == 0 ? random.nextInt(4) : 60_000));
+        LockOptions options = LockOptions.keys(keys)
+                .type(type)
+                .waitTime(ofMillis(random.nextInt(4) == 0 ? random.nextInt(4) : 60_000));
         boolean reenters = random.nextBoolean();
         long pause = random.nextInt(300_000);
         Thread self = Thread.currentThread();
-        CompletableFuture<Void> interrupt = random.nextInt(8) > 0 ? null : CompletableFuture.runAsync(self::interrupt, CompletableFuture.delayedExecutor(random.nextInt(2000), MICROSECONDS));
+        CompletableFuture<Void> interrupt = random.nextInt(8) > 0
+                ? null
+                : CompletableFuture.runAsync(
+                        self::interrupt, CompletableFuture.delayedExecutor(random.nextInt(2000), MICROSECONDS));
         try {
             locks.run(options, lock -> {
                 long from = clock.incrementAndGet();
@@ -64,7 +70,8 @@ final class Stress {
                 if (reenters) {
                     locks.run(options, inner -> {});
                 }
-                keys.forEach(key -> history.add(new Held(key, type == LockType.READ ? 0 : lock.fencingToken(key), from, clock.incrementAndGet())));
+                keys.forEach(key -> history.add(new Held(
+                        key, type == LockType.READ ? 0 : lock.fencingToken(key), from, clock.incrementAndGet())));
             });
         } catch (LockBusyException e) {
             assertThat(options.getWaitTime()).isLessThan(ofSeconds(1));
@@ -81,8 +88,11 @@ final class Stress {
         long token = 0;
         long soleUntil = 0;
         long anyUntil = 0;
-        for (Held hold : holds.stream().sorted(Comparator.comparingLong(Held::from)).toList()) {
-            assertThat(hold.from()).as("%s overlaps no other", hold).isGreaterThan(hold.token() == 0 ? soleUntil : anyUntil);
+        for (Held hold :
+                holds.stream().sorted(Comparator.comparingLong(Held::from)).toList()) {
+            assertThat(hold.from())
+                    .as("%s overlaps no other", hold)
+                    .isGreaterThan(hold.token() == 0 ? soleUntil : anyUntil);
             if (hold.token() != 0) {
                 assertThat(hold.token()).isGreaterThan(token);
                 token = hold.token();

@@ -1,37 +1,39 @@
 package io.github.distlock.internal.method;
 
-import io.github.distlock.lua.AtomicLua;
-import java.util.concurrent.CompletableFuture;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.params.provider.Arguments.arguments;
+
 import io.github.distlock.idempotency.Idempotent;
-import java.util.List;
+import io.github.distlock.lock.DistributedLock;
 import io.github.distlock.lock.LockType;
 import io.github.distlock.lock.OnBusy;
-import org.reactivestreams.Publisher;
-
+import io.github.distlock.lua.AtomicLua;
 import io.github.distlock.testing.App;
-import org.junit.jupiter.params.provider.Arguments;
-import java.util.function.BiConsumer;
-import org.springframework.boot.test.system.CapturedOutput;
-import io.github.distlock.lock.DistributedLock;
-import java.nio.file.Files;
-import org.junit.jupiter.params.provider.MethodSource;
 import io.github.distlock.testing.OnRedis;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.nio.file.Path;
 import io.github.distlock.testing.Processes;
 import java.lang.annotation.Retention;
 import java.lang.annotation.RetentionPolicy;
-import java.util.stream.Stream;
-import org.junit.jupiter.api.Test;
 import java.net.URL;
 import java.net.URLClassLoader;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.junit.jupiter.params.provider.Arguments.arguments;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.BiConsumer;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.Arguments;
+import org.junit.jupiter.params.provider.MethodSource;
+import org.reactivestreams.Publisher;
+import org.springframework.boot.test.system.CapturedOutput;
 
 @SuppressWarnings({"UnusedMethod", "UnusedVariable"})
 class StartupChecksTest extends OnRedis {
     static Stream<Arguments> refusals() {
-        return Stream.of(StartupChecksTest.class.getDeclaredClasses()).filter(type -> type.isAnnotationPresent(Refused.class)).map(type -> arguments(type, type.getAnnotation(Refused.class).value()));
+        return Stream.of(StartupChecksTest.class.getDeclaredClasses())
+                .filter(type -> type.isAnnotationPresent(Refused.class))
+                .map(type -> arguments(type, type.getAnnotation(Refused.class).value()));
     }
 
     @ParameterizedTest
@@ -42,33 +44,45 @@ class StartupChecksTest extends OnRedis {
 
     @Test
     void refusesABeanThatGetsNoProxy() {
-        assertThat(App.refusal(redis, Calls.class, "spring.aop.auto=false")).contains("has no proxy", "spring.aop.auto");
+        assertThat(App.refusal(redis, Calls.class, "spring.aop.auto=false"))
+                .contains("has no proxy", "spring.aop.auto");
     }
 
     @Test
     void refusesNamesInAClassCompiledWithoutParameters() throws Exception {
         Class<?> bean = compile("@DistributedLock(key = \"#id\") public void run(String id) {}");
         App.Setup loader = context -> context.setClassLoader(bean.getClassLoader());
-assertThat(App.refusal(redis, loader, bean)).contains("Plain.run", "-parameters", "#p0");
+        assertThat(App.refusal(redis, loader, bean)).contains("Plain.run", "-parameters", "#p0");
     }
 
     @Test
-void refusesPermitsOnRedLock() {
-List<String> nodes = Stream.generate(() -> relay().address()).limit(3).toList();
-assertThat(App.refusal(redis, Permits.class, "distlock.redlock.nodes=" + String.join(",", nodes))).contains("Permits.run", "the redlock store does not support permits");
-}
+    void refusesPermitsOnRedLock() {
+        List<String> nodes = Stream.generate(() -> relay().address()).limit(3).toList();
+        assertThat(App.refusal(redis, Permits.class, "distlock.redlock.nodes=" + String.join(",", nodes)))
+                .contains("Permits.run", "the redlock store does not support permits");
+    }
 
-@Test
-void warnsOfEachCallThroughThisAndOfNoOther(CapturedOutput log) {
+    @Test
+    void warnsOfEachCallThroughThisAndOfNoOther(CapturedOutput log) {
         app(Calls.class);
-        assertThat(log).contains("direct calls it through 'this'", "busyStack calls it", "byReference calls it", "lambda$inLambda").doesNotContain("throughProxy calls it");
+        assertThat(log)
+                .contains(
+                        "direct calls it through 'this'",
+                        "busyStack calls it",
+                        "byReference calls it",
+                        "lambda$inLambda")
+                .doesNotContain("throughProxy calls it");
     }
 
     private static Class<?> compile(String member) throws Exception {
         Path folder = Processes.newFolder();
-        Path source = Files.writeString(folder.resolve("Plain.java"), "import io.github.distlock.lock.*; public class Plain {" + member + "}");
-        assertThat(javax.tools.ToolProvider.getSystemJavaCompiler().run(null, null, null, "-proc:none", source.toString())).isZero();
-        return new URLClassLoader(new URL[] {folder.toUri().toURL()}, StartupChecksTest.class.getClassLoader()).loadClass("Plain");
+        Path source = Files.writeString(
+                folder.resolve("Plain.java"), "import io.github.distlock.lock.*; public class Plain {" + member + "}");
+        assertThat(javax.tools.ToolProvider.getSystemJavaCompiler()
+                        .run(null, null, null, "-proc:none", source.toString()))
+                .isZero();
+        return new URLClassLoader(new URL[] {folder.toUri().toURL()}, StartupChecksTest.class.getClassLoader())
+                .loadClass("Plain");
     }
 
     @Retention(RetentionPolicy.RUNTIME)
@@ -91,7 +105,10 @@ void warnsOfEachCallThroughThisAndOfNoOther(CapturedOutput log) {
         }
 
         void busyStack(int i, float f, String text) {
-            run((long) (numbers[i]++ * ratio + f / (byte) i) << (i > 0 ? -i : text.length()) ^ (numbers[0] < numbers[1] ? ~i : (short) f % 3L), new Object[] {this, ratio += 2, text + i, new int[2][i]});
+            run(
+                    (long) (numbers[i]++ * ratio + f / (byte) i) << (i > 0 ? -i : text.length())
+                            ^ (numbers[0] < numbers[1] ? ~i : (short) f % 3L),
+                    new Object[] {this, ratio += 2, text + i, new int[2][i]});
         }
 
         BiConsumer<Long, Object> byReference() {
@@ -112,166 +129,176 @@ void warnsOfEachCallThroughThisAndOfNoOther(CapturedOutput log) {
         void run();
     }
 
-@Refused({"a private method", "Make it a public"})
-static class PrivateMethod {
-@DistributedLock(key = "'k'")
-private void run() {}
-}
+    @Refused({"a private method", "Make it a public"})
+    static class PrivateMethod {
+        @DistributedLock(key = "'k'")
+        private void run() {}
+    }
 
-@Refused({"a static method"})
-static class StaticMethod {
-@DistributedLock(key = "'k'")
-public static void run() {}
-}
+    @Refused({"a static method"})
+    static class StaticMethod {
+        @DistributedLock(key = "'k'")
+        public static void run() {}
+    }
 
-@Refused({"a final method"})
-static class FinalMethod {
-@DistributedLock(key = "'k'")
-public final void run() {}
-}
+    @Refused({"a final method"})
+    static class FinalMethod {
+        @DistributedLock(key = "'k'")
+        public final void run() {}
+    }
 
-@Refused({"only on an interface", "implementing method"})
-static class OnInterface implements Annotated {
-@Override
-public void run() {}
-}
+    @Refused({"only on an interface", "implementing method"})
+    static class OnInterface implements Annotated {
+        @Override
+        public void run() {}
+    }
 
-@Refused({"bare text", "\"'stock'\"", "\"#stock\""})
-static class BareText {
-@DistributedLock(key = "stock")
-public void run(String id) {}
-}
+    @Refused({"bare text", "\"'stock'\"", "\"#stock\""})
+    static class BareText {
+        @DistributedLock(key = "stock")
+        public void run(String id) {}
+    }
 
-@Refused({"\"'stock:all'\""})
-static class BareTextWithColon {
-@DistributedLock(key = "stock:all")
-public void run(String id) {}
-}
+    @Refused({"\"'stock:all'\""})
+    static class BareTextWithColon {
+        @DistributedLock(key = "stock:all")
+        public void run(String id) {}
+    }
 
-@Refused({"template", "\"'order:' + #id\""})
-static class Template {
-@DistributedLock(key = "order:#{id}")
-public void run(String id) {}
-}
+    @Refused({"template", "\"'order:' + #id\""})
+    static class Template {
+        @DistributedLock(key = "order:#{id}")
+        public void run(String id) {}
+    }
 
-@Refused({"#sku, which is not a parameter", "[id]"})
-static class UnknownVariable {
-@DistributedLock(key = "#sku")
-public void run(String id) {}
-}
+    @Refused({"#sku, which is not a parameter", "[id]"})
+    static class UnknownVariable {
+        @DistributedLock(key = "#sku")
+        public void run(String id) {}
+    }
 
-@Refused({"the bean 'keys'"})
-static class UnknownBean {
-@DistributedLock(key = "@keys.of(#id)")
-public void run(String id) {}
-}
+    @Refused({"the bean 'keys'"})
+    static class UnknownBean {
+        @DistributedLock(key = "@keys.of(#id)")
+        public void run(String id) {}
+    }
 
-@Refused({"placeholder"})
-static class UnknownPlaceholder {
-@DistributedLock(key = "'${none}'")
-public void run(String id) {}
-}
+    @Refused({"placeholder"})
+    static class UnknownPlaceholder {
+        @DistributedLock(key = "'${none}'")
+        public void run(String id) {}
+    }
 
-@Refused({"has no unit", "'3s'"})
-static class BareNumber {
-@DistributedLock(key = "'k'", waitTime = "3")
-public void run(String id) {}
-}
+    @Refused({"has no unit", "'3s'"})
+    static class BareNumber {
+        @DistributedLock(key = "'k'", waitTime = "3")
+        public void run(String id) {}
+    }
 
-@Refused({"leaseTime", "not a duration"})
-static class BadDuration {
-@DistributedLock(key = "'k'", leaseTime = "long")
-public void run(String id) {}
-}
+    @Refused({"leaseTime", "not a duration"})
+    static class BadDuration {
+        @DistributedLock(key = "'k'", leaseTime = "long")
+        public void run(String id) {}
+    }
 
-@Refused({"fallback 'other' was not found"})
-static class MissingFallback {
-@DistributedLock(key = "'k'", fallback = "other")
-public void run(String id) {}
-}
+    @Refused({"fallback 'other' was not found"})
+    static class MissingFallback {
+        @DistributedLock(key = "'k'", fallback = "other")
+        public void run(String id) {}
+    }
 
-@Refused({"SKIP has no value"})
-static class SkippedPrimitive {
-@DistributedLock(key = "'k'", onBusy = OnBusy.SKIP)
-public int run() { return 0; }
-}
+    @Refused({"SKIP has no value"})
+    static class SkippedPrimitive {
+        @DistributedLock(key = "'k'", onBusy = OnBusy.SKIP)
+        public int run() {
+            return 0;
+        }
+    }
 
-@Refused({"permits cannot be combined"})
-static class FairPermits {
-@DistributedLock(key = "'k'", permits = "2", type = LockType.FAIR)
-public void run(String id) {}
-}
+    @Refused({"permits cannot be combined"})
+    static class FairPermits {
+        @DistributedLock(key = "'k'", permits = "2", type = LockType.FAIR)
+        public void run(String id) {}
+    }
 
-@Refused({"no store 'etcd'"})
-static class UnknownStore {
-@DistributedLock(key = "'k'", store = "etcd")
-public void run(String id) {}
-}
+    @Refused({"no store 'etcd'"})
+    static class UnknownStore {
+        @DistributedLock(key = "'k'", store = "etcd")
+        public void run(String id) {}
+    }
 
-@Refused({"distlock.zookeeper.connect-string"})
-static class UnconfiguredStore {
-@DistributedLock(key = "'k'", store = "zookeeper")
-public void run(String id) {}
-}
+    @Refused({"distlock.zookeeper.connect-string"})
+    static class UnconfiguredStore {
+        @DistributedLock(key = "'k'", store = "zookeeper")
+        public void run(String id) {}
+    }
 
-@Refused({"cannot be followed"})
-static class UnknownEnd {
-@DistributedLock(key = "'k'")
-public Publisher<String> run() { return null; }
-}
+    @Refused({"cannot be followed"})
+    static class UnknownEnd {
+        @DistributedLock(key = "'k'")
+        public Publisher<String> run() {
+            return null;
+        }
+    }
 
-@Refused({"classpath:lua/none.lua"})
-static class MissingScript {
-@AtomicLua(script = "none")
-public void run(String id) {}
-}
+    @Refused({"classpath:lua/none.lua"})
+    static class MissingScript {
+        @AtomicLua(script = "none")
+        public void run(String id) {}
+    }
 
-@Refused({"either script or source"})
-static class NoScript {
-@AtomicLua
-public void run(String id) {}
-}
+    @Refused({"either script or source"})
+    static class NoScript {
+        @AtomicLua
+        public void run(String id) {}
+    }
 
-@Refused({"syntax error at line 2"})
-static class SyntaxError {
-@AtomicLua(source = "local a\nreturn +")
-public void run(String id) {}
-}
+    @Refused({"syntax error at line 2"})
+    static class SyntaxError {
+        @AtomicLua(source = "local a\nreturn +")
+        public void run(String id) {}
+    }
 
-@Refused({"uses ARGV[2], but args gives 1"})
-static class MissingArgument {
-@AtomicLua(source = "return ARGV[2]", args = "#id")
-public void run(String id) {}
-}
+    @Refused({"uses ARGV[2], but args gives 1"})
+    static class MissingArgument {
+        @AtomicLua(source = "return ARGV[2]", args = "#id")
+        public void run(String id) {}
+    }
 
-@Refused({"cannot become java.lang.Thread"})
-static class UnknownResult {
-@AtomicLua(source = "return 1")
-public Thread run() { return null; }
-}
+    @Refused({"cannot become java.lang.Thread"})
+    static class UnknownResult {
+        @AtomicLua(source = "return 1")
+        public Thread run() {
+            return null;
+        }
+    }
 
-@Refused({"other calls it through 'this'"})
-static class ScriptThroughThis {
-@AtomicLua(source = "return 1")
-public void run() {}
+    @Refused({"other calls it through 'this'"})
+    static class ScriptThroughThis {
+        @AtomicLua(source = "return 1")
+        public void run() {}
 
-void other() { run(); }
-}
+        void other() {
+            run();
+        }
+    }
 
-@Refused({"asynchronous"})
-static class IdempotentFuture {
-@Idempotent(name = "n", key = "'k'")
-public CompletableFuture<String> run() { return null; }
-}
+    @Refused({"asynchronous"})
+    static class IdempotentFuture {
+        @Idempotent(name = "n", key = "'k'")
+        public CompletableFuture<String> run() {
+            return null;
+        }
+    }
 
-@Refused({"ttl is too short"})
-static class IdempotentWithNoLife {
-@Idempotent(name = "n", key = "'k'", ttl = "0s")
-public void run(String id) {}
-}
+    @Refused({"ttl is too short"})
+    static class IdempotentWithNoLife {
+        @Idempotent(name = "n", key = "'k'", ttl = "0s")
+        public void run(String id) {}
+    }
 
-static class Permits {
-@DistributedLock(key = "'k'", store = "redlock", permits = "2")
-public void run() {}
-}
+    static class Permits {
+        @DistributedLock(key = "'k'", store = "redlock", permits = "2")
+        public void run() {}
+    }
 }

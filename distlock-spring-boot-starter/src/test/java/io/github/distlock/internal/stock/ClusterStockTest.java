@@ -1,12 +1,13 @@
 package io.github.distlock.internal.stock;
 
-import io.github.distlock.testing.Cluster;
-import io.github.distlock.stock.DeductResult;
-import java.util.List;
-import io.github.distlock.testing.RedisProcess;
-import io.github.distlock.stock.StockOptions;
-import org.junit.jupiter.api.Test;
 import static org.assertj.core.api.Assertions.assertThat;
+
+import io.github.distlock.stock.DeductResult;
+import io.github.distlock.stock.StockOptions;
+import io.github.distlock.testing.Cluster;
+import io.github.distlock.testing.RedisProcess;
+import java.util.List;
+import org.junit.jupiter.api.Test;
 
 class ClusterStockTest extends StockContract<Cluster> {
     @Override
@@ -27,6 +28,7 @@ class ClusterStockTest extends StockContract<Cluster> {
         for (String segment : segments()) {
             deployment.migrate(segment, () -> assertThat(stock.remaining(item)).isEqualTo(600));
         }
-        assertThat(List.of(stock.deduct(order(0, 400)), other.deduct(order(1, 600)))).containsExactly(DeductResult.ALREADY_DEDUCTED, DeductResult.DEDUCTED);
+        assertThat(List.of(stock.deduct(order(0, 400)), other.deduct(order(1, 600))))
+                .containsExactly(DeductResult.ALREADY_DEDUCTED, DeductResult.DEDUCTED);
     }
 }

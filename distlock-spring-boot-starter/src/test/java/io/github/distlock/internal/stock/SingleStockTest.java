@@ -1,16 +1,17 @@
 package io.github.distlock.internal.stock;
 
-import io.github.distlock.testing.App;
-import io.github.distlock.stock.DeductResult;
-import io.github.distlock.testing.Independent;
-import io.github.distlock.testing.RedisProcess;
-import io.github.distlock.stock.StockOptions;
-import io.github.distlock.stock.StockOrder;
-import io.github.distlock.StoreUnavailableException;
-import java.util.stream.Stream;
-import org.junit.jupiter.api.Test;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.github.distlock.StoreUnavailableException;
+import io.github.distlock.stock.DeductResult;
+import io.github.distlock.stock.StockOptions;
+import io.github.distlock.stock.StockOrder;
+import io.github.distlock.testing.App;
+import io.github.distlock.testing.Independent;
+import io.github.distlock.testing.RedisProcess;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
 
 class SingleStockTest extends StockContract<Independent> {
     @Override
@@ -37,7 +38,8 @@ class SingleStockTest extends StockContract<Independent> {
         try (App strict = new App(deployment, "distlock.lock.min-replicas=1", "distlock.lua.timeout=1s")) {
             assertThatThrownBy(() -> strict.stock().deduct(order(1, 2))).isInstanceOf(StoreUnavailableException.class);
         }
-        assertThat(segments()).noneMatch(key -> serverOf(key).call("HKEYS", key).toString().contains("in:"));
+        assertThat(segments())
+                .noneMatch(key -> serverOf(key).call("HKEYS", key).toString().contains("in:"));
         assertThat(stock.deduct(order(2, 2))).isEqualTo(DeductResult.DEDUCTED);
     }
 
@@ -50,6 +52,8 @@ class SingleStockTest extends StockContract<Independent> {
         redis.call("SET", "distlock:stock:{2}:g:1:a:o1", "2:call");
         redis.call("HSET", "distlock:stock:{2}:g:1:buyers", "a", 2);
         assertThat(stock.remaining(item)).isEqualTo(7);
-        assertThat(Stream.of("o1", "o2").map(id -> stock.deduct(StockOrder.of(item, id, 2).by("a")))).containsExactly(DeductResult.ALREADY_DEDUCTED, DeductResult.LIMIT_REACHED);
+        assertThat(Stream.of("o1", "o2")
+                        .map(id -> stock.deduct(StockOrder.of(item, id, 2).by("a"))))
+                .containsExactly(DeductResult.ALREADY_DEDUCTED, DeductResult.LIMIT_REACHED);
     }
 }

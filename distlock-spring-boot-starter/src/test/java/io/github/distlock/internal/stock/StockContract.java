@@ -1,38 +1,39 @@
 package io.github.distlock.internal.stock;
 
-import org.junit.jupiter.api.AfterAll;
-import io.github.distlock.testing.App;
-import java.util.ArrayList;
-import java.util.concurrent.atomic.AtomicInteger;
-import java.util.concurrent.atomic.AtomicLong;
-import org.junit.jupiter.api.BeforeAll;
-import org.junit.jupiter.api.BeforeEach;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.CopyOnWriteArrayList;
+import static io.github.distlock.testing.Conditions.eventually;
+import static io.github.distlock.testing.Conditions.inThreads;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.catchThrowable;
+
 import io.github.distlock.stock.DeductResult;
-import io.github.distlock.testing.Deployment;
-import java.util.HashMap;
-import java.util.stream.IntStream;
-import java.util.List;
-import java.util.Map;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.util.Random;
-import io.github.distlock.testing.RedisProcess;
-import io.github.distlock.testing.Relay;
 import io.github.distlock.stock.StockOptions;
 import io.github.distlock.stock.StockOrder;
 import io.github.distlock.stock.StockTemplate;
+import io.github.distlock.stock.UnknownItemException;
+import io.github.distlock.testing.App;
+import io.github.distlock.testing.Deployment;
+import io.github.distlock.testing.RedisProcess;
+import io.github.distlock.testing.Relay;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.UUID;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestInstance;
-import java.util.UUID;
-import io.github.distlock.stock.UnknownItemException;
+import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static org.assertj.core.api.Assertions.catchThrowable;
-import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
-import static io.github.distlock.testing.Conditions.eventually;
-import static io.github.distlock.testing.Conditions.inThreads;
 
 /** What segmented stock must do on any deployment. */
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
@@ -79,16 +80,24 @@ abstract class StockContract<D extends Deployment> {
     @Test
     void sellsEveryUnitThoughAllOrdersHaveOneHome() {
         stock.create(item, 10, StockOptions.segments(4));
-        assertThat(IntStream.range(0, 11).mapToObj(i -> stock.deduct(order(i, 1).by("one buyer")))).endsWith(DeductResult.SOLD_OUT).filteredOn(DeductResult::isSuccess).hasSize(10);
-        assertThat(stock.deduct(order(3, 1).by("one buyer"))).as("the cached verdict hides no duplicate").isEqualTo(DeductResult.ALREADY_DEDUCTED);
+        assertThat(IntStream.range(0, 11).mapToObj(i -> stock.deduct(order(i, 1).by("one buyer"))))
+                .endsWith(DeductResult.SOLD_OUT)
+                .filteredOn(DeductResult::isSuccess)
+                .hasSize(10);
+        assertThat(stock.deduct(order(3, 1).by("one buyer")))
+                .as("the cached verdict hides no duplicate")
+                .isEqualTo(DeductResult.ALREADY_DEDUCTED);
     }
 
     @Test
     void gathersAnOrderFromAllSegmentsAndATooLargeOneChangesNothing() {
         stock.create(item, 3, StockOptions.segments(3));
-        List<Object> before = segments().stream().map(key -> serverOf(key).call("HGETALL", key)).toList();
+        List<Object> before = segments().stream()
+                .map(key -> serverOf(key).call("HGETALL", key))
+                .toList();
         assertThat(stock.deduct(order(1, 4))).isEqualTo(DeductResult.SOLD_OUT);
-        assertThat(segments().stream().map(key -> serverOf(key).call("HGETALL", key))).isEqualTo(before);
+        assertThat(segments().stream().map(key -> serverOf(key).call("HGETALL", key)))
+                .isEqualTo(before);
         assertThat(stock.deduct(order(2, 3))).isEqualTo(DeductResult.DEDUCTED);
         assertThat(stock.remaining(item)).isZero();
     }
@@ -106,22 +115,27 @@ abstract class StockContract<D extends Deployment> {
         assertThat(stock.remaining(item)).isEqualTo(99);
         stock.refund(sold.get(0));
         assertThat(stock.deduct(order(999, 1).by("greedy"))).isEqualTo(DeductResult.DEDUCTED);
-        assertThatIllegalArgumentException().isThrownBy(() -> stock.deduct(order(1, 1))).withMessageContaining("by(buyer)");
+        assertThatIllegalArgumentException()
+                .isThrownBy(() -> stock.deduct(order(1, 1)))
+                .withMessageContaining("by(buyer)");
     }
 
     @Test
     void noRefundTakesTheStockAboveWhatWasLoaded() {
         stock.create(item, 5, StockOptions.segments(2));
         stock.deduct(order(1, 2));
-        assertThat(List.of(stock.refund(order(1, 99)), other.refund(order(1, 2)), stock.refund(order(2, 2)))).containsExactly(true, false, false);
-        assertThat(List.of(stock.deduct(order(1, 2)), stock.deduct(order(2, 2)))).containsOnly(DeductResult.CANCELLED);
+        assertThat(List.of(stock.refund(order(1, 99)), other.refund(order(1, 2)), stock.refund(order(2, 2))))
+                .containsExactly(true, false, false);
+        assertThat(List.of(stock.deduct(order(1, 2)), stock.deduct(order(2, 2))))
+                .containsOnly(DeductResult.CANCELLED);
         assertThat(stock.remaining(item)).isEqualTo(5);
     }
 
     @Test
     void aTopUpEndsSoldOutAtOnceHereAndSoonElsewhere() {
         stock.create(item, 0, StockOptions.segments(3));
-        assertThat(List.of(stock.deduct(order(1, 1)), other.deduct(order(2, 1)))).containsOnly(DeductResult.SOLD_OUT);
+        assertThat(List.of(stock.deduct(order(1, 1)), other.deduct(order(2, 1))))
+                .containsOnly(DeductResult.SOLD_OUT);
         stock.add(item, 2);
         assertThat(stock.deduct(order(1, 1))).isEqualTo(DeductResult.DEDUCTED);
         eventually(() -> assertThat(other.deduct(order(2, 1))).isEqualTo(DeductResult.DEDUCTED));
@@ -148,16 +162,29 @@ abstract class StockContract<D extends Deployment> {
     void createLeavesALiveCountAloneAndANewItemForgetsOldOrders() {
         assertThatThrownBy(() -> stock.deduct(order(1, 1))).isInstanceOf(UnknownItemException.class);
         AtomicInteger created = new AtomicInteger();
-        inThreads(6, i -> created.addAndGet((i % 2 == 0 ? stock : other).create(item, 5, StockOptions.segments(3).limitPerBuyer(2)) ? 1 : 0));
+        inThreads(
+                6,
+                i -> created.addAndGet(
+                        (i % 2 == 0 ? stock : other)
+                                        .create(
+                                                item,
+                                                5,
+                                                StockOptions.segments(3).limitPerBuyer(2))
+                                ? 1
+                                : 0));
         stock.deduct(order(1, 1).by("a"));
-        assertThat(created.get() == 1 && !other.create(item, 5, StockOptions.segments(2))).isTrue();
+        assertThat(created.get() == 1 && !other.create(item, 5, StockOptions.segments(2)))
+                .isTrue();
         assertThat(other.remaining(item)).isEqualTo(4);
 
         List<String> old = segments();
         assertThat(List.of(other.delete(item), other.delete(item))).containsExactly(true, false);
-        assertThat(old).allMatch(key -> serverOf(key).call("EXISTS", key, key + ":buyers").equals(0L));
+        assertThat(old)
+                .allMatch(key ->
+                        serverOf(key).call("EXISTS", key, key + ":buyers").equals(0L));
         other.create(item, 7, StockOptions.segments(2));
-        assertThat(List.of(stock.deduct(order(2, 1)), stock.deduct(order(1, 1).by("a")))).containsOnly(DeductResult.DEDUCTED);
+        assertThat(List.of(stock.deduct(order(2, 1)), stock.deduct(order(1, 1).by("a"))))
+                .containsOnly(DeductResult.DEDUCTED);
     }
 
     @Test
@@ -166,14 +193,18 @@ abstract class StockContract<D extends Deployment> {
         assertThatIllegalArgumentException().isThrownBy(() -> order(1, 0));
         assertThatIllegalArgumentException().isThrownBy(() -> stock.create(item, most + 1, StockOptions.segments(2)));
         stock.create(item, most, StockOptions.segments(2));
-        assertThatIllegalArgumentException().isThrownBy(() -> stock.add(item, 1)).withMessageContaining("in all");
+        assertThatIllegalArgumentException()
+                .isThrownBy(() -> stock.add(item, 1))
+                .withMessageContaining("in all");
         for (int i = 0; i < 60; i++) {
             assertThat(stock.deduct(order(i, most - 1))).isEqualTo(DeductResult.DEDUCTED);
             assertThat(stock.remaining(item)).isOne();
             stock.refund(order(i, 1));
         }
         stock.deduct(order(99, 1));
-        assertThatIllegalArgumentException().isThrownBy(() -> stock.deduct(order(99, 2))).withMessageContaining("another quantity");
+        assertThatIllegalArgumentException()
+                .isThrownBy(() -> stock.deduct(order(99, 2)))
+                .withMessageContaining("another quantity");
     }
 
     @Test
@@ -182,7 +213,10 @@ abstract class StockContract<D extends Deployment> {
         stock.deduct(order(0, 1));
         deployment.servers().forEach(server -> ((RedisProcess) server).call("CONFIG", "RESETSTAT"));
         IntStream.rangeClosed(1, 100).forEach(i -> stock.deduct(order(i, 1)));
-        assertThat(deployment.servers().stream().mapToLong(server -> ((RedisProcess) server).calls("evalsha")).sum()).isEqualTo(100);
+        assertThat(deployment.servers().stream()
+                        .mapToLong(server -> ((RedisProcess) server).calls("evalsha"))
+                        .sum())
+                .isEqualTo(100);
     }
 
     /** The client's requests get through up to the nth, so it stops before each step of a transfer in turn. */
@@ -192,7 +226,8 @@ abstract class StockContract<D extends Deployment> {
         stock.create(item, 6, StockOptions.segments(3));
         eventually(() -> assertThat(relayed.remaining(item)).isEqualTo(6));
         AtomicInteger sent = new AtomicInteger();
-        relays.forEach(relay -> relay.loseRequests(request -> request.contains("distlock:stock") && sent.incrementAndGet() > steps));
+        relays.forEach(relay ->
+                relay.loseRequests(request -> request.contains("distlock:stock") && sent.incrementAndGet() > steps));
         Throwable stopped = catchThrowable(() -> relayed.deduct(order(0, 5)));
         relays.forEach(Relay::cut);
         assertThat(stock.remaining(item)).isEqualTo(stopped == null ? 1 : 6);
@@ -218,21 +253,31 @@ abstract class StockContract<D extends Deployment> {
                     own.add(item, order.quantity());
                     loaded.addAndGet(order.quantity());
                 } else if (action == 1 ? own.refund(order) : own.deduct(order) == DeductResult.DEDUCTED) {
-                    assertThat((action == 1 ? refunded : sold).put(id, order.quantity())).as("order %d takes effect once", id).isNull();
+                    assertThat((action == 1 ? refunded : sold).put(id, order.quantity()))
+                            .as("order %d takes effect once", id)
+                            .isNull();
                 }
             }
         });
         assertThat(sold).containsAllEntriesOf(refunded);
-        long left = loaded.get() - sold.entrySet().stream().filter(sale -> !refunded.containsKey(sale.getKey())).mapToLong(Map.Entry::getValue).sum();
+        long left = loaded.get()
+                - sold.entrySet().stream()
+                        .filter(sale -> !refunded.containsKey(sale.getKey()))
+                        .mapToLong(Map.Entry::getValue)
+                        .sum();
         assertThat(stock.remaining(item)).isEqualTo(left);
         stock.add(item, 1);
-        assertThat(List.of(stock.deduct(order(-1, left + 2)), stock.deduct(order(-2, left + 1)))).containsExactly(DeductResult.SOLD_OUT, DeductResult.DEDUCTED);
+        assertThat(List.of(stock.deduct(order(-1, left + 2)), stock.deduct(order(-2, left + 1))))
+                .containsExactly(DeductResult.SOLD_OUT, DeductResult.DEDUCTED);
     }
 
     @Test
     void noOrderHearsSoldOutWhileThereAreUnitsForAll() {
         stock.create(item, 32 * 3, StockOptions.segments(7));
-        inThreads(32, i -> assertThat((i % 2 == 0 ? stock : other).deduct(order(i, 3))).isEqualTo(DeductResult.DEDUCTED));
+        inThreads(
+                32,
+                i -> assertThat((i % 2 == 0 ? stock : other).deduct(order(i, 3)))
+                        .isEqualTo(DeductResult.DEDUCTED));
     }
 
     StockOrder order(int id, long quantity) {
@@ -244,7 +289,9 @@ abstract class StockContract<D extends Deployment> {
         String key = "distlock:stock:item:" + item;
         List<Object> fields = serverOf(key).list("HMGET", key, "generation", "tags");
         String[] tags = ((String) fields.get(1)).split(" ");
-        return IntStream.range(0, tags.length).mapToObj(i -> "distlock:stock:" + tags[i] + ":" + fields.get(0) + ":" + i).toList();
+        return IntStream.range(0, tags.length)
+                .mapToObj(i -> "distlock:stock:" + tags[i] + ":" + fields.get(0) + ":" + i)
+                .toList();
     }
 
     private StockTemplate open(Object... parts) {

@@ -1,35 +1,36 @@
 package io.github.distlock.internal.lock.redis;
 
-import io.github.distlock.testing.App;
-import org.springframework.boot.test.system.CapturedOutput;
-import java.util.concurrent.CompletableFuture;
-import java.time.Duration;
-import org.junit.jupiter.params.provider.EnumSource;
-import java.io.IOException;
-import java.util.List;
+import static io.github.distlock.testing.Conditions.eventually;
+import static io.github.distlock.testing.Conditions.finish;
+import static io.github.distlock.testing.Conditions.inThreads;
+import static java.time.Duration.ofMillis;
+import static java.time.Duration.ofSeconds;
+import static java.util.concurrent.TimeUnit.MICROSECONDS;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.catchThrowable;
+
+import io.github.distlock.StoreUnavailableException;
 import io.github.distlock.lock.LockHandle;
 import io.github.distlock.lock.LockLostException;
 import io.github.distlock.lock.LockOptions;
 import io.github.distlock.lock.LockTemplate;
 import io.github.distlock.lock.LockType;
+import io.github.distlock.testing.App;
 import io.github.distlock.testing.OnRedis;
-import org.junit.jupiter.params.ParameterizedTest;
 import io.github.distlock.testing.Processes;
-import java.util.Random;
 import io.github.distlock.testing.RedisProcess;
 import io.github.distlock.testing.Relay;
-import io.github.distlock.StoreUnavailableException;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.List;
+import java.util.Random;
+import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static org.assertj.core.api.Assertions.catchThrowable;
-import static java.util.concurrent.TimeUnit.MICROSECONDS;
-import static java.time.Duration.ofMillis;
-import static java.time.Duration.ofSeconds;
-import static io.github.distlock.testing.Conditions.eventually;
-import static io.github.distlock.testing.Conditions.inThreads;
-import static io.github.distlock.testing.Conditions.finish;
+import org.springframework.boot.test.system.CapturedOutput;
 
 class LockFaultTest extends OnRedis {
     private static final LockOptions KEY = LockOptions.key("k").waitTime(ofSeconds(60));
@@ -44,7 +45,11 @@ class LockFaultTest extends OnRedis {
         int refused = 0;
         for (int i = 0; i < 1000; i++) {
             LockOptions key = LockOptions.key("k" + i);
-            CompletableFuture<Void> interrupt = CompletableFuture.runAsync(self::interrupt, i % 4 == 0 ? Runnable::run : CompletableFuture.delayedExecutor(random.nextInt(400), MICROSECONDS, Runnable::run));
+            CompletableFuture<Void> interrupt = CompletableFuture.runAsync(
+                    self::interrupt,
+                    i % 4 == 0
+                            ? Runnable::run
+                            : CompletableFuture.delayedExecutor(random.nextInt(400), MICROSECONDS, Runnable::run));
             Throwable failure = catchThrowable(() -> app.locks().run(key, lock -> {}));
             interrupt.join();
             assertThat(Thread.interrupted()).isTrue();
@@ -65,7 +70,11 @@ class LockFaultTest extends OnRedis {
         app.locks().run(KEY.type(type), lock -> {});
         long grants = redis.calls("hset");
         redis.freeze();
-        inThreads(4, thread -> assertThatThrownBy(() -> app.locks().acquire(KEY.type(type).waitTime(ofMillis(500)))).isInstanceOf(StoreUnavailableException.class));
+        inThreads(
+                4,
+                thread -> assertThatThrownBy(
+                                () -> app.locks().acquire(KEY.type(type).waitTime(ofMillis(500))))
+                        .isInstanceOf(StoreUnavailableException.class));
         redis.thaw();
         eventually(() -> assertThat(redis.calls("hset")).as("the late grant").isGreaterThan(grants));
         awaitNoLocks();
@@ -97,7 +106,8 @@ class LockFaultTest extends OnRedis {
         App app = app(relay, ENDLESS_LEASE);
         app.locks().run(KEY, lock -> {});
         relay.loseRepliesTo(request -> request.contains("distlock:token"));
-        assertThatThrownBy(() -> app.locks().acquire(KEY.waitTime(ofMillis(200)))).isInstanceOf(StoreUnavailableException.class);
+        assertThatThrownBy(() -> app.locks().acquire(KEY.waitTime(ofMillis(200))))
+                .isInstanceOf(StoreUnavailableException.class);
         assertThat(relay.lostReplies()).isPositive();
         awaitNoLocks();
     }
@@ -120,18 +130,19 @@ class LockFaultTest extends OnRedis {
     void theHolderIsToldOfALossWhileItRuns(String fault, CapturedOutput log) {
         App app = app("distlock.lock.watchdog-timeout=3s");
         assertThatThrownBy(() -> app.locks().run(KEY, lock -> {
-            CompletableFuture<Boolean> told = new CompletableFuture<>();
-            lock.onLost(() -> told.complete(lock.isHeld()));
-            switch (fault) {
-                case "delete" -> redis.call("DEL", "lock:k");
-                case "freeze" -> redis.freeze();
-                default -> {
-                    redis.kill();
-                    redis.start();
-                }
-            }
-            assertThat(finish(told)).isFalse();
-        })).isInstanceOf(LockLostException.class);
+                    CompletableFuture<Boolean> told = new CompletableFuture<>();
+                    lock.onLost(() -> told.complete(lock.isHeld()));
+                    switch (fault) {
+                        case "delete" -> redis.call("DEL", "lock:k");
+                        case "freeze" -> redis.freeze();
+                        default -> {
+                            redis.kill();
+                            redis.start();
+                        }
+                    }
+                    assertThat(finish(told)).isFalse();
+                }))
+                .isInstanceOf(LockLostException.class);
         assertThat(log).contains(fault.equals("freeze") ? "its lease ran out" : "the store no longer has it");
     }
 
@@ -139,15 +150,18 @@ class LockFaultTest extends OnRedis {
     void aLossIsSuppressedOnTheBodysOwnException() {
         IllegalStateException own = new IllegalStateException();
         assertThatThrownBy(() -> app().locks().run(KEY, lock -> {
-            redis.call("DEL", "lock:k");
-            throw own;
-        })).isSameAs(own);
+                    redis.call("DEL", "lock:k");
+                    throw own;
+                }))
+                .isSameAs(own);
         assertThat(own.getSuppressed()).singleElement().isInstanceOf(LockLostException.class);
     }
 
     @Test
     void aHolderKilledWithSigkillFreesTheLockWithinOneLease() {
-        Process holder = Processes.start(Processes.java(Holder.class, List.of("redis.address=" + redis.address(), "distlock.lock.watchdog-timeout=2s")).redirectOutput(ProcessBuilder.Redirect.DISCARD));
+        Process holder = Processes.start(Processes.java(
+                        Holder.class, List.of("redis.address=" + redis.address(), "distlock.lock.watchdog-timeout=2s"))
+                .redirectOutput(ProcessBuilder.Redirect.DISCARD));
         eventually(() -> assertThat(redis.keys("lock:*")).isNotEmpty());
         Processes.kill(holder);
         assertThat((Long) redis.call("PTTL", "lock:k")).isNotEqualTo(-1).isLessThanOrEqualTo(2000);

@@ -1,20 +1,21 @@
 package io.github.distlock.internal.lock.redis;
 
-import io.github.distlock.testing.App;
-import java.time.Duration;
-import java.util.concurrent.Future;
-import java.util.List;
+import static io.github.distlock.testing.Conditions.eventually;
+import static io.github.distlock.testing.Conditions.finish;
+import static io.github.distlock.testing.Conditions.inThread;
+import static java.time.Duration.ofSeconds;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import io.github.distlock.lock.LockHandle;
 import io.github.distlock.lock.LockOptions;
+import io.github.distlock.testing.App;
+import io.github.distlock.testing.RedisProcess;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.Future;
 import java.util.regex.Pattern;
 import org.redisson.api.RLock;
-import io.github.distlock.testing.RedisProcess;
 import org.redisson.api.RedissonClient;
-import static org.assertj.core.api.Assertions.assertThat;
-import static java.time.Duration.ofSeconds;
-import static io.github.distlock.testing.Conditions.eventually;
-import static io.github.distlock.testing.Conditions.inThread;
-import static io.github.distlock.testing.Conditions.finish;
 
 /** Checks both directions between our EXCLUSIVE lock and Redisson's RLock. */
 final class RLockInterop {
@@ -32,14 +33,20 @@ final class RLockInterop {
         finish(woken);
         awaitListeners(servers, false);
 
-        assertThat(ours.locks().tryAcquire(LockOptions.key(key).waitTime(Duration.ZERO))).isEmpty();
-        Future<Boolean> waiter = inThread(() -> ours.locks().execute(LockOptions.key(key).waitTime(ofSeconds(60)), LockHandle::isHeld));
+        assertThat(ours.locks().tryAcquire(LockOptions.key(key).waitTime(Duration.ZERO)))
+                .isEmpty();
+        Future<Boolean> waiter =
+                inThread(() -> ours.locks().execute(LockOptions.key(key).waitTime(ofSeconds(60)), LockHandle::isHeld));
         awaitListeners(servers, true);
         finish(rlock.unlockAsync(7L));
         assertThat(finish(waiter)).isTrue();
     }
 
     private static void awaitListeners(List<RedisProcess> servers, boolean any) {
-        eventually(() -> assertThat(servers.stream().anyMatch(server -> Pattern.compile(" s?sub=[1-9]").matcher((String) server.call("CLIENT", "LIST")).find())).isEqualTo(any));
+        eventually(() -> assertThat(servers.stream()
+                        .anyMatch(server -> Pattern.compile(" s?sub=[1-9]")
+                                .matcher((String) server.call("CLIENT", "LIST"))
+                                .find()))
+                .isEqualTo(any));
     }
 }

@@ -1,17 +1,18 @@
 package io.github.distlock.internal.lock.redis;
 
-import io.github.distlock.testing.App;
-import java.time.Duration;
+import static java.time.Duration.ofSeconds;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.github.distlock.StoreUnavailableException;
 import io.github.distlock.lock.LockHandle;
 import io.github.distlock.lock.LockOptions;
+import io.github.distlock.testing.App;
 import io.github.distlock.testing.OnRedis;
 import io.github.distlock.testing.RedisProcess;
 import io.github.distlock.testing.Relay;
-import io.github.distlock.StoreUnavailableException;
+import java.time.Duration;
 import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static java.time.Duration.ofSeconds;
 
 /** One of two replicas is cut off, so a failover to it would forget whatever was granted meanwhile. */
 class ReplicaWaitTest extends OnRedis {
@@ -28,7 +29,8 @@ class ReplicaWaitTest extends OnRedis {
         link.stall();
         cutOff.call("REPLICAOF", "NO", "ONE");
         assertThat(app(cutOff).locks().tryAcquire(ONCE)).isEmpty();
-        assertThat(Long.parseLong((String) cutOff.call("GET", "distlock:token")) * LockScripts.TOKENS_PER_GRANT).isEqualTo(held.fencingToken());
+        assertThat(Long.parseLong((String) cutOff.call("GET", "distlock:token")) * LockScripts.TOKENS_PER_GRANT)
+                .isEqualTo(held.fencingToken());
     }
 
     @Test

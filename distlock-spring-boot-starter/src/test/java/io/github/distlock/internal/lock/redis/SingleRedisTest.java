@@ -1,26 +1,27 @@
 package io.github.distlock.internal.lock.redis;
 
-import io.github.distlock.testing.App;
-import java.util.ArrayList;
-import java.util.concurrent.CompletableFuture;
-import io.github.distlock.testing.Conditions;
-import java.util.concurrent.CopyOnWriteArrayList;
-import java.util.concurrent.Future;
-import io.github.distlock.testing.Independent;
-import java.util.stream.IntStream;
-import java.util.List;
-import io.github.distlock.lock.LockHandle;
-import io.github.distlock.lock.LockOptions;
-import io.github.distlock.internal.lock.LockStoreContract;
-import io.github.distlock.lock.LockType;
-import io.github.distlock.testing.RedisProcess;
-import io.github.distlock.testing.Relay;
-import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
 import static io.github.distlock.testing.Conditions.eventually;
+import static io.github.distlock.testing.Conditions.finish;
 import static io.github.distlock.testing.Conditions.inThread;
 import static io.github.distlock.testing.Conditions.inThreads;
-import static io.github.distlock.testing.Conditions.finish;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.github.distlock.internal.lock.LockStoreContract;
+import io.github.distlock.lock.LockHandle;
+import io.github.distlock.lock.LockOptions;
+import io.github.distlock.lock.LockType;
+import io.github.distlock.testing.App;
+import io.github.distlock.testing.Conditions;
+import io.github.distlock.testing.Independent;
+import io.github.distlock.testing.RedisProcess;
+import io.github.distlock.testing.Relay;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.Future;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
 
 class SingleRedisTest extends LockStoreContract<Independent> {
     @Override
@@ -36,7 +37,8 @@ class SingleRedisTest extends LockStoreContract<Independent> {
         List<Future<Boolean>> waiters = new ArrayList<>();
         for (int i = 0; i < 8; i++) {
             int place = i;
-            waiters.add(inThread(() -> (place % 3 == 0 ? first : second).locks().execute(fair, lock -> served.add(place))));
+            waiters.add(
+                    inThread(() -> (place % 3 == 0 ? first : second).locks().execute(fair, lock -> served.add(place))));
             awaitQueued(place + 1);
         }
         holder.close();
@@ -47,13 +49,15 @@ class SingleRedisTest extends LockStoreContract<Independent> {
     @Test
     void aDeadFairWaiterLosesItsPlace() {
         LockOptions fair = key("k").type(LockType.FAIR);
-        try (Relay relay = new Relay(redis().port()); App dying = newApp(relay)) {
+        try (Relay relay = new Relay(redis().port());
+                App dying = newApp(relay)) {
             first.locks().run(fair, lock -> {
                 inThread(() -> dying.locks().acquire(fair));
                 awaitQueued(1);
                 relay.stall();
             });
-            assertThat(second.locks().<Boolean>execute(fair, LockHandle::isHeld)).isTrue();
+            assertThat(second.locks().<Boolean>execute(fair, LockHandle::isHeld))
+                    .isTrue();
             relay.cut();
         }
     }
@@ -67,23 +71,36 @@ class SingleRedisTest extends LockStoreContract<Independent> {
     void tokensKeepRisingThroughHandOffsAndARestartWithNoData() {
         List<Long> tokens = new CopyOnWriteArrayList<>();
         for (int round = 0; round < 2; round++) {
-            inThreads(8, thread -> IntStream.range(0, 50).forEach(i -> first.locks().run(key("k"), lock -> tokens.add(lock.fencingToken()))));
+            inThreads(
+                    8,
+                    thread -> IntStream.range(0, 50)
+                            .forEach(i -> first.locks().run(key("k"), lock -> tokens.add(lock.fencingToken()))));
             redis().kill();
             redis().start();
         }
-        assertThat(tokens).hasSize(800).isSorted().doesNotHaveDuplicates().anyMatch(token -> token % LockScripts.TOKENS_PER_GRANT > 0);
+        assertThat(tokens)
+                .hasSize(800)
+                .isSorted()
+                .doesNotHaveDuplicates()
+                .anyMatch(token -> token % LockScripts.TOKENS_PER_GRANT > 0);
     }
 
     @Test
     void aHundredThousandNamesLeaveOneKey() {
-        inThreads(50, thread -> IntStream.range(0, 2000).forEach(i -> first.locks().run(key(thread + ":" + i), lock -> {})));
+        inThreads(
+                50,
+                thread -> IntStream.range(0, 2000).forEach(i -> first.locks().run(key(thread + ":" + i), lock -> {})));
         assertThat(redis().keys("*")).containsExactly("distlock:token");
     }
 
     @Test
     void aThousandContendedKeysAreAllHandedOverOnOneSubscriberConnection() {
-        List<LockHandle> held = IntStream.range(0, 1000).mapToObj(i -> first.locks().acquire(key("k" + i))).toList();
-        List<CompletableFuture<Boolean>> waiters = IntStream.range(0, 1000).mapToObj(i -> inThread(() -> second.locks().execute(key("k" + i), LockHandle::isHeld))).toList();
+        List<LockHandle> held = IntStream.range(0, 1000)
+                .mapToObj(i -> first.locks().acquire(key("k" + i)))
+                .toList();
+        List<CompletableFuture<Boolean>> waiters = IntStream.range(0, 1000)
+                .mapToObj(i -> inThread(() -> second.locks().execute(key("k" + i), LockHandle::isHeld)))
+                .toList();
         eventually(() -> assertThat((String) redis().call("CLIENT", "LIST")).contains(" sub=1000 "));
         held.forEach(LockHandle::close);
         assertThat(waiters).allMatch(Conditions::finish);
@@ -91,9 +108,11 @@ class SingleRedisTest extends LockStoreContract<Independent> {
 
     @Test
     void handsOffOnlyWithinTheWindowAndBetweenRenewedRequests() {
-        try (App handing = newApp("distlock.lock.handoff-window=1m"); App not = newApp("distlock.lock.handoff-window=0")) {
+        try (App handing = newApp("distlock.lock.handoff-window=1m");
+                App not = newApp("distlock.lock.handoff-window=0")) {
             assertThat(tokenStep(handing, key("k"))).isEqualTo(1);
-            assertThat(tokenStep(handing, key("k").leaseTime(LONG))).isGreaterThanOrEqualTo(LockScripts.TOKENS_PER_GRANT);
+            assertThat(tokenStep(handing, key("k").leaseTime(LONG)))
+                    .isGreaterThanOrEqualTo(LockScripts.TOKENS_PER_GRANT);
             assertThat(tokenStep(not, key("k"))).isGreaterThanOrEqualTo(LockScripts.TOKENS_PER_GRANT);
         }
     }
@@ -112,7 +131,8 @@ class SingleRedisTest extends LockStoreContract<Independent> {
     }
 
     private void awaitQueued(long waiters) {
-        eventually(() -> assertThat(redis().call("ZCOUNT", "distlock:queue:lock:k", 0, "+inf")).isEqualTo(waiters));
+        eventually(() -> assertThat(redis().call("ZCOUNT", "distlock:queue:lock:k", 0, "+inf"))
+                .isEqualTo(waiters));
     }
 
     private RedisProcess redis() {

@@ -1,22 +1,23 @@
 package io.github.distlock.internal.lock.redlock;
 
-import io.github.distlock.testing.App;
-import java.time.Duration;
-import io.github.distlock.testing.Independent;
-import java.util.List;
-import io.github.distlock.lock.LockHandle;
-import io.github.distlock.lock.LockLostException;
-import io.github.distlock.internal.lock.redis.LockScripts;
-import io.github.distlock.internal.lock.LockStoreContract;
-import io.github.distlock.lock.LockType;
-import io.github.distlock.testing.RedisProcess;
-import io.github.distlock.StoreUnavailableException;
-import java.util.stream.Stream;
-import org.junit.jupiter.api.Test;
+import static io.github.distlock.testing.Conditions.eventually;
+import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static java.time.Duration.ofSeconds;
-import static io.github.distlock.testing.Conditions.eventually;
+
+import io.github.distlock.StoreUnavailableException;
+import io.github.distlock.internal.lock.LockStoreContract;
+import io.github.distlock.internal.lock.redis.LockScripts;
+import io.github.distlock.lock.LockHandle;
+import io.github.distlock.lock.LockLostException;
+import io.github.distlock.lock.LockType;
+import io.github.distlock.testing.App;
+import io.github.distlock.testing.Independent;
+import io.github.distlock.testing.RedisProcess;
+import java.time.Duration;
+import java.util.List;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
 
 class RedLockTest extends LockStoreContract<Independent> {
     @Override
@@ -67,7 +68,9 @@ class RedLockTest extends LockStoreContract<Independent> {
     void isUnavailableNotBusyWithoutAMajority() {
         try (App app = newApp("distlock.lock.attempt-timeout=500ms")) {
             Stream.of(0, 1).forEach(index -> server(index).kill());
-            assertThatThrownBy(() -> app.locks().acquire(key("k").waitTime(Duration.ZERO))).isInstanceOf(StoreUnavailableException.class).hasMessageContaining("Fewer than 2 of 3");
+            assertThatThrownBy(() -> app.locks().acquire(key("k").waitTime(Duration.ZERO)))
+                    .isInstanceOf(StoreUnavailableException.class)
+                    .hasMessageContaining("Fewer than 2 of 3");
             eventually(() -> assertThat(deployment.leftovers()).isEmpty());
         } finally {
             Stream.of(0, 1).forEach(index -> server(index).start());

@@ -1,21 +1,22 @@
 package io.github.distlock.internal.lock.zookeeper;
 
-import io.github.distlock.testing.App;
-import org.apache.curator.framework.CuratorFramework;
-import org.apache.curator.framework.imps.CuratorFrameworkState;
-import io.github.distlock.testing.Database;
-import io.github.distlock.testing.Ensemble;
-import io.github.distlock.lock.LockHandle;
-import io.github.distlock.lock.LockLostException;
-import io.github.distlock.internal.lock.LockStoreContract;
-import io.github.distlock.internal.redis.Redis;
-import io.github.distlock.testing.Relay;
-import io.github.distlock.testing.Server;
-import org.junit.jupiter.api.Test;
-import org.springframework.transaction.support.TransactionTemplate;
+import static io.github.distlock.testing.Conditions.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static io.github.distlock.testing.Conditions.eventually;
+
+import io.github.distlock.internal.lock.LockStoreContract;
+import io.github.distlock.internal.redis.Redis;
+import io.github.distlock.lock.LockHandle;
+import io.github.distlock.lock.LockLostException;
+import io.github.distlock.testing.App;
+import io.github.distlock.testing.Database;
+import io.github.distlock.testing.Ensemble;
+import io.github.distlock.testing.Relay;
+import io.github.distlock.testing.Server;
+import org.apache.curator.framework.CuratorFramework;
+import org.apache.curator.framework.imps.CuratorFrameworkState;
+import org.junit.jupiter.api.Test;
+import org.springframework.transaction.support.TransactionTemplate;
 
 class ZooKeeperTest extends LockStoreContract<Ensemble> {
     @Override
@@ -41,8 +42,12 @@ class ZooKeeperTest extends LockStoreContract<Ensemble> {
 
     @Test
     void usesTheApplicationsCuratorAndLeavesItOpen() {
-        try (App app = new App("distlock.lock.store=zookeeper", App.bean(CuratorFramework.class, deployment.client()))) {
-            app.locks().run(key("a/b"), lock -> assertThat(isBusy(second, key("a/b"))).isTrue());
+        try (App app =
+                new App("distlock.lock.store=zookeeper", App.bean(CuratorFramework.class, deployment.client()))) {
+            app.locks()
+                    .run(
+                            key("a/b"),
+                            lock -> assertThat(isBusy(second, key("a/b"))).isTrue());
         }
         assertThat(deployment.client().getState()).isEqualTo(CuratorFrameworkState.STARTED);
     }
@@ -61,13 +66,19 @@ class ZooKeeperTest extends LockStoreContract<Ensemble> {
 
     @Test
     void aSuspendedConnectionStopsTheCommit() {
-        try (Relay relay = new Relay(deployment.leader().port()); App app = through(relay, Database.class)) {
+        try (Relay relay = new Relay(deployment.leader().port());
+                App app = through(relay, Database.class)) {
             Database.Counter counter = app.get(Database.Counter.class);
-            assertThatThrownBy(() -> app.locks().run(key("k"), lock -> app.get(TransactionTemplate.class).executeWithoutResult(transaction -> {
-                counter.increment();
-                relay.loseRequests(request -> true);
-                relay.cut();
-            }))).isInstanceOf(LockLostException.class).hasMessageContaining("could not be confirmed");
+            assertThatThrownBy(() -> app.locks()
+                            .run(
+                                    key("k"),
+                                    lock -> app.get(TransactionTemplate.class).executeWithoutResult(transaction -> {
+                                        counter.increment();
+                                        relay.loseRequests(request -> true);
+                                        relay.cut();
+                                    })))
+                    .isInstanceOf(LockLostException.class)
+                    .hasMessageContaining("could not be confirmed");
             assertThat(counter.read()).isZero();
             relay.heal();
             eventually(() -> assertThat(deployment.leftovers()).isEmpty());
@@ -76,7 +87,8 @@ class ZooKeeperTest extends LockStoreContract<Ensemble> {
 
     @Test
     void theHolderKnowsOfItsLossBeforeItsSessionExpires() {
-        try (Relay relay = new Relay(deployment.leader().port()); App app = through(relay, "distlock.zookeeper.session-timeout=2s")) {
+        try (Relay relay = new Relay(deployment.leader().port());
+                App app = through(relay, "distlock.zookeeper.session-timeout=2s")) {
             LockHandle cutOff = app.locks().acquire(key("k"));
             relay.stall();
             second.locks().run(key("k"), lock -> {

@@ -1,28 +1,30 @@
 package io.github.distlock.internal.lua.scripts;
 
-import io.github.distlock.testing.App;
-import io.github.distlock.lua.AtomicLua;
-import org.springframework.boot.autoconfigure.AutoConfigurationPackages;
-import java.math.BigDecimal;
-import java.util.concurrent.CompletableFuture;
-import org.junit.jupiter.params.provider.CsvSource;
-import io.github.distlock.lock.DistributedLock;
-import java.util.List;
-import io.github.distlock.lua.LuaScripts;
-import reactor.core.publisher.Mono;
-import io.github.distlock.testing.OnRedis;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.springframework.context.annotation.Profile;
-import org.junit.jupiter.api.Test;
-import java.util.concurrent.TimeUnit;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static io.github.distlock.testing.Conditions.finish;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.github.distlock.lock.DistributedLock;
+import io.github.distlock.lua.AtomicLua;
+import io.github.distlock.lua.LuaScripts;
+import io.github.distlock.testing.App;
+import io.github.distlock.testing.OnRedis;
+import java.math.BigDecimal;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.springframework.boot.autoconfigure.AutoConfigurationPackages;
+import org.springframework.context.annotation.Profile;
+import reactor.core.publisher.Mono;
 
 class AtomicLuaTest extends OnRedis {
-    private static final App.Setup SCAN = context -> AutoConfigurationPackages.register(context, AtomicLuaTest.class.getPackageName());
+    private static final App.Setup SCAN =
+            context -> AutoConfigurationPackages.register(context, AtomicLuaTest.class.getPackageName());
 
     @Test
     void anInterfaceBecomesABeanWhoseMethodsRunScripts() {
@@ -30,8 +32,11 @@ class AtomicLuaTest extends OnRedis {
         Scripts scripts = app(SCAN).get(Scripts.class);
         assertThat(scripts.deduct("a", 2)).isEqualTo(7);
         assertThat(scripts.deductOne("a")).isEqualTo(6);
-        assertThat(List.of(finish(scripts.deductOnce("a", "order")), finish(scripts.deductOnce("a", "order")))).containsExactly(5L, 5L);
-        assertThat(scripts).hasToString("@LuaScripts " + Scripts.class.getName()).isEqualTo(scripts);
+        assertThat(List.of(finish(scripts.deductOnce("a", "order")), finish(scripts.deductOnce("a", "order"))))
+                .containsExactly(5L, 5L);
+        assertThat(scripts)
+                .hasToString("@LuaScripts " + Scripts.class.getName())
+                .isEqualTo(scripts);
     }
 
     @Test
@@ -44,8 +49,12 @@ class AtomicLuaTest extends OnRedis {
     @Test
     void argumentsSpreadAndTravelAsTextOrBytesButNeverAsNull() {
         Scripts scripts = app(SCAN).get(Scripts.class);
-        assertThat(scripts.echo(List.of("", "库存", new BigDecimal("1E+3"), TimeUnit.DAYS), "\"]] --".getBytes(UTF_8))).containsExactly("", "库存", "1000", "DAYS", "\"]] --");
-        assertThatIllegalArgumentException().isThrownBy(() -> scripts.echo(List.of(), null)).withMessageContaining("#bytes").withMessageContaining("is null");
+        assertThat(scripts.echo(List.of("", "库存", new BigDecimal("1E+3"), TimeUnit.DAYS), "\"]] --".getBytes(UTF_8)))
+                .containsExactly("", "库存", "1000", "DAYS", "\"]] --");
+        assertThatIllegalArgumentException()
+                .isThrownBy(() -> scripts.echo(List.of(), null))
+                .withMessageContaining("#bytes")
+                .withMessageContaining("is null");
     }
 
     @Test
@@ -54,7 +63,13 @@ class AtomicLuaTest extends OnRedis {
     }
 
     @ParameterizedTest
-    @CsvSource(delimiter = ';', value = {"unannotated; needs either @AtomicLua or a body", "advised; @DistributedLock would not apply", "broken; uses KEYS[1], but keys gives 0"})
+    @CsvSource(
+            delimiter = ';',
+            value = {
+                "unannotated; needs either @AtomicLua or a body",
+                "advised; @DistributedLock would not apply",
+                "broken; uses KEYS[1], but keys gives 0"
+            })
     void anInterfaceThatCannotWorkStopsStartUp(String profile, String message) {
         App.Setup activate = context -> context.getEnvironment().setActiveProfiles(profile);
         assertThat(App.refusal(redis, SCAN, activate)).contains(".run", message);
@@ -71,13 +86,19 @@ class AtomicLuaTest extends OnRedis {
         @AtomicLua(script = "distlock/deduct", keys = "'stock:' + #sku", args = "#quantity")
         long deduct(String sku, int quantity);
 
-        @AtomicLua(script = "classpath:lua/distlock/deduct.lua", keys = "'stock:' + #sku", args = "1", requestId = "#order")
+        @AtomicLua(
+                script = "classpath:lua/distlock/deduct.lua",
+                keys = "'stock:' + #sku",
+                args = "1",
+                requestId = "#order")
         CompletableFuture<Long> deductOnce(String sku, String order);
 
         @AtomicLua(source = "return redis.call('INCR', KEYS[1])", keys = "'n'")
         Mono<Long> next();
 
-        @AtomicLua(source = "return ARGV", args = {"#values", "#bytes"})
+        @AtomicLua(
+                source = "return ARGV",
+                args = {"#values", "#bytes"})
         List<String> echo(List<?> values, byte[] bytes);
 
         default long deductOne(String sku) {

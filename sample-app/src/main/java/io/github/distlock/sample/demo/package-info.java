@@ -1,0 +1,5 @@
+/** What the page at {@code /} runs: a race between the sellers, and three faults. */
+@NullMarked
+package io.github.distlock.sample.demo;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,48 @@
+package io.github.distlock.sample.shop;
+
+import io.github.distlock.OutcomeUnknownException;
+import io.github.distlock.StoreUnavailableException;
+import io.github.distlock.lock.LockBusyException;
+import io.github.distlock.lock.LockLostException;
+import io.github.distlock.stock.UnknownItemException;
+import java.util.stream.Collectors;
+import org.redisson.client.RedisException;
+import org.springframework.core.Ordered;
+import org.springframework.core.annotation.Order;
+import org.springframework.http.HttpStatus;
+import org.springframework.http.ProblemDetail;
+import org.springframework.web.bind.annotation.ExceptionHandler;
+import org.springframework.web.bind.annotation.RestControllerAdvice;
+import org.springframework.web.method.annotation.HandlerMethodValidationException;
+
+/** Turns failures into statuses that tell a client what to do next. */
+@RestControllerAdvice
+@Order(Ordered.HIGHEST_PRECEDENCE)
+class Problems {
+    @ExceptionHandler
+    ProblemDetail invalid(HandlerMethodValidationException e) {
+        return ProblemDetail.forStatusAndDetail(
+                HttpStatus.BAD_REQUEST,
+                e.getParameterValidationResults().stream()
+                        .map(result -> result.getMethodParameter().getParameterName() + " "
+                                + result.getResolvableErrors().get(0).getDefaultMessage())
+                        .collect(Collectors.joining("; ")));
+    }
+
+    @ExceptionHandler({LockBusyException.class, UnknownItemException.class})
+    ProblemDetail busy(RuntimeException e) {
+        return ProblemDetail.forStatusAndDetail(HttpStatus.CONFLICT, e.getMessage());
+    }
+
+    @ExceptionHandler
+    ProblemDetail unavailable(StoreUnavailableException e) {
+        return ProblemDetail.forStatusAndDetail(
+                HttpStatus.SERVICE_UNAVAILABLE, "The store is not available. Nothing was sold.");
+    }
+
+    @ExceptionHandler({OutcomeUnknownException.class, LockLostException.class, RedisException.class})
+    ProblemDetail unknown() {
+        return ProblemDetail.forStatusAndDetail(
+                HttpStatus.SERVICE_UNAVAILABLE, "The store failed during the request, which may have taken effect.");
+    }
+}

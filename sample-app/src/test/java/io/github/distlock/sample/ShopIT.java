@@ -1,0 +1,156 @@
+package io.github.distlock.sample;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.IOException;
+import java.net.http.HttpResponse;
+import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.function.IntFunction;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.apache.curator.test.InstanceSpec;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.MethodOrderer;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.TestInstance;
+import org.junit.jupiter.api.TestMethodOrder;
+import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** Two instances on the first one's Redis. */
+@TestInstance(TestInstance.Lifecycle.PER_CLASS)
+@TestMethodOrder(MethodOrderer.OrderAnnotation.class)
+@Timeout(300)
+class ShopIT {
+    private Instance first;
+    private Instance second;
+
+    @BeforeAll
+    void start() throws IOException {
+        int port = InstanceSpec.getRandomPort();
+        first = new Instance("--redis.embedded.port=" + port, "--redis.password=shared");
+        first.post("/stock/reset?units=7");
+        second = new Instance("--redis.mode=single", "--redis.address=127.0.0.1:" + port, "--redis.password=shared");
+    }
+
+    @AfterAll
+    void stop() {
+        Stream.of(second, first).filter(Objects::nonNull).forEach(Instance::close);
+    }
+
+    @Test
+    @org.junit.jupiter.api.Order(1)
+    void aSecondInstanceLeavesTheLiveCountAlone() {
+        assertThat(second.get("/stock")).contains("\"lock\":7", "\"lua\":7", "\"segmented\":7");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"lock", "lua", "segmented"})
+    void twoThousandPurchasesSellExactlyAThousandUnits(String strategy) {
+        first.post("/stock/reset?units=1000");
+        assertThat(sold(2000, i -> (i % 2 == 0 ? first : second).post("/deduct_stock?strategy=" + strategy)))
+                .isEqualTo(1000);
+        assertThat(second.get("/stock")).contains("\"" + strategy + "\":0");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"/redlock?", "/deduct_stock?strategy=zookeeper&"})
+    void theOtherStoresStartAtFirstUse(String route) {
+        first.post("/stock/reset?units=41");
+        assertThat(sold(50, i -> first.post(route + "quantity=2"))).isEqualTo(20);
+        assertThat(first.post(route).body()).isEqualTo("{\"sold\":true,\"remaining\":0}");
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "/deduct_stock?quantity=0, quantity",
+        "/deduct_stock?quantity=many, quantity",
+        "/deduct_stock?strategy=luck, strategy",
+        "/stock/reset?units=-1, units",
+        "/coupons, user",
+        "/orders?user=a, Idempotency-Key",
+        "/demo/race?stock=1&buyers=20001, buyers"
+    })
+    void aBadParameterGetsA400ThatNamesIt(String path, String name) {
+        HttpResponse<String> response = first.post(path);
+        assertThat(response.statusCode()).isEqualTo(400);
+        assertThat(response.body()).contains(name);
+    }
+
+    @Test
+    void aUserGetsOneCoupon() {
+        assertThat(Stream.of(first, second)
+                        .map(instance -> instance.post("/coupons?user=a").body()))
+                .containsExactly("{\"result\":\"CLAIMED\"}", "{\"result\":\"ALREADY_CLAIMED\"}");
+    }
+
+    @Test
+    void anOrderIsPlacedOnceAndRefundedOnce() {
+        first.post("/stock/reset?units=5");
+        HttpResponse<String> placed = first.post("/orders?user=a&quantity=2", "Idempotency-Key", "k1");
+        HttpResponse<String> repeated = second.post("/orders?user=a&quantity=2", "Idempotency-Key", "k1");
+        assertThat(List.of(
+                        placed.statusCode(),
+                        repeated.statusCode(),
+                        second.post("/orders?user=a&quantity=3", "Idempotency-Key", "k1")
+                                .statusCode()))
+                .containsExactly(201, 201, 422);
+        assertThat(repeated.body()).isEqualTo(placed.body());
+        assertThat(first.get("/stock")).contains("\"segmented\":3");
+        String refund = repeated.headers().firstValue("Location").orElseThrow() + "/refund?user=a";
+        assertThat(Stream.of(first, second)
+                        .map(instance -> instance.post(refund).body()))
+                .containsExactly("{\"refunded\":true}", "{\"refunded\":false}");
+        assertThat(first.get("/stock")).contains("\"segmented\":5");
+    }
+
+    @Test
+    void actuatorShowsHealthTimersAndHeldLocks() {
+        second.post("/deduct_stock");
+        assertThat(second.get("/actuator/health")).contains("\"redis\":{\"status\":\"UP\"}");
+        assertThat(second.get("/actuator/metrics/distlock.lock.hold")).contains("LockSeller.sell");
+        assertThat(second.get("/actuator/metrics/distlock.lock.waiters")).contains("VALUE");
+        assertThat(second.get("/actuator/distlock")).isEqualTo("{\"locks\":[]}");
+    }
+
+    @Test
+    @org.junit.jupiter.api.Order(Integer.MAX_VALUE)
+    void stoppingLeavesNoServerBehindAndTheOtherInstanceAnswers503() {
+        List<ProcessHandle> servers = first.process.descendants().toList();
+        first.close();
+        assertThat(servers).isNotEmpty().noneMatch(ProcessHandle::isAlive);
+        assertThat(Stream.of("lock", "lua", "none")
+                        .parallel()
+                        .map(strategy -> second.post("/deduct_stock?strategy=" + strategy)
+                                .statusCode()))
+                .containsOnly(503);
+    }
+
+    /** A buyer who is told 409 tries again. */
+    private static long sold(int purchases, IntFunction<HttpResponse<String>> buy) {
+        ExecutorService buyers = Executors.newFixedThreadPool(200);
+        List<CompletableFuture<HttpResponse<String>>> answers = IntStream.range(0, purchases)
+                .mapToObj(i -> CompletableFuture.supplyAsync(
+                        () -> Stream.generate(() -> buy.apply(i))
+                                .filter(answer -> answer.statusCode() != 409)
+                                .findFirst()
+                                .orElseThrow(),
+                        buyers))
+                .toList();
+        buyers.shutdown();
+        assertThat(answers)
+                .allSatisfy(answer -> assertThat(answer.join().statusCode())
+                        .as(answer.join().body())
+                        .isEqualTo(200));
+        return answers.stream()
+                .filter(answer -> answer.join().body().contains("\"sold\":true"))
+                .count();
+    }
+}
