@@ -8,5 +8,5 @@ if ttl ~= -2 and redis.call('HEXISTS', KEYS[1], ARGV[1]) == 0 then
 end
 local needed, number = replicas(), next_number(KEYS[2])
 redis.call('HSET', KEYS[1], ARGV[1], '1')
-redis.call('PEXPIRE', KEYS[1], ARGV[2])
+redis.call('PEXPIRE', KEYS[1], ttl > tonumber(ARGV[2]) and text(ttl) or ARGV[2]) -- A late copy never shortens it.
 return {needed, 1, number, 0}

@@ -6,8 +6,11 @@ local lock, owner, keep = KEYS[1], ARGV[1], tonumber(ARGV[2])
 local queued = KEYS[2] and redis.call('ZREM', KEYS[2], owner, owner .. ':alive') > 0
 local value = redis.pcall('HGET', lock, owner)
 local held = type(value) == 'string'
+-- What is kept goes under another name, where no late renewal finds it.
 if held and value == '1' then
   if keep > 0 then
+    redis.call('HSET', lock, owner .. ':kept', '1')
+    redis.call('HDEL', lock, owner)
     redis.call('PEXPIRE', lock, ARGV[2])
   else
     redis.call('DEL', lock)
@@ -16,7 +19,8 @@ elseif held then
   local now = millis()
   local expiry, permit = parse_share(value)
   held = expiry > now
-  redis.call('HSET', lock, owner, text(held and now + keep or 0) .. ':' .. permit)
+  redis.call('HSET', lock, owner .. ':kept', text(held and now + keep or 0) .. ':' .. permit)
+  redis.call('HDEL', lock, owner)
   local _, _, last = live_shares(lock, now)
   if last > 0 then
     redis.call('PEXPIRE', lock, text(last - now))

@@ -9,8 +9,8 @@ local messages, resp, error_line = nil, 2, nil
 
 local function listed(names, name)
   local at, to = string.find(names, ' ' .. name, 1, true)
-  while at and string.byte(names, to + 1) > 32 do
-    at, to = string.find(names, ' ' .. name, to, true)
+  while at and (string.byte(names, to + 1) or 0) > 32 do
+    at, to = string.find(names, ' ' .. name, to + 1, true)
   end
   return at
 end
@@ -96,7 +96,7 @@ local api = setmetatable({
     if name == 'error_reply' then -- Redis 7's own would put ERR before a text of one word.
       return function(text)
         error_line = __line()
-        return {err = text}
+        return {err = tostring(text)}
       end
     elseif name == 'setresp' then
       return function(protocol)

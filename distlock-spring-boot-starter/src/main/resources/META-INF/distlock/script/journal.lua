@@ -51,7 +51,8 @@ local function snapshot(key)
     keep_string(key)
   elseif kind then
     local probe = redis.pcall('RESTORE', key, 0, '').err
-    if not string.find(probe, 'BUSYKEY', 1, true) then
+    -- A server that is out of memory lets a script write once it has deleted something.
+    if not string.find(probe, 'BUSYKEY', 1, true) and not string.find(probe, 'OOM ', 1, true) then
       error('this write needs RESTORE for its undo: ' .. probe, 0)
     end
     record('RESTORE', key, 0, call('DUMP', key), 'REPLACE')
@@ -160,7 +161,12 @@ local function prepare(name, args)
     end
   elseif name == 'SETBIT' and (tonumber(args[3]) or math.huge) < call('STRLEN', key) * 8 then
     record('SETBIT', key, args[3], call('GETBIT', key, args[3]))
-  elseif name == 'XADD' and string.find(args[3] or '', '^[*%d]') and call('XLEN', key) > 0 then
+  elseif name == 'XADD' then
+    local length, option = call('XLEN', key), string.upper(args[3] or '')
+    local room = string.find(option, '^[*%d]') and math.huge or option == 'MAXLEN' and tonumber(args[tonumber(args[4]) and 4 or 5])
+    if length == 0 or length >= (room or 0) then -- Trimmed entries cannot be added again.
+      return false
+    end
     local fields, info = call('XINFO', 'STREAM', key), {}
     for i = 1, #fields, 2 do
       info[fields[i]] = fields[i + 1]

@@ -153,7 +153,7 @@ final class Settings {
                 throws Exception {
             Class<?> type =
                     ClassUtils.resolvePrimitiveIfNecessary(target.getType().toClass());
-            if (error instanceof SetupException || !BeanUtils.isSimpleValueType(type) && type != Duration.class) {
+            if (error instanceof SetupException || (!BeanUtils.isSimpleValueType(type) && type != Duration.class)) {
                 throw error;
             }
             if (type == Duration.class) {

@@ -28,7 +28,8 @@ public final class LockContext {
 
     /**
      * Makes the handle current while the body runs: on another thread, or in a unit test. A transaction that the body
-     * begins checks the lock before it commits. The handle is neither re-entered nor closed.
+     * begins checks the lock before it commits; of directly nested calls, only the inner one's. The handle is neither
+     * re-entered nor closed.
      */
     public static <T extends @Nullable Object> T callWith(LockHandle handle, Supplier<T> body) {
         LockHandle outer = CURRENT.get();

@@ -3,6 +3,7 @@ package io.github.distlock.faults;
 import static io.github.distlock.testing.Conditions.finish;
 import static io.github.distlock.testing.Conditions.inThread;
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.concurrent.CompletableFuture.completedFuture;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.github.distlock.testing.Cluster;
@@ -24,6 +25,7 @@ final class Client implements AutoCloseable {
 
     private final List<String> args = new ArrayList<>();
     private final History history;
+    private volatile CompletableFuture<Runnable> nextHold = completedFuture(null);
     private Process process;
     private CompletableFuture<String> ending;
     private CompletableFuture<Boolean> served;
@@ -59,16 +61,22 @@ final class Client implements AutoCloseable {
                     end.complete(line);
                 } else {
                     first.complete(true);
-                    tell(
-                            started,
-                            words[1] + " "
-                                    + history.handle(
-                                            started.pid() + "/" + words[1], words[2], Long.parseLong(words[3])));
+                    long units = history.handle(started.pid() + "/" + words[1], words[2], Long.parseLong(words[3]));
+                    Runnable answer = () -> tell(started, words[1] + " " + units);
+                    if (!words[2].equals("enter") || !nextHold.complete(answer)) {
+                        answer.run();
+                    }
                 }
             });
             return true;
         });
         finish(first);
+    }
+
+    /** Waits until this client is inside the lock, and keeps it there until the result is run. */
+    Runnable catchHolding() {
+        nextHold = new CompletableFuture<>();
+        return finish(nextHold);
     }
 
     void kill() {

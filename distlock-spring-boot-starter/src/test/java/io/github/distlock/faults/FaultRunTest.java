@@ -23,7 +23,8 @@ import org.junit.jupiter.params.provider.MethodSource;
 import org.springframework.boot.convert.DurationStyle;
 
 /**
- * Three JVMs deduct from a fenced stock while servers and clients are killed, frozen and cut off, one fault at a time.
+ * Three JVMs deduct from a fenced stock while servers and clients are killed, frozen and cut off, one fault at a time,
+ * each while a client holds the lock.
  * The properties {@code faults.topology}, {@code faults.time} and {@code faults.seed} choose the run.
  */
 class FaultRunTest {
@@ -56,12 +57,21 @@ class FaultRunTest {
             int faults = 0;
             for (long end = System.nanoTime() + time.toNanos(); System.nanoTime() < end; faults++) {
                 Fault fault = Fault.values()[faults % Fault.values().length];
-                Runnable repair = inflict(fault, pick(deployment.servers(), random), pick(clients, random), clients);
+                Client holder = pick(clients, random);
+                Runnable goOn = holder.catchHolding();
+                Runnable repair = inflict(fault, pick(deployment.servers(), random), holder, clients);
+                boolean holdsThroughout = random.nextBoolean();
+                if (!holdsThroughout) {
+                    goOn.run();
+                }
                 // Some faults end within a lease or a failure detector's patience, and some outlast both.
                 holdsFor(
                         ofMillis(fault == Fault.DROP_CONNECTIONS ? 0 : 100 + random.nextInt(3400)),
                         history::assertNoStaleWrite);
                 repair.run();
+                if (holdsThroughout) {
+                    goOn.run();
+                }
                 deployment.awaitSettled();
                 long sold = history.sold();
                 eventually(() -> assertThat(history.sold())

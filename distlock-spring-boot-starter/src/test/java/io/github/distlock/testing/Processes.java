@@ -72,7 +72,7 @@ public final class Processes {
                     ServerSocket bus = new ServerSocket(port + 10_000, 1, own.getInetAddress())) {
                 return bus.getLocalPort() - 10_000;
             } catch (IOException taken) {
-                continue;
+                System.out.println("Port " + port + " is taken");
             }
         }
     }
@@ -87,10 +87,10 @@ public final class Processes {
     }
 
     private static void signal(String name, Process process) {
-        assertThat(start(new ProcessBuilder("sh", "-c", "kill -" + name + " " + process.pid()))
-                        .onExit()
-                        .join()
-                        .exitValue())
-                .isZero();
+        int status = start(new ProcessBuilder("sh", "-c", "kill -" + name + " " + process.pid()))
+                .onExit()
+                .join()
+                .exitValue();
+        assertThat(status).as("SIG%s to %s", name, process).isZero();
     }
 }

@@ -43,11 +43,11 @@ final class Attempt {
         this.method = method;
     }
 
-    /** Claims the record, or gives the entry of the attempt that has completed it. */
+    /** Claims the record, or gives the entry of the attempt that has it. */
     Records.Entry claim() {
         try {
             Records.Entry earlier = Futures.awaitHarmless(write(new Records.Entry(Records.State.RUNNING, fingerprint)));
-            if (earlier.isCompleted()) {
+            if (earlier.state() != Records.State.NONE) {
                 lock.close();
             }
             return earlier;
@@ -57,7 +57,7 @@ final class Attempt {
         }
     }
 
-    /** @param encode gives the entry for a result, which is taken before the caller can change that */
+    /** Runs the body. Its result is encoded at once, before the caller can change it. */
     @Nullable
     Object run(Invocation call, Transactions transactions, Function<@Nullable Object, Records.Entry> encode) {
         boolean deferred = transactions.join(lock, this::end);
@@ -67,7 +67,7 @@ final class Attempt {
             return result;
         } finally {
             if (!deferred) {
-                end(true);
+                end(!lock.isRolledBack());
             }
         }
     }
@@ -75,7 +75,7 @@ final class Attempt {
     private void end(boolean committed) {
         Records.Entry result = outcome;
         try {
-            if (result == null || !committed || lock.isRolledBack()) {
+            if (result == null || !committed) {
                 // A claim that stays behind holds nobody up: only the lock does.
                 write(new Records.Entry(Records.State.NONE, fingerprint));
             } else {

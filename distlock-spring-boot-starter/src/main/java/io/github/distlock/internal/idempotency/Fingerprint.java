@@ -96,7 +96,7 @@ final class Fingerprint {
         if (value instanceof Enum<?> || value.getClass().getName().startsWith("java")) {
             Object plain = value instanceof BigDecimal decimal
                     ? decimal.stripTrailingZeros().toString()
-                    : value instanceof Date date ? (Object) date.toInstant() : value;
+                    : value instanceof Date date ? (Object) date.getTime() : value;
             return Stream.of(
                     "text", Values.arguments(plain, "A part of the fingerprint").get(0));
         }

@@ -7,18 +7,15 @@ import org.aspectj.lang.ProceedingJoinPoint;
 import org.aspectj.lang.annotation.Around;
 import org.aspectj.lang.annotation.Aspect;
 import org.jspecify.annotations.Nullable;
+import org.springframework.core.annotation.Order;
 
 /** Applies {@link Idempotent}. It is outside the lock, so that a repeat gets its result without waiting for that. */
 @Aspect
+@Order(MethodAspect.LOCK_ORDER - 1)
 public class IdempotentAspect extends MethodAspect<IdempotentSpec> {
     @Around("execution(@io.github.distlock.idempotency.Idempotent * *(..))")
     public @Nullable Object runOnce(ProceedingJoinPoint joinPoint) {
         Invocation call = new Invocation(joinPoint);
         return isDisabled() ? call.proceed() : spec(joinPoint).invoke(call);
-    }
-
-    @Override
-    public int getOrder() {
-        return LOCK_ORDER - 1;
     }
 }

@@ -12,6 +12,7 @@ import io.github.distlock.internal.Futures;
 import io.github.distlock.internal.SetupException;
 import io.github.distlock.internal.lock.DefaultLockTemplate;
 import io.github.distlock.internal.lock.Handle;
+import io.github.distlock.internal.lock.Transactions;
 import io.github.distlock.internal.method.AnnotatedMethod;
 import io.github.distlock.internal.method.Invocation;
 import io.github.distlock.internal.method.ReturnKind;
@@ -46,6 +47,7 @@ public final class IdempotentSpec {
     private final ResultCodec codec;
     private final Records records;
     private final DefaultLockTemplate locks;
+    private final Transactions callersTransactions;
 
     public IdempotentSpec(
             AnnotatedMethod method,
@@ -73,6 +75,7 @@ public final class IdempotentSpec {
         this.codec = ResultCodec.of(method.returnType(), json);
         this.records = records;
         this.locks = locks;
+        this.callersTransactions = locks.transactions().takesPart(method) ? locks.transactions() : Transactions.NONE;
     }
 
     @Nullable
@@ -95,8 +98,8 @@ public final class IdempotentSpec {
             if (lock != null) {
                 Attempt attempt = new Attempt(records, record, fingerprint, ttl, lock, method);
                 entry = attempt.claim();
-                if (!entry.isCompleted()) {
-                    return attempt.run(call, locks.transactions(), result -> encode(result, fingerprint));
+                if (entry.state() == Records.State.NONE) {
+                    return attempt.run(call, callersTransactions, result -> encode(result, fingerprint));
                 }
             } else {
                 // A running entry counts only while its lock is held; a crashed attempt leaves one behind.

@@ -47,7 +47,7 @@ public final class Records {
         return redis.repeatable(READ, List.of(key), List.of(), deadline()).thenApply(Records::entry);
     }
 
-    /** Gives the entry of another attempt that has completed the key, or else NONE. */
+    /** Gives the entry of another attempt that has completed the key or has overtaken this one, or else NONE. */
     CompletableFuture<Entry> write(String key, long token, Entry entry, Duration ttl) {
         List<?> args = List.of(
                 entry.state().name().toLowerCase(Locale.ROOT),

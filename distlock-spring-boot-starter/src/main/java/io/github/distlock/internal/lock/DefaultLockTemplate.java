@@ -108,6 +108,9 @@ public final class DefaultLockTemplate implements LockTemplate {
         try {
             handle.holds().forEach(hold -> hold.makeReentrant(own));
             deferred = anyNew && joinOpenTransaction(handle);
+            if (!anyNew) {
+                transactions.join(handle, null);
+            }
             result = Scope.call(handle, () -> body.apply(handle));
         } catch (Throwable failure) {
             leave(handle, deferred, failure);

@@ -36,6 +36,11 @@ final class Hold {
         return handles.getAndUpdate(count -> count == 0 ? 0 : count + 1) > 0;
     }
 
+    /** The lease alone does not tell, since it may have been handed on. */
+    boolean isLive() {
+        return handles.get() > 0 && lease.isHeld();
+    }
+
     /** True for the last handle to leave. */
     boolean leave() {
         if (handles.decrementAndGet() > 0) {

@@ -7,19 +7,16 @@ import org.aspectj.lang.ProceedingJoinPoint;
 import org.aspectj.lang.annotation.Around;
 import org.aspectj.lang.annotation.Aspect;
 import org.jspecify.annotations.Nullable;
+import org.springframework.core.annotation.Order;
 
 /** Applies {@link DistributedLock}: inside Spring Security and {@code @Async}, outside {@code @Transactional}. */
 @Aspect
+@Order(MethodAspect.LOCK_ORDER)
 public class LockAspect extends MethodAspect<LockSpec> {
 
     @Around("execution(@io.github.distlock.lock.DistributedLock * *(..))")
     public @Nullable Object lock(ProceedingJoinPoint joinPoint) {
         Invocation call = new Invocation(joinPoint);
         return isDisabled() ? call.proceed() : spec(joinPoint).invoke(call);
-    }
-
-    @Override
-    public int getOrder() {
-        return LOCK_ORDER;
     }
 }

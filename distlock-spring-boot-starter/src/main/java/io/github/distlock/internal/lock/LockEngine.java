@@ -111,8 +111,10 @@ public final class LockEngine {
     CompletableFuture<Boolean> forceRelease(LockId id) {
         List<Lease> own =
                 watchdog.leases().stream().filter(lease -> lease.id.equals(id)).toList();
-        own.forEach(lease -> lease.lose("it was released by force"));
-        return stores.use(id.store()).forceRelease(settings.keyPrefix() + id.key());
+        // Only afterwards, or the next in line could be granted first and then be the one who is released.
+        return stores.use(id.store())
+                .forceRelease(settings.keyPrefix() + id.key())
+                .whenComplete((freed, failure) -> own.forEach(lease -> lease.lose("it was released by force")));
     }
 
     public List<HeldLock> heldLocks() {

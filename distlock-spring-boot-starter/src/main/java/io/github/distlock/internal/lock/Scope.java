@@ -19,7 +19,9 @@ public record Scope(Handle handle, @Nullable Scope outer) {
     /** Runs the body with the handle as one that its transactions check, but that its code does not see. */
     public static <T extends @Nullable Object> T guard(Handle handle, Supplier<T> body) {
         Scope outer = CURRENT.get();
-        CURRENT.set(new Scope(handle, outer));
+        // A handle that the application has passed to this thread is about to be hidden, but still counts.
+        CURRENT.set(new Scope(
+                handle, LockContext.find().orElse(null) instanceof Handle passed ? new Scope(passed, outer) : outer));
         try {
             return handle.traced(body);
         } finally {

@@ -1,6 +1,7 @@
 package io.github.distlock.internal.lock;
 
 import io.github.distlock.DistlockException;
+import io.github.distlock.internal.method.AnnotatedMethod;
 import io.github.distlock.lock.LockLostException;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -13,8 +14,10 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.config.BeanPostProcessor;
 import org.springframework.transaction.ConfigurableTransactionManager;
 import org.springframework.transaction.PlatformTransactionManager;
+import org.springframework.transaction.TransactionDefinition;
 import org.springframework.transaction.TransactionExecution;
 import org.springframework.transaction.TransactionExecutionListener;
+import org.springframework.transaction.annotation.AnnotationTransactionAttributeSource;
 import org.springframework.transaction.support.TransactionSynchronization;
 import org.springframework.transaction.support.TransactionSynchronizationManager;
 
@@ -46,14 +49,25 @@ public final class SpringTransactions implements Transactions, TransactionExecut
     }
 
     @Override
-    public boolean join(Handle handle, Consumer<Boolean> afterCompletion) {
+    public boolean join(Handle handle, @Nullable Consumer<Boolean> afterCompletion) {
         if (!isOpen()) {
             return false;
         }
         CommitCheck check = currentCheck();
         check.holds.addAll(handle.holds());
-        check.listeners.add(afterCompletion);
+        if (afterCompletion != null) {
+            check.listeners.add(afterCompletion);
+        }
         return true;
+    }
+
+    @Override
+    public boolean takesPart(AnnotatedMethod method) {
+        TransactionDefinition own = new AnnotationTransactionAttributeSource(false)
+                .getTransactionAttribute(method.method(), method.beanClass());
+        return own == null
+                || (own.getPropagationBehavior() != TransactionDefinition.PROPAGATION_REQUIRES_NEW
+                        && own.getPropagationBehavior() != TransactionDefinition.PROPAGATION_NOT_SUPPORTED);
     }
 
     private static boolean isOpen() {
@@ -81,7 +95,7 @@ public final class SpringTransactions implements Transactions, TransactionExecut
         public void beforeCommit(boolean readOnly) {
             boolean held;
             try {
-                held = holds.stream().allMatch(hold -> hold.lease.isHeld()) && Handle.confirm(holds, 0);
+                held = allLive() && Handle.confirm(holds, 0) && allLive();
             } catch (DistlockException e) {
                 throw refusal("could not be confirmed", e);
             }
@@ -93,6 +107,10 @@ public final class SpringTransactions implements Transactions, TransactionExecut
         @Override
         public void afterCompletion(int status) {
             listeners.descendingIterator().forEachRemaining(listener -> listener.accept(status == STATUS_COMMITTED));
+        }
+
+        private boolean allLive() {
+            return holds.stream().allMatch(Hold::isLive);
         }
 
         private LockLostException refusal(String what, @Nullable Throwable cause) {

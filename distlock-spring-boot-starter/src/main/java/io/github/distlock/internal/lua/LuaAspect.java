@@ -7,17 +7,15 @@ import org.aspectj.lang.ProceedingJoinPoint;
 import org.aspectj.lang.annotation.Around;
 import org.aspectj.lang.annotation.Aspect;
 import org.jspecify.annotations.Nullable;
+import org.springframework.core.Ordered;
+import org.springframework.core.annotation.Order;
 
 /** Applies {@link AtomicLua}. It comes last, since it stands in for the method's body. */
 @Aspect
+@Order(Ordered.LOWEST_PRECEDENCE)
 public class LuaAspect extends MethodAspect<LuaSpec> {
     @Around("execution(@io.github.distlock.lua.AtomicLua * *(..))")
     public @Nullable Object run(ProceedingJoinPoint joinPoint) {
         return spec(joinPoint).invoke(new Invocation(joinPoint));
-    }
-
-    @Override
-    public int getOrder() {
-        return LOWEST_PRECEDENCE;
     }
 }

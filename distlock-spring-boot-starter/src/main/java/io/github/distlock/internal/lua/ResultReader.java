@@ -26,9 +26,10 @@ interface ResultReader {
             return ResultReaders.pairs(
                     items.stream().skip(1).map(ResultReader::decode).toList());
         }
-        if (!(reply instanceof String status)) {
-            return reply;
-        }
+        return reply instanceof String status ? meaning(status) : reply;
+    }
+
+    private static @Nullable Object meaning(String status) {
         return switch (status) {
             case "nil" -> null;
             case "true", "false" -> Boolean.valueOf(status);

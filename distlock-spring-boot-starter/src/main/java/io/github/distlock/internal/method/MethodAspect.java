@@ -5,14 +5,13 @@ import java.lang.reflect.Method;
 import org.aspectj.lang.ProceedingJoinPoint;
 import org.aspectj.lang.reflect.MethodSignature;
 import org.jspecify.annotations.Nullable;
-import org.springframework.core.Ordered;
 import org.springframework.util.ClassUtils;
 
 /** What the aspects share. An aspect that AspectJ weaves is made by AspectJ, so its specs arrive afterwards. */
-public abstract class MethodAspect<S> implements Ordered {
+public abstract class MethodAspect<S> {
 
     /** After Spring Security's interceptors, whose orders are in the hundreds, and before the transaction's. */
-    protected static final int LOCK_ORDER = 100_000;
+    public static final int LOCK_ORDER = 100_000;
 
     private volatile @Nullable Specs<?, S> specs;
     private volatile boolean started;

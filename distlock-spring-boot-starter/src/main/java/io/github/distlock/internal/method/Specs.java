@@ -13,6 +13,7 @@ import org.aspectj.lang.Aspects;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aop.framework.AopProxyUtils;
 import org.springframework.aop.support.AopUtils;
+import org.springframework.beans.factory.BeanNameAware;
 import org.springframework.beans.factory.SmartInitializingSingleton;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.core.KotlinDetector;
@@ -24,13 +25,14 @@ import org.springframework.util.ClassUtils;
 import org.springframework.util.ReflectionUtils;
 
 /** Reads each use of one annotation into its spec, once. At start-up it does so for every bean, and checks each. */
-public final class Specs<A extends Annotation, S> implements SmartInitializingSingleton {
+public final class Specs<A extends Annotation, S> implements SmartInitializingSingleton, BeanNameAware {
 
     private final Class<A> annotation;
     private final BiFunction<AnnotatedMethod, A, S> reader;
     private final ConfigurableListableBeanFactory beans;
     private final ProxyChecks checks;
     private final Map<MethodClassKey, S> specs = new ConcurrentHashMap<>();
+    private String ownName = "";
 
     /** @param needsNoBody whether the annotation replaces the body, so that a call past the proxy cannot work */
     public Specs(
@@ -60,6 +62,11 @@ public final class Specs<A extends Annotation, S> implements SmartInitializingSi
     }
 
     @Override
+    public void setBeanName(String name) {
+        ownName = name;
+    }
+
+    @Override
     public void afterSingletonsInstantiated() {
         for (String name : beans.getBeanDefinitionNames()) {
             Object bean = beans.getSingleton(name);
@@ -67,12 +74,12 @@ public final class Specs<A extends Annotation, S> implements SmartInitializingSi
                     ? AopProxyUtils.ultimateTargetClass(bean)
                     : beans.getBeanDefinition(name).isAbstract() ? null : beans.getType(name, false);
             if (type != null && !type.isInterface() && AnnotationUtils.isCandidateClass(type, annotation)) {
-                check(bean, ClassUtils.getUserClass(type));
+                check(name, bean, ClassUtils.getUserClass(type));
             }
         }
     }
 
-    private void check(@Nullable Object bean, Class<?> type) {
+    private void check(String name, @Nullable Object bean, Class<?> type) {
         Set<Method> methods = MethodIntrospector.selectMethods(
                 type, (ReflectionUtils.MethodFilter) method -> AnnotatedElementUtils.hasAnnotation(method, annotation));
         for (Method method : methods) {
@@ -82,6 +89,8 @@ public final class Specs<A extends Annotation, S> implements SmartInitializingSi
                 throw named(method, type, e);
             }
             of(method, type);
+            // So the bean, and those that use it, are destroyed while the client is still open.
+            beans.registerDependentBean(ownName, name);
         }
     }
 

@@ -8,6 +8,8 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 
 import io.github.distlock.internal.Futures;
 import io.github.distlock.internal.Scheduler;
+import io.netty.channel.ChannelException;
+import io.netty.channel.ChannelOption;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
@@ -167,7 +169,8 @@ final class Lane {
             state = next;
         }
         if (dropped != null) {
-            dropped.closeAsync();
+            // A reset, or the kernel would go on sending what we have given up, and it could arrive after its undoing.
+            reset(dropped);
         }
         calls.forEach(call -> handBack.accept(call, reason));
     }
@@ -201,6 +204,15 @@ final class Lane {
             }
         }
         steps.forEach(Runnable::run);
+    }
+
+    private static void reset(RedisConnection dropped) {
+        try {
+            dropped.getChannel().config().setOption(ChannelOption.SO_LINGER, 0);
+        } catch (ChannelException alreadyClosed) {
+            // Then it has nothing left to send.
+        }
+        dropped.closeAsync();
     }
 
     private RedisException silence() {

@@ -39,6 +39,10 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 import org.springframework.core.io.ByteArrayResource;
 import org.springframework.http.ResponseEntity;
+import org.springframework.transaction.PlatformTransactionManager;
+import org.springframework.transaction.TransactionDefinition;
+import org.springframework.transaction.TransactionStatus;
+import org.springframework.transaction.annotation.Propagation;
 import org.springframework.transaction.annotation.Transactional;
 import org.springframework.transaction.interceptor.TransactionAspectSupport;
 import org.springframework.transaction.support.TransactionTemplate;
@@ -131,6 +135,39 @@ class IdempotentTest extends OnRedis {
     }
 
     @Test
+    void theTransactionThatHoldsTheWorkDecidesNotAnotherBesideIt() {
+        App app = start();
+        Payments payments = app.get(Payments.class);
+        TransactionTemplate apart = new TransactionTemplate(app.get(PlatformTransactionManager.class));
+        apart.setPropagationBehavior(TransactionDefinition.PROPAGATION_REQUIRES_NEW);
+        meanwhile = () -> apart.executeWithoutResult(TransactionStatus::setRollbackOnly);
+        apart.executeWithoutResult(caller -> payments.pay("a", 5));
+        apart.executeWithoutResult(caller -> {
+            payments.payApart("b", 5);
+            caller.setRollbackOnly();
+        });
+        assertThat(List.of(payments.pay("a", 5), payments.pay("b", 5))).containsExactly(receipt(1), receipt(2));
+    }
+
+    @Test
+    void anAttemptThatWasOvertakenBeforeItsClaimDoesNotRun() {
+        Payments payments = payments();
+        redis.call(
+                "HSET",
+                "distlock:idempotent:pay:a",
+                "state",
+                "running",
+                "token",
+                Long.MAX_VALUE,
+                "fingerprint",
+                Fingerprint.of(List.of("a", 5)),
+                "result",
+                "");
+        assertThatThrownBy(() -> payments.pay("a", 5)).isInstanceOf(RequestInProgressException.class);
+        assertThat(runs).hasValue(0);
+    }
+
+    @Test
     void aFailureToStoreReturnsTheResultAndKeepsTheKeyTaken() {
         Relay relay = relay();
         Payments other = payments();
@@ -213,7 +250,9 @@ class IdempotentTest extends OnRedis {
                                 receipt(2),
                                 new ByteArrayResource(new byte[1]),
                                 new byte[2],
-                                Instant.EPOCH)
+                                Instant.EPOCH,
+                                java.sql.Date.valueOf("2026-01-01"),
+                                java.sql.Time.valueOf("10:00:00"))
                         .map(Fingerprint::of))
                 .doesNotHaveDuplicates();
     }
@@ -279,6 +318,12 @@ class IdempotentTest extends OnRedis {
             return make();
         }
 
+        @Idempotent(name = "pay", key = "#id")
+        @Transactional(propagation = Propagation.REQUIRES_NEW)
+        public Receipt payApart(String id, int amount) {
+            return make();
+        }
+
         @Idempotent(name = "create", key = "#id")
         public ResponseEntity<List<Receipt>> create(String id, Principal caller) {
             return ResponseEntity.status(201)
@@ -288,13 +333,13 @@ class IdempotentTest extends OnRedis {
 
         @Idempotent(name = "text", key = "#id")
         public String text(String id, int length) {
-            work.getAsInt();
+            make();
             return length == 0 ? null : "x".repeat(length);
         }
 
         @Idempotent(name = "nothing", key = "#id", fingerprint = "#id")
         public void nothing(String id, int ignored) {
-            work.getAsInt();
+            make();
         }
 
         @Override

@@ -1,6 +1,8 @@
 package io.github.distlock.internal.lock;
 
+import static io.github.distlock.testing.Conditions.finish;
 import static io.github.distlock.testing.Conditions.inThreads;
+import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -12,8 +14,11 @@ import io.github.distlock.lock.LockOptions;
 import io.github.distlock.testing.App;
 import io.github.distlock.testing.Database;
 import io.github.distlock.testing.OnRedis;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Optional;
 import java.util.UUID;
+import java.util.concurrent.Future;
 import java.util.function.LongToIntFunction;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
@@ -23,6 +28,8 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.boot.test.system.CapturedOutput;
 import org.springframework.jdbc.core.JdbcTemplate;
+import org.springframework.transaction.PlatformTransactionManager;
+import org.springframework.transaction.TransactionDefinition;
 import org.springframework.transaction.annotation.Transactional;
 import org.springframework.transaction.support.TransactionOperations;
 import org.springframework.transaction.support.TransactionTemplate;
@@ -125,7 +132,41 @@ class LockTransactionTest extends OnRedis {
             redis.call("DEL", "lock:k");
             assertThatThrownBy(() -> LockContext.callWith(handle, () -> outer.execute(status -> counter.increment())))
                     .isInstanceOf(LockLostException.class);
+            assertThatThrownBy(() -> LockContext.callWith(handle, () -> account.add(() -> {})))
+                    .as("under another lock")
+                    .isInstanceOf(LockLostException.class);
         }
+        assertThat(counter.read()).isZero();
+    }
+
+    @Test
+    void aLockReenteredInANewTransactionIsCheckedThere() {
+        TransactionTemplate apart = new TransactionTemplate(app.get(PlatformTransactionManager.class));
+        apart.setPropagationBehavior(TransactionDefinition.PROPAGATION_REQUIRES_NEW);
+        outer.executeWithoutResult(status -> {
+            app.locks().run(LockOptions.key("account"), lock -> {});
+            assertThatThrownBy(() -> apart.execute(inner -> account.add(() -> redis.call("DEL", "lock:account"))))
+                    .isInstanceOf(LockLostException.class);
+            status.setRollbackOnly();
+        });
+        assertThat(counter.read()).isZero();
+    }
+
+    @Test
+    void aHandleThatWasHandedOnCannotCommit() {
+        App handing = app("distlock.lock.handoff-window=1m");
+        LockOptions key = LockOptions.key("k").waitTime(ofSeconds(60));
+        LockHandle handle = handing.locks().acquire(key);
+        Future<Optional<Handle>> next = Acquisition.start(
+                handing.engine(), handing.get(DefaultLockTemplate.class).request(key, "test"), new HashMap<>());
+        assertThatThrownBy(() -> LockContext.callWith(
+                        handle,
+                        () -> outer.execute(status -> {
+                            handle.close();
+                            return counter.increment();
+                        })))
+                .isInstanceOf(LockLostException.class);
+        assertThat(finish(next).orElseThrow().fencingToken()).isEqualTo(handle.fencingToken() + 1);
         assertThat(counter.read()).isZero();
     }
 

@@ -23,7 +23,7 @@ class RollbackPropertyTest extends OnRedis {
                             + "LPUSH l M M;RPUSH K M;RPUSHX l M;LPUSHX K M;LPOP l;RPOP l 2;LPOP l 9;LSET l N M;LTRIM l N N;LTRIM l 0 1;LREM l 0 M;LINSERT l BEFORE M M;RPOPLPUSH l K;LMOVE l l left RIGHT;LMOVE K l RIGHT LEFT;SORT l ALPHA STORE K;LRANGE l 0 -1;"
                             + "SADD e M M;SADD K M;SREM e M M;SREM e a b c d;SPOP e 9;SMOVE e K M;SMOVE K e M;SUNIONSTORE K e e;SDIFFSTORE e e K;"
                             + "ZADD z N M 0.1 M;ZADD z xx CH N M;ZADD K GT inf M;ZADD z INCR N M;ZINCRBY z 0.7 M;ZREM z M M;ZPOPMIN z;ZPOPMAX z 9;ZREMRANGEBYSCORE z (0 N;ZREMRANGEBYRANK z N N;ZUNIONSTORE K 2 z e;ZRANGESTORE K z 0 1;GEOADD z 13 38 M;"
-                            + "XADD x ID f M;XADD K ID f M;XADD x MAXLEN 1 ID f M;XDEL x 1-1;XTRIM x MAXLEN 0;XGROUP CREATE K M 0 MKSTREAM;XLEN x;"
+                            + "XADD x ID f M;XADD K ID f M;XADD x MAXLEN 1 ID f M;XADD x maxlen = 3 ID f M;XADD x MAXLEN ~ 4 ID f M;XDEL x 1-1;XTRIM x MAXLEN 0;XGROUP CREATE K M 0 MKSTREAM;XLEN x;"
                             + "DEL K K;UNLINK K;RENAME K K;RENAMENX K K;COPY K K REPLACE;EXPIREAT K FAR;PEXPIREAT K FAR123;EXPIREAT K 1;EXPIRE K 0;PERSIST K;EXISTS K;TYPE K")
                     .split(";"));
 

@@ -14,6 +14,7 @@ import io.github.distlock.lua.LuaScriptException;
 import io.github.distlock.lua.LuaTemplate;
 import io.github.distlock.testing.OnRedis;
 import io.github.distlock.testing.Processes;
+import io.github.distlock.testing.RedisProcess;
 import io.github.distlock.testing.Relay;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -55,7 +56,11 @@ class ScriptPromisesTest extends OnRedis {
                 "error()",
                 "return undefined_name",
                 "redis.call('GET', {})",
-                "redis.call('SET')"
+                "redis.call('SET')",
+                "redis.call('')",
+                "redis.call(' ', 'stock')",
+                "redis.call()",
+                "return redis.error_reply(404)"
             })
     void aFailureIsUndoneAndNamesTheScriptAndItsLine(String failure) throws IOException {
         String script =
@@ -124,6 +129,18 @@ class ScriptPromisesTest extends OnRedis {
             })
     void thereIsNoWayAroundTheUndo(String statement) {
         undone(LuaCall.source(WRITE + statement + (statement.contains("return") ? "" : " error('late')")));
+    }
+
+    @Test
+    void aServerThatIsOutOfMemoryCanStillBeCleanedUp() {
+        RedisProcess full = closing(new RedisProcess());
+        full.call("HSET", "h", "f", 1);
+        LuaTemplate onFull = app(full).lua();
+        full.call("CONFIG", "SET", "maxmemory", 1);
+        assertThatThrownBy(() -> onFull.execute(LuaCall.source("redis.call('DEL', 'h') error('late')"), void.class))
+                .hasMessageEndingWith("late (nothing was changed)");
+        assertThat(onFull.execute(LuaCall.source("return redis.call('DEL', 'h')"), int.class))
+                .isOne();
     }
 
     @Test

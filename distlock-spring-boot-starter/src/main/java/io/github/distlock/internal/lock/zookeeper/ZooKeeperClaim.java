@@ -14,6 +14,7 @@ import java.util.concurrent.FutureTask;
 import org.apache.curator.framework.recipes.locks.InterProcessMutex;
 import org.apache.curator.framework.recipes.locks.InterProcessReadWriteLock;
 import org.apache.zookeeper.KeeperException;
+import org.apache.zookeeper.data.Stat;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -133,9 +134,14 @@ final class ZooKeeperClaim implements Claim {
                 node = reads ? lock.readLock().getLockPath() : lock.writeLock().getLockPath();
                 store.granted().add(this);
                 long askedAt = store.scheduler.now();
-                long token =
-                        store.curator().setData().forPath(node, new byte[0]).getCzxid();
-                return Optional.of(new Grant(token, 0, 0, store.validUntil(askedAt)));
+                Stat written = store.curator().setData().forPath(node, new byte[0]);
+                if (written.getEphemeralOwner()
+                        == store.curator().getZookeeperClient().getZooKeeper().getSessionId()) {
+                    return Optional.of(new Grant(written.getCzxid(), 0, 0, store.validUntil(askedAt)));
+                }
+                // The client has given up the session that made the node, so the node is about to go.
+                store.granted().remove(this);
+                store.curator().delete().forPath(node);
             } catch (KeeperException.NoNodeException e) {
                 // Another owner removed the empty parent under us, or our node ended with its session.
                 store.granted().remove(this);

@@ -6,7 +6,11 @@ import static io.github.distlock.testing.Conditions.inThread;
 import static io.github.distlock.testing.Conditions.inThreads;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.github.distlock.internal.Scheduler;
+import io.github.distlock.internal.lock.DefaultLockTemplate;
+import io.github.distlock.internal.lock.LockRequest;
 import io.github.distlock.internal.lock.LockStoreContract;
+import io.github.distlock.internal.redis.Redis;
 import io.github.distlock.lock.LockHandle;
 import io.github.distlock.lock.LockOptions;
 import io.github.distlock.lock.LockType;
@@ -15,6 +19,7 @@ import io.github.distlock.testing.Conditions;
 import io.github.distlock.testing.Independent;
 import io.github.distlock.testing.RedisProcess;
 import io.github.distlock.testing.Relay;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -22,6 +27,8 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Future;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
 
 class SingleRedisTest extends LockStoreContract<Independent> {
     @Override
@@ -115,6 +122,35 @@ class SingleRedisTest extends LockStoreContract<Independent> {
                     .isGreaterThanOrEqualTo(LockScripts.TOKENS_PER_GRANT);
             assertThat(tokenStep(not, key("k"))).isGreaterThanOrEqualTo(LockScripts.TOKENS_PER_GRANT);
         }
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void lateCopiesNeitherShortenALeaseNorStretchAMinimumHold(LockType type) {
+        LockScripts scripts = new LockScripts(first.get(Redis.class), LONG, first.get(Scheduler.class));
+        LockRequest request = first.get(DefaultLockTemplate.class).request(key("k").type(type), "test");
+        finish(scripts.acquire("lock:k", "owner", request, 0, false, Long.MAX_VALUE));
+        finish(scripts.renew(
+                List.of("lock:k"), List.of("owner"), Duration.ofHours(1).toNanos()));
+        finish(scripts.acquire("lock:k", "owner", request, 0, false, Long.MAX_VALUE));
+        assertThat((Long) redis().call("TTL", "lock:k")).isGreaterThan(600);
+        finish(scripts.release("lock:k", "owner", LONG.toNanos()));
+        finish(scripts.renew(
+                List.of("lock:k"), List.of("owner"), Duration.ofHours(1).toNanos()));
+        assertThat((Long) redis().call("TTL", "lock:k")).isBetween(1L, 60L);
+        redis().call("DEL", "lock:k");
+    }
+
+    @Test
+    void aForcedReleaseSparesTheNextInLine() {
+        LockHandle holder = first.locks().acquire(key("k"));
+        Future<LockHandle> next = inThread(() -> first.locks().acquire(key("k")));
+        first.awaitWaiters(1);
+        redis().call("SCRIPT", "FLUSH");
+        first.locks().forceRelease(key("k"));
+        assertThat(holder.isHeld()).isFalse();
+        finish(next).extend(LONG);
+        finish(next).close();
     }
 
     private static long tokenStep(App app, LockOptions next) {

@@ -1,6 +1,8 @@
 package io.github.distlock.internal.lock.zookeeper;
 
 import static io.github.distlock.testing.Conditions.eventually;
+import static io.github.distlock.testing.Conditions.finish;
+import static io.github.distlock.testing.Conditions.inThread;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -13,8 +15,11 @@ import io.github.distlock.testing.Database;
 import io.github.distlock.testing.Ensemble;
 import io.github.distlock.testing.Relay;
 import io.github.distlock.testing.Server;
+import java.util.concurrent.Future;
 import org.apache.curator.framework.CuratorFramework;
+import org.apache.curator.framework.CuratorFrameworkFactory;
 import org.apache.curator.framework.imps.CuratorFrameworkState;
+import org.apache.curator.retry.RetryNTimes;
 import org.junit.jupiter.api.Test;
 import org.springframework.transaction.support.TransactionTemplate;
 
@@ -97,6 +102,35 @@ class ZooKeeperTest extends LockStoreContract<Ensemble> {
             });
             relay.heal();
             cutOff.close();
+        }
+    }
+
+    @Test
+    void aWaiterNeverTakesTheNodeOfASessionThatItsClientHasGivenUp() throws Exception {
+        try (CuratorFramework curator = CuratorFrameworkFactory.builder()
+                        .connectString(deployment.leader().address())
+                        .retryPolicy(new RetryNTimes(3, 100))
+                        .ensembleTracker(false)
+                        .build();
+                App app = new App("distlock.lock.store=zookeeper", App.bean(CuratorFramework.class, curator))) {
+            curator.start();
+            LockHandle holder = first.locks().acquire(key("k"));
+            Future<LockHandle> waiter = inThread(() -> app.locks().acquire(key("k")));
+            eventually(() -> assertThat(curator.getChildren().forPath("/distlock/lock%3Ak"))
+                    .hasSize(2));
+            long old = curator.getZookeeperClient().getZooKeeper().getSessionId();
+            curator.getZookeeperClient().getZooKeeper().getTestable().injectSessionExpiration();
+            eventually(
+                    () -> assertThat(curator.getZookeeperClient().getZooKeeper().getSessionId())
+                            .isNotIn(0L, old));
+            holder.close();
+            try (LockHandle lock = finish(waiter)) {
+                String node = "/distlock/lock%3Ak/"
+                        + curator.getChildren().forPath("/distlock/lock%3Ak").get(0);
+                assertThat(curator.checkExists().forPath(node).getEphemeralOwner())
+                        .isNotEqualTo(old);
+                assertThat(lock.isHeld()).isTrue();
+            }
         }
     }
 
