@@ -167,6 +167,8 @@
               <java>
                 <includes>
                   <include>src/**/*.java</include>
+                  <include>benchmarks/src/**/*.java</include>
+                  <include>consumers/**/*.java</include>
                 </includes>
                 <palantirJavaFormat>
                   <version>2.103.0</version>
@@ -181,6 +183,33 @@
                 </goals>
               </execution>
             </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+    <profile>
+      <id>benchmarks</id>
+      <modules>
+        <module>benchmarks</module>
+      </modules>
+    </profile>
+    <!-- After mvn install: mvn -N -Pconsumers invoker:run -->
+    <profile>
+      <id>consumers</id>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-invoker-plugin</artifactId>
+            <version>3.10.1</version>
+            <configuration>
+              <projectsDirectory>consumers</projectsDirectory>
+              <cloneProjectsTo>${project.build.directory}/consumers</cloneProjectsTo>
+              <cloneAllFiles>true</cloneAllFiles>
+              <goals>
+                <goal>verify</goal>
+              </goals>
+              <streamLogsOnFailures>true</streamLogsOnFailures>
+            </configuration>
           </plugin>
         </plugins>
       </build>

@@ -1,0 +1,96 @@
+package io.github.distlock.benchmarks;
+
+import static java.time.Duration.ofSeconds;
+import static java.util.Objects.requireNonNull;
+
+import io.github.distlock.testing.App;
+import io.github.distlock.testing.RedisProcess;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.IntPredicate;
+import java.util.stream.Stream;
+import org.redisson.Redisson;
+import org.redisson.api.RedissonClient;
+import org.redisson.config.Config;
+import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
+import org.springframework.data.redis.core.StringRedisTemplate;
+import org.springframework.data.redis.core.ValueOperations;
+
+/** One suite's server and clients, and the method by which contestants are compared. */
+final class Bench implements AutoCloseable {
+    private static final int ROUNDS = Integer.getInteger("rounds", 5);
+    private static final int WARM_UPS = 2;
+    private static final Duration ROUND = ofSeconds(2);
+
+    final Report report;
+    private final Deque<AutoCloseable> opened = new ArrayDeque<>();
+    final RedisProcess redis = closing(new RedisProcess());
+
+    Bench(Report report) {
+        this.report = report;
+    }
+
+    /** The contestants take turns, and each round starts with the next, so that drift favours none. */
+    void compare(String workload, Contestant... contestants) {
+        Map<String, List<Round>> rounds = new LinkedHashMap<>();
+        Stream.of(contestants).forEach(contestant -> rounds.put(contestant.name(), new ArrayList<>()));
+        for (int round = 0; round < WARM_UPS + ROUNDS; round++) {
+            for (int turn = 0; turn < contestants.length; turn++) {
+                Contestant contestant = contestants[(round + turn) % contestants.length];
+                Round result = Round.run(contestant, ROUND);
+                if (round >= WARM_UPS) {
+                    requireNonNull(rounds.get(contestant.name())).add(result);
+                }
+            }
+        }
+        report.add(workload, rounds);
+    }
+
+    Contestant contestant(String name, int threads, IntPredicate call) {
+        return new Contestant(name, threads, call, List.of(redis));
+    }
+
+    App app(Object... parts) {
+        return closing(new App(parts));
+    }
+
+    /** With Redisson's defaults. */
+    RedissonClient redisson() {
+        Config config = new Config();
+        config.useSingleServer().setAddress("redis://" + redis.address());
+        RedissonClient client = Redisson.create(config);
+        opened.push(client::shutdown);
+        return client;
+    }
+
+    LettuceConnectionFactory lettuce() {
+        LettuceConnectionFactory factory = new LettuceConnectionFactory("127.0.0.1", redis.port());
+        factory.start();
+        opened.push(factory::destroy);
+        return factory;
+    }
+
+    /** The body of a deduction under a lock, through a client that all contestants share. */
+    Runnable getThenSet() {
+        ValueOperations<String, String> values = new StringRedisTemplate(lettuce()).opsForValue();
+        values.set("units", "1000000000");
+        return () -> values.set("units", String.valueOf(Long.parseLong(values.get("units")) - 1));
+    }
+
+    <T extends AutoCloseable> T closing(T resource) {
+        opened.push(resource);
+        return resource;
+    }
+
+    @Override
+    public void close() throws Exception {
+        for (AutoCloseable resource : opened) {
+            resource.close();
+        }
+    }
+}

@@ -1,0 +1,26 @@
+package io.github.distlock.benchmarks;
+
+import java.nio.file.Path;
+
+/** Runs the named suites, and writes {@code results.md} and {@code chart.svg} to {@code target}. */
+public final class Benchmarks {
+    private Benchmarks() {}
+
+    public static void main(String[] suites) throws Exception {
+        Report report = new Report();
+        for (String suite : suites) {
+            try (Bench bench = new Bench(report)) {
+                switch (suite) {
+                    case "locks" -> new LockSuite(bench).run();
+                    case "scripts" -> new ScriptSuite(bench).run();
+                    case "stock" -> new StockSuite(bench).run();
+                    case "stores" -> new LockSuite(bench).compareStores();
+                    case "growth" -> new GrowthSuite(bench).run();
+                    default -> throw new IllegalArgumentException("No suite " + suite);
+                }
+            }
+        }
+        report.save(Path.of("target"));
+        System.exit(0);
+    }
+}

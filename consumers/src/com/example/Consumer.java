@@ -1,0 +1,113 @@
+package com.example;
+
+import io.github.distlock.autoconfigure.DistlockAutoConfiguration;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.function.ToLongFunction;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.redisson.api.RedissonClient;
+import org.springframework.boot.SpringApplication;
+import org.springframework.boot.SpringBootVersion;
+import org.springframework.boot.autoconfigure.SpringBootApplication;
+import org.springframework.context.ApplicationContext;
+import org.springframework.context.ConfigurableApplicationContext;
+import org.springframework.context.annotation.AnnotationConfigApplicationContext;
+import org.springframework.core.env.MapPropertySource;
+import org.springframework.util.Assert;
+import org.springframework.util.ClassUtils;
+
+/** Runs the shop, and fails unless it sells exactly its stock in the setting that the expect.* properties describe. */
+@SpringBootApplication
+public class Consumer {
+    public static void main(String[] args) throws Exception {
+        System.setProperty("java.util.concurrent.ForkJoinPool.common.parallelism", "16");
+        int port = freePort();
+        ConfigurableApplicationContext server = startRedis(port);
+        try (server;
+                ConfigurableApplicationContext app = SpringApplication.run(
+                        Consumer.class,
+                        "--spring.data.redis.host=127.0.0.1",
+                        "--spring.data.redis.port=" + port,
+                        "--spring.data.redis.password=pw")) {
+            Shop shop = app.getBean(Shop.class);
+            for (ToLongFunction<String> deduct : List.<ToLongFunction<String>>of(
+                    shop::deductLocked, shop::deductByScript, app.getBean(Shop.Scripts.class)::deduct)) {
+                server.getBean(RedissonClient.class).getAtomicLong("stock:a").set(100);
+                long sold = IntStream.range(0, 200)
+                        .parallel()
+                        .filter(i -> deduct.applyAsLong("a") >= 0)
+                        .count();
+                Assert.state(sold == 100, "Sold " + sold + " of 100");
+            }
+            Assert.state(
+                    shop.isLockedThroughThis() == Boolean.getBoolean("expect.woven"),
+                    "A call through this is locked only when woven");
+            checkSetting(app);
+        }
+    }
+
+    private static void checkSetting(ApplicationContext app) throws IOException {
+        Assert.state(SpringBootVersion.getVersion().equals(System.getProperty("expect.boot")), "Another Boot version");
+        Assert.state(
+                System.getProperty("java.class.path").contains(System.getProperty("expect.jar", "")),
+                "Another Redisson version");
+        Assert.state(
+                List.of(app.getBeanNamesForType(RedissonClient.class))
+                        .equals(List.of(System.getProperty("expect.client", "redissonClient"))),
+                "Another client");
+        Assert.state(
+                app.containsBean("distlockHealthContributor") == Boolean.getBoolean("expect.health"),
+                "Health comes with Actuator");
+        if (Boolean.getBoolean("expect.spring-data")) {
+            Assert.state(
+                    app.containsBean("stringRedisTemplate")
+                            && app.getBean("redisConnectionFactory")
+                                    .getClass()
+                                    .getSimpleName()
+                                    .startsWith("Lettuce"),
+                    "Spring Data's beans have changed");
+        }
+        if (Boolean.getBoolean("expect.bare")) {
+            Assert.state(
+                    Stream.of(
+                                    "redis.embedded.RedisServer",
+                                    "org.apache.curator.RetryPolicy",
+                                    "org.springframework.transaction.TransactionManager",
+                                    "org.springframework.http.HttpStatus",
+                                    "io.micrometer.core.instrument.Meter")
+                            .noneMatch(type -> ClassUtils.isPresent(type, null)),
+                    "An optional dependency has leaked");
+        }
+        if (Boolean.getBoolean("spring.aot.enabled")) {
+            String hints = Files.readString(
+                    Path.of("target/classes/META-INF/native-image/com.example/aot/reachability-metadata.json"));
+            Assert.state(
+                    hints.contains("Shop$Scripts") && hints.contains("lua") && hints.contains("distlock"),
+                    "Hints are missing");
+        }
+    }
+
+    private static ConfigurableApplicationContext startRedis(int port) {
+        AnnotationConfigApplicationContext server = new AnnotationConfigApplicationContext();
+        server.getEnvironment()
+                .getPropertySources()
+                .addFirst(new MapPropertySource(
+                        "server",
+                        Map.of("redis.mode", "embedded", "redis.embedded.port", port, "redis.password", "pw")));
+        server.register(DistlockAutoConfiguration.class);
+        server.refresh();
+        return server;
+    }
+
+    private static int freePort() throws IOException {
+        try (ServerSocket socket = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
+            return socket.getLocalPort();
+        }
+    }
+}
