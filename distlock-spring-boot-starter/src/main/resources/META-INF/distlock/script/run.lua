@@ -86,9 +86,9 @@ end
 
 local undone = false
 if reply[1] == 1 then
-  if roll_back then
+  if inverses then
     redis.setresp(2)
-    local refusal = roll_back()
+    local refusal = (undo or select(2, open_journal(inverses)))()
     undone = not refusal
     reply[2] = undone and reply[2] or reply[2] .. '; then its undo failed: ' .. refusal
   end

@@ -1,2 +1,2 @@
 -- Stands in for journal.lua and guard.lua when a call has rollback = false.
-local api, roll_back, messages, error_line = redis, nil, nil, nil
+local api, inverses, open_journal, undo, messages, error_line = redis

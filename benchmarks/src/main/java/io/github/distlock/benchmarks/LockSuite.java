@@ -1,5 +1,7 @@
 package io.github.distlock.benchmarks;
 
+import static java.time.Duration.ofSeconds;
+
 import static java.util.Objects.requireNonNull;
 
 import io.github.distlock.testing.Deployment;
@@ -28,8 +30,10 @@ final class LockSuite {
         add("lock4j", 8, () -> Locker.lock4j(bench));
         add("RLock", 8, () -> Locker.rlock(bench));
         add("Spring Integration", 8, () -> Locker.springIntegration(bench));
-        compare("1 thread, no contention", 1, 1, 1, EMPTY);
-        compare("64 threads, 64 keys", 1, 64, 64, EMPTY);
+        // On few cores the JIT compiler needs long, and takes a core while it works.
+clients.forEach((name, library) -> Round.run(bench.contestant(name, 8, Locker.calls(library, 8, EMPTY)), ofSeconds(15)));
+compare("1 thread, no contention", 1, 1, 1, EMPTY);
+compare("64 threads, 64 keys", 1, 64, 64, EMPTY);
         compare("One hot key, 8 clients x 1 thread, empty body", 8, 8, 1, EMPTY);
 
         add(

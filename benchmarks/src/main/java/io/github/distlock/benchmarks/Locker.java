@@ -108,7 +108,7 @@ interface Locker {
 
     /** With lock4j's defaults. */
     @EnableAspectJAutoProxy
-    @EnableConfigurationProperties(com.baomidou.lock.spring.boot.autoconfigure.Lock4jProperties.class)
+    
     class Theirs {
         @com.baomidou.lock.annotation.Lock4j(keys = "#key")
         public void run(String key, Runnable body) {

@@ -17,7 +17,7 @@ class RollbackPropertyTest extends OnRedis {
     private static final String FAR = "4102444800";
     /** In a command K is any key, lower-case letters are a key of that type, M a member and N a small number. */
     private static final List<String> COMMANDS = List.of(
-            ("SET K M;SET K N KEEPTTL;SET s M EXAT FAR;SET K M NX;SETNX K N;GETSET s N;GETDEL s;GETEX s PERSIST;APPEND s M;SETRANGE s 3 M;INCR n;DECRBY n N;INCRBY K N;INCRBYFLOAT n 0.5;MSET K M K N;MSETNX K M K M;GET K;"
+            ("SET K M;SET K N KEEPTTL;SET s M EXAT FAR;SET K M NX;SETNX K N;GETSET s N;GETDEL s;GETEX s PERSIST;APPEND s M;SETRANGE s 3 M;GET n;INCR n;GET n;DECRBY n N;INCRBY K N;INCRBYFLOAT n 0.5;MSET K M K N;MSETNX K M K M;GET K;"
                             + "SETBIT s 5 1;SETBIT s 1 0;SETBIT s 200 1;BITOP XOR K s n;BITFIELD s INCRBY u4 0 3;PFADD p M;PFMERGE K p;"
                             + "HSET h M N M N;hset K M N;HSETNX h M N;HMSET h M N;HDEL h M M;HDEL h a b c d;HINCRBY h M N;HINCRBYFLOAT h M 1.5;HSET h M;HLEN h;"
                             + "LPUSH l M M;RPUSH K M;RPUSHX l M;LPUSHX K M;LPOP l;RPOP l 2;LPOP l 9;LSET l N M;LTRIM l N N;LTRIM l 0 1;LREM l 0 M;LINSERT l BEFORE M M;RPOPLPUSH l K;LMOVE l l left RIGHT;LMOVE K l RIGHT LEFT;SORT l ALPHA STORE K;LRANGE l 0 -1;"
