@@ -23,9 +23,9 @@ import org.springframework.data.redis.core.ValueOperations;
 
 /** One suite's server and clients, and the method by which contestants are compared. */
 final class Bench implements AutoCloseable {
-    private static final int ROUNDS = Integer.getInteger("rounds", 5);
-    private static final int WARM_UPS = 2;
-    private static final Duration ROUND = ofSeconds(2);
+    private static final int ROUNDS = 9;
+    private static final int WARM_UPS = 4;
+    private static final Duration ROUND = ofSeconds(1);
 
     final Report report;
     private final Deque<AutoCloseable> opened = new ArrayDeque<>();

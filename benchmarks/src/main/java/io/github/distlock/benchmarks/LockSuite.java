@@ -1,7 +1,6 @@
 package io.github.distlock.benchmarks;
 
 import static java.time.Duration.ofSeconds;
-
 import static java.util.Objects.requireNonNull;
 
 import io.github.distlock.testing.Deployment;
@@ -31,9 +30,10 @@ final class LockSuite {
         add("RLock", 8, () -> Locker.rlock(bench));
         add("Spring Integration", 8, () -> Locker.springIntegration(bench));
         // On few cores the JIT compiler needs long, and takes a core while it works.
-clients.forEach((name, library) -> Round.run(bench.contestant(name, 8, Locker.calls(library, 8, EMPTY)), ofSeconds(15)));
-compare("1 thread, no contention", 1, 1, 1, EMPTY);
-compare("64 threads, 64 keys", 1, 64, 64, EMPTY);
+        clients.forEach((name, library) ->
+                Round.run(bench.contestant(name, 8, Locker.calls(library, 8, EMPTY)), ofSeconds(15)));
+        compare("1 thread, no contention", 1, 1, 1, EMPTY);
+        compare("64 threads, 64 keys", 1, 64, 64, EMPTY);
         compare("One hot key, 8 clients x 1 thread, empty body", 8, 8, 1, EMPTY);
 
         add(

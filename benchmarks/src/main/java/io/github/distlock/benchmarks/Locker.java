@@ -13,7 +13,6 @@ import java.util.function.Function;
 import java.util.function.IntPredicate;
 import java.util.stream.IntStream;
 import org.redisson.api.RedissonClient;
-import org.springframework.boot.context.properties.EnableConfigurationProperties;
 import org.springframework.context.annotation.AnnotationConfigApplicationContext;
 import org.springframework.context.annotation.EnableAspectJAutoProxy;
 import org.springframework.integration.redis.util.RedisLockRegistry;
@@ -108,7 +107,6 @@ interface Locker {
 
     /** With lock4j's defaults. */
     @EnableAspectJAutoProxy
-    
     class Theirs {
         @com.baomidou.lock.annotation.Lock4j(keys = "#key")
         public void run(String key, Runnable body) {

@@ -30,6 +30,12 @@ final class Call {
     final long deadline;
     final boolean repeatable;
 
+    /**
+     * Which of its server's lanes it takes. Replica waits block their connection, so the scripts that make them have lane 0.
+     * The rest go by thread to lanes 1 and 2, so that the server works on one while the other's callers are woken.
+     */
+    final int lane;
+
     /** The server does not have the script, so its text goes along. */
     boolean withText;
     /** The slot is moving, and the call goes to the importing server. */
@@ -49,6 +55,7 @@ final class Call {
         this.args = args;
         this.deadline = deadline;
         this.repeatable = repeatable;
+        this.lane = script.replicated() ? 0 : 1 + (Thread.currentThread().hashCode() & 1);
     }
 
     CommandData<List<Object>, Object> command() {

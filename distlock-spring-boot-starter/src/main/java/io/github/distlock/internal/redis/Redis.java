@@ -43,8 +43,7 @@ public final class Redis implements AutoCloseable {
     private final Subscriptions subscriptions;
     private volatile boolean closed;
 
-    /** Replica waits block their connection, so the scripts that make them have a lane of their own. */
-    private record Route(RedisClient server, boolean replicated) {}
+    private record Route(RedisClient server, int lane) {}
 
     /** @param minReplicas how many replicas must have a replicated write; null for all that are connected */
     public Redis(RedissonClient client, @Nullable Integer minReplicas, Scheduler scheduler) {
@@ -119,7 +118,7 @@ public final class Redis implements AutoCloseable {
         } else if (server == null || server.isShutdown()) {
             retry(call, requireNonNullElse(topology.connectFailure(), new RedisException("no master is known")));
         } else {
-            lane(new Route(server, call.script.replicated())).add(call);
+            lane(new Route(server, call.lane)).add(call);
         }
     }
 

@@ -2,6 +2,7 @@ package io.github.distlock.internal.redis;
 
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import io.github.distlock.internal.Scheduler;
@@ -27,6 +28,9 @@ import org.redisson.client.protocol.pubsub.PubSubType;
 final class Subscriber {
 
     private static final long CONFIRMATION = SECONDS.toNanos(3);
+
+    /** On a hot key the next listener comes at once. */
+    private static final long LINGER = MILLISECONDS.toNanos(100);
 
     private enum State {
         OFF,
@@ -70,8 +74,12 @@ final class Subscriber {
 
     synchronized void remove(String channel, Runnable listener) {
         Topic topic = topics.get(channel);
-        if (topic != null && topic.listeners.remove(listener)) {
-            topic.reconcile();
+        if (topic != null && topic.listeners.remove(listener) && topic.listeners.isEmpty()) {
+            scheduler.after(LINGER, () -> {
+                synchronized (this) {
+                    topic.reconcile();
+                }
+            });
         }
     }
 
@@ -113,7 +121,7 @@ final class Subscriber {
         void reconcile() {
             RedisPubSubConnection open = connection;
             if (state == State.OFF && listeners.isEmpty()) {
-                topics.remove(channel);
+                topics.remove(channel, this);
             } else if (state == State.OFF && open != null) {
                 await(State.SUBSCRIBING);
                 open.addListener(name, this);

@@ -8,7 +8,7 @@ import org.redisson.client.RedisClient;
 
 /**
  * Wakes listeners when a channel has a message. It is only a hint, and messages can be missed: a listener must also
- * poll. All channels of a server share one connection, and a channel is subscribed only while it has listeners.
+ * poll. All channels of a server share one connection, and a channel is dropped soon after its last listener.
  */
 public final class Subscriptions {
 
