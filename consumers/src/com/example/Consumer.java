@@ -29,12 +29,16 @@ public class Consumer {
         System.setProperty("java.util.concurrent.ForkJoinPool.common.parallelism", "16");
         int port = freePort();
         ConfigurableApplicationContext server = startRedis(port);
+        SpringApplication application = new SpringApplication(Consumer.class);
+        boolean details = Boolean.getBoolean("expect.spring-data");
+        if (details) {
+            application.addInitializers(context -> Details.register(context, port, "pw"));
+        }
         try (server;
-                ConfigurableApplicationContext app = SpringApplication.run(
-                        Consumer.class,
+                ConfigurableApplicationContext app = application.run(
                         "--spring.data.redis.host=127.0.0.1",
                         "--spring.data.redis.port=" + port,
-                        "--spring.data.redis.password=pw")) {
+                        "--spring.data.redis.password=" + (details ? "outranked" : "pw"))) {
             Shop shop = app.getBean(Shop.class);
             for (ToLongFunction<String> deduct : List.<ToLongFunction<String>>of(
                     shop::deductLocked, shop::deductByScript, app.getBean(Shop.Scripts.class)::deduct)) {

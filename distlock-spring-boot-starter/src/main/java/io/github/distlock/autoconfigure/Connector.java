@@ -38,6 +38,10 @@ final class Connector implements AutoCloseable {
     RedissonClient connect() {
         OwnConnection own = new OwnConnection(settings);
         own.check();
+        if (own.isSet() && !own.unknown().isEmpty()) {
+            log.warn("distlock does not read " + own.unknown()
+                    + ". Unless they are the application's own, check their names.");
+        }
         String file = Settings.blankToNull(settings.redis.config());
         Connection connection = file == null ? choose(own) : null;
         Config config = connection == null

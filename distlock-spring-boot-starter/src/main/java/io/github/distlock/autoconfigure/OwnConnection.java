@@ -84,6 +84,14 @@ final class OwnConnection {
         List<Address> servers = mode != Mode.SINGLE
                 ? nodes
                 : List.of(address == null ? localhost() : Address.parse(property, address, 6379));
+        refuseIf(
+                address != null
+                        && unknown().contains("redis.port")
+                        && String.valueOf(settings.text("redis.port"))
+                                .strip()
+                                .matches("(?!" + servers.get(0).port() + "$)\\d+"),
+                "redis.port is set, but is not read, and differs from the port of redis.address",
+                "Write redis.address: host:port");
         boolean tls = wantsTls() || servers.stream().anyMatch(Address::tls);
         refuseIf(
                 tls && Boolean.FALSE.equals(redis.ssl().enabled()),
@@ -129,7 +137,7 @@ final class OwnConnection {
                     prefix + ".port is set, but is not read, so Redis would be sought on localhost:6379",
                     "Write redis.address: host:port");
         }
-        List<String> unknown = settings.unknownRedisNames().stream()
+        List<String> unknown = unknown().stream()
                 .filter(name -> !name.matches("redis\\.(host|port)"))
                 .toList();
         refuseIf(
@@ -137,6 +145,11 @@ final class OwnConnection {
                 "There is no property " + String.join(" or ", unknown) + ", and Redis would be sought on localhost",
                 "Correct the name, or set redis.address");
         return Address.parse("redis.address", "localhost", 6379);
+    }
+
+    /** The names under {@code redis} that are the application's own, or typos. */
+    List<String> unknown() {
+        return settings.unknownNames("redis", RedisProperties.class);
     }
 
     private boolean namesServers() {

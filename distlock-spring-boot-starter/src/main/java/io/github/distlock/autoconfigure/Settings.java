@@ -1,5 +1,6 @@
 package io.github.distlock.autoconfigure;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import io.github.distlock.internal.Durations;
@@ -32,12 +33,14 @@ final class Settings {
 
     Settings(Environment environment) {
         this.binder = Binder.get(environment);
-        // Applications keep settings of their own under redis, so only distlock's names can be checked for typos.
-        this.redis = bind("redis", RedisProperties.class, BindHandler.DEFAULT);
-        this.distlock = bind(
-                "distlock",
-                DistlockProperties.class,
-                new NoUnboundElementsBindHandler(BindHandler.DEFAULT, new UnboundElementsSourceFilter()));
+        this.redis = bind("redis", RedisProperties.class);
+        this.distlock = bind("distlock", DistlockProperties.class);
+        // Applications keep settings of their own under redis, so only distlock's names are sure to be typos.
+        List<String> unknown = unknownNames("distlock", DistlockProperties.class);
+        if (!unknown.isEmpty()) {
+            throw new SetupException(
+                    "There is no property " + String.join(" or ", unknown), "Correct the name, or remove it");
+        }
         DistlockProperties.Lock lock = distlock.lock();
         Durations.positive("redis.timeout", redis.timeout());
         Durations.positive("redis.connect-timeout", redis.connectTimeout());
@@ -83,44 +86,34 @@ final class Settings {
         return text == null || text.isBlank() ? null : text;
     }
 
-    /** The names under {@code redis} that are none of ours, leaving out environment variables. */
-    List<String> unknownRedisNames() {
+    /** The names under the prefix that have a value but are none of ours, leaving out environment variables. */
+    List<String> unknownNames(String prefix, Class<?> type) {
         try {
             binder.bind(
-                    "redis",
-                    Bindable.of(RedisProperties.class),
+                    prefix,
+                    Bindable.of(type),
                     new Reader(
                             new NoUnboundElementsBindHandler(BindHandler.DEFAULT, new UnboundElementsSourceFilter())));
             return List.of();
         } catch (BindException e) {
-            return unknownNames(e);
+            return ((UnboundConfigurationPropertiesException) requireNonNull(e.getCause()))
+                    .getUnboundProperties().stream()
+                            .filter(property -> !property.getValue().toString().isBlank())
+                            .map(property -> property.getName().toString())
+                            .toList();
         }
     }
 
-    private <T> T bind(String prefix, Class<T> type, BindHandler parent) {
+    private <T> T bind(String prefix, Class<T> type) {
         try {
-            return binder.bindOrCreate(prefix, Bindable.of(type), new Reader(parent));
+            return binder.bindOrCreate(prefix, Bindable.of(type), new Reader(BindHandler.DEFAULT));
         } catch (BindException e) {
-            if (e.getCause() instanceof SetupException problem) {
-                throw problem;
-            }
-            List<String> unknown = unknownNames(e);
             // Without the cause, whose message has the values.
-            throw unknown.isEmpty()
-                    ? new SetupException(
-                            e.getName() + " could not be read", "Check its form, and the indentation around it")
+            throw e.getCause() instanceof SetupException problem
+                    ? problem
                     : new SetupException(
-                            "There is no property " + String.join(" or ", unknown), "Correct the name, or remove it");
+                            e.getName() + " could not be read", "Check its form, and the indentation around it");
         }
-    }
-
-    private static List<String> unknownNames(BindException failure) {
-        return failure.getCause() instanceof UnboundConfigurationPropertiesException unbound
-                ? unbound.getUnboundProperties().stream()
-                        .filter(property -> !property.getValue().toString().isBlank())
-                        .map(property -> property.getName().toString())
-                        .toList()
-                : List.of();
     }
 
     private static void atLeast(String name, long value, long least, String spelling) {

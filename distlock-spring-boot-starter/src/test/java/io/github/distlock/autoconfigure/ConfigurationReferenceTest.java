@@ -27,7 +27,8 @@ class ConfigurationReferenceTest {
                     property.get("name").asString(),
                     property.path("defaultValue").asString(""));
         });
-        Map<String, String> documented = Pattern.compile("(?m)^\\| `((?:redis|distlock)\\.[\\w.-]+)` \\| ?(?:`(.*?)`)?")
+        Map<String, String> documented = Pattern.compile(
+                        "(?m)^\\| `((?:redis|distlock|management)\\.[\\w.-]+)` \\| ?(?:`(.*?)`)?")
                 .matcher(Files.readString(Path.of("../docs/configuration.md")))
                 .results()
                 .collect(Collectors.toMap(row -> row.group(1), row -> requireNonNullElse(row.group(2), "")));

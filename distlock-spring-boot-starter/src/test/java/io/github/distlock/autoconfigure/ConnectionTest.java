@@ -79,6 +79,16 @@ class ConnectionTest extends OnRedis {
     }
 
     @Test
+    void aBlankValueMeansTheDefaultAndAnUnreadNameIsWarnedOf(CapturedOutput log) {
+        Settings settings = app("distlock.lock.wait-time=", "distlock.lock.min-replicas=", "redis.mode=", "redis.db=3")
+                .get(Settings.class);
+        assertThat(settings.distlock.lock())
+                .extracting("waitTime", "minReplicas")
+                .containsExactly(ofSeconds(3), null);
+        assertThat(log).contains("does not read [redis.db]");
+    }
+
+    @Test
     void usesTheDatabaseOfTheUrl() {
         app("redis.address=redis://" + redis.address() + "/3")
                 .locks()
@@ -104,6 +114,7 @@ class ConnectionTest extends OnRedis {
                 "redis.master-name=main; Set redis.mode to sentinel",
                 "redis.host=cache; redis.host is set, but is not read, so Redis would be sought on localhost. Write redis.address",
                 "redis.mode=single|redis.port=PORT; redis.port is set",
+                "redis.address=localhost|redis.port=PORT; differs from the port of redis.address",
                 "spring.redis.host=cache; spring.redis.host is set",
                 "redis.adress=cache; There is no property redis.adress",
                 "redis.address=http://:SECRET@localhost:PORT; redis.address is not the address",
