@@ -15,7 +15,6 @@ import java.util.stream.Stream;
 
 /** Locks, against the peers and across the stores. */
 final class LockSuite {
-    private static final Runnable EMPTY = () -> {};
 
     private final Bench bench;
     private final Map<String, List<Locker>> clients = new LinkedHashMap<>();
@@ -31,16 +30,16 @@ final class LockSuite {
         add("Spring Integration", 8, () -> Locker.springIntegration(bench));
         // On few cores the JIT compiler needs long, and takes a core while it works.
         clients.forEach((name, library) ->
-                Round.run(bench.contestant(name, 8, Locker.calls(library, 8, EMPTY)), ofSeconds(15)));
-        compare("1 thread, no contention", 1, 1, 1, EMPTY);
-        compare("64 threads, 64 keys", 1, 64, 64, EMPTY);
-        compare("One hot key, 8 clients x 1 thread, empty body", 8, 8, 1, EMPTY);
+                Round.run(bench.contestant(name, 8, Locker.calls(library, 8, () -> {})), ofSeconds(15)));
+        compare("1 thread, no contention", 1, 1, 1, () -> {});
+        compare("64 threads, 64 keys", 1, 64, 64, () -> {});
+        compare("One hot key, 8 clients x 1 thread, empty body", 8, 8, 1, () -> {});
 
         add(
                 "distlock, handoff-window 0",
                 2,
                 () -> Locker.distlock(bench, bench.redis, "distlock.lock.handoff-window=0"));
-        compare("One hot key, 2 clients x 32 threads, empty body", 2, 64, 1, EMPTY);
+        compare("One hot key, 2 clients x 32 threads, empty body", 2, 64, 1, () -> {});
 
         Lock inProcess = new ReentrantLock(true);
         add("in-process fair lock", 2, () -> Locker.of(key -> inProcess));
@@ -59,7 +58,7 @@ final class LockSuite {
                             .map(store -> new Contestant(
                                     store.getKey(),
                                     threads,
-                                    Locker.calls(requireNonNull(clients.get(store.getKey())), threads, EMPTY),
+                                    Locker.calls(requireNonNull(clients.get(store.getKey())), threads, () -> {}),
                                     store.getValue().servers().stream()
                                             .filter(RedisProcess.class::isInstance)
                                             .map(RedisProcess.class::cast)

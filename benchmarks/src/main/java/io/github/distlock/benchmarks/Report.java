@@ -101,6 +101,8 @@ final class Report {
     private static String cell(Object value) {
         return value instanceof Double number
                 ? String.format(Locale.ROOT, number < 10 ? "%.2f" : "%,.0f", number)
-                : value instanceof Number ? String.format(Locale.ROOT, "%,d", value) : value.toString();
+                : value instanceof Number whole
+                        ? String.format(Locale.ROOT, "%,d", whole.longValue())
+                        : value.toString();
     }
 }

@@ -64,6 +64,7 @@ final class Fingerprint {
         return digest;
     }
 
+    @SuppressWarnings("JavaUtilDate") // The SQL subclasses of Date refuse toInstant().
     private Stream<?> parts(Object value) {
         if (value instanceof byte[] bytes) {
             return Stream.of("bytes", bytes);
