@@ -109,7 +109,7 @@ public final class RedisProcess implements Server {
     }
 
     public String info(String field) {
-        return ((String) call("INFO", "everything"))
+        return ((String) call("INFO", sentinel ? "sentinel" : "everything"))
                 .lines()
                 .filter(line -> line.startsWith(field + ":"))
                 .map(line -> line.substring(field.length() + 1))
