@@ -6,6 +6,7 @@ import io.github.distlock.lock.LockHandle;
 import io.github.distlock.lock.LockOptions;
 import io.github.distlock.lock.LockTemplate;
 import java.lang.management.ManagementFactory;
+import java.util.Arrays;
 import java.util.List;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -29,20 +30,23 @@ final class GrowthSuite {
                 "scripts that carried them");
         for (int count : List.of(10_000, 100_000)) {
             LockHandle[] held = new LockHandle[count];
-            long before = heap();
             inThreads(
                     50,
                     thread -> IntStream.iterate(thread, i -> i < count, i -> i + 50)
                             .forEach(i -> held[i] = locks.acquire(LockOptions.key("order:" + i))));
-            long bytes = (heap() - before) / count;
             bench.redis.call("CONFIG", "RESETSTAT");
             Thread.sleep(30_000);
-            bench.report.row(count, bytes, bench.redis.calls("pexpire"), bench.redis.calls("evalsha"));
+            long renewals = bench.redis.calls("pexpire");
+            long scripts = bench.redis.calls("evalsha");
             Assert.state(Stream.of(held).allMatch(LockHandle::isHeld), "A lock was lost");
+            // Measured across the release, by when the remains of earlier suites are gone.
+            long whileHeld = heap();
             inThreads(
                     50,
                     thread -> IntStream.iterate(thread, i -> i < count, i -> i + 50)
                             .forEach(i -> held[i].close()));
+            Arrays.fill(held, null);
+            bench.report.row(count, (whileHeld - heap()) / count, renewals, scripts);
         }
 
         List<Locker> clients = List.of(Locker.distlock(bench, bench.redis), Locker.distlock(bench, bench.redis));

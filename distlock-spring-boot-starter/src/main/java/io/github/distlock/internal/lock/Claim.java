@@ -25,6 +25,9 @@ public interface Claim {
     /** Frees the lock after {@code keep}. Never fails: what cannot be done now goes on in the background. */
     CompletableFuture<Release> release(long keep);
 
+    /** After a release that was awaited, hints that the next holder has come and gone. The listener may never run. */
+    default void afterSuccessor(Runnable listener) {}
+
     /** For a store that learns of a loss without being asked. */
     default void onLost(Runnable listener) {}
 

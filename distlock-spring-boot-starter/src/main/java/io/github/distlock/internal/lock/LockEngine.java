@@ -29,7 +29,7 @@ import java.util.stream.Collectors;
  */
 public final class LockEngine {
 
-    /** How long the next local waiter holds back after a release, so that other instances get there first. */
+    /** How long at most the next local waiter holds back after a release, so that another instance goes first. */
     private static final long COURTESY = MILLISECONDS.toNanos(2);
 
     final LockSettings settings;
@@ -98,6 +98,7 @@ public final class LockEngine {
             watchdog.forget(lease);
             if (release == Claim.Release.AWAITED && lines.waiting(lease.id) > 0) {
                 scheduler.after(COURTESY, () -> passTurn(lease));
+                lease.claim.afterSuccessor(() -> passTurn(lease));
             } else {
                 passTurn(lease);
             }

@@ -10,7 +10,9 @@ import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
 import org.jspecify.annotations.Nullable;
 import org.redisson.client.ChannelName;
@@ -75,12 +77,18 @@ final class Subscriber {
     synchronized void remove(String channel, Runnable listener) {
         Topic topic = topics.get(channel);
         if (topic != null && topic.listeners.remove(listener) && topic.listeners.isEmpty()) {
-            scheduler.after(LINGER, () -> {
-                synchronized (this) {
-                    topic.reconcile();
-                }
-            });
+            boolean lingers = topic.wantedUntil != 0;
+            topic.wantedUntil = scheduler.now() + LINGER;
+            if (!lingers) {
+                scheduler.after(LINGER, topic::lapse);
+            }
         }
+    }
+
+    synchronized Optional<CompletableFuture<Void>> secondMessage(String channel) {
+        return Optional.ofNullable(topics.get(channel))
+                .filter(topic -> topic.state == State.ON)
+                .map(topic -> topic.second);
     }
 
     synchronized void close() {
@@ -107,6 +115,10 @@ final class Subscriber {
         final boolean sharded;
         final Set<Runnable> listeners = new LinkedHashSet<>();
         State state = State.OFF;
+        CompletableFuture<Void> next = new CompletableFuture<>();
+        CompletableFuture<Void> second = new CompletableFuture<>();
+        /** 0 unless it lingers. */
+        long wantedUntil;
 
         @Nullable
         Future<?> timeout;
@@ -120,7 +132,8 @@ final class Subscriber {
         /** Takes one step from the state it has towards the state that its listeners need. */
         void reconcile() {
             RedisPubSubConnection open = connection;
-            if (state == State.OFF && listeners.isEmpty()) {
+            boolean wanted = !listeners.isEmpty() || wantedUntil != 0;
+            if (state == State.OFF && !wanted) {
                 topics.remove(channel, this);
             } else if (state == State.OFF && open != null) {
                 await(State.SUBSCRIBING);
@@ -130,9 +143,20 @@ final class Subscriber {
                 } else {
                     open.subscribe(ByteArrayCodec.INSTANCE, name);
                 }
-            } else if (state == State.ON && listeners.isEmpty() && open != null) {
+            } else if (state == State.ON && !wanted && open != null) {
                 await(State.UNSUBSCRIBING);
                 open.unsubscribe(sharded ? PubSubType.SUNSUBSCRIBE : PubSubType.UNSUBSCRIBE, name);
+            }
+        }
+
+        void lapse() {
+            synchronized (Subscriber.this) {
+                if (scheduler.now() < wantedUntil) {
+                    scheduler.at(wantedUntil, this::lapse);
+                } else {
+                    wantedUntil = 0;
+                    reconcile();
+                }
             }
         }
 
@@ -163,6 +187,13 @@ final class Subscriber {
 
         @Override
         public void onMessage(CharSequence ignored, Object message) {
+            CompletableFuture<Void> heard;
+            synchronized (Subscriber.this) {
+                heard = next;
+                next = second;
+                second = new CompletableFuture<>();
+            }
+            heard.complete(null);
             wake();
         }
 

@@ -2,6 +2,8 @@ package io.github.distlock.internal.redis;
 
 import io.github.distlock.internal.Scheduler;
 import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 import org.redisson.client.RedisClient;
@@ -25,6 +27,13 @@ public final class Subscriptions {
     /** A subscription on the server that has the key. It starts with its first {@link Subscription#refresh}. */
     public Subscription of(String key, String channel, Runnable listener) {
         return new Subscription(Slots.of(key), channel, listener);
+    }
+
+    /** Empty unless the channel is subscribed. Completes with the second message from now, if it still is by then. */
+    public Optional<CompletableFuture<Void>> secondMessage(String key, String channel) {
+        return Optional.ofNullable(topology.master(Slots.of(key)))
+                .map(subscribers::get)
+                .flatMap(subscriber -> subscriber.secondMessage(channel));
     }
 
     void close() {

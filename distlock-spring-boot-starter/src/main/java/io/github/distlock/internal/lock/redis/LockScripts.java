@@ -13,6 +13,7 @@ import io.github.distlock.lock.LockType;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicLong;
@@ -92,9 +93,9 @@ public final class LockScripts {
                 redis.repeatable(RELEASE, List.of(name), args, scheduler.now() + CLEAN_UP_TIME);
                 throw Futures.rethrow(failure);
             }
-            return reply.number(0) == 0
-                    ? Claim.Release.NOT_HELD
-                    : reply.number(1) > 0 ? Claim.Release.AWAITED : Claim.Release.DONE;
+            long told = reply.number(1);
+            boolean others = told > 1 || (told == 1 && secondRelease(name).isEmpty());
+            return reply.number(0) == 0 ? Claim.Release.NOT_HELD : others ? Claim.Release.AWAITED : Claim.Release.DONE;
         });
     }
 
@@ -131,6 +132,11 @@ public final class LockScripts {
 
     public Subscriptions.Subscription releases(String name, Runnable listener) {
         return redis.subscriptions().of(name, channel(name), listener);
+    }
+
+    /** Empty unless this instance listens for the name's releases. */
+    Optional<CompletableFuture<Void>> secondRelease(String name) {
+        return redis.subscriptions().secondMessage(name, channel(name));
     }
 
     boolean isCluster() {

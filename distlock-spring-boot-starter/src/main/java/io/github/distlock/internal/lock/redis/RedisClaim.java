@@ -8,6 +8,7 @@ import io.github.distlock.internal.redis.Subscriptions;
 import io.github.distlock.lock.LockType;
 import java.time.Duration;
 import java.util.List;
+import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.concurrent.CompletableFuture;
 
@@ -23,6 +24,7 @@ final class RedisClaim extends PollingClaim {
     private final boolean queues;
     private volatile long ticket;
     private volatile boolean mayHaveLeftSomething;
+    private volatile Optional<CompletableFuture<Void>> successorReleased = Optional.empty();
 
     RedisClaim(
             String name,
@@ -93,7 +95,17 @@ final class RedisClaim extends PollingClaim {
     }
 
     @Override
+    public void afterSuccessor(Runnable listener) {
+        // The subscription lingers, so the successor sees that we wait, and gives way in turn.
+        Subscriptions.Subscription subscription = scripts.releases(name, () -> {});
+        subscription.refresh();
+        subscription.cancel();
+        successorReleased.ifPresent(released -> released.thenRun(listener));
+    }
+
+    @Override
     public CompletableFuture<Release> release(long keep) {
+        successorReleased = scripts.secondRelease(name);
         return scripts.release(name, owner, keep).exceptionally(failure -> Release.DONE);
     }
 }
