@@ -35,6 +35,17 @@ final class Bench implements AutoCloseable {
         this.report = report;
     }
 
+    /** On few cores the JIT compiler needs long, and takes a core while it works. */
+    void warmUp(Contestant contestant) {
+        Round.run(contestant, ofSeconds(15));
+    }
+
+    /** For contestants whose code has not run yet. */
+    void warmUpAndCompare(String workload, Contestant... contestants) {
+        Stream.of(contestants).forEach(this::warmUp);
+        compare(workload, contestants);
+    }
+
     /** The contestants take turns, and each round starts with the next, so that drift favours none. */
     void compare(String workload, Contestant... contestants) {
         Map<String, List<Round>> rounds = new LinkedHashMap<>();

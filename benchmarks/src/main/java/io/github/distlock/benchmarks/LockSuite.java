@@ -1,6 +1,5 @@
 package io.github.distlock.benchmarks;
 
-import static java.time.Duration.ofSeconds;
 import static java.util.Objects.requireNonNull;
 
 import io.github.distlock.testing.Deployment;
@@ -28,9 +27,7 @@ final class LockSuite {
         add("lock4j", 8, () -> Locker.lock4j(bench));
         add("RLock", 8, () -> Locker.rlock(bench));
         add("Spring Integration", 8, () -> Locker.springIntegration(bench));
-        // On few cores the JIT compiler needs long, and takes a core while it works.
-        clients.forEach((name, library) ->
-                Round.run(bench.contestant(name, 8, Locker.calls(library, 8, () -> {})), ofSeconds(15)));
+        clients.forEach((name, library) -> bench.warmUp(bench.contestant(name, 8, Locker.calls(library, 8, () -> {}))));
         compare("1 thread, no contention", 1, 1, 1, () -> {});
         compare("64 threads, 64 keys", 1, 64, 64, () -> {});
         compare("One hot key, 8 clients x 1 thread, empty body", 8, 8, 1, () -> {});

@@ -40,7 +40,7 @@ final class ScriptSuite {
         String sha = rscript.scriptLoad(text);
         StringRedisTemplate template = new StringRedisTemplate(bench.lettuce());
         RedisScript<Long> script = RedisScript.of(text, Long.class);
-        bench.compare(
+        bench.warmUpAndCompare(
                 "The deduction script, 64 threads",
                 bench.contestant("distlock", 64, thread -> ours.deduct("phone", 1) >= 0),
                 bench.contestant("distlock, rollback = false", 64, thread -> ours.deductPlainly("phone", 1) >= 0),

@@ -32,7 +32,7 @@ final class StockSuite {
         bench.report.table("Memory in Redis", "orders with 19-digit ids and no buyer", "bytes for each");
         bench.report.row(200_000, (Long.parseLong(bench.redis.info("used_memory")) - before) / 200_000);
 
-        bench.compare(
+        bench.warmUpAndCompare(
                 "StockTemplate, 64 threads",
                 bench.contestant("distlock", 64, thread -> deduct(stock, "plenty") == DeductResult.DEDUCTED),
                 bench.contestant("distlock, SOLD_OUT", 64, thread -> deduct(stock, "gone") == DeductResult.SOLD_OUT),
