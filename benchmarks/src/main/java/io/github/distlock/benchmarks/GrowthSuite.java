@@ -8,6 +8,7 @@ import io.github.distlock.lock.LockTemplate;
 import java.lang.management.ManagementFactory;
 import java.util.Arrays;
 import java.util.List;
+import java.util.function.IntConsumer;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.springframework.util.Assert;
@@ -30,10 +31,7 @@ final class GrowthSuite {
                 "scripts that carried them");
         for (int count : List.of(10_000, 100_000)) {
             LockHandle[] held = new LockHandle[count];
-            inThreads(
-                    50,
-                    thread -> IntStream.iterate(thread, i -> i < count, i -> i + 50)
-                            .forEach(i -> held[i] = locks.acquire(LockOptions.key("order:" + i))));
+            forEachIndex(count, i -> held[i] = locks.acquire(LockOptions.key("order:" + i)));
             bench.redis.call("CONFIG", "RESETSTAT");
             Thread.sleep(30_000);
             long renewals = bench.redis.calls("pexpire");
@@ -41,10 +39,7 @@ final class GrowthSuite {
             Assert.state(Stream.of(held).allMatch(LockHandle::isHeld), "A lock was lost");
             // Measured across the release, by when the remains of earlier suites are gone.
             long whileHeld = heap();
-            inThreads(
-                    50,
-                    thread -> IntStream.iterate(thread, i -> i < count, i -> i + 50)
-                            .forEach(i -> held[i].close()));
+            forEachIndex(count, i -> held[i].close());
             Arrays.fill(held, null);
             bench.report.row(count, (whileHeld - heap()) / count, renewals, scripts);
         }
@@ -56,6 +51,12 @@ final class GrowthSuite {
                         .map(threads ->
                                 bench.contestant(threads + " threads", threads, Locker.calls(clients, 1, () -> {})))
                         .toArray(Contestant[]::new));
+    }
+
+    private static void forEachIndex(int count, IntConsumer task) {
+        inThreads(
+                50,
+                thread -> IntStream.iterate(thread, i -> i < count, i -> i + 50).forEach(task));
     }
 
     private static long heap() {

@@ -93,9 +93,13 @@ public final class LockScripts {
                 redis.repeatable(RELEASE, List.of(name), args, scheduler.now() + CLEAN_UP_TIME);
                 throw Futures.rethrow(failure);
             }
+            if (reply.number(0) == 0) {
+                return Claim.Release.NOT_HELD;
+            }
+            // A lone listener may be this instance's own lingering subscription.
             long told = reply.number(1);
             boolean others = told > 1 || (told == 1 && secondRelease(name).isEmpty());
-            return reply.number(0) == 0 ? Claim.Release.NOT_HELD : others ? Claim.Release.AWAITED : Claim.Release.DONE;
+            return others ? Claim.Release.AWAITED : Claim.Release.DONE;
         });
     }
 

@@ -105,6 +105,7 @@ final class RedisClaim extends PollingClaim {
 
     @Override
     public CompletableFuture<Release> release(long keep) {
+        // Asked before sending: the first message from now is our own release, and the second the successor's.
         successorReleased = scripts.secondRelease(name);
         return scripts.release(name, owner, keep).exceptionally(failure -> Release.DONE);
     }
