@@ -29,6 +29,7 @@ import org.redisson.api.RedissonClient;
 import org.redisson.codec.SerializationCodec;
 import org.redisson.config.Config;
 import org.springframework.boot.SpringApplication;
+import org.springframework.boot.test.context.FilteredClassLoader;
 import org.springframework.boot.test.system.CapturedOutput;
 
 class ConnectionTest extends OnRedis {
@@ -143,6 +144,13 @@ class ConnectionTest extends OnRedis {
     void stopsStartUpWithThePropertyAndTheFixButNoSecret(String properties, String message, CapturedOutput log) {
         assertThat(App.refusal(filled(properties))).contains(message).doesNotContain("s3cr");
         assertThat(log).doesNotContain("s3cr");
+    }
+
+    @Test
+    void zooKeeperWithoutCuratorNamesTheDependency() {
+        App.Setup noCurator = context -> context.setClassLoader(new FilteredClassLoader("org.apache.curator"));
+        assertThat(App.refusal(redis, noCurator, "distlock.zookeeper.connect-string=" + redis.address()))
+                .contains("Curator is missing", "org.apache.curator:curator-recipes");
     }
 
     @Test

@@ -44,6 +44,21 @@ class SingleStockTest extends StockContract<Independent> {
     }
 
     @Test
+    void remembersOrdersAndRefundsForTheOrderTtl() {
+        stock.create(item, 2, StockOptions.segments(1));
+        try (App app = new App(deployment, "distlock.stock.order-ttl=2h")) {
+            app.stock().deduct(StockOrder.of(item, "sold", 1));
+            app.stock().deduct(StockOrder.of(item, "refunded", 1));
+            app.stock().refund(StockOrder.of(item, "refunded", 1));
+            app.stock().refund(StockOrder.of(item, "unknown", 1));
+        }
+        assertThat(Stream.of("sold", "refunded", "unknown"))
+                .allSatisfy(id -> assertThat(
+                                (Long) serverOf(item).call("TTL", segments().get(0) + "::" + id))
+                        .isBetween(6000L, 7200L));
+    }
+
+    @Test
     void readsTheDocumentedLayout() {
         RedisProcess redis = serverOf(item);
         redis.call("HSET", "distlock:stock:item:" + item, "generation", "g", "tags", "{1} {2}", "limit", 2);
