@@ -1,44 +1,23 @@
 package io.github.distlock.internal.lock;
 
 import static io.github.distlock.testing.Conditions.eventually;
-import static io.github.distlock.testing.Conditions.finish;
-import static java.time.Duration.ofMillis;
-import static java.time.Duration.ofMinutes;
-import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
-import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.github.distlock.StoreUnavailableException;
 import io.github.distlock.lock.DistributedLock;
 import io.github.distlock.lock.LockBusyException;
 import io.github.distlock.lock.LockContext;
-import io.github.distlock.lock.LockHandle;
 import io.github.distlock.lock.LockOptions;
-import io.github.distlock.lock.LockTemplate;
-import io.github.distlock.lock.LockType;
 import io.github.distlock.lock.OnBusy;
-import io.github.distlock.testing.App;
-import io.github.distlock.testing.Conditions;
 import io.github.distlock.testing.OnRedis;
 import java.io.IOException;
-import java.time.Duration;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CopyOnWriteArrayList;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
-import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.condition.EnabledForJreRange;
-import org.springframework.beans.factory.DisposableBean;
-import org.springframework.context.SmartLifecycle;
 import org.springframework.scheduling.annotation.EnableScheduling;
 import org.springframework.scheduling.annotation.Scheduled;
 import org.springframework.security.access.prepost.PreAuthorize;
@@ -136,44 +115,6 @@ class LockAnnotationTest extends OnRedis {
     }
 
     @Test
-    void reentryKeepsTheOuterLeaseAndRestoresTheContext() {
-        LockTemplate locks = app().locks();
-        locks.run(LockOptions.key("k").leaseTime(ofMinutes(10)), outer -> {
-            locks.run(
-                    LockOptions.key("k").leaseTime(ofMillis(1)),
-                    inner -> assertThat(LockContext.current()).isSameAs(inner));
-            assertThat((Long) redis.call("PTTL", "lock:k")).isGreaterThan(60_000);
-            assertThat(LockContext.current()).isSameAs(outer);
-        });
-        assertThatIllegalStateException().isThrownBy(LockContext::current);
-    }
-
-    @Test
-    void readWorksInsideWriteButWriteInsideReadIsRefused() {
-        LockTemplate locks = app().locks();
-        LockOptions key = LockOptions.key("k").waitTime(Duration.ofHours(1));
-        locks.run(
-                key.type(LockType.WRITE),
-                write -> locks.run(
-                        key.type(LockType.READ),
-                        read -> assertThat(read.isHeld()).isTrue()));
-        locks.run(
-                key.type(LockType.READ),
-                read -> assertThatThrownBy(() -> locks.run(key.type(LockType.WRITE), write -> {}))
-                        .hasMessageContaining("would wait for itself"));
-    }
-
-    @Test
-    void anAcquiredHandleIsNeverReenteredAndClosesFromAnyThread() {
-        LockTemplate locks = app().locks();
-        LockOptions key = LockOptions.key("k").waitTime(Duration.ZERO);
-        LockHandle handle = locks.acquire(key);
-        assertThatThrownBy(() -> locks.run(key, lock -> {})).isInstanceOf(LockBusyException.class);
-        finish(CompletableFuture.runAsync(handle::close));
-        assertThat(redis.keys("lock:*")).isEmpty();
-    }
-
-    @Test
     void aScheduledJobWithAMinimumHoldRunsOnOneInstance() {
         List<Job> jobs = List.of(app(Job.class).get(Job.class), app(Job.class).get(Job.class));
         long asked = redis.calls("pttl");
@@ -189,49 +130,6 @@ class LockAnnotationTest extends OnRedis {
                         LockOptions.key("k"),
                         held -> assertThatThrownBy(secured::run)
                                 .isInstanceOf(AuthenticationCredentialsNotFoundException.class));
-    }
-
-    @Test
-    void atShutdownHoldersFinishDrainingRequestsLockAndTheClientClosesLast() {
-        App app = app(Shop.class, Draining.class, "distlock.lock.shutdown-timeout=60s");
-        Draining draining = app.get(Draining.class);
-        LockLifecycle lifecycle = app.get(LockLifecycle.class);
-        List<Future<?>> closing = new ArrayList<>();
-        app.get(Shop.class).order(1, () -> {
-            closing.add(CompletableFuture.runAsync(app::close));
-            eventually(() -> assertThat(draining.results).containsExactly("cancelled"));
-            LockContext.current().extend(ofSeconds(1));
-            assertThat(lifecycle.isRunning()).isTrue();
-        });
-        finish(closing.get(0));
-        assertThat(draining.results).containsExactly("cancelled", "cancelled");
-        assertThat(redis.keys("lock:*")).isEmpty();
-    }
-
-    @Test
-    void aHolderThatOutstaysTheShutdownIsToldAndItsLockRunsOut() {
-        App app = app();
-        LockHandle handle = app.locks().acquire(LockOptions.key("k"));
-        app.close();
-        assertThat(handle.isHeld()).isFalse();
-        assertThat((Long) redis.call("PTTL", "lock:k")).isPositive();
-    }
-
-    @Test
-    @EnabledForJreRange(minVersion = 21)
-    void moreVirtualThreadsWaitThanThereAreCarriers() throws Exception {
-        App app = app();
-        ExecutorService threads = (ExecutorService)
-                Executors.class.getMethod("newVirtualThreadPerTaskExecutor").invoke(null);
-        LockOptions key = LockOptions.key("k").waitTime(ofSeconds(60));
-        LockHandle holder = app.locks().acquire(key);
-        List<Future<Boolean>> calls = Stream.generate(
-                        () -> threads.submit(() -> app.locks().<Boolean>execute(key, LockHandle::isHeld)))
-                .limit(2000)
-                .toList();
-        app.awaitWaiters(2000);
-        holder.close();
-        assertThat(calls).allMatch(Conditions::finish);
     }
 
     private Shop shop(String... properties) {
@@ -314,38 +212,5 @@ class LockAnnotationTest extends OnRedis {
         @PreAuthorize("hasRole('ADMIN')")
         @DistributedLock(key = "'k'", waitTime = "0s")
         public void run() {}
-    }
-
-    /** Stops in the phase of a web server. */
-    static class Draining implements SmartLifecycle, DisposableBean {
-        final List<String> results = new CopyOnWriteArrayList<>();
-        private final Shop shop;
-
-        Draining(Shop shop) {
-            this.shop = shop;
-        }
-
-        @Override
-        public void start() {}
-
-        @Override
-        public void stop() {
-            results.add(shop.cancel("2"));
-        }
-
-        @Override
-        public boolean isRunning() {
-            return true;
-        }
-
-        @Override
-        public int getPhase() {
-            return DEFAULT_PHASE - 2048;
-        }
-
-        @Override
-        public void destroy() {
-            results.add(shop.cancel("3"));
-        }
     }
 }

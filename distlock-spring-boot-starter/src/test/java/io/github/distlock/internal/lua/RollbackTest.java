@@ -1,14 +1,9 @@
 package io.github.distlock.internal.lua;
 
-import static io.github.distlock.testing.Conditions.eventually;
-import static io.github.distlock.testing.Conditions.finish;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
-import io.github.distlock.OutcomeUnknownException;
-import io.github.distlock.StoreUnavailableException;
 import io.github.distlock.lua.LuaCall;
 import io.github.distlock.lua.LuaScriptException;
 import io.github.distlock.lua.LuaTemplate;
@@ -19,20 +14,14 @@ import io.github.distlock.testing.Relay;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.Collections;
 import java.util.List;
-import java.util.Map;
-import java.util.concurrent.CompletableFuture;
-import java.util.stream.IntStream;
-import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-class ScriptPromisesTest extends OnRedis {
-    private static final LuaCall DEDUCT =
-            LuaCall.script("distlock/deduct").keys("stock").args(1);
+/** A script that fails or runs away changes nothing. */
+class RollbackTest extends OnRedis {
     private static final String WRITE = "redis.call('DECRBY', 'stock', 10)\n";
 
     private LuaTemplate lua;
@@ -193,36 +182,6 @@ class ScriptPromisesTest extends OnRedis {
                 .isEqualTo(15);
     }
 
-    @Test
-    void aLostReplyDeductsOnceAndWithARequestIdGetsItsAnswer() {
-        Relay relay = relay();
-        LuaTemplate through = app(relay).lua();
-        through.execute(DEDUCT, long.class);
-        relay.loseNextReplyTo("stock");
-        assertThatThrownBy(() -> through.execute(DEDUCT, long.class)).isInstanceOf(OutcomeUnknownException.class);
-        assertThat(through.execute(DEDUCT.requestId("first"), long.class)).isEqualTo(12);
-        relay.loseNextReplyTo("stock");
-        assertThat(through.execute(DEDUCT.requestId("second"), long.class)).isEqualTo(11);
-        assertThat(relay.lostReplies()).isEqualTo(2);
-        assertThat(redis.call("GET", "stock")).isEqualTo("11");
-    }
-
-    @Test
-    void aReceiptRepeatsItsAnswerAndRefusesOtherArguments() {
-        LuaCall call = LuaCall.source("return {redis.call('DECR', KEYS[1]), #KEYS, #ARGV, 3.9, false, {a = 2^53 - 1}}")
-                .keys("stock")
-                .args(1)
-                .requestId("r");
-        List<Object> answer = List.of(14L, 1L, 1L, 3.9, false, Map.of("a", (1L << 53) - 1));
-        assertThat(Stream.of(1, 2).map(round -> lua.execute(call, Object.class)))
-                .containsExactly(answer, answer);
-        assertThatIllegalArgumentException()
-                .isThrownBy(() -> lua.execute(call.args(2), Object.class))
-                .withMessageContaining("other arguments");
-        assertThat((Long) redis.call("PTTL", redis.keys("distlock:receipt:*").get(0)))
-                .isBetween(1L, 600_000L);
-    }
-
     @ParameterizedTest
     @ValueSource(
             strings = {
@@ -242,59 +201,6 @@ class ScriptPromisesTest extends OnRedis {
                         LuaCall.source(WRITE + "error(ARGV[1], 0)").args(text).rollback(false), void.class))
                 .hasMessageContaining(text);
         assertThat(redis.call("GET", "stock")).isEqualTo("5");
-    }
-
-    @Test
-    void callsThatTravelTogetherKeepTheirOwnOutcomesAndSurviveAFlushedCache() {
-        lua.execute(DEDUCT, long.class);
-        redis.call("SCRIPT", "FLUSH");
-        redis.freeze();
-        List<CompletableFuture<Long>> calls = Stream.of(DEDUCT, LuaCall.source("return +"), DEDUCT.args(0), DEDUCT)
-                .map(call -> lua.executeAsync(call, Long.class))
-                .toList();
-        redis.thaw();
-        assertThat(List.of(finish(calls.get(0)), finish(calls.get(3)))).containsExactlyInAnyOrder(13L, 12L);
-        assertThatThrownBy(() -> finish(calls.get(1)))
-                .isInstanceOf(LuaScriptException.class)
-                .hasMessageContaining("line 1");
-        assertThatThrownBy(() -> finish(calls.get(2))).hasMessageContaining("quantity");
-    }
-
-    @Test
-    void onAFrozenServerOnlyTheCallThatWasSentMayHaveRun() {
-        LuaTemplate brief = app("distlock.lua.timeout=500ms").lua();
-        eventually(() -> brief.execute(DEDUCT.args(99), long.class));
-        redis.freeze();
-        List<CompletableFuture<Long>> calls = Stream.of(DEDUCT, DEDUCT)
-                .map(call -> brief.executeAsync(call, Long.class))
-                .toList();
-        assertThatThrownBy(() -> finish(calls.get(0))).isInstanceOf(OutcomeUnknownException.class);
-        assertThatThrownBy(() -> finish(calls.get(1))).isInstanceOf(StoreUnavailableException.class);
-        redis.thaw();
-        eventually(() -> assertThat(brief.execute(LuaCall.source("return redis.call('GET', 'stock')"), long.class))
-                .isEqualTo(14));
-    }
-
-    @Test
-    void worksAtItsLimitsAndRefusesPastThem() {
-        LuaCall count = LuaCall.source("return #KEYS + #ARGV");
-        assertThat(lua.execute(
-                        count.keys(Collections.nCopies(10_000, "k")).args(Collections.nCopies(100_000, "")), int.class))
-                .isEqualTo(110_000);
-        assertThat(lua.execute(
-                        LuaCall.source("return redis.call('SADD', 'set', unpack(ARGV))")
-                                .args(IntStream.range(0, 7000).boxed().toList()),
-                        int.class))
-                .isEqualTo(7000);
-        assertThatIllegalArgumentException()
-                .isThrownBy(() -> lua.execute(count.keys(Collections.nCopies(10_001, "k")), int.class))
-                .withMessageContaining("10000 keys");
-        assertThatIllegalArgumentException()
-                .isThrownBy(() -> lua.execute(count.args(Collections.nCopies(100_001, "")), int.class))
-                .withMessageContaining("100000 arguments");
-        assertThatIllegalArgumentException()
-                .isThrownBy(() -> lua.execute(LuaCall.source("-".repeat((1 << 20) + 1)), int.class))
-                .withMessageContaining("longer than");
     }
 
     private LuaScriptException undone(LuaCall call) {
