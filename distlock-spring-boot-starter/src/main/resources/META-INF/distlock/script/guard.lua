@@ -1,6 +1,7 @@
 -- The `redis` that a user's script sees: it counts steps, lets reads through, journals writes and holds messages back.
 local inverses, resp = {}, 2
 local journal, undo, messages, error_line
+local wrote -- whether the server has accepted a command that may write
 local read_key, read_value -- the latest GET, until anything is written
 
 local function attempt(...)
@@ -17,7 +18,9 @@ local function attempt(...)
     and (name == 'DECRBY' or name == 'INCRBY' or name == 'DECR' or name == 'INCR') then
     -- Check a counter, then move it: the hottest script of all has read its own inverse.
     inverses[#inverses + 1], read_value = {'SET', key, read_value, 'KEEPTTL'}, nil
-    return redis.pcall(...)
+    local reply = redis.pcall(...)
+    wrote = wrote or type(reply) == 'number'
+    return reply
   elseif string.find(' MGET EXISTS TYPE TTL PTTL STRLEN GETRANGE GETBIT BITCOUNT HGET HMGET HGETALL HEXISTS HLEN HKEYS \
     HVALS SISMEMBER SMISMEMBER SMEMBERS SCARD SRANDMEMBER ZSCORE ZCARD ZCOUNT ZRANK ZREVRANK ZRANGE ZREVRANGE LLEN \
     ZRANGEBYSCORE ZREVRANGEBYSCORE LINDEX LRANGE XLEN XRANGE XREVRANGE XINFO TIME PING ECHO INFO OBJECT PUBSUB ',
@@ -44,8 +47,11 @@ local function attempt(...)
     return {err = after}
   end
   local reply = redis.pcall(...)
-  if type(after) == 'function' and not (type(reply) == 'table' and reply.err) then
-    after(reply)
+  if type(reply) ~= 'table' or not reply.err then
+    wrote = true
+    if type(after) == 'function' then
+      after(reply)
+    end
   end
   return reply
 end

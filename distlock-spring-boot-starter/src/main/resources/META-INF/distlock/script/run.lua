@@ -89,23 +89,25 @@ if reply[1] == 1 then
   if inverses then
     redis.setresp(2)
     local refusal = (undo or select(2, open_journal(inverses)))()
-    undone = not refusal
+    undone = not (refusal and wrote) -- A server that refused every write refuses their inverses too.
     reply[2] = undone and reply[2] or reply[2] .. '; then its undo failed: ' .. refusal
   end
   reply[4] = undone and 1 or 0
-  if string.find(reply[2], "READONLY You can't write", 1, true) then
-    -- If the server has indeed become a replica, nothing was written, and the client may try the new master.
+  local state = string.match(reply[2], "(READONLY) You can't write") or string.match(reply[2], '(NOREPLICAS) Not enough')
+  if state then
+    -- If the server does refuse all writes, nothing was written, and the client may try again.
     local refusal = redis.pcall('EXPIRE', KEYS[1] or receipt or 'distlock', 'never')
-    if string.find(refusal.err, 'READONLY', 1, true) then
+    if string.find(refusal.err, state, 1, true) then
       return refusal
     end
-  end
-elseif messages then
-  for _, message in ipairs(messages) do
-    redis.pcall(unpack(message))
   end
 end
 if receipt and not undone then
   redis.call('SET', receipt, cmsgpack.pack(digest, reply), 'PX', life)
+end
+if messages and reply[1] == 0 then -- After the receipt, since a call whose receipt is refused is sent again.
+  for _, message in ipairs(messages) do
+    redis.pcall(unpack(message))
+  end
 end
 return reply

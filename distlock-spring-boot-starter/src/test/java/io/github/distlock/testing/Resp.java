@@ -13,11 +13,11 @@ import java.util.ArrayList;
 import java.util.List;
 
 /** The least of Redis's protocol, so that tests see the server with none of the code under test between. */
-final class Resp {
+public final class Resp implements AutoCloseable {
     private final Socket socket;
     private final DataInputStream in;
 
-    Resp(int port, String password) throws IOException {
+    public Resp(int port, String password) throws IOException {
         socket = new Socket(InetAddress.getLoopbackAddress(), port);
         socket.setSoTimeout(30_000);
         in = new DataInputStream(new BufferedInputStream(socket.getInputStream()));
@@ -26,7 +26,7 @@ final class Resp {
         }
     }
 
-    Object call(Object... command) throws IOException {
+    public Object call(Object... command) throws IOException {
         StringBuilder request = new StringBuilder("*" + command.length + "\r\n");
         for (Object part : command) {
             request.append('$')
@@ -39,7 +39,8 @@ final class Resp {
         return read();
     }
 
-    void close() {
+    @Override
+    public void close() {
         try {
             socket.close();
         } catch (IOException e) {

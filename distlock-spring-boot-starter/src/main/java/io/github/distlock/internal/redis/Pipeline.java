@@ -17,8 +17,8 @@ import org.redisson.client.protocol.RedisCommands;
 final class Pipeline {
 
     /** Errors by which Redis says that it did not run the script, or that the script could write nothing. */
-    private static final Pattern NOT_RUN =
-            Pattern.compile("^(LOADING|BUSY|TRYAGAIN|CLUSTERDOWN|MASTERDOWN|NOREPLICAS) |READONLY You can't write");
+    private static final Pattern NOT_RUN = Pattern.compile(
+            "^(LOADING|BUSY|TRYAGAIN|CLUSTERDOWN|MASTERDOWN) |READONLY You can't write|NOREPLICAS Not enough");
 
     private final List<Call> calls;
     private final long sentAt;

@@ -13,6 +13,7 @@ import io.github.distlock.lua.LuaScriptException;
 import io.github.distlock.lua.LuaTemplate;
 import io.github.distlock.testing.OnRedis;
 import io.github.distlock.testing.Relay;
+import io.github.distlock.testing.Timers;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
@@ -79,6 +80,13 @@ class DeliveryTest extends OnRedis {
                 .isInstanceOf(LuaScriptException.class)
                 .hasMessageContaining("line 1");
         assertThatThrownBy(() -> finish(calls.get(2))).hasMessageContaining("quantity");
+    }
+
+    @Test
+    void aLoneCallWaitsForNoTimer() {
+        Timers timers = new Timers("Lane", "Redis");
+        assertThat(finish(app(timers).lua().executeAsync(DEDUCT, Long.class))).isEqualTo(14);
+        assertThat(timers.isHolding()).isTrue();
     }
 
     @Test

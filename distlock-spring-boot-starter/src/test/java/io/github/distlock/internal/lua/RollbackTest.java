@@ -1,5 +1,6 @@
 package io.github.distlock.internal.lua;
 
+import static io.github.distlock.testing.Conditions.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
@@ -132,6 +133,44 @@ class RollbackTest extends OnRedis {
                 .isOne();
     }
 
+    @ParameterizedTest
+    @ValueSource(strings = {WRITE, "redis.call('GET', 'stock') " + WRITE, "redis.call('SET', 'stock', 1)"})
+    void aFirstWriteThatTheServerRefusesIsReportedAsNoChange(String write) throws IOException {
+        Path folder = Processes.newFolder();
+        RedisProcess server = closing(new RedisProcess("dir " + folder));
+        server.call("SET", "stock", 15);
+        LuaTemplate refused = app(server).lua();
+        LuaCall call = LuaCall.source(write).requestId("r");
+
+        server.call("CONFIG", "SET", "maxmemory", 1);
+        assertThatThrownBy(() -> refused.execute(call, void.class))
+                .hasMessageContainingAll("OOM", "(nothing was changed)");
+        server.call("CONFIG", "SET", "maxmemory", 0);
+
+        Files.delete(folder);
+        server.call("CONFIG", "SET", "save", "3600 1");
+        server.call("BGSAVE");
+        eventually(() -> assertThat(server.info("rdb_last_bgsave_status")).isEqualTo("err"));
+        assertThatThrownBy(() -> refused.execute(call, void.class))
+                .hasMessageContainingAll("MISCONF", "(nothing was changed)");
+        assertThat(server.keys("*")).containsExactly("stock");
+        assertThat(server.call("GET", "stock")).isEqualTo("15");
+    }
+
+    @Test
+    void aDeniedInverseIsReportedOnlyIfThereWasSomethingToUndo() {
+        RedisProcess server = closing(new RedisProcess("user shop on >pw ~* &* +@all -set -incr"));
+        server.call("SET", "stock", 15);
+        LuaTemplate denied =
+                app(server, "redis.username=shop", "redis.password=pw").lua();
+        assertThatThrownBy(() -> denied.execute(LuaCall.source("redis.call('INCR', 'stock')"), void.class))
+                .hasMessageEndingWith("(nothing was changed)");
+        for (String write : List.of(WRITE, "redis.call('GET', 'stock') " + WRITE)) {
+            assertThatThrownBy(() -> denied.execute(LuaCall.source(write + "error('late')"), void.class))
+                    .hasMessageContainingAll("its undo failed", "remain");
+        }
+    }
+
     @Test
     void messagesAreHeldBackUntilSuccess() {
         long before = redis.calls("publish");
@@ -190,6 +229,7 @@ class RollbackTest extends OnRedis {
                 "NOSCRIPT x",
                 "MOVED 1 127.0.0.1:1",
                 "LOADING x",
+                "NOREPLICAS Not enough good replicas to write.",
                 "READONLY You can't write against a read only replica.",
                 "two\r\nlines"
             })
