@@ -3,6 +3,7 @@ package io.github.distlock.autoconfigure;
 import static io.github.distlock.testing.Conditions.eventually;
 import static io.github.distlock.testing.Conditions.inThread;
 import static java.time.Duration.ofSeconds;
+import static java.util.stream.Collectors.toMap;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -12,6 +13,7 @@ import io.github.distlock.lock.LockContext;
 import io.github.distlock.lock.LockLostException;
 import io.github.distlock.lock.LockOptions;
 import io.github.distlock.lua.AtomicLua;
+import io.github.distlock.lua.LuaCall;
 import io.github.distlock.lua.LuaScriptException;
 import io.github.distlock.testing.App;
 import io.github.distlock.testing.OnRedis;
@@ -19,8 +21,13 @@ import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.binder.MeterBinder;
 import io.micrometer.core.instrument.observation.DefaultMeterObservationHandler;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
+import io.micrometer.observation.Observation;
 import io.micrometer.observation.ObservationRegistry;
+import io.micrometer.tracing.handler.DefaultTracingObservationHandler;
+import io.micrometer.tracing.test.simple.SimpleSpan;
+import io.micrometer.tracing.test.simple.SimpleTracer;
 import java.time.Duration;
+import java.util.Map;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Function;
 import java.util.stream.Stream;
@@ -75,6 +82,29 @@ class OperationsTest extends OnRedis {
         assertThat(meters.get("distlock.script.rollbacks").counter().count()).isOne();
         assertThat(meters.getMeters())
                 .noneMatch(meter -> meter.getId().toString().contains("private"));
+    }
+
+    @Test
+    void theWaitAndTheHoldAreSpansOfTheCallerAndAScriptIsASpanOfTheHold() {
+        SimpleTracer tracer = new SimpleTracer();
+        ObservationRegistry observations = ObservationRegistry.create();
+        observations.observationConfig().observationHandler(new DefaultTracingObservationHandler(tracer));
+        App app = app(Shop.class, App.bean(ObservationRegistry.class, observations));
+        Observation.createNotStarted("request", observations)
+                .observe(() -> app.get(Shop.class)
+                        .locked("private", () -> app.lua().execute(LuaCall.source("return 1"), int.class)));
+
+        Map<String, String> names =
+                tracer.getSpans().stream().collect(toMap(SimpleSpan::getSpanId, SimpleSpan::getName));
+        assertThat(tracer.getSpans())
+                .extracting(span -> names.get(span.getParentId()) + " > " + span.getName())
+                .containsExactlyInAnyOrder(
+                        "null > request",
+                        "request > distlock.lock.wait",
+                        "request > distlock.lock.hold",
+                        "distlock.lock.hold > distlock.script");
+        assertThat(tracer.getSpans())
+                .noneMatch(span -> span.getTags().toString().contains("private"));
     }
 
     @Test

@@ -121,6 +121,16 @@ class ShopIT {
     }
 
     @Test
+    void theLocksEndpointIsNotExposedUnlessTheSettingsAskForIt() throws IOException {
+        try (Instance plain =
+                new Instance("--spring.config.name=none", "--redis.mode=embedded", "--server.address=127.0.0.1")) {
+            assertThat(Stream.of("health", "distlock")
+                            .map(id -> plain.send("GET", "/actuator/" + id).statusCode()))
+                    .containsExactly(200, 404);
+        }
+    }
+
+    @Test
     @org.junit.jupiter.api.Order(Integer.MAX_VALUE)
     void stoppingLeavesNoServerBehindAndTheOtherInstanceAnswers503() {
         List<ProcessHandle> servers = first.process.descendants().toList();

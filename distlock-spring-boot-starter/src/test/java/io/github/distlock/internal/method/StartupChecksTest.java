@@ -21,6 +21,7 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.BiConsumer;
 import java.util.stream.Stream;
+import kotlin.coroutines.Continuation;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
@@ -237,6 +238,15 @@ class StartupChecksTest extends OnRedis {
     static class UnknownEnd {
         @DistributedLock(key = "'k'")
         public Publisher<String> run() {
+            return null;
+        }
+    }
+
+    /** What Kotlin compiles a suspend function to. */
+    @Refused({"suspend functions", "Return a Mono"})
+    static class SuspendFunction {
+        @DistributedLock(key = "'k'")
+        public Object run(Continuation<String> rest) {
             return null;
         }
     }

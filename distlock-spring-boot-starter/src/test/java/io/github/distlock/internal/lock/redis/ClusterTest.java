@@ -30,7 +30,7 @@ class ClusterTest extends LockStoreContract<Cluster> {
     @ParameterizedTest
     @ValueSource(strings = {"k", "{tag}k"})
     void exclusiveLocksAndRedissonsRLockExcludeAndWakeEachOther(String key) {
-        RLockInterop.check(first, second, deployment.servers(), key);
+        RLockInterop.check(this::newApp, second, deployment.servers(), key);
     }
 
     @Test

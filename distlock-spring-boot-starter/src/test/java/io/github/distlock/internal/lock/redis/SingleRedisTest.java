@@ -71,7 +71,7 @@ class SingleRedisTest extends LockStoreContract<Independent> {
 
     @Test
     void exclusiveLocksAndRedissonsRLockExcludeAndWakeEachOther() {
-        RLockInterop.check(first, second, deployment.servers(), "k");
+        RLockInterop.check(this::newApp, second, deployment.servers(), "k");
     }
 
     @Test

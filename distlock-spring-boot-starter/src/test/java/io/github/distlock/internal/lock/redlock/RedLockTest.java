@@ -1,6 +1,8 @@
 package io.github.distlock.internal.lock.redlock;
 
 import static io.github.distlock.testing.Conditions.eventually;
+import static io.github.distlock.testing.Conditions.finish;
+import static io.github.distlock.testing.Conditions.inThread;
 import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -14,8 +16,10 @@ import io.github.distlock.lock.LockType;
 import io.github.distlock.testing.App;
 import io.github.distlock.testing.Independent;
 import io.github.distlock.testing.RedisProcess;
+import io.github.distlock.testing.Timers;
 import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.Future;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
@@ -87,6 +91,23 @@ class RedLockTest extends LockStoreContract<Independent> {
         long next = second.locks().execute(key("k"), LockHandle::fencingToken);
         server(0).thaw();
         assertThat(next).isGreaterThan(token).isGreaterThan(4_000_000_000_000_000L * LockScripts.TOKENS_PER_GRANT);
+    }
+
+    @Test
+    void aSplitVoteIsGivenBackAndTriedAgainWithNoAnnouncement() {
+        Stream.of(0, 1).forEach(index -> server(index).call("HSET", "lock:k", "rival", 1));
+        Timers backOff = new Timers("PollingClaim");
+        try (App app = newApp(backOff)) {
+            Future<Boolean> call = inThread(() -> app.locks().execute(key("k"), LockHandle::isHeld));
+            backOff.awaitHeld();
+            eventually(() -> assertThat(server(2).keys("lock:*")).isEmpty());
+            Stream.of(0, 1).forEach(index -> server(index).call("DEL", "lock:k"));
+            eventually(() -> {
+                backOff.fireHeld();
+                assertThat(call).isDone();
+            });
+            assertThat(finish(call)).isTrue();
+        }
     }
 
     private RedisProcess server(int index) {
