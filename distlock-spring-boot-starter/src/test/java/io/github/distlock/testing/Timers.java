@@ -10,6 +10,7 @@ import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Future;
 import java.util.concurrent.FutureTask;
+import java.util.function.LongSupplier;
 import org.springframework.context.annotation.AnnotationConfigApplicationContext;
 
 /**
@@ -20,21 +21,21 @@ public final class Timers implements Scheduler, App.Setup {
     private final Scheduler real = new SystemScheduler();
     private final List<FutureTask<?>> held = new CopyOnWriteArrayList<>();
     private final List<String> owners;
-    private final long shortest;
+    private volatile LongSupplier clock = real::now;
 
     /** Holds back the timers of the classes with these simple names. */
     public Timers(String... owners) {
-        this(Long.MIN_VALUE, owners);
-    }
-
-    private Timers(long shortest, String... owners) {
-        this.shortest = shortest;
         this.owners = List.of(owners);
     }
 
-    /** Only an announcement wakes a waiter. RedLock's back-off, which is shorter than a poll, still ends. */
+    /** Only an announcement wakes a waiter. */
     public static Timers withNoPolls() {
-        return new Timers(Duration.ofMillis(100).toNanos(), "PollingClaim");
+        return new Timers("PollingClaim");
+    }
+
+    /** From now on the clock shows this time. */
+    public void stopClockAt(Duration time) {
+        clock = time::toNanos;
     }
 
     public boolean isHolding() {
@@ -56,14 +57,13 @@ public final class Timers implements Scheduler, App.Setup {
 
     @Override
     public long now() {
-        return real.now();
+        return clock.getAsLong();
     }
 
     @Override
     public Future<?> at(long instant, Runnable task) {
-        long delay = instant - now();
-        if (delay < shortest || !owners.contains(task.getClass().getNestHost().getSimpleName())) {
-            return real.after(delay, task);
+        if (!owners.contains(task.getClass().getNestHost().getSimpleName())) {
+            return real.after(instant - now(), task);
         }
         FutureTask<?> timer = new FutureTask<>(task, null);
         held.add(timer);

@@ -4,21 +4,18 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.github.distlock.StoreUnavailableException;
-import io.github.distlock.internal.Scheduler;
-import io.github.distlock.internal.SystemScheduler;
 import io.github.distlock.stock.DeductResult;
 import io.github.distlock.stock.StockOptions;
 import io.github.distlock.stock.StockOrder;
 import io.github.distlock.testing.App;
 import io.github.distlock.testing.Independent;
 import io.github.distlock.testing.RedisProcess;
+import io.github.distlock.testing.Timers;
 import java.time.Duration;
 import java.util.List;
-import java.util.concurrent.Future;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
-import org.springframework.context.annotation.Primary;
 
 class SingleStockTest extends StockContract<Independent> {
     @Override
@@ -68,14 +65,16 @@ class SingleStockTest extends StockContract<Independent> {
     @Test
     void soldOutOutlastsAnotherInstancesTopUpByLessThan100Milliseconds() {
         stock.create(item, 0, StockOptions.segments(2));
-        try (App app = new App(deployment, StoppedClock.class)) {
+        Timers timers = new Timers();
+        timers.stopClockAt(Duration.ZERO);
+        try (App app = new App(deployment, timers)) {
             assertThat(app.stock().deduct(order(1, 2))).isEqualTo(DeductResult.SOLD_OUT);
             stock.add(item, 100);
             List<StockOrder> misled = IntStream.range(0, 20)
                     .mapToObj(id -> order(id, 2))
                     .filter(order -> app.stock().deduct(order) == DeductResult.SOLD_OUT)
                     .toList();
-            app.get(StoppedClock.class).now = Duration.ofMillis(100).toNanos();
+            timers.stopClockAt(Duration.ofMillis(100));
             assertThat(misled).map(app.stock()::deduct).isNotEmpty().containsOnly(DeductResult.DEDUCTED);
         }
     }
@@ -92,26 +91,5 @@ class SingleStockTest extends StockContract<Independent> {
         assertThat(Stream.of("o1", "o2")
                         .map(id -> stock.deduct(StockOrder.of(item, id, 2).by("a"))))
                 .containsExactly(DeductResult.ALREADY_DEDUCTED, DeductResult.LIMIT_REACHED);
-    }
-
-    @Primary
-    static class StoppedClock implements Scheduler {
-        private final Scheduler real = new SystemScheduler();
-        volatile long now;
-
-        @Override
-        public long now() {
-            return now;
-        }
-
-        @Override
-        public Future<?> at(long instant, Runnable task) {
-            return real.after(instant - now, task);
-        }
-
-        @Override
-        public void offload(Runnable task) {
-            real.offload(task);
-        }
     }
 }
