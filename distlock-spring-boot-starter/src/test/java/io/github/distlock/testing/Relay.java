@@ -90,6 +90,12 @@ public final class Relay implements AutoCloseable {
     }
 
     private void link(Socket client, int target) {
+        // A listener goes on accepting until its thread wakes. Either close() finds this client, or we see it closed.
+        sockets.add(client);
+        if (listener.isClosed()) {
+            close(client);
+            return;
+        }
         Socket server;
         try {
             server = new Socket(InetAddress.getLoopbackAddress(), target);
@@ -97,6 +103,7 @@ public final class Relay implements AutoCloseable {
             close(client);
             return;
         }
+        sockets.add(server);
         AtomicBoolean doomed = new AtomicBoolean();
         pump(client, server, request -> {
             doomed.compareAndSet(false, losesReplyTo.test(request));
@@ -112,7 +119,6 @@ public final class Relay implements AutoCloseable {
     }
 
     private void pump(Socket from, Socket to, Predicate<String> passes) {
-        sockets.add(from);
         inThread(() -> {
             try {
                 from.setTcpNoDelay(true);
