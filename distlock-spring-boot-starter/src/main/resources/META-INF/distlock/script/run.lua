@@ -13,6 +13,17 @@ if __receipts then
     local first_digest, reply = cmsgpack.unpack(first)
     return first_digest == digest and reply or {2}
   end
+  -- Writes with no receipt would be repeated. Any other cause that refuses it refuses the script's first write too.
+  local denied
+  if redis.acl_check_cmd then
+    denied = not redis.acl_check_cmd('SET', receipt, '')
+  else -- Redis 6.2 tells only by refusing a SET, here one that changes nothing.
+    local refusal = redis.pcall('SET', receipt, '', 'XX')
+    denied = refusal and string.find(refusal.err, "The user executing the script can't", 1, true)
+  end
+  if denied then
+    return {1, 'NOPERM this user may not SET the receipt that a requestId needs', 0, 1}
+  end
 end
 
 function __halt()

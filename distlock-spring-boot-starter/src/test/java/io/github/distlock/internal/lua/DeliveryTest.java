@@ -22,6 +22,8 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** A call runs at most once, and says so when its outcome is unknown. */
 class DeliveryTest extends OnRedis {
@@ -64,6 +66,28 @@ class DeliveryTest extends OnRedis {
                 .withMessageContaining("other arguments");
         assertThat((Long) redis.call("PTTL", redis.keys("distlock:receipt:*").get(0)))
                 .isBetween(1L, 600_000L);
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void aCallThatCouldLeaveNoReceiptDoesNotRun(boolean rollback) {
+        redis.call("ACL", "SETUSER", "shop", "reset", "on", ">pw", "~*", "&*", "+@all", "-set");
+        LuaTemplate limited = app("redis.username=shop", "redis.password=pw").lua();
+        LuaCall call = DEDUCT.rollback(rollback).requestId("r");
+        assertThatThrownBy(() -> limited.execute(call, long.class))
+                .isInstanceOf(LuaScriptException.class)
+                .hasMessageContainingAll("may not SET the receipt", "(nothing was changed)");
+        assertThat(redis.call("GET", "stock")).isEqualTo("15");
+        redis.call("ACL", "SETUSER", "shop", "+set");
+        assertThat(Stream.of(1, 2).map(round -> limited.execute(call, long.class)))
+                .containsExactly(14L, 14L);
+    }
+
+    @Test
+    void aReceiptLastsAsLongAsItIsSetTo() {
+        app("distlock.lua.receipt-ttl=1d").lua().execute(DEDUCT.requestId("r"), long.class);
+        assertThat((Long) redis.call("TTL", redis.keys("distlock:receipt:*").get(0)))
+                .isBetween(80_000L, 86_400L);
     }
 
     @Test
