@@ -17,6 +17,7 @@ import io.github.distlock.lua.LuaCall;
 import io.github.distlock.lua.LuaScriptException;
 import io.github.distlock.testing.App;
 import io.github.distlock.testing.OnRedis;
+import io.github.distlock.testing.Timers;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.binder.MeterBinder;
 import io.micrometer.core.instrument.observation.DefaultMeterObservationHandler;
@@ -118,6 +119,20 @@ class OperationsTest extends OnRedis {
                     .containsExactly(org.assertj.core.groups.Tuple.tuple(
                             "k", Thread.currentThread().getName(), 1));
         });
+    }
+
+    @Test
+    void theEndpointGivesEachLocksAgeOldestFirst() {
+        Timers timers = new Timers("Lane");
+        timers.stopClockAt(Duration.ZERO);
+        App app = app(timers);
+        app.locks().acquire(LockOptions.key("old"));
+        timers.stopClockAt(ofSeconds(1));
+        app.locks().acquire(LockOptions.key("new"));
+        timers.stopClockAt(ofSeconds(3));
+        assertThat(app.get(LocksEndpoint.class).locks().get("locks"))
+                .map(lock -> lock.key() + " " + lock.ageMillis())
+                .containsExactly("old 3000", "new 2000");
     }
 
     @Test

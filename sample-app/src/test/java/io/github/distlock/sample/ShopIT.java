@@ -23,18 +23,22 @@ import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
+import org.redisson.Redisson;
+import org.redisson.api.RLock;
+import org.redisson.api.RedissonClient;
+import org.redisson.config.Config;
 
 /** Two instances on the first one's Redis. */
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
 @TestMethodOrder(MethodOrderer.OrderAnnotation.class)
 @Timeout(300)
 class ShopIT {
+    private final int port = InstanceSpec.getRandomPort();
     private Instance first;
     private Instance second;
 
     @BeforeAll
     void start() throws IOException {
-        int port = InstanceSpec.getRandomPort();
         first = new Instance("--redis.embedded.port=" + port, "--redis.password=shared");
         first.post("/stock/reset?units=7");
         second = new Instance("--redis.mode=single", "--redis.address=127.0.0.1:" + port, "--redis.password=shared");
@@ -82,6 +86,24 @@ class ShopIT {
         HttpResponse<String> response = first.post(path);
         assertThat(response.statusCode()).isEqualTo(400);
         assertThat(response.body()).contains(name);
+    }
+
+    @Test
+    void aBusyLockGetsA409AndSellsNothing() {
+        first.post("/stock/reset?units=5");
+        Config config = new Config().setPassword("shared");
+        config.useSingleServer().setAddress("redis://127.0.0.1:" + port);
+        RedissonClient other = Redisson.create(config);
+        try {
+            RLock lock = other.getLock("lock:stock:phone");
+            lock.lock();
+            int status = second.post("/deduct_stock").statusCode();
+            lock.unlock();
+            assertThat(status).isEqualTo(409);
+        } finally {
+            other.shutdown();
+        }
+        assertThat(second.post("/deduct_stock").body()).isEqualTo("{\"sold\":true,\"remaining\":4}");
     }
 
     @Test

@@ -192,6 +192,15 @@ class RollbackTest extends OnRedis {
     }
 
     @Test
+    void theBudgetIsAsLargeAsItIsSetTo() {
+        lua = app("distlock.lua.max-steps=5000").lua();
+        LuaCall rounds = LuaCall.source(WRITE + "for i = 1, tonumber(ARGV[1]) do end");
+        assertThat(undone(rounds.args(5000)).error()).contains("max-steps");
+        lua.execute(rounds.args(4900), void.class);
+        assertThat(redis.call("GET", "stock")).isEqualTo("5");
+    }
+
+    @Test
     void withoutRollbackWritesStayAndThereIsNoBudget() {
         assertThatThrownBy(() -> lua.execute(
                         LuaCall.source(WRITE + "for i = 1, 2e6 do end error('late')")
