@@ -96,7 +96,7 @@ class RedLockTest extends LockStoreContract<Independent> {
     @Test
     void aSplitVoteIsGivenBackAndTriedAgainWithNoAnnouncement() {
         Stream.of(0, 1).forEach(index -> server(index).call("HSET", "lock:k", "rival", 1));
-        Timers backOff = new Timers("PollingClaim");
+        Timers backOff = Timers.withNoPolls();
         try (App app = newApp(backOff)) {
             Future<Boolean> call = inThread(() -> app.locks().execute(key("k"), LockHandle::isHeld));
             backOff.awaitHeld();
