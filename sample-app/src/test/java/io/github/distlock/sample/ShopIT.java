@@ -97,9 +97,11 @@ class ShopIT {
         try {
             RLock lock = other.getLock("lock:stock:phone");
             lock.lock();
-            int status = second.post("/deduct_stock").statusCode();
-            lock.unlock();
-            assertThat(status).isEqualTo(409);
+            try {
+                assertThat(second.post("/deduct_stock").statusCode()).isEqualTo(409);
+            } finally {
+                lock.unlock();
+            }
         } finally {
             other.shutdown();
         }
