@@ -189,6 +189,18 @@
         </plugins>
       </build>
     </profile>
+    <!-- The linters run inside the compiler, so a full build must not find unlinted classes and call them up to date. -->
+    <profile>
+      <id>quick</id>
+      <activation>
+        <property>
+          <name>quick</name>
+        </property>
+      </activation>
+      <build>
+        <directory>${project.basedir}/target/quick</directory>
+      </build>
+    </profile>
     <profile>
       <id>benchmarks</id>
       <modules>

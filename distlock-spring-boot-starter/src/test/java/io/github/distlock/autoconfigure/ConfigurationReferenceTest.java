@@ -3,7 +3,6 @@ package io.github.distlock.autoconfigure;
 import static java.util.Objects.requireNonNullElse;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -17,7 +16,7 @@ class ConfigurationReferenceTest {
     @Test
     void theManualListsEveryPropertyOfTheMetadataWithItsDefault() throws IOException {
         tools.jackson.databind.JsonNode metadata = new tools.jackson.databind.ObjectMapper()
-                .readTree(new File("target/classes/META-INF/spring-configuration-metadata.json"));
+                .readTree(getClass().getResourceAsStream("/META-INF/spring-configuration-metadata.json"));
         Map<String, String> declared = new TreeMap<>();
         metadata.get("properties").forEach(property -> {
             assertThat(property.path("description").asString())

@@ -28,7 +28,7 @@ final class Instance implements AutoCloseable {
                 Path.of(System.getProperty("java.home"), "bin", "java").toString(),
                 "-XX:TieredStopAtLevel=1",
                 "-jar",
-                "target/sample-app.jar",
+                System.getProperty("sample.jar", "target/sample-app.jar"),
                 "--server.port=0"));
         command.addAll(List.of(args));
         process = new ProcessBuilder(command)
