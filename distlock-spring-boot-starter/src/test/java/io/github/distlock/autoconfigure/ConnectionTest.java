@@ -12,6 +12,7 @@ import io.github.distlock.testing.App;
 import io.github.distlock.testing.OnRedis;
 import io.github.distlock.testing.Processes;
 import io.github.distlock.testing.RedisProcess;
+import io.github.distlock.testing.Resp;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
@@ -226,6 +227,15 @@ class ConnectionTest extends OnRedis {
         }
         assertThat(log).contains("for development only");
         new ServerSocket(port, 1, InetAddress.getLoopbackAddress()).close();
+    }
+
+    @Test
+    void theEmbeddedServerListensOnLoopbackOnly() throws IOException {
+        int port = Processes.freePort();
+        app("redis.mode=embedded", "redis.address=", "redis.embedded.port=" + port, "redis.password=pw");
+        try (Resp server = new Resp(port, "pw")) {
+            assertThat(server.call("CONFIG", "GET", "bind")).isEqualTo(List.of("bind", "127.0.0.1"));
+        }
     }
 
     private List<String> filled(String properties) {

@@ -57,6 +57,11 @@ class PageIT {
                 page.get(sample.url);
                 race(page);
                 breakIt(page);
+                assertThat((List<?>)
+                                page.executeScript("return performance.getEntriesByType('resource').map(r => r.name)"))
+                        .as("what the page loaded")
+                        .isNotEmpty()
+                        .allSatisfy(address -> assertThat((String) address).startsWith(sample.url + "/"));
                 screenshot(page, 1280, "desktop");
                 screenshot(page, 375, "phone");
             } finally {

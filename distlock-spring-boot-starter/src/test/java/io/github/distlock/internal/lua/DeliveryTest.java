@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.github.distlock.DistlockException;
 import io.github.distlock.OutcomeUnknownException;
 import io.github.distlock.StoreUnavailableException;
 import io.github.distlock.lua.LuaCall;
@@ -81,6 +82,21 @@ class DeliveryTest extends OnRedis {
         redis.call("ACL", "SETUSER", "shop", "+set");
         assertThat(Stream.of(1, 2).map(round -> limited.execute(call, long.class)))
                 .containsExactly(14L, 14L);
+    }
+
+    @Test
+    void aCallThatCannotReadItsReceiptDoesNotRunAgain() {
+        LuaCall call = LuaCall.source("return redis.call('DECR', KEYS[1])")
+                .keys("stock")
+                .rollback(false)
+                .requestId("r");
+        assertThat(lua.execute(call, long.class)).isEqualTo(14);
+        redis.call("ACL", "SETUSER", "blind", "reset", "on", ">pw", "~*", "&*", "+@all", "-get");
+        LuaTemplate limited = app("redis.username=blind", "redis.password=pw").lua();
+        assertThatThrownBy(() -> limited.execute(call, long.class))
+                .isInstanceOf(DistlockException.class)
+                .hasMessageStartingWith("Redis refused");
+        assertThat(redis.call("GET", "stock")).isEqualTo("14");
     }
 
     @Test
