@@ -13,9 +13,9 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.function.IntBinaryOperator;
 import java.util.function.IntUnaryOperator;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
 import org.apache.curator.framework.CuratorFramework;
 import org.apache.curator.framework.CuratorFrameworkFactory;
 import org.apache.curator.retry.RetryNTimes;
@@ -30,10 +30,22 @@ public final class Ensemble implements Deployment {
     private final CuratorFramework client;
 
     public Ensemble() {
-        List<String> ports = Stream.generate(() -> String.valueOf(Processes.freePort()))
-                .limit(9)
-                .toList();
-        IntStream.range(0, 3).forEach(index -> members.add(new Member(index, ports)));
+        this(6, (member, port) -> port);
+    }
+
+    /**
+     * @param syncLimit for how many ticks of 250ms a follower may lag before it is dropped
+     * @param links from a member's index and the port where another member leads, the port at which it is reached
+     */
+    public Ensemble(int syncLimit, IntBinaryOperator links) {
+        int[] ports = IntStream.generate(Processes::freePort).limit(9).toArray();
+        for (int index = 0; index < 3; index++) {
+            int[] seen = ports.clone();
+            for (int peer : List.of((index + 1) % 3, (index + 2) % 3)) {
+                seen[3 * peer + 2] = links.applyAsInt(index, ports[3 * peer + 2]);
+            }
+            members.add(new Member(index, syncLimit, seen));
+        }
         members.forEach(Member::start);
         awaitSettled();
         client = CuratorFrameworkFactory.builder()
@@ -44,14 +56,14 @@ public final class Ensemble implements Deployment {
         client.start();
     }
 
-    /** Runs one member until standard input closes. Takes its index, its folder and three ports for each member. */
+    /** Runs one member until standard input closes. Takes its index, folder and sync limit, and each member's ports. */
     public static void main(String[] args) throws Exception {
         List<InstanceSpec> specs = IntStream.range(0, 3)
                 .mapToObj(i -> new InstanceSpec(
                         new File(args[1]),
-                        Integer.parseInt(args[2 + 3 * i]),
                         Integer.parseInt(args[3 + 3 * i]),
                         Integer.parseInt(args[4 + 3 * i]),
+                        Integer.parseInt(args[5 + 3 * i]),
                         false,
                         i + 1,
                         250,
@@ -62,7 +74,7 @@ public final class Ensemble implements Deployment {
                                 "initLimit",
                                 "20",
                                 "syncLimit",
-                                "6",
+                                args[2],
                                 "maxSessionTimeout",
                                 "60000",
                                 "forceSync",
@@ -85,6 +97,11 @@ public final class Ensemble implements Deployment {
                 .filter(member -> member.status().contains("Mode: leader"))
                 .findAny()
                 .orElseThrow();
+    }
+
+    /** What the member at this index says of itself. */
+    public String status(int index) {
+        return members.get(index).status();
     }
 
     @Override
@@ -127,10 +144,10 @@ public final class Ensemble implements Deployment {
         private final int port;
         private Process process;
 
-        Member(int index, List<String> ports) {
-            args.addAll(List.of(String.valueOf(index), folder.toString()));
-            args.addAll(ports);
-            port = Integer.parseInt(ports.get(3 * index));
+        Member(int index, int syncLimit, int[] ports) {
+            args.addAll(List.of(String.valueOf(index), folder.toString(), String.valueOf(syncLimit)));
+            IntStream.of(ports).mapToObj(String::valueOf).forEach(args::add);
+            port = ports[3 * index];
         }
 
         String status() {

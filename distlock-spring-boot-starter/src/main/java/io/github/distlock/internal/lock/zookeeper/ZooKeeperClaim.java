@@ -78,22 +78,23 @@ final class ZooKeeperClaim implements Claim {
     @Override
     public CompletableFuture<Release> release(long keep) {
         store.granted().remove(this);
-        // Curator repeats a delete whose reply was lost, and then finds no node. So it is a read, which ZooKeeper
-        // answers before the delete, that tells whether we still had it.
-        CompletableFuture<KeeperException.Code> before = store.background(
-                (client, done) -> client.checkExists().inBackground(done).forPath(node));
-        CompletableFuture<KeeperException.Code> deleted = store.background((client, done) -> client.delete()
-                .guaranteed()
-                .inBackground((again, event) -> {
-                    store.removeIfEmpty(path);
-                    done.processResult(again, event);
-                })
-                .forPath(node));
-        return before.thenCombine(
-                        deleted,
-                        (had, removed) ->
-                                had == KeeperException.Code.NONODE && removed == had ? Release.NOT_HELD : Release.DONE)
-                .exceptionally(failure -> Release.DONE);
+        CompletableFuture<Release> released = store.bounded();
+        store.deleteOnce(node).thenAccept(code -> {
+            Release outcome = switch (code) {
+                case NONODE, SESSIONEXPIRED -> Release.NOT_HELD;
+                default -> Release.DONE;
+            };
+            Runnable gone = () -> {
+                store.removeIfEmpty(path);
+                released.complete(outcome);
+            };
+            if (code == KeeperException.Code.OK || code == KeeperException.Code.NONODE) {
+                gone.run();
+            } else {
+                store.deleteInTheEnd(node, gone);
+            }
+        });
+        return released.exceptionally(late -> Release.DONE);
     }
 
     @Override

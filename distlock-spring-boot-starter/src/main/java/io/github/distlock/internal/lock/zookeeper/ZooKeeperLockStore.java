@@ -82,6 +82,8 @@ public final class ZooKeeperLockStore implements LockStore {
         return blocking(() -> {
             List<String> nodes;
             try {
+                // A server may answer a read from old data, but never from before the same session's last write.
+                curator().setData().forPath(path, new byte[0]);
                 nodes = new ArrayList<>(curator().getChildren().forPath(path));
             } catch (KeeperException.NoNodeException e) {
                 return false;
@@ -139,6 +141,38 @@ public final class ZooKeeperLockStore implements LockStore {
         return code;
     }
 
+    /**
+     * Gives the leader's answer to a single delete. Curator would repeat one whose reply was lost, and its "no node"
+     * would then not tell whether the node had still been there.
+     */
+    CompletableFuture<KeeperException.Code> deleteOnce(String node) {
+        CompletableFuture<KeeperException.Code> code = new CompletableFuture<>();
+        try {
+            curator.getZookeeperClient()
+                    .getZooKeeper()
+                    .delete(
+                            ZKPaths.makePath(curator.getNamespace(), node),
+                            -1,
+                            (result, path, context) -> code.complete(KeeperException.Code.get(result)),
+                            null);
+        } catch (Exception e) {
+            code.complete(KeeperException.Code.CONNECTIONLOSS);
+        }
+        return code;
+    }
+
+    /** Repeats the delete for as long as the client lives. */
+    void deleteInTheEnd(String node, Runnable answered) {
+        try {
+            curator.delete()
+                    .guaranteed()
+                    .inBackground((client, event) -> answered.run())
+                    .forPath(node);
+        } catch (Exception closed) {
+            answered.run();
+        }
+    }
+
     /** ZooKeeper also removes empty container nodes, but only so many a minute. */
     void removeIfEmpty(String path) {
         background((client, done) -> client.delete().inBackground(done).forPath(path));
@@ -176,7 +210,8 @@ public final class ZooKeeperLockStore implements LockStore {
         return result;
     }
 
-    private <T> CompletableFuture<T> bounded() {
+    /** A future that fails unless it is completed within the attempt timeout. */
+    <T> CompletableFuture<T> bounded() {
         CompletableFuture<T> result = new CompletableFuture<>();
         Future<?> timeout = scheduler.after(attemptTimeout, () -> result.completeExceptionally(unavailable(null)));
         result.whenComplete((value, failure) -> timeout.cancel(false));

@@ -16,6 +16,8 @@ import io.github.distlock.testing.Ensemble;
 import io.github.distlock.testing.Relay;
 import io.github.distlock.testing.Server;
 import java.util.concurrent.Future;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Predicate;
 import org.apache.curator.framework.CuratorFramework;
 import org.apache.curator.framework.CuratorFrameworkFactory;
 import org.apache.curator.framework.imps.CuratorFrameworkState;
@@ -55,6 +57,38 @@ class ZooKeeperTest extends LockStoreContract<Ensemble> {
                             lock -> assertThat(isBusy(second, key("a/b"))).isTrue());
         }
         assertThat(deployment.client().getState()).isEqualTo(CuratorFrameworkState.STARTED);
+    }
+
+    @Test
+    void keepsToTheNamespaceOfTheApplicationsCurator() {
+        CuratorFramework curator = deployment.client().usingNamespace("shop");
+        try (App app = new App("distlock.lock.store=zookeeper", App.bean(CuratorFramework.class, curator))) {
+            app.locks()
+                    .run(key("k"), lock -> assertThat(isBusy(second, key("k"))).isFalse());
+            eventually(() -> assertThat(curator.checkExists().forPath("/distlock/lock%3Ak"))
+                    .isNull());
+        }
+    }
+
+    @Test
+    void aLostReplyToTheReleaseIsNoLossOfTheLock() {
+        try (Relay relay = new Relay(deployment.leader().port());
+                App app = newApp("distlock.zookeeper.connect-string=" + relay.address())) {
+            app.locks().run(key("k"), lock -> relay.loseRepliesTo(firstOnALockNode(new AtomicBoolean())));
+            assertThat(relay.lostReplies()).isOne();
+            eventually(() -> assertThat(deployment.leftovers()).isEmpty());
+        }
+    }
+
+    @Test
+    void aReleaseThatNeverArrivedIsSentAgain() {
+        try (Relay relay = new Relay(deployment.leader().port());
+                App app = newApp("distlock.zookeeper.connect-string=" + relay.address())) {
+            AtomicBoolean dropped = new AtomicBoolean();
+            app.locks().run(key("k"), lock -> relay.loseRequests(firstOnALockNode(dropped)));
+            assertThat(dropped).isTrue();
+            eventually(() -> assertThat(deployment.leftovers()).isEmpty());
+        }
     }
 
     @Test
@@ -132,6 +166,10 @@ class ZooKeeperTest extends LockStoreContract<Ensemble> {
                 assertThat(lock.isHeld()).isTrue();
             }
         }
+    }
+
+    private static Predicate<String> firstOnALockNode(AtomicBoolean seen) {
+        return request -> request.contains("__WRIT__") && !seen.getAndSet(true);
     }
 
     private App through(Relay relay, Object more) {
