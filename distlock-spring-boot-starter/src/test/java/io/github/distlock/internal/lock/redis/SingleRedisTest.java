@@ -5,6 +5,7 @@ import static io.github.distlock.testing.Conditions.finish;
 import static io.github.distlock.testing.Conditions.inThread;
 import static io.github.distlock.testing.Conditions.inThreads;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.github.distlock.internal.Scheduler;
 import io.github.distlock.internal.lock.DefaultLockTemplate;
@@ -12,6 +13,7 @@ import io.github.distlock.internal.lock.LockRequest;
 import io.github.distlock.internal.lock.LockStoreContract;
 import io.github.distlock.internal.redis.Redis;
 import io.github.distlock.lock.LockHandle;
+import io.github.distlock.lock.LockLostException;
 import io.github.distlock.lock.LockOptions;
 import io.github.distlock.lock.LockType;
 import io.github.distlock.testing.App;
@@ -120,7 +122,29 @@ class SingleRedisTest extends LockStoreContract<Independent> {
             assertThat(tokenStep(handing, key("k"))).isEqualTo(1);
             assertThat(tokenStep(handing, key("k").leaseTime(LONG)))
                     .isGreaterThanOrEqualTo(LockScripts.TOKENS_PER_GRANT);
+            assertThat(tokenStep(handing, key("k").minHoldTime(Duration.ofMillis(1))))
+                    .isGreaterThanOrEqualTo(LockScripts.TOKENS_PER_GRANT);
+            assertThat(tokenStep(handing, LockOptions.keys(List.of("k", "l")).waitTime(LONG)))
+                    .isGreaterThanOrEqualTo(LockScripts.TOKENS_PER_GRANT);
             assertThat(tokenStep(not, key("k"))).isGreaterThanOrEqualTo(LockScripts.TOKENS_PER_GRANT);
+        }
+    }
+
+    @Test
+    void aLostLockIsNotHandedOff() {
+        try (App app = newApp("distlock.lock.handoff-window=1m")) {
+            LockHandle lost = app.locks().acquire(key("k"));
+            // The loss sends the first waiter to the store, so it is the second that could be handed the lock.
+            List<CompletableFuture<Long>> tokens = IntStream.range(0, 2)
+                    .mapToObj(i -> inThread(() -> app.locks().execute(key("k"), LockHandle::fencingToken)))
+                    .toList();
+            app.awaitWaiters(2);
+            redis().call("DEL", "lock:k");
+            LockHandle successor = second.locks().acquire(key("k"));
+            assertThatThrownBy(() -> lost.extend(LONG)).isInstanceOf(LockLostException.class);
+            lost.close();
+            successor.close();
+            assertThat(tokens).allSatisfy(token -> assertThat(finish(token)).isGreaterThan(successor.fencingToken()));
         }
     }
 
@@ -158,7 +182,7 @@ class SingleRedisTest extends LockStoreContract<Independent> {
         CompletableFuture<Thread> waiting = new CompletableFuture<>();
         Future<Long> token = inThread(() -> {
             waiting.complete(Thread.currentThread());
-            return app.locks().execute(next, LockHandle::fencingToken);
+            return app.locks().execute(next, lock -> lock.fencingToken("k"));
         });
         app.awaitWaiters(1);
         eventually(() -> assertThat(waiting.join().getState()).isEqualTo(Thread.State.WAITING));
