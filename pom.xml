@@ -210,13 +210,16 @@
     <!-- After mvn install: mvn -N -Pconsumers invoker:run -->
     <profile>
       <id>consumers</id>
+      <properties>
+        <consumers>consumers</consumers>
+      </properties>
       <build>
         <plugins>
           <plugin>
             <artifactId>maven-invoker-plugin</artifactId>
             <version>3.10.1</version>
             <configuration>
-              <projectsDirectory>consumers</projectsDirectory>
+              <projectsDirectory>${consumers}</projectsDirectory>
               <cloneProjectsTo>${project.build.directory}/consumers</cloneProjectsTo>
               <cloneAllFiles>true</cloneAllFiles>
               <goals>

@@ -15,6 +15,8 @@ import java.util.regex.Pattern;
 
 /** The packaged sample in a JVM of its own. */
 final class Instance implements AutoCloseable {
+    static final Path JAR = Path.of(System.getProperty("sample.jar", "target/sample-app.jar"));
+
     private static final Pattern READY = Pattern.compile("Open (http://\\S+) or try: curl");
     private static final HttpClient HTTP =
             HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
@@ -23,12 +25,16 @@ final class Instance implements AutoCloseable {
     final String url;
 
     Instance(String... args) throws IOException {
+        this(JAR, args);
+    }
+
+    Instance(Path jar, String... args) throws IOException {
         Path log = Files.createTempFile(Path.of("target"), "instance", ".log");
         List<String> command = new ArrayList<>(List.of(
                 Path.of(System.getProperty("java.home"), "bin", "java").toString(),
                 "-XX:TieredStopAtLevel=1",
                 "-jar",
-                System.getProperty("sample.jar", "target/sample-app.jar"),
+                jar.toString(),
                 "--server.port=0"));
         command.addAll(List.of(args));
         process = new ProcessBuilder(command)
