@@ -7,6 +7,7 @@ import io.github.distlock.internal.lock.LockAspect;
 import io.github.distlock.internal.lock.LockSpec;
 import io.github.distlock.internal.lua.LuaAspect;
 import io.github.distlock.internal.lua.LuaSpec;
+import io.github.distlock.internal.lua.ScriptsLast;
 import io.github.distlock.internal.method.MethodAspect;
 import io.github.distlock.internal.method.Specs;
 import io.github.distlock.lock.DistributedLock;
@@ -17,29 +18,41 @@ import org.springframework.context.annotation.Condition;
 import org.springframework.context.annotation.ConditionContext;
 import org.springframework.context.annotation.Conditional;
 import org.springframework.context.annotation.Configuration;
+import org.springframework.context.annotation.Lazy;
 import org.springframework.core.type.AnnotatedTypeMetadata;
 import org.springframework.core.type.MethodMetadata;
 import org.springframework.util.ClassUtils;
 
-/** The aspects as beans, for Spring's proxies. With distlock off they get no specs. */
+/**
+ * The aspects as beans, for Spring's proxies. With distlock off they get no specs. They are never lazy, since the first
+ * annotated call may come during shutdown, when no bean can be made.
+ */
 @Configuration(proxyBeanMethods = false)
 class AspectConfiguration {
     @Bean
+    @Lazy(false)
     @Conditional(NotWoven.class)
     LockAspect distlockLockAspect(ObjectProvider<Specs<DistributedLock, LockSpec>> specs) {
         return with(new LockAspect(), specs);
     }
 
     @Bean
+    @Lazy(false)
     @Conditional(NotWoven.class)
     LuaAspect distlockLuaAspect(ObjectProvider<Specs<AtomicLua, LuaSpec>> specs) {
         return with(new LuaAspect(), specs);
     }
 
     @Bean
+    @Lazy(false)
     @Conditional(NotWoven.class)
     IdempotentAspect distlockIdempotentAspect(ObjectProvider<Specs<Idempotent, IdempotentSpec>> specs) {
         return with(new IdempotentAspect(), specs);
+    }
+
+    @Bean
+    static ScriptsLast distlockScriptsLast() {
+        return new ScriptsLast();
     }
 
     private static <S, A extends MethodAspect<S>> A with(A aspect, ObjectProvider<? extends Specs<?, S>> specs) {

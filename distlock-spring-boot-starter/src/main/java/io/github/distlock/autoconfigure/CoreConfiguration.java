@@ -1,6 +1,7 @@
 package io.github.distlock.autoconfigure;
 
 import io.github.distlock.idempotency.Idempotent;
+import io.github.distlock.internal.ContextWatcher;
 import io.github.distlock.internal.Scheduler;
 import io.github.distlock.internal.SystemScheduler;
 import io.github.distlock.internal.Telemetry;
@@ -16,6 +17,7 @@ import io.github.distlock.internal.lock.LockSettings;
 import io.github.distlock.internal.lock.LockSpec;
 import io.github.distlock.internal.lock.LockStores;
 import io.github.distlock.internal.lock.SpringTransactions;
+import io.github.distlock.internal.lock.TransactionManagers;
 import io.github.distlock.internal.lock.Transactions;
 import io.github.distlock.internal.lua.DefaultLuaTemplate;
 import io.github.distlock.internal.lua.LuaAspect;
@@ -27,6 +29,7 @@ import io.github.distlock.internal.stock.DefaultStockTemplate;
 import io.github.distlock.lock.DistributedLock;
 import io.github.distlock.lua.AtomicLua;
 import io.github.distlock.stock.StockTemplate;
+import java.util.List;
 import java.util.function.Supplier;
 import org.redisson.api.RedissonClient;
 import org.springframework.beans.factory.ObjectProvider;
@@ -164,14 +167,22 @@ class CoreConfiguration {
                 (method, idempotent) -> new IdempotentSpec(method, idempotent, records, locks, json));
     }
 
+    @Bean(RelatedContexts.NAME)
+    RelatedContexts distlockRelatedContexts(ConfigurableListableBeanFactory beans, List<ContextWatcher> watchers) {
+        return new RelatedContexts(beans, watchers);
+    }
+
     @Configuration(proxyBeanMethods = false)
     @ConditionalOnClass(name = "org.springframework.transaction.ConfigurableTransactionManager")
     static class WithTransactions {
-        private WithTransactions() {}
+        @Bean
+        static TransactionManagers distlockTransactionManagers() {
+            return new TransactionManagers();
+        }
 
         @Bean
-        static SpringTransactions distlockTransactions() {
-            return new SpringTransactions();
+        SpringTransactions distlockTransactions(Settings settings) {
+            return new SpringTransactions(settings.distlock.jpa().refresh());
         }
     }
 }

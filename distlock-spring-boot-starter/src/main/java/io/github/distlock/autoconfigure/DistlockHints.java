@@ -71,7 +71,7 @@ final class DistlockHints implements RuntimeHintsRegistrar {
 
         private static void register(RuntimeHints hints, Class<?> type) {
             if (type.isAnnotationPresent(LuaScripts.class)) {
-                hints.proxies().registerJdkProxy(type);
+                hints.proxies().registerJdkProxy(type).registerJdkProxy(AopProxyUtils.completeJdkProxyInterfaces(type));
                 hints.reflection().registerType(type, MemberCategory.INVOKE_PUBLIC_METHODS);
             }
             ReflectionUtils.doWithMethods(

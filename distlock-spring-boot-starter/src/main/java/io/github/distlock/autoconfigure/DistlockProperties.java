@@ -4,6 +4,7 @@ import java.time.Duration;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import org.springframework.boot.context.properties.ConfigurationProperties;
+import org.springframework.boot.context.properties.bind.ConstructorBinding;
 import org.springframework.boot.context.properties.bind.DefaultValue;
 
 /**
@@ -15,6 +16,7 @@ import org.springframework.boot.context.properties.bind.DefaultValue;
  * @param stock Segmented stock.
  * @param redlock The redlock store.
  * @param zookeeper The zookeeper store.
+ * @param jpa Locks in an application that uses JPA.
  */
 @ConfigurationProperties("distlock")
 public record DistlockProperties(
@@ -23,7 +25,17 @@ public record DistlockProperties(
         @DefaultValue Lua lua,
         @DefaultValue Stock stock,
         @DefaultValue Redlock redlock,
-        @DefaultValue Zookeeper zookeeper) {
+        @DefaultValue Zookeeper zookeeper,
+        @DefaultValue Jpa jpa) {
+
+    /** The constructor that properties are bound to. */
+    @ConstructorBinding
+    public DistlockProperties {}
+
+    /** With the defaults for JPA. */
+    public DistlockProperties(boolean enabled, Lock lock, Lua lua, Stock stock, Redlock redlock, Zookeeper zookeeper) {
+        this(enabled, lock, lua, stock, redlock, zookeeper, new Jpa(true));
+    }
 
     /**
      * Locks.
@@ -88,4 +100,11 @@ public record DistlockProperties(
     public record Zookeeper(
             @Nullable String connectString,
             @DefaultValue("30s") Duration sessionTimeout) {}
+
+    /**
+     * Locks in an application that uses JPA.
+     *
+     * @param refresh Whether unchanged entities that were loaded before a lock was granted are read again.
+     */
+    public record Jpa(@DefaultValue("true") boolean refresh) {}
 }

@@ -6,6 +6,9 @@ import io.github.distlock.StoreUnavailableException;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.ForkJoinPool;
+import java.util.concurrent.RejectedExecutionException;
 import org.jspecify.annotations.Nullable;
 
 /** The bridge from the asynchronous core to callers that block. */
@@ -18,10 +21,50 @@ public final class Futures {
      * then be unknown; the flag is kept.
      */
     public static <T extends @Nullable Object> T await(CompletableFuture<T> future) {
+        boolean interrupted = false;
+        while (!future.isDone()) {
+            try {
+                blockUntilDone(future);
+            } catch (InterruptedException e) {
+                interrupted = true;
+            }
+        }
+        if (interrupted) {
+            Thread.currentThread().interrupt();
+        }
         try {
             return future.join();
         } catch (CompletionException e) {
             throw rethrow(fromHere(cause(e)));
+        }
+    }
+
+    /**
+     * The one place where a caller's thread waits. The future's own {@code join} would run the common pool's queued
+     * tasks on it meanwhile, and they would see its locks and its transaction.
+     */
+    public static void blockUntilDone(CompletableFuture<?> future) throws InterruptedException {
+        if (future.isDone()) {
+            return;
+        }
+        CountDownLatch done = new CountDownLatch(1);
+        future.whenComplete((value, failure) -> done.countDown());
+        try {
+            // Lets a fork-join pool start a spare thread, since the lock's holder may need that pool to finish.
+            ForkJoinPool.managedBlock(new ForkJoinPool.ManagedBlocker() {
+                @Override
+                public boolean block() throws InterruptedException {
+                    done.await();
+                    return true;
+                }
+
+                @Override
+                public boolean isReleasable() {
+                    return future.isDone();
+                }
+            });
+        } catch (RejectedExecutionException noSpareThread) {
+            done.await();
         }
     }
 

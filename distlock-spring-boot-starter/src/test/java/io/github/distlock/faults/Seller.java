@@ -73,9 +73,7 @@ final class Seller {
                 });
                 ask("released", 0);
             } catch (LockLostException e) {
-                if (!e.getMessage().contains("before the call could use it")) {
-                    ask("lost", 0);
-                }
+                ask("lost", 0);
             } catch (LockBusyException | StoreUnavailableException e) {
                 LockSupport.parkNanos(MILLISECONDS.toNanos(10));
             }

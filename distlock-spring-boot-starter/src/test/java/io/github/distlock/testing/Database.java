@@ -33,6 +33,10 @@ public class Database {
 
     @Bean
     Counter counter(DataSource source) {
+        return counterIn(source);
+    }
+
+    public static Counter counterIn(DataSource source) {
         JdbcTemplate jdbc = new JdbcTemplate(source);
         jdbc.execute("create table if not exists counter as select 0 as n");
         return new Counter(jdbc);

@@ -1,15 +1,18 @@
 package io.github.distlock.internal.idempotency;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import io.github.distlock.DistlockException;
 import io.github.distlock.internal.Futures;
 import io.github.distlock.internal.lock.Handle;
 import io.github.distlock.internal.lock.Scope;
+import io.github.distlock.internal.lock.Transaction;
 import io.github.distlock.internal.lock.Transactions;
 import io.github.distlock.internal.method.Invocation;
 import java.time.Duration;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 import org.apache.commons.logging.Log;
@@ -60,7 +63,12 @@ final class Attempt {
     /** Runs the body. Its result is encoded at once, before the caller can change it. */
     @Nullable
     Object run(Invocation call, Transactions transactions, Function<@Nullable Object, Records.Entry> encode) {
-        boolean deferred = transactions.join(lock, this::end);
+        List<Transaction> open = transactions.open();
+        boolean deferred = !open.isEmpty()
+                && open.get(0).join(lock, committed -> {
+                    end(committed);
+                    return completedFuture(null);
+                });
         try {
             Object result = Scope.guard(lock, call::proceed);
             outcome = encode.apply(result);

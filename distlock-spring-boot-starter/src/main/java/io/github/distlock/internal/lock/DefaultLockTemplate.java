@@ -1,41 +1,36 @@
 package io.github.distlock.internal.lock;
 
-import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import io.github.distlock.DistlockException;
 import io.github.distlock.internal.Futures;
 import io.github.distlock.internal.Telemetry;
+import io.github.distlock.internal.Warnings;
 import io.github.distlock.lock.LockBusyException;
 import io.github.distlock.lock.LockHandle;
 import io.github.distlock.lock.LockOptions;
 import io.github.distlock.lock.LockTemplate;
+import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.ExecutionException;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Supplier;
-import org.apache.commons.logging.Log;
-import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 
 /** The blocking face of the engine: re-entry on a thread, interrupts, and the caller's transaction. */
 public final class DefaultLockTemplate implements LockTemplate {
 
-    private static final Log log = LogFactory.getLog(DefaultLockTemplate.class);
-
     final LockEngine engine;
 
     private final Transactions transactions;
-    private final Set<String> warnedOfStaleReads = ConcurrentHashMap.newKeySet();
+    private final Warnings staleReads = new Warnings(DefaultLockTemplate.class);
 
+    /** The holds of the synchronous calls that are running on each thread. */
     @SuppressWarnings("ThreadLocalUsage") // Two applications in one JVM must not re-enter each other's locks.
-    private final ThreadLocal<Map<LockId, Hold>> reentrant = ThreadLocal.withInitial(ConcurrentHashMap::new);
+    private final ThreadLocal<Map<LockId, Hold>> running = ThreadLocal.withInitial(HashMap::new);
 
     public DefaultLockTemplate(LockEngine engine, Transactions transactions) {
         this.engine = engine;
@@ -45,9 +40,10 @@ public final class DefaultLockTemplate implements LockTemplate {
     @Override
     public <T extends @Nullable Object> T execute(LockOptions options, Function<LockHandle, T> body) {
         LockRequest request = request(options, Telemetry.TEMPLATE);
-        return execute(request, body, () -> {
-            throw busy(request);
-        });
+        LockedCall call = begin(request, true).orElseThrow(() -> busy(request));
+        T result = run(call, () -> body.apply(call.handle()));
+        call.finishNow(null);
+        return result;
     }
 
     @Override
@@ -61,12 +57,12 @@ public final class DefaultLockTemplate implements LockTemplate {
     @Override
     public LockHandle acquire(LockOptions options) {
         LockRequest request = request(options, Telemetry.TEMPLATE);
-        return tryAcquire(request).orElseThrow(() -> busy(request));
+        return tryAcquire(request).map(this::refreshed).orElseThrow(() -> busy(request));
     }
 
     @Override
     public Optional<LockHandle> tryAcquire(LockOptions options) {
-        return tryAcquire(request(options, Telemetry.TEMPLATE)).map(Function.identity());
+        return tryAcquire(request(options, Telemetry.TEMPLATE)).map(this::refreshed);
     }
 
     @Override
@@ -91,33 +87,46 @@ public final class DefaultLockTemplate implements LockTemplate {
         return transactions;
     }
 
+    /** A handle that is its own owner. */
     public Optional<Handle> tryAcquire(LockRequest request) {
-        return await(request, new HashMap<>());
+        return await(new LockedCall(engine, request, new HashMap<>(), null));
     }
 
-    <T extends @Nullable Object> T execute(LockRequest request, Function<LockHandle, T> body, Supplier<T> whenBusy) {
-        Map<LockId, Hold> own = reentrant.get();
-        Map<String, Hold> entered = reenter(request, own);
-        boolean anyNew = entered.size() < request.keys().size();
-        Handle handle = await(request, entered).orElse(null);
-        if (handle == null) {
-            return whenBusy.get();
-        }
-        boolean deferred = false;
-        T result;
-        try {
-            handle.holds().forEach(hold -> hold.makeReentrant(own));
-            deferred = anyNew && joinOpenTransaction(handle);
-            if (!anyNew) {
-                transactions.join(handle, null);
+    /** Waits for the lock and ties it to the transactions that are open on this thread. Empty means busy. */
+    Optional<LockedCall> begin(LockRequest request, boolean reenters) {
+        Map<LockId, Hold> own = running.get();
+        Map<String, Hold> entered = reenters && !own.isEmpty()
+                ? Hold.enterAll(request, key -> own.get(new LockId(request.store(), key)))
+                : new HashMap<>();
+        List<Transaction> open = transactions.open();
+        LockedCall call = new LockedCall(engine, request, entered, transactions.keptLocks());
+        return await(call).map(handle -> {
+            boolean kept = call.join(open);
+            if (!handle.granted().isEmpty()) {
+                warnOfStaleReads(request.method(), kept);
+                call.run(() -> {
+                    transactions.refresh(request.method());
+                    return handle;
+                });
             }
-            result = Scope.call(handle, () -> body.apply(handle));
-        } catch (Throwable failure) {
-            leave(handle, deferred, failure);
-            throw failure;
+            return call;
+        });
+    }
+
+    /** Runs a synchronous body, whose thread re-enters the call's keys meanwhile. If it throws, the call has ended. */
+    <T extends @Nullable Object> T run(LockedCall call, Supplier<T> body) {
+        Map<LockId, Hold> own = running.get();
+        List<LockId> added = new ArrayList<>(1);
+        for (Hold hold : call.handle().holds()) {
+            if (own.putIfAbsent(hold.lease.id, hold) == null) {
+                added.add(hold.lease.id);
+            }
         }
-        leave(handle, deferred, null);
-        return result;
+        try {
+            return call.run(body);
+        } finally {
+            added.forEach(own::remove);
+        }
     }
 
     static LockBusyException busy(LockRequest request) {
@@ -125,61 +134,43 @@ public final class DefaultLockTemplate implements LockTemplate {
                 + NANOSECONDS.toMillis(request.waitTime()) + "ms");
     }
 
-    static void leave(Handle handle, boolean deferred, @Nullable Throwable failure) {
-        boolean held = deferred ? handle.isHeld() : Futures.await(handle.release());
-        Throwable ending = held ? null : handle.afterLoss(failure);
-        if (ending != null) {
-            throw Futures.rethrow(ending);
+    private LockHandle refreshed(Handle handle) {
+        try {
+            transactions.refresh(handle.request.method());
+            return handle;
+        } catch (Throwable failure) {
+            handle.close();
+            throw failure;
         }
     }
 
-    private boolean joinOpenTransaction(Handle handle) {
-        boolean joined = transactions.join(handle, committed -> handle.close());
-        if (joined && warnedOfStaleReads.add(handle.request.method())) {
-            log.warn(
-                    handle.request.method()
-                            + " took a lock inside an open transaction. The lock is kept until that ends, but what the transaction read earlier may be stale. Take the lock outside it if you can.");
+    private void warnOfStaleReads(String method, boolean inTransaction) {
+        if (inTransaction) {
+            staleReads.warn(
+                    method,
+                    "took a lock inside an open transaction. The lock is kept until that ends, but what the transaction read earlier may be stale. Take the lock outside it if you can.");
+        } else if (transactions.isInScope()) {
+            staleReads.warn(
+                    method,
+                    "took a lock inside a @Transactional scope with no transaction, such as SUPPORTS. A MyBatis session keeps its cache for the whole scope, so what it reads may be stale. Take the lock outside it if you can.");
         }
-        return joined;
     }
 
-    private static Map<String, Hold> reenter(LockRequest request, Map<LockId, Hold> own) {
-        Map<String, Hold> entered = new HashMap<>();
-        if (own.isEmpty()) {
-            return entered;
-        }
-        for (String key : request.keys()) {
-            Hold hold = own.get(new LockId(request.store(), key));
-            if (hold == null) {
-                continue;
-            }
-            LockRequest outer = hold.request;
-            if (outer.shared() && (outer.type() != request.type() || outer.permits() != request.permits())) {
-                throw new DistlockException("This thread shares '" + key + "' (" + outer.type() + ", permits "
-                        + outer.permits() + ") and cannot also take it as " + request.type() + ", permits "
-                        + request.permits() + ": it would wait for itself. Take the stronger lock first");
-            }
-            entered.put(key, hold);
-        }
-        entered.values().removeIf(hold -> !hold.enter());
-        return entered;
-    }
-
-    private Optional<Handle> await(LockRequest request, Map<String, Hold> entered) {
-        boolean needsStore = entered.size() < request.keys().size();
-        CompletableFuture<Optional<Handle>> acquisition = Acquisition.start(engine, request, entered);
+    private static Optional<Handle> await(LockedCall call) {
         try {
             // A fast grant must not hide an interrupt that was already there.
-            if (needsStore && Thread.interrupted()) {
+            if (Thread.currentThread().isInterrupted() && !call.hasReentered()) {
                 throw new InterruptedException();
             }
-            return acquisition.get().map(Handle::begin);
+            Futures.blockUntilDone(call.acquisition());
         } catch (InterruptedException e) {
-            Acquisition.abandon(acquisition);
+            call.abandon();
             Thread.currentThread().interrupt();
-            throw new DistlockException("Interrupted while waiting for the lock on " + request.describe(), e);
-        } catch (ExecutionException e) {
-            throw Futures.rethrow(Futures.fromHere(requireNonNull(e.getCause())));
+            throw new DistlockException(
+                    "Interrupted while waiting for the lock on "
+                            + call.request().describe(),
+                    e);
         }
+        return Futures.await(call.acquisition()).map(Handle::begin);
     }
 }

@@ -28,12 +28,15 @@ public final class Handle implements LockHandle {
 
     private final LockEngine engine;
     private final Map<String, Hold> holds;
+    private final List<Hold> granted;
     private final TransactionTally transactions = new TransactionTally();
     private final AtomicBoolean closed = new AtomicBoolean();
     private final CompletableFuture<Void> lost = new CompletableFuture<>();
     private volatile Telemetry.@Nullable Span span;
 
-    Handle(LockEngine engine, LockRequest request, Map<String, Hold> holds) {
+    /** @param granted those of the holds that are new, and not re-entered */
+    Handle(LockEngine engine, LockRequest request, Map<String, Hold> holds, List<Hold> granted) {
+        this.granted = granted;
         this.engine = engine;
         this.request = request;
         this.holds = holds;
@@ -86,16 +89,28 @@ public final class Handle implements LockHandle {
     @Override
     public void extend(Duration lease) {
         Assert.isTrue(lease.toMillis() >= 1, "The lease must be at least 1ms");
-        if (!isHeld() || !confirm(holds(), lease.toNanos())) {
+        if (!isHeld() || !Futures.await(confirm(holds(), lease.toNanos()))) {
             throw lostException();
         }
     }
 
     @Override
     public void close() {
-        if (!Futures.await(release())) {
-            log.warn("The lock on " + request.describe() + " was lost before its handle was closed");
-        }
+        Futures.await(closeAsync());
+    }
+
+    /** As {@link #release}, where no caller is left to be told of a loss. */
+    CompletableFuture<?> closeAsync() {
+        return release().thenAccept(held -> {
+            if (!held) {
+                log.warn("The lock on " + request.describe() + " was lost before its handle was closed");
+            }
+        });
+    }
+
+    /** Whether it is still open, and known to be without its lock. */
+    boolean isLost() {
+        return !isHeld() && !closed.get();
     }
 
     /** Whether a transaction that began under this handle rolled back, and none committed. */
@@ -163,19 +178,23 @@ public final class Handle implements LockHandle {
         return holds.values();
     }
 
+    List<Hold> granted() {
+        return granted;
+    }
+
     TransactionTally transactions() {
         return transactions;
     }
 
-    /** Asks the store about each hold and waits for the answers. Throws if it cannot tell. */
-    static boolean confirm(Collection<Hold> holds, long lease) {
-        return !Futures.await(Futures.all(holds.stream()
+    /** Asks the store whether it has every hold. Fails if it cannot tell. */
+    static CompletableFuture<Boolean> confirm(Collection<Hold> holds, long lease) {
+        return Futures.all(holds.stream()
                         .map(hold -> hold.lease.claim.renew(lease).thenApply(hold.lease::confirm))
-                        .toList()))
-                .contains(false);
+                        .toList())
+                .thenApply(answers -> !answers.contains(false));
     }
 
-    private LockLostException lostException() {
+    LockLostException lostException() {
         return new LockLostException("The lock on " + request.describe() + " was lost while it was in use", null);
     }
 }

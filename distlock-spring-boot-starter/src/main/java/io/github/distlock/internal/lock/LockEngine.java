@@ -145,6 +145,19 @@ public final class LockEngine {
         return waiters.size();
     }
 
+    /**
+     * Whether a key is held, or one that was is about to pass to a local waiter.
+     *
+     * @param held the keys that earlier calls found held, which this one adds to
+     */
+    boolean isInUse(Set<LockId> held) {
+        // Waiters first, since one becomes a holder before it stops being a waiter.
+        boolean awaited = waiters.stream().anyMatch(waiter -> held.contains(waiter.id));
+        List<LockId> now = watchdog.leases().stream().map(lease -> lease.id).toList();
+        held.addAll(now);
+        return awaited || !now.isEmpty();
+    }
+
     /** True when the engine remembers no key at all. */
     public boolean isIdle() {
         return holderCount() == 0 && waiterCount() == 0 && lines.isEmpty();

@@ -2,13 +2,16 @@ package io.github.distlock.internal.lock;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
+import java.util.HashSet;
+import java.util.Set;
 import java.util.concurrent.locks.LockSupport;
 import org.springframework.beans.factory.DisposableBean;
 import org.springframework.context.SmartLifecycle;
+import org.springframework.scheduling.concurrent.ExecutorConfigurationSupport;
 
 /**
- * Gives holders time to finish at shutdown. It stops after the web server and the executors, so the requests that they
- * are draining can still lock, and before any bean is destroyed, so holders still have their data sources.
+ * Gives holders time to finish at shutdown. It stops after the web server, so the requests that it is draining can still
+ * lock, and before the executors and connection factories, so holders can still use them.
  */
 public final class LockLifecycle implements SmartLifecycle, DisposableBean {
 
@@ -28,7 +31,8 @@ public final class LockLifecycle implements SmartLifecycle, DisposableBean {
     public void stop() {
         long deadline =
                 engine.scheduler.now() + engine.settings.shutdownTimeout().toNanos();
-        while (engine.holderCount() > 0
+        Set<LockId> held = new HashSet<>();
+        while (engine.isInUse(held)
                 && engine.scheduler.now() < deadline
                 && !Thread.currentThread().isInterrupted()) {
             LockSupport.parkNanos(MILLISECONDS.toNanos(10));
@@ -43,7 +47,7 @@ public final class LockLifecycle implements SmartLifecycle, DisposableBean {
 
     @Override
     public int getPhase() {
-        return -1;
+        return ExecutorConfigurationSupport.DEFAULT_PHASE + 1;
     }
 
     @Override

@@ -2,6 +2,7 @@ package io.github.distlock.internal.lock;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import io.github.distlock.internal.Futures;
 import io.github.distlock.internal.SetupException;
 import io.github.distlock.internal.method.AnnotatedMethod;
 import io.github.distlock.internal.method.Invocation;
@@ -11,9 +12,10 @@ import io.github.distlock.lock.DistributedLock;
 import io.github.distlock.lock.LockOptions;
 import io.github.distlock.lock.OnBusy;
 import java.lang.reflect.Method;
+import java.time.Duration;
 import java.util.Arrays;
 import java.util.Optional;
-import java.util.function.Supplier;
+import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 import org.springframework.util.Assert;
 import org.springframework.util.ClassUtils;
@@ -30,6 +32,7 @@ public final class LockSpec {
     private final boolean returnsOptional;
     private final @Nullable Method fallback;
     private final DefaultLockTemplate locks;
+    private final ThreadLocks onThread;
 
     public LockSpec(AnnotatedMethod method, DistributedLock lock, DefaultLockTemplate locks) {
         Class<?> returnType = method.returnType().toClass();
@@ -53,6 +56,7 @@ public final class LockSpec {
         } catch (IllegalArgumentException e) {
             throw new SetupException(String.valueOf(e.getMessage()), "Change the annotation or the configuration", e);
         }
+        this.onThread = new ThreadLocks(locks, new LateWork(method, locks.engine.scheduler));
     }
 
     @Nullable
@@ -61,16 +65,25 @@ public final class LockSpec {
             return call.proceed();
         }
         LockRequest keyed = request.withKeys(LockOptions.keys(key.keys(call)).getKeys());
-        Supplier<@Nullable Object> whenBusy = () -> whenBusy(keyed, call);
+        // A retry would find the minimum hold of the run that failed. It must not take that for another's success.
+        AtomicReference<@Nullable Throwable> failedRun = request.minHold() > 0
+                ? call.sharedByRetries("failedRun", AtomicReference::new)
+                : new AtomicReference<>();
+        Body body = new Body(
+                returnKind == ReturnKind.MONO || returnKind == ReturnKind.FLUX ? call.detached() : call::proceed,
+                () -> whenBusy(keyed, call, failedRun.get()),
+                request.minHold() > 0 ? failedRun::set : failure -> {});
         return switch (returnKind) {
-            case VALUE -> locks.<@Nullable Object>execute(keyed, handle -> call.proceed(), whenBusy);
-            case FUTURE -> FutureLocks.call(locks, keyed, call::proceed, whenBusy);
-            case MONO, FLUX ->
-                ReactorLocks.call(locks.engine, keyed, returnKind == ReturnKind.MONO, call.detached(), whenBusy);
+            case VALUE -> onThread.call(keyed, body);
+            case FUTURE -> onThread.callForFuture(keyed, body);
+            case MONO, FLUX -> ReactorLocks.call(locks.engine, keyed, returnKind == ReturnKind.MONO, body);
         };
     }
 
-    private @Nullable Object whenBusy(LockRequest keyed, Invocation call) {
+    private @Nullable Object whenBusy(LockRequest keyed, Invocation call, @Nullable Throwable failedRun) {
+        if (failedRun != null) {
+            throw Futures.rethrow(failedRun);
+        }
         if (fallback != null) {
             return call.invoke(fallback);
         }
@@ -82,14 +95,18 @@ public final class LockSpec {
 
     private static LockOptions options(AnnotatedMethod method, DistributedLock lock) {
         LockOptions options = LockOptions.key("set for each call").type(lock.type());
-        options = method.duration("waitTime", lock.waitTime())
-                .map(options::waitTime)
-                .orElse(options);
         options = method.duration("leaseTime", lock.leaseTime())
                 .map(options::leaseTime)
                 .orElse(options);
         options = method.duration("minHoldTime", lock.minHoldTime())
                 .map(options::minHoldTime)
+                .orElse(options);
+        // A job that another instance has taken is skipped, and does not wait out that one's minimum hold.
+        if (lock.onBusy() == OnBusy.SKIP && !options.getMinHoldTime().isZero()) {
+            options = options.waitTime(Duration.ZERO);
+        }
+        options = method.duration("waitTime", lock.waitTime())
+                .map(options::waitTime)
                 .orElse(options);
         String store = method.text(lock.store());
         String permits = method.text(lock.permits());

@@ -1,21 +1,29 @@
 package io.github.distlock.internal.lock;
 
 import io.github.distlock.internal.method.AnnotatedMethod;
-import java.util.function.Consumer;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** What locks need of Spring's transactions, so that the rest runs without spring-tx. */
+/** What locks need to know of this thread's transactions, so that the rest runs without spring-tx. */
 public interface Transactions {
 
-    Transactions NONE = (handle, afterCompletion) -> false;
+    Transactions NONE = List::of;
 
-    /**
-     * Ties the handle to the transaction that is open on this thread, which then checks the lock before it commits.
-     *
-     * @param afterCompletion told whether the transaction committed
-     * @return false if there is no such transaction
-     */
-    boolean join(Handle handle, @Nullable Consumer<Boolean> afterCompletion);
+    /** Those that a write on this thread may be part of, innermost first. Each manager can have one. */
+    List<Transaction> open();
+
+    /** The locks that the thread's transactions keep, suspended ones included. Null if it has no transaction. */
+    default @Nullable KeptLocks keptLocks() {
+        return null;
+    }
+
+    /** Whether sessions and their caches are bound to the thread, as they are even in a {@code SUPPORTS} scope. */
+    default boolean isInScope() {
+        return false;
+    }
+
+    /** Reads again what the thread's persistence contexts have loaded, for a method that has been granted a lock. */
+    default void refresh(String method) {}
 
     /** Whether the method's work ends with its caller's transaction, as it does unless it declares otherwise. */
     default boolean takesPart(AnnotatedMethod method) {

@@ -3,6 +3,7 @@ package io.github.distlock.internal.lua;
 import io.github.distlock.DistlockException;
 import io.github.distlock.OutcomeUnknownException;
 import io.github.distlock.StoreUnavailableException;
+import io.github.distlock.internal.CallersFuture;
 import io.github.distlock.internal.Digests;
 import io.github.distlock.internal.Futures;
 import io.github.distlock.internal.Scheduler;
@@ -86,9 +87,9 @@ public final class DefaultLuaTemplate implements LuaTemplate {
 
     @SuppressWarnings("unchecked")
     <T> CompletableFuture<@Nullable T> executeAsync(Request request) {
-        return send(request)
+        return CallersFuture.of(send(request)
                 .whenCompleteAsync((reply, failure) -> {}, scheduler::offload)
-                .thenApply(reply -> (T) read(request, reply));
+                .thenApply(reply -> (T) read(request, reply)));
     }
 
     UserScript script(UserScript.Form form) {

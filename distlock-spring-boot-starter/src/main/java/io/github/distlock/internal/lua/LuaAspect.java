@@ -10,11 +10,11 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.core.Ordered;
 import org.springframework.core.annotation.Order;
 
-/** Applies {@link AtomicLua}. It comes last, since it stands in for the method's body. */
+/** Applies {@link AtomicLua} to a bean's method. It stands in for the body, so {@link ScriptsLast} puts it last. */
 @Aspect
 @Order(Ordered.LOWEST_PRECEDENCE)
 public class LuaAspect extends MethodAspect<LuaSpec> {
-    @Around("execution(@io.github.distlock.lua.AtomicLua * *(..))")
+    @Around("execution(@io.github.distlock.lua.AtomicLua * *(..)) && !within(@io.github.distlock.lua.LuaScripts *)")
     public @Nullable Object run(ProceedingJoinPoint joinPoint) {
         return spec(joinPoint).invoke(new Invocation(joinPoint));
     }

@@ -8,30 +8,28 @@ import io.github.distlock.internal.method.MethodAspect;
 import io.github.distlock.internal.method.Specs;
 import io.github.distlock.lua.AtomicLua;
 import io.github.distlock.lua.LuaScripts;
-import java.lang.annotation.Annotation;
 import java.lang.invoke.MethodHandles;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
 import java.lang.reflect.Proxy;
-import java.util.Arrays;
 import java.util.HashMap;
 import java.util.Map;
-import java.util.regex.Pattern;
-import java.util.stream.Stream;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.BeanFactory;
 import org.springframework.beans.factory.BeanFactoryAware;
+import org.springframework.beans.factory.BeanNameAware;
 import org.springframework.beans.factory.SmartFactoryBean;
 import org.springframework.core.ResolvableType;
+import org.springframework.util.function.SingletonSupplier;
 
-/** Makes the bean of a {@link LuaScripts} interface, once all its methods have been checked. */
-public final class LuaScriptsFactory<T> implements SmartFactoryBean<T>, BeanFactoryAware {
-    /** Annotations whose advice would never run on this bean. */
-    private static final Pattern ADVICE = Pattern.compile(
-            ".*\\.(DistributedLock|Idempotent|Transactional|Async|Cacheable|CachePut|CacheEvict|PreAuthorize|PostAuthorize|Secured|RolesAllowed|Retryable)");
-
+/** Makes the bean of a {@link LuaScripts} interface, once all its methods have been checked. Spring puts its advice around it. */
+public final class LuaScriptsFactory<T> implements SmartFactoryBean<T>, BeanFactoryAware, BeanNameAware {
     private final Class<T> type;
     private @Nullable BeanFactory beans;
+    private String beanName = "";
+    private final Supplier<T> advised =
+            SingletonSupplier.of(() -> requireNonNull(beans).getBean(beanName, getObjectType()));
 
     public LuaScriptsFactory(Class<T> type) {
         this.type = type;
@@ -40,6 +38,11 @@ public final class LuaScriptsFactory<T> implements SmartFactoryBean<T>, BeanFact
     @Override
     public void setBeanFactory(BeanFactory beans) {
         this.beans = beans;
+    }
+
+    @Override
+    public void setBeanName(String name) {
+        this.beanName = name;
     }
 
     @Override
@@ -78,23 +81,15 @@ public final class LuaScriptsFactory<T> implements SmartFactoryBean<T>, BeanFact
         if (Modifier.isAbstract(method.getModifiers()) != method.isAnnotationPresent(AtomicLua.class)) {
             throw new SetupException(name + " needs either @AtomicLua or a body", "Give it one of the two");
         }
-        Stream.concat(Arrays.stream(type.getAnnotations()), Arrays.stream(method.getAnnotations()))
-                .map(Annotation::annotationType)
-                .filter(annotation -> ADVICE.matcher(annotation.getName()).matches())
-                .findAny()
-                .ifPresent(annotation -> {
-                    throw new SetupException(
-                            "@" + annotation.getSimpleName() + " would not apply to " + name + ", a @LuaScripts method",
-                            "Put it on the bean method that calls this one");
-                });
     }
 
     private Object callPlain(Object proxy, Method method, Object[] args) throws Throwable {
         if (method.isDefault()) {
-            // InvocationHandler.invokeDefault refuses an interface that is not public.
+            // On the advised bean, so that the scripts which it calls are validated and secured too.
+            // InvocationHandler.invokeDefault would refuse that, and an interface that is not public.
             return MethodHandles.privateLookupIn(method.getDeclaringClass(), MethodHandles.lookup())
                     .unreflectSpecial(method, method.getDeclaringClass())
-                    .bindTo(proxy)
+                    .bindTo(advised.get())
                     .invokeWithArguments(args);
         }
         if (method.getDeclaringClass() != Object.class) {

@@ -62,8 +62,6 @@ public final class LuaScriptsRegistrar implements ImportBeanDefinitionRegistrar 
         RootBeanDefinition definition = new RootBeanDefinition(LuaScriptsFactory.class);
         definition.setTargetType(ResolvableType.forClassWithGenerics(LuaScriptsFactory.class, type));
         definition.getConstructorArgumentValues().addIndexedArgumentValue(0, type);
-        // Keeps the aspects off the proxy, whose methods carry the interface's annotations.
-        definition.setSynthetic(true);
         definition.setLazyInit(false);
         return definition;
     }

@@ -4,8 +4,11 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.github.distlock.internal.Durations;
 import io.github.distlock.internal.SetupException;
+import java.lang.annotation.Annotation;
 import java.lang.reflect.Method;
+import java.lang.reflect.Proxy;
 import java.time.Duration;
+import java.util.Arrays;
 import java.util.Optional;
 import org.springframework.beans.factory.config.ConfigurableBeanFactory;
 import org.springframework.core.ResolvableType;
@@ -22,6 +25,26 @@ public final class AnnotatedMethod {
         this.method = method;
         this.beanClass = beanClass;
         this.beans = beans;
+    }
+
+    /** The class that a bean's method is read from. A JDK proxy has no annotations, so there it is an interface. */
+    static Class<?> ownerOf(Method method, Class<?> beanClass) {
+        return Proxy.isProxyClass(beanClass)
+                ? Arrays.stream(beanClass.getInterfaces())
+                        .filter(method.getDeclaringClass()::isAssignableFrom)
+                        .findFirst()
+                        .orElse(beanClass)
+                : ClassUtils.getUserClass(beanClass);
+    }
+
+    static String describe(Class<? extends Annotation> annotation, Method method, Class<?> type) {
+        return "@" + annotation.getSimpleName() + " on " + type.getName() + "." + method.getName();
+    }
+
+    /** The same problem, with the method that has it. */
+    static SetupException named(
+            Class<? extends Annotation> annotation, Method method, Class<?> type, SetupException e) {
+        return new SetupException(describe(annotation, method, type) + ": " + e.problem(), e.fix(), e.getCause());
     }
 
     public Method method() {

@@ -1,6 +1,7 @@
 package io.github.distlock.internal.method;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElseGet;
 
 import io.github.distlock.internal.Futures;
 import java.lang.reflect.InvocationTargetException;
@@ -70,6 +71,20 @@ public final class Invocation {
                         failure instanceof UndeclaredThrowableException ? requireNonNull(failure.getCause()) : failure);
             }
         };
+    }
+
+    /** One value for all the tries that advice further out, such as {@code @Retryable}, makes of this call. */
+    @SuppressWarnings("unchecked")
+    public <T> T sharedByRetries(String name, Supplier<T> create) {
+        if (!(joinPoint instanceof MethodInvocationProceedingJoinPoint)
+                || !(ExposeInvocationInterceptor.currentInvocation() instanceof ProxyMethodInvocation call)) {
+            return create.get();
+        }
+        // Each try is a clone of Spring's invocation, and clones share their attributes.
+        String attribute = "distlock." + name;
+        T value = requireNonNullElseGet((T) call.getUserAttribute(attribute), create);
+        call.setUserAttribute(attribute, value);
+        return value;
     }
 
     /** Calls another method of the bean, past its proxy, with the same arguments. */

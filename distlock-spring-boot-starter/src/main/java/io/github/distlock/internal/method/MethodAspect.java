@@ -1,10 +1,13 @@
 package io.github.distlock.internal.method;
 
 import io.github.distlock.DistlockException;
+import java.lang.annotation.Annotation;
 import java.lang.reflect.Method;
 import org.aspectj.lang.ProceedingJoinPoint;
 import org.aspectj.lang.reflect.MethodSignature;
 import org.jspecify.annotations.Nullable;
+import org.springframework.aop.Advisor;
+import org.springframework.aop.aspectj.AbstractAspectJAdvice;
 import org.springframework.util.ClassUtils;
 
 /** What the aspects share. An aspect that AspectJ weaves is made by AspectJ, so its specs arrive afterwards. */
@@ -19,6 +22,14 @@ public abstract class MethodAspect<S> {
     /** True if the weaver has been at work on this aspect, and so applies it in place of proxies. */
     public static boolean isWoven(Class<?> aspect) {
         return ClassUtils.hasMethod(aspect, "aspectOf");
+    }
+
+    /** Whether the advisor is that of the annotation's aspect. */
+    public static boolean applies(Advisor advisor, Class<? extends Annotation> annotation) {
+        return advisor.getAdvice() instanceof AbstractAspectJAdvice advice
+                && MethodAspect.class.isAssignableFrom(
+                        advice.getAspectJAdviceMethod().getDeclaringClass())
+                && String.valueOf(advice.getPointcut().getExpression()).contains("execution(@" + annotation.getName());
     }
 
     /** What a call that cannot do without Redis ends in when distlock is off. */

@@ -1,6 +1,7 @@
 package io.github.distlock.internal.method;
 
 import io.github.distlock.internal.SetupException;
+import io.github.distlock.lua.LuaScripts;
 import java.lang.annotation.Annotation;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
@@ -8,15 +9,13 @@ import java.util.Arrays;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
-import org.springframework.aop.Advisor;
-import org.springframework.aop.PointcutAdvisor;
-import org.springframework.aop.aspectj.AspectJExpressionPointcut;
 import org.springframework.aop.framework.Advised;
 import org.springframework.aop.framework.AopProxyUtils;
+import org.springframework.beans.factory.support.AbstractBeanDefinition;
 import org.springframework.util.ClassUtils;
 import org.springframework.util.ReflectionUtils;
 
-/** Refuses an annotated method whose calls the aspect would miss. */
+/** Refuses an annotated method whose calls the aspect would all miss, and warns of one where it misses some. */
 final class ProxyChecks {
 
     private static final Log log = LogFactory.getLog(ProxyChecks.class);
@@ -33,13 +32,22 @@ final class ProxyChecks {
     }
 
     /** @param bean null if it has not been made yet */
-    void check(Method method, Class<?> type, @Nullable Object bean) {
+    void check(Method method, Class<?> type, @Nullable Object bean, @Nullable AbstractBeanDefinition definition) {
+        // Such a bean runs its scripts itself, and sends its default methods' calls through its proxy.
+        boolean scripts = type.isInterface() && type.isAnnotationPresent(LuaScripts.class);
+        if (scripts && needsNoBody) {
+            return;
+        }
         if (!method.isAnnotationPresent(annotation)) {
             throw new SetupException(
                     "the annotation is only on an interface or an overridden method, where the aspect does not see it",
                     "Put it on the implementing method");
         }
         if (woven) {
+            if (Modifier.isAbstract(method.getModifiers())) {
+                throw new SetupException(
+                        "AspectJ cannot weave a method that has no body", "Annotate the bean method that calls it");
+            }
             if (Arrays.stream(method.getDeclaringClass().getDeclaredFields())
                     .noneMatch(field -> field.getName().startsWith("ajc$"))) {
                 throw new SetupException(
@@ -51,16 +59,30 @@ final class ProxyChecks {
         if (bean != null && !isAdvised(bean) && !isMock(bean)) {
             throw new SetupException(
                     "the bean has no proxy that applies the annotation",
-                    "Keep spring.aop.auto on, and do not inject this bean into a BeanPostProcessor, which creates it too early");
+                    "Keep spring.aop.auto on in the bean's own context, which needs distlock in it or in a parent, and do not inject the bean into a BeanPostProcessor, which creates it too early");
         }
-        for (String caller : SelfCalls.callersOf(method, type)) {
-            String problem = caller + " calls it through 'this', which bypasses the proxy";
-            if (needsNoBody) {
-                throw new SetupException(problem, "Move the method to a @LuaScripts interface or another bean");
-            }
-            log.warn("@" + annotation.getSimpleName() + " on " + type.getName() + "." + method.getName() + ": "
-                    + problem + ", so the annotation does not apply to that call. Move the method to another bean.");
+        Callbacks.kindOf(method, type, definition)
+                .ifPresent(kind -> warn(
+                        method,
+                        type,
+                        "Spring calls " + kind + " on the bean itself, which bypasses the proxy",
+                        "Move the work to an annotated method of another bean, and call that"));
+        if (!scripts) {
+            SelfCalls.callersOf(method, type).forEach(caller -> checkSelfCall(method, type, caller));
         }
+    }
+
+    void warn(Method method, Class<?> type, String problem, String fix) {
+        log.warn(AnnotatedMethod.describe(annotation, method, type) + ": " + problem
+                + ", so the annotation does not apply there. " + fix + ".");
+    }
+
+    private void checkSelfCall(Method method, Class<?> type, SelfCalls.Caller caller) {
+        String problem = caller.name() + " calls it through 'this', which bypasses the proxy";
+        if (needsNoBody && caller.plain()) {
+            throw new SetupException(problem, "Move the method to a @LuaScripts interface or another bean");
+        }
+        warn(method, type, problem, "Move the method to another bean");
     }
 
     private static void checkOverridable(Method method, Class<?> type) {
@@ -81,14 +103,8 @@ final class ProxyChecks {
 
     private boolean isAdvised(@Nullable Object bean) {
         return bean instanceof Advised proxy
-                && (Arrays.stream(proxy.getAdvisors()).anyMatch(this::isOurs)
+                && (Arrays.stream(proxy.getAdvisors()).anyMatch(advisor -> MethodAspect.applies(advisor, annotation))
                         || isAdvised(AopProxyUtils.getSingletonTarget(bean)));
-    }
-
-    private boolean isOurs(Advisor advisor) {
-        return advisor instanceof PointcutAdvisor advice
-                && advice.getPointcut() instanceof AspectJExpressionPointcut pointcut
-                && String.valueOf(pointcut.getExpression()).contains("execution(@" + annotation.getName());
     }
 
     /** A test's mock has its class's annotations but no proxy, and needs none. */

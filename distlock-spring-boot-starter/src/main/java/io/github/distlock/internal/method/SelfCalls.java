@@ -1,179 +1,76 @@
 package io.github.distlock.internal.method;
 
-import java.io.IOException;
-import java.io.InputStream;
 import java.lang.reflect.Method;
 import java.util.Arrays;
-import java.util.BitSet;
-import java.util.HashMap;
+import java.util.LinkedHashSet;
 import java.util.Map;
 import java.util.Set;
-import java.util.TreeSet;
+import java.util.TreeMap;
+import java.util.function.Consumer;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
-import org.springframework.asm.ClassReader;
-import org.springframework.asm.ClassVisitor;
-import org.springframework.asm.Handle;
-import org.springframework.asm.Label;
-import org.springframework.asm.MethodVisitor;
-import org.springframework.asm.Opcodes;
-import org.springframework.asm.SpringAsmInfo;
 import org.springframework.asm.Type;
-import org.springframework.core.io.ClassPathResource;
+import org.springframework.core.BridgeMethodResolver;
 import org.springframework.util.ClassUtils;
+import org.springframework.util.ReflectionUtils;
 
-/**
- * Finds the methods that call a given one through {@code this}. It follows the depth of the operand stack, since the
- * same call through an injected proxy of the bean's own class is fine.
- */
-final class SelfCalls extends MethodVisitor {
+/** Finds the methods that call a given one on the bean itself, and so not through its proxy. */
+final class SelfCalls {
 
-    /** For each opcode from 0, the change in stack slots, where 'E' is none. Calls and fields go by descriptor. */
-    private static final String STACK_CHANGE = "EFFFFFFFFGGFFFGGFFFFGFGFGF" + "E".repeat(20) + "DEDEDDDDDCDCD"
-            + "E".repeat(20) + "BABABBBBDCFFFGGGE" + "DC".repeat(10)
-            + "EEEEDDDDDDDCDCDCEFEFDDEEFFDEDEEEBDDBBDDDDDDCCCCCCCCEFEDDDCDCDE" + "E".repeat(9) + "FEEEDEEDDEEDD";
+    /**
+     * A method that makes such a call.
+     *
+     * @param plain whether it is in the bean's class or a superclass, and uses the callee's own signature
+     */
+    record Caller(String name, boolean plain) {}
 
-    private final Method callee;
-    private final Runnable found;
-    private final BitSet holdsThis = new BitSet();
-    private final Map<Label, Integer> depthAt = new HashMap<>();
-    private int depth;
+    private SelfCalls() {}
 
-    private SelfCalls(Method callee, Runnable found) {
-        super(SpringAsmInfo.ASM_VERSION);
-        this.callee = callee;
-        this.found = found;
-    }
-
-    /** Nothing for a class whose bytes cannot be read, as in a native image. */
-    static Set<String> callersOf(Method callee, Class<?> beanClass) {
-        Set<String> callers = new TreeSet<>();
-        for (Class<?> type = beanClass; type != null && type != Object.class; type = type.getSuperclass()) {
-            try (InputStream bytes = new ClassPathResource(ClassUtils.getClassFileName(type), type).getInputStream()) {
-                new ClassReader(bytes)
-                        .accept(
-                                new ClassVisitor(SpringAsmInfo.ASM_VERSION) {
-                                    @Override
-                                    public @Nullable MethodVisitor visitMethod(
-                                            int access,
-                                            String name,
-                                            String descriptor,
-                                            String signature,
-                                            String[] exceptions) {
-                                        boolean own = name.equals(callee.getName())
-                                                && descriptor.equals(Type.getMethodDescriptor(callee));
-                                        return own || (access & (Opcodes.ACC_STATIC | Opcodes.ACC_BRIDGE)) != 0
-                                                ? null
-                                                : new SelfCalls(callee, () -> callers.add(name));
-                                    }
-                                },
-                                ClassReader.SKIP_DEBUG | ClassReader.SKIP_FRAMES);
-            } catch (IOException e) {
-                break;
+    /** Looks in the bean's class, its supertypes and their inner classes. */
+    static Set<Caller> callersOf(Method callee, Class<?> beanClass) {
+        String own = Type.getMethodDescriptor(callee);
+        // A generic supertype calls it by an erased signature, for which the compiler has made a bridge.
+        Set<String> all = Stream.concat(
+                        Stream.of(callee),
+                        Arrays.stream(ReflectionUtils.getAllDeclaredMethods(beanClass))
+                                .filter(other -> other.isBridge()
+                                        && other.getName().equals(callee.getName())
+                                        && BridgeMethodResolver.findBridgedMethod(other)
+                                                .equals(callee)))
+                .map(Type::getMethodDescriptor)
+                .collect(Collectors.toSet());
+        Map<String, Caller> callers = new TreeMap<>();
+        Consumer<String> other = name -> callers.putIfAbsent(name, new Caller(name, false));
+        supertypes(beanClass).distinct().forEach(type -> {
+            if (!type.isInterface()) {
+                CallsThroughThis.scan(
+                        type, callee.getName(), Set.of(own), false, name -> callers.put(name, new Caller(name, true)));
             }
-        }
-        return callers;
+            if (type.isInterface() || all.size() > 1) {
+                CallsThroughThis.scan(type, callee.getName(), all, false, other);
+            }
+            Arrays.stream(type.getNestMembers())
+                    .filter(member ->
+                            member.getName().startsWith(type.getName() + "$") && member.getEnclosingClass() == type)
+                    .forEach(member -> CallsThroughThis.scan(
+                            member,
+                            callee.getName(),
+                            all,
+                            true,
+                            name -> other.accept(ClassUtils.getShortName(member) + "." + name)));
+        });
+        return new LinkedHashSet<>(callers.values());
     }
 
-    @Override
-    public void visitVarInsn(int opcode, int index) {
-        int slot = depth;
-        change(STACK_CHANGE.charAt(opcode) - 'E');
-        if (opcode == Opcodes.ALOAD && index == 0) {
-            holdsThis.set(slot);
-        }
-    }
-
-    @Override
-    public void visitInsn(int opcode) {
-        change(STACK_CHANGE.charAt(opcode) - 'E');
-    }
-
-    @Override
-    public void visitIntInsn(int opcode, int operand) {
-        visitInsn(opcode);
-    }
-
-    @Override
-    public void visitTypeInsn(int opcode, String type) {
-        visitInsn(opcode);
-    }
-
-    @Override
-    public void visitLdcInsn(Object value) {
-        change(value instanceof Long || value instanceof Double ? 2 : 1);
-    }
-
-    @Override
-    public void visitMultiANewArrayInsn(String descriptor, int dimensions) {
-        change(1 - dimensions);
-    }
-
-    @Override
-    public void visitFieldInsn(int opcode, String owner, String name, String descriptor) {
-        int size = Type.getType(descriptor).getSize();
-        change(opcode == Opcodes.GETFIELD || opcode == Opcodes.PUTFIELD ? -1 : 0);
-        change(opcode == Opcodes.GETFIELD || opcode == Opcodes.GETSTATIC ? size : -size);
-    }
-
-    @Override
-    public void visitMethodInsn(int opcode, String owner, String name, String descriptor, boolean isInterface) {
-        call(descriptor, opcode != Opcodes.INVOKESTATIC, opcode != Opcodes.INVOKESTATIC && isCallee(name, descriptor));
-    }
-
-    /** Catches {@code this::method}, whose one captured value is the receiver. */
-    @Override
-    public void visitInvokeDynamicInsn(String name, String descriptor, Handle bootstrap, Object... arguments) {
-        call(
-                descriptor,
-                false,
-                Arrays.stream(arguments)
-                        .anyMatch(argument ->
-                                argument instanceof Handle target && isCallee(target.getName(), target.getDesc())));
-    }
-
-    @Override
-    public void visitJumpInsn(int opcode, Label label) {
-        visitInsn(opcode);
-        depthAt.put(label, depth);
-    }
-
-    @Override
-    public void visitTableSwitchInsn(int min, int max, Label otherwise, Label... labels) {
-        visitJumpInsn(Opcodes.TABLESWITCH, otherwise);
-        Arrays.stream(labels).forEach(label -> depthAt.put(label, depth));
-    }
-
-    @Override
-    public void visitLookupSwitchInsn(Label otherwise, int[] keys, Label[] labels) {
-        visitTableSwitchInsn(0, 0, otherwise, labels);
-    }
-
-    @Override
-    public void visitTryCatchBlock(Label start, Label end, Label handler, String type) {
-        depthAt.put(handler, 1);
-    }
-
-    @Override
-    public void visitLabel(Label label) {
-        change(depthAt.getOrDefault(label, depth) - depth);
-    }
-
-    private boolean isCallee(String name, String descriptor) {
-        return name.equals(callee.getName()) && descriptor.equals(Type.getMethodDescriptor(callee));
-    }
-
-    private void call(String descriptor, boolean hasReceiver, boolean reachesCallee) {
-        int sizes = Type.getArgumentsAndReturnSizes(descriptor);
-        int taken = (sizes >> 2) - (hasReceiver ? 0 : 1);
-        if (reachesCallee && taken > 0 && holdsThis.get(Math.max(0, depth - taken))) {
-            found.run();
-        }
-        change(-taken);
-        change(sizes & 3);
-    }
-
-    private void change(int slots) {
-        depth = Math.max(0, depth + slots);
-        holdsThis.clear(depth, Math.max(depth, holdsThis.length()));
+    private static Stream<Class<?>> supertypes(@Nullable Class<?> type) {
+        return type == null || type == Object.class
+                ? Stream.empty()
+                : Stream.concat(
+                        Stream.of(type),
+                        Stream.concat(
+                                        Stream.<@Nullable Class<?>>of(type.getSuperclass()),
+                                        Stream.of(type.getInterfaces()))
+                                .flatMap(SelfCalls::supertypes));
     }
 }

@@ -2,30 +2,23 @@ package io.github.distlock.internal.method;
 
 import static java.util.Objects.requireNonNull;
 
+import io.github.distlock.internal.ContextWatcher;
 import io.github.distlock.internal.SetupException;
 import java.lang.annotation.Annotation;
 import java.lang.reflect.Method;
 import java.util.Map;
-import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.BiFunction;
 import org.aspectj.lang.Aspects;
-import org.jspecify.annotations.Nullable;
-import org.springframework.aop.framework.AopProxyUtils;
 import org.springframework.aop.support.AopUtils;
 import org.springframework.beans.factory.BeanNameAware;
 import org.springframework.beans.factory.SmartInitializingSingleton;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.core.KotlinDetector;
 import org.springframework.core.MethodClassKey;
-import org.springframework.core.MethodIntrospector;
-import org.springframework.core.annotation.AnnotatedElementUtils;
-import org.springframework.core.annotation.AnnotationUtils;
-import org.springframework.util.ClassUtils;
-import org.springframework.util.ReflectionUtils;
 
 /** Reads each use of one annotation into its spec, once. At start-up it does so for every bean, and checks each. */
-public final class Specs<A extends Annotation, S> implements SmartInitializingSingleton, BeanNameAware {
+public final class Specs<A extends Annotation, S> implements SmartInitializingSingleton, BeanNameAware, ContextWatcher {
 
     private final Class<A> annotation;
     private final BiFunction<AnnotatedMethod, A, S> reader;
@@ -55,7 +48,8 @@ public final class Specs<A extends Annotation, S> implements SmartInitializingSi
         S spec = specs.get(key);
         if (spec == null) {
             // Not in computeIfAbsent: reading may create beans that call annotated methods.
-            spec = read(AopUtils.getMostSpecificMethod(method, beanClass), ClassUtils.getUserClass(beanClass));
+            Class<?> owner = AnnotatedMethod.ownerOf(method, beanClass);
+            spec = read(AopUtils.getMostSpecificMethod(method, owner), owner);
             specs.put(key, spec);
         }
         return spec;
@@ -68,30 +62,22 @@ public final class Specs<A extends Annotation, S> implements SmartInitializingSi
 
     @Override
     public void afterSingletonsInstantiated() {
-        for (String name : beans.getBeanDefinitionNames()) {
-            Object bean = beans.getSingleton(name);
-            Class<?> type = bean != null
-                    ? AopProxyUtils.ultimateTargetClass(bean)
-                    : beans.getBeanDefinition(name).isAbstract() ? null : beans.getType(name, false);
-            if (type != null && !type.isInterface() && AnnotationUtils.isCandidateClass(type, annotation)) {
-                check(name, bean, ClassUtils.getUserClass(type));
-            }
-        }
+        BeanChecks own = new BeanChecks(annotation, checks, beans);
+        own.refuseAtStartUp((name, method, type) -> {
+            of(method, type);
+            closeAfter(name);
+        });
+        own.warnFromNowOn(this::closeAfter);
     }
 
-    private void check(String name, @Nullable Object bean, Class<?> type) {
-        Set<Method> methods = MethodIntrospector.selectMethods(
-                type, (ReflectionUtils.MethodFilter) method -> AnnotatedElementUtils.hasAnnotation(method, annotation));
-        for (Method method : methods) {
-            try {
-                checks.check(method, type, bean);
-            } catch (SetupException e) {
-                throw named(method, type, e);
-            }
-            of(method, type);
-            // So the bean, and those that use it, are destroyed while the client is still open.
-            beans.registerDependentBean(ownName, name);
-        }
+    @Override
+    public void watch(ConfigurableListableBeanFactory related) {
+        new BeanChecks(annotation, checks, related).warnFromNowOn(name -> {});
+    }
+
+    /** So the bean, and those that use it, are destroyed while the client is still open. */
+    private void closeAfter(String bean) {
+        beans.registerDependentBean(ownName, bean);
     }
 
     private S read(Method method, Class<?> type) {
@@ -102,15 +88,7 @@ public final class Specs<A extends Annotation, S> implements SmartInitializingSi
             return reader.apply(
                     new AnnotatedMethod(method, type, beans), requireNonNull(method.getAnnotation(annotation)));
         } catch (SetupException e) {
-            throw named(method, type, e);
+            throw AnnotatedMethod.named(annotation, method, type, e);
         }
-    }
-
-    private SetupException named(Method method, Class<?> type, SetupException e) {
-        return new SetupException(
-                "@" + annotation.getSimpleName() + " on " + type.getName() + "." + method.getName() + ": "
-                        + e.problem(),
-                e.fix(),
-                e.getCause());
     }
 }

@@ -7,9 +7,10 @@ import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
+import org.springframework.beans.factory.SmartInitializingSingleton;
 
 /** Reports each activity as a Micrometer observation, which becomes a timer and a trace span. */
-public final class ObservedTelemetry implements Telemetry {
+public final class ObservedTelemetry implements Telemetry, SmartInitializingSingleton {
     private final Supplier<ObservationRegistry> registry;
     private final List<Counters> counters = new CopyOnWriteArrayList<>();
 
@@ -21,6 +22,12 @@ public final class ObservedTelemetry implements Telemetry {
     /** Takes the registry at first use, so that an early bean with a lock does not make it before its handlers. */
     public ObservedTelemetry(Supplier<ObservationRegistry> registry) {
         this.registry = registry;
+    }
+
+    /** At the latest now, since the first use may come during shutdown, when a lazy registry cannot be made. */
+    @Override
+    public void afterSingletonsInstantiated() {
+        registry.get();
     }
 
     @Override

@@ -1,6 +1,7 @@
 package io.github.distlock.internal.lock;
 
 import static io.github.distlock.testing.Conditions.finish;
+import static io.github.distlock.testing.Conditions.inThreads;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -15,10 +16,19 @@ import io.github.distlock.lock.LockOptions;
 import io.github.distlock.testing.App;
 import io.github.distlock.testing.OnRedis;
 import java.io.IOException;
+import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
+import java.util.concurrent.FutureTask;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Supplier;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.springframework.boot.test.system.CapturedOutput;
 import org.springframework.scheduling.annotation.Async;
 import org.springframework.scheduling.annotation.EnableAsync;
 import reactor.core.Disposable;
@@ -57,6 +67,63 @@ class AsyncLockTest extends OnRedis {
         redis.call("DEL", "lock:k");
         running.complete("value");
         assertThatThrownBy(() -> finish(result)).isInstanceOf(LockLostException.class);
+    }
+
+    @Test
+    void plainFuturesRunOneAtATime() {
+        ExecutorService pool = Executors.newFixedThreadPool(4);
+        closing(pool::shutdownNow);
+        AtomicInteger inside = new AtomicInteger();
+        Callable<Integer> task = () -> {
+            int others = inside.getAndIncrement();
+            redis.call("PING");
+            return Math.max(others, inside.decrementAndGet());
+        };
+        inThreads(4, thread -> {
+            for (int i = 0; i < 25; i++) {
+                assertThat(finish(work.plain(() -> pool.submit(task)))).isZero();
+            }
+        });
+        assertThat(redis.keys("lock:*")).isEmpty();
+    }
+
+    @Test
+    void aPlainFutureKeepsItsLockPastACancelAndEndsWithItsFailure() {
+        FutureTask<Integer> pending = new FutureTask<>(() -> 1);
+        work.plain(() -> pending).cancel(true);
+        assertThat(pending).isNotDone();
+        assertThat(redis.keys("lock:*")).containsExactly("lock:k");
+        pending.run();
+        FutureTask<Integer> failed = new FutureTask<>(() -> {
+            throw new IOException();
+        });
+        failed.run();
+        assertThatThrownBy(() -> finish(work.plain(() -> failed))).isInstanceOf(IOException.class);
+        assertThat(redis.keys("lock:*")).isEmpty();
+    }
+
+    @Test
+    void aFutureBehindAnotherDeclaredTypeIsReturnedAsItIsAndKeepsTheLock() {
+        FutureTask<Integer> task = new FutureTask<>(() -> 1);
+        assertThat(work.task(task)).isSameAs(task);
+        assertThatThrownBy(() -> work.anything("same thread")).isInstanceOf(LockBusyException.class);
+        task.run();
+        awaitNoLocks();
+        CompletableFuture<String> stage = new CompletableFuture<>();
+        assertThat(work.anything(stage)).isSameAs(stage);
+        assertThat(redis.keys("lock:*")).containsExactly("lock:k");
+        stage.complete("done");
+        awaitNoLocks();
+    }
+
+    @Test
+    void aScheduleKeepsNoLockAndCanBeCancelled(CapturedOutput log) {
+        ScheduledExecutorService timer = Executors.newSingleThreadScheduledExecutor();
+        closing(timer::shutdownNow);
+        Future<?> schedule = timer.scheduleAtFixedRate(() -> {}, 1, 1, TimeUnit.HOURS);
+        assertThat(work.plain(() -> schedule) == schedule).isTrue();
+        assertThat(redis.keys("lock:*")).isEmpty();
+        assertThat(log).contains("Work.plain returns a ScheduledFutureTask that its lock does not follow");
     }
 
     @Test
@@ -115,6 +182,21 @@ class AsyncLockTest extends OnRedis {
     static class Work {
         @DistributedLock(key = "'k'", waitTime = "0s")
         public CompletableFuture<String> future(CompletableFuture<String> work) {
+            return work;
+        }
+
+        @DistributedLock(key = "'k'", waitTime = "60s")
+        public <T> Future<T> plain(Supplier<Future<T>> work) {
+            return work.get();
+        }
+
+        @DistributedLock(key = "'k'", waitTime = "0s")
+        public FutureTask<Integer> task(FutureTask<Integer> work) {
+            return work;
+        }
+
+        @DistributedLock(key = "'k'", waitTime = "0s")
+        public <T> T anything(T work) {
             return work;
         }
 

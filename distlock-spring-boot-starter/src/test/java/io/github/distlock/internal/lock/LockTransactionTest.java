@@ -158,7 +158,7 @@ class LockTransactionTest extends OnRedis {
         LockOptions key = LockOptions.key("k").waitTime(ofSeconds(60));
         LockHandle handle = handing.locks().acquire(key);
         Future<Optional<Handle>> next = Acquisition.start(
-                handing.engine(), handing.get(DefaultLockTemplate.class).request(key, "test"), new HashMap<>());
+                handing.engine(), handing.get(DefaultLockTemplate.class).request(key, "test"), new HashMap<>(), null);
         assertThatThrownBy(() -> LockContext.callWith(
                         handle,
                         () -> outer.execute(status -> {

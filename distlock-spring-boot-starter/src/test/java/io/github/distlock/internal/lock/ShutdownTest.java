@@ -2,6 +2,9 @@ package io.github.distlock.internal.lock;
 
 import static io.github.distlock.testing.Conditions.eventually;
 import static io.github.distlock.testing.Conditions.finish;
+import static io.github.distlock.testing.Conditions.holdsFor;
+import static io.github.distlock.testing.Conditions.inThread;
+import static java.time.Duration.ofMillis;
 import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -9,8 +12,12 @@ import io.github.distlock.internal.lock.LockAnnotationTest.Shop;
 import io.github.distlock.lock.LockContext;
 import io.github.distlock.lock.LockHandle;
 import io.github.distlock.lock.LockOptions;
+import io.github.distlock.lock.LockTemplate;
 import io.github.distlock.testing.App;
+import io.github.distlock.testing.Conditions;
 import io.github.distlock.testing.OnRedis;
+import io.micrometer.observation.ObservationRegistry;
+import jakarta.annotation.PreDestroy;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -18,7 +25,13 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Future;
 import org.junit.jupiter.api.Test;
 import org.springframework.beans.factory.DisposableBean;
+import org.springframework.beans.factory.annotation.Value;
+import org.springframework.boot.LazyInitializationBeanFactoryPostProcessor;
 import org.springframework.context.SmartLifecycle;
+import org.springframework.context.annotation.Bean;
+import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
+import org.springframework.data.redis.core.StringRedisTemplate;
+import org.springframework.scheduling.concurrent.ThreadPoolTaskExecutor;
 
 class ShutdownTest extends OnRedis {
     @Test
@@ -45,6 +58,80 @@ class ShutdownTest extends OnRedis {
         app.close();
         assertThat(handle.isHeld()).isFalse();
         assertThat((Long) redis.call("PTTL", "lock:k")).isPositive();
+    }
+
+    @Test
+    void aHolderAndTheWaiterAfterItStillHaveSpringDataAndTheExecutors() throws Exception {
+        App app = app(
+                Tools.class,
+                Draining.class,
+                Shop.class,
+                "distlock.lock.shutdown-timeout=60s",
+                "distlock.lock.handoff-window=0");
+        Draining draining = app.get(Draining.class);
+        StringRedisTemplate data = app.get(StringRedisTemplate.class);
+        ThreadPoolTaskExecutor executor = app.get(ThreadPoolTaskExecutor.class);
+        Conditions.Step work =
+                () -> finish(executor.submit(() -> data.opsForValue().set("written", "yes")));
+        LockOptions key = LockOptions.key("k").waitTime(ofSeconds(60));
+        LockHandle first = app.locks().acquire(key);
+        LockTemplate locks = app.locks();
+        Future<LockHandle> second = inThread(() -> locks.acquire(key));
+        app.awaitWaiters(1);
+        Future<?> closing = CompletableFuture.runAsync(app::close);
+        eventually(() -> assertThat(draining.results).isNotEmpty());
+        holdsFor(ofMillis(500), work);
+        first.close();
+        try (LockHandle next = finish(second)) {
+            holdsFor(ofMillis(500), work);
+            assertThat(next.isHeld()).isTrue();
+        }
+        finish(closing);
+        assertThat(redis.keys("*t*")).containsExactly("distlock:token", "written");
+    }
+
+    @Test
+    void aLazyApplicationLocksWhenItsFirstCallComesFromADestroyMethod() {
+        App.Setup lazy = context -> {
+            context.addBeanFactoryPostProcessor(new LazyInitializationBeanFactoryPostProcessor());
+            context.registerBean(ObservationRegistry.class, ObservationRegistry::create);
+        };
+        App app = app(lazy, Shop.class, Farewell.class);
+        Farewell farewell = app.get(Farewell.class);
+        app.close();
+        assertThat(farewell.keys).containsExactly("sku:1");
+    }
+
+    static class Farewell {
+        private final Shop shop;
+        List<String> keys;
+
+        Farewell(Shop shop) {
+            this.shop = shop;
+        }
+
+        @PreDestroy
+        void leave() {
+            keys = shop.several(List.of(1));
+        }
+    }
+
+    static class Tools {
+        @Bean
+        LettuceConnectionFactory connections(@Value("${redis.address}") String address) {
+            return new LettuceConnectionFactory(
+                    LettuceConnectionFactory.createRedisConfiguration("redis://" + address));
+        }
+
+        @Bean
+        StringRedisTemplate data(LettuceConnectionFactory connections) {
+            return new StringRedisTemplate(connections);
+        }
+
+        @Bean
+        ThreadPoolTaskExecutor executor() {
+            return new ThreadPoolTaskExecutor();
+        }
     }
 
     /** Stops in the phase of a web server. */

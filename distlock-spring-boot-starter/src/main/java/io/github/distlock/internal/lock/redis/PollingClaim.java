@@ -110,10 +110,12 @@ public abstract class PollingClaim implements Claim {
         boolean over = withdrawn || scheduler.now() >= waitUntil;
         if (attempt != null && attempt.grant() != null) {
             // A grant can be slower to arrive than its lease is long. Asking again starts the lease afresh.
-            if (!over && scheduler.now() >= attempt.grant().validUntil()) {
-                pause(0, false);
-            } else {
+            if (scheduler.now() < attempt.grant().validUntil()) {
                 end(attempt.grant(), null);
+            } else if (over) {
+                end(null, new StoreUnavailableException("Redis took longer to answer than the lease lasts", null));
+            } else {
+                pause(0, false);
             }
         } else if (over || failure instanceof ServerErrorException) {
             end(null, failure);

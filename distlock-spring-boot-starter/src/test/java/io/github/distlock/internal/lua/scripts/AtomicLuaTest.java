@@ -65,11 +65,7 @@ class AtomicLuaTest extends OnRedis {
     @ParameterizedTest
     @CsvSource(
             delimiter = ';',
-            value = {
-                "unannotated; needs either @AtomicLua or a body",
-                "advised; @DistributedLock would not apply",
-                "broken; uses KEYS[1], but keys gives 0"
-            })
+            value = {"unannotated; needs either @AtomicLua or a body", "broken; uses KEYS[1], but keys gives 0"})
     void anInterfaceThatCannotWorkStopsStartUp(String profile, String message) {
         App.Setup activate = context -> context.getEnvironment().setActiveProfiles(profile);
         assertThat(App.refusal(redis, SCAN, activate)).contains(".run", message);
@@ -109,14 +105,6 @@ class AtomicLuaTest extends OnRedis {
     @LuaScripts
     @Profile("unannotated")
     interface Unannotated {
-        void run();
-    }
-
-    @LuaScripts
-    @Profile("advised")
-    interface Advised {
-        @DistributedLock(key = "'k'")
-        @AtomicLua(source = "return 1")
         void run();
     }
 

@@ -1,0 +1,72 @@
+package io.github.distlock.internal.jpa;
+
+import io.github.distlock.internal.Warnings;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import org.springframework.orm.jpa.EntityManagerHolder;
+import org.springframework.transaction.support.TransactionSynchronizationManager;
+import org.springframework.util.ClassUtils;
+
+/** The persistence contexts that Spring has bound to the thread. It needs neither JPA nor Hibernate to be there. */
+public final class Jpa {
+
+    private static final boolean JPA =
+            isPresent("org.springframework.orm.jpa.EntityManagerHolder") && isPresent("jakarta.persistence.Entity");
+    private static final boolean HIBERNATE = JPA && isPresent("org.hibernate.Session");
+
+    private final Warnings warnings = new Warnings(Jpa.class);
+
+    public static boolean isPersistenceContext(@Nullable Object resource) {
+        return JPA && resource instanceof EntityManagerHolder;
+    }
+
+    /** Has the resource's commit run the step once it has written everything. False unless it is Hibernate's. */
+    public static boolean runAfterFlush(@Nullable Object resource, Runnable step) {
+        HibernateSession session = HIBERNATE ? HibernateSession.of(providerOf(resource)) : null;
+        if (session != null) {
+            session.runAfterFlush(step);
+        }
+        return session != null;
+    }
+
+    /** Reads the unchanged entities again, and warns of the method if that leaves any as they were. */
+    public void refresh(String method) {
+        if (!JPA) {
+            return;
+        }
+        // A copy, since an entity's callbacks may bind more.
+        for (Object resource :
+                List.copyOf(TransactionSynchronizationManager.getResourceMap().values())) {
+            Object provider = providerOf(resource);
+            HibernateSession session = HIBERNATE ? HibernateSession.of(provider) : null;
+            if (session != null) {
+                List<String> left = session.refresh();
+                if (!left.isEmpty()) {
+                    warnings.warn(
+                            method,
+                            "got its lock while entities of " + left
+                                    + " had changes that were not yet written. They were not read again, so they may be stale. Change them only under the lock.");
+                }
+            } else if (provider != null) {
+                warnings.warn(
+                        method,
+                        "got its lock inside a persistence context that is not Hibernate's, so entities that were loaded earlier may be stale. Refresh them in the method, and set distlock.jpa.refresh to false.");
+            }
+        }
+    }
+
+    /** The provider's own object behind a bound entity manager. */
+    private static @Nullable Object providerOf(@Nullable Object resource) {
+        try {
+            return resource instanceof EntityManagerHolder holder
+                    ? holder.getEntityManager().getDelegate()
+                    : null;
+        } catch (IllegalStateException onlyAStatelessSession) {
+            return null;
+        }
+    }
+
+    private static boolean isPresent(String type) {
+        return ClassUtils.isPresent(type, Jpa.class.getClassLoader());
+    }
+}

@@ -1,0 +1,13 @@
+package io.github.distlock.internal.lock;
+
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What an annotated call does with its lock and without it.
+ *
+ * @param ended told how each run of the method ended: with its failure, or with null
+ */
+record Body(
+        Supplier<@Nullable Object> method, Supplier<@Nullable Object> whenBusy, Consumer<@Nullable Throwable> ended) {}

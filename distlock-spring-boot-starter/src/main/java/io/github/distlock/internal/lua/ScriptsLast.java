@@ -1,0 +1,43 @@
+package io.github.distlock.internal.lua;
+
+import io.github.distlock.internal.ContextWatcher;
+import io.github.distlock.internal.method.MethodAspect;
+import io.github.distlock.lua.AtomicLua;
+import org.springframework.aop.Advisor;
+import org.springframework.aop.framework.Advised;
+import org.springframework.beans.factory.config.BeanPostProcessor;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
+
+/**
+ * Makes {@link LuaAspect} the innermost advice of each proxy, since it never proceeds. Its order cannot do that: other
+ * aspects have the lowest one too, and method validation is added after them all.
+ *
+ * <p>Having no order itself, this runs after the post-processors that add advice.
+ */
+public final class ScriptsLast implements BeanPostProcessor, ContextWatcher {
+
+    @Override
+    public Object postProcessAfterInitialization(Object bean, String name) {
+        moveLast(name, bean);
+        return bean;
+    }
+
+    @Override
+    public void watch(ConfigurableListableBeanFactory beans) {
+        ContextWatcher.forEachBean(beans, ScriptsLast::moveLast);
+    }
+
+    private static void moveLast(String name, Object bean) {
+        if (bean instanceof Advised proxy && !proxy.isFrozen()) {
+            Advisor[] advisors = proxy.getAdvisors();
+            for (int i = 0; i < advisors.length - 1; i++) {
+                if (MethodAspect.applies(advisors[i], AtomicLua.class)) {
+                    // Added first, so that a call meanwhile does not reach the method's body.
+                    proxy.addAdvisor(advisors[i]);
+                    proxy.removeAdvisor(i);
+                    return;
+                }
+            }
+        }
+    }
+}
