@@ -24,6 +24,7 @@ public final class CallersFuture<T extends @Nullable Object> extends Completable
     }
 
     @Override
+    @SuppressWarnings("UnnecessaryMethodReference") // It is what hides the pool.
     public Executor defaultExecutor() {
         return super.defaultExecutor()::execute;
     }

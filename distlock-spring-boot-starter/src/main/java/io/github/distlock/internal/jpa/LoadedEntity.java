@@ -112,7 +112,7 @@ final class LoadedEntity {
         if (type.isAssociationType()) {
             return true;
         }
-        return type instanceof CompositeType parts && loaded != null && now != null
+        return (type instanceof CompositeType parts && loaded != null && now != null)
                 ? differs(
                         parts.getSubtypes(),
                         parts.getPropertyValues(loaded, session),

@@ -101,7 +101,7 @@ final class ThreadTransaction implements TransactionSynchronization {
     /** Another manager's transaction suspends this one's synchronization, but leaves its connection in use. */
     private boolean isOpen() {
         return !transaction.isSealed()
-                && (resourceFactory != null && resource != null
+                && ((resourceFactory != null && resource != null)
                         ? getResource(resourceFactory) == resource
                         : !synchronizationSuspended);
     }

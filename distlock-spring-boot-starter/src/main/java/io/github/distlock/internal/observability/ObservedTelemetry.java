@@ -1,5 +1,7 @@
 package io.github.distlock.internal.observability;
 
+import static java.util.Objects.requireNonNull;
+
 import io.github.distlock.internal.Telemetry;
 import io.micrometer.observation.Observation;
 import io.micrometer.observation.ObservationRegistry;
@@ -27,7 +29,7 @@ public final class ObservedTelemetry implements Telemetry, SmartInitializingSing
     /** At the latest now, since the first use may come during shutdown, when a lazy registry cannot be made. */
     @Override
     public void afterSingletonsInstantiated() {
-        registry.get();
+        requireNonNull(registry.get());
     }
 
     @Override

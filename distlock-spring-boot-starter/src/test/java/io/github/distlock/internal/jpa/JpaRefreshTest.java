@@ -88,7 +88,7 @@ class JpaRefreshTest extends OnJpa {
         start();
         inView(() -> {
             Product product = product();
-            product.offers.size();
+            Hibernate.initialize(product.offers);
             locked.transact(() -> {
                 product.offers.remove(0);
                 product.tags.add("more");
