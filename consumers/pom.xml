@@ -2,7 +2,7 @@
 <project xmlns="http://maven.apache.org/POM/4.0.0">
   <modelVersion>4.0.0</modelVersion>
 
-  <!-- Each folder builds the shop in src against the installed starter, in another setting, and runs it. -->
+  <!-- Each folder builds a shop against the installed starter, in another setting, and runs it. Most use the one in src. -->
   <groupId>com.example</groupId>
   <artifactId>consumers</artifactId>
   <version>1</version>
