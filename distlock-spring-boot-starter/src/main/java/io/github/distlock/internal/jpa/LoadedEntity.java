@@ -58,7 +58,7 @@ final class LoadedEntity {
     /** Whether reading it again would lose something. Hibernate keeps no earlier state of what is read-only. */
     boolean isChanged() {
         Object[] loaded = entry.getLoadedState();
-        return (loaded != null && differs(persister.getPropertyTypes(), loaded, persister.getValues(entity)))
+        return (loaded != null && differs(persister.getPropertyTypes(), loaded, ownValues(loaded)))
                 || collections().stream().anyMatch(this::isChanged);
     }
 
@@ -93,6 +93,17 @@ final class LoadedEntity {
         collections().stream()
                 .filter(collection -> loadedCollections.contains(collection.getRole()))
                 .forEach(Hibernate::initialize);
+    }
+
+    /** Hibernate adds properties for an id class or a parent's key. They hold no state, so they keep the loaded one. */
+    private Object[] ownValues(Object[] loaded) {
+        Object[] values = persister.getValues(entity);
+        for (int i = 0; i < values.length; i++) {
+            if (persister.getPropertyNames()[i].startsWith("_") && !persister.getPropertyUpdateability()[i]) {
+                values[i] = loaded[i];
+            }
+        }
+        return values;
     }
 
     private boolean differs(Type[] types, @Nullable Object[] loaded, @Nullable Object[] now) {
