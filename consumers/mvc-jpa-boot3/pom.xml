@@ -80,7 +80,7 @@
         <configuration>
           <testIncludes>
             <include>**/testing/*.java</include>
-            <include>**/jpa/*.java</include>
+            <include>**/jpa/Jpa*Test.java</include>
             <include>**/CommitCheckTest.java</include>
             <include>**/ReactiveTransactionTest.java</include>
             <include>**/ScriptAdviceTest.java</include>

@@ -37,6 +37,7 @@ import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
 import org.springframework.context.ApplicationContext;
+import org.springframework.context.SmartLifecycle;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Conditional;
 import org.springframework.context.annotation.Configuration;
@@ -104,6 +105,11 @@ class CoreConfiguration {
     @Bean
     LockLifecycle distlockLifecycle(LockEngine engine) {
         return new LockLifecycle(engine);
+    }
+
+    @Bean
+    SmartLifecycle distlockEarlyLifecycle(LockLifecycle distlockLifecycle) {
+        return distlockLifecycle.early();
     }
 
     @Bean

@@ -12,7 +12,6 @@ import io.github.distlock.internal.lock.Transaction;
 import io.github.distlock.internal.lock.Transactions;
 import io.github.distlock.internal.method.Invocation;
 import java.time.Duration;
-import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 import org.apache.commons.logging.Log;
@@ -63,9 +62,9 @@ final class Attempt {
     /** Runs the body. Its result is encoded at once, before the caller can change it. */
     @Nullable
     Object run(Invocation call, Transactions transactions, Function<@Nullable Object, Records.Entry> encode) {
-        List<Transaction> open = transactions.open();
-        boolean deferred = !open.isEmpty()
-                && open.get(0).join(lock, committed -> {
+        Transaction callers = transactions.synchronizing().orElse(null);
+        boolean deferred = callers != null
+                && callers.join(lock, committed -> {
                     end(committed);
                     return completedFuture(null);
                 });

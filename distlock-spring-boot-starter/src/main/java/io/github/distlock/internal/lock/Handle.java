@@ -108,6 +108,12 @@ public final class Handle implements LockHandle {
         });
     }
 
+    /** Keeps the holds that have not ended yet, whatever becomes of this handle, until the given ending has run. */
+    Transaction.Ending pin() {
+        Collection<Hold> pinned = Hold.enterAll(request, holds::get).values();
+        return committed -> Futures.all(pinned.stream().map(engine::release).toList());
+    }
+
     /** Whether it is still open, and known to be without its lock. */
     boolean isLost() {
         return !isHeld() && !closed.get();

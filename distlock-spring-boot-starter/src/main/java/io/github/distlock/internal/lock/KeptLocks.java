@@ -42,6 +42,11 @@ public final class KeptLocks {
         return new Place(request, own);
     }
 
+    /** Completes when the calls so far have left. */
+    synchronized CompletableFuture<Void> allEnded() {
+        return allOf(keys.values().stream().map(key -> key.allEnded).toArray(CompletableFuture<?>[]::new));
+    }
+
     /** One call's place among the others. */
     static final class Place {
 

@@ -1,6 +1,7 @@
 package io.github.distlock.internal.lock;
 
 import static java.util.Objects.requireNonNullElse;
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import io.github.distlock.internal.Scheduler;
 import io.github.distlock.internal.Warnings;
@@ -53,9 +54,11 @@ final class LateWork {
         if (result instanceof CompletionStage<?> stage) {
             return stage;
         }
-        // A schedule never ends, and its owner needs the very object in order to cancel it.
+        // A schedule may be far off or never end, and its owner needs the very object in order to cancel it.
         boolean schedule = result instanceof ScheduledFuture<?>
-                && !(result instanceof RunnableScheduledFuture<?> task && !task.isPeriodic());
+                && !(result instanceof RunnableScheduledFuture<?> task
+                        && !task.isPeriodic()
+                        && task.getDelay(NANOSECONDS) <= 0);
         if (result instanceof Future<?> future && !schedule) {
             return follow(future);
         }
@@ -63,6 +66,12 @@ final class LateWork {
             warn(result.getClass());
         }
         return null;
+    }
+
+    void warnOfCancel() {
+        warnings.warn(
+                method,
+                "returned a future that was cancelled, which frees its lock although the work may still run. Declare Future or CompletableFuture as its return type, and the lock outlasts a cancel.");
     }
 
     /** A plain future calls nobody back, so a worker thread waits for it. */

@@ -10,6 +10,7 @@ import io.github.distlock.internal.Scheduler;
 import io.github.distlock.internal.Telemetry;
 import io.github.distlock.lock.LockType;
 import java.util.Comparator;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -146,16 +147,19 @@ public final class LockEngine {
     }
 
     /**
-     * Whether a key is held, or one that was is about to pass to a local waiter.
+     * The keys that are held, or that were and are about to pass to a local waiter.
      *
-     * @param held the keys that earlier calls found held, which this one adds to
+     * @param seen the keys that earlier calls found in use, which this one adds to
      */
-    boolean isInUse(Set<LockId> held) {
+    Set<LockId> keysInUse(Set<LockId> seen) {
         // Waiters first, since one becomes a holder before it stops being a waiter.
-        boolean awaited = waiters.stream().anyMatch(waiter -> held.contains(waiter.id));
-        List<LockId> now = watchdog.leases().stream().map(lease -> lease.id).toList();
-        held.addAll(now);
-        return awaited || !now.isEmpty();
+        Set<LockId> inUse = waiters.stream()
+                .map(waiter -> waiter.id)
+                .filter(seen::contains)
+                .collect(Collectors.toCollection(HashSet::new));
+        watchdog.leases().forEach(lease -> inUse.add(lease.id));
+        seen.addAll(inUse);
+        return inUse;
     }
 
     /** True when the engine remembers no key at all. */

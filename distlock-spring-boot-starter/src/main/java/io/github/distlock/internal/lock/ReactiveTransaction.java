@@ -1,12 +1,15 @@
 package io.github.distlock.internal.lock;
 
-import io.github.distlock.internal.Scheduler;
 import java.util.AbstractSet;
 import java.util.HashSet;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Future;
 import java.util.stream.Stream;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 import org.springframework.transaction.reactive.TransactionContext;
 import org.springframework.transaction.reactive.TransactionSynchronization;
@@ -17,34 +20,35 @@ import reactor.util.context.ContextView;
 /** Follows one reactive transaction, and checks its locks after its other synchronizations. */
 final class ReactiveTransaction implements TransactionSynchronization {
 
+    private static final Log log = LogFactory.getLog(ReactiveTransaction.class);
+
     private final Transaction transaction = new Transaction();
     private final Set<Handle> handles = new HashSet<>();
     private final TransactionContext context;
-    private final Scheduler scheduler;
+    private final LockEngine engine;
+    private volatile boolean keepsLocks;
+    private @Nullable Future<?> silence;
 
-    private ReactiveTransaction(TransactionContext context, Scheduler scheduler) {
+    private ReactiveTransaction(TransactionContext context, LockEngine engine) {
         this.context = context;
-        this.scheduler = scheduler;
+        this.engine = engine;
     }
 
     /** The subscriber's transaction, if it has one. */
-    static List<Transaction> open(ContextView subscriber, Scheduler scheduler) {
-        return subscriber
-                .<TransactionContext>getOrEmpty(TransactionContext.class)
-                .map(context -> current(context, scheduler))
-                .map(current -> List.of(current.transaction))
-                .orElse(List.of());
+    static List<Transaction> open(ContextView subscriber, LockEngine engine) {
+        TransactionContext context = subscriber.getOrDefault(TransactionContext.class, null);
+        ReactiveTransaction current = context == null ? null : current(context, engine);
+        if (current == null) {
+            return List.of();
+        }
+        current.keepsLocks = true;
+        return List.of(current.transaction);
     }
 
     /** They belong to the context, which a transaction shares with those that suspend it. */
     static @Nullable KeptLocks keptLocks(ContextView subscriber) {
         TransactionContext context = subscriber.getOrDefault(TransactionContext.class, null);
-        if (context == null) {
-            return null;
-        }
-        synchronized (context) {
-            return (KeptLocks) context.getResources().computeIfAbsent(KeptLocks.class, key -> new KeptLocks());
-        }
+        return context == null ? null : keptLocks(context);
     }
 
     /**
@@ -53,9 +57,9 @@ final class ReactiveTransaction implements TransactionSynchronization {
      *
      * @param callers the transactions that were open before the lock
      */
-    static Context checking(Context context, Handle handle, List<Transaction> callers, Scheduler scheduler) {
+    static Context checking(Context context, Handle handle, List<Transaction> callers, LockEngine engine) {
         return new WatchedContext(context, value -> {
-            ReactiveTransaction current = value instanceof TransactionContext found ? current(found, scheduler) : null;
+            ReactiveTransaction current = value instanceof TransactionContext found ? current(found, engine) : null;
             if (current != null && !callers.contains(current.transaction)) {
                 current.beginUnder(handle);
             }
@@ -63,23 +67,43 @@ final class ReactiveTransaction implements TransactionSynchronization {
     }
 
     @Override
+    public Mono<Void> suspend() {
+        return Mono.fromRunnable(this::expectEnd);
+    }
+
+    @Override
     public Mono<Void> resume() {
-        return Mono.fromRunnable(this::goLast);
+        return Mono.fromRunnable(() -> {
+            expectEnd();
+            goLast();
+        });
     }
 
     @Override
     public Mono<Void> beforeCommit(boolean readOnly) {
+        synchronized (this) {
+            // A cancel does not stop a commit that has begun, so it must not release the locks around it.
+            for (Handle handle : handles) {
+                Transaction.Ending unpin = handle.pin();
+                if (!transaction.join(handle, unpin)) {
+                    unpin.after(false);
+                }
+            }
+        }
         transaction.seal();
-        return Mono.fromFuture(scheduler.offloaded(transaction.check()), true).then();
+        return Mono.fromFuture(engine.scheduler.offloaded(transaction.check()), true)
+                .then();
     }
 
     @Override
     public Mono<Void> afterCompletion(int outcome) {
-        return Mono.fromFuture(scheduler.offloaded(transaction.end(outcome == STATUS_COMMITTED)), true)
+        keepsLocks = false;
+        expectEnd();
+        return Mono.fromFuture(engine.scheduler.offloaded(transaction.end(outcome == STATUS_COMMITTED)), true)
                 .then();
     }
 
-    private static @Nullable ReactiveTransaction current(TransactionContext context, Scheduler scheduler) {
+    private static @Nullable ReactiveTransaction current(TransactionContext context, LockEngine engine) {
         synchronized (context) {
             if (context.getSynchronizations() instanceof EndingWith known) {
                 return known.last;
@@ -87,9 +111,39 @@ final class ReactiveTransaction implements TransactionSynchronization {
             if (!context.isActualTransactionActive() || context.getSynchronizations() == null) {
                 return null;
             }
-            ReactiveTransaction found = new ReactiveTransaction(context, scheduler);
+            ReactiveTransaction found = new ReactiveTransaction(context, engine);
             found.goLast();
             return found;
+        }
+    }
+
+    private static KeptLocks keptLocks(TransactionContext context) {
+        synchronized (context) {
+            return (KeptLocks) context.getResources().computeIfAbsent(KeptLocks.class, key -> new KeptLocks());
+        }
+    }
+
+    /**
+     * Spring never reports the end of a transaction that is cancelled while it is suspended, even if it resumes it
+     * afterwards. So one that has been suspended keeps its locks for only one lease after its last sign of life.
+     */
+    private synchronized void expectEnd() {
+        if (silence != null) {
+            silence.cancel(false);
+        }
+        if (keepsLocks) {
+            silence = engine.scheduler.after(engine.settings.watchdogTimeout().toNanos(), this::giveUpIfIdle);
+        }
+    }
+
+    private void giveUpIfIdle() {
+        CompletableFuture<Void> calls = keptLocks(context).allEnded();
+        if (calls.isDone()) {
+            log.warn("A reactive transaction has not ended within distlock.lock.watchdog-timeout of being suspended"
+                    + " or resumed. It is taken for cancelled: its locks are released, and it can only roll back");
+            transaction.giveUp();
+        } else {
+            calls.thenRun(this::expectEnd);
         }
     }
 

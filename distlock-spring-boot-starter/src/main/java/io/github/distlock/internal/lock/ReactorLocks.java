@@ -31,7 +31,7 @@ final class ReactorLocks {
     private ReactorLocks(LockEngine engine, LockRequest request, Body body, ContextView subscriber) {
         this.engine = engine;
         this.body = body;
-        this.callers = TRANSACTIONS ? ReactiveTransaction.open(subscriber, engine.scheduler) : List.of();
+        this.callers = TRANSACTIONS ? ReactiveTransaction.open(subscriber, engine) : List.of();
         this.call = new LockedCall(
                 engine, request, new HashMap<>(), TRANSACTIONS ? ReactiveTransaction.keptLocks(subscriber) : null);
     }
@@ -75,7 +75,7 @@ final class ReactorLocks {
 
     private Context under(Handle handle, Context context) {
         Context withHandle = context.put(LockHandle.class, handle);
-        return TRANSACTIONS ? ReactiveTransaction.checking(withHandle, handle, callers, engine.scheduler) : withHandle;
+        return TRANSACTIONS ? ReactiveTransaction.checking(withHandle, handle, callers, engine) : withHandle;
     }
 
     private Mono<Object> finish(@Nullable Throwable failure) {

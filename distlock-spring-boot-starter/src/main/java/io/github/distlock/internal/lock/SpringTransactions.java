@@ -3,6 +3,7 @@ package io.github.distlock.internal.lock;
 import io.github.distlock.internal.jpa.Jpa;
 import io.github.distlock.internal.method.AnnotatedMethod;
 import java.util.List;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import org.springframework.transaction.TransactionDefinition;
 import org.springframework.transaction.annotation.AnnotationTransactionAttributeSource;
@@ -20,6 +21,11 @@ public final class SpringTransactions implements Transactions {
     @Override
     public List<Transaction> open() {
         return ThreadTransaction.open();
+    }
+
+    @Override
+    public Optional<Transaction> synchronizing() {
+        return ThreadTransaction.synchronizing();
     }
 
     @Override

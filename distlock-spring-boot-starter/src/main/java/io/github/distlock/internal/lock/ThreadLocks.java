@@ -5,9 +5,9 @@ import static java.util.concurrent.CompletableFuture.failedFuture;
 import io.github.distlock.DistlockException;
 import io.github.distlock.internal.CallersFuture;
 import io.github.distlock.internal.Futures;
+import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
-import java.util.concurrent.Future;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -31,10 +31,20 @@ final class ThreadLocks {
         }
         Object result = locks.run(call, reporting(body));
         CompletionStage<?> work = lateWork.behind(result);
-        if (work == null || (work instanceof Future<?> future && future.isDone())) {
+        // Some stages refuse isDone(), so ours tells.
+        CompletableFuture<Boolean> ended = new CompletableFuture<>();
+        if (work != null) {
+            work.whenComplete((value, failure) -> {
+                if (failure instanceof CancellationException) {
+                    lateWork.warnOfCancel();
+                }
+                ended.complete(true);
+            });
+        }
+        if (work == null || ended.isDone()) {
             call.finishNow(null);
         } else {
-            work.whenComplete((value, failure) -> call.abandon());
+            ended.thenRun(call::abandon);
         }
         return result;
     }

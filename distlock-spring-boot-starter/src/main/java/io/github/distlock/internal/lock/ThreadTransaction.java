@@ -37,6 +37,7 @@ final class ThreadTransaction implements TransactionSynchronization {
     private final @Nullable Object resourceFactory;
     private final @Nullable Object resource;
     private final boolean synchronizes;
+    private final EarlyFlush earlyFlush = new EarlyFlush(this::flushPending);
     private boolean synchronizationSuspended;
     private volatile @Nullable LockLostException refusal;
 
@@ -49,13 +50,22 @@ final class ThreadTransaction implements TransactionSynchronization {
         this.synchronizes = status == null || status.isNewSynchronization();
     }
 
-    static List<Transaction> open() {
-        Deque<ThreadTransaction> known = OF_THREAD.get();
-        if (isActualTransactionActive()
-                && isSynchronizationActive()
-                && known.stream().noneMatch(each -> each.synchronizes && !each.synchronizationSuspended)) {
-            new ThreadTransaction(null, null).follow();
+    /** The one that Spring's synchronizations now belong to. */
+    static Optional<Transaction> synchronizing() {
+        if (!isActualTransactionActive() || !isSynchronizationActive()) {
+            return Optional.empty();
         }
+        ThreadTransaction current = OF_THREAD.get().stream()
+                .filter(each -> each.synchronizes && !each.synchronizationSuspended)
+                .findFirst()
+                .orElseGet(() -> new ThreadTransaction(null, null).follow());
+        return Optional.of(current.transaction);
+    }
+
+    static List<Transaction> open() {
+        // This finds one whose manager has no listener.
+        synchronizing();
+        Deque<ThreadTransaction> known = OF_THREAD.get();
         return known.isEmpty()
                 ? List.of()
                 : known.stream()
@@ -91,11 +101,15 @@ final class ThreadTransaction implements TransactionSynchronization {
         end(outcome == STATUS_COMMITTED);
     }
 
-    private void follow() {
+    private ThreadTransaction follow() {
         ofThread.push(this);
         if (synchronizes) {
             registerSynchronization(this);
+            if (resource == null) {
+                registerSynchronization(earlyFlush);
+            }
         }
+        return this;
     }
 
     /** Another manager's transaction suspends this one's synchronization, but leaves its connection in use. */
@@ -106,18 +120,22 @@ final class ThreadTransaction implements TransactionSynchronization {
                         : !synchronizationSuspended);
     }
 
-    private void checkLast(DefaultTransactionStatus committing) {
+    private void checkLast() {
         if (Jpa.runAfterFlush(resource, this::check)) {
             return;
         }
-        // Other JPA providers, and JTA, also flush inside the commit, but offer no step after it.
-        if ((resource == null || Jpa.isPersistenceContext(resource))
-                && transaction.hasLocks()
-                && !committing.isReadOnly()
-                && !committing.isRollbackOnly()) {
-            committing.flush();
+        earlyFlush.throwFailure();
+        // Other JPA providers also flush inside the commit, but offer no step after it.
+        if (Jpa.isPersistenceContext(resource)) {
+            flushPending();
         }
         check();
+    }
+
+    private void flushPending() {
+        if (status != null && transaction.hasLocks() && !status.isReadOnly() && !status.isRollbackOnly()) {
+            status.flush();
+        }
     }
 
     private void check() {
@@ -148,15 +166,14 @@ final class ThreadTransaction implements TransactionSynchronization {
             if (failure == null
                     && execution.isNewTransaction()
                     && execution instanceof DefaultTransactionStatus status) {
-                ThreadTransaction begun = new ThreadTransaction(status, resourceFactory);
-                begun.follow();
+                ThreadTransaction begun = new ThreadTransaction(status, resourceFactory).follow();
                 Scope.handles().forEach(handle -> begun.transaction.beginUnder(handle, status.isReadOnly()));
             }
         }
 
         @Override
         public void beforeCommit(TransactionExecution execution) {
-            find(execution).ifPresent(found -> found.checkLast((DefaultTransactionStatus) execution));
+            find(execution).ifPresent(ThreadTransaction::checkLast);
         }
 
         @Override

@@ -21,6 +21,7 @@ public final class Transaction {
     private final Set<Hold> holds = new LinkedHashSet<>();
     private final Deque<Ending> endings = new ArrayDeque<>();
     private boolean sealed;
+    private volatile boolean givenUp;
 
     /** What follows a transaction. */
     public interface Ending {
@@ -71,18 +72,34 @@ public final class Transaction {
             if (failure != null) {
                 throw refusal(asked, "could not be confirmed", Futures.cause(failure));
             }
-            if (!held || !allLive(asked)) {
+            if (!held || !allLive(asked) || givenUp) {
                 throw refusal(asked, "was lost", null);
             }
             return true;
         });
     }
 
-    /** Tells the callers, the latest first. Only the first call does anything. */
+    /** Only the first call does anything. */
     CompletableFuture<?> end(boolean committed) {
+        seal();
+        return tellCallers(committed);
+    }
+
+    /** Takes it for rolled back, unless its check has begun. If it is still running, the check makes that true. */
+    void giveUp() {
+        synchronized (this) {
+            if (sealed) {
+                return;
+            }
+            givenUp = true;
+        }
+        tellCallers(false);
+    }
+
+    /** The latest first. */
+    private CompletableFuture<?> tellCallers(boolean committed) {
         List<Ending> waiting;
         synchronized (this) {
-            sealed = true;
             waiting = List.copyOf(endings);
             endings.clear();
         }

@@ -2,6 +2,7 @@ package io.github.distlock.internal.lock;
 
 import io.github.distlock.internal.method.AnnotatedMethod;
 import java.util.List;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** What locks need to know of this thread's transactions, so that the rest runs without spring-tx. */
@@ -11,6 +12,11 @@ public interface Transactions {
 
     /** Those that a write on this thread may be part of, innermost first. Each manager can have one. */
     List<Transaction> open();
+
+    /** The innermost one that has Spring's synchronization, which a message broker's has not. */
+    default Optional<Transaction> synchronizing() {
+        return Optional.empty();
+    }
 
     /** The locks that the thread's transactions keep, suspended ones included. Null if it has no transaction. */
     default @Nullable KeptLocks keptLocks() {

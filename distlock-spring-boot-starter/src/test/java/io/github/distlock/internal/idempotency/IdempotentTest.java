@@ -19,7 +19,10 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.IntSupplier;
+import javax.sql.DataSource;
 import org.junit.jupiter.api.Test;
+import org.springframework.jdbc.datasource.DataSourceTransactionManager;
+import org.springframework.jdbc.datasource.DelegatingDataSource;
 import org.springframework.transaction.PlatformTransactionManager;
 import org.springframework.transaction.TransactionDefinition;
 import org.springframework.transaction.TransactionStatus;
@@ -114,6 +117,21 @@ class IdempotentTest extends OnPayments {
             caller.setRollbackOnly();
         });
         assertThat(List.of(payments.pay("a", 5), payments.pay("b", 5))).containsExactly(receipt(1), receipt(2));
+    }
+
+    /** A message broker's manager has no synchronization, and its rollback only brings the message again. */
+    @Test
+    void aTransactionWithNoSynchronizationAroundTheCallDoesNotDecide() {
+        App app = start();
+        DataSourceTransactionManager broker =
+                new DataSourceTransactionManager(new DelegatingDataSource(app.get(DataSource.class)));
+        broker.setTransactionSynchronization(DataSourceTransactionManager.SYNCHRONIZATION_NEVER);
+        app.context().getAutowireCapableBeanFactory().initializeBean(broker, "broker");
+        new TransactionTemplate(broker).executeWithoutResult(delivery -> {
+            app.get(Payments.class).pay("a", 5);
+            delivery.setRollbackOnly();
+        });
+        assertThat(app.get(Payments.class).pay("a", 5)).isEqualTo(receipt(1));
     }
 
     @Test

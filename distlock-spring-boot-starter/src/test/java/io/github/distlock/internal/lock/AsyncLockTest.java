@@ -16,6 +16,7 @@ import io.github.distlock.lock.LockOptions;
 import io.github.distlock.testing.App;
 import io.github.distlock.testing.OnRedis;
 import java.io.IOException;
+import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
@@ -117,12 +118,31 @@ class AsyncLockTest extends OnRedis {
     }
 
     @Test
+    void aMinimalStageBehindAnotherDeclaredTypeIsFollowedToo() {
+        CompletableFuture<String> stage = new CompletableFuture<>();
+        work.anything(stage.minimalCompletionStage());
+        assertThat(redis.keys("lock:*")).containsExactly("lock:k");
+        stage.complete("done");
+        awaitNoLocks();
+    }
+
+    @Test
+    void cancellingAMethodsOwnFutureFreesTheLockWithAWarning(CapturedOutput log) {
+        work.task(new FutureTask<>(() -> 1)).cancel(false);
+        awaitNoLocks();
+        assertThat(log).contains("Work.task returned a future that was cancelled");
+    }
+
+    @Test
     void aScheduleKeepsNoLockAndCanBeCancelled(CapturedOutput log) {
         ScheduledExecutorService timer = Executors.newSingleThreadScheduledExecutor();
         closing(timer::shutdownNow);
-        Future<?> schedule = timer.scheduleAtFixedRate(() -> {}, 1, 1, TimeUnit.HOURS);
-        assertThat(work.plain(() -> schedule) == schedule).isTrue();
-        assertThat(redis.keys("lock:*")).isEmpty();
+        for (Future<?> schedule : List.of(
+                timer.scheduleAtFixedRate(() -> {}, 0, 1, TimeUnit.HOURS),
+                timer.schedule(() -> {}, 1, TimeUnit.HOURS))) {
+            assertThat(work.plain(() -> schedule) == schedule).isTrue();
+            assertThat(redis.keys("lock:*")).isEmpty();
+        }
         assertThat(log).contains("Work.plain returns a ScheduledFutureTask that its lock does not follow");
     }
 

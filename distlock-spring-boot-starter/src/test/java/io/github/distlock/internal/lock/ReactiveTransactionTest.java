@@ -10,8 +10,10 @@ import io.github.distlock.lock.LockLostException;
 import io.github.distlock.lock.LockOptions;
 import io.github.distlock.testing.App;
 import io.github.distlock.testing.OnRedis;
+import io.github.distlock.testing.Timers;
 import io.r2dbc.spi.ConnectionFactories;
 import io.r2dbc.spi.ConnectionFactory;
+import java.time.Duration;
 import java.util.List;
 import java.util.UUID;
 import org.junit.jupiter.api.BeforeEach;
@@ -27,12 +29,15 @@ import org.springframework.transaction.annotation.EnableTransactionManagement;
 import org.springframework.transaction.annotation.Transactional;
 import org.springframework.transaction.event.TransactionPhase;
 import org.springframework.transaction.event.TransactionalEventListener;
+import org.springframework.transaction.reactive.GenericReactiveTransaction;
+import org.springframework.transaction.reactive.TransactionSynchronizationManager;
 import org.springframework.transaction.reactive.TransactionalEventPublisher;
 import org.springframework.transaction.reactive.TransactionalOperator;
 import org.springframework.transaction.support.DefaultTransactionDefinition;
 import reactor.core.Disposable;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
+import reactor.core.publisher.Sinks;
 import reactor.core.scheduler.Schedulers;
 import reactor.util.context.Context;
 
@@ -42,7 +47,9 @@ class ReactiveTransactionTest extends OnRedis {
     private final Mono<Long> token = Mono.deferContextual(
             context -> Mono.just(context.get(LockHandle.class).fencingToken()));
 
+    private final Timers timers = new Timers("ReactiveTransaction");
     private App app;
+    private SlowManager manager;
     private Work work;
     private TransactionalOperator transaction;
     private TransactionalOperator apart;
@@ -51,9 +58,9 @@ class ReactiveTransactionTest extends OnRedis {
 
     @BeforeEach
     void start() {
-        app = app(Work.class, Database.class, "distlock.lock.watchdog-timeout=1h");
+        app = app(Work.class, Database.class, timers, "distlock.lock.watchdog-timeout=1h");
         work = app.get(Work.class);
-        R2dbcTransactionManager manager = app.get(R2dbcTransactionManager.class);
+        manager = app.get(SlowManager.class);
         transaction = TransactionalOperator.create(manager);
         apart = TransactionalOperator.create(
                 manager, new DefaultTransactionDefinition(TransactionDefinition.PROPAGATION_REQUIRES_NEW));
@@ -160,6 +167,45 @@ class ReactiveTransactionTest extends OnRedis {
     }
 
     @Test
+    void aCancelDuringTheCommitKeepsTheLockUntilThatEnds() {
+        Sinks.Empty<Void> reply = Sinks.empty();
+        manager.beforeCommit = reply.asMono();
+        Disposable call = work.transactional(increment).subscribe();
+        eventually(() -> assertThat(reply.currentSubscriberCount()).isOne());
+        call.dispose();
+        assertThat(app.locks().tryAcquire(LockOptions.key("k").waitTime(Duration.ofMillis(200))))
+                .isEmpty();
+        reply.tryEmitEmpty();
+        awaitNoLocks();
+        assertThat(read.block()).isOne();
+    }
+
+    @Test
+    void aTransactionThatIsCancelledWhileSuspendedLetsGoOfItsLock() {
+        Sinks.Empty<Void> connection = Sinks.empty();
+        Disposable call = transaction
+                .transactional(work.mono(read)
+                        .doOnNext(n -> manager.beforeBegin = connection.asMono())
+                        .then(apart.transactional(read)))
+                .subscribe();
+        eventually(() -> assertThat(connection.currentSubscriberCount()).isOne());
+        call.dispose();
+        timers.fireHeld();
+        awaitNoLocks();
+    }
+
+    @Test
+    void aTransactionThatWasOnlyTakenForCancelledRollsBack() {
+        assertRollsBack(transaction.transactional(
+                work.mono(increment).then(apart.transactional(read)).doOnNext(n -> timers.fireHeld())));
+        assertThat(transaction
+                        .transactional(work.mono(increment).delayUntil(n -> apart.transactional(read)))
+                        .block())
+                .isOne();
+        assertThat(timers.isHolding()).isFalse();
+    }
+
+    @Test
     void blockingCodesTransactionRollsBackOnceTheLossIsKnown() {
         LockOptions key = LockOptions.key("k");
         Mono<?> losing = increment.doOnNext(n -> app.locks().forceRelease(key));
@@ -181,6 +227,27 @@ class ReactiveTransactionTest extends OnRedis {
 
     record BeforeCommit(Mono<?> step) {}
 
+    /** H2 answers at once, which a database on the network does not. */
+    static class SlowManager extends R2dbcTransactionManager {
+        volatile Mono<?> beforeBegin = Mono.empty();
+        volatile Mono<?> beforeCommit = Mono.empty();
+
+        SlowManager(ConnectionFactory connections) {
+            super(connections);
+        }
+
+        @Override
+        protected Mono<Void> doBegin(
+                TransactionSynchronizationManager context, Object transaction, TransactionDefinition definition) {
+            return beforeBegin.then(super.doBegin(context, transaction, definition));
+        }
+
+        @Override
+        protected Mono<Void> doCommit(TransactionSynchronizationManager context, GenericReactiveTransaction status) {
+            return beforeCommit.then(Mono.defer(() -> super.doCommit(context, status)));
+        }
+    }
+
     @EnableTransactionManagement(proxyTargetClass = true)
     static class Database {
         @Bean
@@ -189,8 +256,8 @@ class ReactiveTransactionTest extends OnRedis {
         }
 
         @Bean
-        R2dbcTransactionManager manager(ConnectionFactory connections) {
-            return new R2dbcTransactionManager(connections);
+        SlowManager manager(ConnectionFactory connections) {
+            return new SlowManager(connections);
         }
 
         @TransactionalEventListener(phase = TransactionPhase.BEFORE_COMMIT)

@@ -27,6 +27,7 @@ import org.junit.jupiter.api.Test;
 import org.springframework.beans.factory.DisposableBean;
 import org.springframework.beans.factory.annotation.Value;
 import org.springframework.boot.LazyInitializationBeanFactoryPostProcessor;
+import org.springframework.context.Lifecycle;
 import org.springframework.context.SmartLifecycle;
 import org.springframework.context.annotation.Bean;
 import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
@@ -91,6 +92,18 @@ class ShutdownTest extends OnRedis {
     }
 
     @Test
+    void aHolderThatBeginsLateInTheShutdownFinishesToo() throws Exception {
+        App app = app(Late.class, "distlock.lock.shutdown-timeout=60s");
+        Late late = app.get(Late.class);
+        Future<?> closing = CompletableFuture.runAsync(app::close);
+        try (LockHandle handle = finish(late.handle)) {
+            holdsFor(ofMillis(500), () -> assertThat(handle.isHeld()).isTrue());
+        }
+        finish(closing);
+        assertThat(redis.keys("lock:*")).isEmpty();
+    }
+
+    @Test
     void aLazyApplicationLocksWhenItsFirstCallComesFromADestroyMethod() {
         App.Setup lazy = context -> {
             context.addBeanFactoryPostProcessor(new LazyInitializationBeanFactoryPostProcessor());
@@ -113,6 +126,29 @@ class ShutdownTest extends OnRedis {
         @PreDestroy
         void leave() {
             keys = shop.several(List.of(1));
+        }
+    }
+
+    /** Stops after the executors, and leaves a holder behind. */
+    static class Late implements Lifecycle {
+        final CompletableFuture<LockHandle> handle = new CompletableFuture<>();
+        private final LockTemplate locks;
+
+        Late(LockTemplate locks) {
+            this.locks = locks;
+        }
+
+        @Override
+        public void start() {}
+
+        @Override
+        public void stop() {
+            handle.complete(locks.acquire(LockOptions.key("k")));
+        }
+
+        @Override
+        public boolean isRunning() {
+            return true;
         }
     }
 
