@@ -17,10 +17,11 @@ import java.lang.annotation.Target;
  *
  * <p>A call through the bean's proxy never runs without its lock. The lock is taken before the method's transaction
  * begins and is released after it ends; when the caller's transaction is already open, it is kept until that one ends.
- * A transaction whose lock is lost rolls back, and the call ends in {@link LockLostException}.
+ * A transaction whose lock is lost rolls back, and the call ends in {@link LockLostException}. Unchanged JPA entities
+ * that the thread loaded before the lock are read again when it is granted.
  *
- * <p>Synchronous calls re-enter on the same thread. A method that returns {@code CompletionStage}, {@code Mono} or
- * {@code Flux} is its own owner and holds the lock until that result ends.
+ * <p>Synchronous calls re-enter on the same thread. A method that returns {@code Future}, {@code CompletionStage},
+ * {@code Mono} or {@code Flux} is its own owner and holds the lock until that result ends.
  *
  * <p>Durations take a unit ({@code "500ms"}) or the ISO form. All text attributes resolve {@code ${...}}.
  */
@@ -32,7 +33,10 @@ public @interface DistributedLock {
     /** A SpEL expression over the parameters. A collection or array locks several keys, all or none. */
     String key();
 
-    /** How long to wait for the lock; {@code "0s"} tries once. Defaults to {@code distlock.lock.wait-time}. */
+    /**
+     * How long to wait for the lock; {@code "0s"} tries once. Defaults to {@code distlock.lock.wait-time}, or to zero
+     * with {@link #minHoldTime()} and {@link OnBusy#SKIP}.
+     */
     String waitTime() default "";
 
     /** A fixed lease. By default the lease is renewed for as long as the method runs. */

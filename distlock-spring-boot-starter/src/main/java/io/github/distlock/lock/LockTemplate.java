@@ -16,6 +16,7 @@ public interface LockTemplate {
 
     /**
      * Runs the body under the lock, with the guarantees of {@link DistributedLock}. Re-enters on the same thread.
+     * It does not wait for a future that the body returns.
      *
      * @throws LockBusyException if the lock stays busy
      * @throws LockLostException if the lock is lost before the body ends, unless its transaction has committed

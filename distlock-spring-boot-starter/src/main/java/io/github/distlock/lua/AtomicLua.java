@@ -16,6 +16,7 @@ import java.lang.annotation.Target;
  *
  * <p>Put it on a method of a {@link LuaScripts} interface, or on a bean's method whose body only throws. The reply is
  * converted to the declared return type, which may be wrapped in {@code CompletableFuture} or {@code Mono}.
+ * All other advice, such as validation, security and transactions, runs around the script.
  *
  * <p>A script that fails, or runs past its step budget, is undone and ends in {@link LuaScriptException}. One whose
  * reply is lost never runs twice: it ends in {@link io.github.distlock.OutcomeUnknownException}, or with a {@link
