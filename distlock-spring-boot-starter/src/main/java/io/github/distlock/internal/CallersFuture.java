@@ -1,14 +1,22 @@
 package io.github.distlock.internal;
 
+import static java.util.Objects.requireNonNullElseGet;
+
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.Executor;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A future for the application. A thread that joins an ordinary one runs its default executor's queued tasks meanwhile,
- * inside whatever lock and transaction it has. This one hides that executor, so the thread only waits.
+ * A future for the application. A thread of a fork-join pool that joins an ordinary one runs the pool's queued tasks
+ * meanwhile, inside whatever lock and transaction it has. With this one, and those derived from it, it only waits.
  */
 public final class CallersFuture<T extends @Nullable Object> extends CompletableFuture<T> {
+
+    /** Kept, so that a caller who polls does not pile up callbacks. */
+    private volatile @Nullable CountDownLatch end;
 
     /** Ends as the source does. Cancelling it leaves the source alone. */
     public static <T extends @Nullable Object> CompletableFuture<T> of(CompletableFuture<T> source) {
@@ -24,9 +32,25 @@ public final class CallersFuture<T extends @Nullable Object> extends Completable
     }
 
     @Override
-    @SuppressWarnings("UnnecessaryMethodReference") // It is what hides the pool.
-    public Executor defaultExecutor() {
-        return super.defaultExecutor()::execute;
+    public T join() {
+        Futures.blockUninterruptibly(this);
+        return super.join();
+    }
+
+    @Override
+    public T get() throws InterruptedException, ExecutionException {
+        Futures.blockUntilDone(this);
+        return super.get();
+    }
+
+    @Override
+    public T get(long timeout, TimeUnit unit) throws InterruptedException, ExecutionException, TimeoutException {
+        if (!isDone()) {
+            CountDownLatch awaited = requireNonNullElseGet(end, () -> Futures.endOf(this));
+            end = awaited;
+            Futures.block(awaited, unit.toNanos(timeout));
+        }
+        return super.get(0, unit);
     }
 
     @Override

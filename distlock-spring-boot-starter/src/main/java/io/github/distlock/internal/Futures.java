@@ -1,5 +1,7 @@
 package io.github.distlock.internal;
 
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+
 import io.github.distlock.DistlockException;
 import io.github.distlock.OutcomeUnknownException;
 import io.github.distlock.StoreUnavailableException;
@@ -21,6 +23,15 @@ public final class Futures {
      * then be unknown; the flag is kept.
      */
     public static <T extends @Nullable Object> T await(CompletableFuture<T> future) {
+        blockUninterruptibly(future);
+        try {
+            return future.join();
+        } catch (CompletionException e) {
+            throw rethrow(fromHere(cause(e)));
+        }
+    }
+
+    static void blockUninterruptibly(CompletableFuture<?> future) {
         boolean interrupted = false;
         while (!future.isDone()) {
             try {
@@ -32,39 +43,46 @@ public final class Futures {
         if (interrupted) {
             Thread.currentThread().interrupt();
         }
-        try {
-            return future.join();
-        } catch (CompletionException e) {
-            throw rethrow(fromHere(cause(e)));
+    }
+
+    public static void blockUntilDone(CompletableFuture<?> future) throws InterruptedException {
+        if (!future.isDone()) {
+            block(endOf(future), Long.MAX_VALUE);
         }
     }
 
-    /**
-     * The one place where a caller's thread waits. The future's own {@code join} would run the common pool's queued
-     * tasks on it meanwhile, and they would see its locks and its transaction.
-     */
-    public static void blockUntilDone(CompletableFuture<?> future) throws InterruptedException {
-        if (future.isDone()) {
-            return;
-        }
-        CountDownLatch done = new CountDownLatch(1);
-        future.whenComplete((value, failure) -> done.countDown());
-        try {
-            // Lets a fork-join pool start a spare thread, since the lock's holder may need that pool to finish.
-            ForkJoinPool.managedBlock(new ForkJoinPool.ManagedBlocker() {
-                @Override
-                public boolean block() throws InterruptedException {
-                    done.await();
-                    return true;
-                }
+    static CountDownLatch endOf(CompletableFuture<?> future) {
+        CountDownLatch end = new CountDownLatch(1);
+        future.whenComplete((value, failure) -> end.countDown());
+        return end;
+    }
 
-                @Override
-                public boolean isReleasable() {
-                    return future.isDone();
+    /**
+     * The one place where a caller's thread waits. A future's own {@code join} would run a fork-join pool's queued tasks
+     * on it meanwhile, and they would see its locks and its transaction.
+     */
+    static void block(CountDownLatch end, long nanos) throws InterruptedException {
+        ForkJoinPool.ManagedBlocker wait = new ForkJoinPool.ManagedBlocker() {
+            @Override
+            public boolean block() throws InterruptedException {
+                if (nanos == Long.MAX_VALUE) {
+                    end.await();
+                } else {
+                    end.await(nanos, NANOSECONDS);
                 }
-            });
+                return true;
+            }
+
+            @Override
+            public boolean isReleasable() {
+                return end.getCount() == 0;
+            }
+        };
+        try {
+            // Lets the pool start a spare thread, since the lock's holder may need that pool to finish.
+            ForkJoinPool.managedBlock(wait);
         } catch (RejectedExecutionException noSpareThread) {
-            done.await();
+            wait.block();
         }
     }
 

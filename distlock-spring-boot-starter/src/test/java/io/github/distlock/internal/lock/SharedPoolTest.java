@@ -7,6 +7,7 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.CompletableFuture.runAsync;
 import static java.util.concurrent.CompletableFuture.supplyAsync;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatNoException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.github.distlock.idempotency.Idempotent;
@@ -28,6 +29,7 @@ import java.util.concurrent.ForkJoinPool;
 import java.util.concurrent.Future;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -74,7 +76,17 @@ class SharedPoolTest extends OnRedis {
     }
 
     static Stream<String> waits() {
-        return Stream.of("lock", "extend", "force", "script", "joined script", "joined future", "stock", "idempotent");
+        return Stream.of(
+                "lock",
+                "extend",
+                "force",
+                "script",
+                "joined script",
+                "joined future",
+                "get",
+                "timed get",
+                "stock",
+                "idempotent");
     }
 
     @ParameterizedTest
@@ -118,6 +130,17 @@ class SharedPoolTest extends OnRedis {
     }
 
     @Test
+    void aCallersFutureStillTimesOutAndHeedsAnInterrupt() throws Exception {
+        CompletableFuture<String> work = new CompletableFuture<>();
+        CompletableFuture<String> call = locked.future(() -> work);
+        assertThatThrownBy(() -> call.get(1, TimeUnit.MILLISECONDS)).isInstanceOf(TimeoutException.class);
+        Thread.currentThread().interrupt();
+        assertThatThrownBy(call::get).isInstanceOf(InterruptedException.class);
+        work.complete("done");
+        assertThat(call.get(1, TimeUnit.MINUTES)).isEqualTo("done");
+    }
+
+    @Test
     void aPoolThatMayStartNoSpareThreadStillWaits() {
         ForkJoinPool full = new ForkJoinPool(
                 1, ForkJoinPool.defaultForkJoinWorkerThreadFactory, null, false, 1, 1, 1, null, 1, TimeUnit.MINUTES);
@@ -154,6 +177,11 @@ class SharedPoolTest extends OnRedis {
             case "joined script" ->
                 app.lua().executeAsync(script, Long.class).thenApply(one -> one).join();
             case "joined future" -> app.get(Others.class).future().join();
+            case "get" -> assertThatNoException().isThrownBy(app.lua().executeAsync(script, Long.class)::get);
+            case "timed get" ->
+                assertThatNoException()
+                        .isThrownBy(
+                                () -> app.lua().executeAsync(script, Long.class).get(1, TimeUnit.MINUTES));
             case "stock" -> app.stock().create("item", 1, StockOptions.segments(1));
             default -> app.get(Others.class).once(UUID.randomUUID());
         }
