@@ -82,7 +82,7 @@
             <include>**/testing/*.java</include>
             <include>**/jpa/Jpa*Test.java</include>
             <include>**/CommitCheckTest.java</include>
-            <include>**/ReactiveTransactionTest.java</include>
+            <include>**/lock/Reactive*Test.java</include>
             <include>**/ScriptAdviceTest.java</include>
           </testIncludes>
         </configuration>

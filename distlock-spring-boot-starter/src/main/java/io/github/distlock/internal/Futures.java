@@ -32,10 +32,19 @@ public final class Futures {
     }
 
     static void blockUninterruptibly(CompletableFuture<?> future) {
+        if (future.isDone()) {
+            return;
+        }
+        CountDownLatch end = endOf(future);
         boolean interrupted = false;
         while (!future.isDone()) {
             try {
-                blockUntilDone(future);
+                if (interrupted) {
+                    // A pool that has been stopped refuses every managed wait.
+                    end.await();
+                } else {
+                    block(end, Long.MAX_VALUE);
+                }
             } catch (InterruptedException e) {
                 interrupted = true;
             }

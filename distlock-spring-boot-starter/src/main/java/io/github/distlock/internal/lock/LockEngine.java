@@ -147,19 +147,20 @@ public final class LockEngine {
     }
 
     /**
-     * The keys that are held, or that were and are about to pass to a local waiter.
+     * The holders, and the local waiters whom a held key is about to pass to, each as an object that stands for it.
      *
-     * @param seen the keys that earlier calls found in use, which this one adds to
+     * @param held the keys that earlier calls found held, which this one adds to
      */
-    Set<LockId> keysInUse(Set<LockId> seen) {
+    Set<Object> users(Set<LockId> held) {
         // Waiters first, since one becomes a holder before it stops being a waiter.
-        Set<LockId> inUse = waiters.stream()
-                .map(waiter -> waiter.id)
-                .filter(seen::contains)
+        Set<Object> users = waiters.stream()
+                .filter(waiter -> held.contains(waiter.id))
                 .collect(Collectors.toCollection(HashSet::new));
-        watchdog.leases().forEach(lease -> inUse.add(lease.id));
-        seen.addAll(inUse);
-        return inUse;
+        for (Lease lease : watchdog.leases()) {
+            held.add(lease.id);
+            users.add(Objects.requireNonNullElse(lease.currentHold(), lease));
+        }
+        return users;
     }
 
     /** True when the engine remembers no key at all. */

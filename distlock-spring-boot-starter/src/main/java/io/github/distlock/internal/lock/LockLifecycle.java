@@ -18,8 +18,8 @@ public final class LockLifecycle implements SmartLifecycle, DisposableBean {
 
     private final LockEngine engine;
 
-    /** The keys whose holders have had their time. */
-    private final Set<LockId> overdue = ConcurrentHashMap.newKeySet();
+    /** The holders that have had all their time. */
+    private final Set<Object> overdue = ConcurrentHashMap.newKeySet();
 
     private volatile boolean running;
 
@@ -88,12 +88,13 @@ public final class LockLifecycle implements SmartLifecycle, DisposableBean {
     private void awaitHolders() {
         long deadline =
                 engine.scheduler.now() + engine.settings.shutdownTimeout().toNanos();
-        Set<LockId> seen = new HashSet<>();
-        while (!overdue.containsAll(engine.keysInUse(seen))
+        Set<LockId> held = new HashSet<>();
+        Set<Object> fromTheStart = engine.users(held);
+        while (!overdue.containsAll(engine.users(held))
                 && engine.scheduler.now() < deadline
                 && !Thread.currentThread().isInterrupted()) {
             LockSupport.parkNanos(MILLISECONDS.toNanos(10));
         }
-        overdue.addAll(engine.keysInUse(seen));
+        overdue.addAll(fromTheStart);
     }
 }

@@ -6,11 +6,9 @@ import java.util.Iterator;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.Future;
 import java.util.stream.Stream;
-import org.apache.commons.logging.Log;
-import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
+import org.springframework.core.Ordered;
 import org.springframework.transaction.reactive.TransactionContext;
 import org.springframework.transaction.reactive.TransactionSynchronization;
 import reactor.core.publisher.Mono;
@@ -20,29 +18,23 @@ import reactor.util.context.ContextView;
 /** Follows one reactive transaction, and checks its locks after its other synchronizations. */
 final class ReactiveTransaction implements TransactionSynchronization {
 
-    private static final Log log = LogFactory.getLog(ReactiveTransaction.class);
-
     private final Transaction transaction = new Transaction();
     private final Set<Handle> handles = new HashSet<>();
     private final TransactionContext context;
     private final LockEngine engine;
-    private volatile boolean keepsLocks;
-    private @Nullable Future<?> silence;
+    private final EndTimer endTimer;
 
     private ReactiveTransaction(TransactionContext context, LockEngine engine) {
         this.context = context;
         this.engine = engine;
+        this.endTimer = new EndTimer(transaction, keptLocks(context), engine);
     }
 
     /** The subscriber's transaction, if it has one. */
     static List<Transaction> open(ContextView subscriber, LockEngine engine) {
         TransactionContext context = subscriber.getOrDefault(TransactionContext.class, null);
         ReactiveTransaction current = context == null ? null : current(context, engine);
-        if (current == null) {
-            return List.of();
-        }
-        current.keepsLocks = true;
-        return List.of(current.transaction);
+        return current == null ? List.of() : List.of(current.transaction);
     }
 
     /** They belong to the context, which a transaction shares with those that suspend it. */
@@ -68,13 +60,13 @@ final class ReactiveTransaction implements TransactionSynchronization {
 
     @Override
     public Mono<Void> suspend() {
-        return Mono.fromRunnable(this::expectEnd);
+        return Mono.fromRunnable(endTimer::restart);
     }
 
     @Override
     public Mono<Void> resume() {
         return Mono.fromRunnable(() -> {
-            expectEnd();
+            endTimer.restart();
             goLast();
         });
     }
@@ -91,27 +83,33 @@ final class ReactiveTransaction implements TransactionSynchronization {
             }
         }
         transaction.seal();
+        endTimer.restart();
         return Mono.fromFuture(engine.scheduler.offloaded(transaction.check()), true)
                 .then();
     }
 
     @Override
     public Mono<Void> afterCompletion(int outcome) {
-        keepsLocks = false;
-        expectEnd();
-        return Mono.fromFuture(engine.scheduler.offloaded(transaction.end(outcome == STATUS_COMMITTED)), true)
-                .then();
+        return end(outcome == STATUS_COMMITTED);
+    }
+
+    private Mono<Void> end(boolean committed) {
+        CompletableFuture<?> released = transaction.end(committed);
+        endTimer.restart();
+        return Mono.fromFuture(engine.scheduler.offloaded(released), true).then();
     }
 
     private static @Nullable ReactiveTransaction current(TransactionContext context, LockEngine engine) {
         synchronized (context) {
-            if (context.getSynchronizations() instanceof EndingWith known) {
+            Set<TransactionSynchronization> synchronizations = context.getSynchronizations();
+            if (synchronizations instanceof EndingWith known) {
                 return known.last;
             }
-            if (!context.isActualTransactionActive() || context.getSynchronizations() == null) {
+            if (!context.isActualTransactionActive() || synchronizations == null) {
                 return null;
             }
             ReactiveTransaction found = new ReactiveTransaction(context, engine);
+            synchronizations.add(new AtCommit(found));
             found.goLast();
             return found;
         }
@@ -120,30 +118,6 @@ final class ReactiveTransaction implements TransactionSynchronization {
     private static KeptLocks keptLocks(TransactionContext context) {
         synchronized (context) {
             return (KeptLocks) context.getResources().computeIfAbsent(KeptLocks.class, key -> new KeptLocks());
-        }
-    }
-
-    /**
-     * Spring never reports the end of a transaction that is cancelled while it is suspended, even if it resumes it
-     * afterwards. So one that has been suspended keeps its locks for only one lease after its last sign of life.
-     */
-    private synchronized void expectEnd() {
-        if (silence != null) {
-            silence.cancel(false);
-        }
-        if (keepsLocks) {
-            silence = engine.scheduler.after(engine.settings.watchdogTimeout().toNanos(), this::giveUpIfIdle);
-        }
-    }
-
-    private void giveUpIfIdle() {
-        CompletableFuture<Void> calls = keptLocks(context).allEnded();
-        if (calls.isDone()) {
-            log.warn("A reactive transaction has not ended within distlock.lock.watchdog-timeout of being suspended"
-                    + " or resumed. It is taken for cancelled: its locks are released, and it can only roll back");
-            transaction.giveUp();
-        } else {
-            calls.thenRun(this::expectEnd);
         }
     }
 
@@ -160,6 +134,20 @@ final class ReactiveTransaction implements TransactionSynchronization {
             if (others != null) {
                 context.setSynchronizations(new EndingWith(others, this));
             }
+        }
+    }
+
+    /** Comes first, since Spring calls no more synchronizations once one of them has failed after the commit. */
+    private record AtCommit(ReactiveTransaction followed) implements TransactionSynchronization, Ordered {
+
+        @Override
+        public int getOrder() {
+            return HIGHEST_PRECEDENCE;
+        }
+
+        @Override
+        public Mono<Void> afterCommit() {
+            return followed.end(true);
         }
     }
 

@@ -21,6 +21,7 @@ public final class Transaction {
     private final Set<Hold> holds = new LinkedHashSet<>();
     private final Deque<Ending> endings = new ArrayDeque<>();
     private boolean sealed;
+    private boolean keepsLocks;
     private volatile boolean givenUp;
 
     /** What follows a transaction. */
@@ -36,18 +37,25 @@ public final class Transaction {
         holds.addAll(handle.holds());
         if (ending != null) {
             endings.push(ending);
+            keepsLocks = true;
         }
         return true;
     }
 
     /** Joins a handle that was there before the transaction began, and so counts its outcome. */
     synchronized void beginUnder(Handle handle, boolean readOnly) {
-        if (join(handle, committed -> {
-            handle.transactions().ended(committed, readOnly);
-            return completedFuture(null);
-        })) {
+        if (join(handle, null)) {
             handle.transactions().began();
+            endings.push(committed -> {
+                handle.transactions().ended(committed, readOnly);
+                return completedFuture(null);
+            });
         }
+    }
+
+    /** Whether a release waits for its end. */
+    synchronized boolean keepsLocks() {
+        return keepsLocks;
     }
 
     synchronized boolean isSealed() {
@@ -85,14 +93,9 @@ public final class Transaction {
         return tellCallers(committed);
     }
 
-    /** Takes it for rolled back, unless its check has begun. If it is still running, the check makes that true. */
+    /** Takes it for rolled back. If it is still running, its check makes that true. */
     void giveUp() {
-        synchronized (this) {
-            if (sealed) {
-                return;
-            }
-            givenUp = true;
-        }
+        givenUp = true;
         tellCallers(false);
     }
 
@@ -102,6 +105,7 @@ public final class Transaction {
         synchronized (this) {
             waiting = List.copyOf(endings);
             endings.clear();
+            keepsLocks = false;
         }
         return CompletableFuture.allOf(
                 waiting.stream().map(ending -> ending.after(committed)).toArray(CompletableFuture<?>[]::new));

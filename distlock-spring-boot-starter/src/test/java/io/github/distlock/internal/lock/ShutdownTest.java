@@ -16,8 +16,10 @@ import io.github.distlock.lock.LockTemplate;
 import io.github.distlock.testing.App;
 import io.github.distlock.testing.Conditions;
 import io.github.distlock.testing.OnRedis;
+import io.github.distlock.testing.Timers;
 import io.micrometer.observation.ObservationRegistry;
 import jakarta.annotation.PreDestroy;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -101,6 +103,23 @@ class ShutdownTest extends OnRedis {
         }
         finish(closing);
         assertThat(redis.keys("lock:*")).isEmpty();
+    }
+
+    @Test
+    void theLateWaitIsForANewHolderOfAKeyButNotForOneThatHasHadItsTime() throws Exception {
+        Timers timers = new Timers();
+        App app = app(timers, "distlock.lock.shutdown-timeout=1s");
+        LockLifecycle lifecycle = app.get(LockLifecycle.class);
+        LockHandle overdue = app.locks().acquire(LockOptions.key("k"));
+        lifecycle.early().stop();
+        timers.stopClockAt(Duration.ofNanos(timers.now()));
+        finish(CompletableFuture.runAsync(lifecycle::stop));
+        overdue.close();
+        LockHandle next = app.locks().acquire(LockOptions.key("k"));
+        Future<?> late = CompletableFuture.runAsync(lifecycle::stop);
+        holdsFor(ofMillis(300), () -> assertThat(late).isNotDone());
+        next.close();
+        finish(late);
     }
 
     @Test
