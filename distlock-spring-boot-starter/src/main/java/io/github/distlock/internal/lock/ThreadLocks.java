@@ -31,17 +31,19 @@ final class ThreadLocks {
         }
         Object result = locks.run(call, reporting(body));
         CompletionStage<?> work = lateWork.behind(result);
+        if (work == null) {
+            call.finishNow(null);
+            return result;
+        }
         // Some stages refuse isDone(), so ours tells.
         CompletableFuture<Boolean> ended = new CompletableFuture<>();
-        if (work != null) {
-            work.whenComplete((value, failure) -> {
-                if (failure instanceof CancellationException) {
-                    lateWork.warnOfCancel();
-                }
-                ended.complete(true);
-            });
-        }
-        if (work == null || ended.isDone()) {
+        work.whenComplete((value, failure) -> {
+            if (failure instanceof CancellationException) {
+                lateWork.warnOfCancel();
+            }
+            ended.complete(true);
+        });
+        if (ended.isDone()) {
             call.finishNow(null);
         } else {
             ended.thenRun(call::abandon);

@@ -48,11 +48,7 @@ class ReactiveEndingTest extends OnR2dbc {
 
     @Test
     void aCancelDuringTheCommitKeepsTheLockUntilThatEnds() {
-        Sinks.Empty<Void> reply = Sinks.empty();
-        manager.beforeCommit = reply.asMono();
-        Disposable call = work.transactional(increment).subscribe();
-        eventually(() -> assertThat(reply.currentSubscriberCount()).isOne());
-        call.dispose();
+        Sinks.Empty<Void> reply = cancelDuringTheCommit();
         assertThat(app.locks().tryAcquire(LockOptions.key("k").waitTime(Duration.ofMillis(200))))
                 .isEmpty();
         reply.tryEmitEmpty();
@@ -119,12 +115,18 @@ class ReactiveEndingTest extends OnR2dbc {
 
     @Test
     void aCommitThatNeverEndsKeepsItsLockForOneLease() {
+        cancelDuringTheCommit();
+        timers.fireHeld();
+        awaitNoLocks();
+    }
+
+    /** Gives the reply that the commit is still waiting for. */
+    private Sinks.Empty<Void> cancelDuringTheCommit() {
         Sinks.Empty<Void> reply = Sinks.empty();
         manager.beforeCommit = reply.asMono();
         Disposable call = work.transactional(increment).subscribe();
         eventually(() -> assertThat(reply.currentSubscriberCount()).isOne());
         call.dispose();
-        timers.fireHeld();
-        awaitNoLocks();
+        return reply;
     }
 }
