@@ -47,6 +47,7 @@
     <curator.version>5.9.0</curator.version>
     <embedded-redis.version>1.4.3</embedded-redis.version>
 
+    <errorprone.version>2.42.0</errorprone.version>
     <!-- Futures that are left to finish alone are how the engine works; the rest are matters of taste. -->
     <errorprone.options>-Xplugin:ErrorProne -Xep:FutureReturnValueIgnored:OFF -Xep:StringSplitter:OFF -Xep:AddressSelection:OFF</errorprone.options>
   </properties>
@@ -110,7 +111,7 @@
   </build>
 
   <profiles>
-    <!-- The formatter, Error Prone and NullAway. -Dquick leaves them out. -->
+    <!-- The formatter, Error Prone and NullAway run before packaging, so that mvn test is quick. -Dquick leaves them out. -->
     <profile>
       <id>lint</id>
       <activation>
@@ -120,42 +121,62 @@
       </activation>
       <build>
         <plugins>
+          <!-- The linters run inside the compiler, so it compiles a second time, into a folder of its own. -->
           <plugin>
             <artifactId>maven-compiler-plugin</artifactId>
-            <configuration>
-              <showWarnings>true</showWarnings>
-              <failOnWarning>true</failOnWarning>
-              <annotationProcessorPaths combine.children="append">
-                <path>
-                  <groupId>com.google.errorprone</groupId>
-                  <artifactId>error_prone_core</artifactId>
-                  <version>2.42.0</version>
-                </path>
-                <path>
-                  <groupId>com.uber.nullaway</groupId>
-                  <artifactId>nullaway</artifactId>
-                  <version>0.12.10</version>
-                </path>
-              </annotationProcessorPaths>
-              <compilerArgs>
-                <arg>-XDcompilePolicy=simple</arg>
-                <arg>--should-stop=ifError=FLOW</arg>
-              </compilerArgs>
-            </configuration>
             <executions>
               <execution>
-                <id>default-compile</id>
+                <id>lint</id>
+                <phase>prepare-package</phase>
+                <goals>
+                  <!-- The compile goal would make its folder the module's artifact. -->
+                  <goal>testCompile</goal>
+                </goals>
                 <configuration>
-                  <compilerArgs combine.children="append">
+                  <compileSourceRoots>${project.build.sourceDirectory}</compileSourceRoots>
+                  <outputDirectory>${project.build.directory}/lint</outputDirectory>
+                  <showWarnings>true</showWarnings>
+                  <failOnWarning>true</failOnWarning>
+                  <annotationProcessorPaths combine.self="override">
+                    <path>
+                      <groupId>com.google.errorprone</groupId>
+                      <artifactId>error_prone_core</artifactId>
+                      <version>${errorprone.version}</version>
+                    </path>
+                    <path>
+                      <groupId>com.uber.nullaway</groupId>
+                      <artifactId>nullaway</artifactId>
+                      <version>0.12.10</version>
+                    </path>
+                  </annotationProcessorPaths>
+                  <compilerArgs>
+                    <arg>-XDcompilePolicy=simple</arg>
+                    <arg>--should-stop=ifError=FLOW</arg>
                     <arg>${errorprone.options} -Xep:NullAway:ERROR -XepOpt:NullAway:AnnotatedPackages=io.github.distlock</arg>
                   </compilerArgs>
                 </configuration>
               </execution>
               <execution>
-                <id>default-testCompile</id>
+                <id>lint-tests</id>
+                <phase>prepare-package</phase>
+                <goals>
+                  <goal>testCompile</goal>
+                </goals>
                 <configuration>
-                  <compilerArgs combine.children="append">
-                    <arg>${errorprone.options} -Xep:NullAway:OFF -XepOpt:NullAway:AnnotatedPackages=none</arg>
+                  <outputDirectory>${project.build.directory}/lint-tests</outputDirectory>
+                  <showWarnings>true</showWarnings>
+                  <failOnWarning>true</failOnWarning>
+                  <annotationProcessorPaths combine.self="override">
+                    <path>
+                      <groupId>com.google.errorprone</groupId>
+                      <artifactId>error_prone_core</artifactId>
+                      <version>${errorprone.version}</version>
+                    </path>
+                  </annotationProcessorPaths>
+                  <compilerArgs>
+                    <arg>-XDcompilePolicy=simple</arg>
+                    <arg>--should-stop=ifError=FLOW</arg>
+                    <arg>${errorprone.options}</arg>
                   </compilerArgs>
                 </configuration>
               </execution>
@@ -179,7 +200,7 @@
             </configuration>
             <executions>
               <execution>
-                <phase>process-test-classes</phase>
+                <phase>prepare-package</phase>
                 <goals>
                   <goal>check</goal>
                 </goals>
@@ -187,18 +208,6 @@
             </executions>
           </plugin>
         </plugins>
-      </build>
-    </profile>
-    <!-- The linters run inside the compiler, so a full build must not find unlinted classes and call them up to date. -->
-    <profile>
-      <id>quick</id>
-      <activation>
-        <property>
-          <name>quick</name>
-        </property>
-      </activation>
-      <build>
-        <directory>${project.basedir}/target/quick</directory>
       </build>
     </profile>
     <profile>

@@ -12,6 +12,11 @@
   <artifactId>distlock-spring-boot-starter</artifactId>
   <name>distlock-spring-boot-starter</name>
 
+  <properties>
+    <!-- For the tests. On two cores JDK 17 would give each asynchronous task a thread of its own, as no server does. -->
+    <argLine>-Djava.util.concurrent.ForkJoinPool.common.parallelism=3</argLine>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>org.springframework.boot</groupId>
@@ -84,6 +89,12 @@
     <dependency>
       <groupId>org.springframework.boot</groupId>
       <artifactId>spring-boot-health</artifactId>
+      <optional>true</optional>
+    </dependency>
+    <!-- Only to recognise the mocks in an application's tests. -->
+    <dependency>
+      <groupId>org.mockito</groupId>
+      <artifactId>mockito-core</artifactId>
       <optional>true</optional>
     </dependency>
     <!-- Boot 3's jar has its health API, and the endpoint annotations that both lines share. -->
@@ -200,12 +211,17 @@
           </annotationProcessorPaths>
         </configuration>
       </plugin>
-      <!-- On two cores JDK 17 would give each asynchronous task a thread of its own, as no server does. -->
+      <!-- mvn test runs the classes named *Test, which start no server. mvn verify adds those named *IT. -->
       <plugin>
-        <artifactId>maven-surefire-plugin</artifactId>
-        <configuration>
-          <argLine>-Djava.util.concurrent.ForkJoinPool.common.parallelism=3</argLine>
-        </configuration>
+        <artifactId>maven-failsafe-plugin</artifactId>
+        <executions>
+          <execution>
+            <goals>
+              <goal>integration-test</goal>
+              <goal>verify</goal>
+            </goals>
+          </execution>
+        </executions>
       </plugin>
       <!-- The published POM has no parent and no BOM, so the application's own Boot version decides. -->
       <plugin>

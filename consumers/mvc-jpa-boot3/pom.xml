@@ -80,10 +80,12 @@
         <configuration>
           <testIncludes>
             <include>**/testing/*.java</include>
-            <include>**/jpa/Jpa*Test.java</include>
-            <include>**/CommitCheckTest.java</include>
-            <include>**/lock/Reactive*Test.java</include>
-            <include>**/ScriptAdviceTest.java</include>
+            <include>**/jpa/Jpa*IT.java</include>
+            <include>**/CommitCheckIT.java</include>
+            <include>**/lock/Reactive*IT.java</include>
+            <include>**/ScriptAdviceIT.java</include>
+            <include>**/MockedTemplatesIT.java</include>
+            <include>**/OwnBeansIT.java</include>
           </testIncludes>
         </configuration>
       </plugin>
@@ -91,6 +93,9 @@
         <artifactId>maven-surefire-plugin</artifactId>
         <version>3.6.1</version>
         <configuration>
+          <includes>
+            <include>**/*IT.java</include>
+          </includes>
           <failIfNoTests>true</failIfNoTests>
           <redirectTestOutputToFile>true</redirectTestOutputToFile>
         </configuration>

@@ -1,7 +1,7 @@
 -- Moves a record on, unless an attempt has completed it. Safe to repeat.
 -- KEYS: record
 -- ARGV: the new state or 'none', the attempt's fencing token, fingerprint, result, the record's life in ms
--- Reply: {state, fingerprint, result} of an attempt that completed it first or claimed it later, or {}
+-- Reply: {0, state, fingerprint, result} of an attempt that completed it first or claimed it later, or else {replicas}
 local state, token = ARGV[1], ARGV[2]
 local record = redis.call('HMGET', KEYS[1], 'state', 'fingerprint', 'result', 'token')
 if record[1] and record[1] ~= 'running' and record[4] ~= token then

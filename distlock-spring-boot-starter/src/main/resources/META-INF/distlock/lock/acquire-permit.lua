@@ -1,7 +1,7 @@
 -- Takes one of several permits. Safe to repeat.
 -- KEYS: lock
 -- ARGV: owner, lease in ms, permits
--- Reply: {1, 0, permit}, or {0, ms until one expires, 0}
+-- Reply: {replicas, 1, 0, permit}, or {0, 0, ms until one expires, 0}
 local lock, owner, lease, limit = KEYS[1], ARGV[1], tonumber(ARGV[2]), tonumber(ARGV[3])
 local ttl = redis.call('PTTL', lock)
 if ttl ~= -2 and redis.call('HGET', lock, 'mode') ~= 'permits' then

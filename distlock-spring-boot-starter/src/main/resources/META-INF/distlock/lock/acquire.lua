@@ -1,7 +1,7 @@
 -- Takes an EXCLUSIVE lock. Safe to repeat.
 -- KEYS: lock, counter
 -- ARGV: owner, lease in ms
--- Reply: {1, token number, 0}, or {0, ms until it expires, 0}
+-- Reply: {replicas, 1, token number, 0}, or {0, 0, ms until it expires, 0}
 local ttl = redis.call('PTTL', KEYS[1])
 if ttl ~= -2 and redis.call('HEXISTS', KEYS[1], ARGV[1]) == 0 then
   return {0, 0, ttl, 0}

@@ -1,7 +1,7 @@
 -- Frees a lock whoever has it.
 -- KEYS: lock
 -- ARGV: channel, whether this is a cluster
--- Reply: {1 if it was held}
+-- Reply: {0, 1 if it was held}
 if redis.call('HLEN', KEYS[1]) == 0 then
   return {0, 0}
 end

@@ -1,7 +1,7 @@
 -- Gives up an owner's lock, and its place in the queue. Safe to repeat.
 -- KEYS: lock, and the queue if the owner may be in it
 -- ARGV: owner, ms to keep the lock yet, channel, whether this is a cluster
--- Reply: {1 if the owner had the lock, how many listeners were told}
+-- Reply: {0, 1 if the owner had the lock, how many listeners were told}
 local lock, owner, keep = KEYS[1], ARGV[1], tonumber(ARGV[2])
 local queued = KEYS[2] and redis.call('ZREM', KEYS[2], owner, owner .. ':alive') > 0
 local value = redis.pcall('HGET', lock, owner)

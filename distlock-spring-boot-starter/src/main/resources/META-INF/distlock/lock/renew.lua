@@ -1,7 +1,7 @@
 -- Makes locks last at least a lease longer, where their owners still have them. A lease of 0 only asks.
 -- KEYS: locks
 -- ARGV: an owner for each lock, then the lease in ms
--- Reply: 1 or 0 for each lock
+-- Reply: {replicas, then 1 or 0 for each lock}
 local lease, reply, wrote = tonumber(ARGV[#ARGV]), {0}, false
 for i, lock in ipairs(KEYS) do
   -- One key that was overwritten with another type must not fail the others.

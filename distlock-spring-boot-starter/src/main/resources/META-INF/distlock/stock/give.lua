@@ -2,7 +2,7 @@
 -- A repeat sends more, which loses nothing.
 -- KEYS: segment
 -- ARGV: the taker's index, the units wanted
--- Reply: {the total}, or {} if the segment is gone
+-- Reply: {replicas, the total}, or {0} if the segment is gone
 local units = tonumber(redis.call('HGET', KEYS[1], 'units'))
 if not units then
   return {0}

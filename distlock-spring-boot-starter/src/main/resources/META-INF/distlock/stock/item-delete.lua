@@ -1,7 +1,7 @@
 -- Marks an item as deleted before its segments go, and removes it after. Safe to repeat.
 -- KEYS: item
 -- ARGV: generation, 'mark' or 'remove'
--- Reply: {}
+-- Reply: {replicas}
 if redis.call('HGET', KEYS[1], 'generation') ~= ARGV[1] then
   return {0}
 end

@@ -1,7 +1,7 @@
 -- Safe to repeat.
 -- KEYS: segment
 -- ARGV: its units, the units of the whole item
--- Reply: {}
+-- Reply: {replicas}
 local needed = replicas()
 redis.call('HSETNX', KEYS[1], 'units', ARGV[1])
 redis.call('HSETNX', KEYS[1], 'loaded', ARGV[2])

@@ -1,12 +1,25 @@
 package io.github.distlock;
 
+import static com.tngtech.archunit.base.DescribedPredicate.not;
+import static com.tngtech.archunit.core.domain.JavaClass.Predicates.equivalentTo;
+import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAPackage;
+import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAnyPackage;
+import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideOutsideOfPackages;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.classes;
+import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.fields;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
 
 import com.tngtech.archunit.core.domain.JavaClasses;
+import com.tngtech.archunit.core.domain.JavaModifier;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
+import java.util.Random;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.redisson.Redisson;
 
 class ArchitectureTest {
     private static final String ROOT = "io.github.distlock";
@@ -30,35 +43,77 @@ class ArchitectureTest {
     @Test
     void packagesDependOneWay() {
         slices().matching(ROOT + ".(**)").should().beFreeOfCycles().check(SOURCE);
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "lock, lock.caller lock.engine lock.store method",
+        "lock.caller, lock.transaction lock.engine lock.store method",
+        "lock.transaction, lock.engine lock.store method jpa",
+        "lock.engine, lock.store",
+        "lock.store, ''",
+        "lock.redis, lock.store redis",
+        "lock.redlock, lock.store lock.redis redis",
+        "lock.zookeeper, lock.store",
+        "idempotency, lock.caller lock.transaction lock.engine lock.store method redis",
+        "lua, method redis",
+        "stock, redis",
+        "method, ''",
+        "redis, redisson",
+        "redisson, ''"
+    })
+    void anInternalPackageUsesOnlyThoseBelowIt(String name, String below) {
+        String[] allowed = Stream.of((name + " " + below).split(" "))
+                .map(each -> ROOT + ".internal." + each)
+                .toArray(String[]::new);
         noClasses()
                 .that()
-                .resideInAPackage("..internal.redis")
+                .resideInAPackage(ROOT + ".internal." + name)
                 .should()
-                .dependOnClassesThat()
-                .resideInAnyPackage(
-                        "..internal.lock..",
-                        "..internal.lua",
-                        "..internal.stock",
-                        "..internal.idempotency",
-                        "..internal.method")
-                .check(SOURCE);
-        noClasses()
-                .that()
-                .resideInAPackage("..internal.lock")
-                .should()
-                .dependOnClassesThat()
-                .resideInAnyPackage("..internal.redis", "..internal.lock.*")
+                .dependOnClassesThat(resideInAPackage(ROOT + ".internal.*..").and(resideOutsideOfPackages(allowed)))
                 .check(SOURCE);
     }
 
     @Test
-    void thereIsOneRoadToRedis() {
+    void onlyTheAdapterUsesRedissonsInternals() {
         noClasses()
                 .that()
-                .resideOutsideOfPackages("..internal.redis", "..autoconfigure")
+                .resideOutsideOfPackage("..internal.redisson")
+                .should()
+                .dependOnClassesThat(resideInAnyPackage("org.redisson..", "io.netty..")
+                        .and(resideOutsideOfPackages("org.redisson.api", "org.redisson.config"))
+                        .and(not(equivalentTo(Redisson.class))))
+                .check(SOURCE);
+    }
+
+    @Test
+    void noClassCanReachThroughAnothersFields() {
+        fields().that()
+                .areNotStatic()
+                .and()
+                .areDeclaredInClassesThat()
+                .areNotPrivate()
+                .and()
+                .doNotHaveModifier(JavaModifier.SYNTHETIC)
+                .should()
+                .bePrivate()
+                .check(SOURCE);
+    }
+
+    /** Or a seed would not replay a simulation. */
+    @Test
+    void theEngineAndTheRedisStoresHaveNoClockOrDiceOfTheirOwn() {
+        noClasses()
+                .that()
+                .resideInAnyPackage("..lock.engine", "..lock.store", "..lock.redis", "..lock.redlock")
                 .should()
                 .dependOnClassesThat()
-                .resideInAnyPackage("org.redisson.client..", "org.redisson.command..", "org.redisson.connection..")
+                .belongToAnyOf(
+                        System.class,
+                        java.time.Clock.class,
+                        java.time.Instant.class,
+                        Random.class,
+                        ThreadLocalRandom.class)
                 .check(SOURCE);
     }
 

@@ -2,16 +2,14 @@ package io.github.distlock.autoconfigure;
 
 import io.github.distlock.idempotency.Idempotent;
 import io.github.distlock.internal.idempotency.IdempotentAspect;
-import io.github.distlock.internal.idempotency.IdempotentSpec;
 import io.github.distlock.internal.lock.LockAspect;
-import io.github.distlock.internal.lock.LockSpec;
 import io.github.distlock.internal.lua.LuaAspect;
-import io.github.distlock.internal.lua.LuaSpec;
 import io.github.distlock.internal.lua.ScriptsLast;
+import io.github.distlock.internal.method.Interceptor;
 import io.github.distlock.internal.method.MethodAspect;
-import io.github.distlock.internal.method.Specs;
 import io.github.distlock.lock.DistributedLock;
 import io.github.distlock.lua.AtomicLua;
+import java.lang.annotation.Annotation;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Condition;
@@ -24,7 +22,7 @@ import org.springframework.core.type.MethodMetadata;
 import org.springframework.util.ClassUtils;
 
 /**
- * The aspects as beans, for Spring's proxies. With distlock off they get no specs. They are never lazy, since the first
+ * The aspects as beans, for Spring's proxies. With distlock off they get no interceptor. They are never lazy, since the first
  * annotated call may come during shutdown, when no bean can be made.
  */
 @Configuration(proxyBeanMethods = false)
@@ -32,22 +30,22 @@ class AspectConfiguration {
     @Bean
     @Lazy(false)
     @Conditional(NotWoven.class)
-    LockAspect distlockLockAspect(ObjectProvider<Specs<DistributedLock, LockSpec>> specs) {
-        return with(new LockAspect(), specs);
+    LockAspect distlockLockAspect(ObjectProvider<Interceptor<DistributedLock, ?>> interceptor) {
+        return with(new LockAspect(), interceptor);
     }
 
     @Bean
     @Lazy(false)
     @Conditional(NotWoven.class)
-    LuaAspect distlockLuaAspect(ObjectProvider<Specs<AtomicLua, LuaSpec>> specs) {
-        return with(new LuaAspect(), specs);
+    LuaAspect distlockLuaAspect(ObjectProvider<Interceptor<AtomicLua, ?>> interceptor) {
+        return with(new LuaAspect(), interceptor);
     }
 
     @Bean
     @Lazy(false)
     @Conditional(NotWoven.class)
-    IdempotentAspect distlockIdempotentAspect(ObjectProvider<Specs<Idempotent, IdempotentSpec>> specs) {
-        return with(new IdempotentAspect(), specs);
+    IdempotentAspect distlockIdempotentAspect(ObjectProvider<Interceptor<Idempotent, ?>> interceptor) {
+        return with(new IdempotentAspect(), interceptor);
     }
 
     @Bean
@@ -55,8 +53,9 @@ class AspectConfiguration {
         return new ScriptsLast();
     }
 
-    private static <S, A extends MethodAspect<S>> A with(A aspect, ObjectProvider<? extends Specs<?, S>> specs) {
-        aspect.use(specs.getIfAvailable());
+    private static <A extends Annotation, T extends MethodAspect<A>> T with(
+            T aspect, ObjectProvider<Interceptor<A, ?>> interceptor) {
+        aspect.use(interceptor.getIfAvailable());
         return aspect;
     }
 

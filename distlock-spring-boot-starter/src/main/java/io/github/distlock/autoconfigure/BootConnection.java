@@ -9,15 +9,12 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.function.BiFunction;
 import java.util.function.Function;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.BeanWrapper;
 import org.springframework.beans.PropertyAccessorFactory;
 import org.springframework.beans.factory.ListableBeanFactory;
-import org.springframework.boot.context.properties.bind.Bindable;
-import org.springframework.boot.context.properties.bind.Binder;
 import org.springframework.boot.ssl.SslBundle;
 import org.springframework.util.ClassUtils;
 
@@ -41,23 +38,13 @@ final class BootConnection {
                 .map(details -> fromDetails(PropertyAccessorFactory.forBeanPropertyAccess(details)));
     }
 
-    static Optional<Connection> fromProperties(
-            Settings settings, BiFunction<String, @Nullable String, @Nullable SslBundle> bundles) {
-        Binder binder = settings.binder;
-        Function<String, @Nullable String> text = name -> settings.text(PREFIX + "." + name);
-        List<Address> sentinels = Address.parseAll(
-                PREFIX + ".sentinel.nodes",
-                binder.bind(PREFIX + ".sentinel.nodes", Bindable.listOf(String.class))
-                        .orElseGet(List::of),
-                26379);
-        List<Address> cluster = Address.parseAll(
-                PREFIX + ".cluster.nodes",
-                binder.bind(PREFIX + ".cluster.nodes", Bindable.listOf(String.class))
-                        .orElseGet(List::of),
-                6379);
-        if (!binder.bind(PREFIX + ".masterreplica.nodes", Bindable.listOf(String.class))
-                .orElseGet(List::of)
-                .isEmpty()) {
+    static Optional<Connection> fromProperties(PropertyReader properties, Bundles bundles) {
+        Function<String, @Nullable String> text = name -> properties.text(PREFIX + "." + name);
+        List<Address> sentinels =
+                Address.parseAll(PREFIX + ".sentinel.nodes", properties.list(PREFIX + ".sentinel.nodes"), 26379);
+        List<Address> cluster =
+                Address.parseAll(PREFIX + ".cluster.nodes", properties.list(PREFIX + ".cluster.nodes"), 6379);
+        if (!properties.list(PREFIX + ".masterreplica.nodes").isEmpty()) {
             throw new SetupException(
                     PREFIX + ".masterreplica does not say which server is the master", "Set redis.address to it");
         }
@@ -68,9 +55,9 @@ final class BootConnection {
                         .allMatch(Objects::isNull)) {
             return Optional.empty();
         }
-        SslBundle bundle = bundles.apply(PREFIX + ".ssl.bundle", text.apply("ssl.bundle"));
-        boolean tls = binder.bind(PREFIX + ".ssl.enabled", Boolean.class).orElseGet(() -> bundle != null);
-        int database = binder.bind(PREFIX + ".database", Integer.class).orElseGet(() -> 0);
+        SslBundle bundle = bundles.find(PREFIX + ".ssl.bundle", text.apply("ssl.bundle"));
+        boolean tls = properties.value(PREFIX + ".ssl.enabled", Boolean.class, bundle != null);
+        int database = properties.value(PREFIX + ".database", Integer.class, 0);
         Connection.Login login = new Connection.Login(text.apply("username"), text.apply("password"));
         if (!sentinels.isEmpty()) {
             if (text.apply("sentinel.master") == null) {
@@ -108,7 +95,7 @@ final class BootConnection {
         }
         Address server = address(
                 requireNonNullElse(text.apply("host"), "localhost").strip(),
-                binder.bind(PREFIX + ".port", Integer.class).orElseGet(() -> 6379));
+                properties.value(PREFIX + ".port", Integer.class, 6379));
         return Optional.of(new Connection(
                 PREFIX, Mode.SINGLE, List.of(server), null, database, login, Connection.Login.NONE, tls, bundle));
     }

@@ -1,57 +1,54 @@
 package io.github.distlock.autoconfigure;
 
-import io.github.distlock.idempotency.Idempotent;
 import io.github.distlock.internal.ContextWatcher;
 import io.github.distlock.internal.Scheduler;
 import io.github.distlock.internal.SystemScheduler;
 import io.github.distlock.internal.Telemetry;
-import io.github.distlock.internal.idempotency.IdempotentAspect;
-import io.github.distlock.internal.idempotency.IdempotentSpec;
-import io.github.distlock.internal.idempotency.Json;
-import io.github.distlock.internal.idempotency.Records;
-import io.github.distlock.internal.lock.DefaultLockTemplate;
-import io.github.distlock.internal.lock.LockAspect;
-import io.github.distlock.internal.lock.LockEngine;
-import io.github.distlock.internal.lock.LockLifecycle;
-import io.github.distlock.internal.lock.LockSettings;
-import io.github.distlock.internal.lock.LockSpec;
-import io.github.distlock.internal.lock.LockStores;
-import io.github.distlock.internal.lock.SpringTransactions;
-import io.github.distlock.internal.lock.TransactionManagers;
-import io.github.distlock.internal.lock.Transactions;
+import io.github.distlock.internal.lock.caller.BlockingLocks;
+import io.github.distlock.internal.lock.caller.DefaultLockTemplate;
+import io.github.distlock.internal.lock.engine.LockEngine;
+import io.github.distlock.internal.lock.engine.LockLifecycle;
+import io.github.distlock.internal.lock.engine.LockSettings;
+import io.github.distlock.internal.lock.store.LockStores;
+import io.github.distlock.internal.lock.transaction.SpringTransactions;
+import io.github.distlock.internal.lock.transaction.TransactionManagers;
+import io.github.distlock.internal.lock.transaction.Transactions;
 import io.github.distlock.internal.lua.DefaultLuaTemplate;
-import io.github.distlock.internal.lua.LuaAspect;
 import io.github.distlock.internal.lua.LuaSettings;
-import io.github.distlock.internal.lua.LuaSpec;
-import io.github.distlock.internal.method.Specs;
+import io.github.distlock.internal.lua.ScriptRunner;
 import io.github.distlock.internal.redis.Redis;
 import io.github.distlock.internal.stock.DefaultStockTemplate;
-import io.github.distlock.lock.DistributedLock;
-import io.github.distlock.lua.AtomicLua;
+import io.github.distlock.lock.LockTemplate;
+import io.github.distlock.lua.LuaTemplate;
 import io.github.distlock.stock.StockTemplate;
 import java.util.List;
-import java.util.function.Supplier;
 import org.redisson.api.RedissonClient;
-import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingClass;
 import org.springframework.context.ApplicationContext;
 import org.springframework.context.SmartLifecycle;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Conditional;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.context.annotation.DependsOn;
+import org.springframework.context.annotation.Fallback;
 import org.springframework.context.annotation.Import;
 import org.springframework.core.env.Environment;
 import org.springframework.core.io.ResourceLoader;
-import org.springframework.util.function.SingletonSupplier;
 
-/** The client, the engine and the templates. Each depends on the one before, so the client closes last. */
+/**
+ * The client, the engine and the templates. Each depends on the one before, so the client closes last. The templates
+ * are fallbacks: an application's own one is injected in their place, and can still have ours injected into it.
+ */
 @Configuration(proxyBeanMethods = false)
 @Conditional(Enabled.class)
-@Import(ObservabilityConfiguration.class)
+@Import({AnnotationsConfiguration.class, ObservabilityConfiguration.class})
 class CoreConfiguration {
+
+    private static final String SPRING_TX = "org.springframework.transaction.ConfigurableTransactionManager";
+
     @Bean
     Settings distlockSettings(Environment environment) {
         return new Settings(environment);
@@ -63,8 +60,13 @@ class CoreConfiguration {
     }
 
     @Bean
-    Connector distlockConnector(Settings settings, ApplicationContext context) {
-        return new Connector(settings, context);
+    ConnectionChooser distlockConnectionChooser(Settings settings, ApplicationContext context) {
+        return new ConnectionChooser(settings, context);
+    }
+
+    @Bean
+    Connector distlockConnector(Settings settings, ConnectionChooser chooser, ApplicationContext context) {
+        return new Connector(settings, chooser, context);
     }
 
     @Bean(destroyMethod = "shutdown")
@@ -76,18 +78,22 @@ class CoreConfiguration {
     @Bean
     Redis distlockRedis(RedissonClient client, Connector connector, Settings settings, Scheduler scheduler) {
         connector.announce();
-        return new Redis(client, settings.distlock.lock().minReplicas(), scheduler);
+        return new Redis(client, settings.distlock().lock().minReplicas(), scheduler);
     }
 
     @Bean
     LockStores distlockStores(
-            Redis redis, Connector connector, Settings settings, Scheduler scheduler, ApplicationContext context) {
-        return new StoreFactory(settings, scheduler).create(redis, connector, context);
+            Redis redis,
+            ConnectionChooser chooser,
+            Settings settings,
+            Scheduler scheduler,
+            ApplicationContext context) {
+        return StoreType.createAll(new StoreType.Parts(settings, redis, scheduler, context), chooser.expectsRedis());
     }
 
     @Bean
     LockEngine distlockEngine(LockStores stores, Settings settings, Scheduler scheduler, Telemetry telemetry) {
-        DistlockProperties.Lock lock = settings.distlock.lock();
+        DistlockProperties.Lock lock = settings.distlock().lock();
         return new LockEngine(
                 stores,
                 new LockSettings(
@@ -96,15 +102,14 @@ class CoreConfiguration {
                         lock.waitTime(),
                         lock.watchdogTimeout(),
                         lock.attemptTimeout(),
-                        lock.handoffWindow(),
-                        lock.shutdownTimeout()),
+                        lock.handoffWindow()),
                 scheduler,
                 telemetry);
     }
 
     @Bean
-    LockLifecycle distlockLifecycle(LockEngine engine) {
-        return new LockLifecycle(engine);
+    LockLifecycle distlockLifecycle(LockEngine engine, Settings settings, Scheduler scheduler) {
+        return new LockLifecycle(engine, settings.distlock().lock().shutdownTimeout(), scheduler);
     }
 
     @Bean
@@ -114,15 +119,21 @@ class CoreConfiguration {
 
     @Bean
     @DependsOn("distlockLifecycle")
-    DefaultLockTemplate distlockLockTemplate(LockEngine engine, ObjectProvider<Transactions> transactions) {
-        return new DefaultLockTemplate(engine, transactions.getIfAvailable(() -> Transactions.NONE));
+    BlockingLocks distlockBlockingLocks(LockEngine engine, Transactions transactions) {
+        return new BlockingLocks(engine, transactions);
     }
 
     @Bean
-    DefaultLuaTemplate distlockLuaTemplate(
+    @Fallback
+    LockTemplate distlockLockTemplate(LockEngine engine, BlockingLocks locks, Transactions transactions) {
+        return new DefaultLockTemplate(engine, locks, transactions);
+    }
+
+    @Bean
+    ScriptRunner distlockScriptRunner(
             Redis redis, Settings settings, ResourceLoader resources, Scheduler scheduler, Telemetry telemetry) {
-        DistlockProperties.Lua lua = settings.distlock.lua();
-        return new DefaultLuaTemplate(
+        DistlockProperties.Lua lua = settings.distlock().lua();
+        return new ScriptRunner(
                 redis,
                 new LuaSettings(lua.timeout(), lua.receiptTtl(), lua.maxSteps()),
                 resources,
@@ -131,46 +142,25 @@ class CoreConfiguration {
     }
 
     @Bean
+    @Fallback
+    LuaTemplate distlockLuaTemplate(ScriptRunner runner) {
+        return new DefaultLuaTemplate(runner);
+    }
+
+    @Bean
+    @Fallback
     StockTemplate distlockStockTemplate(Redis redis, Settings settings, Scheduler scheduler) {
         return new DefaultStockTemplate(
                 redis,
-                settings.distlock.stock().orderTtl(),
-                settings.distlock.lua().timeout(),
+                settings.distlock().stock().orderTtl(),
+                settings.distlock().lua().timeout(),
                 scheduler);
     }
 
     @Bean
-    Specs<DistributedLock, LockSpec> distlockLockSpecs(
-            DefaultLockTemplate locks, ConfigurableListableBeanFactory beans) {
-        return new Specs<>(
-                DistributedLock.class,
-                LockAspect.class,
-                false,
-                beans,
-                (method, lock) -> new LockSpec(method, lock, locks));
-    }
-
-    @Bean
-    Specs<AtomicLua, LuaSpec> distlockLuaSpecs(DefaultLuaTemplate lua, ConfigurableListableBeanFactory beans) {
-        return new Specs<>(
-                AtomicLua.class, LuaAspect.class, true, beans, (method, script) -> new LuaSpec(method, script, lua));
-    }
-
-    @Bean
-    Specs<Idempotent, IdempotentSpec> distlockIdempotentSpecs(
-            Redis redis,
-            DefaultLockTemplate locks,
-            Settings settings,
-            Scheduler scheduler,
-            ConfigurableListableBeanFactory beans) {
-        Records records = new Records(redis, settings.distlock.lua().timeout(), scheduler);
-        Supplier<Json> json = SingletonSupplier.of(() -> Json.of(beans));
-        return new Specs<>(
-                Idempotent.class,
-                IdempotentAspect.class,
-                false,
-                beans,
-                (method, idempotent) -> new IdempotentSpec(method, idempotent, records, locks, json));
+    @ConditionalOnMissingClass(SPRING_TX)
+    Transactions distlockNoTransactions() {
+        return Transactions.NONE;
     }
 
     @Bean(RelatedContexts.NAME)
@@ -179,7 +169,7 @@ class CoreConfiguration {
     }
 
     @Configuration(proxyBeanMethods = false)
-    @ConditionalOnClass(name = "org.springframework.transaction.ConfigurableTransactionManager")
+    @ConditionalOnClass(name = SPRING_TX)
     static class WithTransactions {
         @Bean
         static TransactionManagers distlockTransactionManagers() {
@@ -188,7 +178,7 @@ class CoreConfiguration {
 
         @Bean
         SpringTransactions distlockTransactions(Settings settings) {
-            return new SpringTransactions(settings.distlock.jpa().refresh());
+            return new SpringTransactions(settings.distlock().jpa().refresh());
         }
     }
 }

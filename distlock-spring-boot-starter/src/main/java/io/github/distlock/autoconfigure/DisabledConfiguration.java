@@ -7,14 +7,13 @@ import io.github.distlock.internal.method.MethodAspect;
 import io.github.distlock.lock.LockTemplate;
 import io.github.distlock.lua.LuaTemplate;
 import io.github.distlock.stock.StockTemplate;
-import java.util.stream.Stream;
 import org.apache.commons.logging.LogFactory;
-import org.aspectj.lang.Aspects;
 import org.springframework.aop.framework.ProxyFactory;
 import org.springframework.aop.support.AopUtils;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Conditional;
 import org.springframework.context.annotation.Configuration;
+import org.springframework.context.annotation.Fallback;
 import org.springframework.context.annotation.Lazy;
 
 /** With {@code distlock.enabled=false} the templates can still be injected, but every call of one fails. */
@@ -26,22 +25,25 @@ class DisabledConfiguration {
         LogFactory.getLog(DistlockAutoConfiguration.class)
                 .warn(
                         "distlock.enabled is false: @DistributedLock methods run unlocked, @Idempotent methods run every time, and @AtomicLua methods and the templates fail.");
-        Stream.of(LockAspect.class, LuaAspect.class, IdempotentAspect.class)
-                .filter(MethodAspect::isWoven)
-                .forEach(aspect -> Aspects.aspectOf(aspect).use(null));
+        MethodAspect.useIfWoven(LockAspect.class, null);
+        MethodAspect.useIfWoven(LuaAspect.class, null);
+        MethodAspect.useIfWoven(IdempotentAspect.class, null);
     }
 
     @Bean
+    @Fallback
     LockTemplate distlockLockTemplate() {
         return failing(LockTemplate.class);
     }
 
     @Bean
+    @Fallback
     LuaTemplate distlockLuaTemplate() {
         return failing(LuaTemplate.class);
     }
 
     @Bean
+    @Fallback
     StockTemplate distlockStockTemplate() {
         return failing(StockTemplate.class);
     }

@@ -3,7 +3,7 @@ package io.github.distlock.autoconfigure;
 import io.github.distlock.idempotency.Idempotent;
 import io.github.distlock.internal.idempotency.IdempotentAspect;
 import io.github.distlock.internal.lock.LockAspect;
-import io.github.distlock.internal.lock.LockEngine;
+import io.github.distlock.internal.lock.engine.HeldLock;
 import io.github.distlock.internal.lua.LuaAspect;
 import io.github.distlock.internal.method.CheckedOperand;
 import io.github.distlock.internal.method.ValueExpression;
@@ -49,7 +49,7 @@ final class DistlockHints implements RuntimeHintsRegistrar {
                         Config.class,
                         BaseConfig.class,
                         ValueExpression.Root.class,
-                        LockEngine.HeldLock.class)
+                        HeldLock.class)
                 .forEach(type -> hints.reflection().registerType(type, MemberCategory.INVOKE_PUBLIC_METHODS));
         hints.reflection().registerField(CheckedOperand.CHILDREN);
         hints.proxies().registerJdkProxy(ProxyMethodInvocation.class);

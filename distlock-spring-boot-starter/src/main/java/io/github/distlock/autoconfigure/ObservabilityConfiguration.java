@@ -1,7 +1,7 @@
 package io.github.distlock.autoconfigure;
 
-import io.github.distlock.internal.lock.LockEngine;
-import io.github.distlock.internal.lock.LockStores;
+import io.github.distlock.internal.lock.engine.LockEngine;
+import io.github.distlock.internal.lock.store.LockStores;
 import io.github.distlock.internal.observability.LockMeters;
 import io.github.distlock.internal.observability.LocksEndpoint;
 import io.github.distlock.internal.observability.ObservedTelemetry;
@@ -32,7 +32,7 @@ class ObservabilityConfiguration {
     static class WithMeters {
         @Bean
         LockMeters distlockMeters(LockEngine engine, ObservedTelemetry telemetry) {
-            return new LockMeters(engine, telemetry);
+            return new LockMeters(engine.usage(), telemetry);
         }
     }
 
@@ -41,7 +41,7 @@ class ObservabilityConfiguration {
     static class WithEndpoint {
         @Bean
         LocksEndpoint distlockEndpoint(LockEngine engine) {
-            return new LocksEndpoint(engine);
+            return new LocksEndpoint(engine.usage());
         }
     }
 

@@ -16,15 +16,15 @@ import org.springframework.util.StringUtils;
 
 /** Reads the connection from {@code redis.*}, and refuses settings that contradict each other. */
 final class OwnConnection {
-    private final Settings settings;
+    private final PropertyReader properties;
     private final RedisProperties redis;
     private final Mode mode;
     private final @Nullable String address;
     private final List<Address> nodes;
 
     OwnConnection(Settings settings) {
-        this.settings = settings;
-        this.redis = settings.redis;
+        this.properties = settings.properties();
+        this.redis = settings.redis();
         this.mode = requireNonNullElse(redis.mode(), Mode.SINGLE);
         this.address = Settings.blankToNull(redis.address());
         this.nodes = Address.parseAll("redis.nodes", redis.nodes(), mode == Mode.SENTINEL ? 26379 : 6379);
@@ -87,7 +87,7 @@ final class OwnConnection {
         refuseIf(
                 address != null
                         && unknown().contains("redis.port")
-                        && String.valueOf(settings.text("redis.port"))
+                        && String.valueOf(properties.text("redis.port"))
                                 .strip()
                                 .matches("(?!" + servers.get(0).port() + "$)\\d+"),
                 "redis.port is set, but is not read, and differs from the port of redis.address",
@@ -124,10 +124,10 @@ final class OwnConnection {
     /** The default, unless some property shows that the application means another server. */
     private Address localhost() {
         for (String prefix : List.of("redis", "spring.redis", "spring.data.redis")) {
-            String host = requireNonNullElse(settings.text(prefix + ".host"), "localhost")
+            String host = requireNonNullElse(properties.text(prefix + ".host"), "localhost")
                     .strip();
             String port =
-                    requireNonNullElse(settings.text(prefix + ".port"), "").strip();
+                    requireNonNullElse(properties.text(prefix + ".port"), "").strip();
             refuseIf(
                     !host.matches("localhost|127\\.0\\.0\\.1"),
                     prefix + ".host is set, but is not read, so Redis would be sought on localhost",
@@ -149,7 +149,7 @@ final class OwnConnection {
 
     /** The names under {@code redis} that are the application's own, or typos. */
     List<String> unknown() {
-        return settings.unknownNames("redis", RedisProperties.class);
+        return properties.unknownNames("redis", RedisProperties.class);
     }
 
     private boolean namesServers() {

@@ -10,7 +10,7 @@ public interface Scheduler {
     long now();
 
     /** Runs a short task, which must not block, at the given instant. */
-    Future<?> at(long instant, Runnable task);
+    Future<?> at(Timer kind, long instant, Runnable task);
 
     /** Runs a task that may block, such as the application's own code. */
     void offload(Runnable task);
@@ -20,7 +20,7 @@ public interface Scheduler {
         return future.isDone() ? future : future.whenCompleteAsync((value, failure) -> {}, this::offload);
     }
 
-    default Future<?> after(long nanos, Runnable task) {
-        return at(now() + nanos, task);
+    default Future<?> after(Timer kind, long nanos, Runnable task) {
+        return at(kind, now() + nanos, task);
     }
 }

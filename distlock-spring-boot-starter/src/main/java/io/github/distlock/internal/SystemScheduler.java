@@ -35,7 +35,7 @@ public final class SystemScheduler implements Scheduler {
     }
 
     @Override
-    public Future<?> at(long instant, Runnable task) {
+    public Future<?> at(Timer kind, long instant, Runnable task) {
         return timer.schedule(() -> runLogged(task), instant - now(), NANOSECONDS);
     }
 

@@ -9,14 +9,14 @@ import org.apache.commons.logging.LogFactory;
 public final class Warnings {
 
     private final Log log;
-    private final Set<String> warned = ConcurrentHashMap.newKeySet();
+    private final Set<Object> warned = ConcurrentHashMap.newKeySet();
 
     public Warnings(Class<?> source) {
         this.log = LogFactory.getLog(source);
     }
 
-    /** The problem is the rest of a sentence that starts with the method's name. */
-    public void warn(String method, String problem) {
+    /** The problem is the rest of a sentence that starts with the method's {@code toString}. */
+    public void warn(Object method, String problem) {
         if (warned.add(method)) {
             log.warn(method + " " + problem);
         }

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import java.time.Duration;
+import java.util.Arrays;
 import java.util.Collection;
 import java.util.Collections;
 import java.util.List;
@@ -14,8 +15,8 @@ import org.springframework.util.Assert;
 import org.springframework.util.StringUtils;
 
 /**
- * What to lock, and how: {@code LockOptions.key("stock:42").waitTime(Duration.ofSeconds(1))}. Immutable. Each method
- * means what the attribute of {@link DistributedLock} with its name means.
+ * What to lock, and how: {@code LockOptions.key("stock:42").waitTime(Duration.ofSeconds(1))}. It is an immutable
+ * value. Each method means what the attribute of {@link DistributedLock} with the same name means.
  */
 public final class LockOptions {
 
@@ -144,8 +145,28 @@ public final class LockOptions {
     }
 
     @Override
+    public boolean equals(@Nullable Object other) {
+        return other instanceof LockOptions options && parts().equals(options.parts());
+    }
+
+    @Override
+    public int hashCode() {
+        return parts().hashCode();
+    }
+
+    /** Names the options that differ from the defaults. */
+    @Override
     public String toString() {
-        return type + " lock on " + keys;
+        return type + " lock on " + keys
+                + (waitTime == null ? "" : ", waitTime " + waitTime)
+                + (leaseTime == null ? "" : ", leaseTime " + leaseTime)
+                + (minHoldTime.isZero() ? "" : ", minHoldTime " + minHoldTime)
+                + (permits == 1 ? "" : ", permits " + permits)
+                + (store == null ? "" : ", store " + store);
+    }
+
+    private List<?> parts() {
+        return Arrays.asList(keys, waitTime, leaseTime, minHoldTime, type, permits, store);
     }
 
     /** Caps the value, so that "wait for ever" does not overflow a clock in nanoseconds. */

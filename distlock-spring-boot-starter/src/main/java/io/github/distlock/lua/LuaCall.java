@@ -1,13 +1,19 @@
 package io.github.distlock.lua;
 
+import java.nio.ByteBuffer;
 import java.util.Arrays;
+import java.util.Collection;
 import java.util.List;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.util.Assert;
+import org.springframework.util.ObjectUtils;
+import org.springframework.util.StringUtils;
 
 /**
- * A script with its inputs: {@code LuaCall.script("distlock/deduct").keys("stock:42").args(1)}. Immutable. Each method
- * means what the attribute of {@link AtomicLua} with its name means, but takes values, not expressions.
+ * A script with its inputs: {@code LuaCall.script("distlock/deduct").keys("stock:42").args(1)}. It is an immutable
+ * value. Each method means what the attribute of {@link AtomicLua} with the same name means, but takes values in place
+ * of expressions.
  */
 public final class LuaCall {
 
@@ -102,6 +108,45 @@ public final class LuaCall {
 
     public boolean isReadOnly() {
         return readOnly;
+    }
+
+    /** Keys and arguments are compared after collections and arrays have been spread, and byte arrays by their content. */
+    @Override
+    public boolean equals(@Nullable Object other) {
+        return other instanceof LuaCall call && parts().equals(call.parts());
+    }
+
+    @Override
+    public int hashCode() {
+        return parts().hashCode();
+    }
+
+    /** Shortens a long source, and names the options that differ from the defaults. */
+    @Override
+    public String toString() {
+        return (source == null
+                        ? "script " + script
+                        : "source " + StringUtils.truncate(source).replaceAll("\\s+", " "))
+                + ", keys " + Arrays.deepToString(keys.toArray())
+                + ", args " + Arrays.deepToString(args.toArray())
+                + (requestId == null ? "" : ", requestId " + requestId)
+                + (rollback ? "" : ", no rollback")
+                + (readOnly ? ", readOnly" : "");
+    }
+
+    private List<?> parts() {
+        return Arrays.asList(
+                script, source, spread(keys).toList(), spread(args).toList(), requestId, rollback, readOnly);
+    }
+
+    private static Stream<?> spread(@Nullable Object value) {
+        if (value instanceof byte[] bytes) {
+            return Stream.of(ByteBuffer.wrap(bytes));
+        }
+        if (value instanceof Collection<?> items) {
+            return items.stream().flatMap(LuaCall::spread);
+        }
+        return ObjectUtils.isArray(value) ? spread(Arrays.asList(ObjectUtils.toObjectArray(value))) : Stream.of(value);
     }
 
     private static List<?> copy(String name, Object[] values) {

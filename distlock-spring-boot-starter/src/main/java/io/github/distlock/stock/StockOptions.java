@@ -1,8 +1,10 @@
 package io.github.distlock.stock;
 
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 import org.springframework.util.Assert;
 
-/** How an item is stored: {@code StockOptions.segments(3).limitPerBuyer(1)}. Immutable. */
+/** How an item is stored: {@code StockOptions.segments(3).limitPerBuyer(1)}. It is an immutable value. */
 public final class StockOptions {
 
     private static final int MAX_SEGMENTS = 256;
@@ -36,5 +38,22 @@ public final class StockOptions {
     /** 0 when there is no limit. */
     public int getLimitPerBuyer() {
         return limitPerBuyer;
+    }
+
+    @Override
+    public boolean equals(@Nullable Object other) {
+        return other instanceof StockOptions options
+                && segments == options.segments
+                && limitPerBuyer == options.limitPerBuyer;
+    }
+
+    @Override
+    public int hashCode() {
+        return Objects.hash(segments, limitPerBuyer);
+    }
+
+    @Override
+    public String toString() {
+        return "segments " + segments + (limitPerBuyer == 0 ? "" : ", limitPerBuyer " + limitPerBuyer);
     }
 }

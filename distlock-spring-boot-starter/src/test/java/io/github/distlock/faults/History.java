@@ -48,6 +48,14 @@ final class History {
         return sold;
     }
 
+    synchronized long refused() {
+        return refused;
+    }
+
+    synchronized long losses() {
+        return holds.stream().filter(hold -> hold.ending.equals("lost")).count();
+    }
+
     synchronized void assertNoStaleWrite() {
         assertThat(violations).isEmpty();
     }
@@ -66,9 +74,7 @@ final class History {
         return "%d holds, %d losses reported, %d overlaps, %d stale writes refused"
                 .formatted(
                         holds.size(),
-                        holds.stream()
-                                .filter(hold -> hold.ending.equals("lost"))
-                                .count(),
+                        losses(),
                         holds.stream().filter(hold -> hold.overtaken).count(),
                         refused);
     }

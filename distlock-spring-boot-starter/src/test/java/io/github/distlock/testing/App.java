@@ -7,7 +7,7 @@ import static org.assertj.core.api.Assertions.catchThrowable;
 import io.github.distlock.autoconfigure.DistlockAutoConfiguration;
 import io.github.distlock.autoconfigure.RedissonCustomizer;
 import io.github.distlock.internal.SetupException;
-import io.github.distlock.internal.lock.LockEngine;
+import io.github.distlock.internal.lock.engine.LockEngine;
 import io.github.distlock.lock.LockTemplate;
 import io.github.distlock.lua.LuaTemplate;
 import io.github.distlock.stock.StockTemplate;
@@ -99,11 +99,12 @@ public final class App implements AutoCloseable {
     }
 
     public void awaitWaiters(int count) {
-        eventually(() -> assertThat(engine().waiterCount()).isEqualTo(count));
+        eventually(() -> assertThat(engine().usage().waiterCount()).isEqualTo(count));
     }
 
     public void awaitIdle() {
-        eventually(() -> assertThat(engine().isIdle()).as("the engine is idle").isTrue());
+        eventually(() ->
+                assertThat(engine().usage().isIdle()).as("the engine is idle").isTrue());
     }
 
     @Override

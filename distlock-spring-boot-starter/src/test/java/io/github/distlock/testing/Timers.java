@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.github.distlock.internal.Scheduler;
 import io.github.distlock.internal.SystemScheduler;
+import io.github.distlock.internal.Timer;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -14,23 +15,23 @@ import java.util.function.LongSupplier;
 import org.springframework.context.annotation.AnnotationConfigApplicationContext;
 
 /**
- * The real clock, but the timers that some classes set never fire by themselves. A test that passes with it shows that
+ * The real clock, but some kinds of timer never fire by themselves. A test that passes with it shows that
  * nothing waited for them, with no need to measure time.
  */
 public final class Timers implements Scheduler, App.Setup {
     private final Scheduler real = new SystemScheduler();
     private final List<FutureTask<?>> held = new CopyOnWriteArrayList<>();
-    private final List<String> owners;
+    private final List<Timer> kinds;
     private volatile LongSupplier clock = real::now;
 
-    /** Holds back the timers of the classes with these simple names. */
-    public Timers(String... owners) {
-        this.owners = List.of(owners);
+    /** Holds back the timers of these kinds. */
+    public Timers(Timer... kinds) {
+        this.kinds = List.of(kinds);
     }
 
     /** Only an announcement wakes a waiter. */
     public static Timers withNoPolls() {
-        return new Timers("PollingClaim");
+        return new Timers(Timer.POLL);
     }
 
     /** From now on the clock shows this time. */
@@ -43,7 +44,8 @@ public final class Timers implements Scheduler, App.Setup {
     }
 
     public void awaitHeld() {
-        eventually(() -> assertThat(isHolding()).as("%s set a timer", owners).isTrue());
+        eventually(
+                () -> assertThat(isHolding()).as("a timer of %s is set", kinds).isTrue());
     }
 
     public void fireHeld() {
@@ -61,9 +63,9 @@ public final class Timers implements Scheduler, App.Setup {
     }
 
     @Override
-    public Future<?> at(long instant, Runnable task) {
-        if (!owners.contains(task.getClass().getNestHost().getSimpleName())) {
-            return real.after(instant - now(), task);
+    public Future<?> at(Timer kind, long instant, Runnable task) {
+        if (!kinds.contains(kind)) {
+            return real.after(kind, instant - now(), task);
         }
         FutureTask<?> timer = new FutureTask<>(task, null);
         held.add(timer);

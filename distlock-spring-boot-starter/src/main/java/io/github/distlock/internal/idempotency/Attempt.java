@@ -6,10 +6,12 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import io.github.distlock.DistlockException;
 import io.github.distlock.internal.Futures;
-import io.github.distlock.internal.lock.Handle;
-import io.github.distlock.internal.lock.Scope;
-import io.github.distlock.internal.lock.Transaction;
-import io.github.distlock.internal.lock.Transactions;
+import io.github.distlock.internal.Scheduler;
+import io.github.distlock.internal.Timer;
+import io.github.distlock.internal.lock.engine.DefaultLockHandle;
+import io.github.distlock.internal.lock.transaction.Scope;
+import io.github.distlock.internal.lock.transaction.Transaction;
+import io.github.distlock.internal.lock.transaction.Transactions;
 import io.github.distlock.internal.method.Invocation;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
@@ -29,20 +31,28 @@ final class Attempt {
     private static final long RETRY = MILLISECONDS.toNanos(500);
 
     private final Records records;
+    private final Scheduler scheduler;
     private final String key;
     private final String fingerprint;
     private final Duration ttl;
-    private final Handle lock;
+    private final DefaultLockHandle lock;
     private final String method;
     private volatile Records.@Nullable Entry outcome;
 
-    Attempt(Records records, String key, String fingerprint, Duration ttl, Handle lock, String method) {
+    Attempt(
+            Records records,
+            Scheduler scheduler,
+            IdempotentSpec spec,
+            String key,
+            String fingerprint,
+            DefaultLockHandle lock) {
         this.records = records;
+        this.scheduler = scheduler;
         this.key = key;
         this.fingerprint = fingerprint;
-        this.ttl = ttl;
+        this.ttl = spec.ttl();
         this.lock = lock;
-        this.method = method;
+        this.method = spec.method();
     }
 
     /** Claims the record, or gives the entry of the attempt that has it. */
@@ -74,7 +84,7 @@ final class Attempt {
             return result;
         } finally {
             if (!deferred) {
-                end(!lock.isRolledBack());
+                end(!lock.tally().rolledBack());
             }
         }
     }
@@ -90,18 +100,19 @@ final class Attempt {
             }
         } catch (DistlockException e) {
             log.warn("The result of " + method + " is not stored yet, so its key stays taken: " + e.getMessage());
-            storeLater(requireNonNull(result), records.scheduler.now() + ttl.toNanos());
+            storeLater(requireNonNull(result), scheduler.now() + ttl.toNanos());
             return;
         }
         lock.close();
     }
 
     private void storeLater(Records.Entry result, long expiry) {
-        records.scheduler.after(
+        scheduler.after(
+                Timer.RETRY,
                 RETRY,
                 () -> write(result).whenComplete((earlier, failure) -> {
-                    if (failure == null || records.scheduler.now() >= expiry) {
-                        records.scheduler.offload(lock::close);
+                    if (failure == null || scheduler.now() >= expiry) {
+                        scheduler.offload(lock::close);
                     } else if (!records.isClosed()) {
                         storeLater(result, expiry);
                     }

@@ -1,7 +1,6 @@
 package io.github.distlock.internal.idempotency;
 
 import io.github.distlock.idempotency.Idempotent;
-import io.github.distlock.internal.method.Invocation;
 import io.github.distlock.internal.method.MethodAspect;
 import org.aspectj.lang.ProceedingJoinPoint;
 import org.aspectj.lang.annotation.Around;
@@ -12,10 +11,9 @@ import org.springframework.core.annotation.Order;
 /** Applies {@link Idempotent}. It is outside the lock, so that a repeat gets its result without waiting for that. */
 @Aspect
 @Order(MethodAspect.LOCK_ORDER - 1)
-public class IdempotentAspect extends MethodAspect<IdempotentSpec> {
+public class IdempotentAspect extends MethodAspect<Idempotent> {
     @Around("execution(@io.github.distlock.idempotency.Idempotent * *(..))")
     public @Nullable Object runOnce(ProceedingJoinPoint joinPoint) {
-        Invocation call = new Invocation(joinPoint);
-        return isDisabled() ? call.proceed() : spec(joinPoint).invoke(call);
+        return interceptIfEnabled(joinPoint);
     }
 }

@@ -14,7 +14,7 @@ public final class Records {
     private static final Script READ = Script.load("idempotency/read");
     private static final Script WRITE = Script.loadReplicated("idempotency/write");
 
-    final Scheduler scheduler;
+    private final Scheduler scheduler;
     private final Redis redis;
     private final Duration timeout;
 

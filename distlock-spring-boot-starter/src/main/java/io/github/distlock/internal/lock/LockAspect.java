@@ -1,6 +1,5 @@
 package io.github.distlock.internal.lock;
 
-import io.github.distlock.internal.method.Invocation;
 import io.github.distlock.internal.method.MethodAspect;
 import io.github.distlock.lock.DistributedLock;
 import org.aspectj.lang.ProceedingJoinPoint;
@@ -12,11 +11,10 @@ import org.springframework.core.annotation.Order;
 /** Applies {@link DistributedLock}: inside Spring Security and {@code @Async}, outside {@code @Transactional}. */
 @Aspect
 @Order(MethodAspect.LOCK_ORDER)
-public class LockAspect extends MethodAspect<LockSpec> {
+public class LockAspect extends MethodAspect<DistributedLock> {
 
     @Around("execution(@io.github.distlock.lock.DistributedLock * *(..))")
     public @Nullable Object lock(ProceedingJoinPoint joinPoint) {
-        Invocation call = new Invocation(joinPoint);
-        return isDisabled() ? call.proceed() : spec(joinPoint).invoke(call);
+        return interceptIfEnabled(joinPoint);
     }
 }

@@ -2,8 +2,8 @@ package io.github.distlock.internal.lock;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
-import io.github.distlock.internal.Futures;
 import io.github.distlock.internal.SetupException;
+import io.github.distlock.internal.lock.store.LockRequest;
 import io.github.distlock.internal.method.AnnotatedMethod;
 import io.github.distlock.internal.method.Invocation;
 import io.github.distlock.internal.method.ReturnKind;
@@ -15,34 +15,36 @@ import java.lang.reflect.Method;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.Optional;
-import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.springframework.util.Assert;
 import org.springframework.util.ClassUtils;
 import org.springframework.util.ReflectionUtils;
 
-/** A {@link DistributedLock} annotation, read and checked once. */
-public final class LockSpec {
+/**
+ * What {@link DistributedLock} says of one method.
+ *
+ * @param request the request of each call, but for its keys
+ * @param skips whether a busy lock gives an empty result
+ */
+record LockSpec(
+        AnnotatedMethod method,
+        LockRequest request,
+        ValueExpression key,
+        @Nullable ValueExpression condition,
+        ReturnKind returnKind,
+        boolean skips,
+        @Nullable Method fallback) {
 
-    private final LockRequest request;
-    private final ValueExpression key;
-    private final @Nullable ValueExpression condition;
-    private final ReturnKind returnKind;
-    private final boolean skips;
-    private final boolean returnsOptional;
-    private final @Nullable Method fallback;
-    private final DefaultLockTemplate locks;
-    private final ThreadLocks onThread;
-
-    public LockSpec(AnnotatedMethod method, DistributedLock lock, DefaultLockTemplate locks) {
-        Class<?> returnType = method.returnType().toClass();
-        this.locks = locks;
-        this.key = method.expression("key", lock.key());
-        this.condition = lock.condition().isBlank() ? null : method.expression("condition", lock.condition());
-        this.returnKind = method.returnKind();
-        this.skips = lock.onBusy() == OnBusy.SKIP;
-        this.returnsOptional = returnType == Optional.class;
-        this.fallback = lock.fallback().isBlank() ? null : fallback(method, method.text(lock.fallback()));
+    /** @param defaults makes a request of the options, or throws {@link IllegalArgumentException} */
+    static LockSpec read(AnnotatedMethod method, DistributedLock lock, Function<LockOptions, LockRequest> defaults) {
+        Class<?> returnType = method.returnClass();
+        ValueExpression key = method.expression("key", lock.key());
+        ValueExpression condition =
+                lock.condition().isBlank() ? null : method.expression("condition", lock.condition());
+        ReturnKind returnKind = method.returnKind();
+        boolean skips = lock.onBusy() == OnBusy.SKIP;
+        Method fallback = lock.fallback().isBlank() ? null : fallback(method, method.text(lock.fallback()));
         if (skips && fallback != null) {
             throw new SetupException("onBusy = SKIP and fallback are both set", "Keep one of them");
         }
@@ -52,45 +54,27 @@ public final class LockSpec {
                     "Return a boxed type or an Optional, or use a fallback");
         }
         try {
-            this.request = locks.request(options(method, lock), method.name());
+            return new LockSpec(
+                    method, defaults.apply(options(method, lock)), key, condition, returnKind, skips, fallback);
         } catch (IllegalArgumentException e) {
             throw new SetupException(String.valueOf(e.getMessage()), "Change the annotation or the configuration", e);
         }
-        this.onThread = new ThreadLocks(locks, new LateWork(method, locks.engine.scheduler));
     }
 
+    boolean appliesTo(Invocation call) {
+        return condition == null || condition.isTrue(call);
+    }
+
+    LockRequest requestOf(Invocation call) {
+        return request.withKeys(LockOptions.keys(key.keys(call)).getKeys());
+    }
+
+    /** What a call returns when it is skipped. */
     @Nullable
-    Object invoke(Invocation call) {
-        if (condition != null && !condition.isTrue(call)) {
-            return call.proceed();
-        }
-        LockRequest keyed = request.withKeys(LockOptions.keys(key.keys(call)).getKeys());
-        // A retry would find the minimum hold of the run that failed. It must not take that for another's success.
-        AtomicReference<@Nullable Throwable> failedRun = request.minHold() > 0
-                ? call.sharedByRetries("failedRun", AtomicReference::new)
-                : new AtomicReference<>();
-        Body body = new Body(
-                returnKind == ReturnKind.MONO || returnKind == ReturnKind.FLUX ? call.detached() : call::proceed,
-                () -> whenBusy(keyed, call, failedRun.get()),
-                request.minHold() > 0 ? failedRun::set : failure -> {});
-        return switch (returnKind) {
-            case VALUE -> onThread.call(keyed, body);
-            case FUTURE -> onThread.callForFuture(keyed, body);
-            case MONO, FLUX -> ReactorLocks.call(locks.engine, keyed, returnKind == ReturnKind.MONO, body);
-        };
-    }
-
-    private @Nullable Object whenBusy(LockRequest keyed, Invocation call, @Nullable Throwable failedRun) {
-        if (failedRun != null) {
-            throw Futures.rethrow(failedRun);
-        }
-        if (fallback != null) {
-            return call.invoke(fallback);
-        }
-        if (!skips) {
-            throw DefaultLockTemplate.busy(keyed);
-        }
-        return returnKind == ReturnKind.FUTURE ? completedFuture(null) : returnsOptional ? Optional.empty() : null;
+    Object emptyResult() {
+        return returnKind == ReturnKind.FUTURE
+                ? completedFuture(null)
+                : method.returnClass() == Optional.class ? Optional.empty() : null;
     }
 
     private static LockOptions options(AnnotatedMethod method, DistributedLock lock) {

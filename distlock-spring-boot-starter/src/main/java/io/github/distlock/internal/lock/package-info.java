@@ -1,4 +1,4 @@
-/** From the annotation to a store: re-entry, the local queue, leases and loss. */
+/** The {@code @DistributedLock} annotation: its description, its aspect, and what carries it out. */
 @NullMarked
 package io.github.distlock.internal.lock;
 

@@ -1,203 +1,62 @@
 package io.github.distlock.internal.lua;
 
-import io.github.distlock.DistlockException;
-import io.github.distlock.OutcomeUnknownException;
-import io.github.distlock.StoreUnavailableException;
-import io.github.distlock.internal.CallersFuture;
-import io.github.distlock.internal.Digests;
-import io.github.distlock.internal.Futures;
-import io.github.distlock.internal.Scheduler;
 import io.github.distlock.internal.Telemetry;
 import io.github.distlock.internal.method.Values;
-import io.github.distlock.internal.redis.Redis;
-import io.github.distlock.internal.redis.Reply;
-import io.github.distlock.internal.redis.Slots;
 import io.github.distlock.lua.LuaCall;
-import io.github.distlock.lua.LuaScriptException;
 import io.github.distlock.lua.LuaTemplate;
 import java.lang.reflect.Type;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
-import org.springframework.beans.BeanInstantiationException;
 import org.springframework.core.ParameterizedTypeReference;
 import org.springframework.core.ResolvableType;
-import org.springframework.core.io.ResourceLoader;
-import org.springframework.util.Assert;
 import org.springframework.util.ConcurrentLruCache;
 
-/** Sends users' scripts: once, or until answered when a receipt or readOnly makes that safe. */
+/** Turns the application's calls into requests, and passes them on. */
 public final class DefaultLuaTemplate implements LuaTemplate {
-    private static final int MAX_KEYS = 10_000;
-    private static final int MAX_ARGS = 100_000;
+
     private static final int CACHED = 1000;
 
-    private final Redis redis;
-    private final LuaSettings settings;
-    private final Scheduler scheduler;
-    private final Telemetry telemetry;
-    private final ConcurrentLruCache<UserScript.Form, UserScript> scripts;
+    private final ScriptRunner runner;
     private final ConcurrentLruCache<Type, ResultReader> readers =
             new ConcurrentLruCache<>(CACHED, type -> ResultReader.of(ResolvableType.forType(type)));
-    private volatile boolean checksSyntax = true;
 
-    /** One call, with its values as they travel. */
-    record Request(
-            String method,
-            UserScript script,
-            List<String> keys,
-            List<Object> args,
-            @Nullable String id,
-            ResultReader reader) {}
-
-    public DefaultLuaTemplate(
-            Redis redis, LuaSettings settings, ResourceLoader resources, Scheduler scheduler, Telemetry telemetry) {
-        this.redis = redis;
-        this.settings = settings;
-        this.scheduler = scheduler;
-        this.telemetry = telemetry;
-        this.scripts = new ConcurrentLruCache<>(CACHED, form -> new UserScript(form, settings.maxSteps(), resources));
+    public DefaultLuaTemplate(ScriptRunner runner) {
+        this.runner = runner;
     }
 
     @Override
     public <T> @Nullable T execute(LuaCall call, Class<T> resultType) {
-        return execute(request(call, resultType));
+        return runner.execute(request(call, resultType));
     }
 
     @Override
     public <T> @Nullable T execute(LuaCall call, ParameterizedTypeReference<T> resultType) {
-        return execute(request(call, resultType.getType()));
+        return runner.execute(request(call, resultType.getType()));
     }
 
     @Override
     public <T> CompletableFuture<@Nullable T> executeAsync(LuaCall call, Class<T> resultType) {
-        return executeAsync(request(call, resultType));
+        return runner.executeAsync(request(call, resultType));
     }
 
     @Override
     public <T> CompletableFuture<@Nullable T> executeAsync(LuaCall call, ParameterizedTypeReference<T> resultType) {
-        return executeAsync(request(call, resultType.getType()));
+        return runner.executeAsync(request(call, resultType.getType()));
     }
 
-    @SuppressWarnings({"unchecked", "TypeParameterUnusedInFormals"}) // The request's reader gives a T.
-    <T> @Nullable T execute(Request request) {
-        return (T) read(request, Futures.await(send(request)));
-    }
-
-    @SuppressWarnings("unchecked")
-    <T> CompletableFuture<@Nullable T> executeAsync(Request request) {
-        return CallersFuture.of(send(request)
-                .whenCompleteAsync((reply, failure) -> {}, scheduler::offload)
-                .thenApply(reply -> (T) read(request, reply)));
-    }
-
-    UserScript script(UserScript.Form form) {
-        return scripts.get(form);
-    }
-
-    /** Has Redis compile the script. While Redis is away, a syntax error is left to the first call. */
-    void checkSyntax(UserScript script) {
-        if (!checksSyntax) {
-            return;
-        }
-        try {
-            Futures.await(redis.repeatable(script.syntaxCheck(), List.of(), List.of(), deadline()));
-        } catch (DistlockException e) {
-            if (script.explain(e) instanceof LuaScriptException syntax) {
-                throw syntax;
-            }
-            checksSyntax = false;
-        }
-    }
-
-    private Request request(LuaCall call, Type resultType) {
-        UserScript script = script(new UserScript.Form(
+    private ScriptRunner.Request request(LuaCall call, Type resultType) {
+        UserScript script = runner.script(new UserScript.Form(
                 call.getScript(), call.getSource(), call.isRollback(), call.isReadOnly(), call.getRequestId() != null));
         List<String> keys = call.getKeys().stream()
-                .flatMap(key -> Values.keys(key, "A key of " + script.name).stream())
+                .flatMap(key -> Values.keys(key, "A key of " + script.name()).stream())
                 .toList();
-        return new Request(
+        return new ScriptRunner.Request(
                 Telemetry.TEMPLATE,
                 script,
                 keys,
-                Values.arguments(call.getArgs(), "An argument of " + script.name),
+                Values.arguments(call.getArgs(), "An argument of " + script.name()),
                 call.getRequestId(),
                 readers.get(resultType));
-    }
-
-    private CompletableFuture<Reply> send(Request request) {
-        check(request);
-        Telemetry.Span span = telemetry.start(Telemetry.Activity.SCRIPT, request.method(), "redis");
-        UserScript script = request.script();
-        CompletableFuture<Reply> reply = request.id() != null
-                ? sendWithReceipt(request, request.id())
-                : script.readOnly
-                        ? redis.repeatable(script.wrapped, request.keys(), request.args(), deadline())
-                        : redis.once(script.wrapped, request.keys(), request.args(), deadline());
-        return reply.handle((answer, thrown) -> {
-            if (thrown != null) {
-                Throwable failure = script.explain(Futures.cause(thrown));
-                span.end(
-                        failure instanceof OutcomeUnknownException
-                                ? "unknown"
-                                : failure instanceof StoreUnavailableException ? "unavailable" : "error");
-                throw Futures.rethrow(failure);
-            }
-            span.end(answer.number(0) == 0 ? "success" : "error");
-            if (answer.number(0) == 1 && answer.number(3) == 1) {
-                telemetry.count(Telemetry.Incident.SCRIPT_ROLLBACKS, request.method(), "redis");
-            }
-            return answer;
-        });
-    }
-
-    private CompletableFuture<Reply> sendWithReceipt(Request request, String id) {
-        List<Object> identity = new ArrayList<>(List.of(request.script().identity, id));
-        identity.addAll(request.keys());
-        String name = Digests.of(identity);
-        List<String> keys = new ArrayList<>(request.keys());
-        keys.add("distlock:receipt" + redis.tagFor(keys.isEmpty() ? name : keys.get(0)) + ":" + name);
-        List<Object> args = new ArrayList<>(request.args());
-        args.add(Digests.of(request.args()));
-        args.add(settings.receiptTtl().toMillis());
-        return redis.repeatable(request.script().wrapped, keys, args, deadline());
-    }
-
-    private void check(Request request) {
-        List<String> keys = request.keys();
-        Assert.isTrue(
-                keys.size() <= MAX_KEYS, () -> "A script takes at most " + MAX_KEYS + " keys, not " + keys.size());
-        Assert.isTrue(
-                request.args().size() <= MAX_ARGS,
-                () -> "A script takes at most " + MAX_ARGS + " arguments, not "
-                        + request.args().size());
-        for (int i = 1; redis.isCluster() && i < keys.size(); i++) {
-            if (Slots.of(keys.get(i)) != Slots.of(keys.get(0))) {
-                throw new IllegalArgumentException(
-                        "The keys '" + keys.get(0) + "' and '" + keys.get(i)
-                                + "' are in different cluster slots. Give them one hash tag, as in {sku1}:stock and {sku1}:buyers");
-            }
-        }
-    }
-
-    private static @Nullable Object read(Request request, Reply reply) {
-        String script = request.script().name;
-        if (reply.number(0) == 1) {
-            throw new LuaScriptException(script, (int) reply.number(2), reply.text(1), reply.number(3) == 1);
-        }
-        Assert.isTrue(
-                reply.number(0) == 0,
-                () -> "The requestId '" + request.id() + "' was already used for " + script + " with other arguments");
-        try {
-            return request.reader().read(ResultReader.decode(reply.values().get(1)));
-        } catch (IllegalArgumentException | ArithmeticException | BeanInstantiationException e) {
-            throw new LuaScriptException(
-                    script, 0, "its reply does not fit the declared type: " + e.getMessage(), false);
-        }
-    }
-
-    private long deadline() {
-        return scheduler.now() + settings.timeout().toNanos();
     }
 }

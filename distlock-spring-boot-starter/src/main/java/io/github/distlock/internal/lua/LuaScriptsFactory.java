@@ -3,17 +3,15 @@ package io.github.distlock.internal.lua;
 import static java.util.Objects.requireNonNull;
 
 import io.github.distlock.internal.SetupException;
+import io.github.distlock.internal.method.Interceptor;
 import io.github.distlock.internal.method.Invocation;
 import io.github.distlock.internal.method.MethodAspect;
-import io.github.distlock.internal.method.Specs;
 import io.github.distlock.lua.AtomicLua;
 import io.github.distlock.lua.LuaScripts;
 import java.lang.invoke.MethodHandles;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
 import java.lang.reflect.Proxy;
-import java.util.HashMap;
-import java.util.Map;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.BeanFactory;
@@ -47,22 +45,22 @@ public final class LuaScriptsFactory<T> implements SmartFactoryBean<T>, BeanFact
 
     @Override
     public T getObject() {
-        Specs<AtomicLua, LuaSpec> specs = requireNonNull(beans)
-                .<Specs<AtomicLua, LuaSpec>>getBeanProvider(
-                        ResolvableType.forClassWithGenerics(Specs.class, AtomicLua.class, LuaSpec.class))
+        Interceptor<?, ?> interceptor = requireNonNull(beans)
+                .<Interceptor<?, ?>>getBeanProvider(ResolvableType.forClassWithGenerics(
+                        Interceptor.class, ResolvableType.forClass(AtomicLua.class), null))
                 .getIfAvailable();
-        Map<Method, LuaSpec> scripts = new HashMap<>();
         for (Method method : type.getMethods()) {
             check(method);
-            if (specs != null && method.isAnnotationPresent(AtomicLua.class)) {
-                scripts.put(method, specs.of(method, type));
+            if (interceptor != null && method.isAnnotationPresent(AtomicLua.class)) {
+                interceptor.prepare(method, type);
             }
         }
         return type.cast(Proxy.newProxyInstance(
                 type.getClassLoader(), new Class<?>[] {type}, (proxy, method, given) -> {
                     Object[] args = given == null ? new Object[0] : given;
-                    LuaSpec spec = scripts.get(method);
-                    return spec != null ? spec.invoke(new Invocation(proxy, args)) : callPlain(proxy, method, args);
+                    return interceptor != null && Modifier.isAbstract(method.getModifiers())
+                            ? interceptor.intercept(method, type, new Invocation(proxy, args))
+                            : callPlain(proxy, method, args);
                 }));
     }
 

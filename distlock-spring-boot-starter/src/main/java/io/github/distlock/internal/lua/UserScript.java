@@ -15,21 +15,17 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.core.io.ResourceLoader;
 import org.springframework.util.Assert;
 
-/** A user's script inside the text that runs it. The user's lines come first, so they keep their numbers. */
+/** A user's script, loaded and checked, and ready to be sent. */
 final class UserScript {
     private static final int MAX_BYTES = 1 << 20;
-    private static final String GUARDED = Script.read("script/journal", "script/guard", "script/run");
-    private static final String UNGUARDED = Script.read("script/unguarded", "script/run");
     private static final Pattern COMPILE_ERROR =
             Pattern.compile("(?s)Error compiling script.*?user_script:(\\d+): (.*)");
 
-    final String name;
-    /** What receipts know the script by: its name, or for inline Lua its text. */
-    final String identity;
-
-    final LuaText text;
-    final Script wrapped;
-    final boolean readOnly;
+    private final String name;
+    private final String identity;
+    private final LuaText text;
+    private final Script wrapped;
+    private final boolean readOnly;
 
     /** Everything that decides the text that is sent. */
     record Form(
@@ -46,26 +42,37 @@ final class UserScript {
 
         source = source.replaceFirst("^\uFEFF", "");
         String shebang = source.startsWith("#!") ? source.substring(0, Token.endOfLine(source, 0)) : "";
-        // Redis 6.2 knows no shebang, so one is passed on only for flags that the server itself must apply.
-        boolean passesShebang = shebang.contains("allow-") || shebang.contains("no-cluster");
-        String body = source.substring(shebang.length());
-        this.text = new LuaText(body);
+        this.text = new LuaText(source.substring(shebang.length()));
         this.readOnly = form.readOnly() || shebang.contains("no-writes");
         Assert.isTrue(!(readOnly && form.receipts()), "a readOnly call takes no requestId, since a receipt is a write");
         text.strayEnd().ifPresent(line -> {
             throw new LuaScriptException(name, line, "this 'end' or 'until' closes no block", true);
         });
-
-        String code =
-                (form.rollback() ? text.withSteps() : body).replaceFirst(passesShebang ? "^(\r\n|\n|\r)" : "^", "");
-        boolean guarded = form.rollback() || readOnly;
         this.wrapped = Script.of(
                 "script " + name,
-                (passesShebang ? shebang + "\n" : "")
-                        + opening(form.rollback() ? Long.toString(maxSteps) : "math.huge", guarded) + code
-                        + "\nend local __lines, __read_only, __receipts, __line = " + text.lines() + ", " + readOnly
-                        + ", " + form.receipts() + "\n"
-                        + (guarded ? GUARDED : UNGUARDED));
+                new ScriptWrapper(form.rollback(), readOnly, form.receipts(), maxSteps).around(shebang, text));
+    }
+
+    String name() {
+        return name;
+    }
+
+    /** What receipts know the script by: its name, or for inline Lua its text. */
+    String identity() {
+        return identity;
+    }
+
+    Script wrapped() {
+        return wrapped;
+    }
+
+    boolean isReadOnly() {
+        return readOnly;
+    }
+
+    /** See {@link LuaText#highestIndex}. */
+    int highestIndex(String table) {
+        return text.highestIndex(table);
     }
 
     /** A script that Redis compiles with the user's text, and that returns before that runs. */
@@ -83,19 +90,6 @@ final class UserScript {
                         syntax.group(2).strip(),
                         true)
                 : failure;
-    }
-
-    /** Hides each way to the real {@code redis}. */
-    private String opening(String steps, boolean guarded) {
-        return "local __steps, __halt = " + steps + " local function __body("
-                + (guarded ? "redis, server, loadstring" : "__a, __b, __c") + (text.mentions("...") ? ", ...) " : ") ")
-                + (guarded && (text.mentions("load") || text.mentions("getfenv"))
-                        ? "local load, getfenv = loadstring, loadstring "
-                        : "")
-                + (guarded && text.mentions("_G")
-                        ? "local _G = setmetatable({redis = redis, server = server}, {__index = _G}) "
-                        : "")
-                + "do end ";
     }
 
     private static String load(String name, ResourceLoader resources) {

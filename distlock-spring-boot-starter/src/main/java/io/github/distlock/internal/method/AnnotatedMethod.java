@@ -19,11 +19,13 @@ public final class AnnotatedMethod {
 
     private final Method method;
     private final Class<?> beanClass;
+    private final ResolvableType returnType;
     private final ConfigurableBeanFactory beans;
 
     AnnotatedMethod(Method method, Class<?> beanClass, ConfigurableBeanFactory beans) {
         this.method = method;
         this.beanClass = beanClass;
+        this.returnType = ResolvableType.forMethodReturnType(method, beanClass);
         this.beans = beans;
     }
 
@@ -60,11 +62,15 @@ public final class AnnotatedMethod {
     }
 
     public ResolvableType returnType() {
-        return ResolvableType.forMethodReturnType(method, beanClass);
+        return returnType;
+    }
+
+    public Class<?> returnClass() {
+        return returnType.toClass();
     }
 
     public ReturnKind returnKind() {
-        return ReturnKind.of(returnType().toClass());
+        return ReturnKind.of(returnClass());
     }
 
     /** The attribute with its placeholders resolved. */
@@ -90,5 +96,10 @@ public final class AnnotatedMethod {
 
     public ValueExpression expression(String name, String attribute) {
         return new ExpressionReader(this, name, text(attribute), beans).read();
+    }
+
+    @Override
+    public String toString() {
+        return name();
     }
 }

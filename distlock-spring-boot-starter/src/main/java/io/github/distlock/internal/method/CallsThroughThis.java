@@ -22,12 +22,16 @@ import org.springframework.core.io.ClassPathResource;
 import org.springframework.util.ClassUtils;
 
 /**
- * Reads one class for calls through {@code this}, which in an inner class is the outer object. It follows the depth of the operand stack, since the
- * same call through an injected proxy of the bean's own class is fine.
+ * Reads one class for calls through {@code this}, which in an inner class is the outer object. It follows the depth of
+ * the operand stack, since the same call through an injected proxy of the bean's own class is fine.
  */
 final class CallsThroughThis extends MethodVisitor {
 
-    /** For each opcode from 0, the change in stack slots, where 'E' is none. Calls and fields go by descriptor. */
+    /**
+     * For each opcode from 0, the change in stack slots: 'E' is none, 'F' one more and 'D' one less. Calls and fields go
+     * by their descriptors. Spring's copy of ASM leaves out the classes that analyse a stack, and the JDK's class-file API
+     * needs Java 24.
+     */
     private static final String STACK_CHANGE = "EFFFFFFFFGGFFFGGFFFFGFGFGF" + "E".repeat(20) + "DEDEDDDDDCDCD"
             + "E".repeat(20) + "BABABBBBDCFFFGGGE" + "DC".repeat(10)
             + "EEEEDDDDDDDCDCDCEFEFDDEEFFDEDEEEBDDBBDDDDDDCCCCCCCCEFEDDDCDCDE" + "E".repeat(9) + "FEEEDEEDDEEDD";

@@ -14,7 +14,10 @@ import org.springframework.util.ReflectionUtils;
 /** Stands between a {@code +} and its operand, because SpEL would turn {@code 'order:' + null} into "order:null". */
 public final class CheckedOperand extends SpelNodeImpl {
 
-    /** SpEL has no hook for concatenation, and no public way to change a tree. */
+    /**
+     * SpEL has no public way to change a tree, and no hook that sees each operand. It asks no {@code OperatorOverloader}
+     * about a sum with a string, and no {@code TypeConverter} about a sum of two.
+     */
     public static final Field CHILDREN = requireNonNull(ReflectionUtils.findField(SpelNodeImpl.class, "children"));
 
     private final String description;
@@ -41,7 +44,7 @@ public final class CheckedOperand extends SpelNodeImpl {
         if (operand.getValue() instanceof Number) {
             return operand;
         }
-        boolean blankAllowed = ((ValueExpression.CallContext) state.getEvaluationContext()).blankAllowed;
+        boolean blankAllowed = ((ValueExpression.CallContext) state.getEvaluationContext()).allowsBlank();
         return new TypedValue(Values.text(operand.getValue(), blankAllowed, description));
     }
 

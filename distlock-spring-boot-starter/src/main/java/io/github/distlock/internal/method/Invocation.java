@@ -52,7 +52,11 @@ public final class Invocation {
         }
     }
 
-    /** Proceeds later, on any thread. Advice further in expects to find Spring's invocation on its thread. */
+    /**
+     * Proceeds later, on any thread. Advice further in expects to find Spring's invocation on its thread, and only {@link
+     * ExposeInvocationInterceptor} can put one there. That also proceeds with it, and the exposed invocation would go on
+     * from the outermost aspect. So it gets a stand-in that goes on from ours.
+     */
     public Supplier<@Nullable Object> detached() {
         if (!(joinPoint instanceof MethodInvocationProceedingJoinPoint)) {
             return this::proceed;

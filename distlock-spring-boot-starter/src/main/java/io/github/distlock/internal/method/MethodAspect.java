@@ -3,6 +3,7 @@ package io.github.distlock.internal.method;
 import io.github.distlock.DistlockException;
 import java.lang.annotation.Annotation;
 import java.lang.reflect.Method;
+import org.aspectj.lang.Aspects;
 import org.aspectj.lang.ProceedingJoinPoint;
 import org.aspectj.lang.reflect.MethodSignature;
 import org.jspecify.annotations.Nullable;
@@ -10,13 +11,13 @@ import org.springframework.aop.Advisor;
 import org.springframework.aop.aspectj.AbstractAspectJAdvice;
 import org.springframework.util.ClassUtils;
 
-/** What the aspects share. An aspect that AspectJ weaves is made by AspectJ, so its specs arrive afterwards. */
-public abstract class MethodAspect<S> {
+/** What the aspects share. An aspect that AspectJ weaves is made by AspectJ, so its interceptor arrives afterwards. */
+public abstract class MethodAspect<A extends Annotation> {
 
     /** After Spring Security's interceptors, whose orders are in the hundreds, and before the transaction's. */
     public static final int LOCK_ORDER = 100_000;
 
-    private volatile @Nullable Specs<?, S> specs;
+    private volatile @Nullable Interceptor<A, ?> interceptor;
     private volatile boolean started;
 
     /** True if the weaver has been at work on this aspect, and so applies it in place of proxies. */
@@ -37,18 +38,27 @@ public abstract class MethodAspect<S> {
         return new DistlockException(call + " needs Redis, but distlock.enabled is false");
     }
 
-    /** Gives the aspect its specs, or null when distlock is off. */
-    public final void use(@Nullable Specs<?, S> specs) {
-        this.specs = specs;
+    /** Gives the aspect its interceptor, or null when distlock is off. */
+    public final void use(@Nullable Interceptor<A, ?> interceptor) {
+        this.interceptor = interceptor;
         this.started = true;
     }
 
-    protected final boolean isDisabled() {
-        return started && specs == null;
+    /** As {@link #use} if the aspect is woven, and so is no bean. */
+    public static <A extends Annotation> void useIfWoven(
+            Class<? extends MethodAspect<A>> aspect, @Nullable Interceptor<A, ?> interceptor) {
+        if (isWoven(aspect)) {
+            Aspects.aspectOf(aspect).use(interceptor);
+        }
     }
 
-    protected final S spec(ProceedingJoinPoint joinPoint) {
-        Specs<?, S> known = specs;
+    /** As {@link #intercept}, for an annotation whose methods simply run when distlock is off. */
+    protected final @Nullable Object interceptIfEnabled(ProceedingJoinPoint joinPoint) {
+        return started && interceptor == null ? new Invocation(joinPoint).proceed() : intercept(joinPoint);
+    }
+
+    protected final @Nullable Object intercept(ProceedingJoinPoint joinPoint) {
+        Interceptor<A, ?> known = interceptor;
         if (known == null) {
             String call = joinPoint.getSignature().toShortString();
             throw started
@@ -57,6 +67,7 @@ public abstract class MethodAspect<S> {
         }
         Method method = ((MethodSignature) joinPoint.getSignature()).getMethod();
         Object target = joinPoint.getTarget();
-        return known.of(method, target == null ? method.getDeclaringClass() : target.getClass());
+        return known.intercept(
+                method, target == null ? method.getDeclaringClass() : target.getClass(), new Invocation(joinPoint));
     }
 }

@@ -9,17 +9,18 @@ import java.util.Arrays;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
+import org.mockito.Mockito;
 import org.springframework.aop.framework.Advised;
 import org.springframework.aop.framework.AopProxyUtils;
 import org.springframework.beans.factory.support.AbstractBeanDefinition;
 import org.springframework.util.ClassUtils;
-import org.springframework.util.ReflectionUtils;
 
 /** Refuses an annotated method whose calls the aspect would all miss, and warns of one where it misses some. */
 final class ProxyChecks {
 
     private static final Log log = LogFactory.getLog(ProxyChecks.class);
-    private static final String MOCKITO = "org.mockito.internal.util.MockUtil";
+    private static final boolean MOCKITO =
+            ClassUtils.isPresent("org.mockito.Mockito", ProxyChecks.class.getClassLoader());
 
     private final Class<? extends Annotation> annotation;
     private final boolean woven;
@@ -109,10 +110,6 @@ final class ProxyChecks {
 
     /** A test's mock has its class's annotations but no proxy, and needs none. */
     private static boolean isMock(Object bean) {
-        return ClassUtils.isPresent(MOCKITO, null)
-                && Boolean.TRUE.equals(ReflectionUtils.invokeMethod(
-                        ClassUtils.getMethod(ClassUtils.resolveClassName(MOCKITO, null), "isMock", Object.class),
-                        null,
-                        bean));
+        return MOCKITO && Mockito.mockingDetails(bean).isMock();
     }
 }

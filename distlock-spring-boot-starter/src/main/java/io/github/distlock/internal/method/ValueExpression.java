@@ -91,7 +91,7 @@ public final class ValueExpression {
     /** Reads variables straight from the arguments, and shares everything that SpEL caches. */
     final class CallContext extends StandardEvaluationContext {
 
-        final boolean blankAllowed;
+        private final boolean blankAllowed;
         private final Invocation call;
 
         CallContext(Invocation call, boolean blankAllowed) {
@@ -104,6 +104,10 @@ public final class ValueExpression {
             this.call = call;
             this.blankAllowed = blankAllowed;
             shared.applyDelegatesTo(this);
+        }
+
+        boolean allowsBlank() {
+            return blankAllowed;
         }
 
         @Override

@@ -1,4 +1,4 @@
-/** From an annotation to an immutable spec: expressions and start-up checks. */
+/** What the three annotations share: their interception, expressions and start-up checks. */
 @NullMarked
 package io.github.distlock.internal.method;
 

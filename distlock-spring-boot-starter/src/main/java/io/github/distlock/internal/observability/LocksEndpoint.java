@@ -1,6 +1,7 @@
 package io.github.distlock.internal.observability;
 
-import io.github.distlock.internal.lock.LockEngine;
+import io.github.distlock.internal.lock.engine.HeldLock;
+import io.github.distlock.internal.lock.engine.LockUsage;
 import java.util.List;
 import java.util.Map;
 import org.springframework.boot.actuate.endpoint.annotation.Endpoint;
@@ -9,14 +10,14 @@ import org.springframework.boot.actuate.endpoint.annotation.ReadOperation;
 /** Lists the locks that this instance holds, oldest first. */
 @Endpoint(id = "distlock")
 public final class LocksEndpoint {
-    private final LockEngine engine;
+    private final LockUsage usage;
 
-    public LocksEndpoint(LockEngine engine) {
-        this.engine = engine;
+    public LocksEndpoint(LockUsage usage) {
+        this.usage = usage;
     }
 
     @ReadOperation
-    public Map<String, List<LockEngine.HeldLock>> locks() {
-        return Map.of("locks", engine.heldLocks());
+    public Map<String, List<HeldLock>> locks() {
+        return Map.of("locks", usage.heldLocks());
     }
 }

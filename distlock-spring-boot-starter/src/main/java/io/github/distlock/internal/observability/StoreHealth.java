@@ -2,7 +2,7 @@ package io.github.distlock.internal.observability;
 
 import io.github.distlock.DistlockException;
 import io.github.distlock.internal.Futures;
-import io.github.distlock.internal.lock.LockStores;
+import io.github.distlock.internal.lock.store.LockStores;
 import java.util.Map;
 import java.util.stream.Collectors;
 

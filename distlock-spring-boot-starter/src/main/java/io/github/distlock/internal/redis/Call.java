@@ -4,49 +4,33 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.github.distlock.OutcomeUnknownException;
 import io.github.distlock.StoreUnavailableException;
+import io.github.distlock.internal.redisson.RedisErrors;
+import io.github.distlock.internal.redisson.ScriptCommand;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
-import org.redisson.client.codec.ByteArrayCodec;
-import org.redisson.client.protocol.CommandData;
-import org.redisson.client.protocol.RedisCommand;
-import org.redisson.client.protocol.decoder.ObjectListReplayDecoder;
 
 /**
- * One script call on its way. At any time one thread owns it: the router, or the lane that has it.
+ * One script call on its way. At any time one thread owns it: the router, or the connection that has it.
  *
- * <p>A call that may have run is sent again only if it is repeatable, and never ends in {@link
+ * <p>Invariant: a call that may have run is sent again only if it is repeatable, and never ends in {@link
  * StoreUnavailableException}.
  */
 final class Call {
 
-    private static final RedisCommand<List<Object>> EVAL = new RedisCommand<>("EVAL", new ObjectListReplayDecoder<>());
-    private static final RedisCommand<List<Object>> EVALSHA =
-            new RedisCommand<>("EVALSHA", new ObjectListReplayDecoder<>());
-
-    final CompletableFuture<Reply> result = new CompletableFuture<>();
-    final Script script;
-    final int slot;
-    final long deadline;
-    final boolean repeatable;
-
-    /**
-     * Which of its server's lanes it takes. Replica waits block their connection, so the scripts that make them have lane 0.
-     * The rest go by thread to lanes 1 and 2, so that the server works on one while the other's callers are woken.
-     */
-    final int lane;
-
-    /** The server does not have the script, so its text goes along. */
-    boolean withText;
-    /** The slot is moving, and the call goes to the importing server. */
-    boolean asking;
-
-    int retries;
-    volatile boolean mayHaveRun;
-    volatile @Nullable Throwable lastFailure;
-
+    private final CompletableFuture<Reply> result = new CompletableFuture<>();
+    private final Script script;
+    private final int slot;
     private final List<String> keys;
     private final List<?> args;
+    private final long deadline;
+    private final boolean repeatable;
+    private final int connection;
+    private boolean withText;
+    private boolean asking;
+    private int retries;
+    private volatile boolean mayHaveRun;
+    private volatile @Nullable Throwable lastFailure;
 
     Call(Script script, int slot, List<String> keys, List<?> args, long deadline, boolean repeatable) {
         this.script = script;
@@ -55,10 +39,47 @@ final class Call {
         this.args = args;
         this.deadline = deadline;
         this.repeatable = repeatable;
-        this.lane = script.replicated() ? 0 : 1 + (Thread.currentThread().hashCode() & 1);
+        this.connection = script.replicated() ? 0 : 1 + (Thread.currentThread().hashCode() & 1);
     }
 
-    CommandData<List<Object>, Object> command() {
+    CompletableFuture<Reply> result() {
+        return result;
+    }
+
+    int slot() {
+        return slot;
+    }
+
+    long deadline() {
+        return deadline;
+    }
+
+    boolean isRepeatable() {
+        return repeatable;
+    }
+
+    boolean isReplicated() {
+        return script.replicated();
+    }
+
+    boolean hasEnded() {
+        return result.isDone();
+    }
+
+    /**
+     * Which of its server's connections it takes. Replica waits block theirs, so the scripts that make them have number 0.
+     * The rest go by thread to 1 and 2, so that the server works on one while the other's callers are woken.
+     */
+    int connection() {
+        return connection;
+    }
+
+    @Nullable
+    Throwable lastFailure() {
+        return lastFailure;
+    }
+
+    ScriptCommand command() {
         Object[] params = new Object[2 + keys.size() + args.size()];
         int next = 0;
         params[next++] = withText ? script.text() : script.sha();
@@ -69,23 +90,62 @@ final class Call {
         for (Object arg : args) {
             params[next++] = bytes(arg);
         }
-        return new CommandData<>(new CompletableFuture<>(), ByteArrayCodec.INSTANCE, withText ? EVAL : EVALSHA, params);
+        return new ScriptCommand(withText, params, asking);
+    }
+
+    /** Has the script's text go along from now on, for a server that does not have it. False if it already does. */
+    boolean addText() {
+        boolean added = !withText;
+        withText = true;
+        return added;
+    }
+
+    /** Says whether it goes next to a server that is importing its slot. */
+    void setAsking(boolean asking) {
+        this.asking = asking;
+    }
+
+    /** Gives the number of retries before this one. */
+    int countRetry() {
+        return retries++;
+    }
+
+    void markMayHaveRun() {
+        mayHaveRun = true;
+    }
+
+    /** Notes why the last try failed, and tells whether there may be another. */
+    boolean failed(Throwable reason, long now) {
+        lastFailure = reason;
+        return now < deadline && (repeatable || !mayHaveRun);
+    }
+
+    void answer(List<?> reply) {
+        result.complete(new Reply(reply));
+    }
+
+    /** Ends the call with an error that trying again would not cure. */
+    void refuse(Throwable error) {
+        if (mayHaveRun) {
+            giveUp(error);
+        } else {
+            result.completeExceptionally(new ServerErrorException(script, RedisErrors.text(error)));
+        }
     }
 
     /** Ends the call with what is known of it. */
-    void giveUp(boolean inFlight) {
-        Throwable cause = lastFailure;
-        String reason = cause == null ? "" : ": " + errorText(cause);
+    void giveUp(@Nullable Throwable cause) {
+        String reason = cause == null ? "" : ": " + RedisErrors.text(cause);
         result.completeExceptionally(
-                inFlight || mayHaveRun
+                mayHaveRun
                         ? new OutcomeUnknownException(
                                 "Redis did not confirm " + script + ", which may have run" + reason, cause)
                         : new StoreUnavailableException("Redis was not available for " + script + reason, cause));
     }
 
-    /** The server's words, less the channel and command that Redisson appends. */
-    static String errorText(Throwable failure) {
-        return String.valueOf(failure.getMessage()).split("\\. channel: ", 2)[0];
+    /** As {@link #giveUp(Throwable)}, for the reason of its last failure. */
+    void giveUp() {
+        giveUp(lastFailure);
     }
 
     private static byte[] bytes(Object value) {

@@ -1,17 +1,15 @@
 package io.github.distlock.internal.redis;
 
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import io.github.distlock.internal.redisson.CommandConnection;
+import io.github.distlock.internal.redisson.RedisErrors;
+import io.github.distlock.internal.redisson.ScriptCommand;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.BiConsumer;
 import java.util.regex.Pattern;
-import org.redisson.client.RedisConnection;
-import org.redisson.client.RedisNoScriptException;
-import org.redisson.client.RedisRedirectException;
-import org.redisson.client.codec.StringCodec;
-import org.redisson.client.protocol.CommandData;
-import org.redisson.client.protocol.CommandsData;
-import org.redisson.client.protocol.RedisCommands;
 
 /** Calls that travel in one write. Each keeps its own reply or error. */
 final class Pipeline {
@@ -22,7 +20,7 @@ final class Pipeline {
 
     private final List<Call> calls;
     private final long sentAt;
-    private final List<CommandData<List<Object>, Object>> commands;
+    private final List<ScriptCommand> commands;
     private long acknowledged;
 
     Pipeline(List<Call> calls, long sentAt) {
@@ -40,86 +38,54 @@ final class Pipeline {
     }
 
     /** Completes when every call has its reply and the replicas have had their time; fails if the connection does. */
-    CompletableFuture<Void> send(RedisConnection connection, ReplicaWait replicaWait) {
-        List<CommandData<?, ?>> wire = new ArrayList<>(calls.size());
-        for (Call call : calls) {
-            if (call.asking) {
-                wire.add(connection.create(StringCodec.INSTANCE, RedisCommands.ASKING));
-            }
-            CommandData<List<Object>, Object> command = call.command();
-            commands.add(command);
-            wire.add(command);
-        }
-        CompletableFuture<Void> replies = new CompletableFuture<>();
-        CompletableFuture<Void> landed = new CompletableFuture<>();
-        // Redisson fails the whole pipeline for one command's error, so it is the commands that tell what happened.
-        replies.whenComplete((done, failure) -> {
-            if (failure != null && !commands.stream().allMatch(CommandData::isExecuted)) {
-                landed.completeExceptionally(failure);
-            } else {
-                awaitReplicas(connection, replicaWait, landed);
-            }
-        });
-        connection.send(new CommandsData(replies, wire, false, false)).addListener(write -> {
-            if (!write.isSuccess()) {
-                landed.completeExceptionally(write.cause());
-            }
-        });
-        return landed;
+    CompletableFuture<Void> send(CommandConnection connection, ReplicaWait replicaWait) {
+        calls.forEach(call -> commands.add(call.command()));
+        return connection.send(commands).thenCompose(answered -> awaitReplicas(connection, replicaWait));
     }
 
-    private void awaitReplicas(RedisConnection connection, ReplicaWait replicaWait, CompletableFuture<Void> landed) {
+    private CompletableFuture<Void> awaitReplicas(CommandConnection connection, ReplicaWait replicaWait) {
         long needed = 0;
         long deadline = 0;
         for (int i = 0; i < calls.size(); i++) {
-            if (calls.get(i).script.replicated() && commands.get(i).isSuccess()) {
-                long demand = replicaWait.needed(reply(i));
+            Call call = calls.get(i);
+            ScriptCommand command = commands.get(i);
+            if (call.isReplicated() && command.error() == null) {
+                long demand = replicaWait.needed(command.reply());
                 needed = Math.max(needed, demand);
-                deadline = demand > 0 ? Math.max(deadline, calls.get(i).deadline) : deadline;
+                deadline = demand > 0 ? Math.max(deadline, call.deadline()) : deadline;
             }
         }
-        if (needed == 0) {
-            landed.complete(null);
-            return;
-        }
-        replicaWait.await(connection, needed, deadline).thenAccept(count -> {
-            acknowledged = count;
-            landed.complete(null);
-        });
+        return needed == 0
+                ? completedFuture(null)
+                : replicaWait.await(connection, needed, deadline).thenAccept(count -> acknowledged = count);
     }
 
     void answer(BiConsumer<Call, Throwable> handBack) {
         for (int i = 0; i < calls.size(); i++) {
             Call call = calls.get(i);
-            Throwable error = commands.get(i).cause();
-            if (error != null) {
-                refused(call, error, handBack);
-            } else if (!call.script.replicated()) {
-                call.result.complete(new Reply(reply(i)));
-            } else if ((Long) reply(i).get(0) <= acknowledged) {
-                call.result.complete(new Reply(reply(i).subList(1, reply(i).size())));
+            ScriptCommand command = commands.get(i);
+            Throwable error = command.error();
+            if (error == null) {
+                succeeded(call, command.reply(), handBack);
+            } else if (RedisErrors.isRedirect(error)
+                    || RedisErrors.isNoScript(error)
+                    || NOT_RUN.matcher(RedisErrors.text(error)).find()) {
+                handBack.accept(call, error);
             } else {
-                call.mayHaveRun = true;
-                handBack.accept(call, ReplicaWait.shortfall(acknowledged, (Long) reply(i).get(0)));
+                call.refuse(error);
             }
         }
     }
 
-    private List<?> reply(int index) {
-        return (List<?>) commands.get(index).getPromise().join();
-    }
-
-    private static void refused(Call call, Throwable error, BiConsumer<Call, Throwable> handBack) {
-        String text = Call.errorText(error);
-        if (error instanceof RedisRedirectException
-                || error instanceof RedisNoScriptException
-                || NOT_RUN.matcher(text).find()) {
-            handBack.accept(call, error);
-        } else if (call.mayHaveRun) {
-            call.lastFailure = error;
-            call.giveUp(false);
+    /** A replicated script's reply starts with the number of replicas that must have its write. */
+    private void succeeded(Call call, List<?> reply, BiConsumer<Call, Throwable> handBack) {
+        if (!call.isReplicated()) {
+            call.answer(reply);
+        } else if ((Long) reply.get(0) <= acknowledged) {
+            call.answer(reply.subList(1, reply.size()));
         } else {
-            call.result.completeExceptionally(new ServerErrorException(call.script, text));
+            call.markMayHaveRun();
+            handBack.accept(call, ReplicaWait.shortfall(acknowledged, (Long) reply.get(0)));
         }
     }
 }

@@ -6,6 +6,11 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import io.github.distlock.OutcomeUnknownException;
 import io.github.distlock.StoreUnavailableException;
 import io.github.distlock.internal.Scheduler;
+import io.github.distlock.internal.Timer;
+import io.github.distlock.internal.redisson.RedisErrors;
+import io.github.distlock.internal.redisson.RedisServer;
+import io.github.distlock.internal.redisson.Topology;
+import java.io.IOException;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -16,11 +21,6 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 import org.redisson.api.RedissonClient;
-import org.redisson.client.RedisAskException;
-import org.redisson.client.RedisClient;
-import org.redisson.client.RedisException;
-import org.redisson.client.RedisNoScriptException;
-import org.redisson.client.RedisRedirectException;
 
 /**
  * Runs scripts on the right server, within a deadline, and never twice unless the caller allows it.
@@ -39,11 +39,11 @@ public final class Redis implements AutoCloseable {
     private final Topology topology;
     private final Scheduler scheduler;
     private final ReplicaWait replicaWait;
-    private final Map<Route, Lane> lanes = new ConcurrentHashMap<>();
+    private final Map<Route, PipelinedConnection> connections = new ConcurrentHashMap<>();
     private final Subscriptions subscriptions;
     private volatile boolean closed;
 
-    private record Route(RedisClient server, int lane) {}
+    private record Route(RedisServer server, int connection) {}
 
     /** @param minReplicas how many replicas must have a replicated write; null for all that are connected */
     public Redis(RedissonClient client, @Nullable Integer minReplicas, Scheduler scheduler) {
@@ -90,15 +90,21 @@ public final class Redis implements AutoCloseable {
         return isCluster() ? ":" + Slots.tag(Slots.of(key)) : "";
     }
 
-    public Subscriptions subscriptions() {
-        return subscriptions;
+    /** A subscription on the server that has the key. */
+    public Subscription subscription(String key, String channel, Runnable listener) {
+        return subscriptions.of(key, channel, listener);
+    }
+
+    /** Empty unless the channel is subscribed. Completes with the second message from now, if it still is by then. */
+    public Optional<CompletableFuture<Void>> secondMessage(String key, String channel) {
+        return subscriptions.secondMessage(key, channel);
     }
 
     /** Fails the calls that are under way and closes our connections. The Redisson client stays open. */
     @Override
     public void close() {
         closed = true;
-        lanes.values().forEach(Lane::close);
+        connections.values().forEach(PipelinedConnection::close);
         subscriptions.close();
     }
 
@@ -108,62 +114,57 @@ public final class Redis implements AutoCloseable {
         Call call = new Call(
                 script, slot, keys, script.replicated() ? replicaWait.withDemand(args) : args, deadline, repeatable);
         route(call, topology.master(slot));
-        return call.result;
+        return call.result();
     }
 
-    private void route(Call call, @Nullable RedisClient server) {
+    private void route(Call call, @Nullable RedisServer server) {
         if (closed) {
-            call.lastFailure = new IllegalStateException("the application has shut down");
-            call.giveUp(false);
-        } else if (server == null || server.isShutdown()) {
-            retry(call, requireNonNullElse(topology.connectFailure(), new RedisException("no master is known")));
+            call.giveUp(new IllegalStateException("the application has shut down"));
+        } else if (server == null || server.isGone()) {
+            retry(call, requireNonNullElse(topology.connectFailure(), new IOException("no master is known")));
         } else {
-            lane(new Route(server, call.lane)).add(call);
+            connection(new Route(server, call.connection())).add(call);
         }
     }
 
-    private Lane lane(Route route) {
-        Lane lane = lanes.get(route);
-        if (lane == null) {
-            lanes.keySet().removeIf(old -> old.server().isShutdown());
-            lane = lanes.computeIfAbsent(route, key -> new Lane(key.server(), replicaWait, scheduler, this::retry));
+    private PipelinedConnection connection(Route route) {
+        PipelinedConnection connection = connections.get(route);
+        if (connection == null) {
+            connections.keySet().removeIf(old -> old.server().isGone());
+            connection = connections.computeIfAbsent(
+                    route, key -> new PipelinedConnection(key.server(), replicaWait, scheduler, this::retry));
             if (closed) {
-                lane.close();
+                connection.close();
             }
         }
-        return lane;
+        return connection;
     }
 
-    /** Takes back a call that did not run, or whose lane broke. */
+    /** Takes back a call that did not run, or whose connection broke. */
     private void retry(Call call, Throwable reason) {
-        call.lastFailure = reason;
         long now = scheduler.now();
-        if (now >= call.deadline || (call.mayHaveRun && !call.repeatable)) {
-            call.giveUp(false);
+        if (!call.failed(reason, now)) {
+            call.giveUp();
             return;
         }
-        RedisClient target =
-                reason instanceof RedisRedirectException redirect ? topology.master(redirect.getUrl()) : null;
-        if (reason instanceof RedisNoScriptException && !call.withText) {
-            call.withText = true;
-            call.asking = false;
-            route(call, topology.master(call.slot));
-        } else if (target != null && call.retries++ < 3) {
-            call.asking = reason instanceof RedisAskException;
-            route(call, target);
-        } else {
-            call.asking = false;
-            long pause = Math.min(LONGEST_PAUSE, FIRST_PAUSE << Math.min(call.retries++, 10));
-            scheduler.at(Math.min(now + pause, call.deadline), () -> resume(call, target, reason));
+        RedisServer target = topology.redirectTarget(reason);
+        if ((RedisErrors.isNoScript(reason) && call.addText()) || (target != null && call.countRetry() < 3)) {
+            resend(call, target, reason);
+            return;
         }
+        long pause = Math.min(LONGEST_PAUSE, FIRST_PAUSE << Math.min(call.countRetry(), 10));
+        scheduler.at(Timer.RETRY, Math.min(now + pause, call.deadline()), () -> {
+            if (scheduler.now() >= call.deadline()) {
+                call.giveUp();
+            } else if (!call.hasEnded()) {
+                resend(call, target, reason);
+            }
+        });
     }
 
-    private void resume(Call call, @Nullable RedisClient target, Throwable reason) {
-        if (scheduler.now() >= call.deadline) {
-            call.giveUp(false);
-        } else if (!call.result.isDone()) {
-            call.asking = target != null && reason instanceof RedisAskException;
-            route(call, target != null ? target : topology.master(call.slot));
-        }
+    /** @param target the server that a redirect named */
+    private void resend(Call call, @Nullable RedisServer target, Throwable reason) {
+        call.setAsking(target != null && RedisErrors.isAsk(reason));
+        route(call, target != null ? target : topology.master(call.slot()));
     }
 }

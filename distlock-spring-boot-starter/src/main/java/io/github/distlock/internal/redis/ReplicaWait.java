@@ -3,6 +3,9 @@ package io.github.distlock.internal.redis;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import io.github.distlock.internal.Scheduler;
+import io.github.distlock.internal.redisson.CommandConnection;
+import io.github.distlock.internal.redisson.RedisErrors;
+import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -10,17 +13,11 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
-import org.redisson.client.RedisConnection;
-import org.redisson.client.RedisException;
-import org.redisson.client.codec.StringCodec;
-import org.redisson.client.protocol.CommandData;
-import org.redisson.client.protocol.RedisStrictCommand;
 
 /** The client's half of {@code replicas.lua}: a script says how many replicas must have its write, and WAIT follows. */
 final class ReplicaWait {
 
     private static final Log log = LogFactory.getLog(ReplicaWait.class);
-    private static final RedisStrictCommand<Long> WAIT = new RedisStrictCommand<>("WAIT");
     private static final long LONGEST_MILLIS = 400;
 
     private final String demand;
@@ -48,20 +45,18 @@ final class ReplicaWait {
         return needed;
     }
 
-    /** How many replicas have everything that this connection wrote. The lane bounds the wait for the reply. */
-    CompletableFuture<Long> await(RedisConnection connection, long needed, long deadline) {
+    /** How many replicas have everything that this connection wrote. The sweep of the connection bounds the wait for the reply. */
+    CompletableFuture<Long> await(CommandConnection connection, long needed, long deadline) {
         long millis = Math.max(1, Math.min(LONGEST_MILLIS, NANOSECONDS.toMillis(deadline - scheduler.now()) / 2));
-        CommandData<Long, Long> wait = connection.create(StringCodec.INSTANCE, WAIT, needed, millis);
-        connection.send(wait);
-        return wait.getPromise().exceptionally(failure -> {
-            warnOnce("Redis refused WAIT, so no grant can be confirmed: " + Call.errorText(failure)
+        return connection.awaitReplicas(needed, millis).exceptionally(failure -> {
+            warnOnce("Redis refused WAIT, so no grant can be confirmed: " + RedisErrors.text(failure)
                     + ". Allow WAIT, or set distlock.lock.min-replicas to 0.");
             return 0L;
         });
     }
 
-    static RedisException shortfall(long acknowledged, long needed) {
-        return new RedisException("only " + acknowledged + " of " + needed
+    static IOException shortfall(long acknowledged, long needed) {
+        return new IOException("only " + acknowledged + " of " + needed
                 + " replicas confirmed the write (see distlock.lock.min-replicas)");
     }
 

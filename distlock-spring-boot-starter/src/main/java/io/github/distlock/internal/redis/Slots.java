@@ -2,7 +2,7 @@ package io.github.distlock.internal.redis;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import org.redisson.connection.CRC16;
+import io.github.distlock.internal.redisson.Topology;
 
 /** Redis Cluster's rule for placing keys, and its inverse. */
 public final class Slots {
@@ -15,7 +15,7 @@ public final class Slots {
         int open = key.indexOf('{');
         int close = open < 0 ? -1 : key.indexOf('}', open + 1);
         String hashed = close > open + 1 ? key.substring(open + 1, close) : key;
-        return CRC16.crc16(hashed.getBytes(UTF_8)) % COUNT;
+        return Topology.crc16(hashed.getBytes(UTF_8)) % COUNT;
     }
 
     /** A hash tag, braces included, that puts a key in the slot. Stored keys contain these, so they never change. */

@@ -1,11 +1,13 @@
 package io.github.distlock.internal.redis;
 
 import static java.util.Objects.requireNonNull;
-import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import io.github.distlock.internal.Scheduler;
+import io.github.distlock.internal.Timer;
+import io.github.distlock.internal.redisson.PubSubConnection;
+import io.github.distlock.internal.redisson.RedisServer;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -15,17 +17,11 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
 import org.jspecify.annotations.Nullable;
-import org.redisson.client.ChannelName;
-import org.redisson.client.RedisClient;
-import org.redisson.client.RedisPubSubConnection;
-import org.redisson.client.RedisPubSubListener;
-import org.redisson.client.codec.ByteArrayCodec;
-import org.redisson.client.protocol.pubsub.PubSubType;
 
 /**
  * The channels of one pub/sub connection. It is used until it breaks and is then replaced, never repaired.
  *
- * <p>Invariant: a channel has at most one SUBSCRIBE or UNSUBSCRIBE under way, since Redisson's decoder confuses two.
+ * <p>Invariant: a channel has at most one SUBSCRIBE or UNSUBSCRIBE under way.
  */
 final class Subscriber {
 
@@ -43,12 +39,12 @@ final class Subscriber {
 
     private final Scheduler scheduler;
     private final Map<String, Topic> topics = new HashMap<>();
-    private @Nullable RedisPubSubConnection connection;
+    private @Nullable PubSubConnection connection;
     private volatile boolean closed;
 
-    Subscriber(RedisClient server, Scheduler scheduler) {
+    Subscriber(RedisServer server, Scheduler scheduler) {
         this.scheduler = scheduler;
-        completedFuture(server).thenCompose(RedisClient::connectPubSubAsync).whenComplete((opened, failure) -> {
+        server.connectPubSub().whenComplete((opened, failure) -> {
             if (failure == null) {
                 connected(opened);
             } else {
@@ -80,7 +76,7 @@ final class Subscriber {
             boolean lingers = topic.wantedUntil != 0;
             topic.wantedUntil = scheduler.now() + LINGER;
             if (!lingers) {
-                scheduler.after(LINGER, topic::lapse);
+                scheduler.after(Timer.SUBSCRIPTION, LINGER, topic::lapse);
             }
         }
     }
@@ -94,24 +90,24 @@ final class Subscriber {
     synchronized void close() {
         closed = true;
         if (connection != null) {
-            connection.closeAsync();
+            connection.close();
             connection = null;
         }
     }
 
-    private synchronized void connected(RedisPubSubConnection opened) {
+    private synchronized void connected(PubSubConnection opened) {
         connection = opened;
-        opened.getChannel().closeFuture().addListener(done -> close());
+        opened.whenClosed(this::close);
         if (closed) {
             close();
         }
         List.copyOf(topics.values()).forEach(Topic::reconcile);
     }
 
-    private final class Topic implements RedisPubSubListener<Object> {
+    private final class Topic implements PubSubConnection.Listener {
 
         final String channel;
-        final ChannelName name;
+
         final boolean sharded;
         final Set<Runnable> listeners = new LinkedHashSet<>();
         State state = State.OFF;
@@ -125,34 +121,29 @@ final class Subscriber {
 
         Topic(String channel, boolean sharded) {
             this.channel = channel;
-            this.name = new ChannelName(channel);
+
             this.sharded = sharded;
         }
 
         /** Takes one step from the state it has towards the state that its listeners need. */
         void reconcile() {
-            RedisPubSubConnection open = connection;
+            PubSubConnection open = connection;
             boolean wanted = !listeners.isEmpty() || wantedUntil != 0;
             if (state == State.OFF && !wanted) {
                 topics.remove(channel, this);
             } else if (state == State.OFF && open != null) {
                 await(State.SUBSCRIBING);
-                open.addListener(name, this);
-                if (sharded) {
-                    open.ssubscribe(ByteArrayCodec.INSTANCE, name);
-                } else {
-                    open.subscribe(ByteArrayCodec.INSTANCE, name);
-                }
+                open.subscribe(channel, sharded, this);
             } else if (state == State.ON && !wanted && open != null) {
                 await(State.UNSUBSCRIBING);
-                open.unsubscribe(sharded ? PubSubType.SUNSUBSCRIBE : PubSubType.UNSUBSCRIBE, name);
+                open.unsubscribe(channel, sharded);
             }
         }
 
         void lapse() {
             synchronized (Subscriber.this) {
                 if (scheduler.now() < wantedUntil) {
-                    scheduler.at(wantedUntil, this::lapse);
+                    scheduler.at(Timer.SUBSCRIPTION, wantedUntil, this::lapse);
                 } else {
                     wantedUntil = 0;
                     reconcile();
@@ -162,12 +153,11 @@ final class Subscriber {
 
         private void await(State confirming) {
             state = confirming;
-            timeout = scheduler.after(CONFIRMATION, Subscriber.this::close);
+            timeout = scheduler.after(Timer.SUBSCRIPTION, CONFIRMATION, Subscriber.this::close);
         }
 
         @Override
-        public void onStatus(PubSubType type, CharSequence ignored) {
-            boolean on = type == PubSubType.SUBSCRIBE || type == PubSubType.SSUBSCRIBE;
+        public void confirmed(boolean on) {
             synchronized (Subscriber.this) {
                 if (state != (on ? State.SUBSCRIBING : State.UNSUBSCRIBING)) {
                     return;
@@ -175,8 +165,7 @@ final class Subscriber {
                 requireNonNull(timeout).cancel(false);
                 state = on ? State.ON : State.OFF;
                 if (!on && connection != null) {
-                    connection.removeListener(name, this);
-                    connection.removeDisconnectListener(name);
+                    connection.forget(channel);
                 }
                 reconcile();
             }
@@ -186,7 +175,7 @@ final class Subscriber {
         }
 
         @Override
-        public void onMessage(CharSequence ignored, Object message) {
+        public void message() {
             CompletableFuture<Void> heard;
             synchronized (Subscriber.this) {
                 heard = next;

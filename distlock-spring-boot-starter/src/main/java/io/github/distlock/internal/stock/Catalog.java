@@ -35,7 +35,14 @@ final class Catalog {
     private static final Script SEGMENT_DELETE = Script.load("stock/segment-delete");
 
     private final Redis redis;
-    private final Map<String, Item> cache = new ConcurrentHashMap<>();
+    private final Map<String, Cached> cache = new ConcurrentHashMap<>();
+
+    /** An item, with what this instance's calls on it share. */
+    record Cached(Item item, Pulls pulls, Ceiling ceiling) {
+        boolean isSameGeneration(Cached other) {
+            return item.generation().equals(other.item.generation());
+        }
+    }
 
     private record Stored(Item item, boolean deleted) {}
 
@@ -63,7 +70,7 @@ final class Catalog {
         boolean created = Futures.await(redis.repeatable(
                                 ITEM_CREATE,
                                 key(name),
-                                List.of(item.generation, String.join(" ", item.tags), item.limit),
+                                List.of(item.generation(), String.join(" ", item.tags()), item.limit()),
                                 deadline))
                         .number(0)
                 == 1;
@@ -79,15 +86,16 @@ final class Catalog {
         if (stored == null) {
             return false;
         }
-        Futures.await(redis.repeatable(ITEM_DELETE, key(name), List.of(stored.item().generation, "mark"), deadline));
+        Futures.await(
+                redis.repeatable(ITEM_DELETE, key(name), List.of(stored.item().generation(), "mark"), deadline));
         cache.remove(name);
         finishDeleting(stored.item(), deadline);
         return !stored.deleted();
     }
 
     /** Runs a step on the item, and again on its present generation if the step finds a segment gone. */
-    <T> T with(String name, long deadline, Function<Item, T> step) {
-        Item item = cache.get(name);
+    <T> T with(String name, long deadline, Function<Cached, T> step) {
+        Cached item = cache.get(name);
         if (item != null) {
             try {
                 return step.apply(item);
@@ -95,7 +103,7 @@ final class Catalog {
                 cache.remove(name, item);
             } catch (IllegalArgumentException e) {
                 // The refusal may rest on the limit of a generation that is gone.
-                if (find(name, deadline).generation.equals(item.generation)) {
+                if (find(name, deadline).isSameGeneration(item)) {
                     throw e;
                 }
             }
@@ -105,7 +113,7 @@ final class Catalog {
             try {
                 return step.apply(item);
             } catch (SegmentGoneException e) {
-                if (find(name, deadline).generation.equals(item.generation)) {
+                if (find(name, deadline).isSameGeneration(item)) {
                     throw new DistlockException(
                             "Redis has lost a segment of '" + name
                                     + "'. Delete the item, and create it again with the units that your records say are left",
@@ -115,7 +123,7 @@ final class Catalog {
         }
     }
 
-    private Item find(String name, long deadline) {
+    private Cached find(String name, long deadline) {
         Stored stored = read(name, deadline);
         if (stored == null || stored.deleted()) {
             cache.remove(name);
@@ -124,8 +132,11 @@ final class Catalog {
         if (cache.size() >= CACHED) {
             cache.clear();
         }
+        Item item = stored.item();
         return cache.merge(
-                name, stored.item(), (known, read) -> known.generation.equals(read.generation) ? known : read);
+                name,
+                new Cached(item, new Pulls(item.segments().size()), new Ceiling()),
+                (known, read) -> known.isSameGeneration(read) ? known : read);
     }
 
     private @Nullable Stored read(String name, long deadline) {
@@ -139,7 +150,7 @@ final class Catalog {
 
     private void finishDeleting(Item item, long deadline) {
         deleteSegments(item, deadline);
-        Futures.await(redis.repeatable(ITEM_DELETE, key(item.name), List.of(item.generation, "remove"), deadline));
+        Futures.await(redis.repeatable(ITEM_DELETE, key(item.name()), List.of(item.generation(), "remove"), deadline));
     }
 
     private void deleteSegments(Item item, long deadline) {

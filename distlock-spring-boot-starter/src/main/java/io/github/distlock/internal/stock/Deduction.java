@@ -30,15 +30,19 @@ final class Deduction {
     private final Redis redis;
     private final Scheduler clock;
     private final Item item;
+    private final Pulls pulls;
+    private final Ceiling ceiling;
     private final StockOrder order;
     private final long deadline;
     private final List<String> keys;
     private final List<Object> args;
 
-    Deduction(Redis redis, Scheduler clock, Item item, StockOrder order, Duration orderTtl, long deadline) {
+    Deduction(Redis redis, Scheduler clock, Catalog.Cached cached, StockOrder order, Duration orderTtl, long deadline) {
         this.redis = redis;
         this.clock = clock;
-        this.item = item;
+        this.item = cached.item();
+        this.pulls = cached.pulls();
+        this.ceiling = cached.ceiling();
         this.order = order;
         this.deadline = deadline;
         this.keys = item.keysOf(order);
@@ -47,21 +51,21 @@ final class Deduction {
                 Item.randomId(),
                 orderTtl.toMillis(),
                 requireNonNullElse(order.buyer(), ""),
-                item.limit);
+                item.limit());
     }
 
     DeductResult run() {
         for (int round = 0; ; round++) {
-            long pulls = item.pulls().get();
-            boolean lacking = item.segments().size() == 1 || item.isKnownToLack(order.quantity(), clock.now());
+            long pulled = pulls.ended();
+            boolean lacking = item.segments().size() == 1 || ceiling.isBelow(order.quantity(), clock.now());
             DeductResult result = askHome(List.of());
             if (result != null || lacking) {
                 return requireNonNullElse(result, DeductResult.SOLD_OUT);
             }
-            Lock pulling = item.pulling(item.home(order));
+            Lock pulling = pulls.lockOf(item.home(order));
             pulling.lock();
             try {
-                if (round >= PATIENCE || item.pulls().get() == pulls) {
+                if (round >= PATIENCE || pulls.ended() == pulled) {
                     return pull();
                 }
             } finally {
@@ -75,7 +79,7 @@ final class Deduction {
         try {
             for (int round = 1; ; round++) {
                 checkDeadline();
-                long restocks = item.restocks().get();
+                long restocks = ceiling.restocks();
                 long at = clock.now();
                 Scan scan = segments.scan();
                 if (scan.total() >= order.quantity()) {
@@ -87,12 +91,12 @@ final class Deduction {
                     LockSupport.parkNanos(
                             ThreadLocalRandom.current().nextLong(MILLISECONDS.toNanos(Math.min(round, 20))));
                 } else if (scan.hadNoRestockUntil(segments.scan())) {
-                    item.learnCeiling(scan.total(), at, restocks);
+                    ceiling.learn(scan.total(), at, restocks);
                     return requireNonNullElse(askHome(List.of()), DeductResult.SOLD_OUT);
                 }
             }
         } finally {
-            item.pulls().incrementAndGet();
+            pulls.countEnd();
         }
     }
 
@@ -117,7 +121,7 @@ final class Deduction {
     private void checkDeadline() {
         if (clock.now() >= deadline) {
             throw new StoreUnavailableException(
-                    "The units of '" + item.name + "' could not be gathered in time (distlock.lua.timeout)", null);
+                    "The units of '" + item.name() + "' could not be gathered in time (distlock.lua.timeout)", null);
         }
     }
 }

@@ -48,14 +48,18 @@ public final class DefaultStockTemplate implements StockTemplate {
         checkRange("quantity", order.quantity(), 1);
         long deadline = deadline();
         return catalog.with(
-                order.item(), deadline, item -> new Deduction(redis, clock, item, order, orderTtl, deadline).run());
+                order.item(), deadline, cached -> new Deduction(redis, clock, cached, order, orderTtl, deadline).run());
     }
 
     @Override
     public boolean refund(StockOrder order) {
         long deadline = deadline();
         List<?> args = List.of(Item.randomId(), orderTtl.toMillis(), requireNonNullElse(order.buyer(), ""));
-        return catalog.with(order.item(), deadline, item -> restock(item, REFUND, item.keysOf(order), args, deadline))
+        return catalog.with(
+                        order.item(),
+                        deadline,
+                        cached ->
+                                restock(cached.ceiling(), REFUND, cached.item().keysOf(order), args, deadline))
                 .equals("REFUNDED");
     }
 
@@ -63,10 +67,10 @@ public final class DefaultStockTemplate implements StockTemplate {
     public void add(String name, long units) {
         checkRange("units", units, 1);
         long deadline = deadline();
-        String verdict = catalog.with(name, deadline, item -> {
-            String first = item.segments().get(0);
+        String verdict = catalog.with(name, deadline, cached -> {
+            String first = cached.item().segments().get(0);
             return restock(
-                    item,
+                    cached.ceiling(),
                     ADD,
                     List.of(first, first + "+" + Item.randomId()),
                     List.of(units, MAX_UNITS, ADD_RECEIPT.plus(timeout).toMillis()),
@@ -80,7 +84,7 @@ public final class DefaultStockTemplate implements StockTemplate {
         long deadline = deadline();
         return Math.max(
                 0,
-                catalog.with(name, deadline, item -> new Segments(redis, item, deadline).scan())
+                catalog.with(name, deadline, cached -> new Segments(redis, cached.item(), deadline).scan())
                         .total());
     }
 
@@ -89,7 +93,7 @@ public final class DefaultStockTemplate implements StockTemplate {
         return catalog.delete(item, deadline());
     }
 
-    private String restock(Item item, Script script, List<String> keys, List<?> args, long deadline) {
+    private String restock(Ceiling ceiling, Script script, List<String> keys, List<?> args, long deadline) {
         try {
             String verdict = Futures.await(redis.repeatable(script, keys, args, deadline))
                     .text(0);
@@ -98,7 +102,7 @@ public final class DefaultStockTemplate implements StockTemplate {
             }
             return verdict;
         } finally {
-            item.restocks().incrementAndGet();
+            ceiling.countRestock();
         }
     }
 

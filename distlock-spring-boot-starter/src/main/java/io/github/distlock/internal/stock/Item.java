@@ -2,55 +2,37 @@ package io.github.distlock.internal.stock;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
-import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import io.github.distlock.stock.StockOrder;
 import java.net.URLEncoder;
 import java.util.List;
 import java.util.concurrent.ThreadLocalRandom;
-import java.util.concurrent.atomic.AtomicLong;
-import java.util.concurrent.locks.Lock;
-import java.util.concurrent.locks.ReentrantLock;
 import java.util.stream.IntStream;
 import java.util.zip.CRC32;
-import org.jspecify.annotations.Nullable;
 import org.springframework.util.Assert;
 
-/** One generation of an item: where its segments are, and what this instance has learnt of it. */
-final class Item {
-    private static final long CEILING_LIFE = MILLISECONDS.toNanos(100);
-
-    final String name;
-    final String generation;
-    final List<String> tags;
-    final int limit;
-
-    private final List<String> segments;
-    private final List<ReentrantLock> pulling;
-    private final AtomicLong pulls = new AtomicLong();
-    private final AtomicLong restocks = new AtomicLong();
-    private volatile @Nullable Ceiling ceiling;
-
-    /** At most so many units were left at some time after {@code at}. */
-    private record Ceiling(long units, long at, long restocks) {}
+/**
+ * One generation of an item, and the keys under which it is stored.
+ *
+ * @param tags the hash tag of each segment
+ * @param limit the most units for one buyer, or 0
+ * @param segments the key of each segment
+ */
+record Item(String name, String generation, List<String> tags, int limit, List<String> segments) {
 
     Item(String name, String generation, List<String> tags, int limit) {
-        this.name = name;
-        this.generation = generation;
-        this.tags = tags;
-        this.limit = limit;
-        this.segments = IntStream.range(0, tags.size())
-                .mapToObj(i -> "distlock:stock:" + tags.get(i) + ":" + generation + ":" + i)
-                .toList();
-        this.pulling = tags.stream().map(tag -> new ReentrantLock(true)).toList();
+        this(
+                name,
+                generation,
+                tags,
+                limit,
+                IntStream.range(0, tags.size())
+                        .mapToObj(i -> "distlock:stock:" + tags.get(i) + ":" + generation + ":" + i)
+                        .toList());
     }
 
     static String randomId() {
         return Long.toString(ThreadLocalRandom.current().nextLong(Long.MAX_VALUE), Character.MAX_RADIX);
-    }
-
-    List<String> segments() {
-        return segments;
     }
 
     /** Stored orders depend on this rule, so it never changes. */
@@ -73,32 +55,5 @@ final class Item {
 
     static String buyers(String segment) {
         return segment + ":buyers";
-    }
-
-    /** Held while units are pulled to a segment, so that one thread does it for all. */
-    Lock pulling(int segment) {
-        return pulling.get(segment);
-    }
-
-    /** Counts the pulls that have ended. */
-    AtomicLong pulls() {
-        return pulls;
-    }
-
-    /** Counts this instance's top-ups and refunds, each of which voids the ceiling. */
-    AtomicLong restocks() {
-        return restocks;
-    }
-
-    void learnCeiling(long units, long at, long restocksBefore) {
-        ceiling = new Ceiling(units, at, restocksBefore);
-    }
-
-    boolean isKnownToLack(long quantity, long now) {
-        Ceiling known = ceiling;
-        return known != null
-                && known.units() < quantity
-                && now - known.at() < CEILING_LIFE
-                && known.restocks() == restocks.get();
     }
 }

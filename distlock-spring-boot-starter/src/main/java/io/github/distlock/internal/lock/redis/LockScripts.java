@@ -2,13 +2,13 @@ package io.github.distlock.internal.lock.redis;
 
 import io.github.distlock.internal.Futures;
 import io.github.distlock.internal.Scheduler;
-import io.github.distlock.internal.lock.Claim;
-import io.github.distlock.internal.lock.LockRequest;
+import io.github.distlock.internal.lock.store.LockRequest;
+import io.github.distlock.internal.lock.store.Owner;
 import io.github.distlock.internal.redis.Redis;
 import io.github.distlock.internal.redis.Reply;
 import io.github.distlock.internal.redis.Script;
 import io.github.distlock.internal.redis.Slots;
-import io.github.distlock.internal.redis.Subscriptions;
+import io.github.distlock.internal.redis.Subscription;
 import io.github.distlock.lock.LockType;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -17,16 +17,14 @@ import java.util.Optional;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.stream.IntStream;
 
-/** The lock scripts on one Redis deployment, and the names of the keys that they use. */
-public final class LockScripts {
-
-    /** A token is the server's number times this, which leaves room for the hand-offs of one grant. */
-    public static final int TOKENS_PER_GRANT = 1024;
+/** Runs each lock operation as a Lua script, and names the keys that the scripts use. */
+public final class LockScripts implements LockServer {
 
     private static final Script ACQUIRE = script("acquire");
     private static final Script ACQUIRE_PERMIT = script("acquire-permit");
-    private static final Script ACQUIRE_IN_TURN = script("acquire-in-turn");
+    private static final Script ACQUIRE_QUEUED = script("acquire-queued");
     private static final Script RENEW = script("renew");
     private static final Script RELEASE = script("release");
     private static final Script FORCE_RELEASE = script("force-release");
@@ -43,24 +41,18 @@ public final class LockScripts {
     private final String instance = UUID.randomUUID().toString();
     private final AtomicLong owners = new AtomicLong();
 
-    /**
-     * What an acquire script said.
-     *
-     * @param value the token's number if granted; else milliseconds until the lock may be free, or -1
-     * @param place the permit if granted; else the ticket in the queue
-     */
-    public record Answer(boolean granted, long value, long place) {}
-
     public LockScripts(Redis redis, Duration attemptTimeout, Scheduler scheduler) {
         this.redis = redis;
         this.scheduler = scheduler;
         this.attemptTimeout = attemptTimeout.toNanos();
     }
 
-    public String newOwner() {
+    @Override
+    public String newOwnerId() {
         return instance + ":" + owners.incrementAndGet();
     }
 
+    @Override
     public CompletableFuture<Answer> acquire(
             String name, String owner, LockRequest request, long ticket, boolean waits, long deadline) {
         long lease = millis(request.firstLease());
@@ -72,57 +64,58 @@ public final class LockScripts {
         } else {
             List<?> args = List.of(
                     owner, lease, request.shared() ? "read" : "write", ticket, waits ? QUEUE_PATIENCE_MILLIS : 0);
-            reply = redis.repeatable(ACQUIRE_IN_TURN, List.of(name, counter(name), queue(name)), args, deadline);
+            reply = redis.repeatable(ACQUIRE_QUEUED, List.of(name, counter(name), queue(name)), args, deadline);
         }
         return reply.thenApply(answer -> new Answer(answer.number(0) == 1, answer.number(1), answer.number(2)));
     }
 
-    /** 1 or 0 for each name. On a cluster the names must share a slot. */
-    public CompletableFuture<Reply> renew(List<String> names, List<String> owners, long lease) {
+    @Override
+    public CompletableFuture<List<Boolean>> renew(List<String> names, List<String> owners, long lease) {
         List<Object> args = new ArrayList<>(owners);
         args.add(millis(lease));
-        return redis.repeatable(RENEW, names, args, deadline());
+        return redis.repeatable(RENEW, names, args, deadline())
+                .thenApply(reply -> IntStream.range(0, names.size())
+                        .mapToObj(i -> reply.number(i) == 1)
+                        .toList());
     }
 
-    /** Fails if the server cannot tell in time, and then goes on trying in the background. */
-    public CompletableFuture<Claim.Release> release(String name, String owner, long keep) {
-        List<?> args = releaseArgs(name, owner, keep);
-        // Sent once, since a repeat could not tell a lock that we lost from one that we released.
-        return redis.once(RELEASE, List.of(name), args, deadline()).handle((reply, failure) -> {
-            if (failure != null) {
-                redis.repeatable(RELEASE, List.of(name), args, scheduler.now() + CLEAN_UP_TIME);
-                throw Futures.rethrow(failure);
-            }
-            if (reply.number(0) == 0) {
-                return Claim.Release.NOT_HELD;
-            }
-            // A lone listener may be this instance's own lingering subscription.
-            long told = reply.number(1);
-            boolean others = told > 1 || (told == 1 && secondRelease(name).isEmpty());
-            return others ? Claim.Release.AWAITED : Claim.Release.DONE;
-        });
+    @Override
+    public CompletableFuture<Owner.Release> releaseOnce(String name, String owner, long keep) {
+        return redis.once(RELEASE, List.of(name), releaseArgs(name, owner, keep), deadline())
+                .thenApply(reply -> {
+                    if (reply.number(0) == 0) {
+                        return Owner.Release.NOT_HELD;
+                    }
+                    // A lone listener may be this instance's own lingering subscription.
+                    long told = reply.number(1);
+                    boolean others =
+                            told > 1 || (told == 1 && secondRelease(name).isEmpty());
+                    return others ? Owner.Release.AWAITED : Owner.Release.DONE;
+                });
     }
 
-    /** Removes, in the background, whatever an acquire that has ended may have left. */
-    public void cleanUp(String name, String owner, boolean queued) {
+    @Override
+    public void releaseInTheEnd(String name, String owner, long keep, boolean queued) {
         redis.repeatable(
                 RELEASE,
                 queued ? List.of(name, queue(name)) : List.of(name),
-                releaseArgs(name, owner, 0),
+                releaseArgs(name, owner, keep),
                 scheduler.now() + CLEAN_UP_TIME);
     }
 
+    @Override
     public CompletableFuture<Boolean> forceRelease(String name) {
         return redis.once(FORCE_RELEASE, List.of(name), List.of(channel(name), redis.isCluster()), deadline())
                 .thenApply(reply -> reply.number(0) == 1);
     }
 
+    @Override
     public CompletableFuture<Boolean> raiseCounter(String name, String owner, long number, long deadline) {
         return redis.repeatable(RAISE_COUNTER, List.of(name, counter(name)), List.of(owner, number), deadline)
                 .thenApply(reply -> reply.number(0) == 1);
     }
 
-    /** The policy of each master, or blank where it cannot evict or does not tell. */
+    @Override
     public CompletableFuture<List<String>> evictionPolicies() {
         return Futures.all(redis.slotsByMaster().stream()
                 .map(slots -> redis.repeatable(
@@ -134,16 +127,18 @@ public final class LockScripts {
                 .toList());
     }
 
-    public Subscriptions.Subscription releases(String name, Runnable listener) {
-        return redis.subscriptions().of(name, channel(name), listener);
+    @Override
+    public Subscription releases(String name, Runnable listener) {
+        return redis.subscription(name, channel(name), listener);
     }
 
-    /** Empty unless this instance listens for the name's releases. */
-    Optional<CompletableFuture<Void>> secondRelease(String name) {
-        return redis.subscriptions().secondMessage(name, channel(name));
+    @Override
+    public Optional<CompletableFuture<Void>> secondRelease(String name) {
+        return redis.secondMessage(name, channel(name));
     }
 
-    boolean isCluster() {
+    @Override
+    public boolean isCluster() {
         return redis.isCluster();
     }
 

@@ -5,6 +5,7 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import io.github.distlock.StoreUnavailableException;
 import io.github.distlock.internal.Futures;
 import io.github.distlock.internal.Scheduler;
+import io.github.distlock.internal.Timer;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
@@ -76,7 +77,7 @@ final class Vote {
             return () -> outcome.complete(Outcome.SPLIT);
         }
         if (grace != null && agrees != null && yes + no == majority) {
-            grace.after(GRACE, () -> outcome.complete(Outcome.SPLIT));
+            grace.after(Timer.REQUEST_TIMEOUT, GRACE, () -> outcome.complete(Outcome.SPLIT));
         }
         return () -> {};
     }

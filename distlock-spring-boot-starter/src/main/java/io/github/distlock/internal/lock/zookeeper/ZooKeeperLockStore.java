@@ -5,9 +5,10 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import io.github.distlock.StoreUnavailableException;
 import io.github.distlock.internal.Scheduler;
-import io.github.distlock.internal.lock.Claim;
-import io.github.distlock.internal.lock.LockRequest;
-import io.github.distlock.internal.lock.LockStore;
+import io.github.distlock.internal.Timer;
+import io.github.distlock.internal.lock.store.LockRequest;
+import io.github.distlock.internal.lock.store.LockStore;
+import io.github.distlock.internal.lock.store.Owner;
 import java.net.URLEncoder;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -37,16 +38,16 @@ public final class ZooKeeperLockStore implements LockStore {
 
     private static final String ROOT = "/distlock/";
 
-    final Scheduler scheduler;
+    private final Scheduler scheduler;
 
     private final CuratorFramework curator;
     private final boolean ownsCurator;
     private final long attemptTimeout;
     private final AtomicBoolean started = new AtomicBoolean();
-    private final Set<ZooKeeperClaim> granted = ConcurrentHashMap.newKeySet();
+    private final Set<ZooKeeperOwner> granted = ConcurrentHashMap.newKeySet();
     private final ConnectionStateListener sessionListener = (client, state) -> {
         if (state == ConnectionState.LOST) {
-            granted.forEach(ZooKeeperClaim::sessionEnded);
+            granted.forEach(ZooKeeperOwner::sessionEnded);
         }
     };
 
@@ -72,8 +73,8 @@ public final class ZooKeeperLockStore implements LockStore {
     }
 
     @Override
-    public Claim claim(String name, LockRequest request) {
-        return new ZooKeeperClaim(this, path(name), request.shared());
+    public Owner newOwner(String name, LockRequest request) {
+        return new ZooKeeperOwner(this, scheduler, path(name), request.shared());
     }
 
     @Override
@@ -126,8 +127,13 @@ public final class ZooKeeperLockStore implements LockStore {
         return curator;
     }
 
-    Set<ZooKeeperClaim> granted() {
-        return granted;
+    /** Has the owner told if the session ends. */
+    void watch(ZooKeeperOwner owner) {
+        granted.add(owner);
+    }
+
+    void forget(ZooKeeperOwner owner) {
+        granted.remove(owner);
     }
 
     /** Runs one of Curator's operations in the background, and gives its result code within the attempt timeout. */
@@ -213,7 +219,8 @@ public final class ZooKeeperLockStore implements LockStore {
     /** A future that fails unless it is completed within the attempt timeout. */
     <T> CompletableFuture<T> bounded() {
         CompletableFuture<T> result = new CompletableFuture<>();
-        Future<?> timeout = scheduler.after(attemptTimeout, () -> result.completeExceptionally(unavailable(null)));
+        Future<?> timeout = scheduler.after(
+                Timer.REQUEST_TIMEOUT, attemptTimeout, () -> result.completeExceptionally(unavailable(null)));
         result.whenComplete((value, failure) -> timeout.cancel(false));
         return result;
     }

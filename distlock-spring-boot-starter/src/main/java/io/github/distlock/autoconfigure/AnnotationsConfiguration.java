@@ -1,0 +1,97 @@
+package io.github.distlock.autoconfigure;
+
+import io.github.distlock.idempotency.Idempotent;
+import io.github.distlock.internal.Scheduler;
+import io.github.distlock.internal.idempotency.IdempotentAspect;
+import io.github.distlock.internal.idempotency.IdempotentMethodTemplate;
+import io.github.distlock.internal.idempotency.Json;
+import io.github.distlock.internal.idempotency.Records;
+import io.github.distlock.internal.lock.LockAspect;
+import io.github.distlock.internal.lock.LockMethodTemplate;
+import io.github.distlock.internal.lock.caller.BlockingLocks;
+import io.github.distlock.internal.lock.caller.FutureLocks;
+import io.github.distlock.internal.lock.caller.ReactiveLocks;
+import io.github.distlock.internal.lock.engine.LockEngine;
+import io.github.distlock.internal.lock.transaction.Transactions;
+import io.github.distlock.internal.lua.LuaAspect;
+import io.github.distlock.internal.lua.LuaMethodTemplate;
+import io.github.distlock.internal.lua.ScriptRunner;
+import io.github.distlock.internal.method.Interceptor;
+import io.github.distlock.internal.method.MethodAspect;
+import io.github.distlock.internal.method.MethodTemplate;
+import io.github.distlock.internal.method.StartupChecks;
+import io.github.distlock.internal.redis.Redis;
+import io.github.distlock.lock.DistributedLock;
+import io.github.distlock.lua.AtomicLua;
+import java.lang.annotation.Annotation;
+import java.time.Duration;
+import java.util.function.Supplier;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Configuration;
+import org.springframework.util.function.SingletonSupplier;
+
+/** For each annotation, the interceptor with its template, and the checks at start-up. */
+@Configuration(proxyBeanMethods = false)
+class AnnotationsConfiguration {
+
+    private final ConfigurableListableBeanFactory beans;
+
+    AnnotationsConfiguration(ConfigurableListableBeanFactory beans) {
+        this.beans = beans;
+    }
+
+    @Bean
+    Interceptor<DistributedLock, ?> distlockLockInterceptor(
+            LockEngine engine, BlockingLocks locks, Settings settings, Scheduler scheduler) {
+        Duration endTimeout = settings.distlock().lock().watchdogTimeout();
+        Supplier<ReactiveLocks> reactive = SingletonSupplier.of(() -> new ReactiveLocks(engine, scheduler, endTimeout));
+        return interceptor(
+                DistributedLock.class,
+                LockAspect.class,
+                new LockMethodTemplate(engine, locks, new FutureLocks(locks, scheduler), reactive));
+    }
+
+    @Bean
+    StartupChecks distlockLockChecks(Interceptor<DistributedLock, ?> interceptor) {
+        return new StartupChecks(interceptor, LockAspect.class, false, beans);
+    }
+
+    @Bean
+    Interceptor<AtomicLua, ?> distlockLuaInterceptor(ScriptRunner runner) {
+        return interceptor(AtomicLua.class, LuaAspect.class, new LuaMethodTemplate(runner));
+    }
+
+    @Bean
+    StartupChecks distlockLuaChecks(Interceptor<AtomicLua, ?> interceptor) {
+        return new StartupChecks(interceptor, LuaAspect.class, true, beans);
+    }
+
+    @Bean
+    Interceptor<Idempotent, ?> distlockIdempotentInterceptor(
+            Redis redis,
+            LockEngine engine,
+            BlockingLocks locks,
+            Transactions transactions,
+            Settings settings,
+            Scheduler scheduler) {
+        Records records = new Records(redis, settings.distlock().lua().timeout(), scheduler);
+        Supplier<Json> json = SingletonSupplier.of(() -> Json.of(beans));
+        return interceptor(
+                Idempotent.class,
+                IdempotentAspect.class,
+                new IdempotentMethodTemplate(records, engine, locks, transactions, json, scheduler));
+    }
+
+    @Bean
+    StartupChecks distlockIdempotentChecks(Interceptor<Idempotent, ?> interceptor) {
+        return new StartupChecks(interceptor, IdempotentAspect.class, false, beans);
+    }
+
+    private <A extends Annotation> Interceptor<A, ?> interceptor(
+            Class<A> annotation, Class<? extends MethodAspect<A>> aspect, MethodTemplate<A, ?> template) {
+        Interceptor<A, ?> interceptor = new Interceptor<>(annotation, template, beans);
+        MethodAspect.useIfWoven(aspect, interceptor);
+        return interceptor;
+    }
+}

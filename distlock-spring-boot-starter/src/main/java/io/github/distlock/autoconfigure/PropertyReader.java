@@ -1,0 +1,127 @@
+package io.github.distlock.autoconfigure;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import io.github.distlock.internal.Durations;
+import io.github.distlock.internal.SetupException;
+import java.time.Duration;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Locale;
+import org.jspecify.annotations.Nullable;
+import org.springframework.beans.BeanUtils;
+import org.springframework.boot.context.properties.bind.AbstractBindHandler;
+import org.springframework.boot.context.properties.bind.BindContext;
+import org.springframework.boot.context.properties.bind.BindException;
+import org.springframework.boot.context.properties.bind.BindHandler;
+import org.springframework.boot.context.properties.bind.Bindable;
+import org.springframework.boot.context.properties.bind.Binder;
+import org.springframework.boot.context.properties.bind.UnboundConfigurationPropertiesException;
+import org.springframework.boot.context.properties.bind.handler.NoUnboundElementsBindHandler;
+import org.springframework.boot.context.properties.source.ConfigurationPropertyName;
+import org.springframework.boot.context.properties.source.UnboundElementsSourceFilter;
+import org.springframework.core.env.Environment;
+import org.springframework.util.ClassUtils;
+
+/**
+ * Reads properties through Boot's {@link Binder}. {@code @EnableConfigurationProperties} would bind them too, but its
+ * errors quote values, which may be passwords, and it takes a bare number for a duration.
+ */
+final class PropertyReader {
+
+    private final Binder binder;
+
+    PropertyReader(Environment environment) {
+        this.binder = Binder.get(environment);
+    }
+
+    /** Any property, or null if it is blank. */
+    @Nullable
+    String text(String name) {
+        return Settings.blankToNull(binder.bind(name, String.class).orElse(null));
+    }
+
+    List<String> list(String name) {
+        return binder.bind(name, Bindable.listOf(String.class)).orElseGet(List::of);
+    }
+
+    <T> T value(String name, Class<T> type, T otherwise) {
+        return binder.bind(name, type).orElseGet(() -> otherwise);
+    }
+
+    /** The names under the prefix that have a value but are none of ours, leaving out environment variables. */
+    List<String> unknownNames(String prefix, Class<?> type) {
+        try {
+            binder.bind(
+                    prefix,
+                    Bindable.of(type),
+                    new Rules(
+                            new NoUnboundElementsBindHandler(BindHandler.DEFAULT, new UnboundElementsSourceFilter())));
+            return List.of();
+        } catch (BindException e) {
+            return ((UnboundConfigurationPropertiesException) requireNonNull(e.getCause()))
+                    .getUnboundProperties().stream()
+                            .filter(property -> !property.getValue().toString().isBlank())
+                            .map(property -> property.getName().toString())
+                            .toList();
+        }
+    }
+
+    <T> T bind(String prefix, Class<T> type) {
+        try {
+            return binder.bindOrCreate(prefix, Bindable.of(type), new Rules(BindHandler.DEFAULT));
+        } catch (BindException e) {
+            // Without the cause, whose message has the values.
+            throw e.getCause() instanceof SetupException problem
+                    ? problem
+                    : new SetupException(
+                            e.getName() + " could not be read", "Check its form, and the indentation around it");
+        }
+    }
+
+    /** Applies our rule for durations, and words the binder's errors. */
+    private final class Rules extends AbstractBindHandler {
+        Rules(BindHandler parent) {
+            super(parent);
+        }
+
+        @Override
+        public @Nullable Object onSuccess(
+                ConfigurationPropertyName name, Bindable<?> target, BindContext context, Object result) {
+            super.onSuccess(name, target, context, result);
+            if (result instanceof String text && text.matches("(?s).*\\$\\{[\\w.-]+}.*")) {
+                throw new SetupException(
+                        name + " has a ${...} placeholder with no value",
+                        "Set the variable, or give a default as in ${NAME:}");
+            }
+            return result instanceof Duration ? duration(name) : result;
+        }
+
+        @Override
+        public @Nullable Object onFailure(
+                ConfigurationPropertyName name, Bindable<?> target, BindContext context, Exception error)
+                throws Exception {
+            Class<?> type =
+                    ClassUtils.resolvePrimitiveIfNecessary(target.getType().toClass());
+            if (error instanceof SetupException || (!BeanUtils.isSimpleValueType(type) && type != Duration.class)) {
+                throw error;
+            }
+            if (type == Duration.class) {
+                super.onSuccess(name, target, context, type);
+                return duration(name);
+            }
+            String fix = type.isEnum()
+                    ? "Use one of " + Arrays.toString(type.getEnumConstants()).toLowerCase(Locale.ROOT)
+                    : type == Boolean.class ? "Use true or false" : "Use a whole number";
+            throw new SetupException(name + " is '" + text(name.toString()) + "'", fix);
+        }
+
+        /** Under {@code redis} a bare number is milliseconds, as it is for every other Redis client. */
+        private Duration duration(ConfigurationPropertyName name) {
+            String text = requireNonNullElse(text(name.toString()), "").strip();
+            return Durations.parse(
+                    name.toString(), name.toString().startsWith("redis.") && text.matches("\\d+") ? text + "ms" : text);
+        }
+    }
+}

@@ -1,0 +1,101 @@
+package io.github.distlock.internal.lock;
+
+import io.github.distlock.internal.Futures;
+import io.github.distlock.internal.lock.caller.BlockingLocks;
+import io.github.distlock.internal.lock.caller.Body;
+import io.github.distlock.internal.lock.caller.FutureLocks;
+import io.github.distlock.internal.lock.caller.LockedCall;
+import io.github.distlock.internal.lock.caller.ReactiveLocks;
+import io.github.distlock.internal.lock.engine.LockEngine;
+import io.github.distlock.internal.lock.store.LockRequest;
+import io.github.distlock.internal.method.AnnotatedMethod;
+import io.github.distlock.internal.method.Invocation;
+import io.github.distlock.internal.method.MethodTemplate;
+import io.github.distlock.internal.method.ReturnKind;
+import io.github.distlock.lock.DistributedLock;
+import java.lang.reflect.Method;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** Carries out {@link DistributedLock}, in the way that the method's return type needs. */
+public final class LockMethodTemplate implements MethodTemplate<DistributedLock, LockSpec> {
+
+    private final LockEngine engine;
+    private final BlockingLocks blocking;
+    private final FutureLocks futures;
+    private final Supplier<ReactiveLocks> reactive;
+
+    /** @param reactive asked only for a reactive method, since Reactor is optional */
+    public LockMethodTemplate(
+            LockEngine engine, BlockingLocks blocking, FutureLocks futures, Supplier<ReactiveLocks> reactive) {
+        this.engine = engine;
+        this.blocking = blocking;
+        this.futures = futures;
+        this.reactive = reactive;
+    }
+
+    @Override
+    public LockSpec describe(AnnotatedMethod method, DistributedLock lock) {
+        LockSpec spec = LockSpec.read(method, lock, options -> engine.request(options, method.name()));
+        futures.check(method);
+        return spec;
+    }
+
+    @Override
+    public @Nullable Object execute(LockSpec spec, Invocation call) {
+        if (!spec.appliesTo(call)) {
+            return call.proceed();
+        }
+        LockRequest request = spec.requestOf(call);
+        return switch (spec.returnKind()) {
+            case VALUE -> callBlocking(spec.method(), request, body(spec, request, call, call::proceed));
+            case FUTURE -> futures.call(spec.method(), request, body(spec, request, call, call::proceed));
+            case MONO, FLUX ->
+                reactive.get()
+                        .call(
+                                request,
+                                spec.returnKind() == ReturnKind.MONO,
+                                body(spec, request, call, call.detached()));
+        };
+    }
+
+    private @Nullable Object callBlocking(AnnotatedMethod method, LockRequest request, Body body) {
+        LockedCall call = blocking.begin(request, true).orElse(null);
+        if (call == null) {
+            return body.whenBusy().get();
+        }
+        Object result = blocking.run(call, body::runAndReport);
+        futures.finishAfter(result, method, call);
+        return result;
+    }
+
+    private static Body body(LockSpec spec, LockRequest request, Invocation call, Supplier<@Nullable Object> method) {
+        if (request.minHold() == 0) {
+            return new Body(method, () -> whenBusy(spec, request, call), failure -> {});
+        }
+        // A retry would find the minimum hold of the run that failed. It must not take that for another's success.
+        AtomicReference<@Nullable Throwable> failedRun = call.sharedByRetries("failedRun", AtomicReference::new);
+        return new Body(
+                method,
+                () -> {
+                    Throwable failure = failedRun.get();
+                    if (failure != null) {
+                        throw Futures.rethrow(failure);
+                    }
+                    return whenBusy(spec, request, call);
+                },
+                failedRun::set);
+    }
+
+    private static @Nullable Object whenBusy(LockSpec spec, LockRequest request, Invocation call) {
+        Method fallback = spec.fallback();
+        if (fallback != null) {
+            return call.invoke(fallback);
+        }
+        if (!spec.skips()) {
+            throw request.busyException();
+        }
+        return spec.emptyResult();
+    }
+}

@@ -1,0 +1,95 @@
+package io.github.distlock.internal.lock.caller;
+
+import io.github.distlock.DistlockException;
+import io.github.distlock.internal.Futures;
+import io.github.distlock.internal.lock.engine.DefaultLockHandle;
+import io.github.distlock.internal.lock.engine.Holder;
+import io.github.distlock.internal.lock.engine.LockEngine;
+import io.github.distlock.internal.lock.engine.LockId;
+import io.github.distlock.internal.lock.store.LockRequest;
+import io.github.distlock.internal.lock.transaction.Transaction;
+import io.github.distlock.internal.lock.transaction.Transactions;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** Locks for a caller whose thread waits: it may re-enter, be interrupted, and have transactions open. */
+public final class BlockingLocks {
+
+    private final LockEngine engine;
+    private final Transactions transactions;
+
+    /** The holders of the synchronous calls that are running on each thread. */
+    @SuppressWarnings("ThreadLocalUsage") // Two applications in one JVM must not re-enter each other's locks.
+    private final ThreadLocal<Map<LockId, Holder>> running = ThreadLocal.withInitial(HashMap::new);
+
+    public BlockingLocks(LockEngine engine, Transactions transactions) {
+        this.engine = engine;
+        this.transactions = transactions;
+    }
+
+    /** Waits for the lock and ties it to the transactions that are open on this thread. Empty means busy. */
+    public Optional<LockedCall> begin(LockRequest request, boolean reenters) {
+        Map<LockId, Holder> own = running.get();
+        Map<String, Holder> entered = reenters && !own.isEmpty()
+                ? Holder.enterAll(request, key -> own.get(new LockId(request.store(), key)))
+                : Map.of();
+        List<Transaction> open = transactions.open();
+        LockedCall call = new LockedCall(engine, request, entered, transactions.keptLocks());
+        return await(call).map(handle -> {
+            boolean kept = call.join(open);
+            if (!handle.granted().isEmpty()) {
+                transactions.warnOfStaleReads(request.method(), kept);
+                call.run(() -> {
+                    transactions.refresh(request.method());
+                    return handle;
+                });
+            }
+            return call;
+        });
+    }
+
+    /** Runs a synchronous body, whose thread re-enters the call's keys meanwhile. If it throws, the call has ended. */
+    public <T extends @Nullable Object> T run(LockedCall call, Supplier<T> body) {
+        Map<LockId, Holder> own = running.get();
+        List<LockId> added = new ArrayList<>(1);
+        DefaultLockHandle handle = call.handle();
+        for (Holder holder : handle.holders()) {
+            if (own.putIfAbsent(holder.id(), holder) == null) {
+                added.add(holder.id());
+            }
+        }
+        try {
+            return call.run(body);
+        } finally {
+            added.forEach(own::remove);
+        }
+    }
+
+    /** Waits for a handle that belongs to no thread and no transaction. Empty means busy. */
+    public Optional<DefaultLockHandle> tryAcquire(LockRequest request) {
+        return await(new LockedCall(engine, request, Map.of(), null));
+    }
+
+    private static Optional<DefaultLockHandle> await(LockedCall call) {
+        try {
+            // A fast grant must not hide an interrupt that was already there.
+            if (Thread.currentThread().isInterrupted() && !call.hasReentered()) {
+                throw new InterruptedException();
+            }
+            Futures.blockUntilDone(call.acquisition());
+        } catch (InterruptedException e) {
+            call.abandon();
+            Thread.currentThread().interrupt();
+            throw new DistlockException(
+                    "Interrupted while waiting for the lock on "
+                            + call.request().describe(),
+                    e);
+        }
+        return Futures.await(call.acquisition()).map(DefaultLockHandle::begin);
+    }
+}

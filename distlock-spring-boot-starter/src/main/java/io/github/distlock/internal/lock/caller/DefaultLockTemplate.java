@@ -1,0 +1,80 @@
+package io.github.distlock.internal.lock.caller;
+
+import io.github.distlock.internal.Futures;
+import io.github.distlock.internal.Telemetry;
+import io.github.distlock.internal.lock.engine.LockEngine;
+import io.github.distlock.internal.lock.engine.LockId;
+import io.github.distlock.internal.lock.store.LockRequest;
+import io.github.distlock.internal.lock.transaction.Transactions;
+import io.github.distlock.lock.LockHandle;
+import io.github.distlock.lock.LockOptions;
+import io.github.distlock.lock.LockTemplate;
+import java.util.Optional;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** Turns the application's options into requests, and passes them on. */
+public final class DefaultLockTemplate implements LockTemplate {
+
+    private final LockEngine engine;
+    private final BlockingLocks locks;
+    private final Transactions transactions;
+
+    public DefaultLockTemplate(LockEngine engine, BlockingLocks locks, Transactions transactions) {
+        this.engine = engine;
+        this.locks = locks;
+        this.transactions = transactions;
+    }
+
+    @Override
+    public <T extends @Nullable Object> T execute(LockOptions options, Function<LockHandle, T> body) {
+        LockRequest request = request(options);
+        LockedCall call = locks.begin(request, true).orElseThrow(request::busyException);
+        T result = locks.run(call, () -> body.apply(call.handle()));
+        call.finishNow(null);
+        return result;
+    }
+
+    @Override
+    public void run(LockOptions options, Consumer<LockHandle> body) {
+        execute(options, handle -> {
+            body.accept(handle);
+            return true;
+        });
+    }
+
+    @Override
+    public LockHandle acquire(LockOptions options) {
+        LockRequest request = request(options);
+        return locks.tryAcquire(request).map(this::refreshed).orElseThrow(request::busyException);
+    }
+
+    @Override
+    public Optional<LockHandle> tryAcquire(LockOptions options) {
+        return locks.tryAcquire(request(options)).map(this::refreshed);
+    }
+
+    @Override
+    public boolean forceRelease(LockOptions options) {
+        String store = request(options).store();
+        return Futures.await(Futures.all(options.getKeys().stream()
+                        .map(key -> engine.forceRelease(new LockId(store, key)))
+                        .toList()))
+                .contains(true);
+    }
+
+    private LockRequest request(LockOptions options) {
+        return engine.request(options, Telemetry.TEMPLATE);
+    }
+
+    private LockHandle refreshed(LockHandle handle) {
+        try {
+            transactions.refresh(Telemetry.TEMPLATE);
+            return handle;
+        } catch (Throwable failure) {
+            handle.close();
+            throw failure;
+        }
+    }
+}

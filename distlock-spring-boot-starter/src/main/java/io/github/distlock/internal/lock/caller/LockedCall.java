@@ -1,0 +1,175 @@
+package io.github.distlock.internal.lock.caller;
+
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import io.github.distlock.internal.Futures;
+import io.github.distlock.internal.lock.engine.DefaultLockHandle;
+import io.github.distlock.internal.lock.engine.Holder;
+import io.github.distlock.internal.lock.engine.LockEngine;
+import io.github.distlock.internal.lock.store.LockRequest;
+import io.github.distlock.internal.lock.transaction.KeptLocks;
+import io.github.distlock.internal.lock.transaction.Scope;
+import io.github.distlock.internal.lock.transaction.Transaction;
+import io.github.distlock.lock.LockLostException;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Supplier;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One call under a lock, from its wait to its release.
+ *
+ * <p>Invariant: the handle is released once, by the last to end of the call's work and the transactions around it.
+ */
+public final class LockedCall {
+
+    private static final Log log = LogFactory.getLog(LockedCall.class);
+
+    private final LockRequest request;
+    private final KeptLocks.@Nullable Place place;
+    private final CompletableFuture<Optional<DefaultLockHandle>> acquisition;
+    private final AtomicBoolean working = new AtomicBoolean(true);
+
+    /** The work, and each transaction that keeps the lock. */
+    private final AtomicInteger users = new AtomicInteger(1);
+
+    /**
+     * Starts the wait.
+     *
+     * @param entered the holders that the caller has re-entered
+     * @param kept the locks of the caller's transaction, if it has one
+     */
+    public LockedCall(LockEngine engine, LockRequest request, Map<String, Holder> entered, @Nullable KeptLocks kept) {
+        this.request = request;
+        this.place = kept == null ? null : kept.join(engine, request, entered.keySet());
+        this.acquisition = engine.acquisition(request).start(entered, place);
+        if (place != null) {
+            acquisition.whenComplete((handle, failure) -> {
+                if (failure != null || handle.isEmpty()) {
+                    leavePlace();
+                }
+            });
+        }
+    }
+
+    LockRequest request() {
+        return request;
+    }
+
+    /** Empty means busy. */
+    public CompletableFuture<Optional<DefaultLockHandle>> acquisition() {
+        return acquisition;
+    }
+
+    /** Only after the grant. */
+    DefaultLockHandle handle() {
+        return acquisition.getNow(Optional.empty()).orElseThrow();
+    }
+
+    /** Whether the caller had every key already. */
+    boolean hasReentered() {
+        return !acquisition.isCompletedExceptionally()
+                && acquisition
+                        .getNow(Optional.empty())
+                        .filter(handle -> handle.granted().isEmpty())
+                        .isPresent();
+    }
+
+    /** Has the caller's transactions check the lock, and keep it if it is new. Tells whether any keeps it. */
+    public boolean join(List<Transaction> transactions) {
+        DefaultLockHandle handle = handle();
+        boolean kept = false;
+        for (Transaction transaction : transactions) {
+            if (handle.granted().isEmpty()) {
+                transaction.join(handle, null);
+                continue;
+            }
+            users.incrementAndGet();
+            if (transaction.join(
+                    handle, committed -> users.decrementAndGet() == 0 ? handle.closeAsync() : completedFuture(null))) {
+                kept = true;
+            } else {
+                users.decrementAndGet();
+            }
+        }
+        if (kept && place != null) {
+            place.keep(handle.granted());
+        }
+        return kept;
+    }
+
+    /** Runs a part of the work on this thread. If it throws, the call has ended. */
+    <T extends @Nullable Object> T run(Supplier<T> work) {
+        try {
+            return Scope.call(handle(), work);
+        } catch (Throwable failure) {
+            finishNow(failure);
+            throw failure;
+        }
+    }
+
+    /** As {@link #finish}, but waits, and throws what the call ends in. */
+    void finishNow(@Nullable Throwable failure) {
+        Throwable ending = Futures.await(endWork()) ? failure : afterLoss(failure);
+        if (ending != null) {
+            throw Futures.rethrow(ending);
+        }
+    }
+
+    /** Ends the work, and gives what the call ends in: its own failure, a loss, or null if it keeps its result. */
+    public CompletableFuture<@Nullable Throwable> finish(@Nullable Throwable failure) {
+        return endWork().thenApply(held -> held ? failure : afterLoss(failure));
+    }
+
+    /** Gives up, whether or not the lock has been granted meanwhile. After the work's end it does nothing. */
+    public void abandon() {
+        acquisition.cancel(false);
+        acquisition.thenAccept(handle -> handle.ifPresent(granted -> endWork()));
+    }
+
+    /** Tells whether the lock was held until now. */
+    private CompletableFuture<Boolean> endWork() {
+        if (!working.getAndSet(false)) {
+            return completedFuture(true);
+        }
+        DefaultLockHandle handle = handle();
+        // Asked first, since a transaction may release the handle as soon as the work has left.
+        boolean held = handle.isHeld();
+        CompletableFuture<Boolean> verdict = users.decrementAndGet() == 0 ? handle.release() : completedFuture(held);
+        leavePlace();
+        return verdict;
+    }
+
+    /**
+     * What the call ends in, once its lock has turned out to be lost. Null if it keeps its result.
+     *
+     * @param failure what the work threw, if anything
+     */
+    private @Nullable Throwable afterLoss(@Nullable Throwable failure) {
+        DefaultLockHandle handle = handle();
+        if (failure != null) {
+            if (!(failure instanceof LockLostException)) {
+                failure.addSuppressed(handle.lostException());
+            }
+            return failure;
+        }
+        if (handle.tally().committed()) {
+            log.warn("The lock on " + request.describe() + " was lost after the transaction of " + request.method()
+                    + " had committed");
+            return null;
+        }
+        return handle.lostException();
+    }
+
+    private void leavePlace() {
+        if (place != null) {
+            place.leave();
+        }
+    }
+}

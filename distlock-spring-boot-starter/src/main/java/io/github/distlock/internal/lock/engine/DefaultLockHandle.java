@@ -1,0 +1,185 @@
+package io.github.distlock.internal.lock.engine;
+
+import static java.util.Objects.requireNonNullElseGet;
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import io.github.distlock.internal.Futures;
+import io.github.distlock.internal.Scheduler;
+import io.github.distlock.internal.Telemetry;
+import io.github.distlock.internal.lock.store.LockRequest;
+import io.github.distlock.lock.LockHandle;
+import io.github.distlock.lock.LockLostException;
+import java.time.Duration;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Supplier;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
+import org.jspecify.annotations.Nullable;
+import org.springframework.util.Assert;
+
+/** The handle that one call gets. It counts in the holder of each of its keys until it is released. */
+public final class DefaultLockHandle implements LockHandle {
+
+    private static final Log log = LogFactory.getLog(DefaultLockHandle.class);
+
+    private final LockEngine engine;
+    private final LockRequest request;
+    private final Map<String, Holder> holders;
+    private final List<Holder> granted;
+    private final Scheduler scheduler;
+    private final Telemetry telemetry;
+    private final TransactionTally tally = new TransactionTally();
+    private final AtomicBoolean closed = new AtomicBoolean();
+    private final CompletableFuture<Void> lost = new CompletableFuture<>();
+    private volatile Telemetry.@Nullable Span span;
+
+    DefaultLockHandle(
+            LockEngine engine,
+            LockRequest request,
+            Map<String, Holder> holders,
+            List<Holder> granted,
+            Scheduler scheduler,
+            Telemetry telemetry) {
+        this.engine = engine;
+        this.request = request;
+        this.holders = holders;
+        this.granted = granted;
+        this.scheduler = scheduler;
+        this.telemetry = telemetry;
+    }
+
+    @Override
+    public List<String> keys() {
+        return request.keys();
+    }
+
+    @Override
+    public long fencingToken() {
+        Assert.state(holders.size() == 1, "This handle has several keys; use fencingToken(key)");
+        return fencingToken(keys().get(0));
+    }
+
+    @Override
+    public long fencingToken(String key) {
+        Assert.state(!request.shared(), "A lock with several holders (READ, or permits) has no fencing token");
+        Holder holder = holders.get(key);
+        if (holder == null) {
+            throw new IllegalArgumentException("This handle holds " + request.describe() + ", not '" + key + "'");
+        }
+        return holder.token();
+    }
+
+    @Override
+    public int permit() {
+        Assert.state(
+                holders.size() == 1 || request.permits() == 1, "This handle has a permit for each of several keys");
+        return holders().iterator().next().permit();
+    }
+
+    @Override
+    public boolean isHeld() {
+        return !closed.get() && holders().stream().allMatch(Holder::isHeld);
+    }
+
+    @Override
+    public void onLost(Runnable callback) {
+        lost.thenRun(() -> scheduler.offload(callback));
+        for (Holder holder : holders()) {
+            holder.whenLost(() -> {
+                if (!closed.get()) {
+                    lost.complete(null);
+                }
+            });
+        }
+    }
+
+    @Override
+    public void extend(Duration lease) {
+        Assert.isTrue(lease.toMillis() >= 1, "The lease must be at least 1ms");
+        if (!isHeld() || !Futures.await(Holder.confirmAll(holders(), lease.toNanos()))) {
+            throw lostException();
+        }
+    }
+
+    @Override
+    public void close() {
+        Futures.await(closeAsync());
+    }
+
+    /** As {@link #release}, where no caller is left to be told of a loss. */
+    public CompletableFuture<?> closeAsync() {
+        return release().thenAccept(held -> {
+            if (!held) {
+                log.warn("The lock on " + request.describe() + " was lost before its handle was closed");
+            }
+        });
+    }
+
+    /** Marks the point from which the caller relies on the lock: its minimum hold applies, and its time is reported. */
+    public DefaultLockHandle begin() {
+        holders().forEach(holder -> holder.keepFor(request.minHold()));
+        span = telemetry.start(Telemetry.Activity.LOCK_HOLD, request.method(), request.store());
+        return this;
+    }
+
+    /** Tells whether every key was held to the end. Only the first call does anything. */
+    public CompletableFuture<Boolean> release() {
+        if (closed.getAndSet(true)) {
+            return completedFuture(true);
+        }
+        CompletableFuture<Boolean> intact = null;
+        for (Holder holder : holders()) {
+            CompletableFuture<Boolean> released = engine.release(holder);
+            intact = intact == null ? released : intact.thenCombine(released, Boolean::logicalAnd);
+        }
+        return requireNonNullElseGet(intact, () -> completedFuture(true)).thenApply(held -> {
+            if (!held) {
+                lost.complete(null);
+            }
+            Telemetry.Span current = span;
+            if (current != null) {
+                current.end(held ? "released" : "lost");
+            }
+            return held;
+        });
+    }
+
+    /** A second handle on those of the holders that have not ended. It keeps them, whatever becomes of this one. */
+    public DefaultLockHandle reenter() {
+        return new DefaultLockHandle(
+                engine, request, Holder.enterAll(request, holders::get), List.of(), scheduler, telemetry);
+    }
+
+    /** Runs the body with the time of this lock as the parent of its spans. */
+    public <T extends @Nullable Object> T traced(Supplier<T> body) {
+        Telemetry.Span current = span;
+        return current == null ? body.get() : current.around(body);
+    }
+
+    /** Whether it is still open, and known to be without its lock. */
+    public boolean isLost() {
+        return !isHeld() && !closed.get();
+    }
+
+    public Collection<Holder> holders() {
+        return holders.values();
+    }
+
+    /** The holders that are new, and were not re-entered. */
+    public List<Holder> granted() {
+        return granted;
+    }
+
+    /** It is kept here, since the handle is all that an application passes to another thread. */
+    public TransactionTally tally() {
+        return tally;
+    }
+
+    public LockLostException lostException() {
+        return new LockLostException("The lock on " + request.describe() + " was lost while it was in use", null);
+    }
+}

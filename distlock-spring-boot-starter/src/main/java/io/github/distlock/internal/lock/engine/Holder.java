@@ -1,0 +1,137 @@
+package io.github.distlock.internal.lock.engine;
+
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+
+import io.github.distlock.DistlockException;
+import io.github.distlock.internal.Futures;
+import io.github.distlock.internal.lock.store.LockRequest;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A call that has one key, with the calls that re-enter it.
+ *
+ * <p>Invariant: each of their handles counts once. The holder ends when the last one leaves, and cannot be entered again.
+ */
+public final class Holder {
+
+    private final Lease lease;
+    private final LockRequest request;
+    private final String thread;
+    private final long token;
+    private final long since;
+    private final AtomicInteger handles = new AtomicInteger(1);
+    private volatile long keepUntil;
+
+    Holder(Lease lease, Waiter waiter, long token, long since) {
+        this.lease = lease;
+        this.request = waiter.request();
+        this.thread = waiter.thread();
+        this.token = token;
+        this.since = since;
+    }
+
+    /**
+     * Re-enters those of the request's keys that the caller already has.
+     *
+     * @param own gives the caller's holder of a key
+     */
+    public static Map<String, Holder> enterAll(LockRequest request, Function<String, @Nullable Holder> own) {
+        Map<String, Holder> entered = new HashMap<>();
+        for (String key : request.keys()) {
+            Holder holder = own.apply(key);
+            if (holder == null || holder.handles.get() == 0) {
+                continue;
+            }
+            LockRequest outer = holder.request;
+            if (outer.shared() && (outer.type() != request.type() || outer.permits() != request.permits())) {
+                throw new DistlockException("This caller shares '" + key + "' (" + outer.type() + ", permits "
+                        + outer.permits() + ") and cannot also take it as " + request.type() + ", permits "
+                        + request.permits() + ": it would wait for itself. Take the stronger lock first");
+            }
+            entered.put(key, holder);
+        }
+        entered.values().removeIf(holder -> !holder.enter());
+        return entered;
+    }
+
+    /** Asks the store whether it has every lease, and to make each last this much longer. Fails if it cannot tell. */
+    public static CompletableFuture<Boolean> confirmAll(Collection<Holder> holders, long time) {
+        return Futures.all(holders.stream()
+                        .map(holder -> holder.lease.extend(time))
+                        .toList())
+                .thenApply(answers -> !answers.contains(false));
+    }
+
+    public LockId id() {
+        return lease.id();
+    }
+
+    public String key() {
+        return id().key();
+    }
+
+    /** False once it has ended, even if its lease lives on with the next holder. */
+    public boolean isHeld() {
+        return handles.get() > 0 && lease.isHeld();
+    }
+
+    Lease lease() {
+        return lease;
+    }
+
+    LockRequest request() {
+        return request;
+    }
+
+    long token() {
+        return token;
+    }
+
+    int permit() {
+        return lease.permit();
+    }
+
+    boolean allowsHandOff() {
+        return request.allowsHandOff();
+    }
+
+    void whenLost(Runnable listener) {
+        lease.whenLost(listener);
+    }
+
+    /** True for the last handle to leave. */
+    boolean leave() {
+        return handles.decrementAndGet() == 0;
+    }
+
+    void keepFor(long minHold) {
+        keepUntil = Math.max(keepUntil, since + minHold);
+    }
+
+    /** What is left of the minimum hold. */
+    long timeToKeep(long now) {
+        return Math.max(0, keepUntil - now);
+    }
+
+    HeldLock describe(long now, int waiters) {
+        return new HeldLock(
+                key(),
+                request.store(),
+                request.type(),
+                request.method(),
+                thread,
+                NANOSECONDS.toMillis(now - since),
+                waiters);
+    }
+
+    /** False if the holder has just ended, as when a transaction completes on another thread. */
+    private boolean enter() {
+        return handles.getAndUpdate(count -> count == 0 ? 0 : count + 1) > 0;
+    }
+}

@@ -1,0 +1,172 @@
+package io.github.distlock.internal.lock.engine;
+
+import io.github.distlock.internal.Scheduler;
+import io.github.distlock.internal.lock.store.LockRequest;
+import io.github.distlock.internal.lock.store.Owner;
+import java.time.Duration;
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.atomic.AtomicReference;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The time for which a store has granted one key to this instance. Hand-offs give it several holders, one after another.
+ *
+ * <p>Invariant: HELD becomes LOST or RELEASED once and for good. A renewal that is answered after the lease has run out
+ * does not bring it back.
+ */
+final class Lease {
+
+    private static final Log log = LogFactory.getLog(Lease.class);
+
+    private enum State {
+        HELD,
+        LOST,
+        RELEASED
+    }
+
+    private final Waiter asker;
+    private final Owner owner;
+    private final Owner.Grant grant;
+    private final Scheduler clock;
+    private final long grantedAt;
+    private final AtomicReference<State> state = new AtomicReference<>(State.HELD);
+    private final CompletableFuture<Void> lost = new CompletableFuture<>();
+    private final AtomicLong validUntil;
+    private volatile long renewAt;
+    private volatile @Nullable Holder holder;
+
+    Lease(Waiter asker, Owner owner, Owner.Grant grant, Scheduler clock) {
+        this.asker = asker;
+        this.owner = owner;
+        this.grant = grant;
+        this.clock = clock;
+        this.grantedAt = clock.now();
+        this.validUntil = new AtomicLong(grant.validUntil());
+        planRenewal();
+    }
+
+    /** The waiter that asked the store for it. */
+    Waiter asker() {
+        return asker;
+    }
+
+    /** One that no other lease of the engine has. */
+    long number() {
+        return asker.number();
+    }
+
+    LockId id() {
+        return asker.id();
+    }
+
+    Owner owner() {
+        return owner;
+    }
+
+    int permit() {
+        return grant.permit();
+    }
+
+    /** Null until the first one has begun. */
+    @Nullable
+    Holder holder() {
+        return holder;
+    }
+
+    /** Makes the waiter the next holder, with the next fencing token. */
+    Holder nextHolder(Waiter waiter) {
+        Holder last = holder;
+        Holder next = new Holder(this, waiter, last == null ? grant.token() : last.token() + 1, clock.now());
+        holder = next;
+        return next;
+    }
+
+    /** Whether the holder that has just ended may pass the lease to a local waiter, without telling the store. */
+    boolean mayHandOff(Holder last, Duration window) {
+        long now = clock.now();
+        return last.allowsHandOff()
+                && now - grantedAt < window.toNanos()
+                && last.token() - grant.token() < grant.spareTokens()
+                && last.timeToKeep(now) == 0
+                && isHeld();
+    }
+
+    boolean isHeld() {
+        if (state.get() == State.HELD && clock.now() >= validUntil.get()) {
+            lose("its lease ran out");
+        }
+        return state.get() == State.HELD;
+    }
+
+    /** The listener runs on the thread that finds the loss. */
+    void whenLost(Runnable listener) {
+        lost.thenRun(listener);
+    }
+
+    /** Has the store make it last at least this much longer, and tells whether it is held. Fails if it cannot tell. */
+    CompletableFuture<Boolean> extend(long time) {
+        return owner.renew(time).thenApply(this::answered);
+    }
+
+    /** True once for each renewal; {@link #renewalEnded} allows the next. */
+    boolean startRenewalIfDue(long by) {
+        if (renewAt > by) {
+            return false;
+        }
+        renewAt = Long.MAX_VALUE;
+        return true;
+    }
+
+    /** @param answer null if the store could not tell, and is to be asked again at once */
+    void renewalEnded(@Nullable OptionalLong answer) {
+        if (answer == null) {
+            renewAt = 0;
+        } else if (answered(answer)) {
+            planRenewal();
+        }
+    }
+
+    /** The transition to LOST. */
+    void lose(String reason) {
+        if (state.compareAndSet(State.HELD, State.LOST)) {
+            log.warn("Lost the lock on '" + id().key().replaceAll("\\p{Cntrl}", "?") + "' in " + id().store() + ": "
+                    + reason);
+            lost.complete(null);
+        }
+    }
+
+    /**
+     * The transition to RELEASED. It gives the store's answer, or nothing if the lease was lost first. The store is told
+     * even then, since it may still have the lock.
+     */
+    Optional<CompletableFuture<Owner.Release>> release(long keep) {
+        boolean held = isHeld() && state.compareAndSet(State.HELD, State.RELEASED);
+        CompletableFuture<Owner.Release> answer = owner.release(keep);
+        return held ? Optional.of(answer) : Optional.empty();
+    }
+
+    /** See {@link Owner#afterSuccessor}. */
+    void afterSuccessor(Runnable listener) {
+        owner.afterSuccessor(listener);
+    }
+
+    private boolean answered(OptionalLong until) {
+        if (until.isEmpty()) {
+            lose("the store no longer has it");
+        } else if (isHeld()) {
+            validUntil.accumulateAndGet(until.getAsLong(), Math::max);
+        }
+        return isHeld();
+    }
+
+    private void planRenewal() {
+        LockRequest request = asker.request();
+        long now = clock.now();
+        renewAt = request.renewed() ? now + Math.min(request.lease(), validUntil.get() - now) / 3 : Long.MAX_VALUE;
+    }
+}

@@ -1,0 +1,211 @@
+package io.github.distlock.internal.lock.engine;
+
+import static java.util.concurrent.CompletableFuture.completedFuture;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import io.github.distlock.StoreUnavailableException;
+import io.github.distlock.internal.Futures;
+import io.github.distlock.internal.Scheduler;
+import io.github.distlock.internal.Telemetry;
+import io.github.distlock.internal.Timer;
+import io.github.distlock.internal.lock.store.LockRequest;
+import io.github.distlock.internal.lock.store.LockStore;
+import io.github.distlock.internal.lock.store.LockStores;
+import io.github.distlock.internal.lock.store.Owner;
+import io.github.distlock.lock.LockOptions;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Future;
+import java.util.concurrent.atomic.AtomicLong;
+
+/**
+ * Takes and releases single keys, and never blocks. A {@link Waiter} queues, asks the store and becomes the {@link
+ * Holder} of a {@link Lease}. docs/architecture.md has a diagram of their states.
+ *
+ * <p>Invariant: every grant ends in a release, also when its waiter has given up or its lease was lost.
+ */
+public final class LockEngine {
+
+    /** How long at most the next local waiter holds back after a release, so that another instance goes first. */
+    private static final long COURTESY = MILLISECONDS.toNanos(2);
+
+    private final LockStores stores;
+    private final LockSettings settings;
+    private final Scheduler scheduler;
+    private final Telemetry telemetry;
+    private final LocalQueues queues = new LocalQueues();
+    private final Watchdog watchdog;
+    private final AtomicLong numbers = new AtomicLong();
+    private final Map<Long, Waiter> waiters = new ConcurrentHashMap<>();
+
+    public LockEngine(LockStores stores, LockSettings settings, Scheduler scheduler, Telemetry telemetry) {
+        this.stores = stores;
+        this.settings = settings;
+        this.scheduler = scheduler;
+        this.telemetry = telemetry;
+        this.watchdog = new Watchdog(stores::get, settings.watchdogTimeout(), scheduler);
+    }
+
+    /** Fills in the defaults, and throws {@link IllegalArgumentException} for what cannot be honoured. */
+    public LockRequest request(LockOptions options, String method) {
+        LockRequest request = settings.fillIn(options, method);
+        stores.get(request.store()).unsupported(request).ifPresent(attribute -> {
+            throw new IllegalArgumentException("the " + request.store() + " store does not support " + attribute);
+        });
+        return request;
+    }
+
+    /** The acquisition of all the request's keys, which has yet to be started. */
+    public Acquisition acquisition(LockRequest request) {
+        return new Acquisition(this, request, scheduler, telemetry);
+    }
+
+    Waiter newWaiter(String key, LockRequest request, String thread, long waitUntil) {
+        return new Waiter(numbers.incrementAndGet(), new LockId(request.store(), key), request, thread, waitUntil);
+    }
+
+    /** Starts the waiter on its way. */
+    void take(Waiter waiter) {
+        waiters.put(waiter.number(), waiter);
+        waiter.whenEnded((holder, failure) -> waiters.remove(waiter.number()));
+        LockRequest request = waiter.request();
+        if (!request.queuesLocally() || scheduler.now() >= waiter.waitUntil() || queues.join(waiter)) {
+            ask(waiter);
+            return;
+        }
+        // Asking at the end tells a busy lock from a store that is down.
+        Future<?> timeUp = scheduler.at(Timer.WAIT_TIME, waiter.waitUntil(), () -> {
+            if (queues.leaveFromBehind(waiter)) {
+                ask(waiter);
+            }
+        });
+        waiter.moveTo(Waiter.State.QUEUED, () -> {
+            timeUp.cancel(false);
+            queues.leaveFromBehind(waiter);
+        });
+    }
+
+    private void ask(Waiter waiter) {
+        Owner owner = store(waiter.id()).newOwner(storedName(waiter.id()), waiter.request());
+        long deadline = waiter.waitUntil() + settings.attemptTimeout().toNanos();
+        owner.acquire(waiter.waitUntil(), deadline).whenComplete((grant, failure) -> {
+            if (failure == null && grant.isPresent()) {
+                granted(waiter, owner, grant.get());
+                return;
+            }
+            if (failure == null) {
+                waiter.end(Optional.empty());
+            } else {
+                waiter.fail(Futures.cause(failure));
+            }
+            if (queues.isFront(waiter)) {
+                // On the timer, or a store that fails at once would work through the whole queue on one stack.
+                scheduler.after(Timer.NEXT_WAITER, 0, () -> leaveFront(waiter));
+            }
+        });
+        waiter.moveTo(Waiter.State.ASKING, owner::withdraw);
+    }
+
+    private void granted(Waiter waiter, Owner owner, Owner.Grant grant) {
+        LockRequest request = waiter.request();
+        Lease lease = new Lease(waiter, owner, grant, scheduler);
+        watchdog.watch(lease);
+        lease.whenLost(() -> {
+            watchdog.forget(lease);
+            leaveFront(waiter);
+            countLoss(request);
+        });
+        owner.onLost(() -> lease.lose("the session with the store ended"));
+        if (request.shared()) {
+            leaveFront(waiter);
+        }
+        give(lease, waiter);
+    }
+
+    private void give(Lease lease, Waiter waiter) {
+        Holder holder = lease.nextHolder(waiter);
+        if (!waiter.end(Optional.of(holder))) {
+            release(holder);
+        }
+    }
+
+    /** Takes one handle off a holder, and tells whether the lock was held until now. Never fails. */
+    CompletableFuture<Boolean> release(Holder holder) {
+        Lease lease = holder.lease();
+        if (!holder.leave()) {
+            return completedFuture(lease.isHeld());
+        }
+        Waiter next = lease.mayHandOff(holder, settings.handoffWindow())
+                ? queues.takeNext(lease.id(), LockRequest::allowsHandOff)
+                : null;
+        if (next != null) {
+            give(lease, next);
+            return completedFuture(true);
+        }
+        return lease.release(holder.timeToKeep(scheduler.now()))
+                .map(answer -> answer.thenApply(how -> released(lease, holder.request(), how)))
+                .orElseGet(() -> completedFuture(false));
+    }
+
+    private boolean released(Lease lease, LockRequest request, Owner.Release how) {
+        watchdog.forget(lease);
+        Runnable letNextAsk = () -> leaveFront(lease.asker());
+        if (how == Owner.Release.AWAITED && queues.hasNext(lease.id())) {
+            scheduler.after(Timer.NEXT_WAITER, COURTESY, letNextAsk);
+            lease.afterSuccessor(letNextAsk);
+        } else {
+            letNextAsk.run();
+        }
+        if (how == Owner.Release.NOT_HELD) {
+            countLoss(request);
+        }
+        return how != Owner.Release.NOT_HELD;
+    }
+
+    /** Does nothing unless the waiter is at the front of its queue. */
+    private void leaveFront(Waiter waiter) {
+        Waiter next = queues.leaveFront(waiter);
+        if (next != null) {
+            ask(next);
+        }
+    }
+
+    /** Frees the key whoever holds it, and tells whether anyone did. */
+    public CompletableFuture<Boolean> forceRelease(LockId id) {
+        List<Lease> own = watchdog.leases().stream()
+                .filter(lease -> id.equals(lease.id()))
+                .toList();
+        // Only afterwards, or the next waiter could be granted first and then be the one who is released.
+        return store(id)
+                .forceRelease(storedName(id))
+                .whenComplete((freed, failure) -> own.forEach(lease -> lease.lose("it was released by force")));
+    }
+
+    /** Tells the waiters and holders that are left. Their locks are not released, since their code may still be running. */
+    public void shutDown() {
+        waiters.values()
+                .forEach(
+                        waiter -> waiter.fail(new StoreUnavailableException("The application is shutting down", null)));
+        watchdog.leases().forEach(lease -> lease.lose("the application is shutting down"));
+    }
+
+    /** A live view of who holds and who waits. */
+    public LockUsage usage() {
+        return new LockUsage(waiters.values(), watchdog.leases(), queues, scheduler);
+    }
+
+    private LockStore store(LockId id) {
+        return stores.use(id.store());
+    }
+
+    private String storedName(LockId id) {
+        return settings.keyPrefix() + id.key();
+    }
+
+    private void countLoss(LockRequest request) {
+        telemetry.count(Telemetry.Incident.LOCK_LOSSES, request.method(), request.store());
+    }
+}

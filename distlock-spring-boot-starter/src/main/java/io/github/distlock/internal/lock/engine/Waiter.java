@@ -1,0 +1,100 @@
+package io.github.distlock.internal.lock.engine;
+
+import io.github.distlock.internal.lock.store.LockRequest;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.BiConsumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A call that waits for one key.
+ *
+ * <p>Invariant: its state only moves forward, and it ends once. That decides the race between a grant and giving up:
+ * whoever cannot end the waiter with a holder must release that holder.
+ */
+final class Waiter {
+
+    /** In the order in which they are reached. A waiter may skip any of them but the last. */
+    enum State {
+        NEW,
+        /** It is behind another waiter in the local queue. */
+        QUEUED,
+        /** Its owner is asking the store. */
+        ASKING,
+        ENDED
+    }
+
+    private final CompletableFuture<Optional<Holder>> outcome = new CompletableFuture<>();
+    private final long number;
+    private final LockId id;
+    private final LockRequest request;
+    private final String thread;
+    private final long waitUntil;
+    private State state = State.NEW;
+    private Runnable exit = () -> {};
+
+    /** @param number one that no other waiter of the engine has */
+    Waiter(long number, LockId id, LockRequest request, String thread, long waitUntil) {
+        this.number = number;
+        this.id = id;
+        this.request = request;
+        this.thread = thread;
+        this.waitUntil = waitUntil;
+    }
+
+    long number() {
+        return number;
+    }
+
+    LockId id() {
+        return id;
+    }
+
+    LockRequest request() {
+        return request;
+    }
+
+    String thread() {
+        return thread;
+    }
+
+    long waitUntil() {
+        return waitUntil;
+    }
+
+    /** The listener gets the holder, or empty if the lock stayed busy, or else the failure. */
+    void whenEnded(BiConsumer<Optional<Holder>, @Nullable Throwable> listener) {
+        outcome.whenComplete(listener);
+    }
+
+    /** False if it had already ended. */
+    boolean end(Optional<Holder> holder) {
+        return moveTo(State.ENDED, () -> {}) && outcome.complete(holder);
+    }
+
+    void fail(Throwable failure) {
+        if (moveTo(State.ENDED, () -> {})) {
+            outcome.completeExceptionally(failure);
+        }
+    }
+
+    /**
+     * The one transition. It tells whether the waiter moved, which it does not if it is already that far.
+     *
+     * @param onExit stops the work of that state. It runs when the waiter leaves the state, or now if it has passed it.
+     */
+    boolean moveTo(State next, Runnable onExit) {
+        boolean moves;
+        Runnable due = onExit;
+        synchronized (this) {
+            moves = next.compareTo(state) > 0;
+            if (moves) {
+                due = exit;
+                exit = onExit;
+                state = next;
+            }
+        }
+        due.run();
+        return moves;
+    }
+}

@@ -1,0 +1,77 @@
+package io.github.distlock.internal.lock.redis;
+
+import io.github.distlock.StoreUnavailableException;
+import io.github.distlock.internal.lock.store.LockRequest;
+import io.github.distlock.internal.lock.store.Owner;
+import io.github.distlock.internal.redis.Subscription;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+
+/**
+ * The lock operations of one Redis deployment, each of them atomic. They reach it in the order in which they were
+ * called. A call fails with {@link StoreUnavailableException} only if it did not run.
+ */
+public interface LockServer {
+
+    /** A token is the server's number times this, which leaves room for the hand-offs of one grant. */
+    int TOKENS_PER_GRANT = 1024;
+
+    /**
+     * The answer to an acquire.
+     *
+     * @param value the token's number if granted; else milliseconds until the lock may be free, or -1
+     * @param place the permit if granted; else the ticket in the queue
+     */
+    record Answer(boolean granted, long value, long place) {}
+
+    /** An id that no other owner has, on any instance. */
+    String newOwnerId();
+
+    /**
+     * Tries once to take the lock. The request may be sent several times.
+     *
+     * @param ticket the owner's place in the queue, or 0
+     * @param waits whether the owner will ask again, and so wants a place in the queue
+     */
+    CompletableFuture<Answer> acquire(
+            String name, String owner, LockRequest request, long ticket, boolean waits, long deadline);
+
+    /** Tells for each name whether its owner still has it. On a cluster the names must share a slot. */
+    CompletableFuture<List<Boolean>> renew(List<String> names, List<String> owners, long lease);
+
+    /** Fails if the server cannot tell in time, and then goes on trying in the background. */
+    default CompletableFuture<Owner.Release> release(String name, String owner, long keep) {
+        // Sent once, since a repeat could not tell a lock that we lost from one that we released.
+        return releaseOnce(name, owner, keep).whenComplete((how, failure) -> {
+            if (failure != null) {
+                releaseInTheEnd(name, owner, keep, false);
+            }
+        });
+    }
+
+    CompletableFuture<Owner.Release> releaseOnce(String name, String owner, long keep);
+
+    /**
+     * Repeats a release in the background until it is answered.
+     *
+     * @param queued whether the owner may also have a place in the queue
+     */
+    void releaseInTheEnd(String name, String owner, long keep, boolean queued);
+
+    CompletableFuture<Boolean> forceRelease(String name);
+
+    /** Makes later tokens higher than this number, and tells whether the owner has the lock. */
+    CompletableFuture<Boolean> raiseCounter(String name, String owner, long number, long deadline);
+
+    /** The policy of each master, or blank where it cannot evict or does not tell. */
+    CompletableFuture<List<String>> evictionPolicies();
+
+    /** The announcements of the name's releases. */
+    Subscription releases(String name, Runnable listener);
+
+    /** Empty unless this instance listens for the name's releases. Completes with the second one from now. */
+    Optional<CompletableFuture<Void>> secondRelease(String name);
+
+    boolean isCluster();
+}

@@ -1,0 +1,172 @@
+package io.github.distlock.internal.lock.redis;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import io.github.distlock.StoreUnavailableException;
+import io.github.distlock.internal.Futures;
+import io.github.distlock.internal.Scheduler;
+import io.github.distlock.internal.Timer;
+import io.github.distlock.internal.lock.store.Owner;
+import io.github.distlock.internal.redis.ServerErrorException;
+import io.github.distlock.internal.redis.Subscription;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Future;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * How an owner waits on Redis. It asks, and if the lock is busy it pauses until a release is announced or it is time to
+ * poll. Then it asks again.
+ *
+ * <p>Invariant: only the thread that moved the state to ASKING touches the subscriptions or ends the wait. So one
+ * attempt is under way at a time, and the clean-up follows the last.
+ */
+public abstract class PollingOwner implements Owner {
+
+    /** Covers missed announcements, and tells the queue that a waiter is alive. */
+    private static final long POLL = MILLISECONDS.toNanos(500);
+
+    private enum State {
+        ASKING,
+        PAUSED,
+        BACKING_OFF,
+        ENDED
+    }
+
+    /**
+     * How an attempt went.
+     *
+     * @param pause how long to wait at most if there is no grant
+     * @param backOff whether to sit out the pause even if a release is announced
+     */
+    public record Attempt(@Nullable Grant grant, long pause, boolean backOff) {
+
+        public static Attempt granted(Grant grant) {
+            return new Attempt(grant, 0, false);
+        }
+
+        /** Someone else has the lock, which expires in so many milliseconds, or never if that is negative. */
+        public static Attempt busy(long millisToExpiry) {
+            return new Attempt(
+                    null, millisToExpiry < 0 ? POLL : Math.min(POLL, MILLISECONDS.toNanos(millisToExpiry + 1)), false);
+        }
+    }
+
+    private final Scheduler scheduler;
+
+    private final CompletableFuture<Optional<Grant>> result = new CompletableFuture<>();
+    private final long attemptTimeout;
+    private long waitUntil;
+    private long deadline;
+    private List<Subscription> subscriptions = List.of();
+
+    private State state = State.ASKING;
+    private boolean announced;
+    private @Nullable Future<?> pause;
+    private volatile boolean withdrawn;
+
+    protected PollingOwner(Duration attemptTimeout, Scheduler scheduler) {
+        this.attemptTimeout = attemptTimeout.toNanos();
+        this.scheduler = scheduler;
+    }
+
+    /** Asks once. Another attempt may follow only if {@code waits}. */
+    protected abstract CompletableFuture<Attempt> attempt(boolean waits, long deadline);
+
+    protected abstract List<Subscription> releases(Runnable listener);
+
+    /** Called once, after the last attempt. */
+    protected void ended(boolean granted) {}
+
+    @Override
+    public final CompletableFuture<Optional<Grant>> acquire(long waitUntil, long deadline) {
+        this.waitUntil = waitUntil;
+        this.deadline = deadline;
+        ask();
+        return result;
+    }
+
+    @Override
+    public final void withdraw() {
+        withdrawn = true;
+        resume(true);
+    }
+
+    private void ask() {
+        long now = scheduler.now();
+        if (withdrawn) {
+            end(null, null);
+        } else if (now >= deadline) {
+            end(null, new StoreUnavailableException("the wait time ran out before Redis could be asked", null));
+        } else {
+            attempt(now < waitUntil, Math.min(deadline, now + attemptTimeout)).whenComplete(this::answered);
+        }
+    }
+
+    private void answered(@Nullable Attempt attempt, @Nullable Throwable thrown) {
+        Throwable failure = thrown == null ? null : Futures.cause(thrown);
+        boolean over = withdrawn || scheduler.now() >= waitUntil;
+        if (attempt != null && attempt.grant() != null) {
+            // A grant can be slower to arrive than its lease is long. Asking again starts the lease afresh.
+            if (scheduler.now() < attempt.grant().validUntil()) {
+                end(attempt.grant(), null);
+            } else if (over) {
+                end(null, new StoreUnavailableException("Redis took longer to answer than the lease lasts", null));
+            } else {
+                pause(0, false);
+            }
+        } else if (over || failure instanceof ServerErrorException) {
+            end(null, failure);
+        } else if (attempt == null) {
+            pause(POLL / 10, true);
+        } else {
+            if (subscriptions.isEmpty()) {
+                subscriptions = releases(() -> resume(false));
+            }
+            subscriptions.forEach(Subscription::refresh);
+            pause(attempt.pause(), attempt.backOff());
+        }
+    }
+
+    private void pause(long time, boolean backOff) {
+        synchronized (this) {
+            if (!withdrawn && (backOff || !announced)) {
+                state = backOff ? State.BACKING_OFF : State.PAUSED;
+                pause = scheduler.at(Timer.POLL, Math.min(waitUntil, scheduler.now() + time), () -> resume(true));
+                return;
+            }
+            announced = false;
+        }
+        ask();
+    }
+
+    private void resume(boolean forced) {
+        synchronized (this) {
+            if (state != State.PAUSED && !(forced && state == State.BACKING_OFF)) {
+                announced = true;
+                return;
+            }
+            state = State.ASKING;
+            announced = false;
+            requireNonNull(pause).cancel(false);
+        }
+        ask();
+    }
+
+    private void end(@Nullable Grant grant, @Nullable Throwable failure) {
+        synchronized (this) {
+            state = State.ENDED;
+        }
+        subscriptions.forEach(Subscription::cancel);
+        ended(grant != null);
+        if (failure == null) {
+            result.complete(Optional.ofNullable(grant));
+        } else {
+            result.completeExceptionally(
+                    new StoreUnavailableException("The lock could not be taken: " + failure.getMessage(), failure));
+        }
+    }
+}

@@ -1,0 +1,127 @@
+package io.github.distlock.internal.lock.redis;
+
+import io.github.distlock.StoreUnavailableException;
+import io.github.distlock.internal.Futures;
+import io.github.distlock.internal.Scheduler;
+import io.github.distlock.internal.lock.store.LockRequest;
+import io.github.distlock.internal.redis.Subscription;
+import io.github.distlock.lock.LockType;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.IntStream;
+
+/** An owner on one Redis deployment. */
+final class RedisOwner extends PollingOwner {
+
+    private final String name;
+    private final String id;
+    private final Scheduler clock;
+
+    private final LockServer server;
+    private final LockRequest request;
+    private final Tickets tickets;
+    private final boolean queues;
+    private volatile long ticket;
+    private volatile boolean mayHaveLeftSomething;
+    private volatile Optional<CompletableFuture<Void>> successorReleased = Optional.empty();
+
+    RedisOwner(
+            String name,
+            LockRequest request,
+            LockServer server,
+            Tickets tickets,
+            Duration attemptTimeout,
+            Scheduler scheduler) {
+        super(attemptTimeout, scheduler);
+        this.name = name;
+        this.clock = scheduler;
+        this.id = server.newOwnerId();
+        this.request = request;
+        this.server = server;
+        this.tickets = tickets;
+        this.queues = request.type() == LockType.FAIR || request.type() == LockType.WRITE;
+    }
+
+    @Override
+    protected CompletableFuture<Attempt> attempt(boolean waits, long deadline) {
+        long askedAt = clock.now();
+        return server.acquire(name, id, request, ticket, waits, deadline).handle((answer, failure) -> {
+            if (failure != null) {
+                mayHaveLeftSomething |= !(Futures.cause(failure) instanceof StoreUnavailableException);
+                throw Futures.rethrow(failure);
+            }
+            if (answer.granted()) {
+                mayHaveLeftSomething = true;
+                return Attempt.granted(new Grant(
+                        answer.value() * LockServer.TOKENS_PER_GRANT,
+                        LockServer.TOKENS_PER_GRANT - 1,
+                        (int) answer.place(),
+                        askedAt + request.firstLease()));
+            }
+            if (ticket == 0 && answer.place() > 0) {
+                ticket = answer.place();
+                if (queues) {
+                    mayHaveLeftSomething = true;
+                    tickets.add(name, ticket);
+                }
+            }
+            return Attempt.busy(answer.value());
+        });
+    }
+
+    @Override
+    protected List<Subscription> releases(Runnable listener) {
+        return List.of(server.releases(name, () -> {
+            if (!queues || tickets.isFirst(name, ticket)) {
+                listener.run();
+            }
+        }));
+    }
+
+    @Override
+    protected void ended(boolean granted) {
+        if (queues && ticket > 0) {
+            tickets.remove(name, ticket);
+        }
+        if (!granted && mayHaveLeftSomething) {
+            server.releaseInTheEnd(name, id, 0, queues);
+        }
+    }
+
+    @Override
+    public CompletableFuture<OptionalLong> renew(long lease) {
+        return renewTogether(server, List.of(this), lease, clock.now()).get(0);
+    }
+
+    /** As {@link #renew} for each of the owners, in one request. */
+    static List<CompletableFuture<OptionalLong>> renewTogether(
+            LockServer server, List<RedisOwner> owners, long lease, long askedAt) {
+        CompletableFuture<List<Boolean>> answers = server.renew(
+                owners.stream().map(owner -> owner.name).toList(),
+                owners.stream().map(owner -> owner.id).toList(),
+                lease);
+        return IntStream.range(0, owners.size())
+                .mapToObj(i -> answers.thenApply(
+                        held -> held.get(i) ? OptionalLong.of(askedAt + lease) : OptionalLong.empty()))
+                .toList();
+    }
+
+    @Override
+    public void afterSuccessor(Runnable listener) {
+        // The subscription lingers, so the successor sees that we wait, and gives way in turn.
+        Subscription subscription = server.releases(name, () -> {});
+        subscription.refresh();
+        subscription.cancel();
+        successorReleased.ifPresent(released -> released.thenRun(listener));
+    }
+
+    @Override
+    public CompletableFuture<Release> release(long keep) {
+        // Asked before sending: the first message from now is our own release, and the second the successor's.
+        successorReleased = server.secondRelease(name);
+        return server.release(name, id, keep).exceptionally(failure -> Release.DONE);
+    }
+}

@@ -1,0 +1,184 @@
+package io.github.distlock.internal.lock.redlock;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.CompletableFuture.completedFuture;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import io.github.distlock.StoreUnavailableException;
+import io.github.distlock.internal.Futures;
+import io.github.distlock.internal.Scheduler;
+import io.github.distlock.internal.lock.redis.LockServer;
+import io.github.distlock.internal.lock.redis.PollingOwner;
+import io.github.distlock.internal.lock.store.LockRequest;
+import io.github.distlock.internal.redis.Subscription;
+import java.time.Duration;
+import java.util.List;
+import java.util.OptionalLong;
+import java.util.SplittableRandom;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * An owner on all the servers at once. Each attempt is a round with an id of its own, so that the late clean-up of
+ * one round cannot release the next. Whatever a round sends to a server follows that server's answer to its acquire.
+ */
+final class RedLockOwner extends PollingOwner {
+
+    private final String name;
+    private final LockRequest request;
+    private final List<LockServer> servers;
+    private final Scheduler scheduler;
+    private volatile @Nullable Round won;
+
+    RedLockOwner(
+            String name, LockRequest request, List<LockServer> servers, Duration attemptTimeout, Scheduler scheduler) {
+        super(attemptTimeout, scheduler);
+        this.name = name;
+        this.request = request;
+        this.servers = servers;
+        this.scheduler = scheduler;
+    }
+
+    @Override
+    protected CompletableFuture<Attempt> attempt(boolean waits, long deadline) {
+        dropExpiredGrant();
+        long askedAt = scheduler.now();
+        Round round = new Round(deadline);
+        return Vote.brisk(round.afterGrant(server -> completedFuture(true)), scheduler)
+                .thenCompose(outcome -> outcome == Vote.Outcome.YES
+                        ? confirm(round, askedAt, deadline)
+                        : completedFuture(round.refusal()))
+                .whenComplete((attempt, failure) -> {
+                    if (failure == null && attempt.grant() != null) {
+                        won = round;
+                    } else {
+                        round.release(0);
+                    }
+                });
+    }
+
+    /** Any later majority shares a server with the one that has the token, and so gets a higher one. */
+    private CompletableFuture<Attempt> confirm(Round round, long askedAt, long deadline) {
+        long number = round.answered()
+                .filter(LockServer.Answer::granted)
+                .mapToLong(LockServer.Answer::value)
+                .max()
+                .orElseThrow();
+        Grant grant = new Grant(
+                number * LockServer.TOKENS_PER_GRANT,
+                LockServer.TOKENS_PER_GRANT - 1,
+                0,
+                validUntil(askedAt, request.firstLease()));
+        return Vote.patient(round.afterGrant(server -> server.raiseCounter(name, round.owner, number, deadline)))
+                .thenApply(outcome -> outcome == Vote.Outcome.YES ? Attempt.granted(grant) : round.refusal());
+    }
+
+    @Override
+    protected List<Subscription> releases(Runnable listener) {
+        return servers.stream().map(server -> server.releases(name, listener)).toList();
+    }
+
+    @Override
+    protected void ended(boolean granted) {
+        if (!granted) {
+            dropExpiredGrant();
+        }
+    }
+
+    @Override
+    public CompletableFuture<OptionalLong> renew(long lease) {
+        long askedAt = scheduler.now();
+        List<String> owner = List.of(requireNonNull(won).owner);
+        return Vote.patient(servers.stream()
+                        .map(server -> server.renew(List.of(name), owner, lease).thenApply(held -> held.get(0)))
+                        .toList())
+                .thenApply(outcome -> switch (outcome) {
+                    case YES -> OptionalLong.of(validUntil(askedAt, lease));
+                    case NO -> OptionalLong.empty();
+                    case SPLIT ->
+                        throw new StoreUnavailableException(
+                                "No majority of the RedLock servers confirmed the lock", null);
+                });
+    }
+
+    @Override
+    public CompletableFuture<Release> release(long keep) {
+        List<CompletableFuture<Release>> releases = requireNonNull(won).release(keep);
+        return Vote.brisk(
+                        releases.stream()
+                                .map(release -> release.thenApply(how -> how != Release.NOT_HELD))
+                                .toList(),
+                        scheduler)
+                .handle((outcome, failure) -> outcome == Vote.Outcome.NO
+                        ? Release.NOT_HELD
+                        : results(releases).anyMatch(how -> how == Release.AWAITED) ? Release.AWAITED : Release.DONE);
+    }
+
+    private void dropExpiredGrant() {
+        Round expired = won;
+        won = null;
+        if (expired != null) {
+            expired.release(0);
+        }
+    }
+
+    /** Allows for server clocks that run 1% fast, and for the resolution of their expiry. */
+    private static long validUntil(long askedAt, long lease) {
+        return askedAt + lease - lease / 100 - MILLISECONDS.toNanos(2);
+    }
+
+    private static <T> Stream<T> results(List<CompletableFuture<T>> futures) {
+        return futures.stream()
+                .filter(future -> future.isDone() && !future.isCompletedExceptionally())
+                .map(CompletableFuture::join);
+    }
+
+    private final class Round {
+
+        final String owner = servers.get(0).newOwnerId();
+        final List<CompletableFuture<LockServer.Answer>> answers;
+
+        Round(long deadline) {
+            answers = servers.stream()
+                    .map(server -> server.acquire(name, owner, request, 0, false, deadline))
+                    .toList();
+        }
+
+        Stream<LockServer.Answer> answered() {
+            return results(answers);
+        }
+
+        /** The step's answer from each server that grants, and false from each that refuses. */
+        List<CompletableFuture<Boolean>> afterGrant(Function<LockServer, CompletableFuture<Boolean>> step) {
+            return IntStream.range(0, servers.size())
+                    .mapToObj(i -> answers.get(i)
+                            .thenCompose(
+                                    answer -> answer.granted() ? step.apply(servers.get(i)) : completedFuture(false)))
+                    .toList();
+        }
+
+        /** Rivals that each got a part of the servers back off for times drawn from their ids, or they would split again. */
+        Attempt refusal() {
+            return answered().anyMatch(LockServer.Answer::granted)
+                    ? new Attempt(
+                            null, MILLISECONDS.toNanos(new SplittableRandom(owner.hashCode()).nextLong(2, 30)), true)
+                    : Attempt.busy(
+                            answered().mapToLong(LockServer.Answer::value).min().orElse(-1));
+        }
+
+        List<CompletableFuture<Release>> release(long keep) {
+            return IntStream.range(0, servers.size())
+                    .mapToObj(i -> answers.get(i)
+                            .handle((answer, failure) -> failure == null
+                                    ? answer.granted()
+                                    : !(Futures.cause(failure) instanceof StoreUnavailableException))
+                            .thenCompose(mayHold -> mayHold
+                                    ? servers.get(i).release(name, owner, keep)
+                                    : completedFuture(Release.NOT_HELD)))
+                    .toList();
+        }
+    }
+}

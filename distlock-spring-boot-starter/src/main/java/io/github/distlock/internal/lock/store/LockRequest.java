@@ -1,0 +1,57 @@
+package io.github.distlock.internal.lock.store;
+
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+
+import io.github.distlock.lock.LockBusyException;
+import io.github.distlock.lock.LockType;
+import java.util.List;
+import org.springframework.util.StringUtils;
+
+/**
+ * Lock options with the defaults filled in. Spans of time are in nanoseconds.
+ *
+ * @param method who asks, for logs and metrics
+ */
+public record LockRequest(
+        String method,
+        String store,
+        List<String> keys,
+        LockType type,
+        int permits,
+        long waitTime,
+        long lease,
+        boolean renewed,
+        long minHold) {
+
+    public LockRequest withKeys(List<String> keys) {
+        return new LockRequest(method, store, keys, type, permits, waitTime, lease, renewed, minHold);
+    }
+
+    /** Whether others may hold the key at the same time. */
+    public boolean shared() {
+        return type == LockType.READ || permits > 1;
+    }
+
+    /** The first lease covers the minimum hold, so that a crash does not cut that short. */
+    public long firstLease() {
+        return Math.max(lease, minHold);
+    }
+
+    /** The other types keep their order in the store, so each of their waiters must be known there. */
+    public boolean queuesLocally() {
+        return type == LockType.EXCLUSIVE;
+    }
+
+    public boolean allowsHandOff() {
+        return type == LockType.EXCLUSIVE && permits == 1 && renewed && minHold == 0 && keys.size() == 1;
+    }
+
+    public LockBusyException busyException() {
+        return new LockBusyException(
+                "The lock on " + describe() + " stayed busy for " + NANOSECONDS.toMillis(waitTime) + "ms");
+    }
+
+    public String describe() {
+        return StringUtils.truncate(keys.size() == 1 ? "'" + keys.get(0) + "'" : keys.toString(), 200);
+    }
+}

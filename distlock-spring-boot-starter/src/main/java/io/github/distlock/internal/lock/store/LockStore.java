@@ -1,0 +1,33 @@
+package io.github.distlock.internal.lock.store;
+
+import java.util.List;
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.concurrent.CompletableFuture;
+
+/**
+ * Where locks are kept. No method blocks, and every future ends within the attempt timeout unless it says otherwise.
+ * {@code LockStoreContract} in the tests states what a store must do.
+ */
+public interface LockStore extends AutoCloseable {
+
+    /** The attribute of the request that this store cannot honour, if there is one. */
+    Optional<String> unsupported(LockRequest request);
+
+    /** A new owner for the stored name. Nothing is sent yet. */
+    Owner newOwner(String name, LockRequest request);
+
+    /** As {@link Owner#renew} for owners of this store, in their order. */
+    default List<CompletableFuture<OptionalLong>> renewAll(List<Owner> owners, long lease) {
+        return owners.stream().map(owner -> owner.renew(lease)).toList();
+    }
+
+    /** Frees the name whoever holds it, and tells whether anyone did. */
+    CompletableFuture<Boolean> forceRelease(String name);
+
+    /** Fails unless the store could grant a lock now. */
+    CompletableFuture<?> ping();
+
+    @Override
+    default void close() {}
+}

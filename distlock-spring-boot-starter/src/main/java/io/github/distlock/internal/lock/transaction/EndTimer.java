@@ -1,0 +1,58 @@
+package io.github.distlock.internal.lock.transaction;
+
+import io.github.distlock.internal.Scheduler;
+import io.github.distlock.internal.Timer;
+import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Future;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Frees the locks of a reactive transaction whose end does not come. Spring never reports the end of one that is
+ * cancelled while it is suspended, even if it resumes it afterwards, nor of one whose commit is cancelled by hand.
+ */
+final class EndTimer {
+
+    private static final Log log = LogFactory.getLog(EndTimer.class);
+
+    private final Transaction transaction;
+    private final KeptLocks keptLocks;
+    private final Scheduler scheduler;
+    private final Duration timeout;
+    private @Nullable Future<?> timer;
+    private long starts;
+
+    EndTimer(Transaction transaction, KeptLocks keptLocks, Scheduler scheduler, Duration timeout) {
+        this.transaction = transaction;
+        this.keptLocks = keptLocks;
+        this.scheduler = scheduler;
+        this.timeout = timeout;
+    }
+
+    /** Gives the transaction one more lease, or stops if it keeps no lock. */
+    synchronized void restart() {
+        long start = ++starts;
+        if (timer != null) {
+            timer.cancel(false);
+        }
+        if (transaction.keepsLocks()) {
+            timer = scheduler.after(Timer.TRANSACTION_END, timeout.toNanos(), () -> expire(start));
+        }
+    }
+
+    private synchronized void expire(long start) {
+        if (start != starts) {
+            return;
+        }
+        CompletableFuture<Void> calls = keptLocks.allEnded();
+        if (calls.isDone()) {
+            log.warn("A reactive transaction has not ended within distlock.lock.watchdog-timeout of its suspension,"
+                    + " resumption or commit check. It is taken for cancelled, and its locks are released");
+            transaction.giveUp();
+        } else {
+            calls.thenRun(this::restart);
+        }
+    }
+}

@@ -1,0 +1,62 @@
+package io.github.distlock.internal.lock.transaction;
+
+import io.github.distlock.internal.Scheduler;
+import io.github.distlock.internal.lock.engine.DefaultLockHandle;
+import java.time.Duration;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import org.springframework.transaction.reactive.TransactionContext;
+import reactor.util.context.Context;
+import reactor.util.context.ContextView;
+
+/** Finds a subscriber's transactions in its Reactor context. */
+public final class ReactiveTransactions {
+
+    private final Scheduler scheduler;
+    private final Duration endTimeout;
+
+    /** @param endTimeout how long a transaction may keep its locks when Spring does not report its end */
+    public ReactiveTransactions(Scheduler scheduler, Duration endTimeout) {
+        this.scheduler = scheduler;
+        this.endTimeout = endTimeout;
+    }
+
+    /** The subscriber's transaction, if it has one. */
+    public List<Transaction> open(ContextView subscriber) {
+        TransactionContext context = subscriber.getOrDefault(TransactionContext.class, null);
+        ReactiveTransaction current = context == null ? null : current(context);
+        return current == null ? List.of() : List.of(current.transaction());
+    }
+
+    /** They belong to the context, which a transaction shares with those that suspend it. */
+    public @Nullable KeptLocks keptLocks(ContextView subscriber) {
+        TransactionContext context = subscriber.getOrDefault(TransactionContext.class, null);
+        return context == null ? null : keptLocks(context);
+    }
+
+    /**
+     * A context under which every transaction that begins checks the handle. Spring tells its listeners nothing of the
+     * subscriber, but it looks its transaction up in the context at each step, and before the commit too.
+     *
+     * @param callers the transactions that were open before the lock
+     */
+    public Context checking(Context context, DefaultLockHandle handle, List<Transaction> callers) {
+        return new WatchedContext(context, value -> {
+            ReactiveTransaction current = value instanceof TransactionContext found ? current(found) : null;
+            if (current != null && !callers.contains(current.transaction())) {
+                current.beginUnder(handle);
+            }
+        });
+    }
+
+    private @Nullable ReactiveTransaction current(TransactionContext context) {
+        return ReactiveTransaction.of(
+                context, () -> new ReactiveTransaction(context, keptLocks(context), scheduler, endTimeout));
+    }
+
+    private static KeptLocks keptLocks(TransactionContext context) {
+        synchronized (context) {
+            return (KeptLocks) context.getResources().computeIfAbsent(KeptLocks.class, key -> new KeptLocks());
+        }
+    }
+}

@@ -1,0 +1,207 @@
+package io.github.distlock.internal.lock.transaction;
+
+import static org.springframework.transaction.support.TransactionSynchronizationManager.getResource;
+import static org.springframework.transaction.support.TransactionSynchronizationManager.isActualTransactionActive;
+import static org.springframework.transaction.support.TransactionSynchronizationManager.isSynchronizationActive;
+import static org.springframework.transaction.support.TransactionSynchronizationManager.registerSynchronization;
+
+import io.github.distlock.internal.Futures;
+import io.github.distlock.internal.jpa.Jpa;
+import io.github.distlock.lock.LockLostException;
+import java.util.Deque;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.ConcurrentLinkedDeque;
+import org.jspecify.annotations.Nullable;
+import org.springframework.transaction.TransactionExecution;
+import org.springframework.transaction.TransactionExecutionListener;
+import org.springframework.transaction.support.DefaultTransactionStatus;
+import org.springframework.transaction.support.TransactionSynchronization;
+
+/**
+ * Follows one imperative transaction, and makes the check of its locks the last thing before its commit.
+ *
+ * <p>A manager's {@link Listener} reports it even without synchronization, and later than any synchronization runs. One
+ * whose manager has no listener is found only when a lock is taken inside it, and is checked as a synchronization.
+ */
+final class ThreadTransaction implements TransactionSynchronization {
+
+    /** Innermost first. Concurrent, since JTA may end a transaction on another thread. */
+    private static final ThreadLocal<Deque<ThreadTransaction>> OF_THREAD =
+            ThreadLocal.withInitial(ConcurrentLinkedDeque::new);
+
+    private final Transaction transaction = new Transaction();
+    private final Deque<ThreadTransaction> ofThread = OF_THREAD.get();
+    private final KeptLocks keptLocks;
+    private final @Nullable DefaultTransactionStatus status;
+    private final @Nullable Object resourceFactory;
+    private final @Nullable Object resource;
+    private final boolean synchronizes;
+    private final EarlyFlush earlyFlush = new EarlyFlush(this::flushPending);
+    private boolean synchronizationSuspended;
+    private volatile @Nullable LockLostException refusal;
+
+    private ThreadTransaction(@Nullable DefaultTransactionStatus status, @Nullable Object resourceFactory) {
+        ThreadTransaction outer = ofThread.peek();
+        this.keptLocks = outer == null ? new KeptLocks() : outer.keptLocks;
+        this.status = status;
+        this.resourceFactory = resourceFactory;
+        this.resource = resourceFactory == null ? null : getResource(resourceFactory);
+        this.synchronizes = status == null || status.isNewSynchronization();
+    }
+
+    /** The one that Spring's synchronizations now belong to. */
+    static Optional<Transaction> synchronizing() {
+        if (!isActualTransactionActive() || !isSynchronizationActive()) {
+            return Optional.empty();
+        }
+        ThreadTransaction current = OF_THREAD.get().stream()
+                .filter(each -> each.synchronizes && !each.synchronizationSuspended)
+                .findFirst()
+                .orElseGet(() -> new ThreadTransaction(null, null).follow());
+        return Optional.of(current.transaction);
+    }
+
+    static List<Transaction> open() {
+        // This finds one whose manager has no listener.
+        synchronizing();
+        Deque<ThreadTransaction> known = OF_THREAD.get();
+        return known.isEmpty()
+                ? List.of()
+                : known.stream()
+                        .filter(ThreadTransaction::isOpen)
+                        .map(each -> each.transaction)
+                        .toList();
+    }
+
+    static @Nullable KeptLocks keptLocks() {
+        ThreadTransaction innermost = OF_THREAD.get().peek();
+        return innermost == null ? null : innermost.keptLocks;
+    }
+
+    @Override
+    public void suspend() {
+        synchronizationSuspended = true;
+    }
+
+    @Override
+    public void resume() {
+        synchronizationSuspended = false;
+    }
+
+    @Override
+    public void beforeCommit(boolean readOnly) {
+        if (status == null) {
+            Futures.await(transaction.check());
+        }
+    }
+
+    @Override
+    public void afterCompletion(int outcome) {
+        end(outcome == STATUS_COMMITTED);
+    }
+
+    private ThreadTransaction follow() {
+        ofThread.push(this);
+        if (synchronizes) {
+            registerSynchronization(this);
+            if (resource == null) {
+                registerSynchronization(earlyFlush);
+            }
+        }
+        return this;
+    }
+
+    /** Another manager's transaction suspends this one's synchronization, but leaves its connection in use. */
+    private boolean isOpen() {
+        return !transaction.isSealed()
+                && ((resourceFactory != null && resource != null)
+                        ? getResource(resourceFactory) == resource
+                        : !synchronizationSuspended);
+    }
+
+    private void checkLast() {
+        if (Jpa.runAfterFlush(resource, this::check)) {
+            return;
+        }
+        earlyFlush.throwFailure();
+        // Other JPA providers also flush inside the commit, but offer no step after it.
+        if (Jpa.isPersistenceContext(resource)) {
+            flushPending();
+        }
+        check();
+    }
+
+    private void flushPending() {
+        if (status != null && transaction.hasLocks() && !status.isReadOnly() && !status.isRollbackOnly()) {
+            status.flush();
+        }
+    }
+
+    private void check() {
+        transaction.seal();
+        try {
+            if (transaction.hasLocks()) {
+                Futures.await(transaction.check());
+            }
+        } catch (LockLostException e) {
+            refusal = e;
+            throw e;
+        }
+    }
+
+    private void end(boolean committed) {
+        // A refused transaction stays until the listener has thrown its refusal.
+        if (refusal == null) {
+            ofThread.remove(this);
+        }
+        Futures.await(transaction.end(committed));
+    }
+
+    /** @param resourceFactory what the manager binds its transaction's connection or session under, if it tells */
+    record Listener(@Nullable Object resourceFactory) implements TransactionExecutionListener {
+
+        @Override
+        public void afterBegin(TransactionExecution execution, @Nullable Throwable failure) {
+            if (failure == null
+                    && execution.isNewTransaction()
+                    && execution instanceof DefaultTransactionStatus status) {
+                ThreadTransaction begun = new ThreadTransaction(status, resourceFactory).follow();
+                Scope.handles().forEach(handle -> begun.transaction.beginUnder(handle, status.isReadOnly()));
+            }
+        }
+
+        @Override
+        public void beforeCommit(TransactionExecution execution) {
+            find(execution).ifPresent(ThreadTransaction::checkLast);
+        }
+
+        @Override
+        public void afterCommit(TransactionExecution execution, @Nullable Throwable failure) {
+            ended(execution, failure == null);
+        }
+
+        @Override
+        public void afterRollback(TransactionExecution execution, @Nullable Throwable failure) {
+            ended(execution, false);
+        }
+
+        private static void ended(TransactionExecution execution, boolean committed) {
+            find(execution).ifPresent(found -> {
+                found.ofThread.remove(found);
+                found.end(committed);
+                // Thrown inside Hibernate's commit, it would reach the caller wrapped in a JpaSystemException.
+                LockLostException refusal = found.refusal;
+                if (refusal != null) {
+                    throw refusal;
+                }
+            });
+        }
+
+        private static Optional<ThreadTransaction> find(TransactionExecution execution) {
+            return OF_THREAD.get().stream()
+                    .filter(each -> each.status == execution)
+                    .findFirst();
+        }
+    }
+}

@@ -1,0 +1,46 @@
+package io.github.distlock.internal.lua;
+
+import io.github.distlock.internal.method.AnnotatedMethod;
+import io.github.distlock.internal.method.Invocation;
+import io.github.distlock.internal.method.MethodTemplate;
+import io.github.distlock.lua.AtomicLua;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import reactor.core.publisher.Mono;
+
+/** Carries out {@link AtomicLua}, in the way that the method's return type needs. */
+public final class LuaMethodTemplate implements MethodTemplate<AtomicLua, LuaSpec> {
+
+    private final ScriptRunner runner;
+
+    public LuaMethodTemplate(ScriptRunner runner) {
+        this.runner = runner;
+    }
+
+    @Override
+    public LuaSpec describe(AnnotatedMethod method, AtomicLua annotation) {
+        return LuaSpec.read(method, annotation, form -> {
+            UserScript script = runner.script(form);
+            runner.checkSyntax(script);
+            return script;
+        });
+    }
+
+    @Override
+    public @Nullable Object execute(LuaSpec spec, Invocation call) {
+        ScriptRunner.Request request = spec.requestOf(call);
+        return switch (spec.returnKind()) {
+            case FUTURE -> runner.executeAsync(request);
+            case MONO -> Reactive.mono(() -> runner.executeAsync(request));
+            default -> runner.execute(request);
+        };
+    }
+
+    /** A class of its own, since Reactor is optional. */
+    private static final class Reactive {
+        static Object mono(Supplier<CompletableFuture<@Nullable Object>> call) {
+            return Mono.fromFuture(call, true);
+        }
+    }
+}

@@ -1,0 +1,47 @@
+package io.github.distlock.internal.lua;
+
+import io.github.distlock.internal.redis.Script;
+import java.util.StringJoiner;
+
+/**
+ * Puts a user's script inside the Lua that runs it. That Lua is in files, except for what depends on the script. What
+ * precedes the user's text is also built here, since it must fit on the first line or the user's lines would get other
+ * numbers. Redis has no way for one script to include another.
+ */
+record ScriptWrapper(boolean rollback, boolean readOnly, boolean receipts, long maxSteps) {
+
+    private static final String GUARDED = Script.read("script/journal", "script/guard", "script/run");
+    private static final String UNGUARDED = Script.read("script/unguarded", "script/run");
+
+    String around(String shebang, LuaText text) {
+        String code = rollback ? text.withSteps() : text.text();
+        // Redis 6.2 knows no shebang, so one is passed on only for flags that the server itself must apply.
+        return shebang.contains("allow-") || shebang.contains("no-cluster")
+                ? shebang + "\n" + opening(text) + code.replaceFirst("^(\r\n|\n|\r)", "") + closing(text)
+                : opening(text) + code + closing(text);
+    }
+
+    /** Opens the function {@code __body}, whose parameters and locals hide each way to the real {@code redis}. */
+    private String opening(LuaText text) {
+        StringJoiner line = new StringJoiner(" ", "", " do end ");
+        line.add("local __steps, __halt = " + (rollback ? Long.toString(maxSteps) : "math.huge"));
+        line.add("local function __body(" + (isGuarded() ? "redis, server, loadstring" : "__a, __b, __c")
+                + (text.mentions("...") ? ", ...)" : ")"));
+        if (isGuarded() && (text.mentions("load") || text.mentions("getfenv"))) {
+            line.add("local load, getfenv = loadstring, loadstring");
+        }
+        if (isGuarded() && text.mentions("_G")) {
+            line.add("local _G = setmetatable({redis = redis, server = server}, {__index = _G})");
+        }
+        return line.toString();
+    }
+
+    private String closing(LuaText text) {
+        return "\nend local __lines, __read_only, __receipts, __line = " + text.lines() + ", " + readOnly + ", "
+                + receipts + "\n" + (isGuarded() ? GUARDED : UNGUARDED);
+    }
+
+    private boolean isGuarded() {
+        return rollback || readOnly;
+    }
+}

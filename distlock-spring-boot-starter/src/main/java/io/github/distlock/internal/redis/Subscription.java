@@ -1,0 +1,16 @@
+package io.github.distlock.internal.redis;
+
+/**
+ * One listener's place on a channel. A message is only a hint and can be missed, so the listener must also poll. These
+ * methods are not to be called concurrently.
+ */
+public interface Subscription {
+
+    /**
+     * Subscribes, unless it already has on the key's present server. The listener runs once when the subscription is
+     * live, perhaps on this thread, since a message may have gone by before that.
+     */
+    void refresh();
+
+    void cancel();
+}

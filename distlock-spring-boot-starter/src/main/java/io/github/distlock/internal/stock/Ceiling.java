@@ -1,0 +1,39 @@
+package io.github.distlock.internal.stock;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import java.util.concurrent.atomic.AtomicLong;
+import org.jspecify.annotations.Nullable;
+
+/** The most units that an item had left a moment ago, so that the orders after a sell-out need not read every segment. */
+final class Ceiling {
+
+    private static final long LIFE = MILLISECONDS.toNanos(100);
+
+    private final AtomicLong restocks = new AtomicLong();
+    private volatile @Nullable Reading reading;
+
+    /** At most so many units were left at some time after {@code at}. */
+    private record Reading(long units, long at, long restocks) {}
+
+    /** The number of this instance's top-ups and refunds, each of which voids what is known. */
+    long restocks() {
+        return restocks.get();
+    }
+
+    void countRestock() {
+        restocks.incrementAndGet();
+    }
+
+    void learn(long units, long at, long restocksBefore) {
+        reading = new Reading(units, at, restocksBefore);
+    }
+
+    boolean isBelow(long quantity, long now) {
+        Reading known = reading;
+        return known != null
+                && known.units() < quantity
+                && now - known.at() < LIFE
+                && known.restocks() == restocks.get();
+    }
+}

@@ -1,0 +1,172 @@
+package io.github.distlock.compatibility;
+
+import static io.github.distlock.testing.Conditions.eventually;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.github.distlock.testing.Cluster;
+import io.github.distlock.testing.Deployment;
+import io.github.distlock.testing.RedisProcess;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Function;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** The released jar writes each stored layout and keeps running while today's code uses it; then they swap. */
+@EnabledIfSystemProperty(named = ReleasedPeer.JAR, matches = ".+", disabledReason = ReleasedPeer.NO_JAR)
+class SideBySideIT {
+    private static final String BUSY = "LockBusyException";
+
+    @ParameterizedTest
+    @ValueSource(strings = {"single", "cluster", "redlock", "zookeeper"})
+    void eachReadsWhatTheOtherStored(String topology) throws Exception {
+        boolean onRedis = topology.equals("single") || topology.equals("cluster");
+        try (Deployment servers = topology.equals("cluster") ? new Cluster(false) : Deployment.of(topology);
+                RedisProcess counters = new RedisProcess()) {
+            List<String> properties = new ArrayList<>(servers.properties());
+            properties.addAll(List.of("distlock.lock.attempt-timeout=20s", "distlock.lua.timeout=20s"));
+            properties.addAll(onRedis ? List.of() : List.of("redis.address=" + counters.address()));
+            try (ReleasedPeer released = new ReleasedPeer(properties);
+                    Peer today = new Peer(properties)) {
+                for (Pair pair : List.of(
+                        new Pair("old", released::ask, today::ask), new Pair("new", today::ask, released::ask))) {
+                    pair.shareSoleLocks("EXCLUSIVE");
+                    pair.race();
+                    if (!topology.equals("redlock")) {
+                        pair.shareSoleLocks("FAIR");
+                        pair.shareSoleLocks("WRITE");
+                        pair.shareReadLocks();
+                    }
+                    if (!topology.equals("zookeeper")) {
+                        pair.shareMinimumHolds();
+                    }
+                    if (onRedis) {
+                        pair.sharePermits();
+                        pair.shareTheQueue(servers);
+                        pair.shareReceipts();
+                        pair.shareStock();
+                        pair.shareResults();
+                        pair.shareRunningCalls(servers);
+                    }
+                }
+            }
+        }
+    }
+
+    /** In a command, @ stands for a name that only this pair uses. */
+    private record Pair(String name, Function<String, String> first, Function<String, String> second) {
+        String writer(String command) {
+            return first.apply(command.replace("@", name));
+        }
+
+        String reader(String command) {
+            return second.apply(command.replace("@", name));
+        }
+
+        void shareSoleLocks(String type) {
+            String patiently = "take @.sole/{x} " + type + " 1 60 0";
+            long token = Long.parseLong(writer(patiently));
+            assertThat(reader("take @.sole/{x} " + type + " 1 0 0")).isEqualTo(BUSY);
+            reader("start " + patiently);
+            writer("free @.sole/{x}");
+            long next = Long.parseLong(reader("await " + patiently));
+            assertThat(next).isGreaterThan(token);
+            assertThat(writer("force @.sole/{x}")).isEqualTo("true");
+            eventually(() -> assertThat(reader("extend @.sole/{x}")).isEqualTo("LockLostException"));
+            assertThat(Long.parseLong(writer(patiently))).isGreaterThan(next);
+            writer("free @.sole/{x}");
+        }
+
+        void race() {
+            writer("start race @-counter");
+            assertThat(List.of(reader("race @-counter"), writer("await race @-counter")))
+                    .containsOnly("done");
+            assertThat(reader("count @-counter")).isEqualTo("200");
+        }
+
+        void shareReadLocks() {
+            assertThat(List.of(writer("take @-read READ 1 60 0"), reader("take @-read READ 1 60 0")))
+                    .containsOnly("0");
+            reader("free @-read");
+            assertThat(reader("take @-read WRITE 1 0 0")).isEqualTo(BUSY);
+            writer("free @-read");
+            assertThat(reader("take @-read WRITE 1 60 0")).containsOnlyDigits();
+        }
+
+        void shareMinimumHolds() {
+            assertThat(writer("take @-job EXCLUSIVE 1 60 600")).containsOnlyDigits();
+            writer("free @-job");
+            assertThat(reader("take @-job EXCLUSIVE 1 0 0")).isEqualTo(BUSY);
+        }
+
+        void sharePermits() {
+            assertThat(writer("take @-permits EXCLUSIVE 2 0 600")).isEqualTo("0");
+            assertThat(reader("take @-permits EXCLUSIVE 2 0 0")).isEqualTo("1");
+            writer("free @-permits");
+            assertThat(reader("take @-permits EXCLUSIVE 2 0 0")).isEqualTo(BUSY);
+        }
+
+        void shareTheQueue(Deployment servers) {
+            reader("take @-queue READ 1 0 0");
+            writer("start take @-queue WRITE 1 60 0");
+            awaitKey(servers, "distlock:queue.*" + name + "-queue");
+            assertThat(reader("take @-queue READ 1 0 0"))
+                    .as("behind the writer")
+                    .isEqualTo(BUSY);
+            reader("free @-queue");
+            assertThat(writer("await take @-queue WRITE 1 60 0")).containsOnlyDigits();
+        }
+
+        void shareReceipts() {
+            assertThat(List.of(writer("receipt @-sum first 5"), reader("receipt @-sum first 5")))
+                    .containsOnly("Counted[n=5, tags=[a, 1.5]]");
+            assertThat(reader("receipt @-sum first 6")).isEqualTo("IllegalArgumentException");
+            assertThat(reader("receipt @-sum second 1")).startsWith("Counted[n=6,");
+        }
+
+        /** Nine units in three segments, so an order for seven moves units between them. */
+        void shareStock() {
+            assertThat(Stream.of("create @", "deduct @ a 7 ann/:%", "refund @ b 1 bob", "add @")
+                            .map(this::writer))
+                    .containsExactly("true", "DEDUCTED", "false", "done");
+            assertThat(Stream.of(
+                                    "create @",
+                                    "remaining @",
+                                    "deduct @ a 7 ann/:%",
+                                    "deduct @ b 1 bob",
+                                    "deduct @ c 2 ann/:%",
+                                    "deduct @ d 4 bob",
+                                    "refund @ a 7 ann/:%")
+                            .map(this::reader))
+                    .containsExactly(
+                            "false", "4", "ALREADY_DEDUCTED", "CANCELLED", "LIMIT_REACHED", "DEDUCTED", "true");
+            assertThat(Stream.of("remaining @", "refund @ a 7 ann/:%", "deduct @ e 7 ann/:%", "delete @")
+                            .map(this::writer))
+                    .containsExactly("7", "false", "DEDUCTED", "true");
+            assertThat(reader("remaining @")).isEqualTo("UnknownItemException");
+        }
+
+        void shareResults() {
+            assertThat(writer("pay @ 19.90")).contains("amount=19.90").isEqualTo(reader("pay @ 19.9"));
+            assertThat(reader("pay @ 20")).isEqualTo("RequestMismatchException");
+            assertThat(writer("respond @")).contains("201", "<a b>; rel=x").isEqualTo(reader("respond @"));
+            assertThat(writer("oversize @")).isEqualTo("2000000");
+            assertThat(reader("oversize @")).isEqualTo("DistlockException");
+        }
+
+        void shareRunningCalls(Deployment servers) {
+            writer("start stall @");
+            awaitKey(servers, "distlock:idempotent:stall:" + name);
+            reader("resume @ second");
+            assertThat(reader("stall @")).isEqualTo("RequestInProgressException");
+            writer("resume @ first");
+            assertThat(List.of(writer("await stall @"), reader("stall @"))).containsOnly("first");
+        }
+
+        private static void awaitKey(Deployment servers, String pattern) {
+            eventually(() -> assertThat(servers.leftovers()).anyMatch(key -> key.matches(pattern)));
+        }
+    }
+}

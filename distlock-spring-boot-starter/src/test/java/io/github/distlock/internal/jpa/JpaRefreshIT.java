@@ -1,0 +1,277 @@
+package io.github.distlock.internal.jpa;
+
+import static io.github.distlock.testing.Conditions.finish;
+import static io.github.distlock.testing.Conditions.inThreads;
+import static java.time.Duration.ofMinutes;
+import static java.util.concurrent.CompletableFuture.completedFuture;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.github.distlock.lock.LockHandle;
+import io.github.distlock.lock.LockOptions;
+import jakarta.persistence.LockModeType;
+import jakarta.persistence.PersistenceException;
+import java.util.HashSet;
+import java.util.concurrent.atomic.AtomicReference;
+import org.hibernate.Hibernate;
+import org.hibernate.Session;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+import org.springframework.boot.test.system.CapturedOutput;
+
+class JpaRefreshIT extends OnJpa {
+    private static final String WARNING = "had changes that were not yet written";
+
+    @ParameterizedTest
+    @ValueSource(strings = {"found again", "passed in", "caller's transaction", "handle", "future"})
+    void twoHundredRequestsThatReadFirstTakeTwoHundredUnits(String how, CapturedOutput log) {
+        start();
+        Runnable request = () -> {
+            Product early = product();
+            switch (how) {
+                case "passed in" -> locked.transact(early::take);
+                case "future" ->
+                    finish(locked.future(() -> completedFuture(transaction.execute(status -> early.take()))));
+                case "handle" -> {
+                    try (LockHandle lock =
+                            app.locks().acquire(LockOptions.key("k").waitTime(ofMinutes(1)))) {
+                        transaction.execute(status -> early.take());
+                    }
+                }
+                default -> locked.transact(() -> product().take());
+            }
+        };
+        inThreads(8, thread -> {
+            for (int i = 0; i < 25; i++) {
+                if (how.equals("caller's transaction")) {
+                    transaction.executeWithoutResult(status -> request.run());
+                } else {
+                    inView(request);
+                }
+            }
+        });
+        assertThat(stored("stock from Product")).isZero();
+        assertThat(log).doesNotContain(WARNING);
+    }
+
+    @Test
+    void loadedCollectionsAreFreshAndStayLoadedAndOthersStayLazy() {
+        start();
+        AtomicReference<Product> kept = new AtomicReference<>();
+        inView(() -> {
+            Product product = product();
+            Product.Offer first = product.offers.get(0);
+            elsewhere.batchUpdate(
+                    "update Offer set price = 11, version = 1 where id = 1",
+                    "delete from Offer where id = 2",
+                    "insert into Offer (id, price, version, product_id) values (3, 30, 0, 1)",
+                    "update Product_tags set tags = 'new'",
+                    "update Product set aisle = 'b'");
+            locked.transact(() -> first.price++);
+            assertThat(product.offers).contains(first);
+            kept.set(product);
+        });
+        assertThat(kept.get().offers).extracting(offer -> offer.price).containsExactlyInAnyOrder(12, 30);
+        assertThat(kept.get().tags).containsExactly("new");
+        assertThat(kept.get().shelf.aisle).isEqualTo("b");
+        assertThat(Hibernate.isInitialized(kept.get().shelf.boxes)).isFalse();
+        assertThat(stored("sum(price) from Offer")).isEqualTo(42);
+        assertThat(stored("count(*) from Product_boxes")).isOne();
+        assertThat(statistics.getEntityUpdateCount() + statistics.getCollectionUpdateCount())
+                .isOne();
+    }
+
+    @Test
+    void collectionsCanBeChangedUnderTheLock() {
+        start();
+        inView(() -> {
+            Product product = product();
+            Hibernate.initialize(product.offers);
+            locked.transact(() -> {
+                product.offers.remove(0);
+                product.tags.add("more");
+                product.shelf.boxes.clear();
+            });
+        });
+        assertThat(stored("count(*) from Offer")).isOne();
+        assertThat(stored("count(*) from Product_tags")).isEqualTo(2);
+        assertThat(stored("count(*) from Product_boxes")).isZero();
+    }
+
+    @Test
+    void aProxyStaysTheManagedObject() {
+        start();
+        inView(() -> {
+            Product proxy = entities.find(Product.Offer.class, 1L).product;
+            Hibernate.initialize(proxy);
+            elsewhere.update("update Product set stock = 5");
+            locked.transact(proxy::take);
+            assertThat(product()).isSameAs(proxy).isSameAs(entities.find(Product.Offer.class, 1L).product);
+            assertThat(entities.contains(proxy)).isTrue();
+        });
+        assertThat(stored("stock from Product")).isEqualTo(4);
+    }
+
+    @ParameterizedTest
+    @CsvSource(
+            delimiter = ';',
+            value = {
+                "field; stock from Product; 199",
+                "embedded; count(*) from Product where aisle = 'z'; 1",
+                "element; count(*) from Product_tags; 2",
+                "replaced collection; count(*) from Product_tags; 0",
+                "inside an element; size from Product_boxes; 9",
+                "child; price from Offer where id = 1; 99",
+                "queued child; count(*) from Offer; 3",
+                "orphan; count(*) from Offer; 1",
+                "inverse one-to-one; count(*) from Manual; 1"
+            })
+    void aChangeMadeBeforeTheLockIsKeptWithOneWarning(String change, String query, int expected, CapturedOutput log) {
+        start();
+        inView(() -> {
+            change(product(), change);
+            locked.run(() -> {});
+            locked.run(() -> {});
+            transaction.executeWithoutResult(status -> {});
+        });
+        assertThat(stored(query)).isEqualTo(expected);
+        assertThat(log.getAll())
+                .containsOnlyOnce(WARNING)
+                .contains("Locked.run got its lock while entities of [Product");
+    }
+
+    @Test
+    void aChangedEntityLeavesTheOthersFresh() {
+        start();
+        inView(() -> {
+            Product product = product();
+            change(product, "child");
+            elsewhere.update("update Product set stock = 5");
+            locked.transact(product::take);
+        });
+        assertThat(stored("stock from Product")).isEqualTo(4);
+        assertThat(stored("price from Offer where id = 1")).isEqualTo(99);
+    }
+
+    @Test
+    void pendingInsertsAndDeletesAreNeverTouched(CapturedOutput log) {
+        start();
+        transaction.executeWithoutResult(status -> {
+            Product fresh = new Product();
+            fresh.id = 2;
+            entities.persist(fresh);
+            entities.remove(entities.find(Product.Offer.class, 1L));
+            locked.run(fresh::take);
+            assertThat(statistics.getEntityInsertCount()).isZero();
+        });
+        assertThat(stored("stock from Product where id = 2")).isEqualTo(-1);
+        assertThat(stored("count(*) from Offer")).isOne();
+        assertThat(log).doesNotContain(WARNING);
+    }
+
+    @Test
+    void anEntityThatWasDeletedIsDetachedAndTheTransactionCommits() {
+        start();
+        transaction.executeWithoutResult(status -> {
+            Product.Offer gone = product().offers.get(0);
+            elsewhere.update("delete from Offer where id = ?", gone.id);
+            locked.run(() -> {
+                assertThat(entities.contains(gone)).isFalse();
+                assertThat(entities.find(Product.Offer.class, gone.id)).isNull();
+                product().take();
+            });
+        });
+        assertThat(stored("stock from Product")).isEqualTo(199);
+    }
+
+    @Test
+    void anEntityKeepsItsLockModeAndStaysReadOnly() {
+        start();
+        transaction.executeWithoutResult(status -> {
+            Product.Offer offer = entities.find(Product.Offer.class, 1L, LockModeType.PESSIMISTIC_WRITE);
+            Product product = product();
+            entities.unwrap(Session.class).setReadOnly(product, true);
+            elsewhere.update("update Product set stock = 5");
+            locked.run(() -> assertThat(product.take()).isEqualTo(4));
+            assertThat(entities.getLockMode(offer)).isEqualTo(LockModeType.PESSIMISTIC_WRITE);
+        });
+        assertThat(stored("stock from Product")).isEqualTo(5);
+    }
+
+    @Test
+    void eachEntityCostsOneQueryAndReentryNone() {
+        start();
+        transaction.executeWithoutResult(status -> {
+            entities.find(Product.Offer.class, 1L);
+            entities.find(Product.Offer.class, 2L);
+            statistics.clear();
+            locked.run(() -> locked.run(() -> {}));
+            locked.run(() -> {});
+            assertThat(statistics.getPrepareStatementCount()).isEqualTo(2);
+        });
+    }
+
+    @Test
+    void aLockTakenDuringAFlushReadsNothingAgain() {
+        start();
+        elsewhere.batchUpdate(
+                "insert into Product (id, stock, aisle) values (2, 1, 'a')",
+                "insert into Product_tags (Product_id, tags) values (2, 'other')");
+        transaction.executeWithoutResult(status -> {
+            entities.find(Product.class, 2L);
+            product().take();
+            product().beforeUpdate = () -> locked.run(() -> {});
+        });
+        assertThat(stored("count(*) from Product_tags")).isEqualTo(2);
+        assertThat(stored("sum(stock) from Product")).isEqualTo(200);
+    }
+
+    @Test
+    void aRefreshThatFailsRunsNothingAndReleases() {
+        start();
+        inView(() -> {
+            product();
+            elsewhere.execute("alter table Product drop column stock");
+            assertThatThrownBy(() -> locked.run(() -> elsewhere.update("delete from Offer")))
+                    .isInstanceOf(PersistenceException.class);
+        });
+        assertThat(stored("count(*) from Offer")).isEqualTo(2);
+        assertThat(redis.keys("lock:*")).isEmpty();
+    }
+
+    @Test
+    void theSettingTurnsItOff() {
+        start("distlock.jpa.refresh=false");
+        inView(() -> {
+            Product product = product();
+            elsewhere.update("update Product set stock = 5");
+            locked.run(() -> assertThat(product.stock).isEqualTo(200));
+        });
+    }
+
+    private static void change(Product product, String change) {
+        switch (change) {
+            case "field" -> product.take();
+            case "embedded" -> product.shelf.aisle = "z";
+            case "element" -> product.tags.add("more");
+            case "replaced collection" -> product.tags = new HashSet<>();
+            case "inside an element" -> product.shelf.boxes.get(0).size = 9;
+            case "child" ->
+                product.offers.stream().filter(offer -> offer.id == 1).forEach(offer -> offer.price = 99);
+            case "orphan" -> product.offers.remove(0);
+            case "queued child" -> {
+                Product.Offer offer = new Product.Offer();
+                offer.id = 3;
+                offer.product = product;
+                product.offers.add(offer);
+            }
+            default -> {
+                product.manual = new Product.Manual();
+                product.manual.id = 1;
+                product.manual.product = product;
+            }
+        }
+    }
+}

@@ -1,0 +1,205 @@
+package io.github.distlock.internal.lock;
+
+import static io.github.distlock.testing.Conditions.finish;
+import static io.github.distlock.testing.Conditions.inThreads;
+import static java.time.Duration.ofSeconds;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.github.distlock.internal.lock.engine.DefaultLockHandle;
+import io.github.distlock.internal.lock.engine.LockEngine;
+import io.github.distlock.lock.DistributedLock;
+import io.github.distlock.lock.LockContext;
+import io.github.distlock.lock.LockHandle;
+import io.github.distlock.lock.LockLostException;
+import io.github.distlock.lock.LockOptions;
+import io.github.distlock.testing.App;
+import io.github.distlock.testing.Database;
+import io.github.distlock.testing.OnRedis;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.UUID;
+import java.util.concurrent.Future;
+import java.util.function.LongToIntFunction;
+import java.util.stream.IntStream;
+import java.util.stream.LongStream;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+import org.springframework.boot.test.system.CapturedOutput;
+import org.springframework.jdbc.core.JdbcTemplate;
+import org.springframework.transaction.PlatformTransactionManager;
+import org.springframework.transaction.TransactionDefinition;
+import org.springframework.transaction.annotation.Transactional;
+import org.springframework.transaction.support.TransactionOperations;
+import org.springframework.transaction.support.TransactionTemplate;
+import org.springframework.util.StringUtils;
+
+class LockTransactionIT extends OnRedis {
+    private App app;
+    private Account account;
+    private Database.Counter counter;
+    private TransactionTemplate outer;
+    private String database;
+
+    @BeforeEach
+    void start() {
+        database = "database=" + UUID.randomUUID();
+        app = app(Database.class, Account.class, database);
+        account = app.get(Account.class);
+        counter = app.get(Database.Counter.class);
+        outer = app.get(TransactionTemplate.class);
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void eightHundredUpdatesLoseNone(boolean insideTheCallersTransaction, CapturedOutput log) {
+        List<App> apps = List.of(app, app(Database.class, Account.class, database));
+        inThreads(8, thread -> {
+            App own = apps.get(thread % 2);
+            TransactionOperations caller = insideTheCallersTransaction
+                    ? own.get(TransactionTemplate.class)
+                    : TransactionOperations.withoutTransaction();
+            IntStream.range(0, 100)
+                    .forEach(i -> caller.executeWithoutResult(
+                            status -> own.get(Account.class).add(() -> {})));
+        });
+        assertThat(counter.read()).isEqualTo(800);
+        assertThat(StringUtils.countOccurrencesOf(log.getAll(), "may be stale"))
+                .isEqualTo(insideTheCallersTransaction ? 2 : 0);
+        awaitNoLocks();
+    }
+
+    @Test
+    void releasesAfterTheCallersTransactionRollsBackAndReentersUntilThen() {
+        outer.executeWithoutResult(status -> {
+            long token = account.add(() -> {});
+            assertThat(redis.keys("lock:*")).containsExactly("lock:account");
+            assertThat(account.add(() -> {})).isEqualTo(token);
+            status.setRollbackOnly();
+        });
+        assertThat(redis.keys("lock:*")).isEmpty();
+        assertThat(counter.read()).isZero();
+    }
+
+    @Test
+    void rollsBackWhenTheKeyIsDeletedDuringTheMethod() {
+        assertThatThrownBy(() -> account.add(() -> redis.call("DEL", "lock:account")))
+                .isInstanceOf(LockLostException.class);
+        assertThat(counter.read()).isZero();
+    }
+
+    @Test
+    void rollsTheCallerBackWhenTheKeyIsDeletedAfterTheMethod() {
+        assertThatThrownBy(() -> outer.executeWithoutResult(status -> {
+                    account.add(() -> {});
+                    redis.call("DEL", "lock:account");
+                }))
+                .isInstanceOf(LockLostException.class);
+        assertThat(counter.read()).isZero();
+    }
+
+    @Test
+    void rollsBackWhenTheStoreIsSilent() {
+        assertThatThrownBy(() -> account.add(redis::freeze))
+                .isInstanceOf(LockLostException.class)
+                .hasMessageContaining("could not be confirmed");
+        assertThat(counter.read()).isZero();
+    }
+
+    @Test
+    void aLossAfterTheCommitIsLoggedAndTheResultKept(CapturedOutput log) {
+        int result = app.locks().<Integer>execute(LockOptions.key("k"), lock -> {
+            int next = outer.execute(status -> counter.increment());
+            redis.call("DEL", "lock:k");
+            return next;
+        });
+        assertThat(result).isOne();
+        assertThat(log).contains("had committed");
+    }
+
+    @Test
+    void closingAnAcquiredHandleNeverDefers() {
+        outer.executeWithoutResult(status -> {
+            app.locks().acquire(LockOptions.key("k")).close();
+            assertThat(redis.keys("lock:*")).isEmpty();
+        });
+    }
+
+    @Test
+    void aHandlePassedThroughTheContextIsCheckedToo() {
+        try (LockHandle handle = app.locks().acquire(LockOptions.key("k"))) {
+            redis.call("DEL", "lock:k");
+            assertThatThrownBy(() -> LockContext.callWith(handle, () -> outer.execute(status -> counter.increment())))
+                    .isInstanceOf(LockLostException.class);
+            assertThatThrownBy(() -> LockContext.callWith(handle, () -> account.add(() -> {})))
+                    .as("under another lock")
+                    .isInstanceOf(LockLostException.class);
+        }
+        assertThat(counter.read()).isZero();
+    }
+
+    @Test
+    void aLockReenteredInANewTransactionIsCheckedThere() {
+        TransactionTemplate apart = new TransactionTemplate(app.get(PlatformTransactionManager.class));
+        apart.setPropagationBehavior(TransactionDefinition.PROPAGATION_REQUIRES_NEW);
+        outer.executeWithoutResult(status -> {
+            app.locks().run(LockOptions.key("account"), lock -> {});
+            assertThatThrownBy(() -> apart.execute(inner -> account.add(() -> redis.call("DEL", "lock:account"))))
+                    .isInstanceOf(LockLostException.class);
+            status.setRollbackOnly();
+        });
+        assertThat(counter.read()).isZero();
+    }
+
+    @Test
+    void aHandleThatWasHandedOnCannotCommit() {
+        App handing = app("distlock.lock.handoff-window=1m");
+        LockOptions key = LockOptions.key("k").waitTime(ofSeconds(60));
+        LockHandle handle = handing.locks().acquire(key);
+        LockEngine engine = handing.engine();
+        Future<Optional<DefaultLockHandle>> next =
+                engine.acquisition(engine.request(key, "test")).start(Map.of(), null);
+        assertThatThrownBy(() -> LockContext.callWith(
+                        handle,
+                        () -> outer.execute(status -> {
+                            handle.close();
+                            return counter.increment();
+                        })))
+                .isInstanceOf(LockLostException.class);
+        assertThat(finish(next).orElseThrow().fencingToken()).isEqualTo(handle.fencingToken() + 1);
+        assertThat(counter.read()).isZero();
+    }
+
+    @Test
+    void theFencedUpdateOfTheManualRefusesAnOlderToken() {
+        JdbcTemplate jdbc = counter.jdbc();
+        jdbc.execute("create table stock as select 'a' as sku, 5 as units, cast(0 as bigint) as fence");
+        long older = account.add(() -> {});
+        long newer = account.add(() -> {});
+        LongToIntFunction deduct = token -> jdbc.update(
+                "update stock set units = units - 1, fence = ? where sku = ? and fence <= ? and units > 0",
+                token,
+                "a",
+                token);
+        assertThat(LongStream.of(newer, older).mapToInt(deduct)).containsExactly(1, 0);
+    }
+
+    static class Account {
+        private final Database.Counter counter;
+
+        Account(Database.Counter counter) {
+            this.counter = counter;
+        }
+
+        @DistributedLock(key = "'account'", waitTime = "60s")
+        @Transactional
+        public long add(Runnable meanwhile) {
+            counter.increment();
+            meanwhile.run();
+            return LockContext.current().fencingToken();
+        }
+    }
+}

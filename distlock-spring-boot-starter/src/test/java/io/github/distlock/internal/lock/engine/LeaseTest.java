@@ -1,0 +1,85 @@
+package io.github.distlock.internal.lock.engine;
+
+import static java.util.concurrent.CompletableFuture.completedFuture;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.mockito.Mockito.mock;
+import static org.mockito.Mockito.verify;
+import static org.mockito.Mockito.when;
+
+import io.github.distlock.internal.Scheduler;
+import io.github.distlock.internal.Timer;
+import io.github.distlock.internal.lock.store.LockRequest;
+import io.github.distlock.internal.lock.store.Owner;
+import io.github.distlock.lock.LockType;
+import java.util.List;
+import java.util.OptionalLong;
+import java.util.concurrent.Future;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.stream.LongStream;
+import org.junit.jupiter.api.Test;
+
+/** A lease of 30 ticks, on a clock that the test moves. */
+class LeaseTest {
+    private final Owner owner = mock(Owner.class);
+    private long now;
+
+    private final Scheduler clock = new Scheduler() {
+        @Override
+        public long now() {
+            return now;
+        }
+
+        @Override
+        public Future<?> at(Timer kind, long instant, Runnable task) {
+            throw new UnsupportedOperationException();
+        }
+
+        @Override
+        public void offload(Runnable task) {
+            throw new UnsupportedOperationException();
+        }
+    };
+
+    @Test
+    void isRenewedOnceAtEachThirdAndAtOnceAfterSilence() {
+        Lease lease = lease(true);
+        assertThat(LongStream.of(9, 10, 10).mapToObj(lease::startRenewalIfDue)).containsExactly(false, true, false);
+        lease.renewalEnded(null);
+        now = 12;
+        assertThat(lease.startRenewalIfDue(now)).isTrue();
+        lease.renewalEnded(OptionalLong.of(42));
+        assertThat(LongStream.of(21, 22).mapToObj(lease::startRenewalIfDue)).containsExactly(false, true);
+    }
+
+    @Test
+    void aLateAnswerDoesNotBringItBack() {
+        Lease lease = lease(true);
+        now = 30;
+        AtomicBoolean told = new AtomicBoolean();
+        lease.whenLost(() -> told.set(true));
+        when(owner.renew(30)).thenReturn(completedFuture(OptionalLong.of(59)));
+        assertThat(lease.extend(30)).isCompletedWithValue(false);
+        assertThat(told).isTrue();
+        assertThat(lease.release(0)).isEmpty();
+        verify(owner).release(0);
+    }
+
+    @Test
+    void aFixedLeaseIsNeitherRenewedNorShortened() {
+        Lease lease = lease(false);
+        when(owner.renew(5)).thenReturn(completedFuture(OptionalLong.of(5)));
+        lease.extend(5);
+        now = 29;
+        assertThat(lease.startRenewalIfDue(now)).isFalse();
+        assertThat(lease.isHeld()).isTrue();
+    }
+
+    private Lease lease(boolean renewed) {
+        LockRequest request = new LockRequest("test", "redis", List.of("k"), LockType.EXCLUSIVE, 1, 0, 30, renewed, 0);
+        return new Lease(
+                new Waiter(1, new LockId("redis", "k"), request, "main", 0),
+                owner,
+                new Owner.Grant(1, 0, 0, 30),
+                clock);
+    }
+}

@@ -1,0 +1,120 @@
+package io.github.distlock.internal.lua;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.junit.jupiter.params.provider.Arguments.arguments;
+
+import io.github.distlock.lua.LuaCall;
+import io.github.distlock.lua.LuaScriptException;
+import io.github.distlock.testing.App;
+import io.github.distlock.testing.OnRedis;
+import java.lang.reflect.Type;
+import java.math.BigDecimal;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.Arguments;
+import org.junit.jupiter.params.provider.MethodSource;
+import org.springframework.core.ParameterizedTypeReference;
+import org.springframework.core.ResolvableType;
+
+class ResultReaderIT extends OnRedis {
+    private final App app = new App(redis);
+
+    enum Size {
+        SMALL
+    }
+
+    record Line(String sku, int units, Optional<Size> size) {}
+
+    @AfterAll
+    void stop() {
+        app.close();
+    }
+
+    static Stream<Arguments> conversions() {
+        Line line = new Line("a", 2, Optional.of(Size.SMALL));
+        return Stream.of(
+                arguments("3.9", double.class, 3.9),
+                arguments("3.9", BigDecimal.class, new BigDecimal("3.9")),
+                arguments("3.9", String.class, "3.9"),
+                arguments("'3.8999999999999999'", double.class, 3.9),
+                arguments("-1/0", double.class, Double.NEGATIVE_INFINITY),
+                arguments("7", double.class, 7.0),
+                arguments("'7'", int.class, 7),
+                arguments("ARGV[1]", long.class, Long.MAX_VALUE),
+                arguments("ARGV[1]", String.class, "9223372036854775807"),
+                arguments("false", boolean.class, false),
+                arguments("nil", boolean.class, false),
+                arguments("nil", Boolean.class, null),
+                arguments("1", boolean.class, true),
+                arguments("redis.call('SET', 'k', 1)", boolean.class, true),
+                arguments("redis.call('PING')", String.class, "PONG"),
+                arguments("redis.call('GET', 'none')", String.class, null),
+                arguments("nil", Long.class, null),
+                arguments("{}", void.class, null),
+                arguments("'\\255\\0'", byte[].class, new byte[] {-1, 0}),
+                arguments("'SMALL'", Size.class, Size.SMALL),
+                arguments("false", generic(Optional.class, Long.class), Optional.empty()),
+                arguments("false", generic(Optional.class, Boolean.class), Optional.of(false)),
+                arguments("{}", generic(List.class, Long.class), List.of()),
+                arguments("nil", generic(List.class, Long.class), List.of()),
+                arguments("{1, false, '3'}", generic(List.class, Long.class), Arrays.asList(1L, null, 3L)),
+                arguments("{'map', 'nil'}", generic(List.class, String.class), List.of("map", "nil")),
+                arguments("{}", generic(Map.class, String.class, Long.class), Map.of()),
+                arguments("{'a', '1'}", generic(Map.class, String.class, Long.class), Map.of("a", 1L)),
+                arguments("{map = {a = 1}}", Map.class, Map.of("a", 1L)),
+                arguments("{ok = true, n = 1}", Map.class, Map.of("ok", true, "n", 1L)),
+                arguments("{'a', 2, 'SMALL'}", Line.class, line),
+                arguments("{{sku = 'a', units = 2, size = 'SMALL'}}", generic(List.class, Line.class), List.of(line)));
+    }
+
+    static Stream<Arguments> losses() {
+        return Stream.of(
+                arguments("3.9", long.class),
+                arguments("2^31", int.class),
+                arguments("tonumber(ARGV[1])", long.class),
+                arguments("tonumber(ARGV[1])", String.class),
+                arguments("ARGV[1]", double.class),
+                arguments("nil", long.class),
+                arguments("2", boolean.class),
+                arguments("'\\255'", String.class),
+                arguments("'LARGE'", Size.class),
+                arguments("{1}", long.class),
+                arguments("1", List.class),
+                arguments("{'a'}", Map.class),
+                arguments("{'a', 1, 'a', 2}", Map.class),
+                arguments("{'a', 2}", Line.class),
+                arguments("{sku = 'a', units = 2, colour = 1}", Line.class),
+                arguments("{redis.pcall('NONE')}", List.class));
+    }
+
+    @ParameterizedTest
+    @MethodSource("conversions")
+    void convertsByTheDeclaredType(String value, Type type, Object expected) {
+        assertThat(read(value, type)).isEqualTo(expected);
+    }
+
+    @ParameterizedTest
+    @MethodSource("losses")
+    void aConversionThatWouldLoseSomethingThrows(String value, Type type) {
+        assertThatThrownBy(() -> read(value, type))
+                .isInstanceOf(LuaScriptException.class)
+                .hasMessageContaining("does not fit");
+    }
+
+    private Object read(String value, Type type) {
+        return app.lua()
+                .execute(
+                        LuaCall.source("return " + value).args(Long.MAX_VALUE),
+                        ParameterizedTypeReference.<Object>forType(type));
+    }
+
+    private static Type generic(Class<?> type, Class<?>... arguments) {
+        return ResolvableType.forClassWithGenerics(type, arguments).getType();
+    }
+}
