@@ -25,7 +25,7 @@ final class Report {
     }
 
     void add(String workload, Map<String, List<Round>> results) {
-        table(workload, "", "calls/s", "range", "p50, ms", "p99, ms", "sent", "run", "even threads, %", "time-outs");
+        table(workload, "", "calls/s", "range", "p50, ms", "p99, ms", "sent", "run", "first client, %", "time-outs");
         Map<String, Double> medians = new LinkedHashMap<>();
         results.forEach((name, rounds) -> {
             ToDoubleFunction<ToDoubleFunction<Round>> median =

@@ -35,12 +35,14 @@ import org.springframework.context.annotation.Configuration;
 import org.springframework.context.annotation.DependsOn;
 import org.springframework.context.annotation.Fallback;
 import org.springframework.context.annotation.Import;
+import org.springframework.context.annotation.Lazy;
 import org.springframework.core.env.Environment;
 import org.springframework.core.io.ResourceLoader;
 
 /**
  * The client, the engine and the templates. Each depends on the one before, so the client closes last. The templates
  * are fallbacks: an application's own one is injected in their place, and can still have ours injected into it.
+ * Those for locks and scripts are never lazy, since their first use may come during shutdown.
  */
 @Configuration(proxyBeanMethods = false)
 @Conditional(Enabled.class)
@@ -125,6 +127,7 @@ class CoreConfiguration {
 
     @Bean
     @Fallback
+    @Lazy(false)
     LockTemplate distlockLockTemplate(LockEngine engine, BlockingLocks locks, Transactions transactions) {
         return new DefaultLockTemplate(engine, locks, transactions);
     }
@@ -143,6 +146,7 @@ class CoreConfiguration {
 
     @Bean
     @Fallback
+    @Lazy(false)
     LuaTemplate distlockLuaTemplate(ScriptRunner runner) {
         return new DefaultLuaTemplate(runner);
     }

@@ -3,7 +3,7 @@ package io.github.distlock.lock;
 import java.time.Duration;
 import java.util.List;
 
-/** One owner's hold on one or more keys. Safe to use and to close from any thread. */
+/** One call's lock on one or more keys. It is safe to use and to close from any thread. */
 public interface LockHandle extends AutoCloseable {
 
     /** The keys, without the prefix, in the order in which they were taken. */

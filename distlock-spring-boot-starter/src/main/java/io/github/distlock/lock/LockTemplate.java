@@ -27,8 +27,8 @@ public interface LockTemplate {
     void run(LockOptions options, Consumer<LockHandle> body);
 
     /**
-     * Takes the lock until the handle is closed. The handle is its own owner: it is never re-entered, and it is not
-     * tied to a thread or a transaction.
+     * Takes the lock until the handle is closed. The lock belongs to the handle, not to a thread or a transaction, so
+     * no call re-enters it.
      *
      * @throws LockBusyException if the lock stays busy
      */

@@ -37,6 +37,7 @@ class SimulationTest {
     void theGuaranteesHoldAfterEveryStep() {
         Long only = Long.getLong("simulation.seed");
         (only == null ? LongStream.rangeClosed(1, Long.getLong("simulation.schedules", 10_000)) : LongStream.of(only))
+                .parallel()
                 .forEach(SimulationTest::run);
     }
 

@@ -18,8 +18,9 @@ import java.util.concurrent.atomic.AtomicInteger;
 /** Child processes that end with the test JVM, and ports for them. */
 public final class Processes {
     private static final Set<Process> STARTED = ConcurrentHashMap.newKeySet();
-    private static final AtomicInteger NEXT_PORT =
-            new AtomicInteger(ThreadLocalRandom.current().nextInt(10_000));
+    /** Test runs that share a machine each get their own {@code ports.offset}, below 10,000. */
+    private static final AtomicInteger NEXT_PORT = new AtomicInteger(
+            Integer.getInteger("ports.offset", ThreadLocalRandom.current().nextInt(10_000)));
 
     static {
         Runtime.getRuntime().addShutdownHook(new Thread(() -> STARTED.forEach(Process::destroyForcibly)));

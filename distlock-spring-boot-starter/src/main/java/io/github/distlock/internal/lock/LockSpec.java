@@ -111,7 +111,7 @@ record LockSpec(
         if (Arrays.stream(fallback.getAnnotations())
                 .anyMatch(annotation -> annotation.annotationType().getName().startsWith("io.github.distlock."))) {
             throw new SetupException(
-                    "the fallback '" + name + "' has a distlock annotation, but is called past the proxy",
+                    "the fallback '" + name + "' has a distlock annotation, but is not called through the proxy",
                     "Move that work to another bean");
         }
         ReflectionUtils.makeAccessible(fallback);

@@ -91,7 +91,7 @@ public final class Invocation {
         return value;
     }
 
-    /** Calls another method of the bean, past its proxy, with the same arguments. */
+    /** Calls another method of the bean, not through its proxy, with the same arguments. */
     public @Nullable Object invoke(Method other) {
         try {
             return other.invoke(target, args);

@@ -9,8 +9,8 @@ import io.github.distlock.internal.Futures;
 import io.github.distlock.internal.Scheduler;
 import io.github.distlock.internal.Timer;
 import io.github.distlock.internal.redisson.CommandConnection;
+import io.github.distlock.internal.redisson.RedisErrors;
 import io.github.distlock.internal.redisson.RedisServer;
-import java.io.IOException;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
@@ -81,7 +81,7 @@ final class PipelinedConnection {
         synchronized (this) {
             open = connection;
         }
-        broken(open, new IOException("the application has shut down"), State.CLOSED);
+        broken(open, RedisErrors.of("the application has shut down"), State.CLOSED);
     }
 
     /** Picks the next step under the lock, to be run outside it. */
@@ -126,7 +126,7 @@ final class PipelinedConnection {
                     next = opened::reset;
                 }
             }
-            opened.whenClosed(() -> broken(opened, new IOException("the connection was closed"), State.DISCONNECTED));
+            opened.whenClosed(() -> broken(opened, RedisErrors.of("the connection was closed"), State.DISCONNECTED));
             next.run();
         });
     }
@@ -203,7 +203,7 @@ final class PipelinedConnection {
         steps.forEach(Runnable::run);
     }
 
-    private IOException silence() {
-        return new IOException("no answer from " + server);
+    private Throwable silence() {
+        return RedisErrors.of("no answer from " + server);
     }
 }

@@ -10,7 +10,6 @@ import io.github.distlock.internal.Timer;
 import io.github.distlock.internal.redisson.RedisErrors;
 import io.github.distlock.internal.redisson.RedisServer;
 import io.github.distlock.internal.redisson.Topology;
-import java.io.IOException;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -121,7 +120,7 @@ public final class Redis implements AutoCloseable {
         if (closed) {
             call.giveUp(new IllegalStateException("the application has shut down"));
         } else if (server == null || server.isGone()) {
-            retry(call, requireNonNullElse(topology.connectFailure(), new IOException("no master is known")));
+            retry(call, requireNonNullElse(topology.connectFailure(), RedisErrors.of("no master is known")));
         } else {
             connection(new Route(server, call.connection())).add(call);
         }

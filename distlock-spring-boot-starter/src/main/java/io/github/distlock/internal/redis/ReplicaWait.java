@@ -5,7 +5,6 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import io.github.distlock.internal.Scheduler;
 import io.github.distlock.internal.redisson.CommandConnection;
 import io.github.distlock.internal.redisson.RedisErrors;
-import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -55,8 +54,8 @@ final class ReplicaWait {
         });
     }
 
-    static IOException shortfall(long acknowledged, long needed) {
-        return new IOException("only " + acknowledged + " of " + needed
+    static Throwable shortfall(long acknowledged, long needed) {
+        return RedisErrors.of("only " + acknowledged + " of " + needed
                 + " replicas confirmed the write (see distlock.lock.min-replicas)");
     }
 

@@ -1,4 +1,4 @@
-/** The one road to Redis: scripts, slots, deadlines, grouping and replica waits. */
+/** The one road to Redis: scripts, slots, deadlines, pipelines and replica waits. */
 @NullMarked
 package io.github.distlock.internal.redis;
 

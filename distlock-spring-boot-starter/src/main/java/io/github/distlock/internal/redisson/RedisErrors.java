@@ -1,6 +1,7 @@
 package io.github.distlock.internal.redisson;
 
 import org.redisson.client.RedisAskException;
+import org.redisson.client.RedisException;
 import org.redisson.client.RedisNoScriptException;
 import org.redisson.client.RedisRedirectException;
 
@@ -8,6 +9,11 @@ import org.redisson.client.RedisRedirectException;
 public final class RedisErrors {
 
     private RedisErrors() {}
+
+    /** A failure that we found ourselves, of the type that Redisson gives its own. It becomes the cause of what callers get. */
+    public static Throwable of(String message) {
+        return new RedisException(message);
+    }
 
     /** The server's words, without the channel and the command that Redisson appends. */
     public static String text(Throwable error) {

@@ -14,6 +14,8 @@ import io.github.distlock.lock.LockContext;
 import io.github.distlock.lock.LockHandle;
 import io.github.distlock.lock.LockOptions;
 import io.github.distlock.lock.LockTemplate;
+import io.github.distlock.lua.LuaCall;
+import io.github.distlock.lua.LuaTemplate;
 import io.github.distlock.testing.App;
 import io.github.distlock.testing.Conditions;
 import io.github.distlock.testing.OnRedis;
@@ -28,6 +30,8 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Future;
 import org.junit.jupiter.api.Test;
 import org.springframework.beans.factory.DisposableBean;
+import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.beans.factory.annotation.Autowired;
 import org.springframework.beans.factory.annotation.Value;
 import org.springframework.boot.LazyInitializationBeanFactoryPostProcessor;
 import org.springframework.context.Lifecycle;
@@ -121,6 +125,32 @@ class ShutdownIT extends OnRedis {
         holdsFor(ofMillis(300), () -> assertThat(late).isNotDone());
         next.close();
         finish(late);
+    }
+
+    @Test
+    void aLazyApplicationFindsTheTemplatesFromADestroyMethod() {
+        App.Setup lazy =
+                context -> context.addBeanFactoryPostProcessor(new LazyInitializationBeanFactoryPostProcessor());
+        App app = app(lazy, LateUser.class);
+        LateUser user = app.get(LateUser.class);
+        app.close();
+        assertThat(user.answers()).containsExactly(7L);
+    }
+
+    record LateUser(ObjectProvider<LockTemplate> locks, ObjectProvider<LuaTemplate> lua, List<Long> answers)
+            implements DisposableBean {
+        @Autowired
+        LateUser(ObjectProvider<LockTemplate> locks, ObjectProvider<LuaTemplate> lua) {
+            this(locks, lua, new ArrayList<>());
+        }
+
+        @Override
+        public void destroy() {
+            locks.getObject()
+                    .run(
+                            LockOptions.key("k"),
+                            lock -> answers.add(lua.getObject().execute(LuaCall.source("return 7"), Long.class)));
+        }
     }
 
     @Test

@@ -26,6 +26,7 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
+import org.redisson.client.RedisException;
 
 /** A call runs at most once, and says so when its outcome is unknown. */
 class DeliveryIT extends OnRedis {
@@ -46,7 +47,10 @@ class DeliveryIT extends OnRedis {
         LuaTemplate through = app(relay).lua();
         through.execute(DEDUCT, long.class);
         relay.loseNextReplyTo("stock");
-        assertThatThrownBy(() -> through.execute(DEDUCT, long.class)).isInstanceOf(OutcomeUnknownException.class);
+        // Spring's retry also matches on causes, and a rule for IOException must not repeat this script.
+        assertThatThrownBy(() -> through.execute(DEDUCT, long.class))
+                .isInstanceOf(OutcomeUnknownException.class)
+                .hasCauseInstanceOf(RedisException.class);
         assertThat(through.execute(DEDUCT.requestId("first"), long.class)).isEqualTo(12);
         relay.loseNextReplyTo("stock");
         assertThat(through.execute(DEDUCT.requestId("second"), long.class)).isEqualTo(11);

@@ -82,7 +82,7 @@ public final class LockEngine {
                 ask(waiter);
             }
         });
-        waiter.moveTo(Waiter.State.QUEUED, () -> {
+        waiter.enter(Waiter.State.QUEUED, () -> {
             timeUp.cancel(false);
             queues.leaveFromBehind(waiter);
         });
@@ -106,7 +106,7 @@ public final class LockEngine {
                 scheduler.after(Timer.NEXT_WAITER, 0, () -> leaveFront(waiter));
             }
         });
-        waiter.moveTo(Waiter.State.ASKING, owner::withdraw);
+        waiter.enter(Waiter.State.ASKING, owner::withdraw);
     }
 
     private void granted(Waiter waiter, Owner owner, Owner.Grant grant) {

@@ -69,32 +69,33 @@ final class Waiter {
 
     /** False if it had already ended. */
     boolean end(Optional<Holder> holder) {
-        return moveTo(State.ENDED, () -> {}) && outcome.complete(holder);
+        return moveTo(State.ENDED, () -> outcome.complete(holder), () -> {});
     }
 
     void fail(Throwable failure) {
-        if (moveTo(State.ENDED, () -> {})) {
-            outcome.completeExceptionally(failure);
+        moveTo(State.ENDED, () -> outcome.completeExceptionally(failure), () -> {});
+    }
+
+    /** @param stop stops the work of that state. It runs when the waiter leaves the state, or now if it has passed it. */
+    void enter(State next, Runnable stop) {
+        if (!moveTo(next, () -> {}, stop)) {
+            stop.run();
         }
     }
 
-    /**
-     * The one transition. It tells whether the waiter moved, which it does not if it is already that far.
-     *
-     * @param onExit stops the work of that state. It runs when the waiter leaves the state, or now if it has passed it.
-     */
-    boolean moveTo(State next, Runnable onExit) {
-        boolean moves;
-        Runnable due = onExit;
+    /** The one transition. It does nothing, and returns false, if the waiter is already that far. */
+    private boolean moveTo(State next, Runnable onEntry, Runnable onExit) {
+        Runnable left;
         synchronized (this) {
-            moves = next.compareTo(state) > 0;
-            if (moves) {
-                due = exit;
-                exit = onExit;
-                state = next;
+            if (next.compareTo(state) <= 0) {
+                return false;
             }
+            left = exit;
+            exit = onExit;
+            state = next;
         }
-        due.run();
-        return moves;
+        onEntry.run();
+        left.run();
+        return true;
     }
 }

@@ -2,17 +2,17 @@ package io.github.distlock.internal.lock.engine;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.mockito.Mockito.mock;
-import static org.mockito.Mockito.verify;
-import static org.mockito.Mockito.when;
 
 import io.github.distlock.internal.Scheduler;
 import io.github.distlock.internal.Timer;
 import io.github.distlock.internal.lock.store.LockRequest;
 import io.github.distlock.internal.lock.store.Owner;
 import io.github.distlock.lock.LockType;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.OptionalLong;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.LongStream;
@@ -20,7 +20,31 @@ import org.junit.jupiter.api.Test;
 
 /** A lease of 30 ticks, on a clock that the test moves. */
 class LeaseTest {
-    private final Owner owner = mock(Owner.class);
+    private final List<Long> released = new ArrayList<>();
+    /** Its store always has the lock, for as long as it is asked to. */
+    private final Owner owner = new Owner() {
+        @Override
+        public CompletableFuture<Optional<Grant>> acquire(long waitUntil, long deadline) {
+            throw new UnsupportedOperationException();
+        }
+
+        @Override
+        public void withdraw() {
+            throw new UnsupportedOperationException();
+        }
+
+        @Override
+        public CompletableFuture<OptionalLong> renew(long lease) {
+            return completedFuture(OptionalLong.of(now + lease));
+        }
+
+        @Override
+        public CompletableFuture<Release> release(long keep) {
+            released.add(keep);
+            return completedFuture(Release.DONE);
+        }
+    };
+
     private long now;
 
     private final Scheduler clock = new Scheduler() {
@@ -57,17 +81,15 @@ class LeaseTest {
         now = 30;
         AtomicBoolean told = new AtomicBoolean();
         lease.whenLost(() -> told.set(true));
-        when(owner.renew(30)).thenReturn(completedFuture(OptionalLong.of(59)));
         assertThat(lease.extend(30)).isCompletedWithValue(false);
         assertThat(told).isTrue();
         assertThat(lease.release(0)).isEmpty();
-        verify(owner).release(0);
+        assertThat(released).as("the store is told all the same").containsExactly(0L);
     }
 
     @Test
     void aFixedLeaseIsNeitherRenewedNorShortened() {
         Lease lease = lease(false);
-        when(owner.renew(5)).thenReturn(completedFuture(OptionalLong.of(5)));
         lease.extend(5);
         now = 29;
         assertThat(lease.startRenewalIfDue(now)).isFalse();
