@@ -234,6 +234,7 @@
               <goals>
                 <goal>verify</goal>
               </goals>
+              <parallelThreads>2</parallelThreads>
               <streamLogsOnFailures>true</streamLogsOnFailures>
             </configuration>
           </plugin>

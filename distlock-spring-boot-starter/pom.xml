@@ -211,7 +211,15 @@
           </annotationProcessorPaths>
         </configuration>
       </plugin>
-      <!-- mvn test runs the classes named *Test, which start no server. mvn verify adds those named *IT. -->
+      <!-- mvn test runs the classes named *Test, which start no server. Short runs are faster with one JIT compiler. -->
+      <plugin>
+        <artifactId>maven-surefire-plugin</artifactId>
+        <configuration>
+          <forkCount>2</forkCount>
+          <argLine>${argLine} -XX:TieredStopAtLevel=1 -Dfork=${surefire.forkNumber}</argLine>
+        </configuration>
+      </plugin>
+      <!-- mvn verify adds those named *IT, one at a time. -->
       <plugin>
         <artifactId>maven-failsafe-plugin</artifactId>
         <executions>

@@ -18,9 +18,9 @@ import java.util.concurrent.atomic.AtomicInteger;
 /** Child processes that end with the test JVM, and ports for them. */
 public final class Processes {
     private static final Set<Process> STARTED = ConcurrentHashMap.newKeySet();
-    /** Test runs that share a machine each get their own {@code ports.offset}, below 10,000. */
+    /** Surefire's two JVMs start far apart, so that one does not take a port that the other has just found free. */
     private static final AtomicInteger NEXT_PORT = new AtomicInteger(
-            Integer.getInteger("ports.offset", ThreadLocalRandom.current().nextInt(10_000)));
+            5_000 * Integer.getInteger("fork", 0) + ThreadLocalRandom.current().nextInt(2_500));
 
     static {
         Runtime.getRuntime().addShutdownHook(new Thread(() -> STARTED.forEach(Process::destroyForcibly)));
