@@ -54,10 +54,9 @@ class FaultRunIT {
         List<Client> clients = new ArrayList<>();
         try (Deployment deployment = Deployment.of(topology)) {
             IntStream.range(0, 3).forEach(i -> clients.add(new Client(deployment, history, seed + 10L * i)));
-            long end = System.nanoTime() + time.toNanos();
-            freezeAHolderPastItsLease(pick(clients, random), history);
-            int faults = 1;
-            for (; System.nanoTime() < end; faults++) {
+            freezeAHolderPastItsLease(clients.get(0), history);
+            int faults = 0;
+            for (long end = System.nanoTime() + time.toNanos(); System.nanoTime() < end; faults++) {
                 Fault fault = Fault.values()[faults % Fault.values().length];
                 Client holder = pick(clients, random);
                 Runnable goOn = holder.catchHolding();

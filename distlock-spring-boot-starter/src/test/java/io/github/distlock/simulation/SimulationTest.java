@@ -1,6 +1,8 @@
 package io.github.distlock.simulation;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.catchThrowable;
+import static org.assertj.core.api.Assertions.fail;
 
 import ch.qos.logback.classic.Level;
 import ch.qos.logback.classic.Logger;
@@ -38,7 +40,12 @@ class SimulationTest {
         Long only = Long.getLong("simulation.seed");
         (only == null ? LongStream.rangeClosed(1, Long.getLong("simulation.schedules", 10_000)) : LongStream.of(only))
                 .parallel()
-                .forEach(SimulationTest::run);
+                .filter(seed -> catchThrowable(() -> new Schedule(seed).run()) != null)
+                .findFirst()
+                .ifPresent(seed -> {
+                    run(seed);
+                    fail("Seed %d failed, but passed when it was replayed", seed);
+                });
     }
 
     @Test
