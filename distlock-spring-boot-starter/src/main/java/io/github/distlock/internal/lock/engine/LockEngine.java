@@ -84,7 +84,10 @@ public final class LockEngine {
         });
         waiter.enter(Waiter.State.QUEUED, () -> {
             timeUp.cancel(false);
-            queues.leaveFromBehind(waiter);
+            // A hand-off has taken it out already, and the queues' monitor is what a hot key contends for.
+            if (!waiter.isAnswered()) {
+                queues.leaveFromBehind(waiter);
+            }
         });
     }
 

@@ -67,6 +67,11 @@ final class Waiter {
         outcome.whenComplete(listener);
     }
 
+    /** Whether it has ended, other than in a failure. */
+    boolean isAnswered() {
+        return outcome.isDone() && !outcome.isCompletedExceptionally();
+    }
+
     /** False if it had already ended. */
     boolean end(Optional<Holder> holder) {
         return moveTo(State.ENDED, () -> outcome.complete(holder), () -> {});
