@@ -15,6 +15,8 @@
   <properties>
     <!-- For the tests. On two cores JDK 17 would give each asynchronous task a thread of its own, as no server does. -->
     <argLine>-Djava.util.concurrent.ForkJoinPool.common.parallelism=3</argLine>
+    <!-- How many classes named *IT run at a time. -->
+    <it.forks>1</it.forks>
   </properties>
 
   <dependencies>
@@ -219,9 +221,13 @@
           <argLine>${argLine} -XX:TieredStopAtLevel=1 -Dfork=${surefire.forkNumber}</argLine>
         </configuration>
       </plugin>
-      <!-- mvn verify adds those named *IT, one at a time. -->
+      <!-- mvn verify adds those named *IT. -->
       <plugin>
         <artifactId>maven-failsafe-plugin</artifactId>
+        <configuration>
+          <forkCount>${it.forks}</forkCount>
+          <argLine>${argLine} -Dfork=${surefire.forkNumber}</argLine>
+        </configuration>
         <executions>
           <execution>
             <goals>

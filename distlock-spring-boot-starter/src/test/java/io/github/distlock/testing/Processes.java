@@ -18,7 +18,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 /** Child processes that end with the test JVM, and ports for them. */
 public final class Processes {
     private static final Set<Process> STARTED = ConcurrentHashMap.newKeySet();
-    /** Surefire's two JVMs start far apart, so that one does not take a port that the other has just found free. */
+    /** Two test JVMs start far apart, so that one does not take a port that the other has just found free. */
     private static final AtomicInteger NEXT_PORT = new AtomicInteger(
             5_000 * Integer.getInteger("fork", 0) + ThreadLocalRandom.current().nextInt(2_500));
 
