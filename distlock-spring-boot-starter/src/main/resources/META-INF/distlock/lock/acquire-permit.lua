@@ -1,11 +1,11 @@
 -- Takes one of several permits. Safe to repeat.
 -- KEYS: lock
 -- ARGV: owner, lease in ms, permits
--- Reply: {replicas, 1, 0, permit}, or {0, 0, ms until one expires, 0}
+-- Reply: {1, 0, permit}, or {0, ms until one expires, 0}
 local lock, owner, lease, limit = KEYS[1], ARGV[1], tonumber(ARGV[2]), tonumber(ARGV[3])
 local ttl = redis.call('PTTL', lock)
 if ttl ~= -2 and redis.call('HGET', lock, 'mode') ~= 'permits' then
-  return {0, 0, ttl, 0}
+  return {0, ttl, 0}
 end
 local now = millis()
 local permits, first = live_shares(lock, now)
@@ -16,14 +16,13 @@ if not permit then
     taken[index], count = true, count + 1
   end
   if count >= limit then
-    return {0, 0, first - now, 0}
+    return {0, first - now, 0}
   end
   permit = 0
   while taken[permit] do
     permit = permit + 1
   end
 end
-local needed = replicas()
 redis.call('HSET', lock, 'mode', 'permits', owner, text(now + lease) .. ':' .. permit)
 outlast(lock, lease)
-return {needed, 1, 0, permit}
+return {1, 0, permit}

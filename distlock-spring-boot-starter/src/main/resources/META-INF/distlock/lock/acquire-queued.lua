@@ -3,7 +3,7 @@
 -- Readers keep their tickets to themselves, since nobody waits behind a waiting reader.
 -- KEYS: lock, counter, queue
 -- ARGV: owner, lease in ms, 'read' or 'write', ticket or 0, how many ms a waiter counts without asking again or 0
--- Reply: {replicas, 1, token number or 0 for a reader, 0}, or {0, 0, ms until it is worth asking again, ticket}
+-- Reply: {1, token number or 0 for a reader, 0}, or {0, ms until it is worth asking again, ticket}
 local lock, counter, queue = KEYS[1], KEYS[2], KEYS[3]
 local owner, lease, reads, patience = ARGV[1], tonumber(ARGV[2]), ARGV[3] == 'read', tonumber(ARGV[5])
 local ticket = tonumber(redis.call('ZSCORE', queue, owner) or ARGV[4])
@@ -36,11 +36,11 @@ if redis.call('HEXISTS', lock, owner) == 0 then
       redis.call('ZADD', queue, text(ticket), owner, text(-(now + patience)), owner .. ':alive')
       redis.call('PEXPIRE', queue, patience)
     end
-    return {0, 0, wait, ticket}
+    return {0, wait, ticket}
   end
 end
 
-local needed, number = replicas(), 0
+local number = 0
 if reads then
   redis.call('HSET', lock, 'mode', 'read', owner, text(now + lease) .. ':0')
 else
@@ -49,4 +49,4 @@ else
   redis.call('HSET', lock, owner, '1')
 end
 outlast(lock, lease)
-return {needed, 1, number, 0}
+return {1, number, 0}

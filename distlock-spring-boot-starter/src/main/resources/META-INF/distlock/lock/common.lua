@@ -25,7 +25,7 @@ local function parse_share(value)
   return tonumber(expiry), tonumber(permit)
 end
 
--- Always writes, and never shortens.
+-- Never shortens.
 local function outlast(lock, lease)
   redis.call('PEXPIRE', lock, text(math.max(lease, redis.call('PTTL', lock))))
 end

@@ -1,10 +1,10 @@
 -- Frees a lock whoever has it.
 -- KEYS: lock
 -- ARGV: channel, whether this is a cluster
--- Reply: {0, 1 if it was held}
+-- Reply: {1 if it was held}
 if redis.call('HLEN', KEYS[1]) == 0 then
-  return {0, 0}
+  return {0}
 end
 redis.call('DEL', KEYS[1])
 announce(ARGV[1], ARGV[2])
-return {0, 1}
+return {1}

@@ -2,12 +2,12 @@
 -- A repeat sends more, which loses nothing.
 -- KEYS: segment
 -- ARGV: the taker's index, the units wanted
--- Reply: {replicas, the total}, or {0} if the segment is gone
+-- Reply: {the total}, or {} if the segment is gone
 local units = tonumber(redis.call('HGET', KEYS[1], 'units'))
 if not units then
-  return {0}
+  return {}
 end
-local needed, given, out = replicas(), math.min(units, tonumber(ARGV[2])), 'out:' .. ARGV[1]
+local given, out = math.min(units, tonumber(ARGV[2])), 'out:' .. ARGV[1]
 redis.call('HINCRBY', KEYS[1], out, string.format('%.0f', given))
 redis.call('HSET', KEYS[1], 'units', string.format('%.0f', units - given))
-return {needed, redis.call('HGET', KEYS[1], out)}
+return {redis.call('HGET', KEYS[1], out)}

@@ -1,14 +1,13 @@
 -- Marks an item as deleted before its segments go, and removes it after. Safe to repeat.
 -- KEYS: item
 -- ARGV: generation, 'mark' or 'remove'
--- Reply: {replicas}
+-- Reply: {}
 if redis.call('HGET', KEYS[1], 'generation') ~= ARGV[1] then
-  return {0}
+  return {}
 end
-local needed = replicas()
 if ARGV[2] == 'mark' then
   redis.call('HSET', KEYS[1], 'deleted', 1)
 else
   redis.call('DEL', KEYS[1])
 end
-return {needed}
+return {}

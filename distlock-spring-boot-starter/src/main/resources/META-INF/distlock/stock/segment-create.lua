@@ -1,9 +1,8 @@
 -- Safe to repeat.
 -- KEYS: segment
 -- ARGV: its units, the units of the whole item
--- Reply: {replicas}
-local needed = replicas()
+-- Reply: {}
 redis.call('HSETNX', KEYS[1], 'units', ARGV[1])
 redis.call('HSETNX', KEYS[1], 'loaded', ARGV[2])
 redis.call('HINCRBY', KEYS[1], 'version', 1)
-return {needed}
+return {}

@@ -39,6 +39,7 @@ class OptionValuesTest {
                 LuaCall.script("a"),
                 LuaCall.script("b"),
                 LuaCall.source("a"),
+                call.waitForReplicas(false),
                 call.keys("k"),
                 call.args("k"),
                 call.args("k", 1),

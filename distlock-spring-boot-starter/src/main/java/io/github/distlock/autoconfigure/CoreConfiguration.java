@@ -138,7 +138,7 @@ class CoreConfiguration {
         DistlockProperties.Lua lua = settings.distlock().lua();
         return new ScriptRunner(
                 redis,
-                new LuaSettings(lua.timeout(), lua.receiptTtl(), lua.maxSteps()),
+                new LuaSettings(lua.timeout(), lua.receiptTtl(), lua.maxSteps(), lua.waitForReplicas()),
                 resources,
                 scheduler,
                 telemetry);
@@ -158,6 +158,7 @@ class CoreConfiguration {
                 redis,
                 settings.distlock().stock().orderTtl(),
                 settings.distlock().lua().timeout(),
+                settings.distlock().stock().waitForReplicas(),
                 scheduler);
     }
 

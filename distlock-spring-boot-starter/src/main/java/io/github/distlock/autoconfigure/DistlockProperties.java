@@ -47,7 +47,7 @@ public record DistlockProperties(
      * @param attemptTimeout How long one request to the store may take.
      * @param handoffWindow How long after a grant it may be handed to local waiters. 0 turns that off.
      * @param shutdownTimeout How long holders get to finish at shutdown.
-     * @param minReplicas How many replicas must have a grant before it counts. Without it, all that are connected.
+     * @param minReplicas How many replicas must have a write before it counts. Without it, all that are connected.
      */
     public record Lock(
             @DefaultValue("redis") String store,
@@ -65,18 +65,43 @@ public record DistlockProperties(
      * @param timeout How long a script, a stock call or the storing of a result may take.
      * @param receiptTtl How long the answer to a requestId is kept.
      * @param maxSteps The loop rounds and function calls that a script may make. A command counts as 25.
+     * @param waitForReplicas Whether a script's answer waits until the replicas have its writes.
      */
     public record Lua(
             @DefaultValue("3s") Duration timeout,
             @DefaultValue("10m") Duration receiptTtl,
-            @DefaultValue("1000000") long maxSteps) {}
+            @DefaultValue("1000000") long maxSteps,
+            @DefaultValue("true") boolean waitForReplicas) {
+
+        /** The constructor that properties are bound to. */
+        @ConstructorBinding
+        public Lua {}
+
+        /** Waits for replicas. */
+        public Lua(Duration timeout, Duration receiptTtl, long maxSteps) {
+            this(timeout, receiptTtl, maxSteps, true);
+        }
+    }
 
     /**
      * Segmented stock.
      *
      * @param orderTtl How long an order is remembered, and so deducts once and can be refunded.
+     * @param waitForReplicas Whether a stock call's answer waits until the replicas have its writes.
      */
-    public record Stock(@DefaultValue("7d") Duration orderTtl) {}
+    public record Stock(
+            @DefaultValue("7d") Duration orderTtl,
+            @DefaultValue("true") boolean waitForReplicas) {
+
+        /** The constructor that properties are bound to. */
+        @ConstructorBinding
+        public Stock {}
+
+        /** Waits for replicas. */
+        public Stock(Duration orderTtl) {
+            this(orderTtl, true);
+        }
+    }
 
     /**
      * The redlock store.

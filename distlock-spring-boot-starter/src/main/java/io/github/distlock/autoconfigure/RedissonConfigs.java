@@ -43,6 +43,7 @@ final class RedissonConfigs {
                 config.useSingleServer()
                         .setAddress(connection.urls()[0])
                         .setDatabase(connection.database())
+                        .setDnsMonitoringInterval(TOPOLOGY_SCAN_MILLIS)
                         .setConnectionPoolSize(pool.size())
                         .setConnectionMinimumIdleSize(pool.minIdle())
                         .setSubscriptionConnectionPoolSize(pool.subscriptionSize());

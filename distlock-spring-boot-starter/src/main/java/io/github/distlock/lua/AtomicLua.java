@@ -50,4 +50,10 @@ public @interface AtomicLua {
 
     /** Refuses writes, which makes the call safe to send again. */
     boolean readOnly() default false;
+
+    /**
+     * False answers before the replicas have the script's writes, so a failover can forget them. That suits a rate limiter
+     * or a counter.
+     */
+    boolean waitForReplicas() default true;
 }

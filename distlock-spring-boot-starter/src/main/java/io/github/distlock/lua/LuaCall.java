@@ -24,6 +24,7 @@ public final class LuaCall {
     private final @Nullable String requestId;
     private final boolean rollback;
     private final boolean readOnly;
+    private final boolean waitForReplicas;
 
     private LuaCall(
             @Nullable String script,
@@ -32,7 +33,8 @@ public final class LuaCall {
             List<?> args,
             @Nullable String requestId,
             boolean rollback,
-            boolean readOnly) {
+            boolean readOnly,
+            boolean waitForReplicas) {
         this.script = script;
         this.source = source;
         this.keys = keys;
@@ -40,44 +42,50 @@ public final class LuaCall {
         this.requestId = requestId;
         this.rollback = rollback;
         this.readOnly = readOnly;
+        this.waitForReplicas = waitForReplicas;
     }
 
     /** {@code "a/b"} for {@code classpath:lua/a/b.lua}, or any Spring resource location. */
     public static LuaCall script(String name) {
         Assert.hasText(name, "The script's name must not be blank");
-        return new LuaCall(name, null, List.of(), List.of(), null, true, false);
+        return new LuaCall(name, null, List.of(), List.of(), null, true, false, true);
     }
 
     /** Inline Lua. Pass values as {@link #args}; never build them into the text. */
     public static LuaCall source(String text) {
         Assert.hasText(text, "The script's source must not be blank");
-        return new LuaCall(null, text, List.of(), List.of(), null, true, false);
+        return new LuaCall(null, text, List.of(), List.of(), null, true, false, true);
     }
 
     /** Sets {@code KEYS}. A collection or array spreads. */
     public LuaCall keys(Object... keys) {
-        return new LuaCall(script, source, copy("keys", keys), args, requestId, rollback, readOnly);
+        return new LuaCall(script, source, copy("keys", keys), args, requestId, rollback, readOnly, waitForReplicas);
     }
 
     /** Sets {@code ARGV}. A collection or array spreads, except {@code byte[]}. */
     public LuaCall args(Object... args) {
-        return new LuaCall(script, source, keys, copy("args", args), requestId, rollback, readOnly);
+        return new LuaCall(script, source, keys, copy("args", args), requestId, rollback, readOnly, waitForReplicas);
     }
 
     /** Makes the call safe to send again. */
     public LuaCall requestId(String requestId) {
         Assert.hasText(requestId, "requestId must not be null or blank");
-        return new LuaCall(script, source, keys, args, requestId, rollback, readOnly);
+        return new LuaCall(script, source, keys, args, requestId, rollback, readOnly, waitForReplicas);
     }
 
     /** False runs the script's commands as written, with no undo and no step budget. */
     public LuaCall rollback(boolean rollback) {
-        return new LuaCall(script, source, keys, args, requestId, rollback, readOnly);
+        return new LuaCall(script, source, keys, args, requestId, rollback, readOnly, waitForReplicas);
     }
 
     /** True refuses writes. */
     public LuaCall readOnly(boolean readOnly) {
-        return new LuaCall(script, source, keys, args, requestId, rollback, readOnly);
+        return new LuaCall(script, source, keys, args, requestId, rollback, readOnly, waitForReplicas);
+    }
+
+    /** False answers before the replicas have the script's writes, so a failover can forget them. */
+    public LuaCall waitForReplicas(boolean waitForReplicas) {
+        return new LuaCall(script, source, keys, args, requestId, rollback, readOnly, waitForReplicas);
     }
 
     /** Null for inline Lua. */
@@ -110,6 +118,10 @@ public final class LuaCall {
         return readOnly;
     }
 
+    public boolean isWaitForReplicas() {
+        return waitForReplicas;
+    }
+
     /** Keys and arguments are compared after collections and arrays have been spread, and byte arrays by their content. */
     @Override
     public boolean equals(@Nullable Object other) {
@@ -131,12 +143,20 @@ public final class LuaCall {
                 + ", args " + Arrays.deepToString(args.toArray())
                 + (requestId == null ? "" : ", requestId " + requestId)
                 + (rollback ? "" : ", no rollback")
-                + (readOnly ? ", readOnly" : "");
+                + (readOnly ? ", readOnly" : "")
+                + (waitForReplicas ? "" : ", no wait for replicas");
     }
 
     private List<?> parts() {
         return Arrays.asList(
-                script, source, spread(keys).toList(), spread(args).toList(), requestId, rollback, readOnly);
+                script,
+                source,
+                spread(keys).toList(),
+                spread(args).toList(),
+                requestId,
+                rollback,
+                readOnly,
+                waitForReplicas);
     }
 
     private static Stream<?> spread(@Nullable Object value) {

@@ -84,7 +84,11 @@ final class MemoryRedis {
                 } else if (place == 0 || !mode.isEmpty()) {
                     unreleased.remove(owner);
                 }
-                return new LockServer.Answer(false, NANOSECONDS.toMillis(until.getAsLong() - now()), place);
+                return new LockServer.Answer(
+                        false,
+                        NANOSECONDS.toMillis(until.getAsLong() - now()),
+                        place,
+                        holders.isEmpty() ? "" : holders.get(0).owner);
             }
             own = new Share();
             own.name = name;
@@ -99,7 +103,7 @@ final class MemoryRedis {
         leaveQueue(owner);
         unreleased.add(owner);
         own.expiry = Math.max(own.expiry, now() + request.firstLease());
-        return new LockServer.Answer(true, mode.isEmpty() ? nextNumber() : 0, own.permit);
+        return new LockServer.Answer(true, mode.isEmpty() ? nextNumber() : 0, own.permit, "");
     }
 
     synchronized boolean renew(String name, String owner, long lease) {

@@ -13,8 +13,9 @@ import java.util.stream.Stream;
 public final class Cluster implements Deployment {
     private final List<RedisProcess> servers;
 
-    public Cluster(boolean replicas) {
+    public Cluster(boolean replicas, String... settings) {
         servers = Stream.generate(() -> new RedisProcess(
+                        String.join("\n", settings),
                         "cluster-enabled yes",
                         "cluster-node-timeout " + (replicas ? 1500 : 60_000),
                         "cluster-require-full-coverage no",
@@ -62,20 +63,41 @@ public final class Cluster implements Deployment {
         throw new IllegalStateException("No master has " + key);
     }
 
+    public RedisProcess replicaOf(RedisProcess master) {
+        return servers.stream()
+                .filter(server -> server.isAlive() && server.info("master_port").equals(String.valueOf(master.port())))
+                .findAny()
+                .orElseThrow();
+    }
+
     /** Moves the key's slot to another master, and runs the step while its keys have moved but the slot has not. */
     public void migrate(String key, Conditions.Step halfWay) throws Exception {
+        migrate(key, () -> {}, halfWay);
+    }
+
+    /**
+     * Moves the key's slot as {@code redis-cli --cluster reshard} does, ten keys at a time.
+     *
+     * @param begun runs when the slot is marked as moving, and all its keys are still on the old master
+     * @param halfWay runs when its keys have moved but the slot has not
+     */
+    public void migrate(String key, Conditions.Step begun, Conditions.Step halfWay) throws Exception {
         int slot = Slots.of(key);
         RedisProcess from = masterOf(key);
         RedisProcess to =
                 masters().stream().filter(master -> master != from).findFirst().orElseThrow();
         to.call("CLUSTER", "SETSLOT", slot, "IMPORTING", id(from));
         from.call("CLUSTER", "SETSLOT", slot, "MIGRATING", id(to));
-        for (Object moved : from.list("CLUSTER", "GETKEYSINSLOT", slot, 100_000)) {
-            from.call("MIGRATE", "127.0.0.1", to.port(), moved, 0, 5000);
+        begun.run();
+        for (List<Object> keys = from.list("CLUSTER", "GETKEYSINSLOT", slot, 10);
+                !keys.isEmpty();
+                keys = from.list("CLUSTER", "GETKEYSINSLOT", slot, 10)) {
+            from.call(Stream.concat(Stream.of("MIGRATE", "127.0.0.1", to.port(), "", 0, 5000, "KEYS"), keys.stream())
+                    .toArray());
         }
         halfWay.run();
-        Stream.concat(Stream.of(to), masters().stream())
-                .forEach(master -> master.call("CLUSTER", "SETSLOT", slot, "NODE", id(to)));
+        to.call("CLUSTER", "SETSLOT", slot, "NODE", id(to));
+        from.call("CLUSTER", "SETSLOT", slot, "NODE", id(to));
         eventually(() -> assertThat(masterOf(key)).isSameAs(to));
     }
 

@@ -5,6 +5,9 @@ import static java.time.Duration.ofSeconds;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
+import io.github.distlock.OutcomeUnknownException;
+import io.github.distlock.StoreUnavailableException;
+import io.github.distlock.idempotency.RequestInProgressException;
 import io.github.distlock.internal.Futures;
 import java.time.Duration;
 import java.util.concurrent.Callable;
@@ -14,6 +17,7 @@ import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeoutException;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.Supplier;
 import java.util.stream.IntStream;
 
 /** Waiting and threads for tests. The time limits only turn a hang into a failure. */
@@ -41,6 +45,21 @@ public final class Conditions {
                 .atMost(PATIENCE)
                 .ignoreExceptions()
                 .untilAsserted(assertions::run);
+    }
+
+    /** Repeats a call, as an application would, for as long as it ends in an exception that says to try again. */
+    public static <T> T insist(Supplier<T> call) {
+        long end = System.nanoTime() + PATIENCE.toNanos();
+        while (true) {
+            try {
+                return call.get();
+            } catch (StoreUnavailableException | OutcomeUnknownException | RequestInProgressException e) {
+                if (System.nanoTime() > end) {
+                    throw e;
+                }
+                LockSupport.parkNanos(MILLISECONDS.toNanos(20));
+            }
+        }
     }
 
     /** Repeats the assertions for a time, and fails with their first failure. */

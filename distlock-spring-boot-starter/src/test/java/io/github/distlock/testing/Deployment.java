@@ -31,7 +31,7 @@ public interface Deployment extends AutoCloseable {
     static Deployment of(String topology) {
         return switch (topology) {
             case "single" -> new Independent(1);
-            case "sentinel" -> new Sentinels();
+            case "sentinel" -> new Sentinels().hurried();
             case "cluster" -> new Cluster(true);
             case "redlock" -> new Independent(3);
             case "zookeeper" -> new Ensemble();

@@ -49,9 +49,16 @@ public final class RedisProcess implements Server {
 
     @Override
     public void start() {
+        startWith();
+    }
+
+    /** Starts it again with these options on its command line. */
+    public void startWith(String... options) {
         folder.resolve("dump.rdb").toFile().delete();
-        process = Processes.start(new ProcessBuilder(Stream.of(BINARY.toString(), "redis.conf", "--sentinel")
-                        .limit(sentinel ? 3 : 2)
+        process = Processes.start(new ProcessBuilder(Stream.concat(
+                                Stream.of(BINARY.toString(), "redis.conf", "--sentinel")
+                                        .limit(sentinel ? 3 : 2),
+                                Stream.of(options))
                         .toList())
                 .directory(folder.toFile())
                 .redirectErrorStream(true)
@@ -140,6 +147,14 @@ public final class RedisProcess implements Server {
             call("PUBLISH", "replicas", "?");
             assertThat(call("WAIT", count, 100)).isEqualTo((long) count);
         });
+    }
+
+    /** A new replica of this server, which acknowledges its writes. */
+    public RedisProcess addReplica() {
+        int before = (int) onlineReplicas();
+        RedisProcess replica = new RedisProcess("replicaof 127.0.0.1 " + port);
+        awaitReplicas(before + 1);
+        return replica;
     }
 
     private void disconnect() {

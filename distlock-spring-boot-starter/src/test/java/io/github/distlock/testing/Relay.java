@@ -10,14 +10,16 @@ import java.io.UncheckedIOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
+import java.time.Duration;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.locks.LockSupport;
 import java.util.function.Predicate;
 
-/** A TCP relay to a server on loopback, which can lose replies, stall and cut. */
+/** A TCP relay to a server on loopback, which can lose replies, delay, stall and cut, and turn to another server. */
 public final class Relay implements AutoCloseable {
     private final ServerSocket listener;
     private final Set<Socket> sockets = ConcurrentHashMap.newKeySet();
@@ -26,7 +28,12 @@ public final class Relay implements AutoCloseable {
     private volatile Predicate<String> losesRequest = request -> false;
     private volatile CompletableFuture<Boolean> flowing = completedFuture(true);
 
+    private volatile Set<Socket> silenced = Set.of();
+    private volatile Duration delay = Duration.ZERO;
+    private volatile int target;
+
     public Relay(int target) {
+        this.target = target;
         try {
             listener = new ServerSocket(0, 200, InetAddress.getLoopbackAddress());
         } catch (IOException e) {
@@ -34,7 +41,7 @@ public final class Relay implements AutoCloseable {
         }
         inThread(() -> {
             while (true) {
-                link(listener.accept(), target);
+                link(listener.accept());
             }
         });
     }
@@ -71,7 +78,23 @@ public final class Relay implements AutoCloseable {
         flowing = new CompletableFuture<>();
     }
 
+    /** Holds each chunk of bytes back for this long, both ways. */
+    public void delay(Duration time) {
+        delay = time;
+    }
+
+    /** As a firewall that forgets the open connections: they carry nothing more and stay open, while new ones work. */
+    public void silenceOpenConnections() {
+        silenced = Set.copyOf(sockets);
+    }
+
+    /** As a load balancer: new connections go to this server, and the open ones stay where they are. */
+    public void turnTo(Server server) {
+        target = server.port();
+    }
+
     public void heal() {
+        delay = Duration.ZERO;
         losesReplyTo = request -> false;
         losesRequest = request -> false;
         flowing.complete(true);
@@ -89,7 +112,7 @@ public final class Relay implements AutoCloseable {
         heal();
     }
 
-    private void link(Socket client, int target) {
+    private void link(Socket client) {
         // A listener goes on accepting until its thread wakes. Either close() finds this client, or we see it closed.
         sockets.add(client);
         if (listener.isClosed()) {
@@ -126,7 +149,10 @@ public final class Relay implements AutoCloseable {
                 for (int count = from.getInputStream().read(buffer);
                         flowing.join() && count > 0 && passes.test(new String(buffer, 0, count, UTF_8));
                         count = from.getInputStream().read(buffer)) {
-                    to.getOutputStream().write(buffer, 0, count);
+                    LockSupport.parkNanos(delay.toNanos());
+                    if (!silenced.contains(from)) {
+                        to.getOutputStream().write(buffer, 0, count);
+                    }
                 }
                 return true;
             } finally {

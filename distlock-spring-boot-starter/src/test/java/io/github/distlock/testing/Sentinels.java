@@ -8,26 +8,58 @@ import java.util.List;
 import java.util.function.IntUnaryOperator;
 import java.util.stream.Stream;
 
-/** A master, two replicas and three sentinels. */
+/** A master, its replicas and its sentinels. */
 public final class Sentinels implements Deployment {
     private final List<RedisProcess> servers = new ArrayList<>();
     private final List<RedisProcess> sentinels = new ArrayList<>();
 
+    /** Two replicas and three sentinels. */
     public Sentinels() {
+        this(2, 3);
+    }
+
+    public Sentinels(int replicas, int count) {
         RedisProcess master = new RedisProcess();
         servers.add(master);
         Stream.generate(() -> new RedisProcess("replicaof 127.0.0.1 " + master.port()))
-                .limit(2)
+                .limit(replicas)
                 .forEach(servers::add);
-        master.awaitReplicas(2);
+        master.awaitReplicas(replicas);
         Stream.generate(() -> new RedisProcess(
-                        "sentinel monitor main 127.0.0.1 " + master.port() + " 2",
+                        "sentinel monitor main 127.0.0.1 " + master.port() + " " + (count / 2 + 1),
                         "sentinel down-after-milliseconds main 1000",
                         "sentinel failover-timeout main 3000",
                         "sentinel parallel-syncs main 2"))
-                .limit(3)
+                .limit(count)
                 .forEach(sentinels::add);
         awaitSettled();
+    }
+
+    /** Has the sentinels turn an old master into a replica after about a second, not ten or more. Redis 6.2 cannot. */
+    public Sentinels hurried() {
+        for (RedisProcess sentinel : sentinels) {
+            if (sentinel.list("SENTINEL", "HELP").toString().contains("DEBUG")) {
+                sentinel.call("SENTINEL", "DEBUG", "info-period", 500, "publish-period", 250);
+            }
+        }
+        return this;
+    }
+
+    /** Sends SENTINEL FAILOVER, and gives the new master as soon as that says that it is one. */
+    public RedisProcess failOver() {
+        List<RedisProcess> replicas = replicas();
+        eventually(() -> sentinels.get(0).call("SENTINEL", "FAILOVER", "main"));
+        eventually(() -> assertThat(replicas).anyMatch(RedisProcess::isMaster));
+        return replicas.stream().filter(RedisProcess::isMaster).findAny().orElseThrow();
+    }
+
+    public List<RedisProcess> replicas() {
+        RedisProcess master = master();
+        return servers.stream().filter(server -> server != master).toList();
+    }
+
+    public List<RedisProcess> sentinels() {
+        return sentinels;
     }
 
     public RedisProcess master() {
@@ -64,12 +96,16 @@ public final class Sentinels implements Deployment {
         eventually(() -> {
             for (RedisProcess sentinel : sentinels) {
                 assertThat(sentinel.info("master0"))
-                        .contains("status=ok", master().address(), "slaves=2", "sentinels=3");
+                        .contains(
+                                "status=ok",
+                                master().address(),
+                                "slaves=" + (servers.size() - 1),
+                                "sentinels=" + sentinels.size());
                 assertThat(sentinel.list("SENTINEL", "master", "main")).containsSequence("flags", "master");
             }
-            assertThat(master().onlineReplicas()).isEqualTo(2);
+            assertThat(master().onlineReplicas()).isEqualTo(servers.size() - 1);
         });
-        master().awaitReplicas(2);
+        master().awaitReplicas(servers.size() - 1);
     }
 
     @Override

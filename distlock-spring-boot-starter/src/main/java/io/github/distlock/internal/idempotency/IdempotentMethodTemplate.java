@@ -1,9 +1,13 @@
 package io.github.distlock.internal.idempotency;
 
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import io.github.distlock.StoreUnavailableException;
 import io.github.distlock.idempotency.Idempotent;
 import io.github.distlock.internal.Digests;
 import io.github.distlock.internal.Futures;
 import io.github.distlock.internal.Scheduler;
+import io.github.distlock.internal.Timer;
 import io.github.distlock.internal.lock.caller.BlockingLocks;
 import io.github.distlock.internal.lock.engine.DefaultLockHandle;
 import io.github.distlock.internal.lock.engine.LockEngine;
@@ -14,11 +18,14 @@ import io.github.distlock.internal.method.MethodTemplate;
 import io.github.distlock.lock.LockOptions;
 import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** Carries out {@link Idempotent}: it runs the method under the key's lock, unless the key's record has the answer. */
 public final class IdempotentMethodTemplate implements MethodTemplate<Idempotent, IdempotentSpec> {
+
+    private static final long PAUSE = MILLISECONDS.toNanos(50);
 
     private final Records records;
     private final LockEngine engine;
@@ -26,6 +33,9 @@ public final class IdempotentMethodTemplate implements MethodTemplate<Idempotent
     private final Transactions transactions;
     private final Supplier<Json> json;
     private final Scheduler scheduler;
+
+    /** The key's record, and our attempt if that has claimed it. */
+    private record Found(Records.Entry entry, @Nullable Attempt claimed) {}
 
     public IdempotentMethodTemplate(
             Records records,
@@ -52,33 +62,57 @@ public final class IdempotentMethodTemplate implements MethodTemplate<Idempotent
         String record = spec.recordOf(call);
         String fingerprint = spec.fingerprintOf(call);
         Answers answers = spec.answers();
-        Records.Entry entry = Futures.awaitHarmless(records.read(record));
-        for (Duration wait :
-                spec.waitTime().isZero() ? List.of(Duration.ZERO) : List.of(Duration.ZERO, spec.waitTime())) {
-            if (entry.isCompleted()) {
-                break;
+        long waitUntil = scheduler.now() + spec.waitTime().toNanos();
+        Found found = findPatiently(spec, record, fingerprint, waitUntil);
+        if (found.claimed() != null) {
+            return found.claimed()
+                    .run(
+                            call,
+                            spec.takesPart() ? transactions : Transactions.NONE,
+                            result -> answers.encode(result, fingerprint));
+        }
+        answers.checkSameRequest(found.entry(), fingerprint);
+        return answers.replay(found.entry());
+    }
+
+    /** Until the method runs nothing has happened, so an outage is waited out like a running call. */
+    private Found findPatiently(IdempotentSpec spec, String record, String fingerprint, long waitUntil) {
+        while (true) {
+            try {
+                return find(spec, record, fingerprint, waitUntil);
+            } catch (StoreUnavailableException e) {
+                if (scheduler.now() + PAUSE >= waitUntil
+                        || records.isClosed()
+                        || Thread.currentThread().isInterrupted()) {
+                    throw e;
+                }
+                CompletableFuture<Void> paused = new CompletableFuture<>();
+                scheduler.after(Timer.RETRY, PAUSE, () -> paused.complete(null));
+                Futures.await(paused);
             }
+        }
+    }
+
+    private Found find(IdempotentSpec spec, String record, String fingerprint, long waitUntil) {
+        Records.Entry entry = Futures.awaitHarmless(records.read(record));
+        for (int round = 0; round < (spec.waitTime().isZero() ? 1 : 2) && !entry.isCompleted(); round++) {
             LockOptions options = LockOptions.key("idempotent:" + Digests.of(List.of(record)))
                     .store("redis")
-                    .waitTime(wait);
+                    .waitTime(Duration.ofNanos(round == 0 ? 0 : Math.max(0, waitUntil - scheduler.now())));
             DefaultLockHandle lock =
                     locks.tryAcquire(engine.request(options, spec.method())).orElse(null);
             if (lock != null) {
                 Attempt attempt = new Attempt(records, scheduler, spec, record, fingerprint, lock);
                 entry = attempt.claim();
                 if (entry.state() == Records.State.NONE) {
-                    return attempt.run(
-                            call,
-                            spec.takesPart() ? transactions : Transactions.NONE,
-                            result -> answers.encode(result, fingerprint));
+                    return new Found(entry, attempt);
                 }
             } else {
                 // A running entry counts only while its lock is held; a crashed attempt leaves one behind.
                 entry = Futures.awaitHarmless(records.read(record));
-                answers.checkSameRequest(entry, fingerprint);
+                spec.answers().checkSameRequest(entry, fingerprint);
             }
         }
-        answers.checkSameRequest(entry, fingerprint);
-        return answers.replay(entry);
+        return new Found(entry, null);
     }
 }

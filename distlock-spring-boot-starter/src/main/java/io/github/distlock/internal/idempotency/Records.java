@@ -1,6 +1,7 @@
 package io.github.distlock.internal.idempotency;
 
 import io.github.distlock.internal.Scheduler;
+import io.github.distlock.internal.redis.Durability;
 import io.github.distlock.internal.redis.Redis;
 import io.github.distlock.internal.redis.Reply;
 import io.github.distlock.internal.redis.Script;
@@ -11,8 +12,9 @@ import java.util.concurrent.CompletableFuture;
 
 /** The stored state of each key: running, done, or done with a result that was not kept. */
 public final class Records {
-    private static final Script READ = Script.load("idempotency/read");
-    private static final Script WRITE = Script.loadReplicated("idempotency/write");
+    private static final Script READ = Script.load("idempotency/read").with(Durability.WRITE);
+    private static final Script WRITE =
+            Script.load("idempotency/write").with(Durability.FOLLOW_UP).inOrder();
 
     private final Scheduler scheduler;
     private final Redis redis;

@@ -47,7 +47,12 @@ public final class DefaultLuaTemplate implements LuaTemplate {
 
     private ScriptRunner.Request request(LuaCall call, Type resultType) {
         UserScript script = runner.script(new UserScript.Form(
-                call.getScript(), call.getSource(), call.isRollback(), call.isReadOnly(), call.getRequestId() != null));
+                call.getScript(),
+                call.getSource(),
+                call.isRollback(),
+                call.isReadOnly(),
+                call.getRequestId() != null,
+                call.isWaitForReplicas()));
         List<String> keys = call.getKeys().stream()
                 .flatMap(key -> Values.keys(key, "A key of " + script.name()).stream())
                 .toList();

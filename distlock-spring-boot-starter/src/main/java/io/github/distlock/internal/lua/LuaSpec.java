@@ -48,7 +48,8 @@ record LuaSpec(
                     inline ? annotation.source() : null,
                     annotation.rollback(),
                     annotation.readOnly(),
-                    requestId != null));
+                    requestId != null,
+                    annotation.waitForReplicas()));
             checkSupplied(script, "KEYS", "keys", keys);
             checkSupplied(script, "ARGV", "args", args);
             return new LuaSpec(method.name(), script, keys, args, requestId, returnKind, reader);

@@ -49,7 +49,7 @@ public final class ScriptRunner {
         this.settings = settings;
         this.scheduler = scheduler;
         this.telemetry = telemetry;
-        this.scripts = new ConcurrentLruCache<>(CACHED, form -> new UserScript(form, settings.maxSteps(), resources));
+        this.scripts = new ConcurrentLruCache<>(CACHED, form -> new UserScript(form, settings, resources));
     }
 
     @SuppressWarnings({"unchecked", "TypeParameterUnusedInFormals"}) // The request's reader gives a T.

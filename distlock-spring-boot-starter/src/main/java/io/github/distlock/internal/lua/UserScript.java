@@ -3,8 +3,9 @@ package io.github.distlock.internal.lua;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
+import io.github.distlock.DistlockException;
+import io.github.distlock.internal.redis.Durability;
 import io.github.distlock.internal.redis.Script;
-import io.github.distlock.internal.redis.ServerErrorException;
 import io.github.distlock.lua.LuaScriptException;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -27,12 +28,17 @@ final class UserScript {
     private final Script wrapped;
     private final boolean readOnly;
 
-    /** Everything that decides the text that is sent. */
+    /** Everything that decides the text that is sent, and how it travels. */
     record Form(
-            @Nullable String script, @Nullable String source, boolean rollback, boolean readOnly, boolean receipts) {}
+            @Nullable String script,
+            @Nullable String source,
+            boolean rollback,
+            boolean readOnly,
+            boolean receipts,
+            boolean waitForReplicas) {}
 
     /** Throws {@link IllegalArgumentException} for a script that is missing, too long or used in a way that cannot work. */
-    UserScript(Form form, long maxSteps, ResourceLoader resources) {
+    UserScript(Form form, LuaSettings settings, ResourceLoader resources) {
         this.name = requireNonNullElse(form.script(), "inline");
         String source = form.source() != null ? form.source() : load(name, resources);
         Assert.isTrue(
@@ -49,8 +55,13 @@ final class UserScript {
             throw new LuaScriptException(name, line, "this 'end' or 'until' closes no block", true);
         });
         this.wrapped = Script.of(
-                "script " + name,
-                new ScriptWrapper(form.rollback(), readOnly, form.receipts(), maxSteps).around(shebang, text));
+                        "script " + name,
+                        new ScriptWrapper(form.rollback(), readOnly, form.receipts(), settings.maxSteps())
+                                .around(shebang, text))
+                .with(
+                        !readOnly && form.waitForReplicas() && settings.waitForReplicas()
+                                ? Durability.WRITE
+                                : Durability.NONE);
     }
 
     String name() {
@@ -82,7 +93,8 @@ final class UserScript {
 
     /** The failure as the user's script's own, if Redis could not compile that. */
     Throwable explain(Throwable failure) {
-        Matcher syntax = COMPILE_ERROR.matcher(failure instanceof ServerErrorException refusal ? refusal.error() : "");
+        Matcher syntax =
+                COMPILE_ERROR.matcher(failure.getClass() == DistlockException.class ? failure.getMessage() : "");
         return syntax.find()
                 ? new LuaScriptException(
                         name,

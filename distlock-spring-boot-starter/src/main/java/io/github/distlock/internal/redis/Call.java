@@ -1,11 +1,13 @@
 package io.github.distlock.internal.redis;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 
+import io.github.distlock.DistlockException;
 import io.github.distlock.OutcomeUnknownException;
 import io.github.distlock.StoreUnavailableException;
+import io.github.distlock.internal.redisson.Command;
 import io.github.distlock.internal.redisson.RedisErrors;
-import io.github.distlock.internal.redisson.ScriptCommand;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
@@ -25,10 +27,12 @@ final class Call {
     private final List<?> args;
     private final long deadline;
     private final boolean repeatable;
-    private final int connection;
+    private final int thread = Thread.currentThread().hashCode();
     private boolean withText;
     private boolean asking;
     private int retries;
+    private @Nullable Command command;
+    private long offset;
     private volatile boolean mayHaveRun;
     private volatile @Nullable Throwable lastFailure;
 
@@ -39,7 +43,6 @@ final class Call {
         this.args = args;
         this.deadline = deadline;
         this.repeatable = repeatable;
-        this.connection = script.replicated() ? 0 : 1 + (Thread.currentThread().hashCode() & 1);
     }
 
     CompletableFuture<Reply> result() {
@@ -58,20 +61,21 @@ final class Call {
         return repeatable;
     }
 
-    boolean isReplicated() {
-        return script.replicated();
+    Durability durability() {
+        return script.durability();
+    }
+
+    boolean isOrdered() {
+        return script.isOrdered();
     }
 
     boolean hasEnded() {
         return result.isDone();
     }
 
-    /**
-     * Which of its server's connections it takes. Replica waits block theirs, so the scripts that make them have number 0.
-     * The rest go by thread to 1 and 2, so that the server works on one while the other's callers are woken.
-     */
-    int connection() {
-        return connection;
+    /** A number for the thread that made it. */
+    int thread() {
+        return thread;
     }
 
     @Nullable
@@ -79,7 +83,8 @@ final class Call {
         return lastFailure;
     }
 
-    ScriptCommand command() {
+    /** Makes the command for the next try. */
+    Command newCommand() {
         Object[] params = new Object[2 + keys.size() + args.size()];
         int next = 0;
         params[next++] = withText ? script.text() : script.sha();
@@ -90,7 +95,28 @@ final class Call {
         for (Object arg : args) {
             params[next++] = bytes(arg);
         }
-        return new ScriptCommand(withText, params, asking);
+        command = new Command(withText ? "EVAL" : "EVALSHA", params);
+        command.setAsking(asking);
+        offset = Long.MAX_VALUE;
+        return command;
+    }
+
+    /** The server's error, if that was its answer to this try. */
+    @Nullable
+    Throwable error() {
+        return requireNonNull(command).error();
+    }
+
+    /** An offset of the master's replication stream that lies behind this try. The highest number until one is known. */
+    long offset() {
+        return offset;
+    }
+
+    /** Notes that this try has run, and that its answer has to wait for the replicas. */
+    void awaitReplicas(long written, Throwable reason) {
+        offset = Math.min(offset, written);
+        lastFailure = reason;
+        mayHaveRun = true;
     }
 
     /** Has the script's text go along from now on, for a server that does not have it. False if it already does. */
@@ -120,8 +146,8 @@ final class Call {
         return now < deadline && (repeatable || !mayHaveRun);
     }
 
-    void answer(List<?> reply) {
-        result.complete(new Reply(reply));
+    void answer(boolean confirmed) {
+        result.complete(new Reply(requireNonNull(command).list(), confirmed));
     }
 
     /** Ends the call with an error that trying again would not cure. */
@@ -129,13 +155,14 @@ final class Call {
         if (mayHaveRun) {
             giveUp(error);
         } else {
-            result.completeExceptionally(new ServerErrorException(script, RedisErrors.text(error)));
+            result.completeExceptionally(
+                    new DistlockException("Redis refused " + script + ": " + RedisErrors.text(error)));
         }
     }
 
     /** Ends the call with what is known of it. */
     void giveUp(@Nullable Throwable cause) {
-        String reason = cause == null ? "" : ": " + RedisErrors.text(cause);
+        String reason = cause == null ? "" : ": " + explain(cause);
         result.completeExceptionally(
                 mayHaveRun
                         ? new OutcomeUnknownException(
@@ -146,6 +173,13 @@ final class Call {
     /** As {@link #giveUp(Throwable)}, for the reason of its last failure. */
     void giveUp() {
         giveUp(lastFailure);
+    }
+
+    private String explain(Throwable cause) {
+        return RedisErrors.isSlotMoving(cause)
+                ? "its slot " + slot
+                        + " is being moved. If no resharding is under way, finish that with redis-cli --cluster fix"
+                : RedisErrors.text(cause);
     }
 
     private static byte[] bytes(Object value) {

@@ -1,75 +1,111 @@
 package io.github.distlock.internal.redis;
 
-import static java.util.concurrent.CompletableFuture.completedFuture;
-
+import io.github.distlock.internal.redisson.Command;
 import io.github.distlock.internal.redisson.CommandConnection;
 import io.github.distlock.internal.redisson.RedisErrors;
-import io.github.distlock.internal.redisson.ScriptCommand;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.BiConsumer;
-import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
-/** Calls that travel in one write. Each keeps its own reply or error. */
+/**
+ * Calls that travel in one write, with a check of the replicas behind them if they need one. Each keeps its own reply or
+ * error. A call that has run, but that the replicas have not confirmed yet, stays on for the next pipeline's check.
+ */
 final class Pipeline {
-
-    /** Errors by which Redis says that it did not run the script, or that the script could write nothing. */
-    private static final Pattern NOT_RUN = Pattern.compile(
-            "^(LOADING|BUSY|TRYAGAIN|CLUSTERDOWN|MASTERDOWN) |READONLY You can't write|NOREPLICAS Not enough");
-
     private final List<Call> calls;
+    private final List<Command> commands;
+    private final @Nullable ReplicaCheck check;
+    private final int firstFresh;
     private final long sentAt;
-    private final List<ScriptCommand> commands;
-    private long acknowledged;
+    private volatile Verdict verdict;
+    private volatile boolean answered;
 
-    Pipeline(List<Call> calls, long sentAt) {
-        this.calls = calls;
+    /**
+     * Takes the calls.
+     *
+     * @param waiting the calls that have run in an earlier pipeline on this connection
+     * @param verdict holds if there is no check
+     */
+    Pipeline(List<Call> waiting, List<Call> fresh, @Nullable ReplicaCheck check, Verdict verdict, long sentAt) {
+        this.calls = waiting.isEmpty()
+                ? fresh
+                : Stream.concat(waiting.stream(), fresh.stream()).toList();
+        this.commands = new ArrayList<>(fresh.size() + 4);
+        this.check = check;
+        this.verdict = verdict;
         this.sentAt = sentAt;
-        this.commands = new ArrayList<>(calls.size());
+        this.firstFresh = waiting.size();
     }
 
     List<Call> calls() {
         return calls;
     }
 
-    long sentAt() {
-        return sentAt;
+    /** How long the server has had it without answering. */
+    long silence(long now) {
+        return answered ? 0 : now - sentAt;
     }
 
-    /** Completes when every call has its reply and the replicas have had their time; fails if the connection does. */
-    CompletableFuture<Void> send(CommandConnection connection, ReplicaWait replicaWait) {
-        calls.forEach(call -> commands.add(call.command()));
-        return connection.send(commands).thenCompose(answered -> awaitReplicas(connection, replicaWait));
+    /** How long a server that is well may hold the answers back. */
+    long waitTime() {
+        return check == null ? 0 : check.waitTime();
     }
 
-    private CompletableFuture<Void> awaitReplicas(CommandConnection connection, ReplicaWait replicaWait) {
-        long needed = 0;
-        long deadline = 0;
-        for (int i = 0; i < calls.size(); i++) {
-            Call call = calls.get(i);
-            ScriptCommand command = commands.get(i);
-            if (call.isReplicated() && command.error() == null) {
-                long demand = replicaWait.needed(command.reply());
-                needed = Math.max(needed, demand);
-                deadline = demand > 0 ? Math.max(deadline, call.deadline()) : deadline;
+    /** Completes when every call has its reply and the check has been judged; fails if the connection does. */
+    CompletableFuture<Void> send(CommandConnection connection, Replicas replicas, long connectedAt) {
+        calls.subList(firstFresh, calls.size()).forEach(call -> commands.add(call.newCommand()));
+        if (check == null) {
+            return connection.send(commands);
+        }
+        commands.addAll(check.commands());
+        return connection.send(commands).thenCompose(done -> {
+            answered = true;
+            return replicas.judge(check, connectedAt).thenAccept(judged -> verdict = judged);
+        });
+    }
+
+    /** Whether the server has refused a call because it is a replica. */
+    boolean metAReplica() {
+        for (Call call : calls) {
+            Throwable error = call.error();
+            if (error != null && RedisErrors.isReadOnly(error)) {
+                return true;
             }
         }
-        return needed == 0
-                ? completedFuture(null)
-                : replicaWait.await(connection, needed, deadline).thenAccept(count -> acknowledged = count);
+        return false;
     }
 
-    void answer(BiConsumer<Call, Throwable> handBack) {
-        for (int i = 0; i < calls.size(); i++) {
-            Call call = calls.get(i);
-            ScriptCommand command = commands.get(i);
-            Throwable error = command.error();
-            if (error == null) {
-                succeeded(call, command.reply(), handBack);
-            } else if (RedisErrors.isRedirect(error)
-                    || RedisErrors.isNoScript(error)
-                    || NOT_RUN.matcher(RedisErrors.text(error)).find()) {
+    /** The calls that a later check on this connection may confirm. */
+    List<Call> unconfirmed() {
+        if (verdict.kind() != Verdict.Kind.PENDING) {
+            return List.of();
+        }
+        List<Call> waiting = calls.stream()
+                .filter(call ->
+                        call.error() == null && !call.hasEnded() && !verdict.confirms(call) && !takesAnyReply(call))
+                .toList();
+        waiting.forEach(call -> call.awaitReplicas(verdict.written(), verdict.why()));
+        return waiting;
+    }
+
+    /** Answers or hands back each call, except those that stay on. */
+    void answer(List<Call> staying, BiConsumer<Call, Throwable> handBack) {
+        Set<Call> skipped = Set.copyOf(staying);
+        for (Call call : calls) {
+            if (skipped.contains(call)) {
+                continue;
+            }
+            Throwable error = call.error();
+            if (error == null && (verdict.confirms(call) || takesAnyReply(call))) {
+                call.answer(verdict.confirms(call));
+            } else if (error == null) {
+                call.markMayHaveRun();
+                handBack.accept(call, verdict.why());
+            } else if (RedisErrors.isRedirect(error) || RedisErrors.isNoScript(error) || RedisErrors.isPassing(error)) {
                 handBack.accept(call, error);
             } else {
                 call.refuse(error);
@@ -77,15 +113,7 @@ final class Pipeline {
         }
     }
 
-    /** A replicated script's reply starts with the number of replicas that must have its write. */
-    private void succeeded(Call call, List<?> reply, BiConsumer<Call, Throwable> handBack) {
-        if (!call.isReplicated()) {
-            call.answer(reply);
-        } else if ((Long) reply.get(0) <= acknowledged) {
-            call.answer(reply.subList(1, reply.size()));
-        } else {
-            call.markMayHaveRun();
-            handBack.accept(call, ReplicaWait.shortfall(acknowledged, (Long) reply.get(0)));
-        }
+    private static boolean takesAnyReply(Call call) {
+        return call.durability() == Durability.FOLLOW_UP && !call.isRepeatable();
     }
 }

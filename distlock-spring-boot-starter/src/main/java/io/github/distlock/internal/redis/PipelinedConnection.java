@@ -8,9 +8,9 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 import io.github.distlock.internal.Futures;
 import io.github.distlock.internal.Scheduler;
 import io.github.distlock.internal.Timer;
+import io.github.distlock.internal.redisson.Command;
 import io.github.distlock.internal.redisson.CommandConnection;
 import io.github.distlock.internal.redisson.RedisErrors;
-import io.github.distlock.internal.redisson.RedisServer;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
@@ -29,8 +29,14 @@ final class PipelinedConnection {
 
     private static final int MAX_PIPELINE = 256;
     private static final long SWEEP_PERIOD = MILLISECONDS.toNanos(10);
-    /** A connection that is silent for this long is replaced, unless a call has no other way to get its answer. */
+    /** After this much silence, a pipeline is sent again if its connection is found dead and every call can be repeated. */
     private static final long SILENCE = SECONDS.toNanos(1);
+
+    /** How long an answer may trail the PING that shows its server to be idle. */
+    private static final long TRAIL = MILLISECONDS.toNanos(100);
+
+    /** A connection to a replica is kept this long, so that a server that stays one is not flooded with new ones. */
+    private static final long SHORTEST_LIFE = MILLISECONDS.toNanos(100);
 
     private enum State {
         DISCONNECTED,
@@ -40,8 +46,8 @@ final class PipelinedConnection {
         CLOSED
     }
 
-    private final RedisServer server;
-    private final ReplicaWait replicaWait;
+    private final Master master;
+    private final Replicas replicas;
     private final Scheduler scheduler;
     private final BiConsumer<Call, Throwable> handBack;
 
@@ -49,12 +55,13 @@ final class PipelinedConnection {
     private State state = State.DISCONNECTED;
     private @Nullable CommandConnection connection;
     private @Nullable Pipeline flight;
+    private long connectedAt;
+    private long nextPing;
     private boolean sweeping;
 
-    PipelinedConnection(
-            RedisServer server, ReplicaWait replicaWait, Scheduler scheduler, BiConsumer<Call, Throwable> handBack) {
-        this.server = server;
-        this.replicaWait = replicaWait;
+    PipelinedConnection(Master master, Replicas replicas, Scheduler scheduler, BiConsumer<Call, Throwable> handBack) {
+        this.master = master;
+        this.replicas = replicas;
         this.scheduler = scheduler;
         this.handBack = handBack;
     }
@@ -86,32 +93,69 @@ final class PipelinedConnection {
 
     /** Picks the next step under the lock, to be run outside it. */
     private Runnable advance() {
-        if (state == State.DISCONNECTED && !queue.isEmpty()) {
-            state = State.CONNECTING;
-            return this::connect;
-        }
-        if (state != State.IDLE || queue.isEmpty()) {
+        if (queue.isEmpty() || (state != State.DISCONNECTED && state != State.IDLE)) {
             return () -> {};
         }
-        List<Call> calls = new ArrayList<>(Math.min(queue.size(), MAX_PIPELINE));
-        while (!queue.isEmpty() && calls.size() < MAX_PIPELINE) {
-            calls.add(queue.remove());
+        if (state == State.IDLE && !master.isStale(connectedAt)) {
+            return takeOff(List.of());
         }
-        Pipeline pipeline = new Pipeline(calls, scheduler.now());
-        CommandConnection open = requireNonNull(connection);
-        flight = pipeline;
-        state = State.IN_FLIGHT;
-        return () -> pipeline.send(open, replicaWait).whenComplete((done, failure) -> {
-            if (failure == null) {
-                landed(pipeline);
+        CommandConnection stale = connection;
+        connection = null;
+        connectedAt = scheduler.now();
+        state = State.CONNECTING;
+        return () -> {
+            if (stale != null) {
+                stale.reset();
+            }
+            connect();
+        };
+    }
+
+    /** Makes the next pipeline. It is only a check if the first call in the queue needs one ahead of it. */
+    private Runnable takeOff(List<Call> waiting) {
+        long now = scheduler.now();
+        Replicas.Standing standing = replicas.standing();
+        Verdict verdict = standing.verdict();
+        List<Call> calls = new ArrayList<>(Math.min(queue.size(), MAX_PIPELINE));
+        List<Call> refused = new ArrayList<>();
+        boolean durable = !waiting.isEmpty();
+        while (!queue.isEmpty() && calls.size() < MAX_PIPELINE && !standing.isTooOldFor(queue.element(), now)) {
+            Call call = queue.remove();
+            (verdict.refuses(call) ? refused : calls).add(call);
+            durable |= call.durability() != Durability.NONE && !verdict.refuses(call);
+        }
+        Runnable refuse = () -> refused.forEach(call -> {
+            if (verdict.kind() == Verdict.Kind.FORBIDDEN) {
+                call.refuse(verdict.why());
             } else {
-                broken(open, Futures.cause(failure), State.DISCONNECTED);
+                handBack.accept(call, verdict.why());
             }
         });
+        if (!durable && calls.isEmpty() && queue.isEmpty()) {
+            return refuse;
+        }
+        ReplicaCheck check = durable
+                ? replicas.checkBehind(standing, now, !waiting.isEmpty())
+                : calls.isEmpty() ? replicas.checkAhead() : null;
+        Pipeline pipeline = new Pipeline(waiting, calls, check, verdict, now);
+        CommandConnection open = requireNonNull(connection);
+        long openedAt = connectedAt;
+        flight = pipeline;
+        state = State.IN_FLIGHT;
+        return () -> {
+            pipeline.send(open, replicas, openedAt).whenComplete((done, failure) -> {
+                if (failure == null) {
+                    landed(pipeline);
+                } else {
+                    broken(open, Futures.cause(failure), State.DISCONNECTED);
+                }
+            });
+            refuse.run();
+        };
     }
 
     private void connect() {
-        server.connect().whenComplete((opened, failure) -> {
+        master.server().connect().whenComplete((opened, failure) -> {
             if (failure != null) {
                 broken(null, Futures.cause(failure), State.DISCONNECTED);
                 return;
@@ -132,6 +176,11 @@ final class PipelinedConnection {
     }
 
     private void landed(Pipeline pipeline) {
+        if (pipeline.metAReplica()) {
+            // Behind one address, a new connection may reach the new master.
+            master.replaceConnectionsBefore(scheduler.now() - SHORTEST_LIFE);
+        }
+        List<Call> waiting;
         Runnable next;
         synchronized (this) {
             if (flight != pipeline) {
@@ -139,10 +188,11 @@ final class PipelinedConnection {
             }
             flight = null;
             state = State.IDLE;
-            next = advance();
+            waiting = master.isStale(connectedAt) ? List.of() : pipeline.unconfirmed();
+            next = waiting.isEmpty() ? advance() : takeOff(waiting);
         }
         next.run();
-        pipeline.answer(handBack);
+        pipeline.answer(waiting, handBack);
     }
 
     /** Drops the connection, if it is still the current one, and hands back every call. */
@@ -177,23 +227,11 @@ final class PipelinedConnection {
         List<Runnable> steps = new ArrayList<>();
         synchronized (this) {
             // A call may wait for a server that has lost its slots or its role, so it is routed anew now and then.
-            boolean stranded = state == State.CONNECTING && server.isGone();
+            boolean stranded = state == State.CONNECTING && master.server().isGone();
             queue.removeIf(call -> (stranded || now >= call.deadline())
                     && steps.add(() -> handBack.accept(call, requireNonNullElse(call.lastFailure(), silence()))));
             if (flight != null) {
-                boolean awaited = false;
-                for (Call call : flight.calls()) {
-                    if (now < call.deadline()) {
-                        awaited |= !call.isRepeatable();
-                    } else if (!call.hasEnded()) {
-                        call.markMayHaveRun();
-                        steps.add(call::giveUp);
-                    }
-                }
-                CommandConnection open = connection;
-                if (!awaited && now - flight.sentAt() > SILENCE) {
-                    steps.add(() -> broken(open, silence(), State.DISCONNECTED));
-                }
+                watch(flight, now, steps);
             }
             sweeping = flight != null || !queue.isEmpty();
             if (sweeping) {
@@ -203,7 +241,47 @@ final class PipelinedConnection {
         steps.forEach(Runnable::run);
     }
 
+    /** Ends the pipeline's calls whose time is up, and gives up its connection if that is silent and no call needs it. */
+    private void watch(Pipeline pipeline, long now, List<Runnable> steps) {
+        List<Call> live = new ArrayList<>();
+        for (Call call : pipeline.calls()) {
+            if (now < call.deadline()) {
+                live.add(call);
+            } else if (!call.hasEnded()) {
+                call.markMayHaveRun();
+                steps.add(call::giveUp);
+            }
+        }
+        if (pipeline.silence(now) <= SILENCE || !live.stream().allMatch(Call::isRepeatable)) {
+            return;
+        }
+        if (live.isEmpty() || !master.serves(live.get(0).slot())) {
+            steps.add(() -> abandon(pipeline));
+        } else if (now >= nextPing) {
+            nextPing = now + SILENCE;
+            // A server that runs a slow script answers nobody. One that answers on another connection has lost this
+            // one.
+            steps.add(() -> Survey.of(List.of(master.server()), () -> List.of(new Command("PING")), 1, scheduler)
+                    .thenAccept(answers -> answers.forEach(answer -> scheduler.after(
+                            Timer.REQUEST_TIMEOUT, TRAIL + pipeline.waitTime(), () -> abandon(pipeline)))));
+        }
+    }
+
+    /** Whatever has cut this connection in silence has probably cut the others too. */
+    private void abandon(Pipeline pipeline) {
+        long now = scheduler.now();
+        CommandConnection open;
+        synchronized (this) {
+            if (flight != pipeline || pipeline.silence(now) == 0) {
+                return;
+            }
+            open = connection;
+        }
+        master.replaceConnectionsBefore(now - SILENCE);
+        broken(open, silence(), State.DISCONNECTED);
+    }
+
     private Throwable silence() {
-        return RedisErrors.of("no answer from " + server);
+        return RedisErrors.of("no answer from " + master);
     }
 }

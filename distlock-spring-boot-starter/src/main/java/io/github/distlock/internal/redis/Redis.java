@@ -3,10 +3,12 @@ package io.github.distlock.internal.redis;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
+import io.github.distlock.DistlockException;
 import io.github.distlock.OutcomeUnknownException;
 import io.github.distlock.StoreUnavailableException;
 import io.github.distlock.internal.Scheduler;
 import io.github.distlock.internal.Timer;
+import io.github.distlock.internal.Warnings;
 import io.github.distlock.internal.redisson.RedisErrors;
 import io.github.distlock.internal.redisson.RedisServer;
 import io.github.distlock.internal.redisson.Topology;
@@ -16,6 +18,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Future;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
@@ -28,7 +31,7 @@ import org.redisson.api.RedissonClient;
  * command again when the reply is lost and does not keep to a deadline.
  *
  * <p>A call fails with {@link StoreUnavailableException} if it did not run, {@link OutcomeUnknownException} if it may
- * have, or {@link ServerErrorException}. Futures complete on an I/O thread, which must not be blocked.
+ * have, or a plain {@link DistlockException} for an error that trying again would not cure. Futures complete on an I/O thread, which must not be blocked.
  */
 public final class Redis implements AutoCloseable {
 
@@ -37,18 +40,21 @@ public final class Redis implements AutoCloseable {
 
     private final Topology topology;
     private final Scheduler scheduler;
-    private final ReplicaWait replicaWait;
-    private final Map<Route, PipelinedConnection> connections = new ConcurrentHashMap<>();
+    private final Replicas.Rule rule;
+    private final @Nullable Arbiter arbiter;
+    private final Map<RedisServer, Connections> connections = new ConcurrentHashMap<>();
     private final Subscriptions subscriptions;
     private volatile boolean closed;
 
-    private record Route(RedisServer server, int connection) {}
-
-    /** @param minReplicas how many replicas must have a replicated write; null for all that are connected */
+    /** @param minReplicas how many replicas must have a write; null for all that are connected */
     public Redis(RedissonClient client, @Nullable Integer minReplicas, Scheduler scheduler) {
         this.topology = new Topology(client, scheduler);
         this.scheduler = scheduler;
-        this.replicaWait = new ReplicaWait(minReplicas, topology.failsOver(), scheduler);
+        this.rule = new Replicas.Rule(minReplicas, topology.failsOver(), new Warnings(Redis.class));
+        String masterName = topology.masterName();
+        this.arbiter = masterName != null
+                ? new SentinelArbiter(topology, masterName, scheduler)
+                : topology.isCluster() ? new ClusterArbiter(topology, scheduler) : null;
         this.subscriptions = new Subscriptions(topology, scheduler);
     }
 
@@ -103,15 +109,14 @@ public final class Redis implements AutoCloseable {
     @Override
     public void close() {
         closed = true;
-        connections.values().forEach(PipelinedConnection::close);
+        connections.values().forEach(Connections::close);
         subscriptions.close();
     }
 
     private CompletableFuture<Reply> submit(
             Script script, List<String> keys, List<?> args, long deadline, boolean repeatable) {
         int slot = isCluster() && !keys.isEmpty() ? Slots.of(keys.get(0)) : 0;
-        Call call = new Call(
-                script, slot, keys, script.replicated() ? replicaWait.withDemand(args) : args, deadline, repeatable);
+        Call call = new Call(script, slot, keys, args, deadline, repeatable);
         route(call, topology.master(slot));
         return call.result();
     }
@@ -122,31 +127,44 @@ public final class Redis implements AutoCloseable {
         } else if (server == null || server.isGone()) {
             retry(call, requireNonNullElse(topology.connectFailure(), RedisErrors.of("no master is known")));
         } else {
-            connection(new Route(server, call.connection())).add(call);
+            connectionsTo(server).add(call);
         }
     }
 
-    private PipelinedConnection connection(Route route) {
-        PipelinedConnection connection = connections.get(route);
-        if (connection == null) {
-            connections.keySet().removeIf(old -> old.server().isGone());
-            connection = connections.computeIfAbsent(
-                    route, key -> new PipelinedConnection(key.server(), replicaWait, scheduler, this::retry));
+    private Connections connectionsTo(RedisServer server) {
+        Connections known = connections.get(server);
+        if (known == null) {
+            connections.keySet().removeIf(RedisServer::isGone);
+            known = connections.computeIfAbsent(server, absent -> {
+                Master master = new Master(server, topology);
+                Replicas replicas = new Replicas(master, new MasterWatch(master, arbiter, scheduler), rule, scheduler);
+                return new Connections(master, replicas, scheduler, this::retry);
+            });
             if (closed) {
-                connection.close();
+                known.close();
             }
         }
-        return connection;
+        return known;
     }
 
     /** Takes back a call that did not run, or whose connection broke. */
     private void retry(Call call, Throwable reason) {
-        long now = scheduler.now();
-        if (!call.failed(reason, now)) {
+        if (!call.failed(reason, scheduler.now())) {
             call.giveUp();
             return;
         }
-        RedisServer target = topology.redirectTarget(reason);
+        CompletableFuture<Optional<RedisServer>> target = topology.redirectTarget(reason);
+        if (!target.isDone()) {
+            // The look-up of a name has no deadline of its own.
+            Future<?> timeUp =
+                    scheduler.at(Timer.REQUEST_TIMEOUT, call.deadline(), () -> target.complete(Optional.empty()));
+            target.thenRun(() -> timeUp.cancel(false));
+        }
+        target.thenAccept(found -> retry(call, reason, found.orElse(null)));
+    }
+
+    private void retry(Call call, Throwable reason, @Nullable RedisServer target) {
+        long now = scheduler.now();
         if ((RedisErrors.isNoScript(reason) && call.addText()) || (target != null && call.countRetry() < 3)) {
             resend(call, target, reason);
             return;

@@ -7,36 +7,39 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import org.springframework.core.io.ClassPathResource;
 
-/** A script's text and hash, and whether its writes must reach the replicas before they count. */
+/** A script's text and hash, and how its calls are to travel. */
 public final class Script {
-
     private final String name;
     private final byte[] text;
     private final byte[] sha;
-    private final boolean replicated;
+    private final Durability durability;
+    private final boolean ordered;
 
-    private Script(String name, String text, boolean replicated) {
+    private Script(String name, byte[] text, byte[] sha, Durability durability, boolean ordered) {
         this.name = name;
-        this.text = text.getBytes(UTF_8);
-        this.sha = Digests.sha1(this.text).getBytes(UTF_8);
-        this.replicated = replicated;
+        this.text = text;
+        this.sha = sha;
+        this.durability = durability;
+        this.ordered = ordered;
     }
 
     public static Script of(String name, String text) {
-        return new Script(name, text, false);
+        byte[] bytes = text.getBytes(UTF_8);
+        return new Script(name, bytes, Digests.sha1(bytes).getBytes(UTF_8), Durability.NONE, false);
     }
 
     /** One of our own scripts: the named files, joined. The last one names it. */
     public static Script load(String... files) {
-        return new Script(files[files.length - 1], read(files), false);
+        return of(files[files.length - 1], read(files));
     }
 
-    /**
-     * One of our own scripts that follows the contract in {@code replicas.lua}. Calls of such scripts reach a server
-     * in the order in which they were made, so one call can undo an earlier one that is still unanswered.
-     */
-    public static Script loadReplicated(String... files) {
-        return new Script(files[files.length - 1], read("replicas") + read(files), true);
+    public Script with(Durability wanted) {
+        return wanted == durability ? this : new Script(name, text, sha, wanted, ordered);
+    }
+
+    /** Calls of such scripts reach a server in the order in which they were made, so one can undo an earlier one that is still unanswered. */
+    public Script inOrder() {
+        return new Script(name, text, sha, durability, true);
     }
 
     public static String read(String... files) {
@@ -60,8 +63,12 @@ public final class Script {
         return sha;
     }
 
-    boolean replicated() {
-        return replicated;
+    Durability durability() {
+        return durability;
+    }
+
+    boolean isOrdered() {
+        return ordered;
     }
 
     @Override

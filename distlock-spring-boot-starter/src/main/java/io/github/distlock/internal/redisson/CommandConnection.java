@@ -6,15 +6,11 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.redisson.client.RedisConnection;
-import org.redisson.client.codec.StringCodec;
 import org.redisson.client.protocol.CommandData;
 import org.redisson.client.protocol.CommandsData;
-import org.redisson.client.protocol.RedisStrictCommand;
 
 /** A connection that sends what it is given once, and has no time-outs of its own. */
 public final class CommandConnection {
-
-    private static final RedisStrictCommand<Long> WAIT = new RedisStrictCommand<>("WAIT");
 
     private final RedisConnection connection;
 
@@ -23,14 +19,14 @@ public final class CommandConnection {
     }
 
     /** Sends the commands in one write. Completes when each has its reply or error, and fails if the connection does. */
-    public CompletableFuture<Void> send(List<ScriptCommand> commands) {
+    public CompletableFuture<Void> send(List<Command> commands) {
         List<CommandData<?, ?>> wire = new ArrayList<>(commands.size());
         commands.forEach(command -> command.addTo(wire, connection));
         CompletableFuture<Void> replies = new CompletableFuture<>();
         CompletableFuture<Void> answered = new CompletableFuture<>();
         // Redisson fails the whole pipeline for one command's error, so it is the commands that tell what happened.
         replies.whenComplete((done, failure) -> {
-            if (failure != null && !commands.stream().allMatch(ScriptCommand::isAnswered)) {
+            if (failure != null && !commands.stream().allMatch(Command::isAnswered)) {
                 answered.completeExceptionally(failure);
             } else {
                 answered.complete(null);
@@ -42,13 +38,6 @@ public final class CommandConnection {
             }
         });
         return answered;
-    }
-
-    /** Sends WAIT, and gives the number of replicas that have all that this connection wrote. */
-    public CompletableFuture<Long> awaitReplicas(long needed, long millis) {
-        CommandData<Long, Long> wait = connection.create(StringCodec.INSTANCE, WAIT, needed, millis);
-        connection.send(wait);
-        return wait.getPromise();
     }
 
     public void whenClosed(Runnable listener) {

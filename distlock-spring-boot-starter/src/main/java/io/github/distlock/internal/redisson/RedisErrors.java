@@ -1,5 +1,6 @@
 package io.github.distlock.internal.redisson;
 
+import java.util.regex.Pattern;
 import org.redisson.client.RedisAskException;
 import org.redisson.client.RedisException;
 import org.redisson.client.RedisNoScriptException;
@@ -7,6 +8,9 @@ import org.redisson.client.RedisRedirectException;
 
 /** Reads the exceptions into which Redisson turns a server's errors. */
 public final class RedisErrors {
+
+    private static final Pattern PASSING = Pattern.compile(
+            "^(LOADING|BUSY|TRYAGAIN|CLUSTERDOWN|MASTERDOWN|UNBLOCKED) |NOREPLICAS Not enough|when used memory > 'maxmemory'");
 
     private RedisErrors() {}
 
@@ -27,6 +31,20 @@ public final class RedisErrors {
 
     public static boolean isAsk(Throwable error) {
         return error instanceof RedisAskException;
+    }
+
+    /** Whether the server wrote nothing because of a state that may pass: it is loading, busy or full, for example. */
+    public static boolean isPassing(Throwable error) {
+        return isReadOnly(error) || PASSING.matcher(text(error)).find();
+    }
+
+    public static boolean isReadOnly(Throwable error) {
+        return text(error).contains("READONLY You can't write");
+    }
+
+    /** Whether the command's slot is on its way to another master. */
+    public static boolean isSlotMoving(Throwable error) {
+        return isAsk(error) || text(error).startsWith("TRYAGAIN ");
     }
 
     public static boolean isNoScript(Throwable error) {

@@ -18,6 +18,11 @@ public record RedisServer(RedisClient client) {
                 .thenApply(PubSubConnection::new);
     }
 
+    /** Only for one that {@link Topology#visit} gave. */
+    public void close() {
+        client.shutdownAsync();
+    }
+
     /** Whether Redisson has dropped it, as it does when the server loses its role. */
     public boolean isGone() {
         return client.isShutdown();

@@ -1,15 +1,25 @@
 package io.github.distlock.internal.redisson;
 
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
 import io.github.distlock.internal.Scheduler;
 import io.github.distlock.internal.SetupException;
+import java.net.InetSocketAddress;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 import org.redisson.RedissonKeys;
+import org.redisson.api.NodeType;
 import org.redisson.api.RedissonClient;
 import org.redisson.client.RedisRedirectException;
 import org.redisson.connection.CRC16;
 import org.redisson.connection.ConnectionManager;
 import org.redisson.connection.MasterSlaveEntry;
+import org.redisson.connection.SentinelConnectionManager;
+import org.redisson.connection.ServiceManager;
 import org.redisson.misc.RedisURI;
 import org.springframework.aop.framework.Advised;
 import org.springframework.aop.framework.AopProxyUtils;
@@ -22,6 +32,7 @@ public final class Topology {
     private final Scheduler scheduler;
     private final boolean cluster;
     private final boolean failsOver;
+    private final @Nullable String masterName;
     private final AtomicBoolean connecting = new AtomicBoolean();
     private volatile boolean connected;
     private volatile @Nullable Throwable connectFailure;
@@ -31,6 +42,9 @@ public final class Topology {
         this.scheduler = scheduler;
         this.cluster = client.getConfig().isClusterConfig();
         this.failsOver = !client.getConfig().isSingleConfig();
+        this.masterName = client.getConfig().isSentinelConfig()
+                ? client.getConfig().useSentinelServers().getMasterName()
+                : null;
         this.connected = !client.getConfig().isLazyInitialization();
     }
 
@@ -64,14 +78,62 @@ public final class Topology {
         return masterOf(manager.getEntry(slot));
     }
 
-    /** The server that the error redirects to. Null if it is no redirect, or Redisson does not know that master yet. */
-    public @Nullable RedisServer redirectTarget(Throwable error) {
-        RedisURI address = error instanceof RedisRedirectException redirect ? redirect.getUrl() : null;
-        return address != null && address.isIP() ? masterOf(manager.getEntry(address)) : null;
+    public List<RedisServer> masters() {
+        return manager.getEntrySet().stream()
+                .map(Topology::masterOf)
+                .filter(Objects::nonNull)
+                .toList();
+    }
+
+    /** The sentinels' name for the master. Null where there are no sentinels. */
+    public @Nullable String masterName() {
+        return masterName;
+    }
+
+    public List<RedisServer> sentinels() {
+        return ((SentinelConnectionManager) manager)
+                .getSentinels().stream().map(RedisServer::new).toList();
+    }
+
+    /** The server that the error redirects to. Empty if it is no redirect, or Redisson does not know that master yet. */
+    public CompletableFuture<Optional<RedisServer>> redirectTarget(Throwable error) {
+        if (!(error instanceof RedisRedirectException redirect)) {
+            return completedFuture(Optional.empty());
+        }
+        // The server names its own address, which Redisson resolves and gives to the NatMapper.
+        return completedFuture(redirect.getUrl())
+                .thenCompose(manager.getServiceManager()::resolveIP)
+                .thenApply(address -> Optional.ofNullable(masterOf(manager.getEntry(address))))
+                .exceptionally(unresolved -> Optional.empty());
+    }
+
+    /** Whether a sentinel means this server by the address. Redisson maps such an address before and after resolving it. */
+    public CompletableFuture<Boolean> isAt(RedisServer server, String host, String port) {
+        InetSocketAddress address = server.client().getAddr();
+        ServiceManager services = manager.getServiceManager();
+        return services.resolve(mapped(server, host, port))
+                .thenCompose(once -> once.equals(address)
+                        ? completedFuture(once)
+                        : services.resolve(
+                                mapped(server, once.getAddress().getHostAddress(), String.valueOf(once.getPort()))))
+                .thenApply(address::equals);
+    }
+
+    /** A cluster node that another one has named, with the same credentials and TLS. The caller closes it. */
+    public RedisServer visit(RedisServer from, String host, String port) {
+        return new RedisServer(manager.createClient(
+                NodeType.MASTER,
+                mapped(from, host, port),
+                from.client().getConfig().getSslHostname()));
     }
 
     public @Nullable Throwable connectFailure() {
         return connectFailure;
+    }
+
+    private RedisURI mapped(RedisServer peer, String host, String port) {
+        return manager.getServiceManager()
+                .toURI(peer.client().getConfig().getAddress().getScheme(), host, port);
     }
 
     /** Asks an object that the client makes, so that any proxy or wrapper around the client will do. */

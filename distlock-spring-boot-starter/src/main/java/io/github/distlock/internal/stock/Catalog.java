@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.github.distlock.DistlockException;
 import io.github.distlock.internal.Futures;
+import io.github.distlock.internal.redis.Durability;
 import io.github.distlock.internal.redis.Redis;
 import io.github.distlock.internal.redis.Reply;
 import io.github.distlock.internal.redis.Script;
@@ -28,17 +29,22 @@ import org.springframework.util.StringUtils;
  */
 final class Catalog {
     private static final int CACHED = 10_000;
-    private static final Script ITEM_CREATE = Script.loadReplicated("stock/item-create");
+    private static final Script ITEM_CREATE = Script.load("stock/item-create");
     private static final Script ITEM_READ = Script.load("stock/item-read");
-    private static final Script ITEM_DELETE = Script.loadReplicated("stock/item-delete");
-    private static final Script SEGMENT_CREATE = Script.loadReplicated("stock/segment-create");
+    private static final Script ITEM_DELETE = Script.load("stock/item-delete");
+    private static final Script SEGMENT_CREATE = Script.load("stock/segment-create");
     private static final Script SEGMENT_DELETE = Script.load("stock/segment-delete");
 
     private final Redis redis;
+    private final Durability durability;
     private final Map<String, Cached> cache = new ConcurrentHashMap<>();
 
-    /** An item, with what this instance's calls on it share. */
-    record Cached(Item item, Pulls pulls, Ceiling ceiling) {
+    /**
+     * An item, with what this instance's calls on it share.
+     *
+     * @param confirmed false if it was only read for counting, and so a failover might still forget its creation
+     */
+    record Cached(Item item, Pulls pulls, Ceiling ceiling, boolean confirmed) {
         boolean isSameGeneration(Cached other) {
             return item.generation().equals(other.item.generation());
         }
@@ -46,12 +52,13 @@ final class Catalog {
 
     private record Stored(Item item, boolean deleted) {}
 
-    Catalog(Redis redis) {
+    Catalog(Redis redis, Durability durability) {
         this.redis = redis;
+        this.durability = durability;
     }
 
     boolean create(String name, long units, StockOptions options, long deadline) {
-        Stored old = read(name, deadline);
+        Stored old = read(name, true, deadline);
         if (old != null && !old.deleted()) {
             return false;
         }
@@ -62,58 +69,60 @@ final class Catalog {
         Item item = new Item(name, Item.randomId(), spread(count), options.getLimitPerBuyer());
         Futures.await(Futures.all(IntStream.range(0, count)
                 .mapToObj(i -> redis.repeatable(
-                        SEGMENT_CREATE,
+                        SEGMENT_CREATE.with(durability),
                         List.of(item.segments().get(i)),
                         List.of(units / count + (i < units % count ? 1 : 0), units),
                         deadline))
                 .toList()));
         boolean created = Futures.await(redis.repeatable(
-                                ITEM_CREATE,
+                                ITEM_CREATE.with(durability),
                                 key(name),
                                 List.of(item.generation(), String.join(" ", item.tags()), item.limit()),
                                 deadline))
                         .number(0)
                 == 1;
-        if (!created) {
+        if (created) {
+            remember(item, true);
+        } else {
             deleteSegments(item, deadline);
+            cache.remove(name);
         }
-        cache.remove(name);
         return created;
     }
 
     boolean delete(String name, long deadline) {
-        Stored stored = read(name, deadline);
+        Stored stored = read(name, true, deadline);
         if (stored == null) {
             return false;
         }
-        Futures.await(
-                redis.repeatable(ITEM_DELETE, key(name), List.of(stored.item().generation(), "mark"), deadline));
+        Futures.await(redis.repeatable(
+                ITEM_DELETE.with(durability), key(name), List.of(stored.item().generation(), "mark"), deadline));
         cache.remove(name);
         finishDeleting(stored.item(), deadline);
         return !stored.deleted();
     }
 
     /** Runs a step on the item, and again on its present generation if the step finds a segment gone. */
-    <T> T with(String name, long deadline, Function<Cached, T> step) {
+    <T> T with(String name, boolean writes, long deadline, Function<Cached, T> step) {
         Cached item = cache.get(name);
-        if (item != null) {
+        if (item != null && (item.confirmed() || !writes)) {
             try {
                 return step.apply(item);
             } catch (SegmentGoneException e) {
                 cache.remove(name, item);
             } catch (IllegalArgumentException e) {
                 // The refusal may rest on the limit of a generation that is gone.
-                if (find(name, deadline).isSameGeneration(item)) {
+                if (find(name, writes, deadline).isSameGeneration(item)) {
                     throw e;
                 }
             }
         }
         while (true) {
-            item = find(name, deadline);
+            item = find(name, writes, deadline);
             try {
                 return step.apply(item);
             } catch (SegmentGoneException e) {
-                if (find(name, deadline).isSameGeneration(item)) {
+                if (find(name, writes, deadline).isSameGeneration(item)) {
                     throw new DistlockException(
                             "Redis has lost a segment of '" + name
                                     + "'. Delete the item, and create it again with the units that your records say are left",
@@ -123,24 +132,28 @@ final class Catalog {
         }
     }
 
-    private Cached find(String name, long deadline) {
-        Stored stored = read(name, deadline);
+    private Cached find(String name, boolean confirmed, long deadline) {
+        Stored stored = read(name, confirmed, deadline);
         if (stored == null || stored.deleted()) {
             cache.remove(name);
             throw new UnknownItemException("There is no item '" + name + "'. Create it first");
         }
+        return remember(stored.item(), confirmed);
+    }
+
+    private Cached remember(Item item, boolean confirmed) {
         if (cache.size() >= CACHED) {
             cache.clear();
         }
-        Item item = stored.item();
         return cache.merge(
-                name,
-                new Cached(item, new Pulls(item.segments().size()), new Ceiling()),
-                (known, read) -> known.isSameGeneration(read) ? known : read);
+                item.name(),
+                new Cached(item, new Pulls(item.segments().size()), new Ceiling(), confirmed),
+                (known, read) -> known.isSameGeneration(read) && (known.confirmed() || !confirmed) ? known : read);
     }
 
-    private @Nullable Stored read(String name, long deadline) {
-        Reply reply = Futures.awaitHarmless(redis.repeatable(ITEM_READ, key(name), List.of(), deadline));
+    private @Nullable Stored read(String name, boolean confirmed, long deadline) {
+        Reply reply = Futures.awaitHarmless(redis.repeatable(
+                ITEM_READ.with(confirmed ? durability : Durability.NONE), key(name), List.of(), deadline));
         return reply.size() == 0
                 ? null
                 : new Stored(
@@ -150,13 +163,14 @@ final class Catalog {
 
     private void finishDeleting(Item item, long deadline) {
         deleteSegments(item, deadline);
-        Futures.await(redis.repeatable(ITEM_DELETE, key(item.name()), List.of(item.generation(), "remove"), deadline));
+        Futures.await(redis.repeatable(
+                ITEM_DELETE.with(durability), key(item.name()), List.of(item.generation(), "remove"), deadline));
     }
 
     private void deleteSegments(Item item, long deadline) {
         Futures.await(Futures.all(item.segments().stream()
                 .flatMap(segment -> Stream.of(segment, Item.buyers(segment)))
-                .map(key -> redis.repeatable(SEGMENT_DELETE, List.of(key), List.of(), deadline))
+                .map(key -> redis.repeatable(SEGMENT_DELETE.with(durability), List.of(key), List.of(), deadline))
                 .toList()));
     }
 

@@ -23,11 +23,11 @@ import org.jspecify.annotations.Nullable;
  * home was asked last, so it never hides a duplicate that has just succeeded.
  */
 final class Deduction {
-    private static final Script DEDUCT = Script.load("stock/transfers", "stock/deduct");
     /** How often an order relies on other threads' pulls, which may be too small for it, before it makes its own. */
     private static final int PATIENCE = 3;
 
     private final Redis redis;
+    private final Script deduct;
     private final Scheduler clock;
     private final Item item;
     private final Pulls pulls;
@@ -37,8 +37,16 @@ final class Deduction {
     private final List<String> keys;
     private final List<Object> args;
 
-    Deduction(Redis redis, Scheduler clock, Catalog.Cached cached, StockOrder order, Duration orderTtl, long deadline) {
+    Deduction(
+            Redis redis,
+            Script deduct,
+            Scheduler clock,
+            Catalog.Cached cached,
+            StockOrder order,
+            Duration orderTtl,
+            long deadline) {
         this.redis = redis;
+        this.deduct = deduct;
         this.clock = clock;
         this.item = cached.item();
         this.pulls = cached.pulls();
@@ -107,7 +115,7 @@ final class Deduction {
                 ? args
                 : Stream.concat(args.stream(), transfers.stream()).toList();
         String verdict =
-                Futures.await(redis.repeatable(DEDUCT, keys, all, deadline)).text(0);
+                Futures.await(redis.repeatable(deduct, keys, all, deadline)).text(0);
         return switch (verdict) {
             case "SHORT" -> null;
             case "GONE" -> throw new SegmentGoneException();

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.github.distlock.internal.Futures;
 import io.github.distlock.internal.Scheduler;
+import io.github.distlock.internal.redis.Durability;
 import io.github.distlock.internal.redis.Redis;
 import io.github.distlock.internal.redis.Script;
 import io.github.distlock.stock.DeductResult;
@@ -20,18 +21,22 @@ public final class DefaultStockTemplate implements StockTemplate {
     private static final long MAX_UNITS = 1_000_000_000_000_000L;
 
     private static final Duration ADD_RECEIPT = Duration.ofHours(1);
+    private static final Script DEDUCT = Script.load("stock/transfers", "stock/deduct");
     private static final Script REFUND = Script.load("stock/refund");
     private static final Script ADD = Script.load("stock/add");
 
     private final Redis redis;
+    private final Durability durability;
     private final Catalog catalog;
     private final Duration orderTtl;
     private final Duration timeout;
     private final Scheduler clock;
 
-    public DefaultStockTemplate(Redis redis, Duration orderTtl, Duration timeout, Scheduler clock) {
+    public DefaultStockTemplate(
+            Redis redis, Duration orderTtl, Duration timeout, boolean waitForReplicas, Scheduler clock) {
         this.redis = redis;
-        this.catalog = new Catalog(redis);
+        this.durability = waitForReplicas ? Durability.WRITE : Durability.NONE;
+        this.catalog = new Catalog(redis, durability);
         this.orderTtl = orderTtl;
         this.timeout = timeout;
         this.clock = clock;
@@ -48,7 +53,11 @@ public final class DefaultStockTemplate implements StockTemplate {
         checkRange("quantity", order.quantity(), 1);
         long deadline = deadline();
         return catalog.with(
-                order.item(), deadline, cached -> new Deduction(redis, clock, cached, order, orderTtl, deadline).run());
+                order.item(),
+                true,
+                deadline,
+                cached ->
+                        new Deduction(redis, DEDUCT.with(durability), clock, cached, order, orderTtl, deadline).run());
     }
 
     @Override
@@ -57,6 +66,7 @@ public final class DefaultStockTemplate implements StockTemplate {
         List<?> args = List.of(Item.randomId(), orderTtl.toMillis(), requireNonNullElse(order.buyer(), ""));
         return catalog.with(
                         order.item(),
+                        true,
                         deadline,
                         cached ->
                                 restock(cached.ceiling(), REFUND, cached.item().keysOf(order), args, deadline))
@@ -67,7 +77,7 @@ public final class DefaultStockTemplate implements StockTemplate {
     public void add(String name, long units) {
         checkRange("units", units, 1);
         long deadline = deadline();
-        String verdict = catalog.with(name, deadline, cached -> {
+        String verdict = catalog.with(name, true, deadline, cached -> {
             String first = cached.item().segments().get(0);
             return restock(
                     cached.ceiling(),
@@ -84,7 +94,7 @@ public final class DefaultStockTemplate implements StockTemplate {
         long deadline = deadline();
         return Math.max(
                 0,
-                catalog.with(name, deadline, cached -> new Segments(redis, cached.item(), deadline).scan())
+                catalog.with(name, false, deadline, cached -> new Segments(redis, cached.item(), deadline).scan())
                         .total());
     }
 
@@ -95,7 +105,7 @@ public final class DefaultStockTemplate implements StockTemplate {
 
     private String restock(Ceiling ceiling, Script script, List<String> keys, List<?> args, long deadline) {
         try {
-            String verdict = Futures.await(redis.repeatable(script, keys, args, deadline))
+            String verdict = Futures.await(redis.repeatable(script.with(durability), keys, args, deadline))
                     .text(0);
             if (verdict.equals("GONE")) {
                 throw new SegmentGoneException();

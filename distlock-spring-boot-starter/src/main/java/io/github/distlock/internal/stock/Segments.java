@@ -1,6 +1,7 @@
 package io.github.distlock.internal.stock;
 
 import io.github.distlock.internal.Futures;
+import io.github.distlock.internal.redis.Durability;
 import io.github.distlock.internal.redis.Redis;
 import io.github.distlock.internal.redis.Reply;
 import io.github.distlock.internal.redis.Script;
@@ -13,11 +14,12 @@ import java.util.stream.IntStream;
 /**
  * Reads an item's segments and moves units between them, within one call's deadline.
  *
- * <p>Invariant: a taker hears only of totals that the giver's replicas have, so no failover can double a unit.
+ * <p>Invariant: a taker hears only of totals that the giver's replicas have, so no failover can double a unit. That
+ * holds even where the other stock calls do not wait. A failover that forgets the taker's half leaves the units in transit.
  */
 final class Segments {
     private static final Script READ = Script.load("stock/segment-read");
-    private static final Script GIVE = Script.loadReplicated("stock/give");
+    private static final Script GIVE = Script.load("stock/give").with(Durability.WRITE);
     private static final Script TAKE = Script.load("stock/transfers", "stock/take");
 
     private final Redis redis;

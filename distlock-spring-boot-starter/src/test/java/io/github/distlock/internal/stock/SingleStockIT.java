@@ -39,7 +39,11 @@ class SingleStockIT extends StockContract<Independent> {
     @Test
     void aTransferThatTheReplicasLackIsNotTakenIn() {
         stock.create(item, 2, StockOptions.segments(2));
-        try (App strict = new App(deployment, "distlock.lock.min-replicas=1", "distlock.lua.timeout=1s")) {
+        try (App strict = new App(
+                deployment,
+                "distlock.lock.min-replicas=1",
+                "distlock.stock.wait-for-replicas=false",
+                "distlock.lua.timeout=1s")) {
             assertThatThrownBy(() -> strict.stock().deduct(order(1, 2))).isInstanceOf(StoreUnavailableException.class);
         }
         assertThat(segments())

@@ -4,6 +4,7 @@ import io.github.distlock.internal.Futures;
 import io.github.distlock.internal.Scheduler;
 import io.github.distlock.internal.lock.store.LockRequest;
 import io.github.distlock.internal.lock.store.Owner;
+import io.github.distlock.internal.redis.Durability;
 import io.github.distlock.internal.redis.Redis;
 import io.github.distlock.internal.redis.Reply;
 import io.github.distlock.internal.redis.Script;
@@ -22,14 +23,15 @@ import java.util.stream.IntStream;
 /** Runs each lock operation as a Lua script, and names the keys that the scripts use. */
 public final class LockScripts implements LockServer {
 
-    private static final Script ACQUIRE = script("acquire");
-    private static final Script ACQUIRE_PERMIT = script("acquire-permit");
-    private static final Script ACQUIRE_QUEUED = script("acquire-queued");
-    private static final Script RENEW = script("renew");
-    private static final Script RELEASE = script("release");
-    private static final Script FORCE_RELEASE = script("force-release");
-    private static final Script RAISE_COUNTER = script("raise-counter");
-    private static final Script EVICTION_POLICY = script("eviction-policy");
+    private static final Script ACQUIRE = script("acquire", Durability.GRANT);
+    private static final Script ACQUIRE_PERMIT = script("acquire-permit", Durability.GRANT);
+    private static final Script ACQUIRE_QUEUED = script("acquire-queued", Durability.GRANT);
+    private static final Script RENEW = script("renew", Durability.GRANT);
+    private static final Script ASK = RENEW.with(Durability.NONE);
+    private static final Script RELEASE = script("release", Durability.FOLLOW_UP);
+    private static final Script FORCE_RELEASE = script("force-release", Durability.WRITE);
+    private static final Script RAISE_COUNTER = script("raise-counter", Durability.NONE);
+    private static final Script EVICTION_POLICY = script("eviction-policy", Durability.NONE);
 
     private static final long QUEUE_PATIENCE_MILLIS = 3000;
     /** A frozen server grants a lock whenever it thaws, so the release that undoes it has to outlast any lease. */
@@ -66,14 +68,15 @@ public final class LockScripts implements LockServer {
                     owner, lease, request.shared() ? "read" : "write", ticket, waits ? QUEUE_PATIENCE_MILLIS : 0);
             reply = redis.repeatable(ACQUIRE_QUEUED, List.of(name, counter(name), queue(name)), args, deadline);
         }
-        return reply.thenApply(answer -> new Answer(answer.number(0) == 1, answer.number(1), answer.number(2)));
+        return reply.thenApply(answer -> new Answer(
+                answer.number(0) == 1, answer.number(1), answer.number(2), answer.size() > 3 ? answer.text(3) : ""));
     }
 
     @Override
     public CompletableFuture<List<Boolean>> renew(List<String> names, List<String> owners, long lease) {
         List<Object> args = new ArrayList<>(owners);
         args.add(millis(lease));
-        return redis.repeatable(RENEW, names, args, deadline())
+        return redis.repeatable(lease == 0 ? ASK : RENEW, names, args, deadline())
                 .thenApply(reply -> IntStream.range(0, names.size())
                         .mapToObj(i -> reply.number(i) == 1)
                         .toList());
@@ -83,6 +86,9 @@ public final class LockScripts implements LockServer {
     public CompletableFuture<Owner.Release> releaseOnce(String name, String owner, long keep) {
         return redis.once(RELEASE, List.of(name), releaseArgs(name, owner, keep), deadline())
                 .thenApply(reply -> {
+                    if (!reply.confirmed()) {
+                        releaseInTheEnd(name, owner, keep, false);
+                    }
                     if (reply.number(0) == 0) {
                         return Owner.Release.NOT_HELD;
                     }
@@ -168,7 +174,7 @@ public final class LockScripts implements LockServer {
         return (nanos + 999_999) / 1_000_000;
     }
 
-    private static Script script(String name) {
-        return Script.loadReplicated("lock/common", "lock/" + name);
+    private static Script script(String name, Durability durability) {
+        return Script.load("lock/common", "lock/" + name).with(durability).inOrder();
     }
 }

@@ -22,8 +22,9 @@ public interface LockServer {
      *
      * @param value the token's number if granted; else milliseconds until the lock may be free, or -1
      * @param place the permit if granted; else the ticket in the queue
+     * @param holder the owner that has the key, if an EXCLUSIVE lock was refused; else blank
      */
-    record Answer(boolean granted, long value, long place) {}
+    record Answer(boolean granted, long value, long place, String holder) {}
 
     /** An id that no other owner has, on any instance. */
     String newOwnerId();
@@ -53,7 +54,7 @@ public interface LockServer {
     CompletableFuture<Owner.Release> releaseOnce(String name, String owner, long keep);
 
     /**
-     * Repeats a release in the background until it is answered.
+     * Repeats a release in the background until it is answered, and the replicas have it.
      *
      * @param queued whether the owner may also have a place in the queue
      */

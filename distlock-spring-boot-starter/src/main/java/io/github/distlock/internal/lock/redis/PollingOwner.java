@@ -3,12 +3,12 @@ package io.github.distlock.internal.lock.redis;
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
+import io.github.distlock.DistlockException;
 import io.github.distlock.StoreUnavailableException;
 import io.github.distlock.internal.Futures;
 import io.github.distlock.internal.Scheduler;
 import io.github.distlock.internal.Timer;
 import io.github.distlock.internal.lock.store.Owner;
-import io.github.distlock.internal.redis.ServerErrorException;
 import io.github.distlock.internal.redis.Subscription;
 import java.time.Duration;
 import java.util.List;
@@ -41,17 +41,20 @@ public abstract class PollingOwner implements Owner {
      *
      * @param pause how long to wait at most if there is no grant
      * @param backOff whether to sit out the pause even if a release is announced
+     * @param tie whether the lock may be free, since rivals who asked at the same time kept each other from it
      */
-    public record Attempt(@Nullable Grant grant, long pause, boolean backOff) {
-
+    public record Attempt(@Nullable Grant grant, long pause, boolean backOff, boolean tie) {
         public static Attempt granted(Grant grant) {
-            return new Attempt(grant, 0, false);
+            return new Attempt(grant, 0, false, false);
         }
 
         /** Someone else has the lock, which expires in so many milliseconds, or never if that is negative. */
         public static Attempt busy(long millisToExpiry) {
             return new Attempt(
-                    null, millisToExpiry < 0 ? POLL : Math.min(POLL, MILLISECONDS.toNanos(millisToExpiry + 1)), false);
+                    null,
+                    millisToExpiry < 0 ? POLL : Math.min(POLL, MILLISECONDS.toNanos(millisToExpiry + 1)),
+                    false,
+                    false);
         }
     }
 
@@ -116,26 +119,34 @@ public abstract class PollingOwner implements Owner {
             } else if (over) {
                 end(null, new StoreUnavailableException("Redis took longer to answer than the lease lasts", null));
             } else {
-                pause(0, false);
+                pause(0, false, waitUntil);
             }
-        } else if (over || failure instanceof ServerErrorException) {
+        } else if (over && attempt != null && attempt.tie() && scheduler.now() < deadline - attemptTimeout / 2) {
+            // Somebody must get a free lock, so a tie is broken even after the wait time.
+            pause(attempt.pause(), true, deadline);
+        } else if (over || isRefusal(failure)) {
             end(null, failure);
         } else if (attempt == null) {
-            pause(POLL / 10, true);
+            pause(POLL / 10, true, waitUntil);
         } else {
             if (subscriptions.isEmpty()) {
                 subscriptions = releases(() -> resume(false));
             }
             subscriptions.forEach(Subscription::refresh);
-            pause(attempt.pause(), attempt.backOff());
+            pause(attempt.pause(), attempt.backOff(), waitUntil);
         }
     }
 
-    private void pause(long time, boolean backOff) {
+    /** Whether asking again would not help. */
+    private static boolean isRefusal(@Nullable Throwable failure) {
+        return failure != null && failure.getClass() == DistlockException.class;
+    }
+
+    private void pause(long time, boolean backOff, long latest) {
         synchronized (this) {
             if (!withdrawn && (backOff || !announced)) {
                 state = backOff ? State.BACKING_OFF : State.PAUSED;
-                pause = scheduler.at(Timer.POLL, Math.min(waitUntil, scheduler.now() + time), () -> resume(true));
+                pause = scheduler.at(Timer.POLL, Math.min(latest, scheduler.now() + time), () -> resume(true));
                 return;
             }
             announced = false;

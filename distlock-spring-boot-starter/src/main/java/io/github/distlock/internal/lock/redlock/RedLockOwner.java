@@ -17,6 +17,7 @@ import java.util.OptionalLong;
 import java.util.SplittableRandom;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -162,9 +163,18 @@ final class RedLockOwner extends PollingOwner {
 
         /** Rivals that each got a part of the servers back off for times drawn from their ids, or they would split again. */
         Attempt refusal() {
-            return answered().anyMatch(LockServer.Answer::granted)
+            boolean tie = answered()
+                    .filter(answer -> !answer.granted())
+                    .collect(Collectors.groupingBy(LockServer.Answer::holder, Collectors.counting()))
+                    .values()
+                    .stream()
+                    .allMatch(count -> count <= servers.size() / 2);
+            return tie || answered().anyMatch(LockServer.Answer::granted)
                     ? new Attempt(
-                            null, MILLISECONDS.toNanos(new SplittableRandom(owner.hashCode()).nextLong(2, 30)), true)
+                            null,
+                            MILLISECONDS.toNanos(new SplittableRandom(owner.hashCode()).nextLong(2, 30)),
+                            true,
+                            tie)
                     : Attempt.busy(
                             answered().mapToLong(LockServer.Answer::value).min().orElse(-1));
         }

@@ -17,7 +17,7 @@ import org.junit.jupiter.api.Test;
 class SentinelIT extends LockStoreContract<Sentinels> {
     @Override
     protected Sentinels deploy() {
-        return new Sentinels();
+        return new Sentinels().hurried();
     }
 
     @Test

@@ -3,6 +3,7 @@ package io.github.distlock.internal.lock.redlock;
 import static io.github.distlock.testing.Conditions.eventually;
 import static io.github.distlock.testing.Conditions.finish;
 import static io.github.distlock.testing.Conditions.inThread;
+import static io.github.distlock.testing.Conditions.inThreads;
 import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -12,6 +13,7 @@ import io.github.distlock.internal.lock.LockStoreContract;
 import io.github.distlock.internal.lock.redis.LockServer;
 import io.github.distlock.lock.LockHandle;
 import io.github.distlock.lock.LockLostException;
+import io.github.distlock.lock.LockOptions;
 import io.github.distlock.lock.LockType;
 import io.github.distlock.testing.App;
 import io.github.distlock.testing.Independent;
@@ -19,6 +21,8 @@ import io.github.distlock.testing.RedisProcess;
 import io.github.distlock.testing.Timers;
 import java.time.Duration;
 import java.util.List;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.Future;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -107,6 +111,20 @@ class RedLockIT extends LockStoreContract<Independent> {
                 assertThat(call).isDone();
             });
             assertThat(finish(call)).isTrue();
+        }
+    }
+
+    @Test
+    void oneOfThreeInstancesThatTryAtOnceWithNoWaitGetsTheLock() {
+        try (App third = newApp()) {
+            List<App> apps = List.of(first, second, third);
+            for (int job = 0; job < 200; job++) {
+                LockOptions key = key("job" + job).waitTime(Duration.ZERO);
+                Queue<LockHandle> winners = new ConcurrentLinkedQueue<>();
+                inThreads(3, index -> apps.get(index).locks().tryAcquire(key).ifPresent(winners::add));
+                assertThat(winners).as("the holders of job %d", job).hasSize(1);
+                winners.forEach(LockHandle::close);
+            }
         }
     }
 

@@ -1,0 +1,20 @@
+package io.github.distlock.internal.redis;
+
+/** What a script's answer waits for, where the master has replicas. */
+public enum Durability {
+    /** Nothing. */
+    NONE,
+    /** The replicas must have all that the master had when it ran. It is not sent while they are known to be too few. */
+    WRITE,
+    /** As WRITE, but it is also refused where the replicas cannot be counted or waited for. */
+    GRANT,
+    /**
+     * As WRITE, but it is sent in any case, since it ends something that has happened. A call that is sent once gets its
+     * reply even if the replicas lack it, and {@link Reply#confirmed} tells.
+     */
+    FOLLOW_UP;
+
+    boolean canBeRefused() {
+        return this == WRITE || this == GRANT;
+    }
+}

@@ -1,0 +1,98 @@
+package io.github.distlock.internal.redis;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import io.github.distlock.internal.redisson.Command;
+import io.github.distlock.internal.redisson.RedisErrors;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** The commands at the end of a pipeline that wait for the replicas and then look at them, and their answers. */
+final class ReplicaCheck {
+    private static final Script MARK = Script.load("mark");
+
+    private final List<Command> commands = new ArrayList<>(4);
+    private final int wanted;
+    private final long millis;
+    private final @Nullable Command mark;
+    private final @Nullable Command wait;
+    private final Command info;
+    private final @Nullable Command stats;
+
+    /**
+     * Makes the commands.
+     *
+     * @param wanted how many replicas WAIT waits for
+     * @param millis how long it waits at most, or 0 to send no WAIT
+     * @param key a key for {@code mark.lua}
+     */
+    ReplicaCheck(int wanted, long millis, @Nullable String key, boolean withStats) {
+        this.wanted = wanted;
+        this.millis = millis;
+        this.mark = wanted > 0 && key != null ? add("EVAL", MARK.text(), 1, key) : null;
+        this.wait = millis > 0 ? add("WAIT", wanted, millis) : null;
+        this.info = add("INFO", "replication");
+        this.stats = withStats ? add("INFO", "stats") : null;
+    }
+
+    List<Command> commands() {
+        return commands;
+    }
+
+    int wanted() {
+        return wanted;
+    }
+
+    /** How long the server may hold the answers back. */
+    long waitTime() {
+        return MILLISECONDS.toNanos(millis);
+    }
+
+    /** How many replicas have all that the master had before the check. */
+    long confirmations() {
+        return wanted > 0 && wait != null && wait.error() == null ? wait.number() : 0;
+    }
+
+    /** Whether the mark's slot has moved, or is moving. */
+    boolean missedItsSlot() {
+        Throwable error = errorOf(mark);
+        return error != null && RedisErrors.isRedirect(error);
+    }
+
+    @Nullable
+    Throwable waitError() {
+        return errorOf(wait);
+    }
+
+    @Nullable
+    Throwable infoError() {
+        return info.error();
+    }
+
+    /** An error that tells of the server's state, and not of what this user may do. */
+    Optional<Throwable> passingError() {
+        return Stream.of(waitError(), infoError(), errorOf(stats))
+                .filter(Objects::nonNull)
+                .filter(RedisErrors::isPassing)
+                .findFirst();
+    }
+
+    /** Only if INFO was answered. */
+    Replication replication() {
+        return Replication.parse(info.text(), stats == null || stats.error() != null ? null : stats.text());
+    }
+
+    private Command add(String name, Object... parameters) {
+        Command command = new Command(name, parameters);
+        commands.add(command);
+        return command;
+    }
+
+    private static @Nullable Throwable errorOf(@Nullable Command command) {
+        return command == null ? null : command.error();
+    }
+}

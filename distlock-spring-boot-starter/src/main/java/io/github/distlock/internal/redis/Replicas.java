@@ -1,0 +1,218 @@
+package io.github.distlock.internal.redis;
+
+import static java.util.concurrent.CompletableFuture.completedFuture;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+import io.github.distlock.internal.Futures;
+import io.github.distlock.internal.Scheduler;
+import io.github.distlock.internal.Warnings;
+import io.github.distlock.internal.redisson.RedisErrors;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Applies {@code distlock.lock.min-replicas} to one master. It plans the check that ends a pipeline, and judges its answers.
+ *
+ * <p>Invariant: a call is confirmed by a check that followed it on its connection, unless the master had no replica a
+ * moment before. What other connections have found decides only whether a call is sent, and so its fields need no lock.
+ */
+final class Replicas {
+    private static final long WAIT_MILLIS = 400;
+
+    /** A planned failover can promote any replica, so those beyond {@code min-replicas} are waited for too, but briefly. */
+    private static final long SPARE_WAIT_MILLIS = 100;
+
+    /** How long they are not waited for after that was in vain, unless they catch up. */
+    private static final long EXCUSED = SECONDS.toNanos(5);
+
+    /** How long a master that had no replica is not asked again. One that joins meanwhile is still getting its copy. */
+    private static final long ALONE = MILLISECONDS.toNanos(50);
+
+    /** How long a refusal stands. */
+    private static final long REFUSAL = MILLISECONDS.toNanos(100);
+
+    /** After this long with no check, one goes ahead of the next call, so that a call that cannot count writes nothing. */
+    private static final long IDLE = MILLISECONDS.toNanos(250);
+
+    private final Master master;
+    private final MasterWatch watch;
+    private final Rule rule;
+    private final Scheduler clock;
+    private volatile Standing standing;
+    private volatile long excusedUntil;
+
+    /**
+     * The setting, for all masters.
+     *
+     * @param min null for all the replicas that have their first copy
+     * @param failsOver whether the deployment is one that is meant to have replicas
+     */
+    record Rule(@Nullable Integer min, boolean failsOver, Warnings warnings) {
+        int required(int loaded) {
+            return min == null ? loaded : min;
+        }
+
+        boolean isOff() {
+            return min != null && min == 0;
+        }
+    }
+
+    /** The latest verdict, and the replicas at its time. */
+    record Standing(Verdict verdict, long at, int online, int loaded, boolean waits) {
+        /** Whether a check has to go ahead of the call. */
+        boolean isTooOldFor(Call call, long now) {
+            return verdict.refuses(call)
+                    ? now - at >= REFUSAL
+                    : waits && call.durability().canBeRefused() && now - at >= IDLE;
+        }
+    }
+
+    Replicas(Master master, MasterWatch watch, Rule rule, Scheduler clock) {
+        this.master = master;
+        this.watch = watch;
+        this.rule = rule;
+        this.clock = clock;
+        this.standing = new Standing(
+                rule.isOff() ? Verdict.CONFIRMED : refused("its replicas have not been counted"),
+                -IDLE,
+                0,
+                0,
+                rule.required(0) > 0);
+    }
+
+    Standing standing() {
+        return standing;
+    }
+
+    /** The check that goes ahead of calls. It waits only where that may show that enough replicas have loaded. */
+    ReplicaCheck checkAhead() {
+        Standing known = standing;
+        int required = rule.required(known.loaded());
+        return check(known, known.loaded() < required && required <= known.online() ? required : 0, SPARE_WAIT_MILLIS);
+    }
+
+    /**
+     * The check that follows calls. Null if the standing verdict holds for them.
+     *
+     * @param owed whether an earlier check has left some of them unconfirmed
+     */
+    @Nullable
+    ReplicaCheck checkBehind(Standing known, long now, boolean owed) {
+        if (rule.isOff()
+                || (!owed
+                        && !known.waits()
+                        && known.verdict().kind() != Verdict.Kind.REFUSED
+                        && now - known.at() < ALONE)) {
+            return null;
+        }
+        int required = rule.required(known.loaded());
+        int wanted = now < excusedUntil ? required : Math.max(required, known.online());
+        return check(
+                known,
+                known.verdict().kind() == Verdict.Kind.REFUSED ? 0 : wanted,
+                wanted > required ? SPARE_WAIT_MILLIS : WAIT_MILLIS);
+    }
+
+    /** Never fails. */
+    CompletableFuture<Verdict> judge(ReplicaCheck check, long connectedAt) {
+        Throwable passing = check.passingError().orElse(null);
+        if (passing != null) {
+            return completedFuture(
+                    settle(Verdict.of(Verdict.Kind.REFUSED, passing), standing.online(), standing.loaded()));
+        }
+        if (check.infoError() != null) {
+            return completedFuture(settle(withoutInfo(check), 0, 0));
+        }
+        Replication seen = check.replication();
+        return watch.vouch(seen, connectedAt)
+                .handle((unchanged, doubt) -> settle(
+                        doubt == null
+                                ? count(check, seen, unchanged)
+                                : Verdict.of(Verdict.Kind.REFUSED, Futures.cause(doubt)),
+                        seen.online(),
+                        seen.loaded()));
+    }
+
+    private ReplicaCheck check(Standing known, int wanted, long millis) {
+        // A WAIT for no replica shows whether the command is allowed.
+        return new ReplicaCheck(
+                wanted, known.waits() ? millis : 0, wanted > 0 ? master.ownKey() : null, watch.needsStats());
+    }
+
+    /** @param unchanged false if a replica has left, whose confirmation may be among those that were counted */
+    private Verdict count(ReplicaCheck check, Replication seen, boolean unchanged) {
+        int required = rule.required(seen.loaded());
+        if (seen.loaded() < required) {
+            return refused("only " + seen.loaded() + " of " + required
+                    + " replicas are connected and loaded (see distlock.lock.min-replicas)");
+        }
+        if (required > 0 && check.waitError() != null) {
+            return withoutWait(check.waitError());
+        }
+        if (check.missedItsSlot()) {
+            master.forgetOwnKey();
+        }
+        boolean valid = unchanged && !check.missedItsSlot();
+        if (seen.online() == 0 || (valid && isEnough(check, required, seen.online()))) {
+            return Verdict.CONFIRMED;
+        }
+        return new Verdict(Verdict.Kind.PENDING, shortfall(check, required), seen.offset(), seen.reachedBy(required));
+    }
+
+    private boolean isEnough(ReplicaCheck check, int required, int online) {
+        long now = clock.now();
+        if (check.confirmations() >= online) {
+            excusedUntil = 0;
+            return true;
+        }
+        if (check.confirmations() >= required && check.wanted() >= online) {
+            excusedUntil = now + EXCUSED;
+        }
+        return check.confirmations() >= required && now < excusedUntil;
+    }
+
+    private Verdict withoutInfo(ReplicaCheck check) {
+        Integer min = rule.min();
+        if (min == null) {
+            String advice =
+                    "Allow INFO for this Redis user, or set distlock.lock.min-replicas (0 if the server has none)";
+            rule.warnings().warn("Redis", "refused INFO, so nothing can wait for its replicas. " + advice + ".");
+            return rule.failsOver()
+                    ? Verdict.of(Verdict.Kind.FORBIDDEN, RedisErrors.of("cannot count the replicas. " + advice))
+                    : Verdict.CONFIRMED;
+        }
+        if (check.waitError() != null) {
+            return withoutWait(check.waitError());
+        }
+        return check.confirmations() >= min
+                ? Verdict.CONFIRMED
+                : Verdict.of(Verdict.Kind.PENDING, shortfall(check, min));
+    }
+
+    private Verdict withoutWait(Throwable error) {
+        String advice = "Allow WAIT, or set distlock.lock.min-replicas to 0";
+        rule.warnings()
+                .warn(
+                        "Redis",
+                        "refused WAIT, so no write can be confirmed and no lock granted: " + RedisErrors.text(error)
+                                + ". " + advice + ".");
+        return Verdict.of(
+                rule.min() == null ? Verdict.Kind.FORBIDDEN : Verdict.Kind.REFUSED,
+                RedisErrors.of("cannot wait for the replicas. " + advice));
+    }
+
+    private Verdict settle(Verdict verdict, int online, int loaded) {
+        standing = new Standing(verdict, clock.now(), online, loaded, rule.required(online) > 0);
+        return verdict;
+    }
+
+    private static Verdict refused(String reason) {
+        return Verdict.of(Verdict.Kind.REFUSED, RedisErrors.of(reason));
+    }
+
+    private static Throwable shortfall(ReplicaCheck check, int required) {
+        return RedisErrors.of("only " + check.confirmations() + " of " + required
+                + " replicas confirmed the write (see distlock.lock.min-replicas)");
+    }
+}

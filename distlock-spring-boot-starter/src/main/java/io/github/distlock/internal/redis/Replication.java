@@ -1,0 +1,73 @@
+package io.github.distlock.internal.redis;
+
+import java.util.Comparator;
+import java.util.List;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What a server's INFO says of its replicas at one moment.
+ *
+ * @param id the name of its history. A promotion or a restart begins a new one
+ * @param previousId the history that it continued when it was promoted
+ * @param offset how long its replication stream is
+ * @param replicas how far each online replica has confirmed the stream, furthest first. One that is loading has 0
+ * @param departures how many replicas have connected and left again since it started; 0 if its statistics were not read
+ */
+record Replication(boolean master, String id, String previousId, long offset, List<Long> replicas, long departures) {
+    private static final Pattern ONLINE = Pattern.compile("state=online,offset=(\\d+)");
+
+    static Replication parse(String info, @Nullable String stats) {
+        return new Replication(
+                !field(info, "role").equals("slave"),
+                field(info, "master_replid"),
+                field(info, "master_replid2"),
+                number(info, "master_repl_offset"),
+                ONLINE.matcher(info)
+                        .results()
+                        .map(replica -> Long.valueOf(replica.group(1)))
+                        .sorted(Comparator.reverseOrder())
+                        .toList(),
+                stats == null
+                        ? 0
+                        : number(stats, "sync_full")
+                                + number(stats, "sync_partial_ok")
+                                - number(info, "connected_slaves"));
+    }
+
+    int online() {
+        return replicas.size();
+    }
+
+    /** The replicas that have their first copy, and so can confirm writes. */
+    int loaded() {
+        return (int) replicas.stream().filter(confirmed -> confirmed > 0).count();
+    }
+
+    /** How far the stream has been confirmed by at least so many replicas. */
+    long reachedBy(int count) {
+        return count == 0 ? offset : replicas.get(count - 1);
+    }
+
+    /** Whether it was promoted in the other's place. */
+    boolean succeeds(Replication other) {
+        return !id.equals(other.id) && previousId.equals(other.id);
+    }
+
+    /** Whether it differs from an earlier state in nothing that a failover would change. */
+    boolean continues(Replication earlier) {
+        return id.equals(earlier.id) && departures == earlier.departures && loaded() >= earlier.loaded();
+    }
+
+    private static long number(String info, String name) {
+        return Long.parseLong("0" + field(info, name));
+    }
+
+    /** Blank if it is missing, as most are behind some proxies. */
+    private static String field(String info, String name) {
+        int at = info.indexOf("\n" + name + ":");
+        return at < 0
+                ? ""
+                : info.substring(at + name.length() + 2).lines().findFirst().orElse("");
+    }
+}

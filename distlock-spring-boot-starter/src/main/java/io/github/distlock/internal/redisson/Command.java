@@ -1,0 +1,70 @@
+package io.github.distlock.internal.redisson;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
+import org.redisson.client.RedisConnection;
+import org.redisson.client.codec.ByteArrayCodec;
+import org.redisson.client.codec.StringCodec;
+import org.redisson.client.protocol.CommandData;
+import org.redisson.client.protocol.RedisCommand;
+import org.redisson.client.protocol.RedisCommands;
+import org.redisson.client.protocol.decoder.ObjectListReplayDecoder;
+
+/** One command, which can be sent once, and its answer when it has one. */
+public final class Command {
+    private static final Map<String, RedisCommand<List<Object>>> KINDS = new ConcurrentHashMap<>();
+
+    private final CommandData<List<Object>, Object> data;
+    private boolean asking;
+
+    /** Each parameter travels as its text, and a byte array as it is. */
+    public Command(String name, Object... parameters) {
+        RedisCommand<List<Object>> kind = KINDS.get(name);
+        if (kind == null) {
+            kind = new RedisCommand<>(name, new ObjectListReplayDecoder<>());
+            KINDS.put(name, kind);
+        }
+        this.data = new CommandData<>(new CompletableFuture<>(), ByteArrayCodec.INSTANCE, kind, parameters);
+    }
+
+    /** Says whether ASKING goes before it. */
+    public void setAsking(boolean asking) {
+        this.asking = asking;
+    }
+
+    /** The server's error, if that was its answer. */
+    public @Nullable Throwable error() {
+        return data.cause();
+    }
+
+    /** The answer, if it is an array. */
+    public List<?> list() {
+        return (List<?>) data.getPromise().join();
+    }
+
+    /** The answer, if it is a string. */
+    public String text() {
+        return new String((byte[]) data.getPromise().join(), UTF_8);
+    }
+
+    /** The answer, if it is a number. */
+    public long number() {
+        return (Long) data.getPromise().join();
+    }
+
+    boolean isAnswered() {
+        return data.isExecuted();
+    }
+
+    void addTo(List<CommandData<?, ?>> wire, RedisConnection connection) {
+        if (asking) {
+            wire.add(connection.create(StringCodec.INSTANCE, RedisCommands.ASKING));
+        }
+        wire.add(data);
+    }
+}

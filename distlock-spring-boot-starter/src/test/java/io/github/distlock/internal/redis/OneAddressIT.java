@@ -1,0 +1,63 @@
+package io.github.distlock.internal.redis;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.github.distlock.lock.LockOptions;
+import io.github.distlock.testing.App;
+import io.github.distlock.testing.OnRedis;
+import io.github.distlock.testing.RedisProcess;
+import io.github.distlock.testing.Relay;
+import java.util.List;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** Single mode behind an address that turns to the new master, as a Kubernetes Service or a cloud endpoint does. */
+class OneAddressIT extends OnRedis {
+    private RedisProcess master;
+    private RedisProcess replica;
+    private Relay address;
+
+    @BeforeEach
+    void start() {
+        master = closing(new RedisProcess());
+        replica = closing(master.addReplica());
+        address = closing(new Relay(master.port()));
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"", "0"})
+    void reconnectsWhenTheMasterIsDemoted(String minReplicas) {
+        App app = app(address, "distlock.lock.min-replicas=" + minReplicas);
+        Till.SCRIPT.load(app, 5);
+        app.locks().run(LockOptions.key("k"), lock -> {});
+        master.awaitReplicas(1);
+        promote();
+        master.call("REPLICAOF", "127.0.0.1", replica.port());
+        assertThat(app.lua().execute(Till.DEDUCT, long.class)).isEqualTo(4);
+        assertThat(app.locks().<Object>execute(LockOptions.key("k"), lock -> replica.keys("lock:*")))
+                .isEqualTo(List.of("lock:k"));
+    }
+
+    @Test
+    void pausesAndReconnectsWhenAReplicaLeavesAMasterThatGoesOn() {
+        App app = app(address);
+        Till.STOCK.load(app, 100);
+        promote();
+        assertThat(Till.STOCK.sellOut(app) + Till.STOCK.sellOut(app(replica))).isEqualTo(100);
+    }
+
+    @Test
+    void goesOnAfterThePauseWhenTheReplicaHasOnlyDied() {
+        App app = app(address);
+        Till.STOCK.load(app, 100);
+        replica.kill();
+        assertThat(Till.STOCK.sellOut(app)).isEqualTo(100);
+    }
+
+    private void promote() {
+        address.turnTo(replica);
+        replica.call("REPLICAOF", "NO", "ONE");
+    }
+}
