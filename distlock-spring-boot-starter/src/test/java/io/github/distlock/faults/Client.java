@@ -6,11 +6,10 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.github.distlock.testing.Cluster;
 import io.github.distlock.testing.Deployment;
 import io.github.distlock.testing.Processes;
 import io.github.distlock.testing.Relay;
-import io.github.distlock.testing.Sentinels;
+import io.github.distlock.testing.Replicated;
 import java.io.PrintStream;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -19,35 +18,32 @@ import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Collectors;
 
-/** A seller's process, and the relays through which it reaches each server. */
+/** A worker's process, and the relays through which it reaches each server. */
 final class Client implements AutoCloseable {
     final Map<Integer, Relay> relays = new HashMap<>();
 
     private final List<String> args = new ArrayList<>();
-    private final History history;
+    private final List<Workload> workloads;
     private volatile CompletableFuture<Runnable> nextHold = completedFuture(null);
     private Process process;
     private CompletableFuture<String> ending;
     private CompletableFuture<Boolean> served;
 
-    Client(Deployment deployment, History history, long seed) {
-        this.history = history;
+    Client(Deployment deployment, List<String> settings, List<Workload> workloads, long seed) {
+        this.workloads = workloads;
         deployment.servers().forEach(server -> relays.put(server.port(), new Relay(server.port())));
         args.add(String.valueOf(seed));
+        args.add(String.valueOf(deployment instanceof Replicated));
         args.add(relays.entrySet().stream()
                 .map(relay -> relay.getKey() + ":" + relay.getValue().port())
                 .collect(Collectors.joining(",")));
         args.addAll(deployment.properties(port -> relays.get(port).port()));
-        args.addAll(List.of(
-                "distlock.lock.watchdog-timeout=1500ms", "distlock.zookeeper.session-timeout=2s", "redis.lazy=true"));
-        if (deployment instanceof Sentinels || deployment instanceof Cluster) {
-            args.add("distlock.lock.min-replicas=1");
-        }
+        args.addAll(settings);
         start();
     }
 
     void start() {
-        Process started = Processes.start(Processes.java(Seller.class, args).redirectErrorStream(true));
+        Process started = Processes.start(Processes.java(Worker.class, args).redirectErrorStream(true));
         CompletableFuture<String> end = new CompletableFuture<>();
         CompletableFuture<Boolean> first = new CompletableFuture<>();
         process = started;
@@ -60,10 +56,15 @@ final class Client implements AutoCloseable {
                 } else if (words[1].equals("-")) {
                     end.complete(line);
                 } else {
+                    int workload = Worker.workloadOf(Integer.parseInt(words[1]));
+                    String reply = workloads
+                            .get(workload)
+                            .handle(
+                                    started.pid() + "/" + words[1],
+                                    List.of(words).subList(2, words.length));
+                    Runnable answer = () -> tell(started, words[1] + " " + reply);
                     first.complete(true);
-                    long units = history.handle(started.pid() + "/" + words[1], words[2], Long.parseLong(words[3]));
-                    Runnable answer = () -> tell(started, words[1] + " " + units);
-                    if (!words[2].equals("enter") || !nextHold.complete(answer)) {
+                    if (workload != 0 || !words[2].equals("enter") || !nextHold.complete(answer)) {
                         answer.run();
                     }
                 }
@@ -73,16 +74,21 @@ final class Client implements AutoCloseable {
         finish(first);
     }
 
-    /** Waits until this client is inside the lock, and keeps it there until the result is run. */
+    /** Waits until this client is inside the lock of the fenced sales, and keeps it there until the result is run. */
     Runnable catchHolding() {
         nextHold = new CompletableFuture<>();
         return finish(nextHold);
     }
 
+    /** Fails if a call has ended in an exception that its workload does not expect. */
+    void assertWorking() {
+        assertThat(ending.getNow("")).isEmpty();
+    }
+
     void kill() {
         Processes.kill(process);
         served.exceptionally(closed -> true).join();
-        history.killed(String.valueOf(process.pid()));
+        workloads.forEach(workload -> workload.killed(String.valueOf(process.pid())));
     }
 
     void freeze() {
@@ -94,9 +100,9 @@ final class Client implements AutoCloseable {
     }
 
     /** The process lives on, so that it would go on renewing a lock that it had leaked. */
-    void stopSelling() {
+    void stop() {
         tell(process, "stop");
-        assertThat(finish(ending)).contains("idle");
+        assertThat(finish(ending)).isEqualTo("@ - idle");
     }
 
     @Override

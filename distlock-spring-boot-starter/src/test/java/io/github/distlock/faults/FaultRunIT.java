@@ -1,17 +1,13 @@
 package io.github.distlock.faults;
 
-import static io.github.distlock.testing.Conditions.eventually;
-import static io.github.distlock.testing.Conditions.holdsFor;
-import static java.time.Duration.ofMillis;
-import static org.assertj.core.api.Assertions.assertThat;
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import io.github.distlock.testing.Deployment;
-import io.github.distlock.testing.Relay;
-import io.github.distlock.testing.Server;
+import io.github.distlock.testing.Replicated;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Random;
 import java.util.concurrent.TimeUnit;
@@ -23,117 +19,50 @@ import org.junit.jupiter.params.provider.MethodSource;
 import org.springframework.boot.convert.DurationStyle;
 
 /**
- * Three JVMs deduct from a fenced stock while servers and clients are killed, frozen and cut off, one fault at a time,
- * each while a client holds the lock.
- * The properties {@code faults.topology}, {@code faults.time} and {@code faults.seed} choose the run.
+ * Three JVMs run the {@link Workload}s through one fault after another, each while a client holds the lock of the fenced
+ * sales. The properties {@code faults.topology}, {@code faults.count}, {@code faults.time} and {@code faults.seed} choose the run.
  */
 class FaultRunIT {
-    enum Fault {
-        FREEZE_CLIENT,
-        KILL_SERVER,
-        CUT_OFF_CLIENT,
-        FREEZE_SERVER,
-        KILL_CLIENT,
-        CUT_OFF_SERVER,
-        DROP_CONNECTIONS
-    }
-
+    /** "+1" stands for {@code min-replicas: 1}. */
     static Stream<String> topologies() {
-        return Stream.of(System.getProperty("faults.topology", "single,sentinel,cluster,redlock,zookeeper")
-                .split(","));
+        return Stream.of(
+                System.getProperty("faults.topology", "single,sentinel,sentinel+1,cluster,cluster+1,redlock,zookeeper")
+                        .split(","));
     }
 
     @ParameterizedTest
     @MethodSource("topologies")
     @Timeout(value = 12, unit = TimeUnit.HOURS)
-    void nothingIsOversoldAndEveryOverlapIsReported(String topology) throws Exception {
-        Duration time = DurationStyle.detectAndParse(System.getProperty("faults.time", "10s"));
+    void nothingIsOversoldOrForgottenAndEveryOverlapIsReported(String topology) throws Exception {
         long seed = Long.getLong("faults.seed", 1);
-        Random random = new Random(seed);
-        History history = new History();
+        List<String> settings = topology.endsWith("+1") ? List.of("distlock.lock.min-replicas=1") : List.of();
         List<Client> clients = new ArrayList<>();
-        try (Deployment deployment = Deployment.of(topology)) {
-            IntStream.range(0, 3).forEach(i -> clients.add(new Client(deployment, history, seed + 10L * i)));
-            freezeAHolderPastItsLease(clients.get(0), history);
-            int faults = 0;
-            for (long end = System.nanoTime() + time.toNanos(); System.nanoTime() < end; faults++) {
-                Fault fault = Fault.values()[faults % Fault.values().length];
-                Client holder = pick(clients, random);
-                Runnable goOn = holder.catchHolding();
-                Runnable repair = inflict(fault, pick(deployment.servers(), random), holder, clients);
-                boolean holdsThroughout = random.nextBoolean();
-                if (!holdsThroughout) {
-                    goOn.run();
-                }
-                // Some faults end within a lease or a failure detector's patience, and some outlast both.
-                holdsFor(
-                        ofMillis(fault == Fault.DROP_CONNECTIONS ? 0 : 100 + random.nextInt(3400)),
-                        history::assertNoStaleWrite);
-                repair.run();
-                if (holdsThroughout) {
-                    goOn.run();
-                }
-                deployment.awaitSettled();
-                long sold = history.sold();
-                eventually(() -> assertThat(history.sold())
-                        .as("sales go on after %s", fault)
-                        .isGreaterThan(sold + 10));
+        try (Deployment deployment = Deployment.of(topology.replace("+1", ""))) {
+            List<Workload> workloads = Workload.all(deployment instanceof Replicated);
+            IntStream.range(0, 3)
+                    .forEach(i -> clients.add(new Client(deployment, settings, workloads, seed + 100L * i)));
+            Run run = new Run(deployment, clients, workloads, new Random(seed));
+            run.freezeAHolderPastItsLease();
+
+            // Without a count or a time, the two settings of a topology share its faults.
+            int half = (run.faults().all().size() + 1) / 2;
+            Iterator<Faults.Fault> faults =
+                    run.faults().inTurn().skip(settings.isEmpty() ? 0 : half).iterator();
+            String time = System.getProperty("faults.time");
+            int count = Integer.getInteger("faults.count", time == null ? half : Integer.MAX_VALUE);
+            long start = System.nanoTime();
+            long limit = time == null
+                    ? Long.MAX_VALUE
+                    : DurationStyle.detectAndParse(time).toNanos();
+            int done = 0;
+            for (; done < count && System.nanoTime() - start < limit; done++) {
+                run.suffer(faults.next());
             }
-            clients.forEach(Client::stopSelling);
-            eventually(() -> assertThat(deployment.leftovers()).isEmpty());
             String report = "%s, seed %d, %ds: %d faults, %s%n"
-                    .formatted(topology, seed, time.toSeconds(), faults, history.check());
+                    .formatted(topology, seed, NANOSECONDS.toSeconds(System.nanoTime() - start), done, run.check());
             Files.writeString(Path.of("target", "fault-run-" + topology + ".txt"), report);
         } finally {
             clients.forEach(Client::close);
         }
-    }
-
-    /** Every run starts with this, whatever its seed: the holder thaws only after another client has sold. */
-    private static void freezeAHolderPastItsLease(Client holder, History history) {
-        Runnable goOn = holder.catchHolding();
-        holder.freeze();
-        long sold = history.sold();
-        long refused = history.refused();
-        long losses = history.losses();
-        eventually(() -> assertThat(history.sold())
-                .as("sales while the holder is frozen")
-                .isGreaterThan(sold));
-        holder.thaw();
-        goOn.run();
-        eventually(
-                () -> assertThat(history.refused()).as("stale writes refused").isGreaterThan(refused));
-        eventually(() -> assertThat(history.losses()).as("losses reported").isGreaterThan(losses));
-    }
-
-    /** Returns what repairs it. */
-    private static Runnable inflict(Fault fault, Server server, Client client, List<Client> clients) {
-        System.out.println(fault + " " + server.address());
-        return switch (fault) {
-            case KILL_SERVER -> begin(server::kill, server::start);
-            case FREEZE_SERVER -> begin(server::freeze, server::thaw);
-            case KILL_CLIENT -> begin(client::kill, client::start);
-            case FREEZE_CLIENT -> begin(client::freeze, client::thaw);
-            case CUT_OFF_CLIENT -> stall(List.copyOf(client.relays.values()));
-            case CUT_OFF_SERVER ->
-                stall(clients.stream()
-                        .map(each -> each.relays.get(server.port()))
-                        .toList());
-            case DROP_CONNECTIONS ->
-                begin(() -> clients.forEach(each -> each.relays.values().forEach(Relay::cut)), () -> {});
-        };
-    }
-
-    private static Runnable stall(List<Relay> relays) {
-        return begin(() -> relays.forEach(Relay::stall), () -> relays.forEach(Relay::heal));
-    }
-
-    private static Runnable begin(Runnable fault, Runnable repair) {
-        fault.run();
-        return repair;
-    }
-
-    private static <T> T pick(List<T> choices, Random random) {
-        return choices.get(random.nextInt(choices.size()));
     }
 }

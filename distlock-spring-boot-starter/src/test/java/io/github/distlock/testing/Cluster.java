@@ -1,21 +1,22 @@
 package io.github.distlock.testing;
 
 import static io.github.distlock.testing.Conditions.eventually;
+import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.github.distlock.internal.redis.Slots;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.IntUnaryOperator;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /** Three masters, each with a replica or with none. */
-public final class Cluster implements Deployment {
+public final class Cluster implements Replicated {
     private final List<RedisProcess> servers;
 
-    public Cluster(boolean replicas, String... settings) {
+    public Cluster(boolean replicas) {
         servers = Stream.generate(() -> new RedisProcess(
-                        String.join("\n", settings),
                         "cluster-enabled yes",
                         "cluster-node-timeout " + (replicas ? 1500 : 60_000),
                         "cluster-require-full-coverage no",
@@ -49,9 +50,14 @@ public final class Cluster implements Deployment {
         return servers.stream().filter(RedisProcess::isMaster).toList();
     }
 
+    @Override
     public RedisProcess masterOf(String key) {
+        return masterOf(key, masters().get(0));
+    }
+
+    private RedisProcess masterOf(String key, RedisProcess asked) {
         long slot = Slots.of(key);
-        for (Object entry : masters().get(0).list("CLUSTER", "SLOTS")) {
+        for (Object entry : asked.list("CLUSTER", "SLOTS")) {
             List<?> range = (List<?>) entry;
             if ((Long) range.get(0) <= slot && slot <= (Long) range.get(1)) {
                 return servers.stream()
@@ -63,11 +69,32 @@ public final class Cluster implements Deployment {
         throw new IllegalStateException("No master has " + key);
     }
 
-    public RedisProcess replicaOf(RedisProcess master) {
+    @Override
+    public List<RedisProcess> replicasOf(RedisProcess master) {
         return servers.stream()
                 .filter(server -> server.isAlive() && server.info("master_port").equals(String.valueOf(master.port())))
-                .findAny()
-                .orElseThrow();
+                .toList();
+    }
+
+    @Override
+    public RedisProcess failOver(RedisProcess master) {
+        return failOver(master, List.of());
+    }
+
+    /** With FORCE or TAKEOVER the master is not asked, and so goes on for a moment. */
+    public RedisProcess failOver(RedisProcess master, List<String> options) {
+        RedisProcess replica = replicasOf(master).get(0);
+        AtomicLong asked = new AtomicLong(System.nanoTime() - SECONDS.toNanos(10));
+        eventually(() -> {
+            // The cluster gives a failover up after five seconds.
+            if (!replica.isMaster() && System.nanoTime() - asked.get() > SECONDS.toNanos(6)) {
+                replica.call(Stream.concat(Stream.of("CLUSTER", "FAILOVER"), options.stream())
+                        .toArray());
+                asked.set(System.nanoTime());
+            }
+            assertThat(replica.isMaster()).isTrue();
+        });
+        return replica;
     }
 
     /** Moves the key's slot to another master, and runs the step while its keys have moved but the slot has not. */
@@ -98,7 +125,7 @@ public final class Cluster implements Deployment {
         halfWay.run();
         to.call("CLUSTER", "SETSLOT", slot, "NODE", id(to));
         from.call("CLUSTER", "SETSLOT", slot, "NODE", id(to));
-        eventually(() -> assertThat(masterOf(key)).isSameAs(to));
+        eventually(() -> assertThat(servers).allMatch(server -> masterOf(key, server) == to));
     }
 
     @Override

@@ -9,7 +9,7 @@ import java.util.function.IntUnaryOperator;
 import java.util.stream.Stream;
 
 /** A master, its replicas and its sentinels. */
-public final class Sentinels implements Deployment {
+public final class Sentinels implements Replicated {
     private final List<RedisProcess> servers = new ArrayList<>();
     private final List<RedisProcess> sentinels = new ArrayList<>();
 
@@ -45,16 +45,21 @@ public final class Sentinels implements Deployment {
         return this;
     }
 
-    /** Sends SENTINEL FAILOVER, and gives the new master as soon as that says that it is one. */
-    public RedisProcess failOver() {
-        List<RedisProcess> replicas = replicas();
+    @Override
+    public RedisProcess failOver(RedisProcess master) {
+        List<RedisProcess> replicas = replicasOf(master);
         eventually(() -> sentinels.get(0).call("SENTINEL", "FAILOVER", "main"));
         eventually(() -> assertThat(replicas).anyMatch(RedisProcess::isMaster));
         return replicas.stream().filter(RedisProcess::isMaster).findAny().orElseThrow();
     }
 
-    public List<RedisProcess> replicas() {
-        RedisProcess master = master();
+    @Override
+    public RedisProcess masterOf(String key) {
+        return master();
+    }
+
+    @Override
+    public List<RedisProcess> replicasOf(RedisProcess master) {
         return servers.stream().filter(server -> server != master).toList();
     }
 

@@ -8,11 +8,10 @@ public enum Durability {
     WRITE,
     /** As WRITE, but it is also refused where the replicas cannot be counted or waited for. */
     GRANT,
-    /**
-     * As WRITE, but it is sent in any case, since it ends something that has happened. A call that is sent once gets its
-     * reply even if the replicas lack it, and {@link Reply#confirmed} tells.
-     */
-    FOLLOW_UP;
+    /** As WRITE, but it is sent in any case, since it ends something that has happened. */
+    FOLLOW_UP,
+    /** It is sent in any case, and answered after one wait. {@link Reply#confirmed} tells whether that was enough. */
+    OPTIONAL;
 
     boolean canBeRefused() {
         return this == WRITE || this == GRANT;

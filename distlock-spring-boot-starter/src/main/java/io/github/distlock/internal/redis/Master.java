@@ -1,5 +1,7 @@
 package io.github.distlock.internal.redis;
 
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
 import io.github.distlock.internal.redisson.RedisServer;
 import io.github.distlock.internal.redisson.Topology;
 import java.util.concurrent.ThreadLocalRandom;
@@ -9,6 +11,9 @@ import org.jspecify.annotations.Nullable;
 
 /** A server that Redisson takes for a master, and what our connections to it share. */
 final class Master {
+    /** So that a server that stays as it is, is not flooded with new connections. */
+    private static final long SHORTEST_LIFE = MILLISECONDS.toNanos(100);
+
     private final RedisServer server;
     private final Topology topology;
     private final AtomicLong freshSince = new AtomicLong(Long.MIN_VALUE);
@@ -32,6 +37,11 @@ final class Master {
         freshSince.accumulateAndGet(instant, Math::max);
     }
 
+    /** For a server that cannot take writes. Behind one address, a new connection may reach the one that can. */
+    void reconnect(long now) {
+        replaceConnectionsBefore(now - SHORTEST_LIFE);
+    }
+
     boolean isStale(long connectedAt) {
         return connectedAt < freshSince.get();
     }
@@ -39,15 +49,18 @@ final class Master {
     /** A key that nobody else uses, in a slot of this server. Null if it has none. */
     @Nullable
     String ownKey() {
-        if (ownKey == null) {
+        String key = ownKey;
+        if (key == null) {
             int first = ThreadLocalRandom.current().nextInt(Slots.COUNT);
-            IntStream.range(first, first + Slots.COUNT)
+            key = IntStream.range(first, first + Slots.COUNT)
                     .map(slot -> slot % Slots.COUNT)
                     .filter(this::serves)
+                    .mapToObj(slot -> "distlock:mark" + (topology.isCluster() ? ":" + Slots.tag(slot) : ""))
                     .findFirst()
-                    .ifPresent(slot -> ownKey = "distlock:mark" + (topology.isCluster() ? ":" + Slots.tag(slot) : ""));
+                    .orElse(null);
+            ownKey = key;
         }
-        return ownKey;
+        return key;
     }
 
     void forgetOwnKey() {

@@ -2,9 +2,12 @@ package io.github.distlock.internal.redis;
 
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
+import io.github.distlock.internal.Futures;
 import io.github.distlock.internal.Scheduler;
+import io.github.distlock.internal.Timer;
 import io.github.distlock.internal.redisson.RedisErrors;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
@@ -20,12 +23,24 @@ final class MasterWatch {
     /** The time that a load balancer or a name gets to turn to a promoted replica. */
     private static final long PAUSE = SECONDS.toNanos(1);
 
+    /** For how long after a pause connections are still replaced, in case it turns late. */
+    private static final long LATE_TURN = SECONDS.toNanos(60);
+
+    /** How long the arbiter's refusal stands. */
+    private static final long REFUSAL = MILLISECONDS.toNanos(100);
+
+    private static final long ARBITER_TIMEOUT = SECONDS.toNanos(5);
+
     private final Master master;
     private final @Nullable Arbiter arbiter;
     private final Scheduler clock;
     private @Nullable Replication trusted;
     private @Nullable Replication doubted;
     private long doubtedSince;
+    private long lookElsewhereUntil;
+    private long turnedAt;
+    private @Nullable Throwable refusal;
+    private long refusedUntil;
 
     MasterWatch(Master master, @Nullable Arbiter arbiter, Scheduler clock) {
         this.master = master;
@@ -38,6 +53,13 @@ final class MasterWatch {
         return arbiter != null;
     }
 
+    /** Has connections replaced now and then, if their address could turn to another server. */
+    void lookElsewhere() {
+        if (arbiter == null) {
+            master.replaceConnectionsBefore(clock.now() - PAUSE);
+        }
+    }
+
     /**
      * Fails unless the server can be taken for the master. Gives true if no replica has left since the last check.
      *
@@ -45,53 +67,84 @@ final class MasterWatch {
      */
     CompletableFuture<Boolean> vouch(Replication seen, long connectedAt) {
         long now = clock.now();
-        long since;
+        long doubtedFor;
         synchronized (this) {
-            if (!seen.master() || (trusted != null && trusted.succeeds(seen))) {
-                master.replaceConnectionsBefore(now);
-                return CompletableFuture.failedFuture(RedisErrors.of(master + " is not the master"));
-            }
             if (trusted != null && seen.id().equals(trusted.id()) && seen.offset() < trusted.offset()) {
                 // Another connection's answer has overtaken this one.
                 return completedFuture(seen.continues(trusted));
             }
-            if (trusted == null ? seen.departures() == 0 : seen.continues(trusted)) {
-                trusted = seen;
-                doubted = null;
+            if (trusted == null ? needsNoWord(seen) : seen.continues(trusted)) {
+                if (now < lookElsewhereUntil) {
+                    lookElsewhere();
+                }
+                trust(seen);
                 return completedFuture(true);
             }
             if (doubted == null || !seen.continues(doubted)) {
                 doubted = seen;
                 doubtedSince = now;
             }
-            since = doubtedSince;
             if (arbiter == null) {
                 return withNobodyToAsk(seen, requireNonNull(trusted), connectedAt, now);
             }
+            if (refusal != null && now < refusedUntil) {
+                return CompletableFuture.failedFuture(refusal);
+            }
+            doubtedFor = now - doubtedSince;
         }
-        return completedFuture(arbiter)
-                .thenCompose(asked -> asked.confirm(master.server(), seen, now - since))
-                .thenApply(confirmed -> trust(seen));
+        return ask(arbiter, seen, doubtedFor);
+    }
+
+    /** For the first state. An old master that has just been restarted has lost no replica either, but it has none. */
+    private boolean needsNoWord(Replication seen) {
+        return arbiter == null || (seen.departures() == 0 && seen.online() > 0);
+    }
+
+    private CompletableFuture<Boolean> ask(Arbiter asked, Replication seen, long doubtedFor) {
+        CompletableFuture<?> word =
+                completedFuture(seen).thenCompose(state -> asked.confirm(master.server(), state, doubtedFor));
+        clock.after(
+                Timer.REQUEST_TIMEOUT,
+                ARBITER_TIMEOUT,
+                () -> word.completeExceptionally(
+                        RedisErrors.of("nobody has confirmed in time that " + master + " is the master")));
+        return word.whenComplete((confirmed, failure) -> {
+                    if (failure == null) {
+                        trust(seen);
+                    } else {
+                        refuse(Futures.cause(failure));
+                    }
+                })
+                .thenApply(confirmed -> false);
     }
 
     private CompletableFuture<Boolean> withNobodyToAsk(Replication seen, Replication last, long connectedAt, long now) {
-        long pauseEnd = doubtedSince + PAUSE;
-        if (seen.succeeds(last)) {
+        boolean sameServer = seen.id().equals(last.id());
+        // The old master is trusted again only if the address has turned back to it.
+        long pauseEnd = PAUSE + (sameServer ? doubtedSince : turnedAt);
+        if ((sameServer || last.succeeds(seen)) && connectedAt < pauseEnd) {
+            if (now >= pauseEnd || !sameServer) {
+                master.replaceConnectionsBefore(Math.min(now, pauseEnd));
+            }
+            return CompletableFuture.failedFuture(RedisErrors.of(
+                    "a replica has left " + master + " and may have been promoted, so writes pause for a second"));
+        }
+        if (seen.succeeds(last) || last.succeeds(seen)) {
+            turnedAt = now;
             master.replaceConnectionsBefore(connectedAt);
         }
-        if (!seen.id().equals(last.id()) || connectedAt >= pauseEnd) {
-            return completedFuture(trust(seen));
-        }
-        if (now >= pauseEnd) {
-            master.replaceConnectionsBefore(pauseEnd);
-        }
-        return CompletableFuture.failedFuture(RedisErrors.of(
-                "a replica has left " + master + " and may have been promoted, so writes pause for a second"));
+        lookElsewhereUntil = sameServer ? now + LATE_TURN : 0;
+        trust(seen);
+        return completedFuture(false);
     }
 
-    private synchronized boolean trust(Replication seen) {
+    private synchronized void trust(Replication seen) {
         trusted = seen;
         doubted = null;
-        return false;
+    }
+
+    private synchronized void refuse(Throwable reason) {
+        refusal = reason;
+        refusedUntil = clock.now() + REFUSAL;
     }
 }

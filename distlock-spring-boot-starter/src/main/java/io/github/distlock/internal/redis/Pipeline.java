@@ -45,6 +45,10 @@ final class Pipeline {
         return calls;
     }
 
+    boolean hasCheck() {
+        return check != null;
+    }
+
     /** How long the server has had it without answering. */
     long silence(long now) {
         return answered ? 0 : now - sentAt;
@@ -114,6 +118,6 @@ final class Pipeline {
     }
 
     private static boolean takesAnyReply(Call call) {
-        return call.durability() == Durability.FOLLOW_UP && !call.isRepeatable();
+        return call.durability() == Durability.OPTIONAL;
     }
 }

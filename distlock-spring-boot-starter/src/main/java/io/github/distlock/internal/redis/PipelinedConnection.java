@@ -35,9 +35,6 @@ final class PipelinedConnection {
     /** How long an answer may trail the PING that shows its server to be idle. */
     private static final long TRAIL = MILLISECONDS.toNanos(100);
 
-    /** A connection to a replica is kept this long, so that a server that stays one is not flooded with new ones. */
-    private static final long SHORTEST_LIFE = MILLISECONDS.toNanos(100);
-
     private enum State {
         DISCONNECTED,
         CONNECTING,
@@ -77,7 +74,7 @@ final class PipelinedConnection {
                     sweeping = true;
                     scheduler.after(Timer.REQUEST_TIMEOUT, SWEEP_PERIOD, this::sweep);
                 }
-                next = advance();
+                next = advance(false);
             }
         }
         next.run();
@@ -92,12 +89,12 @@ final class PipelinedConnection {
     }
 
     /** Picks the next step under the lock, to be run outside it. */
-    private Runnable advance() {
+    private Runnable advance(boolean justChecked) {
         if (queue.isEmpty() || (state != State.DISCONNECTED && state != State.IDLE)) {
             return () -> {};
         }
         if (state == State.IDLE && !master.isStale(connectedAt)) {
-            return takeOff(List.of());
+            return takeOff(List.of(), justChecked);
         }
         CommandConnection stale = connection;
         connection = null;
@@ -112,14 +109,16 @@ final class PipelinedConnection {
     }
 
     /** Makes the next pipeline. It is only a check if the first call in the queue needs one ahead of it. */
-    private Runnable takeOff(List<Call> waiting) {
+    private Runnable takeOff(List<Call> waiting, boolean justChecked) {
         long now = scheduler.now();
         Replicas.Standing standing = replicas.standing();
         Verdict verdict = standing.verdict();
         List<Call> calls = new ArrayList<>(Math.min(queue.size(), MAX_PIPELINE));
         List<Call> refused = new ArrayList<>();
         boolean durable = !waiting.isEmpty();
-        while (!queue.isEmpty() && calls.size() < MAX_PIPELINE && !standing.isTooOldFor(queue.element(), now)) {
+        while (!queue.isEmpty()
+                && calls.size() < MAX_PIPELINE
+                && (justChecked || !standing.isTooOldFor(queue.element(), now))) {
             Call call = queue.remove();
             (verdict.refuses(call) ? refused : calls).add(call);
             durable |= call.durability() != Durability.NONE && !verdict.refuses(call);
@@ -165,7 +164,7 @@ final class PipelinedConnection {
                 if (state == State.CONNECTING) {
                     connection = opened;
                     state = State.IDLE;
-                    next = advance();
+                    next = advance(false);
                 } else {
                     next = opened::reset;
                 }
@@ -177,8 +176,7 @@ final class PipelinedConnection {
 
     private void landed(Pipeline pipeline) {
         if (pipeline.metAReplica()) {
-            // Behind one address, a new connection may reach the new master.
-            master.replaceConnectionsBefore(scheduler.now() - SHORTEST_LIFE);
+            master.reconnect(scheduler.now());
         }
         List<Call> waiting;
         Runnable next;
@@ -188,8 +186,8 @@ final class PipelinedConnection {
             }
             flight = null;
             state = State.IDLE;
-            waiting = master.isStale(connectedAt) ? List.of() : pipeline.unconfirmed();
-            next = waiting.isEmpty() ? advance() : takeOff(waiting);
+            waiting = pipeline.unconfirmed();
+            next = waiting.isEmpty() ? advance(pipeline.hasCheck()) : takeOff(waiting, true);
         }
         next.run();
         pipeline.answer(waiting, handBack);

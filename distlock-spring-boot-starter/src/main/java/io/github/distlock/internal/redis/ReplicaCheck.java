@@ -63,6 +63,19 @@ final class ReplicaCheck {
         return error != null && RedisErrors.isRedirect(error);
     }
 
+    /** Whether INFO or WAIT shows that the server is a replica. */
+    boolean metAReplica() {
+        Throwable error = waitError();
+        return (info.error() == null && info.text().contains("role:slave"))
+                || (error != null && RedisErrors.isReadOnly(error));
+    }
+
+    /** The mark's error, if this user may not write it. */
+    Optional<Throwable> markRefusal() {
+        return Optional.ofNullable(errorOf(mark))
+                .filter(error -> !RedisErrors.isRedirect(error) && !RedisErrors.isPassing(error));
+    }
+
     @Nullable
     Throwable waitError() {
         return errorOf(wait);

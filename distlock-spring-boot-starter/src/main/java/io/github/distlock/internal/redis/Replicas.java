@@ -29,9 +29,6 @@ final class Replicas {
     /** How long a master that had no replica is not asked again. One that joins meanwhile is still getting its copy. */
     private static final long ALONE = MILLISECONDS.toNanos(50);
 
-    /** How long a refusal stands. */
-    private static final long REFUSAL = MILLISECONDS.toNanos(100);
-
     /** After this long with no check, one goes ahead of the next call, so that a call that cannot count writes nothing. */
     private static final long IDLE = MILLISECONDS.toNanos(250);
 
@@ -62,9 +59,7 @@ final class Replicas {
     record Standing(Verdict verdict, long at, int online, int loaded, boolean waits) {
         /** Whether a check has to go ahead of the call. */
         boolean isTooOldFor(Call call, long now) {
-            return verdict.refuses(call)
-                    ? now - at >= REFUSAL
-                    : waits && call.durability().canBeRefused() && now - at >= IDLE;
+            return verdict.refuses(call) || (waits && call.durability().canBeRefused() && now - at >= IDLE);
         }
     }
 
@@ -75,7 +70,7 @@ final class Replicas {
         this.clock = clock;
         this.standing = new Standing(
                 rule.isOff() ? Verdict.CONFIRMED : refused("its replicas have not been counted"),
-                -IDLE,
+                0,
                 0,
                 0,
                 rule.required(0) > 0);
@@ -116,6 +111,10 @@ final class Replicas {
 
     /** Never fails. */
     CompletableFuture<Verdict> judge(ReplicaCheck check, long connectedAt) {
+        if (check.metAReplica()) {
+            master.reconnect(clock.now());
+            return completedFuture(settle(refused(master + " is a replica, and so READONLY"), 0, 0));
+        }
         Throwable passing = check.passingError().orElse(null);
         if (passing != null) {
             return completedFuture(
@@ -144,12 +143,19 @@ final class Replicas {
     private Verdict count(ReplicaCheck check, Replication seen, boolean unchanged) {
         int required = rule.required(seen.loaded());
         if (seen.loaded() < required) {
+            watch.lookElsewhere();
             return refused("only " + seen.loaded() + " of " + required
                     + " replicas are connected and loaded (see distlock.lock.min-replicas)");
         }
         if (required > 0 && check.waitError() != null) {
             return withoutWait(check.waitError());
         }
+        check.markRefusal()
+                .ifPresent(error -> rule.warnings()
+                        .warn(
+                                "This Redis user",
+                                "may not SET and DEL distlock:mark*, so an answer that rests on an earlier write may not be on the replicas yet: "
+                                        + RedisErrors.text(error)));
         if (check.missedItsSlot()) {
             master.forgetOwnKey();
         }

@@ -14,12 +14,11 @@ import org.jspecify.annotations.Nullable;
  * @param replicas how far each online replica has confirmed the stream, furthest first. One that is loading has 0
  * @param departures how many replicas have connected and left again since it started; 0 if its statistics were not read
  */
-record Replication(boolean master, String id, String previousId, long offset, List<Long> replicas, long departures) {
+record Replication(String id, String previousId, long offset, List<Long> replicas, long departures) {
     private static final Pattern ONLINE = Pattern.compile("state=online,offset=(\\d+)");
 
     static Replication parse(String info, @Nullable String stats) {
         return new Replication(
-                !field(info, "role").equals("slave"),
                 field(info, "master_replid"),
                 field(info, "master_replid2"),
                 number(info, "master_repl_offset"),

@@ -8,7 +8,7 @@ import java.util.List;
  * A script's reply, which is always an array.
  *
  * @param values each a Long, a byte array (a string), a String (a status), a List or null
- * @param confirmed false if the replicas may lack what it wrote; see {@link Durability#FOLLOW_UP}
+ * @param confirmed false if the replicas may lack what it wrote; see {@link Durability#OPTIONAL}
  */
 public record Reply(List<?> values, boolean confirmed) {
 

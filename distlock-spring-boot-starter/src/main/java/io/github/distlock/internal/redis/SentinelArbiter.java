@@ -26,20 +26,25 @@ record SentinelArbiter(Topology topology, String name, Scheduler scheduler) impl
      * @param master its SENTINEL MASTER, which names the old master until a failover has ended
      * @param address the host and port that it gives to clients
      * @param known the sentinels that it knows, with itself
-     * @param reached those of them that it reaches
+     * @param alive those of them that it does not take for dead
+     * @param reached those of them that it is also connected to
      */
-    private record View(Map<String, String> master, List<String> address, int known, long reached) {
+    private record View(Map<String, String> master, List<String> address, int known, long alive, long reached) {
         static View of(List<Command> answers) {
-            List<?> others = answers.get(2).list();
+            List<String> others = answers.get(2).list().stream()
+                    .map(other -> fields((List<?>) other).getOrDefault("flags", ""))
+                    .toList();
             return new View(
                     fields(answers.get(0).list()),
                     texts(answers.get(1).list()),
                     1 + others.size(),
                     1
                             + others.stream()
-                                    .filter(other -> !fields((List<?>) other)
-                                            .getOrDefault("flags", "")
-                                            .contains("s_down"))
+                                    .filter(flags -> !flags.contains("s_down"))
+                                    .count(),
+                    1
+                            + others.stream()
+                                    .filter(flags -> !flags.contains("s_down") && !flags.contains("disconnected"))
                                     .count());
         }
 
@@ -73,13 +78,14 @@ record SentinelArbiter(Topology topology, String name, Scheduler scheduler) impl
                     views.stream().noneMatch(view -> view.hasFlag("failover_in_progress") || view.hasFlag("o_down")),
                     "the sentinels say that a failover is under way");
             Arbiter.require(
-                    views.stream().anyMatch(view -> !view.hasFlag("s_down")), "the sentinels do not reach " + server);
+                    views.stream().anyMatch(view -> !view.hasFlag("s_down") && !view.hasFlag("disconnected")),
+                    "the sentinels do not reach " + server);
             if (views.stream().anyMatch(view -> view.number("num-slaves") > seen.online())) {
                 Arbiter.require(
-                        all.stream().anyMatch(view -> 2 * view.reached() > view.known()),
-                        "the sentinels that answer have no majority");
+                        all.stream().anyMatch(view -> 2 * view.reached() >= view.known()),
+                        "the sentinels that answer reach fewer than half of those that they know. If the others are gone for good, run SENTINEL RESET");
                 Arbiter.require(
-                        doubtedFor >= NEWS || all.stream().allMatch(view -> view.reached() <= all.size()),
+                        doubtedFor >= NEWS || all.stream().allMatch(view -> view.alive() <= all.size()),
                         "not every sentinel answers");
             }
             List<String> address = views.get(0).address();

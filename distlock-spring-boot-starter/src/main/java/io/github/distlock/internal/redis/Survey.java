@@ -43,7 +43,7 @@ final class Survey {
                 }))
                 .toList();
         Futures.all(asked).whenComplete((all, failure) -> end.complete(null));
-        scheduler.after(Timer.REQUEST_TIMEOUT, TIME, () -> end.complete(null));
+        scheduler.after(Timer.REQUEST_TIMEOUT, enough == 0 ? STRAGGLERS : TIME, () -> end.complete(null));
         return end.thenApply(ended -> List.copyOf(answers));
     }
 }

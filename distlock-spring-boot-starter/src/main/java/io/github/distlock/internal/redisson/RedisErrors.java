@@ -38,8 +38,10 @@ public final class RedisErrors {
         return isReadOnly(error) || PASSING.matcher(text(error)).find();
     }
 
+    /** Whether the server refused the command because it is a replica. */
     public static boolean isReadOnly(Throwable error) {
-        return text(error).contains("READONLY You can't write");
+        return text(error).contains("READONLY You can't write")
+                || text(error).contains("WAIT cannot be used with replica");
     }
 
     /** Whether the command's slot is on its way to another master. */

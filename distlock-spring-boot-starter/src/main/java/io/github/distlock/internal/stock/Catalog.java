@@ -42,7 +42,7 @@ final class Catalog {
     /**
      * An item, with what this instance's calls on it share.
      *
-     * @param confirmed false if it was only read for counting, and so a failover might still forget its creation
+     * @param confirmed false if the replicas may lack it. It can then be counted, but not sold
      */
     record Cached(Item item, Pulls pulls, Ceiling ceiling, boolean confirmed) {
         boolean isSameGeneration(Cached other) {
@@ -50,7 +50,7 @@ final class Catalog {
         }
     }
 
-    private record Stored(Item item, boolean deleted) {}
+    private record Stored(Item item, boolean deleted, boolean confirmed) {}
 
     Catalog(Redis redis, Durability durability) {
         this.redis = redis;
@@ -132,13 +132,13 @@ final class Catalog {
         }
     }
 
-    private Cached find(String name, boolean confirmed, long deadline) {
-        Stored stored = read(name, confirmed, deadline);
+    private Cached find(String name, boolean writes, long deadline) {
+        Stored stored = read(name, writes, deadline);
         if (stored == null || stored.deleted()) {
             cache.remove(name);
             throw new UnknownItemException("There is no item '" + name + "'. Create it first");
         }
-        return remember(stored.item(), confirmed);
+        return remember(stored.item(), stored.confirmed());
     }
 
     private Cached remember(Item item, boolean confirmed) {
@@ -151,14 +151,15 @@ final class Catalog {
                 (known, read) -> known.isSameGeneration(read) && (known.confirmed() || !confirmed) ? known : read);
     }
 
-    private @Nullable Stored read(String name, boolean confirmed, long deadline) {
-        Reply reply = Futures.awaitHarmless(redis.repeatable(
-                ITEM_READ.with(confirmed ? durability : Durability.NONE), key(name), List.of(), deadline));
+    private @Nullable Stored read(String name, boolean writes, long deadline) {
+        Durability needed = writes || durability == Durability.NONE ? durability : Durability.OPTIONAL;
+        Reply reply = Futures.awaitHarmless(redis.repeatable(ITEM_READ.with(needed), key(name), List.of(), deadline));
         return reply.size() == 0
                 ? null
                 : new Stored(
                         new Item(name, reply.text(0), List.of(reply.text(1).split(" ")), (int) reply.number(2)),
-                        reply.number(3) == 1);
+                        reply.number(3) == 1,
+                        reply.confirmed());
     }
 
     private void finishDeleting(Item item, long deadline) {

@@ -1,13 +1,18 @@
 package io.github.distlock.internal.redis;
 
+import static io.github.distlock.testing.Conditions.eventually;
+import static io.github.distlock.testing.Conditions.insist;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.catchThrowable;
 
+import io.github.distlock.lock.LockHandle;
 import io.github.distlock.lock.LockOptions;
 import io.github.distlock.testing.App;
 import io.github.distlock.testing.OnRedis;
 import io.github.distlock.testing.RedisProcess;
 import io.github.distlock.testing.Relay;
 import java.util.List;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -54,6 +59,46 @@ class OneAddressIT extends OnRedis {
         Till.STOCK.load(app, 100);
         replica.kill();
         assertThat(Till.STOCK.sellOut(app)).isEqualTo(100);
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"", "1"})
+    void followsAnAddressThatTurnsLateWhileTheOldMasterStaysOne(String minReplicas) {
+        App app = app(address, "distlock.lock.min-replicas=" + minReplicas, "distlock.lua.timeout=1500ms");
+        Till.SCRIPT.load(app, 1_000_000);
+        replica.call("REPLICAOF", "NO", "ONE");
+        closing(replica.addReplica());
+        catchThrowable(() -> Till.SCRIPT_WITH_REQUEST_ID.sell(app, "outlasts the pause"));
+        address.turnTo(replica);
+        eventually(() -> {
+            Till.SCRIPT.sell(app, "");
+            assertThat(replica.call("GET", "units")).isEqualTo("999999");
+        });
+    }
+
+    @Test
+    void followsAnAddressThatTurnsBack() {
+        App app = app(address);
+        Till.SCRIPT.load(app, 1_000_000);
+        promote();
+        assertThat(insist(() -> Till.SCRIPT_WITH_REQUEST_ID.sell(app, "on the new master")))
+                .isTrue();
+        address.turnTo(master);
+        replica.kill();
+        assertThat(insist(() -> Till.SCRIPT_WITH_REQUEST_ID.sell(app, "on the old master")))
+                .isTrue();
+    }
+
+    @Test
+    void leavesADemotedMasterEvenWithoutInfo() {
+        Stream.of(master, replica)
+                .forEach(server -> server.call("ACL", "SETUSER", "shop", "on", ">pw", "~*", "&*", "+@all", "-info"));
+        App app = app(address, "redis.username=shop", "redis.password=pw", "distlock.lock.min-replicas=1");
+        promote();
+        master.call("REPLICAOF", "127.0.0.1", replica.port());
+        replica.awaitReplicas(1);
+        assertThat(app.locks().<Boolean>execute(LockOptions.key("k"), LockHandle::isHeld))
+                .isTrue();
     }
 
     private void promote() {

@@ -37,7 +37,7 @@ class PlannedFailoverIT {
         try (Sentinels redis = new Sentinels(replicas, 1);
                 App app = new App(redis)) {
             till.load(app, 1000);
-            RedisProcess promoted = redis.failOver();
+            RedisProcess promoted = redis.failOver(redis.master());
             int sold = till.sellOut(app);
             try (App late = new App(promoted)) {
                 assertThat(sold + till.sellOut(late)).isEqualTo(1000);
@@ -51,7 +51,7 @@ class PlannedFailoverIT {
                 App app = new App(redis, Payments.class, "distlock.lock.min-replicas=1")) {
             Payments payments = app.get(Payments.class);
             payments.pay("before");
-            RedisProcess promoted = redis.failOver();
+            RedisProcess promoted = redis.failOver(redis.master());
             Future<LockHandle> held = inThread(() -> app.locks().acquire(KEY));
             List<Integer> receipts = IntStream.range(0, 200)
                     .mapToObj(id -> insist(() -> payments.pay("p" + id)))
@@ -78,7 +78,7 @@ class PlannedFailoverIT {
                             Stream.of(LockOptions.key("permit").permits(2)))
                     .map(app.locks()::acquire)
                     .toList();
-            RedisProcess promoted = redis.failOver();
+            RedisProcess promoted = redis.failOver(redis.master());
             held.forEach(LockHandle::close);
             eventually(() -> assertThat(promoted.keys("lock:*")).isEmpty());
         }
@@ -88,14 +88,14 @@ class PlannedFailoverIT {
     void anInstanceThatNeverSawTheReplicaIsNotMisledEither() {
         try (Sentinels redis = new Sentinels(1, 1);
                 App first = new App(redis)) {
-            RedisProcess replica = redis.replicas().get(0);
+            RedisProcess replica = redis.replicasOf(redis.master()).get(0);
             replica.kill();
             redis.master().awaitReplicas(0);
             Till.STOCK.load(first, 100);
             try (App unused = new App(redis)) {
                 replica.start();
                 redis.awaitSettled();
-                RedisProcess promoted = redis.failOver();
+                RedisProcess promoted = redis.failOver(redis.master());
                 Future<Integer> others = inThread(() -> Till.STOCK.sellOut(unused));
                 int sold = Till.STOCK.sellOut(first) + finish(others);
                 try (App late = new App(promoted)) {
@@ -110,7 +110,7 @@ class PlannedFailoverIT {
         try (Sentinels redis = new Sentinels(2, 3);
                 App app = new App(redis, "distlock.lua.timeout=1s")) {
             RedisProcess master = redis.master();
-            List<RedisProcess> replicas = redis.replicas();
+            List<RedisProcess> replicas = redis.replicasOf(redis.master());
             insist(() -> app.stock().create("phone", 9, StockOptions.segments(1)));
             redis.sentinels().forEach(RedisProcess::kill);
             assertThat(Till.STOCK.sell(app, "with no sentinel")).isTrue();
@@ -132,7 +132,7 @@ class PlannedFailoverIT {
                 App app = new App(cluster)) {
             Till.SCRIPT_WITH_REQUEST_ID.load(app, 100);
             RedisProcess old = cluster.masterOf("units");
-            RedisProcess promoted = cluster.replicaOf(old);
+            RedisProcess promoted = cluster.replicasOf(old).get(0);
             // The old master forgets the replica, so it does not hear of the takeover and keeps its slots.
             old.call("CLUSTER", "FORGET", promoted.call("CLUSTER", "MYID"));
             promoted.call("CLUSTER", "FAILOVER", "TAKEOVER");

@@ -29,6 +29,7 @@ public final class LockScripts implements LockServer {
     private static final Script RENEW = script("renew", Durability.GRANT);
     private static final Script ASK = RENEW.with(Durability.NONE);
     private static final Script RELEASE = script("release", Durability.FOLLOW_UP);
+    private static final Script RELEASE_ONCE = RELEASE.with(Durability.OPTIONAL);
     private static final Script FORCE_RELEASE = script("force-release", Durability.WRITE);
     private static final Script RAISE_COUNTER = script("raise-counter", Durability.NONE);
     private static final Script EVICTION_POLICY = script("eviction-policy", Durability.NONE);
@@ -84,7 +85,7 @@ public final class LockScripts implements LockServer {
 
     @Override
     public CompletableFuture<Owner.Release> releaseOnce(String name, String owner, long keep) {
-        return redis.once(RELEASE, List.of(name), releaseArgs(name, owner, keep), deadline())
+        return redis.once(RELEASE_ONCE, List.of(name), releaseArgs(name, owner, keep), deadline())
                 .thenApply(reply -> {
                     if (!reply.confirmed()) {
                         releaseInTheEnd(name, owner, keep, false);

@@ -53,6 +53,9 @@ class ConfirmedWritesIT extends OnRedis {
                 () -> instance.lua().execute(claim, String.class));
         App other = app(BRIEF);
         insist(() -> other.stock().deduct(StockOrder.of("phone", "other", 1)));
+        // The server gets the scripts' texts, which takes a second try.
+        insist(() -> other.lua().execute(claim.args("bob"), String.class));
+        insist(() -> other.lua().execute(COUNT.keys("other").requestId("r"), long.class));
         link.stall();
         for (App instance : List.of(app, other)) {
             assertThat(calls.apply(instance))

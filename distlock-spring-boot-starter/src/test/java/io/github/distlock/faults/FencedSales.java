@@ -1,14 +1,22 @@
 package io.github.distlock.faults;
 
+import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.github.distlock.StoreUnavailableException;
+import io.github.distlock.lock.LockBusyException;
+import io.github.distlock.lock.LockLostException;
+import io.github.distlock.lock.LockOptions;
+import io.github.distlock.testing.App;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Random;
 
 /** A stock that refuses stale fencing tokens, and the record of every hold that used it. */
-final class History {
+final class FencedSales implements Workload {
+    private static final LockOptions KEY = LockOptions.key("stock").waitTime(ofSeconds(1));
     private static final long LOADED = 1_000_000_000;
 
     private final List<Hold> holds = new ArrayList<>();
@@ -29,22 +37,39 @@ final class History {
         String ending = "killed";
     }
 
-    /** Answers one message of a worker's thread. */
-    synchronized long handle(String thread, String message, long value) {
-        Hold hold = byThread.get(thread);
-        switch (message) {
-            case "enter" -> enter(thread, value);
-            case "write" -> write(hold, value);
-            default -> byThread.remove(thread).ending = message;
+    @Override
+    public void call(App app, App hasty, Line history, Random random) {
+        try {
+            hasty.locks().run(KEY, lock -> {
+                long left = Long.parseLong(history.ask("enter", lock.fencingToken()));
+                Workload.pause(random.nextInt(20) == 0 ? 200 : random.nextInt(10));
+                history.ask("write", left - 1);
+            });
+            history.ask("released");
+        } catch (LockLostException e) {
+            history.ask("lost");
+        } catch (LockBusyException | StoreUnavailableException e) {
+            Workload.pause(10);
         }
-        return units;
     }
 
-    synchronized void killed(String worker) {
-        byThread.keySet().removeIf(thread -> thread.startsWith(worker + "/"));
+    @Override
+    public synchronized String handle(String thread, List<String> words) {
+        switch (words.get(0)) {
+            case "enter" -> enter(thread, Long.parseLong(words.get(1)));
+            case "write" -> write(byThread.get(thread), Long.parseLong(words.get(1)));
+            default -> byThread.remove(thread).ending = words.get(0);
+        }
+        return String.valueOf(units);
     }
 
-    synchronized long sold() {
+    @Override
+    public synchronized void killed(String process) {
+        byThread.keySet().removeIf(thread -> thread.startsWith(process + "/"));
+    }
+
+    @Override
+    public synchronized long progress() {
         return sold;
     }
 
@@ -60,7 +85,8 @@ final class History {
         assertThat(violations).isEmpty();
     }
 
-    synchronized String check() {
+    @Override
+    public synchronized String check(App app) {
         assertNoStaleWrite();
         assertThat(sold).as("units sold, against units gone").isEqualTo(LOADED - units);
         assertThat(holds.stream().map(hold -> hold.token).distinct().count())

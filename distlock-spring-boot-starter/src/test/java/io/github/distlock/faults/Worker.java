@@ -1,0 +1,92 @@
+package io.github.distlock.faults;
+
+import static io.github.distlock.testing.Conditions.inThread;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.github.distlock.testing.App;
+import java.io.BufferedReader;
+import java.io.IOException;
+import java.io.InputStreamReader;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+/** A client's JVM, with two threads for each workload. They reach the histories through standard input and output. */
+final class Worker implements Workload.Line {
+    private static final int THREADS = 2;
+
+    private final BlockingQueue<String> answers = new LinkedBlockingQueue<>();
+    private final int index;
+    private volatile boolean stopping;
+
+    private Worker(int index) {
+        this.index = index;
+    }
+
+    /** The place of a thread's workload among all. */
+    static int workloadOf(int thread) {
+        return thread / THREADS;
+    }
+
+    /** Takes a seed, whether there are replicas, pairs of a server's port and the port to reach it at, and properties. */
+    public static void main(String[] args) throws IOException {
+        boolean replicated = Boolean.parseBoolean(args[1]);
+        Map<Integer, Integer> ports = Stream.of(args[2].split(","))
+                .map(pair -> pair.split(":"))
+                .collect(Collectors.toMap(pair -> Integer.valueOf(pair[0]), pair -> Integer.valueOf(pair[1])));
+        List<Object> setup =
+                List.of(App.through(ports), "redis.lazy=true", List.of(args).subList(3, args.length));
+        App hasty = new App(setup, "distlock.lock.watchdog-timeout=1500ms", "distlock.zookeeper.session-timeout=2s");
+        App app = replicated ? new App(setup, Payments.Service.class) : hasty;
+        List<Workload> workloads = Workload.all(replicated);
+        List<Worker> workers = IntStream.range(0, THREADS * workloads.size())
+                .mapToObj(Worker::new)
+                .toList();
+        CompletableFuture.allOf(workers.stream()
+                        .map(worker -> inThread(() -> {
+                                    Random random = new Random(Long.parseLong(args[0]) + worker.index);
+                                    while (!worker.stopping) {
+                                        workloads.get(workloadOf(worker.index)).call(app, hasty, worker, random);
+                                    }
+                                    return true;
+                                })
+                                .whenComplete((done, failure) -> report(failure)))
+                        .toArray(CompletableFuture<?>[]::new))
+                .thenRun(() -> Stream.of(app, hasty).forEach(App::awaitIdle))
+                .whenComplete((done, failure) -> System.out.println("@ - " + (failure == null ? "idle" : failure)));
+        new BufferedReader(new InputStreamReader(System.in, UTF_8))
+                .lines()
+                .map(line -> line.split(" "))
+                .forEach(words -> {
+                    if (words[0].equals("stop")) {
+                        workers.forEach(worker -> worker.stopping = true);
+                    } else {
+                        workers.get(Integer.parseInt(words[0])).answers.add(words[1]);
+                    }
+                });
+        System.exit(0);
+    }
+
+    @Override
+    public String ask(Object... words) {
+        System.out.println(
+                "@ " + index + " " + Stream.of(words).map(String::valueOf).collect(Collectors.joining(" ")));
+        try {
+            return answers.take();
+        } catch (InterruptedException e) {
+            throw new IllegalStateException(e);
+        }
+    }
+
+    private static void report(Throwable failure) {
+        if (failure != null) {
+            System.out.println("@ - " + failure);
+        }
+    }
+}

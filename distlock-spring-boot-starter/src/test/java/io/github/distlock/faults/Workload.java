@@ -1,0 +1,50 @@
+package io.github.distlock.faults;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import io.github.distlock.testing.App;
+import java.util.List;
+import java.util.Random;
+import java.util.concurrent.locks.LockSupport;
+
+/**
+ * One kind of call, and the check of its history. Each client's JVM makes the calls, and tells the test's JVM of every
+ * step over a line that no fault cuts. The history is kept there.
+ */
+interface Workload {
+    /** A client thread's line to the history. */
+    interface Line {
+        /** Sends the words and waits for the answer. */
+        String ask(Object... words);
+    }
+
+    /**
+     * In a client: makes one call.
+     *
+     * @param app has the default lease
+     * @param hasty has a lease that some faults outlast
+     */
+    void call(App app, App hasty, Line history, Random random);
+
+    /** Answers a message from a thread, which is named {@code <process>/<index>}. */
+    String handle(String thread, List<String> words);
+
+    default void killed(String process) {}
+
+    /** How many calls have succeeded. */
+    long progress();
+
+    /** Checks the history after the clients have stopped, and describes it. */
+    String check(App app);
+
+    /** The workloads, with fenced sales first. The rest promise something only where the data outlives a server. */
+    static List<Workload> all(boolean replicated) {
+        return replicated
+                ? List.of(new FencedSales(), new Rooms(), new Counts(), new Orders(), new Payments())
+                : List.of(new FencedSales());
+    }
+
+    static void pause(long millis) {
+        LockSupport.parkNanos(MILLISECONDS.toNanos(millis));
+    }
+}
