@@ -12,7 +12,7 @@
 
   <properties>
     <maven.install.skip>true</maven.install.skip>
-    <benchmarks.suites>locks scripts stock stores growth</benchmarks.suites>
+    <benchmarks.suites>locks scripts stock stores replicas growth</benchmarks.suites>
   </properties>
 
   <dependencies>

@@ -15,6 +15,7 @@ public final class Benchmarks {
                     case "scripts" -> new ScriptSuite(bench).run();
                     case "stock" -> new StockSuite(bench).run();
                     case "stores" -> new LockSuite(bench).compareStores();
+                    case "replicas" -> new ReplicaSuite(bench).run();
                     case "growth" -> new GrowthSuite(bench).run();
                     default -> throw new IllegalArgumentException("No suite " + suite);
                 }

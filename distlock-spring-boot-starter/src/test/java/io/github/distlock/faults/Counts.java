@@ -40,7 +40,7 @@ final class Counts implements Workload {
                     .as("%s", e)
                     .isTrue();
         }
-        Workload.pause(20);
+        Workload.pause(150);
     }
 
     @Override

@@ -20,7 +20,7 @@ import org.springframework.boot.convert.DurationStyle;
 
 /**
  * Three JVMs run the {@link Workload}s through one fault after another, each while a client holds the lock of the fenced
- * sales. The properties {@code faults.topology}, {@code faults.count}, {@code faults.time} and {@code faults.seed} choose the run.
+ * sales. docs/guarantees.md names the properties that choose the run.
  */
 class FaultRunIT {
     /** "+1" stands for {@code min-replicas: 1}. */

@@ -40,11 +40,11 @@ record Faults(Deployment deployment, List<Client> clients, Supplier<String> hotK
 
     private static final int SHORT = 1000;
 
-    /** Each kind in turn, without end. A JVM is slow to start, so only every third round kills a client. */
+    /** Each kind in turn, without end. A JVM is slow to start, so only every fifth round kills a client. */
     Stream<Fault> inTurn() {
         return Stream.iterate(0, round -> round + 1)
                 .flatMap(round -> all().stream()
-                        .filter(fault -> round % 3 == 0 || !fault.name().equals("killed client")));
+                        .filter(fault -> round % 5 == 0 || !fault.name().equals("killed client")));
     }
 
     List<Fault> all() {

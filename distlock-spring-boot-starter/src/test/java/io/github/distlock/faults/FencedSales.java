@@ -42,7 +42,7 @@ final class FencedSales implements Workload {
         try {
             hasty.locks().run(KEY, lock -> {
                 long left = Long.parseLong(history.ask("enter", lock.fencingToken()));
-                Workload.pause(random.nextInt(20) == 0 ? 200 : random.nextInt(10));
+                Workload.pause(random.nextInt(20) == 0 ? 200 : random.nextInt(30));
                 history.ask("write", left - 1);
             });
             history.ask("released");

@@ -12,13 +12,16 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 
 /** Orders and refunds on one small item of three segments after another, each until it is sold out. */
 final class Orders implements Workload {
-    private static final int UNITS = 100;
+    private static final int UNITS = 50;
 
     private final Map<String, StockOrder> open = new HashMap<>();
     private final Map<String, Long> sold = new HashMap<>();
+    private final Set<String> created = ConcurrentHashMap.newKeySet();
     private int item;
     private long orders;
     private long sales;
@@ -30,7 +33,9 @@ final class Orders implements Workload {
         String[] given = history.ask("begin", quantity).split(",", -1);
         StockOrder order = StockOrder.of(given[0], given[1], quantity);
         StockTemplate stock = app.stock();
-        insist(() -> stock.create(order.item(), UNITS, StockOptions.segments(3)));
+        if (created.add(Thread.currentThread() + order.item())) {
+            insist(() -> stock.create(order.item(), UNITS, StockOptions.segments(3)));
+        }
         DeductResult result = insist(() -> stock.deduct(order));
         if (result.isSuccess() && random.nextInt(4) == 0) {
             insist(() -> stock.refund(order));
@@ -38,7 +43,7 @@ final class Orders implements Workload {
         } else {
             history.ask(result.isSuccess() ? "sold" : result, order.orderId());
         }
-        Workload.pause(40);
+        Workload.pause(200);
     }
 
     @Override

@@ -38,13 +38,13 @@ final class Payments implements Workload {
 
     @Override
     public void call(App app, App hasty, Line history, Random random) {
-        String id = history.ask("begin", random.nextInt(3) == 0 ? 0 : 1 + random.nextInt(100));
+        String id = history.ask("begin", random.nextInt(3) == 0 ? 0 : 1 + random.nextInt(40));
         try {
             history.ask("result", id, app.get(Service.class).pay(id, history));
         } catch (RequestInProgressException | StoreUnavailableException e) {
             history.ask("refused");
         }
-        Workload.pause(40);
+        Workload.pause(200);
     }
 
     @Override

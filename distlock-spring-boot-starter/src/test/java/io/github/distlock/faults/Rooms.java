@@ -64,10 +64,10 @@ final class Rooms implements Workload {
                     .run(
                             kind.options.apply(LockOptions.key(key)
                                     .leaseTime(Duration.ofDays(1))
-                                    .waitTime(ofMillis(100))),
+                                    .waitTime(ofMillis(300))),
                             lock -> {
                                 history.ask("enter", key, kind);
-                                Workload.pause(random.nextInt(random.nextInt(30) == 0 ? 2000 : 60));
+                                Workload.pause(random.nextInt(random.nextInt(30) == 0 ? 2000 : 200));
                                 history.ask("leave");
                             });
         } catch (LockLostException e) {

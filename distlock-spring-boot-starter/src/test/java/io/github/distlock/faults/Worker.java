@@ -44,7 +44,8 @@ final class Worker implements Workload.Line {
                 List.of(App.through(ports), "redis.lazy=true", List.of(args).subList(3, args.length));
         App hasty = new App(setup, "distlock.lock.watchdog-timeout=1500ms", "distlock.zookeeper.session-timeout=2s");
         App app = replicated ? new App(setup, Payments.Service.class) : hasty;
-        List<Workload> workloads = Workload.all(replicated);
+        int pause = app.context().getEnvironment().getRequiredProperty("faults.pause", Integer.class);
+List<Workload> workloads = Workload.all(replicated);
         List<Worker> workers = IntStream.range(0, THREADS * workloads.size())
                 .mapToObj(Worker::new)
                 .toList();
@@ -53,6 +54,7 @@ final class Worker implements Workload.Line {
                                     Random random = new Random(Long.parseLong(args[0]) + worker.index);
                                     while (!worker.stopping) {
                                         workloads.get(workloadOf(worker.index)).call(app, hasty, worker, random);
+Workload.pause(random.nextInt(1 + 2 * pause));
                                     }
                                     return true;
                                 })

@@ -41,7 +41,7 @@ public final class Conditions {
         org.awaitility.Awaitility.await()
                 .pollInSameThread()
                 .pollDelay(Duration.ZERO)
-                .pollInterval(ofMillis(5))
+                .pollInterval((polls, last) -> ofMillis(Math.min(4 + polls, 50)))
                 .atMost(PATIENCE)
                 .ignoreExceptions()
                 .untilAsserted(assertions::run);
