@@ -56,7 +56,8 @@ final class ReplicaSuite {
                     Set<Object> answered = ConcurrentHashMap.newKeySet();
                     Set<Object> kept = promote(minReplicas, delay, answered);
                     acknowledged += answered.size();
-                    forgotten += answered.stream().filter(id -> !kept.contains(id)).count();
+                    forgotten +=
+                            answered.stream().filter(id -> !kept.contains(id)).count();
                 }
                 bench.report.row(minReplicas.isEmpty() ? "unset" : minReplicas, delay, acknowledged, forgotten);
             }
@@ -77,7 +78,8 @@ final class ReplicaSuite {
                     new Contestant(
                             "order" + wait,
                             threads,
-                            thread -> stock.deduct(StockOrder.of("phone", "o" + ids.incrementAndGet(), 1)).isSuccess(),
+                            thread -> stock.deduct(StockOrder.of("phone", "o" + ids.incrementAndGet(), 1))
+                                    .isSuccess(),
                             counted),
                     new Contestant(
                             "lock and release" + wait,

@@ -39,7 +39,7 @@ final class Client implements AutoCloseable {
                 .collect(Collectors.joining(",")));
         args.addAll(deployment.properties(port -> relays.get(port).port()));
         args.addAll(settings);
-args.add("faults.pause=" + Integer.getInteger("faults.pause", 0));
+        args.add("faults.pause=" + Integer.getInteger("faults.pause", 0));
         start();
     }
 

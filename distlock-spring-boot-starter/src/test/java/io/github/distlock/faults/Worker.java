@@ -45,7 +45,7 @@ final class Worker implements Workload.Line {
         App hasty = new App(setup, "distlock.lock.watchdog-timeout=1500ms", "distlock.zookeeper.session-timeout=2s");
         App app = replicated ? new App(setup, Payments.Service.class) : hasty;
         int pause = app.context().getEnvironment().getRequiredProperty("faults.pause", Integer.class);
-List<Workload> workloads = Workload.all(replicated);
+        List<Workload> workloads = Workload.all(replicated);
         List<Worker> workers = IntStream.range(0, THREADS * workloads.size())
                 .mapToObj(Worker::new)
                 .toList();
@@ -54,7 +54,7 @@ List<Workload> workloads = Workload.all(replicated);
                                     Random random = new Random(Long.parseLong(args[0]) + worker.index);
                                     while (!worker.stopping) {
                                         workloads.get(workloadOf(worker.index)).call(app, hasty, worker, random);
-Workload.pause(random.nextInt(1 + 2 * pause));
+                                        Workload.pause(random.nextInt(1 + 2 * pause));
                                     }
                                     return true;
                                 })
