@@ -5,6 +5,7 @@ import static io.github.distlock.testing.Conditions.insist;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
+import io.github.distlock.DistlockException;
 import io.github.distlock.lock.LockHandle;
 import io.github.distlock.lock.LockOptions;
 import io.github.distlock.testing.App;
@@ -68,7 +69,10 @@ class OneAddressIT extends OnRedis {
         Till.SCRIPT.load(app, 1_000_000);
         replica.call("REPLICAOF", "NO", "ONE");
         closing(replica.addReplica());
-        catchThrowable(() -> Till.SCRIPT_WITH_REQUEST_ID.sell(app, "outlasts the pause"));
+        Throwable refusal = catchThrowable(() -> Till.SCRIPT_WITH_REQUEST_ID.sell(app, "outlasts the pause"));
+        if (!minReplicas.isEmpty()) {
+            assertThat(refusal).isInstanceOf(DistlockException.class);
+        }
         address.turnTo(replica);
         eventually(() -> {
             Till.SCRIPT.sell(app, "");

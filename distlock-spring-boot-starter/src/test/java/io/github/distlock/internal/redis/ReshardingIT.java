@@ -86,9 +86,10 @@ class ReshardingIT {
             AtomicBoolean moving = new AtomicBoolean(true);
             AtomicInteger sold = new AtomicInteger();
             Future<Boolean> buyers = inThread(() -> {
-                inThreads(LockType.values().length, thread -> {
+                List<LockType> types = List.of(LockType.values());
+                inThreads(types.size(), thread -> {
                     LockOptions key = LockOptions.key(tag + thread)
-                            .type(LockType.values()[thread])
+                            .type(types.get(thread))
                             .waitTime(ofSeconds(60));
                     while (moving.get()) {
                         StockOrder order =
