@@ -25,7 +25,7 @@ final class Connections {
 
     void add(Call call) {
         boolean waits =
-                call.durability() != Durability.NONE && replicas.standing().waits();
+                call.durability() != Durability.NONE && replicas.standing().isSlow();
         connections
                 .get(call.isOrdered() ? 0 : (waits ? 3 : 1) + (call.thread() & 1))
                 .add(call);

@@ -1,6 +1,7 @@
 package io.github.distlock.internal.redis;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static java.util.concurrent.TimeUnit.SECONDS;
 
 import io.github.distlock.internal.redisson.RedisServer;
 import io.github.distlock.internal.redisson.Topology;
@@ -14,9 +15,13 @@ final class Master {
     /** So that a server that stays as it is, is not flooded with new connections. */
     private static final long SHORTEST_LIFE = MILLISECONDS.toNanos(100);
 
+    /** How long a connection is used while its address may still turn. */
+    private static final long SHORT_LIFE = SECONDS.toNanos(1);
+
     private final RedisServer server;
     private final Topology topology;
     private final AtomicLong freshSince = new AtomicLong(Long.MIN_VALUE);
+    private volatile long reconnectsUntil;
     private volatile @Nullable String ownKey;
 
     Master(RedisServer server, Topology topology) {
@@ -42,8 +47,14 @@ final class Master {
         replaceConnectionsBefore(now - SHORTEST_LIFE);
     }
 
-    boolean isStale(long connectedAt) {
-        return connectedAt < freshSince.get();
+    /** Gives each connection a short life until then. One that is idle meanwhile is replaced at its next use. */
+    void keepReconnectingUntil(long instant) {
+        reconnectsUntil = instant;
+    }
+
+    /** Its life counts from when it was ready, or one that is slow to open would never be used. */
+    boolean isStale(long connectedAt, long readyAt, long now) {
+        return connectedAt < freshSince.get() || readyAt + SHORT_LIFE < Math.min(now, reconnectsUntil);
     }
 
     /** A key that nobody else uses, in a slot of this server. Null if it has none. */

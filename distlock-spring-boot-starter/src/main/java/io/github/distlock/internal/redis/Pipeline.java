@@ -19,13 +19,12 @@ final class Pipeline {
     private final List<Call> calls;
     private final List<Command> commands;
     private final @Nullable ReplicaCheck check;
-    private final int firstFresh;
     private final long sentAt;
     private volatile Verdict verdict;
     private volatile boolean answered;
 
     /**
-     * Takes the calls.
+     * Takes the calls, and makes their commands while it owns them: a connection that breaks can hand them on before they are sent.
      *
      * @param waiting the calls that have run in an earlier pipeline on this connection
      * @param verdict holds if there is no check
@@ -38,7 +37,7 @@ final class Pipeline {
         this.check = check;
         this.verdict = verdict;
         this.sentAt = sentAt;
-        this.firstFresh = waiting.size();
+        fresh.forEach(call -> commands.add(call.newCommand()));
     }
 
     List<Call> calls() {
@@ -61,7 +60,6 @@ final class Pipeline {
 
     /** Completes when every call has its reply and the check has been judged; fails if the connection does. */
     CompletableFuture<Void> send(CommandConnection connection, Replicas replicas, long connectedAt) {
-        calls.subList(firstFresh, calls.size()).forEach(call -> commands.add(call.newCommand()));
         if (check == null) {
             return connection.send(commands);
         }

@@ -3,12 +3,10 @@ package io.github.distlock.internal.redis;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
-import static java.util.concurrent.TimeUnit.SECONDS;
 
 import io.github.distlock.internal.Futures;
 import io.github.distlock.internal.Scheduler;
 import io.github.distlock.internal.Timer;
-import io.github.distlock.internal.redisson.Command;
 import io.github.distlock.internal.redisson.CommandConnection;
 import io.github.distlock.internal.redisson.RedisErrors;
 import java.util.ArrayDeque;
@@ -29,11 +27,6 @@ final class PipelinedConnection {
 
     private static final int MAX_PIPELINE = 256;
     private static final long SWEEP_PERIOD = MILLISECONDS.toNanos(10);
-    /** After this much silence, a pipeline is sent again if its connection is found dead and every call can be repeated. */
-    private static final long SILENCE = SECONDS.toNanos(1);
-
-    /** How long an answer may trail the PING that shows its server to be idle. */
-    private static final long TRAIL = MILLISECONDS.toNanos(100);
 
     private enum State {
         DISCONNECTED,
@@ -46,6 +39,7 @@ final class PipelinedConnection {
     private final Master master;
     private final Replicas replicas;
     private final Scheduler scheduler;
+    private final SilenceWatch silenceWatch;
     private final BiConsumer<Call, Throwable> handBack;
 
     private final Deque<Call> queue = new ArrayDeque<>();
@@ -53,13 +47,14 @@ final class PipelinedConnection {
     private @Nullable CommandConnection connection;
     private @Nullable Pipeline flight;
     private long connectedAt;
-    private long nextPing;
+    private long readyAt;
     private boolean sweeping;
 
     PipelinedConnection(Master master, Replicas replicas, Scheduler scheduler, BiConsumer<Call, Throwable> handBack) {
         this.master = master;
         this.replicas = replicas;
         this.scheduler = scheduler;
+        this.silenceWatch = new SilenceWatch(master, scheduler);
         this.handBack = handBack;
     }
 
@@ -93,12 +88,13 @@ final class PipelinedConnection {
         if (queue.isEmpty() || (state != State.DISCONNECTED && state != State.IDLE)) {
             return () -> {};
         }
-        if (state == State.IDLE && !master.isStale(connectedAt)) {
-            return takeOff(List.of(), justChecked);
+        long now = scheduler.now();
+        if (state == State.IDLE && !master.isStale(connectedAt, readyAt, now)) {
+            return takeOff(List.of(), justChecked, now);
         }
         CommandConnection stale = connection;
         connection = null;
-        connectedAt = scheduler.now();
+        connectedAt = now;
         state = State.CONNECTING;
         return () -> {
             if (stale != null) {
@@ -109,8 +105,7 @@ final class PipelinedConnection {
     }
 
     /** Makes the next pipeline. It is only a check if the first call in the queue needs one ahead of it. */
-    private Runnable takeOff(List<Call> waiting, boolean justChecked) {
-        long now = scheduler.now();
+    private Runnable takeOff(List<Call> waiting, boolean justChecked, long now) {
         Replicas.Standing standing = replicas.standing();
         Verdict verdict = standing.verdict();
         List<Call> calls = new ArrayList<>(Math.min(queue.size(), MAX_PIPELINE));
@@ -163,6 +158,7 @@ final class PipelinedConnection {
             synchronized (this) {
                 if (state == State.CONNECTING) {
                     connection = opened;
+                    readyAt = scheduler.now();
                     state = State.IDLE;
                     next = advance(false);
                 } else {
@@ -187,7 +183,7 @@ final class PipelinedConnection {
             flight = null;
             state = State.IDLE;
             waiting = pipeline.unconfirmed();
-            next = waiting.isEmpty() ? advance(pipeline.hasCheck()) : takeOff(waiting, true);
+            next = waiting.isEmpty() ? advance(pipeline.hasCheck()) : takeOff(waiting, true, scheduler.now());
         }
         next.run();
         pipeline.answer(waiting, handBack);
@@ -239,30 +235,15 @@ final class PipelinedConnection {
         steps.forEach(Runnable::run);
     }
 
-    /** Ends the pipeline's calls whose time is up, and gives up its connection if that is silent and no call needs it. */
+    /** Ends the pipeline's calls whose time is up, and gives up its connection if that is dead. */
     private void watch(Pipeline pipeline, long now, List<Runnable> steps) {
-        List<Call> live = new ArrayList<>();
         for (Call call : pipeline.calls()) {
-            if (now < call.deadline()) {
-                live.add(call);
-            } else if (!call.hasEnded()) {
+            if (now >= call.deadline() && !call.hasEnded()) {
                 call.markMayHaveRun();
                 steps.add(call::giveUp);
             }
         }
-        if (pipeline.silence(now) <= SILENCE || !live.stream().allMatch(Call::isRepeatable)) {
-            return;
-        }
-        if (live.isEmpty() || !master.serves(live.get(0).slot())) {
-            steps.add(() -> abandon(pipeline));
-        } else if (now >= nextPing) {
-            nextPing = now + SILENCE;
-            // A server that runs a slow script answers nobody. One that answers on another connection has lost this
-            // one.
-            steps.add(() -> Survey.of(List.of(master.server()), () -> List.of(new Command("PING")), 1, scheduler)
-                    .thenAccept(answers -> answers.forEach(answer -> scheduler.after(
-                            Timer.REQUEST_TIMEOUT, TRAIL + pipeline.waitTime(), () -> abandon(pipeline)))));
-        }
+        steps.add(silenceWatch.look(pipeline, now, () -> abandon(pipeline)));
     }
 
     /** Whatever has cut this connection in silence has probably cut the others too. */
@@ -275,7 +256,7 @@ final class PipelinedConnection {
             }
             open = connection;
         }
-        master.replaceConnectionsBefore(now - SILENCE);
+        master.replaceConnectionsBefore(now - SilenceWatch.SILENCE);
         broken(open, silence(), State.DISCONNECTED);
     }
 

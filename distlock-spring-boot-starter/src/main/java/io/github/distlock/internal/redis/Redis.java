@@ -137,7 +137,10 @@ public final class Redis implements AutoCloseable {
             connections.keySet().removeIf(RedisServer::isGone);
             known = connections.computeIfAbsent(server, absent -> {
                 Master master = new Master(server, topology);
-                Replicas replicas = new Replicas(master, new MasterWatch(master, arbiter, scheduler), rule, scheduler);
+                MasterWatch watch = arbiter == null
+                        ? new AddressWatch(master, scheduler)
+                        : new ArbiterWatch(master, arbiter, scheduler);
+                Replicas replicas = new Replicas(master, watch, rule, scheduler);
                 return new Connections(master, replicas, scheduler, this::retry);
             });
             if (closed) {

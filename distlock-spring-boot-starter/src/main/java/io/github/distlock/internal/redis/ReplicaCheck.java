@@ -8,6 +8,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -21,22 +22,23 @@ final class ReplicaCheck {
     private final @Nullable Command mark;
     private final @Nullable Command wait;
     private final Command info;
-    private final @Nullable Command stats;
+    private final Command stats;
 
     /**
      * Makes the commands.
      *
      * @param wanted how many replicas WAIT waits for
      * @param millis how long it waits at most, or 0 to send no WAIT
-     * @param key a key for {@code mark.lua}
+     * @param ownKey gives a key for {@code mark.lua}
      */
-    ReplicaCheck(int wanted, long millis, @Nullable String key, boolean withStats) {
+    ReplicaCheck(int wanted, long millis, Supplier<@Nullable String> ownKey) {
         this.wanted = wanted;
         this.millis = millis;
-        this.mark = wanted > 0 && key != null ? add("EVAL", MARK.text(), 1, key) : null;
+        String key = wanted > 0 ? ownKey.get() : null;
+        this.mark = key != null ? add("EVAL", MARK.text(), 1, key) : null;
         this.wait = millis > 0 ? add("WAIT", wanted, millis) : null;
         this.info = add("INFO", "replication");
-        this.stats = withStats ? add("INFO", "stats") : null;
+        this.stats = add("INFO", "stats");
     }
 
     List<Command> commands() {
@@ -53,8 +55,8 @@ final class ReplicaCheck {
     }
 
     /** How many replicas have all that the master had before the check. */
-    long confirmations() {
-        return wanted > 0 && wait != null && wait.error() == null ? wait.number() : 0;
+    int confirmations() {
+        return wanted > 0 && wait != null && wait.error() == null ? (int) wait.number() : 0;
     }
 
     /** Whether the mark's slot has moved, or is moving. */
@@ -70,10 +72,9 @@ final class ReplicaCheck {
                 || (error != null && RedisErrors.isReadOnly(error));
     }
 
-    /** The mark's error, if this user may not write it. */
+    /** The mark's error, if this user may not write it. Only if there is no passing error. */
     Optional<Throwable> markRefusal() {
-        return Optional.ofNullable(errorOf(mark))
-                .filter(error -> !RedisErrors.isRedirect(error) && !RedisErrors.isPassing(error));
+        return Optional.ofNullable(errorOf(mark)).filter(error -> !RedisErrors.isRedirect(error));
     }
 
     @Nullable
@@ -88,15 +89,15 @@ final class ReplicaCheck {
 
     /** An error that tells of the server's state, and not of what this user may do. */
     Optional<Throwable> passingError() {
-        return Stream.of(waitError(), infoError(), errorOf(stats))
+        return Stream.of(errorOf(mark), waitError(), infoError(), stats.error())
                 .filter(Objects::nonNull)
-                .filter(RedisErrors::isPassing)
+                .filter(error -> RedisErrors.isPassing(error) || RedisErrors.cannotSave(error))
                 .findFirst();
     }
 
     /** Only if INFO was answered. */
     Replication replication() {
-        return Replication.parse(info.text(), stats == null || stats.error() != null ? null : stats.text());
+        return Replication.parse(info.text(), stats.error() != null ? null : stats.text());
     }
 
     private Command add(String name, Object... parameters) {

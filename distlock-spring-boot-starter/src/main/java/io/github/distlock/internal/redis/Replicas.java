@@ -23,7 +23,7 @@ final class Replicas {
     /** A planned failover can promote any replica, so those beyond {@code min-replicas} are waited for too, but briefly. */
     private static final long SPARE_WAIT_MILLIS = 100;
 
-    /** How long they are not waited for after that was in vain, unless they catch up. */
+    /** How long those that missed such a wait are left out, unless they catch up. */
     private static final long EXCUSED = SECONDS.toNanos(5);
 
     /** How long a master that had no replica is not asked again. One that joins meanwhile is still getting its copy. */
@@ -37,7 +37,7 @@ final class Replicas {
     private final Rule rule;
     private final Scheduler clock;
     private volatile Standing standing;
-    private volatile long excusedUntil;
+    private volatile Excuse excuse = Excuse.NONE;
 
     /**
      * The setting, for all masters.
@@ -57,9 +57,23 @@ final class Replicas {
 
     /** The latest verdict, and the replicas at its time. */
     record Standing(Verdict verdict, long at, int online, int loaded, boolean waits) {
+        /** Whether a check may keep its connection waiting, for the replicas or for the arbiter. */
+        boolean isSlow() {
+            return waits || (verdict.kind() == Verdict.Kind.REFUSED && at != 0);
+        }
+
         /** Whether a check has to go ahead of the call. */
         boolean isTooOldFor(Call call, long now) {
             return verdict.refuses(call) || (waits && call.durability().canBeRefused() && now - at >= IDLE);
+        }
+    }
+
+    /** Until when it is enough that so many replicas confirm a write. */
+    private record Excuse(int prompt, long until) {
+        static final Excuse NONE = new Excuse(0, Long.MIN_VALUE);
+
+        int expected(int required, int online, long now) {
+            return Math.max(required, now < until ? Math.min(prompt, online) : online);
         }
     }
 
@@ -102,7 +116,7 @@ final class Replicas {
             return null;
         }
         int required = rule.required(known.loaded());
-        int wanted = now < excusedUntil ? required : Math.max(required, known.online());
+        int wanted = excuse.expected(required, known.online(), now);
         return check(
                 known,
                 known.verdict().kind() == Verdict.Kind.REFUSED ? 0 : wanted,
@@ -135,15 +149,14 @@ final class Replicas {
 
     private ReplicaCheck check(Standing known, int wanted, long millis) {
         // A WAIT for no replica shows whether the command is allowed.
-        return new ReplicaCheck(
-                wanted, known.waits() ? millis : 0, wanted > 0 ? master.ownKey() : null, watch.needsStats());
+        return new ReplicaCheck(wanted, known.waits() ? millis : 0, master::ownKey);
     }
 
     /** @param unchanged false if a replica has left, whose confirmation may be among those that were counted */
     private Verdict count(ReplicaCheck check, Replication seen, boolean unchanged) {
         int required = rule.required(seen.loaded());
         if (seen.loaded() < required) {
-            watch.lookElsewhere();
+            watch.foundTooFewReplicas();
             return refused("only " + seen.loaded() + " of " + required
                     + " replicas are connected and loaded (see distlock.lock.min-replicas)");
         }
@@ -168,14 +181,15 @@ final class Replicas {
 
     private boolean isEnough(ReplicaCheck check, int required, int online) {
         long now = clock.now();
-        if (check.confirmations() >= online) {
-            excusedUntil = 0;
+        int confirmations = check.confirmations();
+        int expected = excuse.expected(required, online, now);
+        if (confirmations >= online) {
+            excuse = Excuse.NONE;
+        } else if (required <= confirmations && confirmations < expected && expected <= check.wanted()) {
+            excuse = new Excuse(confirmations, now + EXCUSED);
             return true;
         }
-        if (check.confirmations() >= required && check.wanted() >= online) {
-            excusedUntil = now + EXCUSED;
-        }
-        return check.confirmations() >= required && now < excusedUntil;
+        return confirmations >= expected;
     }
 
     private Verdict withoutInfo(ReplicaCheck check) {

@@ -48,6 +48,11 @@ record Replication(String id, String previousId, long offset, List<Long> replica
         return count == 0 ? offset : replicas.get(count - 1);
     }
 
+    /** Whether another connection's answer has overtaken this one. */
+    boolean isOlderThan(Replication other) {
+        return id.equals(other.id) && offset < other.offset;
+    }
+
     /** Whether it was promoted in the other's place. */
     boolean succeeds(Replication other) {
         return !id.equals(other.id) && previousId.equals(other.id);

@@ -9,6 +9,8 @@ import io.github.distlock.internal.Timer;
 import io.github.distlock.internal.redisson.Command;
 import io.github.distlock.internal.redisson.RedisServer;
 import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Supplier;
@@ -21,7 +23,8 @@ final class Survey {
     private Survey() {}
 
     /**
-     * Gives the commands of each server that answered them all with no error. Never fails.
+     * Gives the commands of each server that answered them all with no error. If answers are needed and there are only
+     * errors, it fails with one of them.
      *
      * @param enough after how many answers the rest get only a moment more
      */
@@ -29,14 +32,18 @@ final class Survey {
             List<RedisServer> servers, Supplier<List<Command>> questions, int enough, Scheduler scheduler) {
         CompletableFuture<Void> end = new CompletableFuture<>();
         List<List<Command>> answers = new CopyOnWriteArrayList<>();
+        List<Throwable> errors = new CopyOnWriteArrayList<>();
         List<CompletableFuture<Void>> asked = servers.stream()
                 .map(server -> server.connect().thenCompose(connection -> {
                     end.thenRun(connection::reset);
                     List<Command> commands = questions.get();
                     return connection.send(commands).thenRun(() -> {
-                        if (commands.stream().allMatch(command -> command.error() == null)
-                                && answers.add(commands)
-                                && answers.size() >= enough) {
+                        Optional<Throwable> error = commands.stream()
+                                .map(Command::error)
+                                .filter(Objects::nonNull)
+                                .findFirst();
+                        error.ifPresent(errors::add);
+                        if (error.isEmpty() && answers.add(commands) && answers.size() >= enough) {
                             scheduler.after(Timer.REQUEST_TIMEOUT, STRAGGLERS, () -> end.complete(null));
                         }
                     });
@@ -44,6 +51,8 @@ final class Survey {
                 .toList();
         Futures.all(asked).whenComplete((all, failure) -> end.complete(null));
         scheduler.after(Timer.REQUEST_TIMEOUT, enough == 0 ? STRAGGLERS : TIME, () -> end.complete(null));
-        return end.thenApply(ended -> List.copyOf(answers));
+        return end.thenCompose(ended -> enough > 0 && answers.isEmpty() && !errors.isEmpty()
+                ? CompletableFuture.failedFuture(errors.get(0))
+                : CompletableFuture.completedFuture(List.copyOf(answers)));
     }
 }

@@ -38,6 +38,11 @@ public final class RedisErrors {
         return isReadOnly(error) || PASSING.matcher(text(error)).find();
     }
 
+    /** Whether the server refuses writes because it could not write to its disk. */
+    public static boolean cannotSave(Throwable error) {
+        return text(error).contains("MISCONF ");
+    }
+
     /** Whether the server refused the command because it is a replica. */
     public static boolean isReadOnly(Throwable error) {
         return text(error).contains("READONLY You can't write")

@@ -50,7 +50,7 @@ final class Catalog {
         }
     }
 
-    private record Stored(Item item, boolean deleted, boolean confirmed) {}
+    private record Stored(Item item, boolean deleted) {}
 
     Catalog(Redis redis, Durability durability) {
         this.redis = redis;
@@ -138,7 +138,7 @@ final class Catalog {
             cache.remove(name);
             throw new UnknownItemException("There is no item '" + name + "'. Create it first");
         }
-        return remember(stored.item(), stored.confirmed());
+        return remember(stored.item(), writes || durability == Durability.NONE);
     }
 
     private Cached remember(Item item, boolean confirmed) {
@@ -152,14 +152,13 @@ final class Catalog {
     }
 
     private @Nullable Stored read(String name, boolean writes, long deadline) {
-        Durability needed = writes || durability == Durability.NONE ? durability : Durability.OPTIONAL;
+        Durability needed = writes ? durability : Durability.NONE;
         Reply reply = Futures.awaitHarmless(redis.repeatable(ITEM_READ.with(needed), key(name), List.of(), deadline));
         return reply.size() == 0
                 ? null
                 : new Stored(
                         new Item(name, reply.text(0), List.of(reply.text(1).split(" ")), (int) reply.number(2)),
-                        reply.number(3) == 1,
-                        reply.confirmed());
+                        reply.number(3) == 1);
     }
 
     private void finishDeleting(Item item, long deadline) {

@@ -12,6 +12,8 @@ import io.github.distlock.testing.App;
 import io.github.distlock.testing.OnRedis;
 import io.github.distlock.testing.RedisProcess;
 import io.github.distlock.testing.Relay;
+import io.github.distlock.testing.Timers;
+import java.time.Duration;
 import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
@@ -78,6 +80,44 @@ class OneAddressIT extends OnRedis {
             Till.SCRIPT.sell(app, "");
             assertThat(replica.call("GET", "units")).isEqualTo("999999");
         });
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {30, 600})
+    void followsALateTurnWhileIdle(int seconds) {
+        Timers clock = new Timers();
+        App app = app(address, clock);
+        Till.SCRIPT.load(app, 5);
+        replica.call("REPLICAOF", "NO", "ONE");
+        master.awaitReplicas(0);
+        insist(() -> Till.SCRIPT_WITH_REQUEST_ID.sell(app, "outlasts the pause"));
+        Till.SCRIPT.sell(app, "");
+        address.turnTo(replica);
+        clock.stopClockAt(Duration.ofSeconds(seconds));
+        Till.SCRIPT.sell(app, "");
+        assertThat(replica.call("GET", "units")).isEqualTo("4");
+    }
+
+    @Test
+    void aFirstCallDoesNotGoToTheMasterOfStartUp() {
+        App app = app(address);
+        promote();
+        master.awaitReplicas(0);
+        assertThat(app.locks().<Object>execute(LockOptions.key("k"), lock -> replica.keys("lock:*")))
+                .isEqualTo(List.of("lock:k"));
+    }
+
+    @Test
+    void findsAReplicaThatJoinedAndWasPromotedBetweenTwoCalls() {
+        Timers clock = new Timers();
+        App app = app(address, clock);
+        Till.SCRIPT.load(app, 5);
+        replica = closing(master.addReplica());
+        promote();
+        master.awaitReplicas(1);
+        clock.stopClockAt(Duration.ofMinutes(10));
+        Till.SCRIPT.sell(app, "");
+        assertThat(replica.call("GET", "units")).isEqualTo("4");
     }
 
     @Test

@@ -127,6 +127,17 @@ class PlannedFailoverIT {
     }
 
     @Test
+    void aSentinelThatRefusesTheQuestionIsQuoted() {
+        try (Sentinels redis = new Sentinels(0, 1);
+                App app = new App(redis)) {
+            redis.sentinels().get(0).call("ACL", "SETUSER", "default", "-sentinel");
+            assertThatThrownBy(() -> app.locks().acquire(ONCE))
+                    .isInstanceOf(StoreUnavailableException.class)
+                    .hasMessageContaining("NOPERM");
+        }
+    }
+
+    @Test
     void aClusterReplicaThatTakesOverUnseenByItsMasterIsFoundOut() {
         try (Cluster cluster = new Cluster(true);
                 App app = new App(cluster)) {

@@ -23,6 +23,7 @@ import io.github.distlock.testing.Relay;
 import io.github.distlock.testing.Timers;
 import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
@@ -61,6 +62,11 @@ class ConfirmedWritesIT extends OnRedis {
             assertThat(calls.apply(instance))
                     .allSatisfy(call -> assertThatThrownBy(call::get).isInstanceOf(OutcomeUnknownException.class));
         }
+        // Now the server takes no write that would make WAIT cover the receipt.
+        redis.call("CONFIG", "SET", "min-replicas-to-write", 2);
+        Throwable repeat = catchThrowable(calls.apply(app(BRIEF)).get(1)::get);
+        redis.call("CONFIG", "SET", "min-replicas-to-write", 0);
+        assertThat(repeat).isInstanceOf(OutcomeUnknownException.class);
         link.heal();
         assertThat(calls.apply(other))
                 .map(Conditions::insist)
@@ -101,6 +107,7 @@ class ConfirmedWritesIT extends OnRedis {
     void callsThatOptOutOrOnlyReadDoNotWait() {
         addReplica().stall();
         App app = app(Counters.class);
+        redis.call("CONFIG", "RESETSTAT");
         assertThat(app.get(Counters.class).count()).isOne();
         assertThat(app.lua().execute(COUNT.waitForReplicas(false), long.class)).isEqualTo(2);
         assertThat(app.lua()
@@ -113,6 +120,25 @@ class ConfirmedWritesIT extends OnRedis {
         assertThat(hasty.lua().execute(COUNT, long.class)).isEqualTo(3);
         hasty.stock().create("phone", 5, StockOptions.segments(1));
         assertThat(hasty.stock().deduct(ORDER)).isEqualTo(DeductResult.DEDUCTED);
+        assertThat(app.stock().remaining("phone")).isEqualTo(4);
+        assertThat(redis.calls("wait")).isZero();
+    }
+
+    @Test
+    void aSpareReplicaThatStallsDoesNotExcuseTheOthers() {
+        Relay link = addReplica();
+        closing(redis.addReplica());
+        closing(redis.addReplica());
+        link.stall();
+        List<String> sent = new CopyOnWriteArrayList<>();
+        Relay address = relay();
+        address.loseRequests(request -> !sent.add(request));
+        App app = app(address, "distlock.lock.min-replicas=1");
+        eventually(() -> {
+            app.lua().execute(COUNT, long.class);
+            assertThat(sent).anyMatch(request -> request.contains("WAIT\r\n$1\r\n2\r\n"));
+        });
+        assertThat(redis.onlineReplicas()).isEqualTo(3);
     }
 
     @ParameterizedTest
