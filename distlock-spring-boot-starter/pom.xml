@@ -281,6 +281,8 @@
               <parameter>
                 <excludes>
                   <exclude>io.github.distlock.internal</exclude>
+                  <!-- New annotation attributes that have a default. japicmp takes them for abstract methods. -->
+                  <exclude>io.github.distlock.lua.AtomicLua#waitForReplicas()</exclude>
                 </excludes>
                 <onlyModified>true</onlyModified>
                 <breakBuildOnBinaryIncompatibleModifications>true</breakBuildOnBinaryIncompatibleModifications>
