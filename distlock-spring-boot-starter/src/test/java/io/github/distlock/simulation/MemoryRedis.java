@@ -88,7 +88,8 @@ final class MemoryRedis {
                         false,
                         NANOSECONDS.toMillis(until.getAsLong() - now()),
                         place,
-                        holders.isEmpty() ? "" : holders.get(0).owner);
+                        holders.isEmpty() ? "" : holders.get(0).owner,
+                        false);
             }
             own = new Share();
             own.name = name;
@@ -103,7 +104,7 @@ final class MemoryRedis {
         leaveQueue(owner);
         unreleased.add(owner);
         own.expiry = Math.max(own.expiry, now() + request.firstLease());
-        return new LockServer.Answer(true, mode.isEmpty() ? nextNumber() : 0, own.permit, "");
+        return new LockServer.Answer(true, mode.isEmpty() ? nextNumber() : 0, own.permit, "", false);
     }
 
     synchronized boolean renew(String name, String owner, long lease) {

@@ -71,6 +71,12 @@ final class MemoryServer implements LockServer {
         link.call(() -> redis.release(name, owner, keep, queued), true, Long.MAX_VALUE);
     }
 
+    /** A simulated link keeps its order, so nothing arrives after this. */
+    @Override
+    public void releaseLateArrivals(String name, String owner, long keep) {
+        releaseInTheEnd(name, owner, keep, false);
+    }
+
     @Override
     public CompletableFuture<Boolean> forceRelease(String name) {
         return link.call(() -> redis.forceRelease(name), false, deadline.getAsLong());

@@ -34,6 +34,7 @@ final class Call {
     private @Nullable Command command;
     private long offset;
     private volatile boolean mayHaveRun;
+    private volatile boolean unanswered;
     private volatile @Nullable Throwable lastFailure;
 
     Call(Script script, int slot, List<String> keys, List<?> args, long deadline, boolean repeatable) {
@@ -140,6 +141,12 @@ final class Call {
         mayHaveRun = true;
     }
 
+    /** Notes that this try was on a connection that has been given up. */
+    void markUnanswered() {
+        mayHaveRun = true;
+        unanswered = true;
+    }
+
     /** Notes why the last try failed, and tells whether there may be another. */
     boolean failed(Throwable reason, long now) {
         lastFailure = reason;
@@ -147,7 +154,7 @@ final class Call {
     }
 
     void answer(boolean confirmed) {
-        result.complete(new Reply(requireNonNull(command).list(), confirmed));
+        result.complete(new Reply(requireNonNull(command).list(), confirmed, unanswered));
     }
 
     /** Ends the call with an error that trying again would not cure. */

@@ -198,7 +198,7 @@ final class PipelinedConnection {
                 return;
             }
             if (flight != null) {
-                flight.calls().forEach(Call::markMayHaveRun);
+                flight.calls().forEach(Call::markUnanswered);
                 calls.addAll(flight.calls());
             }
             calls.addAll(queue);

@@ -9,8 +9,9 @@ import java.util.List;
  *
  * @param values each a Long, a byte array (a string), a String (a status), a List or null
  * @param confirmed false if the replicas may lack what it wrote; see {@link Durability#OPTIONAL}
+ * @param repeated whether an earlier copy of the call got no answer, and so may still reach the server
  */
-public record Reply(List<?> values, boolean confirmed) {
+public record Reply(List<?> values, boolean confirmed, boolean repeated) {
 
     public int size() {
         return values.size();

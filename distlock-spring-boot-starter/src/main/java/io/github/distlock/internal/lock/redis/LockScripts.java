@@ -2,6 +2,7 @@ package io.github.distlock.internal.lock.redis;
 
 import io.github.distlock.internal.Futures;
 import io.github.distlock.internal.Scheduler;
+import io.github.distlock.internal.Timer;
 import io.github.distlock.internal.lock.store.LockRequest;
 import io.github.distlock.internal.lock.store.Owner;
 import io.github.distlock.internal.redis.Durability;
@@ -38,6 +39,9 @@ public final class LockScripts implements LockServer {
     /** A frozen server grants a lock whenever it thaws, so the release that undoes it has to outlast any lease. */
     private static final long CLEAN_UP_TIME = Duration.ofHours(1).toNanos();
 
+    private static final List<Duration> LATE_RELEASES =
+            List.of(Duration.ofSeconds(1), Duration.ofSeconds(10), Duration.ofSeconds(60));
+
     private final Redis redis;
     private final Scheduler scheduler;
     private final long attemptTimeout;
@@ -70,7 +74,11 @@ public final class LockScripts implements LockServer {
             reply = redis.repeatable(ACQUIRE_QUEUED, List.of(name, counter(name), queue(name)), args, deadline);
         }
         return reply.thenApply(answer -> new Answer(
-                answer.number(0) == 1, answer.number(1), answer.number(2), answer.size() > 3 ? answer.text(3) : ""));
+                answer.number(0) == 1,
+                answer.number(1),
+                answer.number(2),
+                answer.size() > 3 ? answer.text(3) : "",
+                answer.repeated()));
     }
 
     @Override
@@ -103,11 +111,15 @@ public final class LockScripts implements LockServer {
 
     @Override
     public void releaseInTheEnd(String name, String owner, long keep, boolean queued) {
-        redis.repeatable(
-                RELEASE,
-                queued ? List.of(name, queue(name)) : List.of(name),
-                releaseArgs(name, owner, keep),
-                scheduler.now() + CLEAN_UP_TIME);
+        cleanUp(name, owner, keep, queued);
+    }
+
+    @Override
+    public void releaseLateArrivals(String name, String owner, long keep) {
+        // The first one shows that the server can be reached again, and that what is to be kept has been.
+        cleanUp(name, owner, keep, false)
+                .thenRun(() -> LATE_RELEASES.forEach(
+                        delay -> scheduler.after(Timer.RETRY, delay.toNanos(), () -> cleanUp(name, owner, 0, false))));
     }
 
     @Override
@@ -147,6 +159,14 @@ public final class LockScripts implements LockServer {
     @Override
     public boolean isCluster() {
         return redis.isCluster();
+    }
+
+    private CompletableFuture<Reply> cleanUp(String name, String owner, long keep, boolean queued) {
+        return redis.repeatable(
+                RELEASE,
+                queued ? List.of(name, queue(name)) : List.of(name),
+                releaseArgs(name, owner, keep),
+                scheduler.now() + CLEAN_UP_TIME);
     }
 
     private List<?> releaseArgs(String name, String owner, long keep) {

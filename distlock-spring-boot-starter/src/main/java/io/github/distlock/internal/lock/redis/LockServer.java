@@ -1,12 +1,15 @@
 package io.github.distlock.internal.lock.redis;
 
+import io.github.distlock.OutcomeUnknownException;
 import io.github.distlock.StoreUnavailableException;
+import io.github.distlock.internal.Futures;
 import io.github.distlock.internal.lock.store.LockRequest;
 import io.github.distlock.internal.lock.store.Owner;
 import io.github.distlock.internal.redis.Subscription;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The lock operations of one Redis deployment, each of them atomic. They reach it in the order in which they were
@@ -23,8 +26,16 @@ public interface LockServer {
      * @param value the token's number if granted; else milliseconds until the lock may be free, or -1
      * @param place the permit if granted; else the ticket in the queue
      * @param holder the owner that has the key, if an EXCLUSIVE lock was refused; else blank
+     * @param repeated whether the request was sent before on a connection that has been given up
      */
-    record Answer(boolean granted, long value, long place, String holder) {}
+    record Answer(boolean granted, long value, long place, String holder, boolean repeated) {}
+
+    /** Whether a copy of the acquire that ended so may be held up on the way, and take the lock later. */
+    static boolean mayArriveLate(@Nullable Answer answer, @Nullable Throwable failure) {
+        return answer != null
+                ? answer.repeated()
+                : failure != null && Futures.cause(failure) instanceof OutcomeUnknownException;
+    }
 
     /** An id that no other owner has, on any instance. */
     String newOwnerId();
@@ -59,6 +70,9 @@ public interface LockServer {
      * @param queued whether the owner may also have a place in the queue
      */
     void releaseInTheEnd(String name, String owner, long keep, boolean queued);
+
+    /** Follows an owner's last call if an acquire {@link #mayArriveLate}. It releases again, several times in the next minute. */
+    void releaseLateArrivals(String name, String owner, long keep);
 
     CompletableFuture<Boolean> forceRelease(String name);
 

@@ -26,6 +26,7 @@ final class RedisOwner extends PollingOwner {
     private final boolean queues;
     private volatile long ticket;
     private volatile boolean mayHaveLeftSomething;
+    private volatile boolean mayArriveLate;
     private volatile Optional<CompletableFuture<Void>> successorReleased = Optional.empty();
 
     RedisOwner(
@@ -49,6 +50,7 @@ final class RedisOwner extends PollingOwner {
     protected CompletableFuture<Attempt> attempt(boolean waits, long deadline) {
         long askedAt = clock.now();
         return server.acquire(name, id, request, ticket, waits, deadline).handle((answer, failure) -> {
+            mayArriveLate |= LockServer.mayArriveLate(answer, failure);
             if (failure != null) {
                 mayHaveLeftSomething |= !(Futures.cause(failure) instanceof StoreUnavailableException);
                 throw Futures.rethrow(failure);
@@ -89,6 +91,9 @@ final class RedisOwner extends PollingOwner {
         if (!granted && mayHaveLeftSomething) {
             server.releaseInTheEnd(name, id, 0, queues);
         }
+        if (!granted && mayArriveLate) {
+            server.releaseLateArrivals(name, id, 0);
+        }
     }
 
     @Override
@@ -122,6 +127,11 @@ final class RedisOwner extends PollingOwner {
     public CompletableFuture<Release> release(long keep) {
         // Asked before sending: the first message from now is our own release, and the second the successor's.
         successorReleased = server.secondRelease(name);
-        return server.release(name, id, keep).exceptionally(failure -> Release.DONE);
+        return server.release(name, id, keep).handle((how, failure) -> {
+            if (mayArriveLate) {
+                server.releaseLateArrivals(name, id, keep);
+            }
+            return failure == null ? how : Release.DONE;
+        });
     }
 }

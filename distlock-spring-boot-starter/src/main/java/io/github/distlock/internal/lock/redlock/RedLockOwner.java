@@ -182,13 +182,22 @@ final class RedLockOwner extends PollingOwner {
         List<CompletableFuture<Release>> release(long keep) {
             return IntStream.range(0, servers.size())
                     .mapToObj(i -> answers.get(i)
-                            .handle((answer, failure) -> failure == null
-                                    ? answer.granted()
-                                    : !(Futures.cause(failure) instanceof StoreUnavailableException))
-                            .thenCompose(mayHold -> mayHold
-                                    ? servers.get(i).release(name, owner, keep)
-                                    : completedFuture(Release.NOT_HELD)))
+                            .handle((answer, failure) -> release(servers.get(i), answer, failure, keep))
+                            .thenCompose(Function.identity()))
                     .toList();
+        }
+
+        private CompletableFuture<Release> release(
+                LockServer server, LockServer.@Nullable Answer answer, @Nullable Throwable failure, long keep) {
+            boolean mayHold = failure == null
+                    ? requireNonNull(answer).granted()
+                    : !(Futures.cause(failure) instanceof StoreUnavailableException);
+            CompletableFuture<Release> released =
+                    mayHold ? server.release(name, owner, keep) : completedFuture(Release.NOT_HELD);
+            if (LockServer.mayArriveLate(answer, failure)) {
+                released.whenComplete((how, unconfirmed) -> server.releaseLateArrivals(name, owner, keep));
+            }
+            return released;
         }
     }
 }
