@@ -21,7 +21,8 @@ elseif held then
   local expiry, permit = parse_share(value)
   held = expiry > now
   redis.call('HDEL', lock, owner)
-  redis.call('HSET', lock, owner .. ':kept', text(held and now + keep or 0) .. ':' .. permit)
+  -- The release of an acquire that arrived late must not cut short what the first release has kept.
+  redis.call('HSETNX', lock, owner .. ':kept', text(held and now + keep or 0) .. ':' .. permit)
   local _, _, last = live_shares(lock, now)
   if last > 0 then
     redis.call('PEXPIRE', lock, text(last - now))

@@ -12,8 +12,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * Watches the server behind an address that may turn to a promoted replica. There is nobody to ask, so it reconnects.
  *
- * <p>Invariant: a server that has lost a loaded replica, or that another has succeeded, is trusted again only through a
- * connection that was opened after a pause.
+ * <p>Invariant: a server that is in doubt, or that another has succeeded, is trusted again only through a connection that
+ * was opened after {@code doubtedUntil}, or a pause after {@code turnedAt}.
  */
 final class AddressWatch implements MasterWatch {
     /** The time that a load balancer or a name gets to turn to a promoted replica. */
@@ -26,7 +26,8 @@ final class AddressWatch implements MasterWatch {
     private final Scheduler clock;
     private @Nullable Replication trusted;
     private @Nullable Replication doubted;
-    private long doubtedSince;
+    private long doubtedUntil;
+    private long checkedAt;
     private long turnedAt;
 
     AddressWatch(Master master, Scheduler clock) {
@@ -42,6 +43,8 @@ final class AddressWatch implements MasterWatch {
     @Override
     public synchronized CompletableFuture<Boolean> vouch(Replication seen, long connectedAt) {
         long now = clock.now();
+        boolean wasIdle = now - checkedAt > PAUSE;
+        checkedAt = now;
         Replication last = trusted;
         if (last == null) {
             turnedAt = now;
@@ -56,22 +59,20 @@ final class AddressWatch implements MasterWatch {
             doubted = null;
             return completedFuture(true);
         }
-        boolean sameServer = seen.id().equals(last.id());
-        boolean lostOne = sameServer && seen.loaded() < last.loaded();
-        if (lostOne && (doubted == null || seen.loaded() < doubted.loaded())) {
-            doubted = seen;
-            doubtedSince = now;
+        boolean turnedBack = last.succeeds(seen);
+        if (!turnedBack) {
+            noteDoubt(seen, last, wasIdle, now);
         }
-        // The old master is trusted again only if the address has turned back to it.
-        long pauseEnd = PAUSE + (sameServer ? doubtedSince : turnedAt);
-        if ((lostOne || last.succeeds(seen)) && connectedAt < pauseEnd) {
-            if (now >= pauseEnd || !sameServer) {
+        long pauseEnd = turnedBack ? turnedAt + PAUSE : doubtedUntil;
+        if ((turnedBack || (doubted != null && seen.id().equals(doubted.id()))) && connectedAt < pauseEnd) {
+            if (now >= pauseEnd || turnedBack) {
                 master.replaceConnectionsBefore(Math.min(now, pauseEnd));
             }
-            return failedFuture(RedisErrors.of(
-                    "a replica has left " + master + " and may have been promoted, so writes pause for a second"));
+            return failedFuture(RedisErrors.of("a replica has left " + master
+                    + " and may have been promoted, so writes wait for a new connection"));
         }
-        if (seen.succeeds(last) || last.succeeds(seen)) {
+        boolean sameServer = seen.id().equals(last.id());
+        if (!sameServer) {
             turnedAt = now;
             master.replaceConnectionsBefore(connectedAt);
         }
@@ -79,7 +80,21 @@ final class AddressWatch implements MasterWatch {
         return completedFuture(false);
     }
 
-    /** A replica that came and went unseen brings no pause, since a backup with {@code redis-cli --rdb} looks the same. */
+    /**
+     * A replica that came and went unseen may be only a backup with {@code redis-cli --rdb}. So it brings no pause, and no
+     * doubt either if the checks were frequent enough to have seen a real one.
+     */
+    private void noteDoubt(Replication seen, Replication last, boolean wasIdle, long now) {
+        boolean sameServer = seen.id().equals(last.id());
+        if (sameServer && seen.loaded() < (doubted == null ? last : doubted).loaded()) {
+            doubted = seen;
+            doubtedUntil = now + PAUSE;
+        } else if (doubted == null && wasIdle && seen.departures() > (sameServer ? last.departures() : 0)) {
+            doubted = seen;
+            doubtedUntil = now;
+        }
+    }
+
     private void trustAfterAChange(Replication seen, boolean someHaveLeft, long now) {
         if (someHaveLeft) {
             master.replaceConnectionsBefore(now);

@@ -10,13 +10,16 @@ import io.github.distlock.lock.LockHandle;
 import io.github.distlock.lock.LockOptions;
 import io.github.distlock.testing.App;
 import io.github.distlock.testing.Deployment;
+import io.github.distlock.testing.RedisProcess;
 import io.github.distlock.testing.Relay;
 import io.github.distlock.testing.Server;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.Socket;
 import java.time.Duration;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
@@ -51,6 +54,23 @@ class LateAcquireIT {
                 deliver(finish(heldBack), server);
                 eventually(() -> assertThat(deployment.leftovers()).isEmpty());
             }
+        }
+    }
+
+    @Test
+    void doesNotCutShortAPermitThatIsKept() throws IOException {
+        LockOptions permit = KEY.permits(2).minHoldTime(Duration.ofHours(1));
+        try (RedisProcess redis = new RedisProcess();
+                Relay proxy = new Relay(redis.port());
+                App app = new App(proxy)) {
+            app.locks().run(LockOptions.key("warm").permits(2), lock -> {});
+            CompletableFuture<String> heldBack = new CompletableFuture<>();
+            proxy.loseRequests(request -> request.contains("lock:k") && heldBack.complete(request));
+            app.locks().run(permit, lock -> {});
+            List<Object> kept = redis.list("HGETALL", "lock:k");
+            deliver(finish(heldBack), redis);
+            eventually(() ->
+                    assertThat(redis.list("HGETALL", "lock:k")).isNotEmpty().isEqualTo(kept));
         }
     }
 

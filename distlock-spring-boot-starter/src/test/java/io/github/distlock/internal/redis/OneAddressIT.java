@@ -107,17 +107,21 @@ class OneAddressIT extends OnRedis {
                 .isEqualTo(List.of("lock:k"));
     }
 
-    @Test
-    void findsAReplicaThatJoinedAndWasPromotedBetweenTwoCalls() {
+    @ParameterizedTest
+    @ValueSource(ints = {0, 1})
+    void findsAReplicaThatJoinedAndWasPromotedBetweenTwoCalls(int others) {
+        RedisProcess old = others == 0 ? closing(new RedisProcess()) : master;
+        address.turnTo(old);
         Timers clock = new Timers();
         App app = app(address, clock);
         Till.SCRIPT.load(app, 5);
-        replica = closing(master.addReplica());
+        Till.SCRIPT_WITH_REQUEST_ID.sell(app, "before");
+        replica = closing(old.addReplica());
         promote();
-        master.awaitReplicas(1);
+        old.awaitReplicas(others);
         clock.stopClockAt(Duration.ofMinutes(10));
-        Till.SCRIPT.sell(app, "");
-        assertThat(replica.call("GET", "units")).isEqualTo("4");
+        Till.SCRIPT_WITH_REQUEST_ID.sell(app, "after");
+        assertThat(replica.call("GET", "units")).isEqualTo("3");
     }
 
     @Test
