@@ -7,6 +7,7 @@ import static io.github.distlock.testing.Conditions.insist;
 import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.github.distlock.StoreUnavailableException;
 import io.github.distlock.lock.LockHandle;
@@ -141,8 +142,11 @@ class PlannedFailoverIT {
     void aClusterReplicaThatTakesOverUnseenByItsMasterIsFoundOut() {
         try (Cluster cluster = new Cluster(true);
                 App app = new App(cluster)) {
-            Till.SCRIPT_WITH_REQUEST_ID.load(app, 100);
             RedisProcess old = cluster.masterOf("units");
+            assumeTrue(
+                    old.info("redis_version").matches("(6|7\\.0)\\..*"),
+                    "From Redis 7.2 the whole cluster forgets the replica, and so the old master remains the right one");
+            Till.SCRIPT_WITH_REQUEST_ID.load(app, 100);
             RedisProcess promoted = cluster.replicasOf(old).get(0);
             // The old master forgets the replica, so it does not hear of the takeover and keeps its slots.
             old.call("CLUSTER", "FORGET", promoted.call("CLUSTER", "MYID"));
