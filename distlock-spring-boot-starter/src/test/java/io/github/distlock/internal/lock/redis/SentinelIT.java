@@ -35,6 +35,8 @@ class SentinelIT extends LockStoreContract<Sentinels> {
                                                 .requestId("r"),
                                         long.class))
                         .isEqualTo(2);
+                // The client may have heard of the promotion before the sentinel that we ask.
+                eventually(() -> assertThat(deployment.master()).isNotSameAs(old));
                 RedisProcess promoted = deployment.master();
                 promoted.keys("distlock:receipt*").forEach(receipt -> promoted.call("DEL", receipt));
                 promoted.call("PEXPIRE", "lock:k", 15_000);
