@@ -144,6 +144,7 @@ abstract class StockContract<D extends Deployment> {
     @Test
     void lostRepliesDeductRefundAndAddOnce() {
         stock.create(item, 9, StockOptions.segments(1));
+        eventually(() -> assertThat(relayed.remaining(item)).isEqualTo(9));
         // An instance's first write looks the item up, and that reply is not the one to lose.
         eventually(() -> assertThat(relayed.refund(order(2, 1))).isFalse());
         int lost = relays.stream().mapToInt(Relay::lostReplies).sum();
@@ -225,6 +226,7 @@ abstract class StockContract<D extends Deployment> {
     @ValueSource(ints = {1, 2, 3, 4, 5, 6})
     void unitsAreConservedWhereverAClientStops(int steps) {
         stock.create(item, 6, StockOptions.segments(3));
+        eventually(() -> assertThat(relayed.remaining(item)).isEqualTo(6));
         eventually(() -> assertThat(relayed.refund(order(9, 1))).isFalse());
         AtomicInteger sent = new AtomicInteger();
         relays.forEach(relay ->
