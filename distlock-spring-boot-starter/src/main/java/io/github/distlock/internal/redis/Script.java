@@ -37,7 +37,10 @@ public final class Script {
         return wanted == durability ? this : new Script(name, text, sha, wanted, ordered);
     }
 
-    /** Calls of such scripts reach a server in the order in which they were made, so one can undo an earlier one that is still unanswered. */
+    /**
+     * Calls of such scripts reach a server in the order in which they were made, so one can undo an earlier one that is
+     * still unanswered.
+     */
     public Script inOrder() {
         return new Script(name, text, sha, durability, true);
     }
@@ -63,7 +66,7 @@ public final class Script {
         return sha;
     }
 
-    Durability durability() {
+    public Durability durability() {
         return durability;
     }
 

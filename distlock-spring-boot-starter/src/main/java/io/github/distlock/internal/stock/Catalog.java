@@ -3,6 +3,8 @@ package io.github.distlock.internal.stock;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.github.distlock.DistlockException;
+import io.github.distlock.OutcomeUnknownException;
+import io.github.distlock.StoreUnavailableException;
 import io.github.distlock.internal.Futures;
 import io.github.distlock.internal.redis.Durability;
 import io.github.distlock.internal.redis.Redis;
@@ -11,6 +13,7 @@ import io.github.distlock.internal.redis.Script;
 import io.github.distlock.internal.redis.Slots;
 import io.github.distlock.stock.StockOptions;
 import io.github.distlock.stock.UnknownItemException;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
@@ -29,6 +32,7 @@ import org.springframework.util.StringUtils;
  */
 final class Catalog {
     private static final int CACHED = 10_000;
+    private static final long CLEAN_UP_TIME = Duration.ofMinutes(1).toNanos();
     private static final Script ITEM_CREATE = Script.load("stock/item-create");
     private static final Script ITEM_READ = Script.load("stock/item-read");
     private static final Script ITEM_DELETE = Script.load("stock/item-delete");
@@ -65,22 +69,17 @@ final class Catalog {
         if (old != null) {
             finishDeleting(old.item(), deadline);
         }
-        int count = options.getSegments();
-        Item item = new Item(name, Item.randomId(), spread(count), options.getLimitPerBuyer());
-        Futures.await(Futures.all(IntStream.range(0, count)
-                .mapToObj(i -> redis.repeatable(
-                        SEGMENT_CREATE.with(durability),
-                        List.of(item.segments().get(i)),
-                        List.of(units / count + (i < units % count ? 1 : 0), units),
-                        deadline))
-                .toList()));
-        boolean created = Futures.await(redis.repeatable(
-                                ITEM_CREATE.with(durability),
-                                key(name),
-                                List.of(item.generation(), String.join(" ", item.tags()), item.limit()),
-                                deadline))
-                        .number(0)
-                == 1;
+        Item item = new Item(name, Item.randomId(), spread(options.getSegments()), options.getLimitPerBuyer());
+        boolean created;
+        try {
+            created = publish(item, units, deadline);
+        } catch (StoreUnavailableException e) {
+            // No item names these segments, and a caller that tries again would leave more each time.
+            item.segments()
+                    .forEach(
+                            key -> redis.repeatable(SEGMENT_DELETE, List.of(key), List.of(), deadline + CLEAN_UP_TIME));
+            throw e;
+        }
         if (created) {
             remember(item, true);
         } else {
@@ -98,7 +97,13 @@ final class Catalog {
         Futures.await(redis.repeatable(
                 ITEM_DELETE.with(durability), key(name), List.of(stored.item().generation(), "mark"), deadline));
         cache.remove(name);
-        finishDeleting(stored.item(), deadline);
+        try {
+            finishDeleting(stored.item(), deadline);
+        } catch (StoreUnavailableException e) {
+            throw new OutcomeUnknownException(
+                    "The item '" + name + "' is deleted, but some of its keys are left. Delete it again to remove them",
+                    e);
+        }
         return !stored.deleted();
     }
 
@@ -149,6 +154,22 @@ final class Catalog {
                 item.name(),
                 new Cached(item, new Pulls(item.segments().size()), new Ceiling(), confirmed),
                 (known, read) -> known.isSameGeneration(read) && (known.confirmed() || !confirmed) ? known : read);
+    }
+
+    /** Makes the segments and then the item. False if another generation came first. */
+    private boolean publish(Item item, long units, long deadline) {
+        int count = item.segments().size();
+        Futures.awaitHarmless(Futures.all(IntStream.range(0, count)
+                .mapToObj(i -> redis.repeatable(
+                        SEGMENT_CREATE.with(durability),
+                        List.of(item.segments().get(i)),
+                        List.of(units / count + (i < units % count ? 1 : 0), units),
+                        deadline))
+                .toList()));
+        List<?> args = List.of(item.generation(), String.join(" ", item.tags()), item.limit());
+        return Futures.await(redis.repeatable(ITEM_CREATE.with(durability), key(item.name()), args, deadline))
+                        .number(0)
+                == 1;
     }
 
     private @Nullable Stored read(String name, boolean writes, long deadline) {

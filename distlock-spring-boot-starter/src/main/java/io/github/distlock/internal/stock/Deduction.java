@@ -6,6 +6,7 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import io.github.distlock.StoreUnavailableException;
 import io.github.distlock.internal.Futures;
 import io.github.distlock.internal.Scheduler;
+import io.github.distlock.internal.redis.Durability;
 import io.github.distlock.internal.redis.Redis;
 import io.github.distlock.internal.redis.Script;
 import io.github.distlock.stock.DeductResult;
@@ -20,7 +21,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * One order's way to its verdict. Only a script on its home segment ever sells, and SOLD_OUT is said only after the
- * home was asked last, so it never hides a duplicate that has just succeeded.
+ * home was asked last, so it never hides a duplicate that has just succeeded. The last scan before it waits for the
+ * replicas as a sale does, so it never rests on sales that a failover forgets.
  */
 final class Deduction {
     /** How often an order relies on other threads' pulls, which may be too small for it, before it makes its own. */
@@ -89,7 +91,7 @@ final class Deduction {
                 checkDeadline();
                 long restocks = ceiling.restocks();
                 long at = clock.now();
-                Scan scan = segments.scan();
+                Scan scan = segments.scan(Durability.NONE);
                 if (scan.total() >= order.quantity()) {
                     DeductResult result = askHome(segments.gather(scan, item.home(order), order.quantity()));
                     if (result != null) {
@@ -98,7 +100,7 @@ final class Deduction {
                     // Orders with different homes that take the same units from each other must fall out of step.
                     LockSupport.parkNanos(
                             ThreadLocalRandom.current().nextLong(MILLISECONDS.toNanos(Math.min(round, 20))));
-                } else if (scan.hadNoRestockUntil(segments.scan())) {
+                } else if (scan.hadNoRestockUntil(segments.scan(deduct.durability()))) {
                     ceiling.learn(scan.total(), at, restocks);
                     return requireNonNullElse(askHome(List.of()), DeductResult.SOLD_OUT);
                 }

@@ -94,7 +94,11 @@ public final class DefaultStockTemplate implements StockTemplate {
         long deadline = deadline();
         return Math.max(
                 0,
-                catalog.with(name, false, deadline, cached -> new Segments(redis, cached.item(), deadline).scan())
+                catalog.with(
+                                name,
+                                false,
+                                deadline,
+                                cached -> new Segments(redis, cached.item(), deadline).scan(Durability.NONE))
                         .total());
     }
 

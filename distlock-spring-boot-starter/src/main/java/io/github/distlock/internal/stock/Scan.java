@@ -41,9 +41,13 @@ final class Scan {
         return Math.max(0, field(giver, "out:" + taker) - field(taker, "in:" + giver));
     }
 
-    /** If so, balances only fell in between, and at some moment no more than this scan's total was left. */
+    /**
+     * If so, balances only fell in between, and at some moment no more than this scan's total was left. A failover that
+     * forgets an unconfirmed sale is a restock too, though it raises no version.
+     */
     boolean hadNoRestockUntil(Scan later) {
-        return IntStream.range(0, size()).allMatch(i -> field(i, "version") == later.field(i, "version"));
+        return later.total() <= total()
+                && IntStream.range(0, size()).allMatch(i -> field(i, "version") == later.field(i, "version"));
     }
 
     private long field(int segment, String name) {

@@ -32,9 +32,10 @@ final class Segments {
         this.deadline = deadline;
     }
 
-    Scan scan() {
+    Scan scan(Durability durability) {
+        Script read = READ.with(durability);
         return new Scan(Futures.awaitHarmless(Futures.all(item.segments().stream()
-                .map(segment -> redis.repeatable(READ, List.of(segment), List.of(), deadline))
+                .map(segment -> redis.repeatable(read, List.of(segment), List.of(), deadline))
                 .toList())));
     }
 
