@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
  * Applies {@code distlock.lock.min-replicas} to one master. It plans the check that ends a pipeline, and judges its answers.
  *
  * <p>Invariant: a call is confirmed by a check that followed it on its connection, unless the master had no replica a
- * moment before. What other connections have found decides only whether a call is sent, and so its fields need no lock.
+ * moment before. What other connections have found decides only whether a call is sent, so it is read without a lock.
  */
 final class Replicas {
     private static final long WAIT_MILLIS = 400;
@@ -26,11 +26,13 @@ final class Replicas {
     /** How long those that missed such a wait are left out, unless they catch up. */
     private static final long EXCUSED = SECONDS.toNanos(5);
 
-    /** How long a master that had no replica is not asked again. One that joins meanwhile is still getting its copy. */
+    /** How long a master that had no replica is not asked again. One that joins meanwhile is not waited for. */
     private static final long ALONE = MILLISECONDS.toNanos(50);
 
     /** After this long with no check, one goes ahead of the next call, so that a call that cannot count writes nothing. */
     private static final long IDLE = MILLISECONDS.toNanos(250);
+
+    private static final Verdict UNCOUNTED = refused("its replicas have not been counted");
 
     private final Master master;
     private final MasterWatch watch;
@@ -59,7 +61,7 @@ final class Replicas {
     record Standing(Verdict verdict, long at, int online, int loaded, boolean waits) {
         /** Whether a check may keep its connection waiting, for the replicas or for the arbiter. */
         boolean isSlow() {
-            return waits || (verdict.kind() == Verdict.Kind.REFUSED && at != 0);
+            return waits || (verdict.kind() == Verdict.Kind.REFUSED && !verdict.equals(UNCOUNTED));
         }
 
         /** Whether a check has to go ahead of the call. */
@@ -82,12 +84,7 @@ final class Replicas {
         this.watch = watch;
         this.rule = rule;
         this.clock = clock;
-        this.standing = new Standing(
-                rule.isOff() ? Verdict.CONFIRMED : refused("its replicas have not been counted"),
-                0,
-                0,
-                0,
-                rule.required(0) > 0);
+        this.standing = new Standing(rule.isOff() ? Verdict.CONFIRMED : UNCOUNTED, 0, 0, 0, rule.required(0) > 0);
     }
 
     Standing standing() {
@@ -125,17 +122,19 @@ final class Replicas {
 
     /** Never fails. */
     CompletableFuture<Verdict> judge(ReplicaCheck check, long connectedAt) {
+        long seenAt = clock.now();
         if (check.metAReplica()) {
-            master.reconnect(clock.now());
-            return completedFuture(settle(refused(master + " is a replica, and so READONLY"), 0, 0));
+            master.reconnect(seenAt);
+            return completedFuture(settle(refused(master + " is a replica, and so READONLY"), seenAt, 0, 0));
         }
         Throwable passing = check.passingError().orElse(null);
         if (passing != null) {
+            Standing known = standing;
             return completedFuture(
-                    settle(Verdict.of(Verdict.Kind.REFUSED, passing), standing.online(), standing.loaded()));
+                    settle(Verdict.of(Verdict.Kind.REFUSED, passing), seenAt, known.online(), known.loaded()));
         }
         if (check.infoError() != null) {
-            return completedFuture(settle(withoutInfo(check), 0, 0));
+            return completedFuture(settle(withoutInfo(check), seenAt, 0, 0));
         }
         Replication seen = check.replication();
         return watch.vouch(seen, connectedAt)
@@ -143,6 +142,7 @@ final class Replicas {
                         doubt == null
                                 ? count(check, seen, unchanged)
                                 : Verdict.of(Verdict.Kind.REFUSED, Futures.cause(doubt)),
+                        seenAt,
                         seen.online(),
                         seen.loaded()));
     }
@@ -222,8 +222,11 @@ final class Replicas {
                 RedisErrors.of("cannot wait for the replicas. " + advice));
     }
 
-    private Verdict settle(Verdict verdict, int online, int loaded) {
-        standing = new Standing(verdict, clock.now(), online, loaded, rule.required(online) > 0);
+    /** A verdict that has waited for the arbiter is only as new as the replicas that it saw. */
+    private synchronized Verdict settle(Verdict verdict, long seenAt, int online, int loaded) {
+        if (seenAt >= standing.at()) {
+            standing = new Standing(verdict, seenAt, online, loaded, rule.required(online) > 0);
+        }
         return verdict;
     }
 
