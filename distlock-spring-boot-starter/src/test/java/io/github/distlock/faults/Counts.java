@@ -14,7 +14,10 @@ import java.util.Map;
 import java.util.Random;
 import org.springframework.core.ParameterizedTypeReference;
 
-/** A script that counts how often each call has taken effect. Half the calls have a requestId, and are repeated until they are answered. */
+/**
+ * A script that counts how often each call has taken effect. Half the calls have a requestId, and are repeated until they
+ * are answered.
+ */
 final class Counts implements Workload {
     static final String KEY = "counts";
     private static final LuaCall COUNT =

@@ -59,17 +59,17 @@ final class AddressWatch implements MasterWatch {
             doubted = null;
             return completedFuture(true);
         }
-        boolean turnedBack = last.succeeds(seen);
-        if (!turnedBack) {
+        if (!last.succeeds(seen)) {
             noteDoubt(seen, last, wasIdle, now);
-        }
-        long pauseEnd = turnedBack ? turnedAt + PAUSE : doubtedUntil;
-        if ((turnedBack || (doubted != null && seen.id().equals(doubted.id()))) && connectedAt < pauseEnd) {
-            if (now >= pauseEnd || turnedBack) {
-                master.replaceConnectionsBefore(Math.min(now, pauseEnd));
+            if (doubted != null && seen.id().equals(doubted.id()) && connectedAt < doubtedUntil) {
+                if (now >= doubtedUntil) {
+                    master.replaceConnectionsBefore(doubtedUntil);
+                }
+                return refusal();
             }
-            return failedFuture(RedisErrors.of("a replica has left " + master
-                    + " and may have been promoted, so writes wait for a new connection"));
+        } else if (connectedAt < turnedAt + PAUSE) {
+            master.replaceConnectionsBefore(Math.min(now, turnedAt + PAUSE));
+            return refusal();
         }
         boolean sameServer = seen.id().equals(last.id());
         if (!sameServer) {
@@ -86,13 +86,18 @@ final class AddressWatch implements MasterWatch {
      */
     private void noteDoubt(Replication seen, Replication last, boolean wasIdle, long now) {
         boolean sameServer = seen.id().equals(last.id());
-        if (sameServer && seen.loaded() < (doubted == null ? last : doubted).loaded()) {
+        if (sameServer && seen.lacksAReplicaOf(doubted == null ? last : doubted)) {
             doubted = seen;
             doubtedUntil = now + PAUSE;
         } else if (doubted == null && wasIdle && seen.departures() > (sameServer ? last.departures() : 0)) {
             doubted = seen;
             doubtedUntil = now;
         }
+    }
+
+    private CompletableFuture<Boolean> refusal() {
+        return failedFuture(RedisErrors.of(
+                "a replica has left " + master + " and may have been promoted, so writes wait for a new connection"));
     }
 
     private void trustAfterAChange(Replication seen, boolean someHaveLeft, long now) {

@@ -8,7 +8,8 @@ import java.util.concurrent.CompletableFuture;
 /** Those who decide which server is a master. */
 interface Arbiter {
     /**
-     * Asks them now. It fails, with the reason, unless they say that the server is still the master and that no failover is under way.
+     * Asks them now. It fails, with the reason, unless they say that the server is still the master and that no
+     * failover is under way.
      *
      * @param doubtedFor how long ago the server first showed this state
      */

@@ -8,6 +8,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.BiConsumer;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -24,7 +25,8 @@ final class Pipeline {
     private volatile boolean answered;
 
     /**
-     * Takes the calls, and makes their commands while it owns them: a connection that breaks can hand them on before they are sent.
+     * Takes the calls, and makes their commands while it owns them: a connection that breaks can hand them on before
+     * they are sent.
      *
      * @param waiting the calls that have run in an earlier pipeline on this connection
      * @param verdict holds if there is no check
@@ -72,8 +74,8 @@ final class Pipeline {
 
     /** Whether the server has refused a call because it is a replica. */
     boolean metAReplica() {
-        for (Call call : calls) {
-            Throwable error = call.error();
+        for (Command command : commands) {
+            Throwable error = command.error();
             if (error != null && RedisErrors.isReadOnly(error)) {
                 return true;
             }
@@ -81,14 +83,15 @@ final class Pipeline {
         return false;
     }
 
-    /** The calls that a later check on this connection may confirm. */
-    List<Call> unconfirmed() {
+    /** The calls that a later check on this connection may confirm, of those that may stay. */
+    List<Call> unconfirmed(Predicate<Call> mayStay) {
         if (verdict.kind() != Verdict.Kind.PENDING) {
             return List.of();
         }
         List<Call> waiting = calls.stream()
                 .filter(call ->
                         call.error() == null && !call.hasEnded() && !verdict.confirms(call) && !takesAnyReply(call))
+                .filter(mayStay)
                 .toList();
         waiting.forEach(call -> call.awaitReplicas(verdict.written(), verdict.why()));
         return waiting;

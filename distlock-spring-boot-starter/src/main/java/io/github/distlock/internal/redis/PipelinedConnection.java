@@ -90,7 +90,7 @@ final class PipelinedConnection {
         }
         long now = scheduler.now();
         if (state == State.IDLE && !master.isStale(connectedAt, readyAt, now)) {
-            return takeOff(List.of(), justChecked, now);
+            return takeOff(List.of(), MAX_PIPELINE, justChecked, now);
         }
         CommandConnection stale = connection;
         connection = null;
@@ -104,15 +104,19 @@ final class PipelinedConnection {
         };
     }
 
-    /** Makes the next pipeline. It is only a check if the first call in the queue needs one ahead of it. */
-    private Runnable takeOff(List<Call> waiting, boolean justChecked, long now) {
+    /**
+     * Makes the next pipeline. It is only a check if the first call in the queue needs one ahead of it.
+     *
+     * @param room how many calls it may take from the queue
+     */
+    private Runnable takeOff(List<Call> waiting, int room, boolean justChecked, long now) {
         Replicas.Standing standing = replicas.standing();
         Verdict verdict = standing.verdict();
-        List<Call> calls = new ArrayList<>(Math.min(queue.size(), MAX_PIPELINE));
+        List<Call> calls = new ArrayList<>(Math.min(queue.size(), room));
         List<Call> refused = new ArrayList<>();
         boolean durable = !waiting.isEmpty();
         while (!queue.isEmpty()
-                && calls.size() < MAX_PIPELINE
+                && calls.size() < room
                 && (justChecked || !standing.isTooOldFor(queue.element(), now))) {
             Call call = queue.remove();
             (verdict.refuses(call) ? refused : calls).add(call);
@@ -182,8 +186,13 @@ final class PipelinedConnection {
             }
             flight = null;
             state = State.IDLE;
-            waiting = pipeline.unconfirmed();
-            next = waiting.isEmpty() ? advance(pipeline.hasCheck()) : takeOff(waiting, true, scheduler.now());
+            // A stale connection serves only the calls that could not be repeated on a new one.
+            long now = scheduler.now();
+            boolean stale = master.isStale(connectedAt, readyAt, now);
+            waiting = pipeline.unconfirmed(call -> !stale || !call.isRepeatable());
+            next = waiting.isEmpty()
+                    ? advance(pipeline.hasCheck())
+                    : takeOff(waiting, stale ? 0 : MAX_PIPELINE, true, now);
         }
         next.run();
         pipeline.answer(waiting, handBack);

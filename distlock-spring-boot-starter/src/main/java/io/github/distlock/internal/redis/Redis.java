@@ -31,7 +31,8 @@ import org.redisson.api.RedissonClient;
  * command again when the reply is lost and does not keep to a deadline.
  *
  * <p>A call fails with {@link StoreUnavailableException} if it did not run, {@link OutcomeUnknownException} if it may
- * have, or a plain {@link DistlockException} for an error that trying again would not cure. Futures complete on an I/O thread, which must not be blocked.
+ * have, or a plain {@link DistlockException} for an error that trying again would not cure. Futures complete on an I/O
+ * thread, which must not be blocked.
  */
 public final class Redis implements AutoCloseable {
 

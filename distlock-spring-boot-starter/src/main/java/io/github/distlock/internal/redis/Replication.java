@@ -11,11 +11,14 @@ import org.jspecify.annotations.Nullable;
  * @param id the name of its history. A promotion or a restart begins a new one
  * @param previousId the history that it continued when it was promoted
  * @param offset how long its replication stream is
- * @param replicas how far each online replica has confirmed the stream, furthest first. One that is loading has 0
+ * @param replicas those that are online, furthest first
  * @param departures how many replicas have connected and left again since it started; 0 if its statistics were not read
  */
-record Replication(String id, String previousId, long offset, List<Long> replicas, long departures) {
-    private static final Pattern ONLINE = Pattern.compile("state=online,offset=(\\d+)");
+record Replication(String id, String previousId, long offset, List<Replica> replicas, long departures) {
+    private static final Pattern ONLINE = Pattern.compile("(?m)^slave\\d+:(.*)state=online,offset=(\\d+)");
+
+    /** A replica that has confirmed the stream up to this offset. One that is loading has 0. */
+    record Replica(String address, long offset) {}
 
     static Replication parse(String info, @Nullable String stats) {
         return new Replication(
@@ -24,8 +27,8 @@ record Replication(String id, String previousId, long offset, List<Long> replica
                 number(info, "master_repl_offset"),
                 ONLINE.matcher(info)
                         .results()
-                        .map(replica -> Long.valueOf(replica.group(1)))
-                        .sorted(Comparator.reverseOrder())
+                        .map(replica -> new Replica(replica.group(1), Long.parseLong(replica.group(2))))
+                        .sorted(Comparator.comparingLong(Replica::offset).reversed())
                         .toList(),
                 stats == null
                         ? 0
@@ -40,17 +43,22 @@ record Replication(String id, String previousId, long offset, List<Long> replica
 
     /** The replicas that have their first copy, and so can confirm writes. */
     int loaded() {
-        return (int) replicas.stream().filter(confirmed -> confirmed > 0).count();
+        return loadedAddresses().size();
     }
 
     /** How far the stream has been confirmed by at least so many replicas. */
     long reachedBy(int count) {
-        return count == 0 ? offset : replicas.get(count - 1);
+        return count == 0 ? offset : replicas.get(count - 1).offset();
     }
 
     /** Whether another connection's answer has overtaken this one. */
     boolean isOlderThan(Replication other) {
         return id.equals(other.id) && offset < other.offset;
+    }
+
+    /** Whether a replica that had its first copy in the earlier state is gone. Behind a proxy, several can share an address. */
+    boolean lacksAReplicaOf(Replication earlier) {
+        return loaded() < earlier.loaded() || !loadedAddresses().containsAll(earlier.loadedAddresses());
     }
 
     /** Whether it was promoted in the other's place. */
@@ -61,6 +69,13 @@ record Replication(String id, String previousId, long offset, List<Long> replica
     /** Whether it differs from an earlier state in nothing that a failover would change. */
     boolean continues(Replication earlier) {
         return id.equals(earlier.id) && departures == earlier.departures && loaded() >= earlier.loaded();
+    }
+
+    private List<String> loadedAddresses() {
+        return replicas.stream()
+                .filter(replica -> replica.offset() > 0)
+                .map(Replica::address)
+                .toList();
     }
 
     private static long number(String info, String name) {

@@ -1,6 +1,8 @@
 package io.github.distlock.internal.redis;
 
 import static io.github.distlock.testing.Conditions.eventually;
+import static io.github.distlock.testing.Conditions.finish;
+import static io.github.distlock.testing.Conditions.inThread;
 import static io.github.distlock.testing.Conditions.insist;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowable;
@@ -8,6 +10,7 @@ import static org.assertj.core.api.Assertions.catchThrowable;
 import io.github.distlock.DistlockException;
 import io.github.distlock.lock.LockHandle;
 import io.github.distlock.lock.LockOptions;
+import io.github.distlock.lua.LuaCall;
 import io.github.distlock.testing.App;
 import io.github.distlock.testing.OnRedis;
 import io.github.distlock.testing.RedisProcess;
@@ -15,6 +18,8 @@ import io.github.distlock.testing.Relay;
 import io.github.distlock.testing.Timers;
 import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.Future;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -96,6 +101,50 @@ class OneAddressIT extends OnRedis {
         clock.stopClockAt(Duration.ofSeconds(seconds));
         Till.SCRIPT.sell(app, "");
         assertThat(replica.call("GET", "units")).isEqualTo("4");
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void followsALateTurnWhileOneCallAfterAnotherWaitsForAReplica(boolean repeatable) {
+        Relay link = closing(new Relay(master.port()));
+        closing(new RedisProcess("replicaof 127.0.0.1 " + link.port()));
+        master.awaitReplicas(2);
+        App app = app(address);
+        Till.SCRIPT.load(app, 1_000_000);
+        replica.call("REPLICAOF", "NO", "ONE");
+        master.awaitReplicas(1);
+        insist(() -> Till.SCRIPT_WITH_REQUEST_ID.sell(app, "outlasts the pause"));
+        link.stall();
+        AtomicInteger orders = new AtomicInteger();
+        Object units = master.call("GET", "units");
+        // All the calls come from one thread, and so share a connection.
+        eventually(() -> {
+            LuaCall call = repeatable ? Till.DEDUCT.requestId("o" + orders.incrementAndGet()) : Till.DEDUCT;
+            app.lua().executeAsync(call, long.class);
+            if (!master.call("GET", "units").equals(units)) {
+                address.turnTo(replica);
+            }
+            assertThat(replica.call("GET", "units")).isNotEqualTo("1000000");
+        });
+    }
+
+    @Test
+    void pausesWhenAReplicaHasLeftAndAnotherHasJoinedBetweenTwoCalls() {
+        Timers clock = new Timers();
+        App app = app(address, clock, "distlock.lua.timeout=60s");
+        Till.SCRIPT.load(app, 5);
+        Till.SCRIPT_WITH_REQUEST_ID.sell(app, "before");
+        closing(master.addReplica());
+        replica.call("REPLICAOF", "NO", "ONE");
+        master.awaitReplicas(1);
+        clock.stopClockAt(Duration.ofMinutes(10));
+        master.call("CONFIG", "RESETSTAT");
+        Future<Boolean> sale = inThread(() -> Till.SCRIPT_WITH_REQUEST_ID.sell(app, "after"));
+        eventually(() -> assertThat(sale.isDone() || master.calls("wait") >= 6).isTrue());
+        address.turnTo(replica);
+        clock.stopClockAt(Duration.ofMinutes(10).plusSeconds(2));
+        assertThat(finish(sale)).isTrue();
+        assertThat(replica.call("GET", "units")).isEqualTo("3");
     }
 
     @Test
