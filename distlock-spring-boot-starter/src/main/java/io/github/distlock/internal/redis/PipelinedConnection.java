@@ -133,7 +133,7 @@ final class PipelinedConnection {
             return refuse;
         }
         ReplicaCheck check = durable
-                ? replicas.checkBehind(standing, now, !waiting.isEmpty())
+                ? replicas.checkBehind(standing, waiting, calls, now)
                 : calls.isEmpty() ? replicas.checkAhead() : null;
         Pipeline pipeline = new Pipeline(waiting, calls, check, verdict, now);
         CommandConnection open = requireNonNull(connection);

@@ -8,6 +8,7 @@ import io.github.distlock.internal.Futures;
 import io.github.distlock.internal.Scheduler;
 import io.github.distlock.internal.Warnings;
 import io.github.distlock.internal.redisson.RedisErrors;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
@@ -28,6 +29,9 @@ final class Replicas {
 
     /** How long a master that had no replica is not asked again. One that joins meanwhile is not waited for. */
     private static final long ALONE = MILLISECONDS.toNanos(50);
+
+    /** The same before a grant. It is less than a replica needs to load its first copy, even an empty one on loopback. */
+    private static final long ALONE_FOR_GRANTS = MILLISECONDS.toNanos(2);
 
     /** After this long with no check, one goes ahead of the next call, so that a call that cannot count writes nothing. */
     private static final long IDLE = MILLISECONDS.toNanos(250);
@@ -62,6 +66,15 @@ final class Replicas {
         /** Whether a check may keep its connection waiting, for the replicas or for the arbiter. */
         boolean isSlow() {
             return waits || (verdict.kind() == Verdict.Kind.REFUSED && !verdict.equals(UNCOUNTED));
+        }
+
+        /** Whether the master had no replica so recently that these calls need no check. */
+        boolean isAloneFor(List<Call> calls, long now) {
+            return !waits
+                    && verdict.kind() != Verdict.Kind.REFUSED
+                    && (now - at < ALONE_FOR_GRANTS
+                            || (now - at < ALONE
+                                    && calls.stream().noneMatch(call -> call.durability() == Durability.GRANT)));
         }
 
         /** Whether a check has to go ahead of the call. */
@@ -101,15 +114,11 @@ final class Replicas {
     /**
      * The check that follows calls. Null if the standing verdict holds for them.
      *
-     * @param owed whether an earlier check has left some of them unconfirmed
+     * @param waiting those that an earlier check has left unconfirmed
      */
     @Nullable
-    ReplicaCheck checkBehind(Standing known, long now, boolean owed) {
-        if (rule.isOff()
-                || (!owed
-                        && !known.waits()
-                        && known.verdict().kind() != Verdict.Kind.REFUSED
-                        && now - known.at() < ALONE)) {
+    ReplicaCheck checkBehind(Standing known, List<Call> waiting, List<Call> fresh, long now) {
+        if (rule.isOff() || (waiting.isEmpty() && known.isAloneFor(fresh, now))) {
             return null;
         }
         int required = rule.required(known.loaded());
