@@ -151,8 +151,13 @@ public final class RedisProcess implements Server {
 
     /** A new replica of this server, which acknowledges its writes. */
     public RedisProcess addReplica() {
+        return addReplica(port);
+    }
+
+    /** As {@link #addReplica()}, through the port of a relay to this server. */
+    public RedisProcess addReplica(int through) {
         int before = (int) onlineReplicas();
-        RedisProcess replica = new RedisProcess("replicaof 127.0.0.1 " + port);
+        RedisProcess replica = new RedisProcess("replicaof 127.0.0.1 " + through);
         awaitReplicas(before + 1);
         return replica;
     }

@@ -107,8 +107,7 @@ class OneAddressIT extends OnRedis {
     @ValueSource(booleans = {false, true})
     void followsALateTurnWhileOneCallAfterAnotherWaitsForAReplica(boolean repeatable) {
         Relay link = closing(new Relay(master.port()));
-        closing(new RedisProcess("replicaof 127.0.0.1 " + link.port()));
-        master.awaitReplicas(2);
+        closing(master.addReplica(link.port()));
         App app = app(address);
         Till.SCRIPT.load(app, 1_000_000);
         replica.call("REPLICAOF", "NO", "ONE");

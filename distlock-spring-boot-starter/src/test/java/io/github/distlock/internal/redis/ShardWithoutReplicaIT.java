@@ -24,7 +24,7 @@ import org.junit.jupiter.api.Test;
 /** With {@code min-replicas: 1}, one shard of a cluster confirms nothing, and items have a segment on every shard. */
 class ShardWithoutReplicaIT {
     private static final StockOptions EVERYWHERE = StockOptions.segments(3);
-    private static final LuaCall PING = LuaCall.source("return redis.call('EXISTS', KEYS[1])");
+    private static final LuaCall EXISTS = LuaCall.source("return redis.call('EXISTS', KEYS[1])");
     private static Cluster cluster;
     private static App app;
     private static List<String> items;
@@ -45,7 +45,8 @@ class ShardWithoutReplicaIT {
         app = new App(cluster, "distlock.lock.min-replicas=1", "distlock.lua.timeout=1s");
         // A first call connects, which must not use up the timeout of a test.
         items.subList(0, 3)
-                .forEach(item -> insist(() -> app.lua().execute(PING.keys("distlock:stock:item:" + item), long.class)));
+                .forEach(item ->
+                        insist(() -> app.lua().execute(EXISTS.keys("distlock:stock:item:" + item), long.class)));
     }
 
     @AfterAll

@@ -9,6 +9,7 @@ import static org.assertj.core.api.Assertions.catchThrowable;
 
 import io.github.distlock.OutcomeUnknownException;
 import io.github.distlock.StoreUnavailableException;
+import io.github.distlock.idempotency.Idempotent;
 import io.github.distlock.lock.LockOptions;
 import io.github.distlock.lua.AtomicLua;
 import io.github.distlock.lua.LuaCall;
@@ -23,6 +24,7 @@ import io.github.distlock.testing.Relay;
 import io.github.distlock.testing.Timers;
 import java.time.Duration;
 import java.util.List;
+import java.util.UUID;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Function;
 import java.util.function.Supplier;
@@ -173,6 +175,19 @@ class ConfirmedWritesIT extends OnRedis {
     }
 
     @Test
+    void anUnconfirmedResultDoesNotFailItsCallerAndIsStoredAgain() {
+        Relay link = addReplica();
+        Relay address = relay();
+        Payer payer = app(address, Payer.class, BRIEF).get(Payer.class);
+        payer.whilePaying(link::stall);
+        String receipt = payer.pay("p");
+        replica.call("REPLICAOF", "NO", "ONE");
+        address.turnTo(replica);
+        address.cut();
+        assertThat(app(replica, Payer.class).get(Payer.class).pay("p")).isEqualTo(receipt);
+    }
+
+    @Test
     void aServerWithNoReplicasIsNotWaitedForOrAskedForEachCall() {
         Timers clock = new Timers();
         clock.stopClockAt(Duration.ZERO);
@@ -188,9 +203,22 @@ class ConfirmedWritesIT extends OnRedis {
     /** Gives its link to the master. */
     private Relay addReplica() {
         Relay link = relay();
-        replica = closing(new RedisProcess("replicaof 127.0.0.1 " + link.port()));
-        redis.awaitReplicas(1);
+        replica = closing(redis.addReplica(link.port()));
         return link;
+    }
+
+    static class Payer {
+        private Runnable step = () -> {};
+
+        void whilePaying(Runnable step) {
+            this.step = step;
+        }
+
+        @Idempotent(name = "pay", key = "#id", waitTime = "60s")
+        String pay(String id) {
+            step.run();
+            return UUID.randomUUID().toString();
+        }
     }
 
     static class Counters {
