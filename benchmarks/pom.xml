@@ -12,7 +12,7 @@
 
   <properties>
     <maven.install.skip>true</maven.install.skip>
-    <benchmarks.suites>locks scripts stock stores replicas growth</benchmarks.suites>
+    <benchmarks.suites>network cpu locks scripts stock stores replicas growth scale</benchmarks.suites>
   </properties>
 
   <dependencies>
@@ -40,6 +40,18 @@
       <groupId>org.apache.curator</groupId>
       <artifactId>curator-test</artifactId>
       <version>${curator.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>org.springframework</groupId>
+      <artifactId>spring-jdbc</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>com.h2database</groupId>
+      <artifactId>h2</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>org.springframework.boot</groupId>
+      <artifactId>spring-boot-starter-jackson</artifactId>
     </dependency>
     <dependency>
       <groupId>org.hdrhistogram</groupId>

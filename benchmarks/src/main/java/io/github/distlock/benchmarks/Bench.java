@@ -46,8 +46,12 @@ final class Bench implements AutoCloseable {
         compare(workload, contestants);
     }
 
-    /** The contestants take turns, and each round starts with the next, so that drift favours none. */
     void compare(String workload, Contestant... contestants) {
+        report.add(workload, measure(contestants));
+    }
+
+    /** The contestants take turns, and each round starts with the next, so that drift favours none. */
+    Map<String, List<Round>> measure(Contestant... contestants) {
         Map<String, List<Round>> rounds = new LinkedHashMap<>();
         Stream.of(contestants).forEach(contestant -> rounds.put(contestant.name(), new ArrayList<>()));
         for (int round = 0; round < WARM_UPS + ROUNDS; round++) {
@@ -59,7 +63,7 @@ final class Bench implements AutoCloseable {
                 }
             }
         }
-        report.add(workload, rounds);
+        return rounds;
     }
 
     Contestant contestant(String name, int threads, IntPredicate call) {
@@ -71,16 +75,16 @@ final class Bench implements AutoCloseable {
     }
 
     /** With Redisson's defaults. */
-    RedissonClient redisson() {
+    RedissonClient redisson(int port) {
         Config config = new Config();
-        config.useSingleServer().setAddress("redis://" + redis.address());
+        config.useSingleServer().setAddress("redis://127.0.0.1:" + port);
         RedissonClient client = Redisson.create(config);
         opened.push(client::shutdown);
         return client;
     }
 
-    LettuceConnectionFactory lettuce() {
-        LettuceConnectionFactory factory = new LettuceConnectionFactory("127.0.0.1", redis.port());
+    LettuceConnectionFactory lettuce(int port) {
+        LettuceConnectionFactory factory = new LettuceConnectionFactory("127.0.0.1", port);
         factory.start();
         opened.push(factory::destroy);
         return factory;
@@ -88,7 +92,7 @@ final class Bench implements AutoCloseable {
 
     /** The body of a deduction under a lock, through a client that all contestants share. */
     Runnable getThenSet() {
-        ValueOperations<String, String> values = new StringRedisTemplate(lettuce()).opsForValue();
+        ValueOperations<String, String> values = new StringRedisTemplate(lettuce(redis.port())).opsForValue();
         values.set("units", "1000000000");
         return () -> values.set("units", String.valueOf(Long.parseLong(values.get("units")) - 1));
     }

@@ -11,6 +11,9 @@ public final class Benchmarks {
         for (String suite : suites) {
             try (Bench bench = new Bench(report)) {
                 switch (suite) {
+                    case "network" -> new NetworkSuite(bench).run();
+                    case "cpu" -> new CpuSuite(bench).run();
+                    case "scale" -> new ScaleSuite(bench).run();
                     case "locks" -> new LockSuite(bench).run();
                     case "scripts" -> new ScriptSuite(bench).run();
                     case "stock" -> new StockSuite(bench).run();

@@ -25,8 +25,8 @@ final class LockSuite {
     void run() {
         add("distlock", 8, () -> Locker.distlock(bench, bench.redis));
         add("lock4j", 8, () -> Locker.lock4j(bench));
-        add("RLock", 8, () -> Locker.rlock(bench));
-        add("Spring Integration", 8, () -> Locker.springIntegration(bench));
+        add("RLock", 8, () -> Locker.rlock(bench, bench.redis.port()));
+        add("Spring Integration", 8, () -> Locker.springIntegration(bench, bench.redis.port()));
         clients.forEach((name, library) -> bench.warmUp(bench.contestant(name, 8, Locker.calls(library, 8, () -> {}))));
         compare("1 thread, no contention", 1, 1, 1, () -> {});
         compare("64 threads, 64 keys", 1, 64, 64, () -> {});

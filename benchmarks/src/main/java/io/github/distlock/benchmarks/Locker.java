@@ -50,19 +50,19 @@ interface Locker {
 
     static Locker lock4j(Bench bench) {
         AnnotationConfigApplicationContext context = bench.closing(new AnnotationConfigApplicationContext());
-        context.registerBean(RedissonClient.class, bench::redisson);
+        context.registerBean(RedissonClient.class, () -> bench.redisson(bench.redis.port()));
         context.register(Theirs.class, com.baomidou.lock.spring.boot.autoconfigure.LockAutoConfiguration.class);
         context.registerBean(com.baomidou.lock.executor.RedissonLockExecutor.class);
         context.refresh();
         return orBusy(context.getBean(Theirs.class)::run, com.baomidou.lock.exception.LockFailureException.class);
     }
 
-    static Locker rlock(Bench bench) {
-        return of(bench.redisson()::getLock);
+    static Locker rlock(Bench bench, int port) {
+        return of(bench.redisson(port)::getLock);
     }
 
-    static Locker springIntegration(Bench bench) {
-        RedisLockRegistry registry = new RedisLockRegistry(bench.lettuce(), "registry");
+    static Locker springIntegration(Bench bench, int port) {
+        RedisLockRegistry registry = new RedisLockRegistry(bench.lettuce(port), "registry");
         registry.setRedisLockType(RedisLockRegistry.RedisLockType.PUB_SUB_LOCK);
         bench.closing(registry::destroy);
         return of(registry::obtain);

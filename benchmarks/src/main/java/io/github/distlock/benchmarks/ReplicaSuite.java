@@ -9,9 +9,6 @@ import static java.time.Duration.ofSeconds;
 import io.github.distlock.OutcomeUnknownException;
 import io.github.distlock.StoreUnavailableException;
 import io.github.distlock.lua.LuaCall;
-import io.github.distlock.stock.StockOptions;
-import io.github.distlock.stock.StockOrder;
-import io.github.distlock.stock.StockTemplate;
 import io.github.distlock.testing.App;
 import io.github.distlock.testing.RedisProcess;
 import io.github.distlock.testing.Relay;
@@ -40,7 +37,7 @@ final class ReplicaSuite {
 
     void run() {
         try (Sentinels redis = new Sentinels()) {
-            redis.master().call("SET", "stock:phone", 1_000_000_000);
+            Calls.loadCounter(redis.master());
             List<Contestant> busy = contestants(redis, 64);
             busy.forEach(contestant -> Round.run(contestant, ofSeconds(5)));
             bench.compare("Two replicas, 1 thread", contestants(redis, 1).toArray(Contestant[]::new));
@@ -70,17 +67,9 @@ final class ReplicaSuite {
         for (String wait : List.of("", ", no wait")) {
             String setting = "distlock.lock.min-replicas=" + (wait.isEmpty() ? "" : "0");
             App app = bench.app(redis, setting, ScriptSuite.Ours.class);
-            ScriptSuite.Ours scripts = app.get(ScriptSuite.Ours.class);
-            StockTemplate stock = app.stock();
-            stock.create("phone", 1_000_000_000, StockOptions.segments(1));
             contestants.addAll(List.of(
-                    new Contestant("script" + wait, threads, thread -> scripts.deduct("phone", 1) >= 0, counted),
-                    new Contestant(
-                            "order" + wait,
-                            threads,
-                            thread -> stock.deduct(StockOrder.of("phone", "o" + ids.incrementAndGet(), 1))
-                                    .isSuccess(),
-                            counted),
+                    new Contestant("script" + wait, threads, Calls.script(app), counted),
+                    new Contestant("order" + wait, threads, Calls.order(app), counted),
                     new Contestant(
                             "lock and release" + wait,
                             threads,

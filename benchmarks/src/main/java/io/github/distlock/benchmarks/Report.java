@@ -24,19 +24,22 @@ final class Report {
         return sorted[sorted.length / 2];
     }
 
+    static String range(Number least, Number most) {
+        return cell(least) + "–" + cell(most);
+    }
+
     void add(String workload, Map<String, List<Round>> results) {
         table(workload, "", "calls/s", "range", "p50, ms", "p99, ms", "sent", "run", "first client, %", "time-outs");
         Map<String, Double> medians = new LinkedHashMap<>();
         results.forEach((name, rounds) -> {
-            ToDoubleFunction<ToDoubleFunction<Round>> median =
-                    figure -> median(rounds.stream().mapToDouble(figure));
+            ToDoubleFunction<ToDoubleFunction<Round>> median = figure -> Round.median(rounds, figure);
             DoubleSummaryStatistics range =
                     rounds.stream().mapToDouble(Round::perSecond).summaryStatistics();
             medians.put(name, median.applyAsDouble(Round::perSecond));
             row(
                     name,
                     Math.round(median.applyAsDouble(Round::perSecond)),
-                    cell(Math.round(range.getMin())) + "–" + cell(Math.round(range.getMax())),
+                    range(Math.round(range.getMin()), Math.round(range.getMax())),
                     median.applyAsDouble(Round::p50),
                     median.applyAsDouble(Round::p99),
                     median.applyAsDouble(Round::scripts),
@@ -100,7 +103,7 @@ final class Report {
 
     private static String cell(Object value) {
         return value instanceof Double number
-                ? String.format(Locale.ROOT, number < 10 ? "%.2f" : "%,.0f", number)
+                ? String.format(Locale.ROOT, number < 10 ? "%.2f" : number < 100 ? "%.1f" : "%,.0f", number)
                 : value instanceof Number whole
                         ? String.format(Locale.ROOT, "%,d", whole.longValue())
                         : value.toString();

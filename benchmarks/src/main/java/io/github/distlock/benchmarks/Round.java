@@ -2,25 +2,40 @@ package io.github.distlock.benchmarks;
 
 import static io.github.distlock.testing.Conditions.inThreads;
 
+import io.github.distlock.testing.RedisProcess;
 import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.LongAccumulator;
 import java.util.concurrent.atomic.LongAdder;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.ToDoubleFunction;
 import java.util.stream.Stream;
 import org.HdrHistogram.Histogram;
 
 /**
- * One contestant's timed run, with every thread calling as fast as it can.
+ * One contestant's timed run, with every thread calling again and again.
  *
  * @param scripts the scripts and subscriptions sent, for each call
  * @param commands all that Redis ran, in scripts too, for each call
+ * @param cpuMicros the time of Redis on the CPU, for each call
  * @param evenShare the part of the calls that threads with an even index made: the first client's, if there are two
  */
 record Round(
-        double perSecond, double p50, double p99, double scripts, double commands, double evenShare, long timeOuts) {
+        double perSecond,
+        double p50,
+        double p99,
+        double scripts,
+        double commands,
+        double cpuMicros,
+        double evenShare,
+        long timeOuts) {
 
     static Round run(Contestant contestant, Duration time) {
         contestant.servers().forEach(server -> server.call("CONFIG", "RESETSTAT"));
+        double cpuBefore = cpuSeconds(contestant);
+        long longestPause = contestant.longestPause().toNanos();
         Histogram latencies = new Histogram(3);
         LongAdder even = new LongAdder();
         LongAdder timeOuts = new LongAdder();
@@ -30,6 +45,10 @@ record Round(
             Histogram own = new Histogram(2);
             start.compareAndSet(0, System.nanoTime());
             for (long before = System.nanoTime(); before - start.get() < time.toNanos(); ) {
+                if (longestPause > 0) {
+                    LockSupport.parkNanos(ThreadLocalRandom.current().nextLong(longestPause));
+                    before = System.nanoTime();
+                }
                 if (!contestant.call().test(thread)) {
                     timeOuts.increment();
                 }
@@ -43,6 +62,7 @@ record Round(
                 latencies.add(own);
             }
         });
+        double cpu = cpuSeconds(contestant) - cpuBefore;
         double calls = (double) latencies.getTotalCount();
         long commands = contestant.servers().stream()
                 .mapToLong(server -> Long.parseLong(server.info("total_commands_processed")))
@@ -57,7 +77,20 @@ record Round(
                 latencies.getValueAtPercentile(99) / 1e6,
                 scripts / calls,
                 commands / calls,
+                cpu * 1e6 / calls,
                 even.sum() / calls,
                 timeOuts.sum());
+    }
+
+    static double median(List<Round> rounds, ToDoubleFunction<Round> figure) {
+        return Report.median(rounds.stream().mapToDouble(figure));
+    }
+
+    static double cpuSeconds(RedisProcess server) {
+        return Double.parseDouble(server.info("used_cpu_sys")) + Double.parseDouble(server.info("used_cpu_user"));
+    }
+
+    private static double cpuSeconds(Contestant contestant) {
+        return contestant.servers().stream().mapToDouble(Round::cpuSeconds).sum();
     }
 }

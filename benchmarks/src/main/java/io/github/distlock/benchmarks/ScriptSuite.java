@@ -13,7 +13,6 @@ import org.redisson.api.RScript;
 import org.redisson.client.codec.StringCodec;
 import org.springframework.core.io.ClassPathResource;
 import org.springframework.data.redis.core.StringRedisTemplate;
-import org.springframework.data.redis.core.script.RedisScript;
 
 /** The bundled deduction through each client, and the cost of an undo. */
 final class ScriptSuite {
@@ -33,16 +32,15 @@ final class ScriptSuite {
     }
 
     void run() throws IOException {
-        bench.redis.call("SET", "stock:phone", 1_000_000_000);
+        Calls.loadCounter(bench.redis);
         Ours ours = app.get(Ours.class);
         String text = new ClassPathResource("lua/distlock/deduct.lua").getContentAsString(UTF_8);
-        RScript rscript = bench.redisson().getScript(StringCodec.INSTANCE);
+        RScript rscript = bench.redisson(bench.redis.port()).getScript(StringCodec.INSTANCE);
         String sha = rscript.scriptLoad(text);
-        StringRedisTemplate template = new StringRedisTemplate(bench.lettuce());
-        RedisScript<Long> script = RedisScript.of(text, Long.class);
+        StringRedisTemplate template = new StringRedisTemplate(bench.lettuce(bench.redis.port()));
         bench.warmUpAndCompare(
                 "The deduction script, 64 threads",
-                bench.contestant("distlock", 64, thread -> ours.deduct("phone", 1) >= 0),
+                bench.contestant("distlock", 64, Calls.script(app)),
                 bench.contestant("distlock, rollback = false", 64, thread -> ours.deductPlainly("phone", 1) >= 0),
                 bench.contestant(
                         "RScript",
@@ -54,10 +52,7 @@ final class ScriptSuite {
                                         List.of("stock:phone"),
                                         "1")
                                 >= 0),
-                bench.contestant(
-                        "StringRedisTemplate",
-                        64,
-                        thread -> template.execute(script, List.of("stock:phone"), "1") >= 0));
+                bench.contestant("StringRedisTemplate", 64, Calls.scriptByHand(template)));
 
         bench.report.table(
                 "Server time of one write and its undo", "command", "10 entries, µs", "1,000,000 entries, µs");

@@ -9,14 +9,12 @@ import io.github.distlock.stock.StockOrder;
 import io.github.distlock.stock.StockTemplate;
 import io.github.distlock.testing.Cluster;
 import java.util.List;
-import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.Collectors;
 import java.util.stream.DoubleStream;
 import java.util.stream.IntStream;
 
 /** Segmented stock against a lock, its memory, and its spread over a cluster. */
 final class StockSuite {
-    private final AtomicLong orders = new AtomicLong(1_000_000_000_000_000_000L);
     private final Bench bench;
 
     StockSuite(Bench bench) {
@@ -80,14 +78,11 @@ final class StockSuite {
     }
 
     private DeductResult deduct(StockTemplate stock, String item) {
-        return stock.deduct(StockOrder.of(item, Long.toString(orders.incrementAndGet()), 1));
+        return stock.deduct(StockOrder.of(item, Calls.newId(), 1));
     }
 
     private static double[] cpu(Cluster cluster) {
-        return cluster.servers().stream()
-                .mapToDouble(master -> Double.parseDouble(master.info("used_cpu_sys"))
-                        + Double.parseDouble(master.info("used_cpu_user")))
-                .toArray();
+        return cluster.servers().stream().mapToDouble(Round::cpuSeconds).toArray();
     }
 
     private static String shares(double[] parts) {

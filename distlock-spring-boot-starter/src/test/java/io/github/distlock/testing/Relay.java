@@ -11,9 +11,13 @@ import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
 import java.time.Duration;
+import java.util.Arrays;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
@@ -78,7 +82,7 @@ public final class Relay implements AutoCloseable {
         flowing = new CompletableFuture<>();
     }
 
-    /** Holds each chunk of bytes back for this long, both ways. */
+    /** Bytes take this long each way. As on a real wire, they do not wait for those that were sent before them. */
     public void delay(Duration time) {
         delay = time;
     }
@@ -143,23 +147,43 @@ public final class Relay implements AutoCloseable {
 
     private void pump(Socket from, Socket to, Predicate<String> passes) {
         inThread(() -> {
+            ExecutorService wire = Executors.newSingleThreadExecutor(task -> {
+                Thread thread = new Thread(task);
+                thread.setDaemon(true);
+                return thread;
+            });
+            Future<?> last = completedFuture(true);
             try {
                 from.setTcpNoDelay(true);
                 byte[] buffer = new byte[65536];
                 for (int count = from.getInputStream().read(buffer);
                         flowing.join() && count > 0 && passes.test(new String(buffer, 0, count, UTF_8));
                         count = from.getInputStream().read(buffer)) {
-                    LockSupport.parkNanos(delay.toNanos());
-                    if (!silenced.contains(from)) {
-                        to.getOutputStream().write(buffer, 0, count);
+                    byte[] chunk = Arrays.copyOf(buffer, count);
+                    long due = System.nanoTime() + delay.toNanos();
+                    if (delay.isZero() && last.isDone()) {
+                        deliver(from, to, chunk, due);
+                    } else {
+                        last = wire.submit(() -> deliver(from, to, chunk, due));
                     }
                 }
-                return true;
+                return last.get();
             } finally {
+                wire.shutdown();
                 close(from);
                 close(to);
             }
         });
+    }
+
+    private boolean deliver(Socket from, Socket to, byte[] chunk, long due) throws IOException {
+        while (System.nanoTime() < due) {
+            LockSupport.parkNanos(due - System.nanoTime());
+        }
+        if (!silenced.contains(from)) {
+            to.getOutputStream().write(chunk);
+        }
+        return true;
     }
 
     private void close(Closeable socket) {
