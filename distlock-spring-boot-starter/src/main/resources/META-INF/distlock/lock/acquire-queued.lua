@@ -24,10 +24,21 @@ local function waiter_ahead()
   end
 end
 
+-- The mode 'read' is that of the first release, and also Redisson's. Redisson's readers would erase ours or cut their
+-- time short, so we join only if there is none, and then change the mode to one that they stay out of.
+local function has_only_our_readers()
+  local mode = redis.call('HGET', lock, 'mode')
+  for _, value in ipairs(mode == 'read' and redis.call('HVALS', lock) or {}) do
+    if value ~= mode and not parse_share(value) then
+      return false
+    end
+  end
+  return mode == 'read' or mode == 'readers'
+end
+
 if redis.call('HEXISTS', lock, owner) == 0 then
-  local ttl = redis.call('PTTL', lock)
-  local open = ttl == -2 or (reads and redis.call('HGET', lock, 'mode') == 'read')
-  local wait = not open and ttl or waiter_ahead()
+  local ttl = reads and has_only_our_readers() and -2 or time_left(lock)
+  local wait = ttl ~= -2 and ttl or waiter_ahead()
   if wait then
     if patience > 0 and ticket == 0 then
       ticket = next_number(counter)
@@ -42,11 +53,11 @@ end
 
 local number = 0
 if reads then
-  redis.call('HSET', lock, 'mode', 'read', owner, text(now + lease) .. ':0')
+  redis.call('HSET', lock, 'mode', 'readers', owner, text(now + lease) .. ':0')
 else
   number = next_number(counter)
   redis.call('ZREM', queue, owner, owner .. ':alive')
-  redis.call('HSET', lock, owner, '1')
+  redis.call('HSET', lock, 'mode', 'write', owner, '1') -- Redisson takes a hash with no mode for a free lock.
 end
 outlast(lock, lease)
 return {1, number, 0}

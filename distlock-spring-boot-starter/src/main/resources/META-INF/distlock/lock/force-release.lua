@@ -6,5 +6,5 @@ if redis.call('HLEN', KEYS[1]) == 0 then
   return {0}
 end
 redis.call('DEL', KEYS[1])
-announce(ARGV[1], ARGV[2])
+announce(ARGV[1], ARGV[2], '0')
 return {1}

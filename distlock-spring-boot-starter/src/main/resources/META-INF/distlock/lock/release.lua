@@ -2,32 +2,39 @@
 -- KEYS: lock, and the queue if the owner may be in it
 -- ARGV: owner, ms to keep the lock yet, channel, whether this is a cluster
 -- Reply: {1 if the owner had the lock, how many listeners were told}
-local lock, owner, keep = KEYS[1], ARGV[1], tonumber(ARGV[2])
+local lock, owner, keep = KEYS[1], ARGV[1], ARGV[2]
 local queued = KEYS[2] and redis.call('ZREM', KEYS[2], owner, owner .. ':alive') > 0
-local value = redis.pcall('HGET', lock, owner)
-local held = type(value) == 'string'
+local fields = redis.pcall('HMGET', lock, owner, 'mode')
+local value, mode = fields[1], fields[2]
+local held = value
 -- What is kept goes under another name, where no late renewal finds it. HSET never comes first, since a full
 -- server refuses a script whose first write could grow memory.
-if held and value == '1' then
-  if keep > 0 then
-    redis.call('PEXPIRE', lock, ARGV[2])
-    redis.call('HSET', lock, owner .. ':kept', '1')
-    redis.call('HDEL', lock, owner)
-  else
-    redis.call('DEL', lock)
-  end
-elseif held then
+if value == '1' and keep == '0' then
+  redis.call('DEL', lock)
+elseif value == '1' then
+  redis.call('PEXPIRE', lock, keep)
+  redis.call('HSET', lock, owner .. ':kept', '1')
+  redis.call('HDEL', lock, owner)
+elseif value then
   local now = millis()
   local expiry, permit = parse_share(value)
   held = expiry > now
   redis.call('HDEL', lock, owner)
   -- The release of an acquire that arrived late must not cut short what the first release has kept.
-  redis.call('HSETNX', lock, owner .. ':kept', text(held and now + keep or 0) .. ':' .. permit)
-  local _, _, last = live_shares(lock, now)
-  if last > 0 then
-    redis.call('PEXPIRE', lock, text(last - now))
+  local kept = held and keep ~= '0' and redis.call('HSETNX', lock, owner .. ':kept', text(now + keep) .. ':' .. permit) == 1
+  local index = mode == 'permits' and read_index(lock)
+  if index and kept then
+    index.due = math.min(index.due, now + keep)
+  elseif index then
+    free_permit(lock, index, permit)
+  end
+  if index and index.taken > 0 then
+    write_index(lock, index)
   else
-    redis.call('DEL', lock)
+    fit_to_shares(lock, now)
   end
 end
-return {held and 1 or 0, (held or queued) and announce(ARGV[3], ARGV[4]) or 0}
+if held and (mode == 'write' or mode == 'readers') then -- Redisson's read-write lock listens elsewhere, and 1 wakes all its readers.
+  announce((string.gsub(ARGV[3], '^redisson_lock__channel', 'redisson_rwlock')), ARGV[4], mode == 'write' and '1' or '0')
+end
+return {held and 1 or 0, (held or queued) and announce(ARGV[3], ARGV[4], '0') or 0}

@@ -10,6 +10,10 @@ public enum Timer {
     POLL,
     /** Leases are renewed, or found to have run out. */
     WATCHDOG,
+    /** Calls that have gathered behind an unanswered pipeline leave. */
+    NEXT_PIPELINE,
+    /** Callbacks have all been blocked for a while. */
+    STALLED_CALLBACKS,
     /** A server has not answered in time. */
     REQUEST_TIMEOUT,
     /** A request is sent again. */

@@ -1,12 +1,10 @@
 package io.github.distlock.internal.redis;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import io.github.distlock.DistlockException;
 import io.github.distlock.OutcomeUnknownException;
 import io.github.distlock.StoreUnavailableException;
-import io.github.distlock.internal.redisson.Command;
 import io.github.distlock.internal.redisson.RedisErrors;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -31,7 +29,11 @@ final class Call {
     private boolean withText;
     private boolean asking;
     private int retries;
-    private @Nullable Command command;
+    private boolean alone;
+    private boolean follows;
+    private Runnable unpin = () -> {};
+    private @Nullable Batch batch;
+    private int place;
     private long offset;
     private volatile boolean mayHaveRun;
     private volatile boolean unanswered;
@@ -66,8 +68,44 @@ final class Call {
         return script.durability();
     }
 
-    boolean isOrdered() {
-        return script.isOrdered();
+    Script script() {
+        return script;
+    }
+
+    List<String> keys() {
+        return keys;
+    }
+
+    List<?> args() {
+        return args;
+    }
+
+    boolean hasText() {
+        return withText;
+    }
+
+    boolean isAsking() {
+        return asking;
+    }
+
+    /** Whether it may move up to share a script with others. */
+    boolean canShare() {
+        return script.isBatched() && !alone && !follows;
+    }
+
+    /**
+     * Ties its key to a connection until it leaves that.
+     *
+     * @param follows whether an earlier call on the key is still there
+     */
+    void pin(boolean follows, Runnable unpin) {
+        this.follows = follows;
+        this.unpin = unpin;
+    }
+
+    void unpin() {
+        unpin.run();
+        unpin = () -> {};
     }
 
     boolean hasEnded() {
@@ -84,28 +122,24 @@ final class Call {
         return lastFailure;
     }
 
-    /** Makes the command for the next try. */
-    Command newCommand() {
-        Object[] params = new Object[2 + keys.size() + args.size()];
-        int next = 0;
-        params[next++] = withText ? script.text() : script.sha();
-        params[next++] = bytes(keys.size());
-        for (String key : keys) {
-            params[next++] = bytes(key);
-        }
-        for (Object arg : args) {
-            params[next++] = bytes(arg);
-        }
-        command = new Command(withText ? "EVAL" : "EVALSHA", params);
-        command.setAsking(asking);
-        offset = Long.MAX_VALUE;
-        return command;
+    /** Begins the next try. */
+    void board(Batch batch, int place) {
+        this.batch = batch;
+        this.place = place;
+        this.offset = Long.MAX_VALUE;
     }
 
     /** The server's error, if that was its answer to this try. */
     @Nullable
     Throwable error() {
-        return requireNonNull(command).error();
+        return requireNonNull(batch).error(place);
+    }
+
+    /** Tells whether this try's error may be another call's. If so, its next tries share no script. */
+    boolean leaveRefusedBatch() {
+        boolean refused = requireNonNull(batch).wasRefusedAsAWhole();
+        alone |= refused;
+        return refused;
     }
 
     /** An offset of the master's replication stream that lies behind this try. The highest number until one is known. */
@@ -130,6 +164,7 @@ final class Call {
     /** Says whether it goes next to a server that is importing its slot. */
     void setAsking(boolean asking) {
         this.asking = asking;
+        alone |= asking;
     }
 
     /** Gives the number of retries before this one. */
@@ -154,11 +189,13 @@ final class Call {
     }
 
     void answer(boolean confirmed) {
-        result.complete(new Reply(requireNonNull(command).list(), confirmed, unanswered));
+        unpin();
+        result.complete(new Reply(requireNonNull(batch).values(place), confirmed, unanswered));
     }
 
     /** Ends the call with an error that trying again would not cure. */
     void refuse(Throwable error) {
+        unpin();
         if (mayHaveRun) {
             giveUp(error);
         } else {
@@ -187,9 +224,5 @@ final class Call {
                 ? "its slot " + slot
                         + " is being moved. If no resharding is under way, finish that with redis-cli --cluster fix"
                 : RedisErrors.text(cause);
-    }
-
-    private static byte[] bytes(Object value) {
-        return value instanceof byte[] bytes ? bytes : value.toString().getBytes(UTF_8);
     }
 }

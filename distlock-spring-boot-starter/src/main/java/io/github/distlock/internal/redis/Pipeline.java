@@ -3,7 +3,6 @@ package io.github.distlock.internal.redis;
 import io.github.distlock.internal.redisson.Command;
 import io.github.distlock.internal.redisson.CommandConnection;
 import io.github.distlock.internal.redisson.RedisErrors;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
@@ -21,6 +20,7 @@ final class Pipeline {
     private final List<Command> commands;
     private final @Nullable ReplicaCheck check;
     private final long sentAt;
+    private final boolean blocks;
     private volatile Verdict verdict;
     private volatile boolean answered;
 
@@ -29,17 +29,22 @@ final class Pipeline {
      * they are sent.
      *
      * @param waiting the calls that have run in an earlier pipeline on this connection
-     * @param verdict holds if there is no check
+     * @param standing its verdict holds if there is no check
      */
-    Pipeline(List<Call> waiting, List<Call> fresh, @Nullable ReplicaCheck check, Verdict verdict, long sentAt) {
+    Pipeline(
+            List<Call> waiting,
+            List<Call> fresh,
+            @Nullable ReplicaCheck check,
+            Replicas.Standing standing,
+            long sentAt) {
         this.calls = waiting.isEmpty()
                 ? fresh
                 : Stream.concat(waiting.stream(), fresh.stream()).toList();
-        this.commands = new ArrayList<>(fresh.size() + 4);
+        this.commands = Batch.commandsFor(fresh);
         this.check = check;
-        this.verdict = verdict;
+        this.verdict = standing.verdict();
+        this.blocks = check != null && (standing.isSlow() || calls.isEmpty());
         this.sentAt = sentAt;
-        fresh.forEach(call -> commands.add(call.newCommand()));
     }
 
     List<Call> calls() {
@@ -50,9 +55,18 @@ final class Pipeline {
         return check != null;
     }
 
-    /** How long the server has had it without answering. */
-    long silence(long now) {
-        return answered ? 0 : now - sentAt;
+    long sentAt() {
+        return sentAt;
+    }
+
+    /** Whether its check may hold the connection up, or has to be judged before more calls are sent. */
+    boolean blocks() {
+        return blocks;
+    }
+
+    /** Whether it has its replies, and waits only for its check to be judged. */
+    boolean isAnswered() {
+        return answered;
     }
 
     /** How long a server that is well may hold the answers back. */
@@ -74,8 +88,8 @@ final class Pipeline {
 
     /** Whether the server has refused a call because it is a replica. */
     boolean metAReplica() {
-        for (Command command : commands) {
-            Throwable error = command.error();
+        for (Call call : calls) {
+            Throwable error = call.error();
             if (error != null && RedisErrors.isReadOnly(error)) {
                 return true;
             }
@@ -110,7 +124,10 @@ final class Pipeline {
             } else if (error == null) {
                 call.markMayHaveRun();
                 handBack.accept(call, verdict.why());
-            } else if (RedisErrors.isRedirect(error) || RedisErrors.isNoScript(error) || RedisErrors.isPassing(error)) {
+            } else if (RedisErrors.isNoScript(error)
+                    || call.leaveRefusedBatch()
+                    || RedisErrors.isRedirect(error)
+                    || RedisErrors.isPassing(error)) {
                 handBack.accept(call, error);
             } else {
                 call.refuse(error);

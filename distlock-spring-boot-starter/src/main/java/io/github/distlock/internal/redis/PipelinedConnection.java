@@ -13,14 +13,16 @@ import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
+import java.util.concurrent.RejectedExecutionException;
 import java.util.function.BiConsumer;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One connection to one server, with at most one pipeline in flight. A lone call leaves at once; calls that arrive
- * meanwhile leave together in the next pipeline. So the server sees calls in the order in which they were added.
+ * One connection to one server. A lone call leaves at once, and calls that arrive close together leave in one pipeline,
+ * when {@link Flights} allows. Only the connection's own thread sends, so pipelines leave in the order in which they were made.
  *
- * <p>Invariant: a call is in {@code queue} or in {@code flight}, never both, and whoever takes it out under the lock
+ * <p>Invariant: a call is in one of {@code queue}, {@code flights} and {@code waiting}, and whoever takes it out under the lock
  * answers it or hands it back. Nothing is answered while the lock is held.
  */
 final class PipelinedConnection {
@@ -28,11 +30,12 @@ final class PipelinedConnection {
     private static final int MAX_PIPELINE = 256;
     private static final long SWEEP_PERIOD = MILLISECONDS.toNanos(10);
 
+    private static final Runnable NOTHING = () -> {};
+
     private enum State {
         DISCONNECTED,
         CONNECTING,
-        IDLE,
-        IN_FLIGHT,
+        OPEN,
         CLOSED
     }
 
@@ -43,12 +46,18 @@ final class PipelinedConnection {
     private final BiConsumer<Call, Throwable> handBack;
 
     private final Deque<Call> queue = new ArrayDeque<>();
+    private final Flights flights = new Flights();
+    /** Calls that have run, and that the next pipeline's check may confirm. */
+    private final List<Call> waiting = new ArrayList<>();
+
     private State state = State.DISCONNECTED;
     private @Nullable CommandConnection connection;
-    private @Nullable Pipeline flight;
     private long connectedAt;
     private long readyAt;
     private boolean sweeping;
+    private boolean pacing;
+    private boolean handedToItsThread;
+    private boolean justChecked;
 
     PipelinedConnection(Master master, Replicas replicas, Scheduler scheduler, BiConsumer<Call, Throwable> handBack) {
         this.master = master;
@@ -69,10 +78,18 @@ final class PipelinedConnection {
                     sweeping = true;
                     scheduler.after(Timer.REQUEST_TIMEOUT, SWEEP_PERIOD, this::sweep);
                 }
-                next = advance(false);
+                next = advance();
             }
         }
         next.run();
+    }
+
+    /** A guess at how long a call that is added now would wait before it leaves. */
+    synchronized long expectedDelay(long now) {
+        if (queue.size() >= MAX_PIPELINE) {
+            return SilenceWatch.SILENCE * queue.size();
+        }
+        return state == State.CONNECTING ? now - connectedAt : flights.distanceToLanding(now);
     }
 
     void close() {
@@ -84,14 +101,55 @@ final class PipelinedConnection {
     }
 
     /** Picks the next step under the lock, to be run outside it. */
-    private Runnable advance(boolean justChecked) {
-        if (queue.isEmpty() || (state != State.DISCONNECTED && state != State.IDLE)) {
-            return () -> {};
+    private Runnable advance() {
+        if (queue.isEmpty() && waiting.isEmpty()) {
+            justChecked = false;
+            return NOTHING;
         }
         long now = scheduler.now();
-        if (state == State.IDLE && !master.isStale(connectedAt, readyAt, now)) {
-            return takeOff(List.of(), MAX_PIPELINE, justChecked, now);
+        if (state == State.DISCONNECTED) {
+            return reconnect(now);
         }
+        if (state != State.OPEN || handedToItsThread || flights.areBlocked(now)) {
+            return NOTHING;
+        }
+        // A stale connection serves only the calls that could not be repeated on a new one.
+        boolean stale = master.isStale(connectedAt, readyAt, now);
+        if (stale && waiting.isEmpty()) {
+            return flights.isEmpty() ? reconnect(now) : NOTHING;
+        }
+        if (now < flights.nextSlot() && queue.size() < MAX_PIPELINE) {
+            if (!pacing) {
+                pacing = true;
+                scheduler.at(Timer.NEXT_PIPELINE, flights.nextSlot(), () -> advanceAfter(() -> pacing = false));
+            }
+            return NOTHING;
+        }
+        CommandConnection open = requireNonNull(connection);
+        return open.isOnItsThread() ? takeOff(open, stale ? 0 : MAX_PIPELINE, now) : handToItsThread(open);
+    }
+
+    private void advanceAfter(Runnable change) {
+        Runnable next;
+        synchronized (this) {
+            change.run();
+            next = advance();
+        }
+        next.run();
+    }
+
+    private Runnable handToItsThread(CommandConnection open) {
+        handedToItsThread = true;
+        return () -> {
+            try {
+                open.runOnItsThread(() -> advanceAfter(() -> handedToItsThread = false));
+            } catch (RejectedExecutionException e) {
+                broken(open, RedisErrors.of("the Redisson client has shut down"), State.DISCONNECTED);
+            }
+        };
+    }
+
+    private Runnable reconnect(long now) {
         CommandConnection stale = connection;
         connection = null;
         connectedAt = now;
@@ -109,12 +167,13 @@ final class PipelinedConnection {
      *
      * @param room how many calls it may take from the queue
      */
-    private Runnable takeOff(List<Call> waiting, int room, boolean justChecked, long now) {
+    private Runnable takeOff(CommandConnection open, int room, long now) {
         Replicas.Standing standing = replicas.standing();
         Verdict verdict = standing.verdict();
+        List<Call> earlier = List.copyOf(waiting);
         List<Call> calls = new ArrayList<>(Math.min(queue.size(), room));
         List<Call> refused = new ArrayList<>();
-        boolean durable = !waiting.isEmpty();
+        boolean durable = !earlier.isEmpty();
         while (!queue.isEmpty()
                 && calls.size() < room
                 && (justChecked || !standing.isTooOldFor(queue.element(), now))) {
@@ -122,6 +181,8 @@ final class PipelinedConnection {
             (verdict.refuses(call) ? refused : calls).add(call);
             durable |= call.durability() != Durability.NONE && !verdict.refuses(call);
         }
+        waiting.clear();
+        justChecked = false;
         Runnable refuse = () -> refused.forEach(call -> {
             if (verdict.kind() == Verdict.Kind.FORBIDDEN) {
                 call.refuse(verdict.why());
@@ -133,13 +194,12 @@ final class PipelinedConnection {
             return refuse;
         }
         ReplicaCheck check = durable
-                ? replicas.checkBehind(standing, waiting, calls, now)
+                ? replicas.checkBehind(standing, earlier, calls, now)
                 : calls.isEmpty() ? replicas.checkAhead() : null;
-        Pipeline pipeline = new Pipeline(waiting, calls, check, verdict, now);
-        CommandConnection open = requireNonNull(connection);
+        Pipeline pipeline = new Pipeline(earlier, calls, check, standing, now);
         long openedAt = connectedAt;
-        flight = pipeline;
-        state = State.IN_FLIGHT;
+        boolean more = !queue.isEmpty();
+        flights.add(pipeline);
         return () -> {
             pipeline.send(open, replicas, openedAt).whenComplete((done, failure) -> {
                 if (failure == null) {
@@ -149,6 +209,9 @@ final class PipelinedConnection {
                 }
             });
             refuse.run();
+            if (more) {
+                advanceAfter(NOTHING);
+            }
         };
     }
 
@@ -163,8 +226,8 @@ final class PipelinedConnection {
                 if (state == State.CONNECTING) {
                     connection = opened;
                     readyAt = scheduler.now();
-                    state = State.IDLE;
-                    next = advance(false);
+                    state = State.OPEN;
+                    next = advance();
                 } else {
                     next = opened::reset;
                 }
@@ -175,27 +238,24 @@ final class PipelinedConnection {
     }
 
     private void landed(Pipeline pipeline) {
-        if (pipeline.metAReplica()) {
-            master.reconnect(scheduler.now());
-        }
-        List<Call> waiting;
+        List<Call> staying;
         Runnable next;
         synchronized (this) {
-            if (flight != pipeline) {
+            long now = scheduler.now();
+            if (!flights.land(pipeline, now)) {
                 return;
             }
-            flight = null;
-            state = State.IDLE;
-            // A stale connection serves only the calls that could not be repeated on a new one.
-            long now = scheduler.now();
+            if (pipeline.metAReplica()) {
+                master.reconnect(now);
+            }
             boolean stale = master.isStale(connectedAt, readyAt, now);
-            waiting = pipeline.unconfirmed(call -> !stale || !call.isRepeatable());
-            next = waiting.isEmpty()
-                    ? advance(pipeline.hasCheck())
-                    : takeOff(waiting, stale ? 0 : MAX_PIPELINE, true, now);
+            staying = pipeline.unconfirmed(call -> !stale || !call.isRepeatable());
+            waiting.addAll(staying);
+            justChecked |= pipeline.hasCheck();
+            next = advance();
         }
         next.run();
-        pipeline.answer(waiting, handBack);
+        pipeline.answer(staying, handBack);
     }
 
     /** Drops the connection, if it is still the current one, and hands back every call. */
@@ -206,14 +266,15 @@ final class PipelinedConnection {
             if (state == State.CLOSED || (next != State.CLOSED && connection != failed)) {
                 return;
             }
-            if (flight != null) {
-                flight.calls().forEach(Call::markUnanswered);
-                calls.addAll(flight.calls());
-            }
+            calls.addAll(sent());
+            calls.forEach(Call::markUnanswered);
             calls.addAll(queue);
             queue.clear();
+            waiting.clear();
+            flights.clear();
             dropped = connection;
-            flight = null;
+            handedToItsThread = false;
+            justChecked = false;
             connection = null;
             state = next;
         }
@@ -233,10 +294,14 @@ final class PipelinedConnection {
             boolean stranded = state == State.CONNECTING && master.server().isGone();
             queue.removeIf(call -> (stranded || now >= call.deadline())
                     && steps.add(() -> handBack.accept(call, requireNonNullElse(call.lastFailure(), silence()))));
-            if (flight != null) {
-                watch(flight, now, steps);
+            for (Call call : sent()) {
+                if (now >= call.deadline() && !call.hasEnded()) {
+                    call.markMayHaveRun();
+                    steps.add(call::giveUp);
+                }
             }
-            sweeping = flight != null || !queue.isEmpty();
+            steps.add(silenceWatch.look(flights, now, this::abandon));
+            sweeping = !flights.isEmpty() || !waiting.isEmpty() || !queue.isEmpty();
             if (sweeping) {
                 scheduler.after(Timer.REQUEST_TIMEOUT, SWEEP_PERIOD, this::sweep);
             }
@@ -244,15 +309,8 @@ final class PipelinedConnection {
         steps.forEach(Runnable::run);
     }
 
-    /** Ends the pipeline's calls whose time is up, and gives up its connection if that is dead. */
-    private void watch(Pipeline pipeline, long now, List<Runnable> steps) {
-        for (Call call : pipeline.calls()) {
-            if (now >= call.deadline() && !call.hasEnded()) {
-                call.markMayHaveRun();
-                steps.add(call::giveUp);
-            }
-        }
-        steps.add(silenceWatch.look(pipeline, now, () -> abandon(pipeline)));
+    private List<Call> sent() {
+        return Stream.concat(waiting.stream(), flights.calls().stream()).toList();
     }
 
     /** Whatever has cut this connection in silence has probably cut the others too. */
@@ -260,7 +318,7 @@ final class PipelinedConnection {
         long now = scheduler.now();
         CommandConnection open;
         synchronized (this) {
-            if (flight != pipeline || pipeline.silence(now) == 0) {
+            if (flights.oldest() != pipeline || pipeline.isAnswered()) {
                 return;
             }
             open = connection;

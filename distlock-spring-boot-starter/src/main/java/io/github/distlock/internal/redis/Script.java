@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.github.distlock.internal.Digests;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.util.Arrays;
 import org.springframework.core.io.ClassPathResource;
 
 /** A script's text and hash, and how its calls are to travel. */
@@ -14,18 +15,24 @@ public final class Script {
     private final byte[] sha;
     private final Durability durability;
     private final boolean ordered;
+    private final boolean batched;
 
-    private Script(String name, byte[] text, byte[] sha, Durability durability, boolean ordered) {
+    private Script(String name, byte[] text, byte[] sha, Durability durability, boolean ordered, boolean batched) {
         this.name = name;
         this.text = text;
         this.sha = sha;
         this.durability = durability;
         this.ordered = ordered;
+        this.batched = batched;
     }
 
     public static Script of(String name, String text) {
+        return of(name, text, false);
+    }
+
+    private static Script of(String name, String text, boolean batched) {
         byte[] bytes = text.getBytes(UTF_8);
-        return new Script(name, bytes, Digests.sha1(bytes).getBytes(UTF_8), Durability.NONE, false);
+        return new Script(name, bytes, Digests.sha1(bytes).getBytes(UTF_8), Durability.NONE, false, batched);
     }
 
     /** One of our own scripts: the named files, joined. The last one names it. */
@@ -33,16 +40,26 @@ public final class Script {
         return of(files[files.length - 1], read(files));
     }
 
+    /**
+     * As {@link #load}, for a script whose calls may share one run. The last file runs for each call, and those before it
+     * run once, so they must not use KEYS or ARGV.
+     */
+    public static Script batched(String... files) {
+        String last = files[files.length - 1];
+        String opening = read(Arrays.copyOf(files, files.length - 1));
+        return of(last, opening + "local function call(KEYS, ARGV)\n" + read(last) + "end\n" + read("batch"), true);
+    }
+
     public Script with(Durability wanted) {
-        return wanted == durability ? this : new Script(name, text, sha, wanted, ordered);
+        return wanted == durability ? this : new Script(name, text, sha, wanted, ordered, batched);
     }
 
     /**
-     * Calls of such scripts reach a server in the order in which they were made, so one can undo an earlier one that is
-     * still unanswered.
+     * Calls of such scripts that have the same first key reach a server in the order in which they were made. So one can
+     * undo an earlier one that is still unanswered.
      */
     public Script inOrder() {
-        return new Script(name, text, sha, durability, true);
+        return new Script(name, text, sha, durability, true, batched);
     }
 
     public static String read(String... files) {
@@ -68,6 +85,14 @@ public final class Script {
 
     public Durability durability() {
         return durability;
+    }
+
+    boolean isBatched() {
+        return batched;
+    }
+
+    boolean hasTheTextOf(Script other) {
+        return Arrays.equals(sha, other.sha);
     }
 
     boolean isOrdered() {

@@ -7,6 +7,7 @@ import io.github.distlock.internal.Scheduler;
 import io.github.distlock.internal.Timer;
 import io.github.distlock.internal.redisson.Command;
 import java.util.List;
+import java.util.function.Consumer;
 
 /**
  * Tells one dead connection from a busy server. A server that runs a slow script answers nobody, and one that answers on
@@ -28,13 +29,15 @@ final class SilenceWatch {
         this.scheduler = scheduler;
     }
 
-    /** Gives the next step for a pipeline in flight, to be run outside the monitor. It may give up the connection. */
-    Runnable look(Pipeline pipeline, long now, Runnable abandon) {
-        if (pipeline.silence(now) <= SILENCE) {
+    /** Gives the next step for the pipelines in flight, to be run outside the monitor. It may give up the connection. */
+    Runnable look(Flights flights, long now, Consumer<Pipeline> giveUp) {
+        Pipeline pipeline = flights.oldest();
+        if (pipeline == null || flights.silence(now) <= SILENCE) {
             return () -> {};
         }
+        Runnable abandon = () -> giveUp.accept(pipeline);
         List<Call> live =
-                pipeline.calls().stream().filter(call -> now < call.deadline()).toList();
+                flights.calls().stream().filter(call -> now < call.deadline()).toList();
         if (!live.stream().allMatch(Call::isRepeatable)) {
             return () -> {};
         }

@@ -40,6 +40,16 @@ public final class CommandConnection {
         return answered;
     }
 
+    /** What its own thread sends is written at once, and so would overtake what another thread has just sent. */
+    public boolean isOnItsThread() {
+        return connection.getChannel().eventLoop().inEventLoop();
+    }
+
+    /** Throws {@link java.util.concurrent.RejectedExecutionException} once the client has shut down. */
+    public void runOnItsThread(Runnable task) {
+        connection.getChannel().eventLoop().execute(task);
+    }
+
     public void whenClosed(Runnable listener) {
         connection.getChannel().closeFuture().addListener(closed -> listener.run());
     }

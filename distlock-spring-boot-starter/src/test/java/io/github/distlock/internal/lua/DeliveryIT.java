@@ -139,11 +139,8 @@ class DeliveryIT extends OnRedis {
         LuaTemplate brief = app("distlock.lua.timeout=500ms").lua();
         eventually(() -> brief.execute(DEDUCT.args(99), long.class));
         redis.freeze();
-        List<CompletableFuture<Long>> calls = Stream.of(DEDUCT, DEDUCT)
-                .map(call -> brief.executeAsync(call, Long.class))
-                .toList();
-        assertThatThrownBy(() -> finish(calls.get(0))).isInstanceOf(OutcomeUnknownException.class);
-        assertThatThrownBy(() -> finish(calls.get(1))).isInstanceOf(StoreUnavailableException.class);
+        assertThatThrownBy(() -> brief.execute(DEDUCT, Long.class)).isInstanceOf(OutcomeUnknownException.class);
+        assertThatThrownBy(() -> brief.execute(DEDUCT, Long.class)).isInstanceOf(StoreUnavailableException.class);
         redis.thaw();
         eventually(() -> assertThat(brief.execute(LuaCall.source("return redis.call('GET', 'stock')"), long.class))
                 .isEqualTo(14));

@@ -24,12 +24,12 @@ import java.util.stream.IntStream;
 /** Runs each lock operation as a Lua script, and names the keys that the scripts use. */
 public final class LockScripts implements LockServer {
 
-    private static final Script ACQUIRE = script("acquire", Durability.GRANT);
-    private static final Script ACQUIRE_PERMIT = script("acquire-permit", Durability.GRANT);
-    private static final Script ACQUIRE_QUEUED = script("acquire-queued", Durability.GRANT);
+    private static final Script ACQUIRE = batched("acquire", Durability.GRANT);
+    private static final Script ACQUIRE_PERMIT = batched("acquire-permit", Durability.GRANT);
+    private static final Script ACQUIRE_QUEUED = batched("acquire-queued", Durability.GRANT);
     private static final Script RENEW = script("renew", Durability.GRANT);
     private static final Script ASK = RENEW.with(Durability.NONE);
-    private static final Script RELEASE = script("release", Durability.FOLLOW_UP);
+    private static final Script RELEASE = batched("release", Durability.FOLLOW_UP);
     private static final Script RELEASE_ONCE = RELEASE.with(Durability.OPTIONAL);
     private static final Script FORCE_RELEASE = script("force-release", Durability.WRITE);
     private static final Script RAISE_COUNTER = script("raise-counter", Durability.NONE);
@@ -76,7 +76,7 @@ public final class LockScripts implements LockServer {
         return reply.thenApply(answer -> new Answer(
                 answer.number(0) == 1,
                 answer.number(1),
-                answer.number(2),
+                answer.size() > 2 ? answer.number(2) : 0,
                 answer.size() > 3 ? answer.text(3) : "",
                 answer.repeated()));
     }
@@ -196,6 +196,14 @@ public final class LockScripts implements LockServer {
     }
 
     private static Script script(String name, Durability durability) {
-        return Script.load("lock/common", "lock/" + name).with(durability).inOrder();
+        return Script.load("lock/common", "lock/shares", "lock/" + name)
+                .with(durability)
+                .inOrder();
+    }
+
+    private static Script batched(String name, Durability durability) {
+        return Script.batched("lock/common", "lock/shares", "lock/permit-index", "lock/" + name)
+                .with(durability)
+                .inOrder();
     }
 }

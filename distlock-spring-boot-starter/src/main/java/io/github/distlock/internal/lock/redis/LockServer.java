@@ -12,8 +12,8 @@ import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The lock operations of one Redis deployment, each of them atomic. They reach it in the order in which they were
- * called. A call fails with {@link StoreUnavailableException} only if it did not run.
+ * The lock operations of one Redis deployment, each of them atomic. Those on one name reach it in the order in
+ * which they were called. A call fails with {@link StoreUnavailableException} only if it did not run.
  */
 public interface LockServer {
 
