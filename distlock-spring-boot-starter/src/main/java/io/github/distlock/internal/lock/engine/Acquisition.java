@@ -1,5 +1,7 @@
 package io.github.distlock.internal.lock.engine;
 
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
 import io.github.distlock.StoreUnavailableException;
 import io.github.distlock.internal.Futures;
 import io.github.distlock.internal.Scheduler;
@@ -7,6 +9,7 @@ import io.github.distlock.internal.Telemetry;
 import io.github.distlock.internal.Timer;
 import io.github.distlock.internal.lock.store.LockRequest;
 import io.github.distlock.lock.LockLostException;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -15,14 +18,21 @@ import java.util.Optional;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.IntConsumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Takes all the keys of one request or none of them, in the keys' order and under one deadline.
+ * Takes all the keys of one request or none of them, under one deadline. It asks for them all at once. If one is busy, it
+ * keeps those before that one, gives the later ones back, and waits. Then it goes on with twice as many each time.
  *
- * <p>Invariant: it waits for one key at a time, and every holder that it has gathered is either in its result or released.
+ * <p>Invariant: it waits for one key at a time, with none of the later ones that it has taken, so there is no deadlock.
+ * Every holder that it has gathered is either in its result or released.
  */
 public final class Acquisition {
+
+    /** The least time that a rival gets to give back a key that it has taken ahead of its turn. */
+    private static final long GRACE = MILLISECONDS.toNanos(50);
 
     private final CompletableFuture<Optional<DefaultLockHandle>> result = new CompletableFuture<>();
     private final LockEngine engine;
@@ -33,7 +43,8 @@ public final class Acquisition {
     private final List<Holder> granted = new ArrayList<>();
     private final String thread = Thread.currentThread().getName();
     private final long waitUntil;
-    private volatile @Nullable Waiter waiter;
+    private final long attemptTimeout;
+    private volatile List<Waiter> waiters = List.of();
 
     /** The calls that came before this one in its transaction, and whose locks it may share. */
     public interface EarlierCalls {
@@ -44,12 +55,14 @@ public final class Acquisition {
         Map<String, Holder> enterKept();
     }
 
-    Acquisition(LockEngine engine, LockRequest request, Scheduler scheduler, Telemetry telemetry) {
+    Acquisition(
+            LockEngine engine, LockRequest request, Duration attemptTimeout, Scheduler scheduler, Telemetry telemetry) {
         this.engine = engine;
         this.request = request;
         this.scheduler = scheduler;
         this.telemetry = telemetry;
         this.waitUntil = scheduler.now() + request.waitTime();
+        this.attemptTimeout = attemptTimeout.toNanos();
     }
 
     /**
@@ -64,7 +77,7 @@ public final class Acquisition {
         holders.putAll(entered);
         result.whenComplete((handle, failure) -> {
             if (failure != null) {
-                stopWaiter();
+                stopWaiters();
             }
             span.end(
                     failure == null
@@ -72,7 +85,7 @@ public final class Acquisition {
                             : failure instanceof CancellationException ? "cancelled" : "unavailable");
         });
         if (earlier == null) {
-            takeFrom(0);
+            takeAll();
         } else {
             takeAfter(earlier);
         }
@@ -90,7 +103,7 @@ public final class Acquisition {
         reached.thenAccept(inTime -> {
                     if (inTime) {
                         holders.putAll(earlier.enterKept());
-                        takeFrom(0);
+                        takeAll();
                     } else {
                         busy();
                     }
@@ -101,35 +114,90 @@ public final class Acquisition {
                 });
     }
 
-    private void takeFrom(int first) {
-        List<String> keys = request.keys();
-        int index = first;
-        while (index < keys.size() && holders.containsKey(keys.get(index))) {
-            index++;
-        }
-        if (index == keys.size()) {
+    private void takeAll() {
+        take(request.keys().stream().filter(key -> !holders.containsKey(key)).toList(), Integer.MAX_VALUE);
+    }
+
+    /** @param reach how many of the keys it may ask for at once */
+    private void take(List<String> keys, int reach) {
+        if (keys.isEmpty()) {
             finish();
             return;
         }
-        String key = keys.get(index);
-        int following = index + 1;
-        Waiter next = engine.newWaiter(key, request, thread, waitUntil);
-        next.whenEnded((holder, failure) -> {
-            if (failure != null) {
-                fail(failure);
-            } else if (holder.isEmpty()) {
+        int most = keys.size() == 1 ? 1 : Math.min(Math.min(reach, keys.size()), engine.keysAtOnce(request));
+        int count = 0;
+        while (most > 1 && count < most && !engine.isWanted(keys.get(count), request)) {
+            count++;
+        }
+        if (count > 1) {
+            tryAtOnce(keys, count);
+        } else {
+            waitForFirst(keys, waitUntil, reach);
+        }
+    }
+
+    private void waitForFirst(List<String> keys, long until, int nextReach) {
+        ask(keys.subList(0, 1), new Wait(until, waitUntil + attemptTimeout, false), kept -> {
+            if (kept == 0) {
                 busy();
             } else {
-                holders.put(key, holder.get());
-                granted.add(holder.get());
-                takeFrom(following);
+                take(keys.subList(1, keys.size()), nextReach);
             }
         });
-        waiter = next;
+    }
+
+    private void tryAtOnce(List<String> keys, int count) {
+        long askedAt = scheduler.now();
+        ask(keys.subList(0, count), new Wait(waitUntil, Math.min(waitUntil, askedAt) + attemptTimeout, true), kept -> {
+            List<String> rest = keys.subList(kept, keys.size());
+            long now = scheduler.now();
+            if (kept == count) {
+                take(rest, 2 * count);
+            } else if (granted.isEmpty() && now >= waitUntil) {
+                busy();
+            } else {
+                // Two rivals can each get a part. The one with the first key outwaits the other, even with no time to
+                // wait.
+                long patience = granted.isEmpty() ? 0 : Math.max(GRACE, 3 * (now - askedAt));
+                waitForFirst(rest, Math.max(waitUntil, Math.min(now + patience, waitUntil + attemptTimeout / 2)), 2);
+            }
+        });
+    }
+
+    /** Keeps the keys up to the first that it does not get. Unless that one has failed, it passes their number on. */
+    private void ask(List<String> keys, Wait terms, IntConsumer next) {
+        List<Waiter> asking = new ArrayList<>(keys.size());
+        keys.forEach(key -> asking.add(engine.newWaiter(key, request, thread, terms)));
+        AtomicInteger open = new AtomicInteger(asking.size());
+        for (Waiter waiter : asking) {
+            waiter.whenEnded((holder, failure) -> {
+                if (open.decrementAndGet() == 0) {
+                    keepInOrder(asking, next);
+                }
+            });
+        }
+        waiters = asking;
         if (result.isDone()) {
-            stopWaiter();
+            stopWaiters();
         } else {
-            engine.take(next);
+            asking.forEach(engine::take);
+        }
+    }
+
+    private void keepInOrder(List<Waiter> ended, IntConsumer next) {
+        int kept = 0;
+        for (Holder holder; kept < ended.size() && (holder = ended.get(kept).holder()) != null; kept++) {
+            holders.put(holder.key(), holder);
+            granted.add(holder);
+        }
+        for (Waiter later : ended.subList(kept, ended.size())) {
+            Optional.ofNullable(later.holder()).ifPresent(engine::release);
+        }
+        Throwable failure = kept < ended.size() ? ended.get(kept).failure() : null;
+        if (failure == null) {
+            next.accept(kept);
+        } else {
+            fail(failure);
         }
     }
 
@@ -157,7 +225,7 @@ public final class Acquisition {
         holders.values().removeAll(granted);
         granted.forEach(engine::release);
         granted.clear();
-        takeFrom(0);
+        takeAll();
     }
 
     private void busy() {
@@ -170,10 +238,7 @@ public final class Acquisition {
         result.completeExceptionally(failure);
     }
 
-    private void stopWaiter() {
-        Waiter current = waiter;
-        if (current != null) {
-            current.fail(new CancellationException());
-        }
+    private void stopWaiters() {
+        waiters.forEach(waiter -> waiter.fail(new CancellationException()));
     }
 }

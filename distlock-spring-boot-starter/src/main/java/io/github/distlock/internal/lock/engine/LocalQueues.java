@@ -41,6 +41,14 @@ final class LocalQueues {
         return queue == null;
     }
 
+    synchronized void joinIfEmpty(Waiter waiter) {
+        queues.putIfAbsent(waiter.id(), new Queue(waiter));
+    }
+
+    synchronized boolean has(LockId id) {
+        return queues.containsKey(id);
+    }
+
     /** False if the waiter was not behind the front. */
     synchronized boolean leaveFromBehind(Waiter waiter) {
         Queue queue = queues.get(waiter.id());

@@ -60,11 +60,20 @@ public final class LockEngine {
 
     /** The acquisition of all the request's keys, which has yet to be started. */
     public Acquisition acquisition(LockRequest request) {
-        return new Acquisition(this, request, scheduler, telemetry);
+        return new Acquisition(this, request, settings.attemptTimeout(), scheduler, telemetry);
     }
 
-    Waiter newWaiter(String key, LockRequest request, String thread, long waitUntil) {
-        return new Waiter(numbers.incrementAndGet(), new LockId(request.store(), key), request, thread, waitUntil);
+    Waiter newWaiter(String key, LockRequest request, String thread, Wait terms) {
+        return new Waiter(numbers.incrementAndGet(), new LockId(request.store(), key), request, thread, terms);
+    }
+
+    int keysAtOnce(LockRequest request) {
+        return stores.get(request.store()).keysAtOnce();
+    }
+
+    /** Whether a caller of this instance has the key or waits for it, as far as the local queues know. */
+    boolean isWanted(String key, LockRequest request) {
+        return queues.has(new LockId(request.store(), key));
     }
 
     /** Starts the waiter on its way. */
@@ -72,12 +81,16 @@ public final class LockEngine {
         waiters.put(waiter.number(), waiter);
         waiter.whenEnded((holder, failure) -> waiters.remove(waiter.number()));
         LockRequest request = waiter.request();
-        if (!request.queuesLocally() || scheduler.now() >= waiter.waitUntil() || queues.join(waiter)) {
+        Wait terms = waiter.terms();
+        if (terms.tentative() && request.queuesLocally()) {
+            queues.joinIfEmpty(waiter);
+        }
+        if (terms.tentative() || !request.queuesLocally() || scheduler.now() >= terms.until() || queues.join(waiter)) {
             ask(waiter);
             return;
         }
         // Asking at the end tells a busy lock from a store that is down.
-        Future<?> timeUp = scheduler.at(Timer.WAIT_TIME, waiter.waitUntil(), () -> {
+        Future<?> timeUp = scheduler.at(Timer.WAIT_TIME, terms.until(), () -> {
             if (queues.leaveFromBehind(waiter)) {
                 ask(waiter);
             }
@@ -93,22 +106,23 @@ public final class LockEngine {
 
     private void ask(Waiter waiter) {
         Owner owner = store(waiter.id()).newOwner(storedName(waiter.id()), waiter.request());
-        long deadline = waiter.waitUntil() + settings.attemptTimeout().toNanos();
-        owner.acquire(waiter.waitUntil(), deadline).whenComplete((grant, failure) -> {
-            if (failure == null && grant.isPresent()) {
-                granted(waiter, owner, grant.get());
-                return;
-            }
-            if (failure == null) {
-                waiter.end(Optional.empty());
-            } else {
-                waiter.fail(Futures.cause(failure));
-            }
-            if (queues.isFront(waiter)) {
-                // On the timer, or a store that fails at once would work through the whole queue on one stack.
-                scheduler.after(Timer.NEXT_WAITER, 0, () -> leaveFront(waiter));
-            }
-        });
+        Wait terms = waiter.terms();
+        owner.acquire(terms.tentative() ? scheduler.now() : terms.until(), terms.deadline())
+                .whenComplete((grant, failure) -> {
+                    if (failure == null && grant.isPresent()) {
+                        granted(waiter, owner, grant.get());
+                        return;
+                    }
+                    if (failure == null || (terms.tentative() && scheduler.now() < terms.until())) {
+                        waiter.end(Optional.empty());
+                    } else {
+                        waiter.fail(Futures.cause(failure));
+                    }
+                    if (queues.isFront(waiter)) {
+                        // On the timer, or a store that fails at once would work through the whole queue on one stack.
+                        scheduler.after(Timer.NEXT_WAITER, 0, () -> leaveFront(waiter));
+                    }
+                });
         waiter.enter(Waiter.State.ASKING, owner::withdraw);
     }
 

@@ -29,17 +29,17 @@ final class Waiter {
     private final LockId id;
     private final LockRequest request;
     private final String thread;
-    private final long waitUntil;
+    private final Wait terms;
     private State state = State.NEW;
     private Runnable exit = () -> {};
 
     /** @param number one that no other waiter of the engine has */
-    Waiter(long number, LockId id, LockRequest request, String thread, long waitUntil) {
+    Waiter(long number, LockId id, LockRequest request, String thread, Wait terms) {
         this.number = number;
         this.id = id;
         this.request = request;
         this.thread = thread;
-        this.waitUntil = waitUntil;
+        this.terms = terms;
     }
 
     long number() {
@@ -58,8 +58,8 @@ final class Waiter {
         return thread;
     }
 
-    long waitUntil() {
-        return waitUntil;
+    Wait terms() {
+        return terms;
     }
 
     /** The listener gets the holder, or empty if the lock stayed busy, or else the failure. */
@@ -70,6 +70,18 @@ final class Waiter {
     /** Whether it has ended, other than in a failure. */
     boolean isAnswered() {
         return outcome.isDone() && !outcome.isCompletedExceptionally();
+    }
+
+    /** Null unless it has ended with one. */
+    @Nullable
+    Holder holder() {
+        return isAnswered() ? outcome.join().orElse(null) : null;
+    }
+
+    /** Null unless it has ended in one. */
+    @Nullable
+    Throwable failure() {
+        return outcome.handle((holder, failure) -> failure).getNow(null);
     }
 
     /** False if it had already ended. */

@@ -17,6 +17,11 @@ public interface LockStore extends AutoCloseable {
     /** A new owner for the stored name. Nothing is sent yet. */
     Owner newOwner(String name, LockRequest request);
 
+    /** For how many keys one call may ask at the same time. */
+    default int keysAtOnce() {
+        return Integer.MAX_VALUE;
+    }
+
     /** As {@link Owner#renew} for owners of this store, in their order. */
     default List<CompletableFuture<OptionalLong>> renewAll(List<Owner> owners, long lease) {
         return owners.stream().map(owner -> owner.renew(lease)).toList();

@@ -72,6 +72,12 @@ public final class ZooKeeperLockStore implements LockStore {
         return request.minHold() > 0 ? Optional.of("minHoldTime") : Optional.empty();
     }
 
+    /** Each owner takes a thread while it asks. */
+    @Override
+    public int keysAtOnce() {
+        return 32;
+    }
+
     @Override
     public Owner newOwner(String name, LockRequest request) {
         return new ZooKeeperOwner(this, scheduler, path(name), request.shared());

@@ -99,7 +99,7 @@ class LeaseTest {
     private Lease lease(boolean renewed) {
         LockRequest request = new LockRequest("test", "redis", List.of("k"), LockType.EXCLUSIVE, 1, 0, 30, renewed, 0);
         return new Lease(
-                new Waiter(1, new LockId("redis", "k"), request, "main", 0),
+                new Waiter(1, new LockId("redis", "k"), request, "main", new Wait(0, 0, false)),
                 owner,
                 new Owner.Grant(1, 0, 0, 30),
                 clock);
