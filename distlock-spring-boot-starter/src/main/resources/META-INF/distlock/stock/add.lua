@@ -12,6 +12,5 @@ elseif loaded + ARGV[1] > tonumber(ARGV[2]) then
 end
 redis.call('SET', KEYS[2], 1, 'PX', ARGV[3])
 redis.call('HINCRBY', KEYS[1], 'loaded', ARGV[1])
-redis.call('HINCRBY', KEYS[1], 'units', ARGV[1])
-redis.call('HINCRBY', KEYS[1], 'version', 1)
+restock(KEYS[1], ARGV[1])
 return {'ADDED'}

@@ -5,7 +5,7 @@
 -- Reply: {the name of a DeductResult, or SHORT, OTHER_QUANTITY or GONE}
 local segment, quantity = KEYS[1], ARGV[1]
 if ARGV[6] and redis.call('EXISTS', segment) == 1 then
-  take_in(segment, 6)
+  take_in(segment, ARGV, 6)
 end
 local units = redis.call('HGET', segment, 'units')
 if not units then

@@ -13,8 +13,7 @@ redis.call('SET', KEYS[2], '-' .. quantity .. ':' .. ARGV[1], 'PX', ARGV[2])
 if quantity == '0' then
   return {'NOTHING'}
 end
-redis.call('HINCRBY', KEYS[1], 'units', quantity)
-redis.call('HINCRBY', KEYS[1], 'version', 1)
+restock(KEYS[1], quantity)
 if KEYS[3] and redis.call('HINCRBY', KEYS[3], ARGV[3], '-' .. quantity) <= 0 then
   redis.call('HDEL', KEYS[3], ARGV[3])
 end

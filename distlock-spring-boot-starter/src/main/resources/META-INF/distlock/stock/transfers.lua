@@ -1,9 +1,9 @@
--- Opens the scripts that take in transfers. From ARGV[first] on come pairs of a giver's index and the total that it
+-- Opens the scripts that take in transfers. From args[first] on come pairs of a giver's index and the total that it
 -- has sent here. Only what exceeds the total taken so far counts, so each unit arrives once.
-local function take_in(segment, first)
-  for i = first, #ARGV, 2 do
-    local field = 'in:' .. ARGV[i]
-    local sent, taken = ARGV[i + 1], redis.call('HGET', segment, field) or '0'
+local function take_in(segment, args, first)
+  for i = first, #args, 2 do
+    local field = 'in:' .. args[i]
+    local sent, taken = args[i + 1], redis.call('HGET', segment, field) or '0'
     -- Totals may pass 2^53, though their difference does not.
     local high = (tonumber(string.sub(sent, 1, -10)) or 0) - (tonumber(string.sub(taken, 1, -10)) or 0)
     local arrived = high * 1e9 + (string.sub(sent, -9) - string.sub(taken, -9))
@@ -13,3 +13,4 @@ local function take_in(segment, first)
     end
   end
 end
+

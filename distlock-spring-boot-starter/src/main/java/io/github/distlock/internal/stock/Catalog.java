@@ -48,7 +48,7 @@ final class Catalog {
      *
      * @param confirmed false if the replicas may lack it. It can then be counted, but not sold
      */
-    record Cached(Item item, Pulls pulls, Ceiling ceiling, boolean confirmed) {
+    record Cached(Item item, Pulls pulls, Estimate estimate, Ceiling ceiling, boolean confirmed) {
         boolean isSameGeneration(Cached other) {
             return item.generation().equals(other.item.generation());
         }
@@ -152,7 +152,12 @@ final class Catalog {
         }
         return cache.merge(
                 item.name(),
-                new Cached(item, new Pulls(item.segments().size()), new Ceiling(), confirmed),
+                new Cached(
+                        item,
+                        new Pulls(item.segments().size()),
+                        new Estimate(item.segments().size()),
+                        new Ceiling(),
+                        confirmed),
                 (known, read) -> known.isSameGeneration(read) && (known.confirmed() || !confirmed) ? known : read);
     }
 

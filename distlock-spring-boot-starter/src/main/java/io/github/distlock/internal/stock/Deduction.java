@@ -13,6 +13,7 @@ import io.github.distlock.stock.DeductResult;
 import io.github.distlock.stock.StockOrder;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.LockSupport;
@@ -27,13 +28,18 @@ import org.jspecify.annotations.Nullable;
 final class Deduction {
     /** How often an order relies on other threads' pulls, which may be too small for it, before it makes its own. */
     private static final int PATIENCE = 3;
+    /** How often it pulls by the estimate, before it has all the segments read. */
+    private static final int GUESSES = 2;
 
     private final Redis redis;
     private final Script deduct;
     private final Scheduler clock;
     private final Item item;
     private final Pulls pulls;
+    private final Estimate estimate;
     private final Ceiling ceiling;
+    private final Segments segments;
+    private final int home;
     private final StockOrder order;
     private final long deadline;
     private final List<String> keys;
@@ -52,7 +58,10 @@ final class Deduction {
         this.clock = clock;
         this.item = cached.item();
         this.pulls = cached.pulls();
+        this.estimate = cached.estimate();
         this.ceiling = cached.ceiling();
+        this.segments = new Segments(redis, cached, deadline);
+        this.home = item.home(order);
         this.order = order;
         this.deadline = deadline;
         this.keys = item.keysOf(order);
@@ -66,16 +75,16 @@ final class Deduction {
 
     DeductResult run() {
         for (int round = 0; ; round++) {
-            long pulled = pulls.ended();
+            long pulled = pulls.ended(home);
             boolean lacking = item.segments().size() == 1 || ceiling.isBelow(order.quantity(), clock.now());
             DeductResult result = askHome(List.of());
             if (result != null || lacking) {
                 return requireNonNullElse(result, DeductResult.SOLD_OUT);
             }
-            Lock pulling = pulls.lockOf(item.home(order));
+            Lock pulling = pulls.lockOf(home);
             pulling.lock();
             try {
-                if (round >= PATIENCE || pulls.ended() == pulled) {
+                if (round >= PATIENCE || pulls.ended(home) == pulled) {
                     return pull();
                 }
             } finally {
@@ -85,29 +94,71 @@ final class Deduction {
     }
 
     private DeductResult pull() {
-        Segments segments = new Segments(redis, item, deadline);
+        long halfTime = (clock.now() + deadline) / 2;
         try {
             for (int round = 1; ; round++) {
-                checkDeadline();
-                long restocks = ceiling.restocks();
-                long at = clock.now();
-                Scan scan = segments.scan(Durability.NONE);
-                if (scan.total() >= order.quantity()) {
-                    DeductResult result = askHome(segments.gather(scan, item.home(order), order.quantity()));
-                    if (result != null) {
-                        return result;
-                    }
-                    // Orders with different homes that take the same units from each other must fall out of step.
-                    LockSupport.parkNanos(
-                            ThreadLocalRandom.current().nextLong(MILLISECONDS.toNanos(Math.min(round, 20))));
-                } else if (scan.hadNoRestockUntil(segments.scan(deduct.durability()))) {
-                    ceiling.learn(scan.total(), at, restocks);
-                    return requireNonNullElse(askHome(List.of()), DeductResult.SOLD_OUT);
+                long scans = estimate.scans();
+                DeductResult result = pullByEstimate();
+                if (result == null) {
+                    result = pullByScan(round <= PATIENCE ? scans : -1, halfTime);
                 }
+                if (result != null) {
+                    return result;
+                }
+                // Orders with different homes that take the same units from each other must fall out of step.
+                LockSupport.parkNanos(ThreadLocalRandom.current().nextLong(MILLISECONDS.toNanos(Math.min(round, 20))));
             }
         } finally {
-            pulls.countEnd();
+            pulls.countEnd(home);
         }
+    }
+
+    private @Nullable DeductResult pullByEstimate() {
+        DeductResult result = null;
+        for (int guess = 0; guess < GUESSES && result == null; guess++) {
+            Map<Integer, Long> wanted = estimate.reserve(home, order.quantity());
+            if (wanted.isEmpty()) {
+                break;
+            }
+            result = askHome(segments.send(wanted, home));
+        }
+        return result;
+    }
+
+    /** @param scansBefore if another thread has read the segments since, this round leaves it at that */
+    private @Nullable DeductResult pullByScan(long scansBefore, long halfTime) {
+        Scan scan = null;
+        boolean soldOut;
+        pulls.scanning().lock();
+        try {
+            checkDeadline();
+            soldOut = ceiling.isBelow(order.quantity(), clock.now());
+            if (!soldOut && (scansBefore < 0 || estimate.scans() == scansBefore)) {
+                long restocks = ceiling.restocks();
+                long at = clock.now();
+                scan = segments.scan(Durability.NONE);
+                soldOut = scan.total() < order.quantity() && isShort(scan, restocks, at, halfTime);
+            }
+        } finally {
+            pulls.scanning().unlock();
+        }
+        if (soldOut) {
+            return requireNonNullElse(askHome(List.of()), DeductResult.SOLD_OUT);
+        }
+        return scan != null && scan.total() >= order.quantity()
+                ? askHome(segments.gather(scan, home, order.quantity()))
+                : null;
+    }
+
+    /**
+     * Reads the segments again, to rule out that refunds have made up the difference behind the first scan. Where they keep
+     * that open for half the call's time, two short scans are enough.
+     */
+    private boolean isShort(Scan scan, long restocks, long at, long halfTime) {
+        Scan later = segments.scan(deduct.durability());
+        long most = scan.mostLeftBefore(later);
+        ceiling.learn(most, at, restocks);
+        return (at < halfTime ? most : later.total()) < order.quantity();
     }
 
     /** Null if the home has too few units. */
@@ -124,6 +175,10 @@ final class Deduction {
             case "OTHER_QUANTITY" ->
                 throw new IllegalArgumentException("The order '" + order.orderId()
                         + "' was deducted with another quantity than " + order.quantity());
+            case "DEDUCTED" -> {
+                estimate.noteSale(home, order.quantity());
+                yield DeductResult.DEDUCTED;
+            }
             default -> DeductResult.valueOf(verdict);
         };
     }

@@ -21,9 +21,9 @@ public final class DefaultStockTemplate implements StockTemplate {
     private static final long MAX_UNITS = 1_000_000_000_000_000L;
 
     private static final Duration ADD_RECEIPT = Duration.ofHours(1);
-    private static final Script DEDUCT = Script.load("stock/transfers", "stock/deduct");
-    private static final Script REFUND = Script.load("stock/refund");
-    private static final Script ADD = Script.load("stock/add");
+    private static final Script DEDUCT = Script.batched("stock/transfers", "stock/deduct");
+    private static final Script REFUND = Script.load("stock/restock", "stock/refund");
+    private static final Script ADD = Script.load("stock/restock", "stock/add");
 
     private final Redis redis;
     private final Durability durability;
@@ -98,7 +98,7 @@ public final class DefaultStockTemplate implements StockTemplate {
                                 name,
                                 false,
                                 deadline,
-                                cached -> new Segments(redis, cached.item(), deadline).scan(Durability.NONE))
+                                cached -> new Segments(redis, cached, deadline).scan(Durability.NONE))
                         .total());
     }
 

@@ -4,7 +4,6 @@ import io.github.distlock.internal.redis.Reply;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.IntStream;
 
 /**
  * An item's segments, each read at its own moment.
@@ -42,12 +41,20 @@ final class Scan {
     }
 
     /**
-     * If so, balances only fell in between, and at some moment no more than this scan's total was left. A failover that
-     * forgets an unconfirmed sale is a restock too, though it raises no version.
+     * The most units that were left at the moment between the two scans. That is this one's total, plus what was put in
+     * after a segment was read. A failover that forgets an unconfirmed sale brings units back too, though it raises no
+     * version, and then the later total shows them.
      */
-    boolean hadNoRestockUntil(Scan later) {
-        return later.total() <= total()
-                && IntStream.range(0, size()).allMatch(i -> field(i, "version") == later.field(i, "version"));
+    long mostLeftBefore(Scan later) {
+        long given = later.field(0, "loaded");
+        long most = total();
+        for (int i = 0; i < size() && most < given; i++) {
+            long restocked = later.field(i, "restocked") - field(i, "restocked");
+            boolean counted = later.field(i, "version") - field(i, "version")
+                    == later.field(i, "restocks") - field(i, "restocks");
+            most += counted && restocked >= 0 ? Math.min(restocked, given) : given;
+        }
+        return Math.max(later.total(), Math.min(most, given));
     }
 
     private long field(int segment, String name) {

@@ -7,8 +7,12 @@ import io.github.distlock.internal.redis.Reply;
 import io.github.distlock.internal.redis.Script;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.HashMap;
+import java.util.Iterator;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.IntToLongFunction;
 import java.util.stream.IntStream;
 
 /**
@@ -18,55 +22,75 @@ import java.util.stream.IntStream;
  * holds even where the other stock calls do not wait. A failover that forgets the taker's half leaves the units in transit.
  */
 final class Segments {
-    private static final Script READ = Script.load("stock/segment-read");
+    private static final Script READ = Script.batched("stock/segment-read");
     private static final Script GIVE = Script.load("stock/give").with(Durability.WRITE);
     private static final Script TAKE = Script.load("stock/transfers", "stock/take");
 
     private final Redis redis;
     private final Item item;
+    private final Estimate estimate;
     private final long deadline;
 
-    Segments(Redis redis, Item item, long deadline) {
+    Segments(Redis redis, Catalog.Cached cached, long deadline) {
         this.redis = redis;
-        this.item = item;
+        this.item = cached.item();
+        this.estimate = cached.estimate();
         this.deadline = deadline;
+    }
+
+    /**
+     * What the richest segments should give for the home to get the units that it lacks. Each gives at least half of what
+     * it has, so that pulls stay rare.
+     */
+    static Map<Integer, Long> plan(int segments, IntToLongFunction units, int home, long lacking) {
+        Map<Integer, Long> wanted = new HashMap<>();
+        Iterator<Integer> richest = IntStream.range(0, segments)
+                .filter(i -> i != home && units.applyAsLong(i) > 0)
+                .boxed()
+                .sorted(Comparator.comparingLong(i -> -units.applyAsLong(i)))
+                .iterator();
+        for (long rest = lacking; rest > 0 && richest.hasNext(); ) {
+            int giver = richest.next();
+            long has = units.applyAsLong(giver);
+            long amount = Math.min(has, Math.max(rest, has / 2));
+            wanted.put(giver, amount);
+            rest -= amount;
+        }
+        return wanted;
     }
 
     Scan scan(Durability durability) {
         Script read = READ.with(durability);
-        return new Scan(Futures.awaitHarmless(Futures.all(item.segments().stream()
+        Scan scan = new Scan(Futures.awaitHarmless(Futures.all(item.segments().stream()
                 .map(segment -> redis.repeatable(read, List.of(segment), List.of(), deadline))
                 .toList())));
+        estimate.learn(scan);
+        return scan;
     }
 
-    /**
-     * Has the richest segments give until the home would have the quantity. Each gives at least half of what it has,
-     * so that pulls stay rare.
-     *
-     * @return the transfers, for the home to take in
-     */
+    /** As {@link #send}, until the home would have the quantity. It counts the units that are on their way there. */
     List<String> gather(Scan scan, int home, long quantity) {
         long lacking = quantity
                 - scan.units(home)
                 - IntStream.range(0, scan.size())
                         .mapToLong(giver -> scan.inTransit(giver, home))
                         .sum();
-        List<CompletableFuture<List<String>>> transfers = new ArrayList<>();
-        for (int giver : IntStream.range(0, scan.size())
-                .filter(i -> i != home)
-                .boxed()
-                .sorted(Comparator.comparingLong(i -> -scan.units(i)))
-                .toList()) {
-            long wanted = lacking > 0 ? Math.min(scan.units(giver), Math.max(lacking, scan.units(giver) / 2)) : 0;
-            if (wanted > 0 || scan.inTransit(giver, home) > 0) {
-                transfers.add(give(giver, home, wanted));
-                lacking -= wanted;
-            }
-        }
-        if (lacking > 0) {
+        Map<Integer, Long> wanted = plan(scan.size(), scan::units, home, lacking);
+        if (wanted.values().stream().mapToLong(Long::longValue).sum() < lacking) {
             finishOthersTransfers(scan, home);
         }
-        return Futures.awaitHarmless(Futures.all(transfers)).stream()
+        IntStream.range(0, scan.size())
+                .filter(giver -> scan.inTransit(giver, home) > 0)
+                .forEach(giver -> wanted.putIfAbsent(giver, 0L));
+        return send(wanted, home);
+    }
+
+    /** Has each giver send so many units, if it has them. Returns the transfers, for the home to take in. */
+    List<String> send(Map<Integer, Long> wanted, int home) {
+        return Futures.awaitHarmless(Futures.all(wanted.entrySet().stream()
+                        .map(giver -> give(giver.getKey(), home, giver.getValue()))
+                        .toList()))
+                .stream()
                 .flatMap(List::stream)
                 .toList();
     }
@@ -88,6 +112,12 @@ final class Segments {
 
     private CompletableFuture<List<String>> give(int giver, int taker, long units) {
         return redis.repeatable(GIVE, List.of(item.segments().get(giver)), List.of(taker, units), deadline)
-                .thenApply(total -> total.size() == 0 ? List.of() : List.of(Integer.toString(giver), total.text(0)));
+                .thenApply(reply -> {
+                    if (reply.size() == 0) {
+                        return List.of();
+                    }
+                    estimate.noteTransfer(giver, taker, reply.number(1), reply.number(2));
+                    return List.of(Integer.toString(giver), reply.text(0));
+                });
     }
 }

@@ -5,18 +5,34 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.github.distlock.internal.redis.Reply;
 import java.util.List;
+import java.util.stream.Stream;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 class ScanTest {
+    /** The first scan found 2 of the 100 units that the item was given. */
     @ParameterizedTest
-    @CsvSource({"2, 1, true", "1, 1, true", "2, 2, false", "3, 1, false"})
-    void aNewVersionIsARestockAndSoAreUnitsThatAFailoverBringsBack(long units, long version, boolean none) {
-        assertThat(scan(2, 1).hadNoRestockUntil(scan(units, version))).isEqualTo(none);
+    @CsvSource({
+        "nothing changed, 2, 1, 0, 0, 2",
+        "a sale, 1, 1, 0, 0, 2",
+        "a refund by the first release, 2, 2, 0, 0, 100",
+        "units that a failover brought back, 3, 1, 0, 0, 3",
+        "two refunds whose units were sold again, 1, 3, 2, 5, 7",
+        "one of two refunds was counted, 1, 3, 1, 5, 100",
+        "more came back than the item ever had, 1, 3, 2, 9223372036854775807, 100"
+    })
+    void theUnitsLeftBetweenTwoScansAreAtMostTheFirstTotalAndWhatCameBack(
+            String meanwhile, long units, long version, long restocks, long restocked, long most) {
+        assertThat(scan(2, 1, 0, 0).mostLeftBefore(scan(units, version, restocks, restocked)))
+                .as(meanwhile)
+                .isEqualTo(most);
     }
 
-    private static Scan scan(long units, long version) {
-        List<?> fields = List.of("units".getBytes(UTF_8), units, "version".getBytes(UTF_8), version);
+    private static Scan scan(long units, long version, long restocks, long restocked) {
+        List<?> fields = Stream.of(
+                        "units", units, "version", version, "restocks", restocks, "restocked", restocked, "loaded", 100)
+                .map(field -> field.toString().getBytes(UTF_8))
+                .toList();
         return new Scan(List.of(new Reply(fields, true, false)));
     }
 }
