@@ -1,6 +1,5 @@
 package io.github.distlock.internal.idempotency;
 
-import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
@@ -91,19 +90,20 @@ final class Attempt {
 
     private void end(boolean committed) {
         Records.Entry result = outcome;
-        try {
-            if (result == null || !committed) {
-                // A claim that stays behind holds nobody up: only the lock does.
-                write(new Records.Entry(Records.State.NONE, fingerprint));
-            } else {
-                Futures.await(write(result));
-            }
-        } catch (DistlockException e) {
-            log.warn("The result of " + method + " is not stored yet, so its key stays taken: " + e.getMessage());
-            storeLater(requireNonNull(result), scheduler.now() + ttl.toNanos());
+        if (result == null || !committed) {
+            // A claim that stays behind holds nobody up: only the lock does.
+            write(new Records.Entry(Records.State.NONE, fingerprint));
+            lock.close();
             return;
         }
-        lock.close();
+        try {
+            Futures.await(write(result));
+            // From here on the record answers every repeat, so nobody has to wait for the release.
+            lock.closeAsync();
+        } catch (DistlockException e) {
+            log.warn("The result of " + method + " is not stored yet, so its key stays taken: " + e.getMessage());
+            storeLater(result, scheduler.now() + ttl.toNanos());
+        }
     }
 
     private void storeLater(Records.Entry result, long expiry) {
@@ -112,7 +112,7 @@ final class Attempt {
                 RETRY,
                 () -> write(result).whenComplete((earlier, failure) -> {
                     if (failure == null || scheduler.now() >= expiry) {
-                        scheduler.offload(lock::close);
+                        lock.closeAsync();
                     } else if (!records.isClosed()) {
                         storeLater(result, expiry);
                     }

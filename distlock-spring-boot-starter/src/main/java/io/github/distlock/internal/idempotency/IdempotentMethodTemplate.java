@@ -9,6 +9,7 @@ import io.github.distlock.internal.Futures;
 import io.github.distlock.internal.Scheduler;
 import io.github.distlock.internal.Timer;
 import io.github.distlock.internal.lock.caller.BlockingLocks;
+import io.github.distlock.internal.lock.caller.LockedCall;
 import io.github.distlock.internal.lock.engine.DefaultLockHandle;
 import io.github.distlock.internal.lock.engine.LockEngine;
 import io.github.distlock.internal.lock.transaction.Transactions;
@@ -93,26 +94,44 @@ public final class IdempotentMethodTemplate implements MethodTemplate<Idempotent
         }
     }
 
+    /** The record is read while the lock is asked for, so that neither a first call nor a repeat waits for the other step. */
     private Found find(IdempotentSpec spec, String record, String fingerprint, long waitUntil) {
-        Records.Entry entry = Futures.awaitHarmless(records.read(record));
-        for (int round = 0; round < (spec.waitTime().isZero() ? 1 : 2) && !entry.isCompleted(); round++) {
-            LockOptions options = LockOptions.key("idempotent:" + Digests.of(List.of(record)))
-                    .store("redis")
-                    .waitTime(Duration.ofNanos(round == 0 ? 0 : Math.max(0, waitUntil - scheduler.now())));
-            DefaultLockHandle lock =
-                    locks.tryAcquire(engine.request(options, spec.method())).orElse(null);
-            if (lock != null) {
-                Attempt attempt = new Attempt(records, scheduler, spec, record, fingerprint, lock);
-                entry = attempt.claim();
-                if (entry.state() == Records.State.NONE) {
-                    return new Found(entry, attempt);
-                }
-            } else {
-                // A running entry counts only while its lock is held; a crashed attempt leaves one behind.
-                entry = Futures.awaitHarmless(records.read(record));
-                spec.answers().checkSameRequest(entry, fingerprint);
+        CompletableFuture<Records.Entry> reading = records.read(record);
+        LockedCall locking = startLocking(spec, record, 0);
+        Records.Entry entry = null;
+        try {
+            entry = Futures.awaitHarmless(reading);
+        } finally {
+            if (entry == null || entry.isCompleted()) {
+                locking.abandon();
             }
         }
-        return new Found(entry, null);
+        Found found = entry.isCompleted() ? new Found(entry, null) : claim(spec, record, fingerprint, locking);
+        if (found.claimed() != null
+                || found.entry().isCompleted()
+                || spec.waitTime().isZero()) {
+            return found;
+        }
+        return claim(spec, record, fingerprint, startLocking(spec, record, Math.max(0, waitUntil - scheduler.now())));
+    }
+
+    private LockedCall startLocking(IdempotentSpec spec, String record, long waitTime) {
+        LockOptions options = LockOptions.key("idempotent:" + Digests.of(List.of(record)))
+                .store("redis")
+                .waitTime(Duration.ofNanos(waitTime));
+        return locks.start(engine.request(options, spec.method()));
+    }
+
+    private Found claim(IdempotentSpec spec, String record, String fingerprint, LockedCall locking) {
+        DefaultLockHandle lock = BlockingLocks.await(locking).orElse(null);
+        if (lock == null) {
+            // A running entry counts only while its lock is held; a crashed attempt leaves one behind.
+            Records.Entry entry = Futures.awaitHarmless(records.read(record));
+            spec.answers().checkSameRequest(entry, fingerprint);
+            return new Found(entry, null);
+        }
+        Attempt attempt = new Attempt(records, scheduler, spec, record, fingerprint, lock);
+        Records.Entry earlier = attempt.claim();
+        return new Found(earlier, earlier.state() == Records.State.NONE ? attempt : null);
     }
 }

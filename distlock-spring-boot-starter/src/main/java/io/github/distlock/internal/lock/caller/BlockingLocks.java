@@ -72,10 +72,16 @@ public final class BlockingLocks {
 
     /** Waits for a handle that belongs to no thread and no transaction. Empty means busy. */
     public Optional<DefaultLockHandle> tryAcquire(LockRequest request) {
-        return await(new LockedCall(engine, request, Map.of(), null));
+        return await(start(request));
     }
 
-    private static Optional<DefaultLockHandle> await(LockedCall call) {
+    /** The first half of {@link #tryAcquire}. The caller goes on to {@link #await} the call, or abandons it. */
+    public LockedCall start(LockRequest request) {
+        return new LockedCall(engine, request, Map.of(), null);
+    }
+
+    /** Empty means busy. */
+    public static Optional<DefaultLockHandle> await(LockedCall call) {
         try {
             // A fast grant must not hide an interrupt that was already there.
             if (Thread.currentThread().isInterrupted() && !call.hasReentered()) {
