@@ -3,6 +3,7 @@ package io.github.distlock.internal.lua;
 import io.github.distlock.DistlockException;
 import io.github.distlock.OutcomeUnknownException;
 import io.github.distlock.StoreUnavailableException;
+import io.github.distlock.internal.CallbackPool;
 import io.github.distlock.internal.CallersFuture;
 import io.github.distlock.internal.Digests;
 import io.github.distlock.internal.Futures;
@@ -31,6 +32,7 @@ public final class ScriptRunner {
     private final LuaSettings settings;
     private final Scheduler scheduler;
     private final Telemetry telemetry;
+    private final CallbackPool callbacks;
     private final ConcurrentLruCache<UserScript.Form, UserScript> scripts;
     private volatile boolean checksSyntax = true;
 
@@ -49,6 +51,7 @@ public final class ScriptRunner {
         this.settings = settings;
         this.scheduler = scheduler;
         this.telemetry = telemetry;
+        this.callbacks = new CallbackPool(scheduler);
         this.scripts = new ConcurrentLruCache<>(CACHED, form -> new UserScript(form, settings, resources));
     }
 
@@ -59,9 +62,7 @@ public final class ScriptRunner {
 
     @SuppressWarnings("unchecked")
     <T> CompletableFuture<@Nullable T> executeAsync(Request request) {
-        return CallersFuture.of(send(request)
-                .whenCompleteAsync((reply, failure) -> {}, scheduler::offload)
-                .thenApply(reply -> (T) read(request, reply)));
+        return CallersFuture.of(callbacks.deliver(send(request)).thenApply(reply -> (T) read(request, reply)));
     }
 
     UserScript script(UserScript.Form form) {

@@ -3,6 +3,7 @@ package io.github.distlock.internal.lock.caller;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
 import io.github.distlock.DistlockException;
+import io.github.distlock.internal.CallbackPool;
 import io.github.distlock.internal.CallersFuture;
 import io.github.distlock.internal.Futures;
 import io.github.distlock.internal.Scheduler;
@@ -17,12 +18,12 @@ import org.jspecify.annotations.Nullable;
 public final class FutureLocks {
 
     private final BlockingLocks locks;
-    private final Scheduler scheduler;
+    private final CallbackPool callbacks;
     private final LateWork lateWork;
 
     public FutureLocks(BlockingLocks locks, Scheduler scheduler) {
         this.locks = locks;
-        this.scheduler = scheduler;
+        this.callbacks = new CallbackPool(scheduler);
         this.lateWork = new LateWork(scheduler);
     }
 
@@ -74,7 +75,7 @@ public final class FutureLocks {
         work.whenComplete((value, thrown) -> {
             Throwable failure = thrown == null ? null : Futures.cause(thrown);
             body.ended().accept(failure);
-            scheduler.offloaded(call.finish(failure)).thenAccept(ending -> {
+            callbacks.deliver(call.finish(failure)).thenAccept(ending -> {
                 if (ending == null) {
                     own.complete(value);
                 } else {

@@ -1,5 +1,6 @@
 package io.github.distlock.internal.lock.caller;
 
+import io.github.distlock.internal.CallbackPool;
 import io.github.distlock.internal.Scheduler;
 import io.github.distlock.internal.lock.engine.DefaultLockHandle;
 import io.github.distlock.internal.lock.engine.LockEngine;
@@ -26,14 +27,14 @@ import reactor.util.context.ContextView;
 public final class ReactiveLocks {
 
     private final LockEngine engine;
-    private final Scheduler scheduler;
+    private final CallbackPool callbacks;
     /** Null without spring-tx. */
     private final @Nullable ReactiveTransactions transactions;
 
     /** @param endTimeout how long a transaction may keep its locks when Spring does not report its end */
     public ReactiveLocks(LockEngine engine, Scheduler scheduler, Duration endTimeout) {
         this.engine = engine;
-        this.scheduler = scheduler;
+        this.callbacks = new CallbackPool(scheduler);
         this.transactions = ClassUtils.isPresent(
                         "org.springframework.transaction.reactive.TransactionContext",
                         ReactiveLocks.class.getClassLoader())
@@ -67,7 +68,7 @@ public final class ReactiveLocks {
         }
 
         Flux<Object> run() {
-            return Mono.fromFuture(scheduler.offloaded(call.acquisition()), true)
+            return Mono.fromFuture(callbacks.deliver(call.acquisition()), true)
                     .onErrorComplete(CancellationException.class)
                     .flatMapMany(handle -> handle.isPresent()
                             ? guarded(handle.get())
@@ -100,7 +101,7 @@ public final class ReactiveLocks {
 
         private Mono<Object> finish(@Nullable Throwable failure) {
             body.ended().accept(failure);
-            return Mono.fromFuture(scheduler.offloaded(call.finish(failure)), true)
+            return Mono.fromFuture(callbacks.deliver(call.finish(failure)), true)
                     .flatMap(Mono::error);
         }
 

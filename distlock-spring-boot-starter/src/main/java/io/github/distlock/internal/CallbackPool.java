@@ -1,0 +1,97 @@
+package io.github.distlock.internal;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Runs what the application has attached to our futures on a bounded number of threads. Renewals, releases and loss
+ * signals never go through one, so callbacks that block hold up only other callbacks.
+ */
+public final class CallbackPool {
+
+    private static final int THREADS = 64;
+    /** If no callback has started for this long, one more gets a thread. The others may all be waiting for it. */
+    private static final long STALL = MILLISECONDS.toNanos(250);
+
+    private static final ThreadLocal<Boolean> IN_CALLBACK = ThreadLocal.withInitial(() -> false);
+
+    private final Scheduler scheduler;
+    private final Line outer = new Line();
+    /** For calls that a callback makes, since it may wait for them. */
+    private final Line inner = new Line();
+
+    public CallbackPool(Scheduler scheduler) {
+        this.scheduler = scheduler;
+    }
+
+    /** The same outcome, but on a thread where the application's code may block. */
+    public <T extends @Nullable Object> CompletableFuture<T> deliver(CompletableFuture<T> future) {
+        return future.isDone()
+                ? future
+                : future.whenCompleteAsync((value, failure) -> {}, IN_CALLBACK.get() ? inner : outer);
+    }
+
+    private final class Line implements Executor {
+
+        private final Deque<Runnable> queue = new ArrayDeque<>();
+        private int threads;
+        private long started;
+        private boolean watching;
+
+        @Override
+        public void execute(Runnable callback) {
+            synchronized (this) {
+                if (threads == THREADS) {
+                    queue.add(callback);
+                    watch();
+                    return;
+                }
+                threads++;
+            }
+            scheduler.offload(() -> {
+                for (Runnable next = callback; next != null; next = next()) {
+                    run(next);
+                }
+            });
+        }
+
+        private synchronized @Nullable Runnable next() {
+            started++;
+            if (queue.isEmpty()) {
+                threads--;
+            }
+            return queue.poll();
+        }
+
+        private synchronized void watch() {
+            if (!watching && !queue.isEmpty()) {
+                watching = true;
+                long before = started;
+                scheduler.after(Timer.STALLED_CALLBACKS, STALL, () -> relieve(before));
+            }
+        }
+
+        /** What the running callbacks wait for was queued after them, so it takes the newest. */
+        private synchronized void relieve(long startedBefore) {
+            Runnable newest = started == startedBefore ? queue.pollLast() : null;
+            if (newest != null) {
+                scheduler.offload(() -> run(newest));
+            }
+            watching = false;
+            watch();
+        }
+
+        /** A future's completion throws nothing. An interrupt that one callback leaves must not reach the next. */
+        private static void run(Runnable callback) {
+            IN_CALLBACK.set(true);
+            callback.run();
+            IN_CALLBACK.remove();
+            Thread.interrupted();
+        }
+    }
+}
