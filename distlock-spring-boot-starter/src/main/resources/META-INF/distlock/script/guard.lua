@@ -1,6 +1,5 @@
 -- The `redis` that a user's script sees: it counts steps, lets reads through, journals writes and holds messages back.
-local inverses, resp = {}, 2
-local journal, undo, messages, error_line
+local resp, journal, error_line = 2
 local wrote -- whether the server has accepted a command that may write
 local read_key, read_value -- the latest GET, until anything is written
 
@@ -11,47 +10,57 @@ local function attempt(...)
   end
   local name, key = ...
   name = string.upper(name or '?')
-  if name == 'GET' then
+
+  if command [[GET]] then
     read_key, read_value = key, redis.pcall(...)
     return read_value
-  elseif key == read_key and type(read_value) == 'string' and not __read_only
+  end
+
+  if key == read_key and type(read_value) == 'string' and not __read_only
     and (name == 'DECRBY' or name == 'INCRBY' or name == 'DECR' or name == 'INCR') then
     -- Check a counter, then move it: the hottest script of all has read its own inverse.
     inverses[#inverses + 1], read_value = {'SET', key, read_value, 'KEEPTTL'}, nil
     local reply = redis.pcall(...)
     wrote = wrote or type(reply) == 'number'
     return reply
-  elseif string.find(' MGET EXISTS TYPE TTL PTTL STRLEN GETRANGE GETBIT BITCOUNT HGET HMGET HGETALL HEXISTS HLEN HKEYS \
-    HVALS SISMEMBER SMISMEMBER SMEMBERS SCARD SRANDMEMBER ZSCORE ZCARD ZCOUNT ZRANK ZREVRANK ZRANGE ZREVRANGE LLEN \
-    ZRANGEBYSCORE ZREVRANGEBYSCORE LINDEX LRANGE XLEN XRANGE XREVRANGE XINFO TIME PING ECHO INFO OBJECT PUBSUB ',
-    ' ' .. name .. ' ', 1, true) then
+  end
+
+  if command [[MGET EXISTS TYPE TTL PTTL STRLEN GETRANGE GETBIT BITCOUNT HGET HMGET HGETALL HEXISTS HLEN HKEYS HVALS HSCAN
+    SISMEMBER SMISMEMBER SMEMBERS SCARD SRANDMEMBER SSCAN ZSCORE ZMSCORE ZCARD ZCOUNT ZRANK ZREVRANK ZRANGE ZREVRANGE ZSCAN
+    ZRANGEBYSCORE ZREVRANGEBYSCORE ZRANGEBYLEX LLEN LINDEX LRANGE LPOS TIME PING ECHO INFO OBJECT PUBSUB]] then
     return redis.pcall(...)
-  elseif name == 'PUBLISH' or name == 'SPUBLISH' then
+  end
+
+  if command [[XLEN XRANGE XREVRANGE XREAD XINFO XPENDING]] then
+    if not held then
+      return redis.pcall(...)
+    end
+  end
+
+  if command [[PUBLISH SPUBLISH]] then
     if __read_only or select('#', ...) ~= 3 or not pcall(table.concat, {key or false, select(3, ...) or false}) then
       return {err = name .. (__read_only and ' is refused in a readOnly call' or ' needs a channel and a message')}
     elseif redis.acl_check_cmd and not redis.acl_check_cmd(...) then
       return {err = 'NOPERM this user may not ' .. name .. ' to that channel'}
     end
-    messages = messages or {}
-    messages[#messages + 1] = {...}
+    local message = select(3, ...)
+    hold(true, function()
+      redis.pcall(name, key, message)
+    end)
     return 0
   end
-  read_value = nil
-  if not journal then
-    journal, undo = open_journal(inverses)
-  end
+
+  local args = {...}
+  read_value, journal = nil, journal or open_journal()
   redis.setresp(2)
-  local ok, after = pcall(journal, name, {...}, resp)
+  local ok, after = pcall(journal, name, args, resp)
   redis.setresp(resp)
   if not ok then
     return {err = after}
   end
-  local reply = redis.pcall(...)
+  local reply = redis.pcall(unpack(args, 1, select('#', ...)))
   if type(reply) ~= 'table' or not reply.err then
-    wrote = true
-    if type(after) == 'function' then
-      after(reply)
-    end
+    wrote, reply = true, after and after(reply) or reply
   end
   return reply
 end
@@ -81,3 +90,4 @@ local api = {
   end,
 }
 setmetatable(api, api)
+

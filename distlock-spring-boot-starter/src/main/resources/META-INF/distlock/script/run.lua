@@ -6,6 +6,7 @@
 --        status stands for what a reply cannot carry: nil, true, false, 'number <n>', 'error', or 'map' to open an
 --        array of names and values.
 local receipt, life, digest
+
 if __receipts then
   receipt, life, digest = table.remove(KEYS), table.remove(ARGV), table.remove(ARGV)
   local first = redis.call('GET', receipt)
@@ -99,7 +100,13 @@ local undone = false
 if reply[1] == 1 then
   if inverses then
     redis.setresp(2)
-    local refusal = (undo or select(2, open_journal(inverses)))()
+    local refusal
+    for _, commands in ipairs({inverses, expiries}) do
+      for i = #commands, 1, -1 do
+        local answer = redis.pcall(unpack(commands[i]))
+        refusal = refusal or (type(answer) == 'table' and answer.err)
+      end
+    end
     undone = not (refusal and wrote) -- A server that refused every write refuses their inverses too.
     reply[2] = undone and reply[2] or reply[2] .. '; then its undo failed: ' .. refusal
   end
@@ -113,12 +120,18 @@ if reply[1] == 1 then
     end
   end
 end
-if receipt and not undone then
-  redis.call('SET', receipt, cmsgpack.pack(digest, reply), 'PX', life)
+
+if __receipts then
+  if not undone then
+    redis.call('SET', receipt, cmsgpack.pack(digest, reply), 'PX', life)
+  end
 end
-if messages and reply[1] == 0 then -- After the receipt, since a call whose receipt is refused is sent again.
-  for _, message in ipairs(messages) do
-    redis.pcall(unpack(message))
+
+if held and reply[1] == 0 then -- After the receipt, since a call whose receipt is refused is sent again.
+  for _, steps in pairs(held) do
+    for _, step in ipairs(steps) do
+      step()
+    end
   end
 end
 return reply

@@ -36,13 +36,12 @@ final class ReplicaSuite {
     }
 
     void run() {
-        try (Sentinels redis = new Sentinels()) {
-            Calls.loadCounter(redis.master());
-            List<Contestant> busy = contestants(redis, 64);
-            busy.forEach(contestant -> Round.run(contestant, ofSeconds(5)));
-            bench.compare("Two replicas, 1 thread", contestants(redis, 1).toArray(Contestant[]::new));
-            bench.compare("Two replicas, 64 threads", busy.toArray(Contestant[]::new));
-        }
+        Sentinels redis = bench.closing(new Sentinels());
+        Calls.loadCounter(redis.master());
+        List<Contestant> busy = contestants(redis, 64);
+        busy.forEach(contestant -> Round.run(contestant, ofSeconds(5)));
+        bench.compare("Two replicas, 1 thread", contestants(redis, 1).toArray(Contestant[]::new));
+        bench.compare("Two replicas, 64 threads", busy.toArray(Contestant[]::new));
         bench.report.table(
                 "Promoting a replica that lags", "min-replicas", "delay each way, ms", "acknowledged", "forgotten");
         for (String minReplicas : List.of("", "1")) {

@@ -33,6 +33,16 @@ final class LuaText {
         return lineAt(text.length());
     }
 
+    /** The number of its tokens. */
+    int size() {
+        return tokens.size();
+    }
+
+    /** Blank beyond the last token. */
+    String word(int index) {
+        return index < tokens.size() ? tokens.get(index).text() : "";
+    }
+
     boolean mentions(String word) {
         return tokens.stream().anyMatch(token -> token.text().equals(word));
     }
@@ -106,7 +116,7 @@ final class LuaText {
     }
 
     /** Whether the tokens from this index on are these, each a choice of texts. */
-    private boolean is(int index, String... choices) {
+    boolean is(int index, String... choices) {
         for (int i = 0; i < choices.length; i++) {
             if (index < 0
                     || index + i >= tokens.size()

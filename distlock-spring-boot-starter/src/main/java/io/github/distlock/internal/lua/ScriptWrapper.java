@@ -1,7 +1,9 @@
 package io.github.distlock.internal.lua;
 
 import io.github.distlock.internal.redis.Script;
+import java.util.Map;
 import java.util.StringJoiner;
+import java.util.TreeMap;
 
 /**
  * Puts a user's script inside the Lua that runs it. That Lua is in files, except for what depends on the script. What
@@ -11,7 +13,15 @@ import java.util.StringJoiner;
 record ScriptWrapper(boolean rollback, boolean readOnly, boolean receipts, long maxSteps) {
 
     private static final String GUARDED = Script.read("script/journal", "script/guard", "script/run");
-    private static final String UNGUARDED = Script.read("script/unguarded", "script/run");
+    private static final String UNDO = Script.read(
+            "script/undo/keys",
+            "script/undo/members",
+            "script/undo/lists",
+            "script/undo/streams",
+            "script/undo/groups");
+    private static final WrapperText WRITING = new WrapperText(GUARDED.replace("      -- (undo)", UNDO));
+    private static final WrapperText READING = new WrapperText(GUARDED);
+    private static final WrapperText UNGUARDED = new WrapperText(Script.read("script/unguarded", "script/run"));
 
     String around(String shebang, LuaText text) {
         String code = rollback ? text.withSteps() : text.text();
@@ -37,8 +47,21 @@ record ScriptWrapper(boolean rollback, boolean readOnly, boolean receipts, long 
     }
 
     private String closing(LuaText text) {
-        return "\nend local __lines, __read_only, __receipts, __line = " + text.lines() + ", " + readOnly + ", "
-                + receipts + "\n" + (isGuarded() ? GUARDED : UNGUARDED);
+        WrapperText wrapper = readOnly ? READING : rollback ? WRITING : UNGUARDED;
+        CommandUse use = CommandUse.of(text);
+        Map<String, Boolean> flags = new TreeMap<>(Map.of(
+                "__read_only",
+                readOnly,
+                "__receipts",
+                receipts,
+                "__unlisted",
+                !use.staysWithin(wrapper.commands()),
+                "__reads_trim_count",
+                use.readsTrimCount()));
+        StringBuilder closing = new StringBuilder("\nend local __lines, __line = " + text.lines());
+        flags.forEach((name, set) -> closing.append(" local " + name + " = " + set));
+        flags.values().removeIf(set -> !set);
+        return closing + "\n" + wrapper.cutTo(use::mayRun, flags.keySet());
     }
 
     private boolean isGuarded() {

@@ -1,0 +1,62 @@
+package io.github.distlock.internal.lua;
+
+import java.util.HashSet;
+import java.util.Locale;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The commands that a user's script can run, as far as its text shows.
+ *
+ * @param names null if it may run any, as when it computes a name or passes {@code redis.call} around
+ * @param readsTrimCount whether it may use the reply of an XTRIM
+ */
+record CommandUse(@Nullable Set<String> names, boolean readsTrimCount) {
+
+    private static final CommandUse ANY = new CommandUse(null, true);
+    private static final String BEFORE_A_VALUE =
+            "=|(|,|{|[|+|-|*|/|%|^|#|..|<|>|<=|>=|==|~=|return|and|or|not|if|elseif|while|until|in";
+
+    static CommandUse of(LuaText text) {
+        Set<String> names = new HashSet<>();
+        Set<String> aliases = new HashSet<>();
+        boolean readsTrimCount = false;
+        for (int i = 0; i < text.size(); i++) {
+            boolean api = text.is(i, "redis|server");
+            if (text.is(i, "_G|getfenv|load|loadstring|setresp") || (api && !text.is(i + 1, "."))) {
+                return ANY;
+            }
+            int bracket = api && text.is(i + 2, "call|pcall") ? i + 3 : aliases.contains(text.word(i)) ? i + 1 : -1;
+            if (bracket < 0) {
+                continue;
+            }
+            if (api && declaresAnAlias(text, i)) {
+                aliases.add(text.word(i - 2));
+                continue;
+            }
+            String literal = text.word(bracket + 1);
+            if (!text.is(bracket, "(") || !literal.matches("(['\"])[\\w.]+\\1") || !text.is(bracket + 2, ",|)")) {
+                return ANY;
+            }
+            String name = literal.substring(1, literal.length() - 1).toUpperCase(Locale.ROOT);
+            names.add(name);
+            readsTrimCount |= name.equals("XTRIM") && text.is(i - 1, BEFORE_A_VALUE);
+        }
+        return new CommandUse(names, readsTrimCount);
+    }
+
+    boolean mayRun(String command) {
+        return names == null || names.contains(command);
+    }
+
+    boolean staysWithin(Set<String> commands) {
+        return names != null && commands.containsAll(names);
+    }
+
+    /** As in {@code local call = redis.call}. */
+    private static boolean declaresAnAlias(LuaText text, int api) {
+        return text.is(api - 3, "local")
+                && text.is(api - 1, "=")
+                && text.word(api + 3).matches(";|\\w+");
+    }
+}
