@@ -1,7 +1,7 @@
 -- The `redis` that a user's script sees: it counts steps, lets reads through, journals writes and holds messages back.
 local resp, journal, error_line = 2
 local wrote -- whether the server has accepted a command that may write
-local read_key, read_value -- the latest GET, until anything is written
+local read_key, read_value -- the latest GET
 
 local function attempt(...)
   __steps = __steps - 25
@@ -9,19 +9,22 @@ local function attempt(...)
     __halt()
   end
   local name, key = ...
-  name = string.upper(name or '?')
+
+  if __any_case then
+    name = string.upper(name or '?')
+  end
 
   if command [[GET]] then
     read_key, read_value = key, redis.pcall(...)
     return read_value
   end
 
-  if key == read_key and type(read_value) == 'string' and not __read_only
+  if key == read_key and not inverses and not __read_only and type(read_value) == 'string'
     and (name == 'DECRBY' or name == 'INCRBY' or name == 'DECR' or name == 'INCR') then
     -- Check a counter, then move it: the hottest script of all has read its own inverse.
-    inverses[#inverses + 1], read_value = {'SET', key, read_value, 'KEEPTTL'}, nil
+    inverses = {{'SET', key, read_value, 'KEEPTTL'}}
     local reply = redis.pcall(...)
-    wrote = wrote or type(reply) == 'number'
+    wrote = type(reply) == 'number'
     return reply
   end
 
@@ -51,7 +54,7 @@ local function attempt(...)
   end
 
   local args = {...}
-  read_value, journal = nil, journal or open_journal()
+  journal = journal or open_journal()
   redis.setresp(2)
   local ok, after = pcall(journal, name, args, resp)
   redis.setresp(resp)

@@ -1,7 +1,7 @@
 -- The undo journal. Inverses run last to first. Expiry times are put back after them, since an inverse may re-create
 -- its key. What has no inverse can be held back until the script succeeds.
 -- A script gets only the paragraphs of these files that it needs, by the rules in WrapperText.
-local inverses, expiries, held = {}
+local inverses, expiries, held
 
 -- Holds a step back, under a stream's name or under `true` for messages.
 local function hold(key, step)
@@ -15,7 +15,7 @@ end
 local function open_journal()
   local call, version = redis.call, redis.REDIS_VERSION_NUM or 0
   local saved, timed = {}, {} -- keys whose whole value, and whose expiry, is in the journal already
-  expiries = {}
+  inverses, expiries = inverses or {}, {}
 
   -- For an inverse whose first argument is its key.
   local function record(...)

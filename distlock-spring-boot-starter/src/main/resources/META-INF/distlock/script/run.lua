@@ -4,7 +4,7 @@
 -- ARGV: the script's, then the arguments' digest and the receipt's life in ms if __receipts is set
 -- Reply: {0, value}, {1, error, line, 1 if undone}, or {2} if the receipt is for other arguments. Within a value, a
 --        status stands for what a reply cannot carry: nil, true, false, 'number <n>', 'error', or 'map' to open an
---        array of names and values.
+--        array of names and values. With no receipt, a string or a whole number comes alone, which Redis sends faster.
 local receipt, life, digest
 
 if __receipts then
@@ -41,50 +41,58 @@ function __line()
   end
 end
 
-local function encode(value, depth)
-  local kind = type(value)
-  if kind == 'string' or (kind == 'number' and value % 1 == 0 and math.abs(value) < 2 ^ 53) then
-    return value
-  elseif kind == 'number' then
-    return {ok = string.format('number %.17g', value)}
-  elseif kind ~= 'table' then
-    return {ok = kind == 'boolean' and tostring(value) or 'nil'}
-  elseif depth > 12 then
-    error('its reply is nested more than 12 deep', 0)
+local refuse_to_load
+
+if __loads then
+  function refuse_to_load()
+    error('code that is loaded at run time escapes the undo and the budget, so it needs rollback = false', 0)
   end
-  local name, sole = next(value)
-  if type(value.err) == 'string' then
-    return {ok = 'error'}
-  elseif name ~= nil and next(value, name) == nil then -- Redis's own notation
-    if (name == 'ok' and type(sole) == 'string') or name == 'double' or name == 'big_number' then
-      return encode(sole, depth + 1)
-    elseif name == 'map' and type(sole) == 'table' then
-      value, name = sole, next(sole)
-    end
-  end
-  local items = {}
-  if name == nil or (value[1] ~= nil and name ~= 'map') then
-    for i, item in ipairs(value) do
-      items[i] = encode(item, depth + 1)
-    end
-  else
-    items[1] = {ok = 'map'}
-    for field, item in pairs(value) do
-      items[#items + 1] = encode(field, depth + 1)
-      items[#items + 1] = encode(item, depth + 1)
-    end
-  end
-  return items
 end
 
-local _, reply = xpcall(function()
-  local value = __body(api, api, function()
-    error('code that is loaded at run time escapes the undo and the budget, so it needs rollback = false', 0)
-  end)
+local ran, reply = xpcall(function()
+  local value = __body(api, api, refuse_to_load)
+  local kind = type(value)
   if __steps < 0 then -- The script has caught the halt.
     __halt()
-  elseif type(value) == 'table' and type(value.err) == 'string' then
+  elseif not __receipts and (kind == 'string' or (kind == 'number' and value % 1 == 0 and value < 2 ^ 53 and value > -2 ^ 53)) then
+    return value
+  elseif kind == 'table' and type(value.err) == 'string' then
     return {1, value.err, error_line or 0}
+  end
+  local function encode(value, depth)
+    local kind = type(value)
+    if kind == 'string' or (kind == 'number' and value % 1 == 0 and math.abs(value) < 2 ^ 53) then
+      return value
+    elseif kind == 'number' then
+      return {ok = string.format('number %.17g', value)}
+    elseif kind ~= 'table' then
+      return {ok = kind == 'boolean' and tostring(value) or 'nil'}
+    elseif depth > 12 then
+      error('its reply is nested more than 12 deep', 0)
+    end
+    local name, sole = next(value)
+    if type(value.err) == 'string' then
+      return {ok = 'error'}
+    elseif name ~= nil and next(value, name) == nil then -- Redis's own notation
+      if (name == 'ok' and type(sole) == 'string') or name == 'double' or name == 'big_number' then
+        return encode(sole, depth + 1)
+      elseif name == 'map' and type(sole) == 'table' then
+        value, name = sole, next(sole)
+      end
+    end
+    local items = {}
+    if name == nil or (value[1] ~= nil and name ~= 'map') then
+      for i, item in ipairs(value) do
+        items[i] = encode(item, depth + 1)
+      end
+    else
+      items[1] = {ok = 'map'}
+      for field, item in pairs(value) do
+        items[#items + 1] = encode(field, depth + 1)
+        items[#items + 1] = encode(item, depth + 1)
+      end
+    end
+    return items
   end
   return {0, encode(value, 1)}
 end, function(failure)
@@ -92,13 +100,13 @@ end, function(failure)
   text = (type(text) == 'string' or type(text) == 'number') and text or 'it raised a ' .. type(text)
   return {1, (string.gsub(text, '^@?user_script: ?%d+: ', '')), __line() or 0}
 end)
-if type(reply) ~= 'table' then -- There was no stack or memory left for the handler.
+if not ran and type(reply) ~= 'table' then -- There was no stack or memory left for the handler.
   reply = {1, tostring(reply), 0}
 end
+local failed, undone = type(reply) == 'table' and reply[1] == 1, false
 
-local undone = false
-if reply[1] == 1 then
-  if inverses then
+if __guarded then
+  if failed then
     redis.setresp(2)
     local refusal
     for _, commands in ipairs({inverses, expiries}) do
@@ -110,6 +118,9 @@ if reply[1] == 1 then
     undone = not (refusal and wrote) -- A server that refused every write refuses their inverses too.
     reply[2] = undone and reply[2] or reply[2] .. '; then its undo failed: ' .. refusal
   end
+end
+
+if failed then
   reply[4] = undone and 1 or 0
   local state = string.match(reply[2], "(READONLY) You can't write") or string.match(reply[2], '(NOREPLICAS) Not enough')
   if state then
@@ -127,7 +138,7 @@ if __receipts then
   end
 end
 
-if held and reply[1] == 0 then -- After the receipt, since a call whose receipt is refused is sent again.
+if held and not failed then -- After the receipt, since a call whose receipt is refused is sent again.
   for _, steps in pairs(held) do
     for _, step in ipairs(steps) do
       step()

@@ -2,28 +2,31 @@
 -- sign before it once it is cancelled.
 -- KEYS: segment, order, and the segment's buyers if there is a limit
 -- ARGV: quantity, call id, the record's life in ms, buyer, limit per buyer, then transfers
--- Reply: {the name of a DeductResult, or SHORT, OTHER_QUANTITY or GONE}
-local segment, quantity = KEYS[1], ARGV[1]
+-- Reply: the name of a DeductResult, or SHORT, OTHER_QUANTITY or GONE
+local segment, quantity = KEYS[1], ARGV[1] + 0
 if ARGV[6] and redis.call('EXISTS', segment) == 1 then
+  stored[segment] = nil
   take_in(segment, ARGV, 6)
 end
-local units = redis.call('HGET', segment, 'units')
+local units = units_in(segment)
 if not units then
-  return {'GONE'}
+  return 'GONE'
 end
-local mine, record = quantity .. ':' .. ARGV[2], redis.call('GET', KEYS[2])
+local mine = ARGV[1] .. ':' .. ARGV[2]
+local refusal = KEYS[3] and (redis.call('HGET', KEYS[3], ARGV[4]) or 0) + quantity > tonumber(ARGV[5]) and 'LIMIT_REACHED'
+  or units < quantity and 'SHORT'
+local recorded = not refusal and redis.pcall('SET', KEYS[2], mine, 'NX', 'PX', ARGV[3])
+if recorded and recorded.ok then
+  sell(segment, quantity)
+  if KEYS[3] then
+    redis.call('HINCRBY', KEYS[3], ARGV[4], ARGV[1])
+  end
+  return 'DEDUCTED'
+end
+local record = redis.call('GET', KEYS[2])
 if record then
-  local recorded = string.match(record, '^%d+')
-  return {record == mine and 'DEDUCTED' or recorded == quantity and 'ALREADY_DEDUCTED'
-    or recorded and 'OTHER_QUANTITY' or 'CANCELLED'}
-elseif KEYS[3] and (redis.call('HGET', KEYS[3], ARGV[4]) or 0) + quantity > tonumber(ARGV[5]) then
-  return {'LIMIT_REACHED'}
-elseif tonumber(units) < tonumber(quantity) then
-  return {'SHORT'}
+  local earlier = string.match(record, '^%d+')
+  return record == mine and 'DEDUCTED' or earlier == ARGV[1] and 'ALREADY_DEDUCTED'
+    or earlier and 'OTHER_QUANTITY' or 'CANCELLED'
 end
-redis.call('SET', KEYS[2], mine, 'PX', ARGV[3])
-redis.call('HINCRBY', segment, 'units', '-' .. quantity)
-if KEYS[3] then
-  redis.call('HINCRBY', KEYS[3], ARGV[4], quantity)
-end
-return {'DEDUCTED'}
+return refusal or error(recorded.err, 0)

@@ -11,7 +11,9 @@ import io.github.distlock.lock.LockType;
 import io.github.distlock.lua.LuaCall;
 import io.github.distlock.stock.StockOptions;
 import io.github.distlock.stock.StockOrder;
+import io.github.distlock.stock.StockTemplate;
 import io.github.distlock.testing.App;
+import io.github.distlock.testing.Cluster;
 import io.github.distlock.testing.Relay;
 import java.lang.management.ManagementFactory;
 import java.lang.management.ThreadMXBean;
@@ -39,12 +41,14 @@ final class ScaleSuite {
         Relay network = bench.closing(new Relay(bench.redis.port()));
         LockTemplate remote = bench.app(network).locks();
         network.delay(ofMillis(1));
+        Cluster cluster = bench.closing(new Cluster(false));
+        StockTemplate stock = bench.app(cluster).stock();
         bench.report.table("Ten times the size", "job", "figure", "n", "at n", "at 10 n");
         row("n READ holders come and go", "Redis's µs for each", 1000, n -> share(shared.type(LockType.READ), n));
         row("n holders of n permits come and go", "Redis's µs for each", 1000, n -> share(shared.permits(n), n));
         row("a lock on n free keys, no wait, 1ms each way", "ms", 100, n -> lockAll(remote, n));
         row("n `executeAsync` callbacks block for 100ms", "threads started", 1000, this::blockCallbacks);
-        row("64 threads sell out n segments of 10 units", "scripts for each unit", 25, this::sellOut);
+        row("64 threads sell out n segments of 10 units", "scripts for each unit", 25, n -> sellOut(cluster, stock, n));
         row("`XACK` on a stream of n entries", "Redis's µs", 20_000, n -> onStream(n, "'XACK', 's', 'g', ARGV[1]"));
         row(
                 "a capped `XADD` on a stream of n entries",
@@ -93,20 +97,23 @@ final class ScaleSuite {
         }
     }
 
-    /** Counts the segment's reads too, which can share one script. */
-    private double sellOut(int segments) {
+    /** On a cluster, where different segments cannot share a script. */
+    private static double sellOut(Cluster cluster, StockTemplate stock, int segments) {
         String item = Calls.newId();
         int units = 10 * segments;
-        app.stock().create(item, units, StockOptions.segments(segments));
-        bench.redis.call("CONFIG", "RESETSTAT");
+        stock.create(item, units, StockOptions.segments(segments));
+        cluster.servers().forEach(master -> master.call("CONFIG", "RESETSTAT"));
         LongAdder sold = new LongAdder();
         inThreads(64, thread -> {
-            while (app.stock().deduct(StockOrder.of(item, Calls.newId(), 1)).isSuccess()) {
+            while (stock.deduct(StockOrder.of(item, Calls.newId(), 1)).isSuccess()) {
                 sold.increment();
             }
         });
         Assert.state(sold.sum() == units, "The item did not sell out exactly");
-        return (double) (bench.redis.calls("evalsha") + bench.redis.calls("hgetall")) / units;
+        return cluster.servers().stream()
+                        .mapToDouble(master -> master.calls("evalsha"))
+                        .sum()
+                / units;
     }
 
     private double onStream(int entries, String command) {

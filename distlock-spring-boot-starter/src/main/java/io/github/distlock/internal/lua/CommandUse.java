@@ -9,17 +9,19 @@ import org.jspecify.annotations.Nullable;
  * The commands that a user's script can run, as far as its text shows.
  *
  * @param names null if it may run any, as when it computes a name or passes {@code redis.call} around
+ * @param anyCase whether it may spell a name with small letters
  * @param readsTrimCount whether it may use the reply of an XTRIM
  */
-record CommandUse(@Nullable Set<String> names, boolean readsTrimCount) {
+record CommandUse(@Nullable Set<String> names, boolean anyCase, boolean readsTrimCount) {
 
-    private static final CommandUse ANY = new CommandUse(null, true);
+    private static final CommandUse ANY = new CommandUse(null, true, true);
     private static final String BEFORE_A_VALUE =
             "=|(|,|{|[|+|-|*|/|%|^|#|..|<|>|<=|>=|==|~=|return|and|or|not|if|elseif|while|until|in";
 
     static CommandUse of(LuaText text) {
         Set<String> names = new HashSet<>();
         Set<String> aliases = new HashSet<>();
+        boolean anyCase = false;
         boolean readsTrimCount = false;
         for (int i = 0; i < text.size(); i++) {
             boolean api = text.is(i, "redis|server");
@@ -40,9 +42,10 @@ record CommandUse(@Nullable Set<String> names, boolean readsTrimCount) {
             }
             String name = literal.substring(1, literal.length() - 1).toUpperCase(Locale.ROOT);
             names.add(name);
+            anyCase |= !literal.contains(name);
             readsTrimCount |= name.equals("XTRIM") && text.is(i - 1, BEFORE_A_VALUE);
         }
-        return new CommandUse(names, readsTrimCount);
+        return new CommandUse(names, anyCase, readsTrimCount);
     }
 
     boolean mayRun(String command) {

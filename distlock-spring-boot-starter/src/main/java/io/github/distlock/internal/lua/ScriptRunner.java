@@ -93,7 +93,7 @@ public final class ScriptRunner {
                 : script.isReadOnly()
                         ? redis.repeatable(script.wrapped(), request.keys(), request.args(), deadline())
                         : redis.once(script.wrapped(), request.keys(), request.args(), deadline());
-        return reply.handle((answer, thrown) -> {
+        return reply.handle((sent, thrown) -> {
             if (thrown != null) {
                 Throwable failure = script.explain(Futures.cause(thrown));
                 span.end(
@@ -102,6 +102,9 @@ public final class ScriptRunner {
                                 : failure instanceof StoreUnavailableException ? "unavailable" : "error");
                 throw Futures.rethrow(failure);
             }
+            Reply answer = request.id() == null && sent.size() == 1
+                    ? new Reply(List.of(0L, sent.values().get(0)), sent.confirmed(), sent.repeated())
+                    : sent;
             span.end(answer.number(0) == 0 ? "success" : "error");
             if (answer.number(0) == 1 && answer.number(3) == 1) {
                 telemetry.count(Telemetry.Incident.SCRIPT_ROLLBACKS, request.method(), "redis");

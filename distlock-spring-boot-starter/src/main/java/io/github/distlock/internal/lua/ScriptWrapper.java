@@ -3,7 +3,6 @@ package io.github.distlock.internal.lua;
 import io.github.distlock.internal.redis.Script;
 import java.util.Map;
 import java.util.StringJoiner;
-import java.util.TreeMap;
 
 /**
  * Puts a user's script inside the Lua that runs it. That Lua is in files, except for what depends on the script. What
@@ -49,19 +48,26 @@ record ScriptWrapper(boolean rollback, boolean readOnly, boolean receipts, long 
     private String closing(LuaText text) {
         WrapperText wrapper = readOnly ? READING : rollback ? WRITING : UNGUARDED;
         CommandUse use = CommandUse.of(text);
-        Map<String, Boolean> flags = new TreeMap<>(Map.of(
-                "__read_only",
-                readOnly,
-                "__receipts",
-                receipts,
-                "__unlisted",
-                !use.staysWithin(wrapper.commands()),
-                "__reads_trim_count",
-                use.readsTrimCount()));
-        StringBuilder closing = new StringBuilder("\nend local __lines, __line = " + text.lines());
-        flags.forEach((name, set) -> closing.append(" local " + name + " = " + set));
-        flags.values().removeIf(set -> !set);
-        return closing + "\n" + wrapper.cutTo(use::mayRun, flags.keySet());
+        return "\nend local __line\n"
+                + wrapper.cutTo(
+                        use::mayRun,
+                        Map.of(
+                                "__lines",
+                                text.lines(),
+                                "__guarded",
+                                isGuarded(),
+                                "__read_only",
+                                readOnly,
+                                "__receipts",
+                                receipts,
+                                "__loads",
+                                text.mentions("loadstring") || text.mentions("load") || text.mentions("getfenv"),
+                                "__unlisted",
+                                !use.staysWithin(wrapper.commands()),
+                                "__any_case",
+                                use.anyCase(),
+                                "__reads_trim_count",
+                                use.readsTrimCount()));
     }
 
     private boolean isGuarded() {

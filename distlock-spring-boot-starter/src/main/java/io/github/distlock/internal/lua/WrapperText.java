@@ -4,6 +4,8 @@ import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.toUnmodifiableSet;
 
 import java.util.List;
+import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.function.Predicate;
 import java.util.regex.Matcher;
@@ -24,6 +26,7 @@ final class WrapperText {
 
     private static final Pattern FOR_COMMANDS = Pattern.compile("if command \\[\\[([A-Z\\s]+)]] then");
     private static final Pattern FOR_FLAG = Pattern.compile("\\s*if (__\\w+) then");
+    private static final Pattern NAME = Pattern.compile("__\\w+");
     private static final Pattern FUNCTION = Pattern.compile("(?s)( *)local function (\\w+).*\\n\\1end");
 
     private final List<String> paragraphs;
@@ -46,7 +49,8 @@ final class WrapperText {
         return commands;
     }
 
-    String cutTo(Predicate<String> mayRun, Set<String> flags) {
+    /** @param constants the flags and numbers, whose values take the place of their names */
+    String cutTo(Predicate<String> mayRun, Map<String, ?> constants) {
         StringBuilder kept = new StringBuilder();
         // From the end, since a Lua function is used only after it is declared.
         for (int i = paragraphs.size() - 1; i >= 0; i--) {
@@ -60,13 +64,13 @@ final class WrapperText {
                         .map(name -> "name == '" + name + "'")
                         .collect(joining(" or "));
                 paragraph = test.isEmpty() ? "" : command.replaceFirst("if " + test + " then");
-            } else if ((flag.lookingAt() && !flags.contains(flag.group(1)))
+            } else if ((flag.lookingAt() && Boolean.FALSE.equals(constants.get(flag.group(1))))
                     || (function.matches() && kept.indexOf(function.group(2)) < 0)) {
                 paragraph = "";
             }
             kept.insert(0, paragraph.lines().map(line -> line.strip() + "\n").collect(joining()));
         }
-        return kept.toString();
+        return NAME.matcher(kept).replaceAll(name -> Objects.toString(constants.get(name.group()), name.group()));
     }
 
     private static Stream<String> words(String text) {

@@ -6,6 +6,7 @@ import io.github.distlock.internal.redisson.Command;
 import io.github.distlock.internal.redisson.RedisErrors;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -21,14 +22,16 @@ final class Batch {
 
     private Batch(List<Call> calls) {
         Call first = calls.get(0);
-        List<Object> parameters = new ArrayList<>(
-                3 + calls.size() * (first.keys().size() + first.args().size()));
+        StringBuilder shape = new StringBuilder();
+        List<?> keys = calls.size() == 1 ? first.keys() : byPlace(calls, Call::keys, 'k', shape);
+        List<?> args = calls.size() == 1 ? first.args() : byPlace(calls, Call::args, 'a', shape);
+        List<Object> parameters = new ArrayList<>(4 + keys.size() + args.size());
         parameters.add(first.hasText() ? first.script().text() : first.script().sha());
-        parameters.add(calls.size() * first.keys().size());
-        calls.forEach(call -> parameters.addAll(call.keys()));
-        calls.forEach(call -> parameters.addAll(call.args()));
+        parameters.add(keys.size());
+        parameters.addAll(keys);
+        parameters.addAll(args);
         if (first.script().isBatched()) {
-            parameters.add(calls.size());
+            parameters.addAll(calls.size() == 1 ? List.of("") : List.of(calls.size(), shape));
         }
         parameters.replaceAll(
                 value -> value instanceof byte[] ? value : value.toString().getBytes(UTF_8));
@@ -71,11 +74,33 @@ final class Batch {
         if (size == 1 || command.error() != null) {
             return command.error();
         }
-        return command.list().get(place) instanceof byte[] text ? RedisErrors.of(new String(text, UTF_8)) : null;
+        return command.list().get(place) instanceof String status ? RedisErrors.of(status) : null;
     }
 
     List<?> values(int place) {
-        return size == 1 ? command.list() : (List<?>) command.list().get(place);
+        Object reply = size == 1 ? command.list() : command.list().get(place);
+        return reply instanceof List<?> values ? values : List.of(reply);
+    }
+
+    /** Lays the calls' values out as {@code batch.lua} reads them. Each value that Redis is spared saves it time. */
+    private static List<Object> byPlace(
+            List<Call> calls, Function<Call, List<?>> values, char letter, StringBuilder shape) {
+        List<Object> all = new ArrayList<>();
+        List<?> first = values.apply(calls.get(0));
+        for (int place = 0; place < first.size(); place++) {
+            int start = all.size();
+            boolean agree = true;
+            for (Call call : calls) {
+                Object value = values.apply(call).get(place);
+                agree &= value.equals(first.get(place));
+                all.add(value);
+            }
+            if (agree) {
+                all.subList(start + 1, all.size()).clear();
+            }
+            shape.append(agree ? letter : Character.toUpperCase(letter));
+        }
+        return all;
     }
 
     private static @Nullable List<Call> withRoomFor(Call call, List<List<Call>> open) {

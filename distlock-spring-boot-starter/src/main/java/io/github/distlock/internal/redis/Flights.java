@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
 final class Flights {
 
     /** The least time between two pipelines, unless the first is answered sooner. Calls gather meanwhile. */
-    private static final long SPACING = MICROSECONDS.toNanos(Long.getLong("spacing", 500));
+    private static final long SPACING = MICROSECONDS.toNanos(250);
 
     /** Nothing more is sent after this much silence, unless answers have been that slow. An unsent call is safe to retry. */
     private static final long STALL = MILLISECONDS.toNanos(250);

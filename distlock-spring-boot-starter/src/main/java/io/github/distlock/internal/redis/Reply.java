@@ -5,7 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import java.util.List;
 
 /**
- * A script's reply, which is always an array.
+ * A script's reply. One that is no array has one value.
  *
  * @param values each a Long, a byte array (a string), a String (a status), a List or null
  * @param confirmed false if the replicas may lack what it wrote; see {@link Durability#OPTIONAL}

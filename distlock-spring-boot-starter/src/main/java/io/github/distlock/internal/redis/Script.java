@@ -47,7 +47,10 @@ public final class Script {
     public static Script batched(String... files) {
         String last = files[files.length - 1];
         String opening = read(Arrays.copyOf(files, files.length - 1));
-        return of(last, opening + "local function call(KEYS, ARGV)\n" + read(last) + "end\n" + read("batch"), true);
+        return of(
+                last,
+                "local finish\n" + opening + "local function call(KEYS, ARGV)\n" + read(last) + "end\n" + read("batch"),
+                true);
     }
 
     public Script with(Durability wanted) {

@@ -2,6 +2,7 @@ package io.github.distlock.internal.redisson;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
@@ -42,9 +43,10 @@ public final class Command {
         return data.cause();
     }
 
-    /** The answer, if it is an array. */
+    /** The answer's values. One that is no array has one. */
     public List<?> list() {
-        return (List<?>) data.getPromise().join();
+        Object answer = data.getPromise().join();
+        return answer instanceof List<?> values ? values : Collections.singletonList(answer);
     }
 
     /** The answer, if it is a string. */

@@ -21,7 +21,7 @@ public final class DefaultStockTemplate implements StockTemplate {
     private static final long MAX_UNITS = 1_000_000_000_000_000L;
 
     private static final Duration ADD_RECEIPT = Duration.ofHours(1);
-    private static final Script DEDUCT = Script.batched("stock/transfers", "stock/deduct");
+    private static final Script DEDUCT = Script.batched("stock/transfers", "stock/sales", "stock/deduct");
     private static final Script REFUND = Script.load("stock/restock", "stock/refund");
     private static final Script ADD = Script.load("stock/restock", "stock/add");
 
