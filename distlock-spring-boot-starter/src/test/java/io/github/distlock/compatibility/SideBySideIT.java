@@ -37,13 +37,14 @@ class SideBySideIT {
                     if (!topology.equals("redlock")) {
                         pair.shareSoleLocks("FAIR");
                         pair.shareSoleLocks("WRITE");
-                        pair.shareReadLocks();
+                        pair.shareReadLocks(!onRedis || pair.name().equals("old"));
                     }
                     if (!topology.equals("zookeeper")) {
                         pair.shareMinimumHolds();
                     }
                     if (onRedis) {
                         pair.sharePermits();
+                        pair.shareManyPermits();
                         pair.shareTheQueue(servers);
                         pair.shareReceipts();
                         pair.shareStock();
@@ -86,13 +87,33 @@ class SideBySideIT {
             assertThat(reader("count @-counter")).isEqualTo("200");
         }
 
-        void shareReadLocks() {
-            assertThat(List.of(writer("take @-read READ 1 60 0"), reader("take @-read READ 1 60 0")))
-                    .containsOnly("0");
-            reader("free @-read");
+        /** On Redis a reader of the release waits for today's, whose mode also keeps Redisson's readers out. */
+        void shareReadLocks(boolean secondJoins) {
+            assertThat(writer("take @-read READ 1 60 0")).isEqualTo("0");
+            if (secondJoins) {
+                assertThat(reader("take @-read READ 1 60 0")).isEqualTo("0");
+                reader("free @-read");
+            } else {
+                assertThat(reader("take @-read READ 1 0 0")).isEqualTo(BUSY);
+            }
             assertThat(reader("take @-read WRITE 1 0 0")).isEqualTo(BUSY);
             writer("free @-read");
             assertThat(reader("take @-read WRITE 1 60 0")).containsOnlyDigits();
+        }
+
+        /** So many that today's code keeps an index of them, which the release does not know. */
+        void shareManyPermits() {
+            String take = "take @-many EXCLUSIVE 40 0 0";
+            List<String> permits = new ArrayList<>();
+            for (int round = 0; round < 20; round++) {
+                String freed = writer(take);
+                permits.add(reader(take));
+                assertThat(permits).doesNotContain(freed);
+                writer("free @-many");
+                permits.add((round % 3 == 0 ? first : second).apply(take.replace("@", name)));
+            }
+            assertThat(permits).hasSize(40).doesNotHaveDuplicates().allMatch(permit -> Integer.parseInt(permit) < 40);
+            assertThat(List.of(writer(take), reader(take))).containsOnly(BUSY);
         }
 
         void shareMinimumHolds() {

@@ -32,6 +32,7 @@ public final class Relay implements AutoCloseable {
     private volatile Predicate<String> losesRequest = request -> false;
     private volatile CompletableFuture<Boolean> flowing = completedFuture(true);
 
+    private volatile CompletableFuture<Boolean> replying = completedFuture(true);
     private volatile Set<Socket> silenced = Set.of();
     private volatile Duration delay = Duration.ZERO;
     private volatile int target;
@@ -82,6 +83,11 @@ public final class Relay implements AutoCloseable {
         flowing = new CompletableFuture<>();
     }
 
+    /** Holds only the server's bytes back. */
+    public void holdReplies() {
+        replying = new CompletableFuture<>();
+    }
+
     /** Bytes take this long each way. As on a real wire, they do not wait for those that were sent before them. */
     public void delay(Duration time) {
         delay = time;
@@ -102,6 +108,7 @@ public final class Relay implements AutoCloseable {
         losesReplyTo = request -> false;
         losesRequest = request -> false;
         flowing.complete(true);
+        replying.complete(true);
     }
 
     /** Closes the connections that are open now. */
@@ -141,7 +148,7 @@ public final class Relay implements AutoCloseable {
                 lost.incrementAndGet();
                 return false;
             }
-            return true;
+            return replying.join();
         });
     }
 

@@ -39,6 +39,13 @@ public final class Timers implements Scheduler, App.Setup {
         clock = time::toNanos;
     }
 
+    /** A clock that runs a hundred times slower, so that no pause of the test's counts as a server's silence. */
+    public static Timers slowed(Timer... kinds) {
+        Timers timers = new Timers(kinds);
+        timers.clock = () -> timers.real.now() / 100;
+        return timers;
+    }
+
     public boolean isHolding() {
         return held.stream().anyMatch(timer -> !timer.isDone());
     }

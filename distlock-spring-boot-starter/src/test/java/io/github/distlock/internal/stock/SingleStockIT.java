@@ -84,6 +84,17 @@ class SingleStockIT extends StockContract<Independent> {
     }
 
     @Test
+    void refundsOfTheFirstReleaseThatNeverPauseEndInSoldOutToo() {
+        stock.create(item, 10, StockOptions.segments(2));
+        stock.deduct(order(1, 8));
+        String segment = segments().get(0);
+        relays.get(0).loseRequests(request -> serverOf(item).call("HINCRBY", segment, "version", 1) == null);
+        try (App app = new App(relays.get(0), "distlock.lua.timeout=6s")) {
+            assertThat(app.stock().deduct(order(2, 3))).isEqualTo(DeductResult.SOLD_OUT);
+        }
+    }
+
+    @Test
     void readsTheDocumentedLayout() {
         RedisProcess redis = serverOf(item);
         redis.call("HSET", "distlock:stock:item:" + item, "generation", "g", "tags", "{1} {2}", "limit", 2);

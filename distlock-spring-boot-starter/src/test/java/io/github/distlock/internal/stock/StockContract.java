@@ -1,6 +1,8 @@
 package io.github.distlock.internal.stock;
 
 import static io.github.distlock.testing.Conditions.eventually;
+import static io.github.distlock.testing.Conditions.finish;
+import static io.github.distlock.testing.Conditions.inThread;
 import static io.github.distlock.testing.Conditions.inThreads;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
@@ -24,6 +26,8 @@ import java.util.Random;
 import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.Future;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.IntStream;
@@ -281,6 +285,55 @@ abstract class StockContract<D extends Deployment> {
                 32,
                 i -> assertThat((i % 2 == 0 ? stock : other).deduct(order(i, 3)))
                         .isEqualTo(DeductResult.DEDUCTED));
+    }
+
+    /** The second quantity is more than is left, but less than the item was given. */
+    @ParameterizedTest
+    @ValueSource(longs = {1001, 900})
+    void anOrderLargerThanTheStockIsSoldOutWhileRefundsKeepArriving(long quantity) {
+        stock.create(item, 1000, StockOptions.segments(16));
+        stock.deduct(order(-1, 500));
+        AtomicInteger ids = new AtomicInteger();
+        AtomicBoolean over = new AtomicBoolean();
+        Future<Boolean> refunds = inThread(() -> {
+            inThreads(8, thread -> {
+                while (!over.get()) {
+                    StockOrder small = order(ids.incrementAndGet(), 1);
+                    other.deduct(small);
+                    other.refund(small);
+                }
+            });
+            return true;
+        });
+        // With so long a time-out, only a proof that the units are too few can end the call.
+        try (App app = new App(deployment, "distlock.lua.timeout=5m")) {
+            eventually(() -> assertThat(ids).hasValueGreaterThan(100));
+            assertThat(finish(inThread(() -> app.stock().deduct(order(-2, quantity)))))
+                    .isEqualTo(DeductResult.SOLD_OUT);
+        } finally {
+            over.set(true);
+        }
+        finish(refunds);
+    }
+
+    @Test
+    void sellingOutManySegmentsReadsThemAllOnlyAFewTimes() {
+        stock.create(item, 2560, StockOptions.segments(256));
+        deployment.servers().forEach(server -> ((RedisProcess) server).call("CONFIG", "RESETSTAT"));
+        AtomicInteger ids = new AtomicInteger();
+        AtomicInteger sold = new AtomicInteger();
+        inThreads(32, thread -> {
+            while ((thread % 2 == 0 ? stock : other)
+                    .deduct(order(ids.incrementAndGet(), 1))
+                    .isSuccess()) {
+                sold.incrementAndGet();
+            }
+        });
+        assertThat(sold).hasValue(2560);
+        assertThat(deployment.servers().stream()
+                        .mapToLong(server -> ((RedisProcess) server).calls("hgetall"))
+                        .sum())
+                .isLessThan(256 * 100);
     }
 
     StockOrder order(int id, long quantity) {
