@@ -26,8 +26,11 @@ local function take_by_index(index)
   end
 end
 
-local function take_by_search()
-  local permits, first = live_shares(lock, now)
+local function take_by_search(had_index)
+  local permits, first, last = live_shares(lock, now)
+  if had_index then -- Releases have left the TTL as it was.
+    redis.call('PEXPIRE', lock, text(math.max(last - now, 0)))
+  end
   local count, issued, lowest = 0, 0, 0
   for permit in pairs(permits) do
     count, issued = count + 1, math.max(issued, permit + 1)
@@ -57,7 +60,7 @@ if index then
   permit, wait = take_by_index(index)
 end
 if not permit and not wait then
-  permit, wait = take_by_search()
+  permit, wait = take_by_search(index)
 end
 if wait then
   return {0, wait, 0}

@@ -61,7 +61,12 @@ local function attempt(...)
   if not ok then
     return {err = after}
   end
-  local reply = redis.pcall(unpack(args, 1, select('#', ...)))
+  local reply
+  if args.changed then
+    reply = redis.pcall(unpack(args, 1, select('#', ...)))
+  else
+    reply = redis.pcall(...)
+  end
   if type(reply) ~= 'table' or not reply.err then
     wrote, reply = true, after and after(reply) or reply
   end

@@ -82,8 +82,8 @@ local function open_journal()
     end
   end
 
-  -- Journals a command that is about to run, and may change its arguments. It raises an error for one that may not run.
-  -- It can return a function, which gets the reply if the command succeeds, and may return another in its place.
+  -- Journals a command that is about to run, or raises an error for one that may not. It can change the arguments, and
+  -- then sets `changed`. It can return a function, which gets the reply of a success and may return another in its place.
   return function(name, args, resp)
     local key = args[2]
     if key and resp == 2 then

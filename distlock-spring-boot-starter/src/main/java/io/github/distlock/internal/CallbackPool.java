@@ -4,8 +4,10 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import java.util.ArrayDeque;
 import java.util.Deque;
+import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -15,7 +17,7 @@ import org.jspecify.annotations.Nullable;
 public final class CallbackPool {
 
     private static final int THREADS = 64;
-    /** If no callback has started for this long, one more gets a thread. The others may all be waiting for it. */
+    /** If no callback has started for this long, two more get a thread. The others may all be waiting for them. */
     private static final long STALL = MILLISECONDS.toNanos(250);
 
     private static final ThreadLocal<Boolean> IN_CALLBACK = ThreadLocal.withInitial(() -> false);
@@ -76,11 +78,12 @@ public final class CallbackPool {
             }
         }
 
-        /** What the running callbacks wait for was queued after them, so it takes the newest. */
+        /** What the running callbacks wait for may have been queued just after them or last, so it takes from both ends. */
         private synchronized void relieve(long startedBefore) {
-            Runnable newest = started == startedBefore ? queue.pollLast() : null;
-            if (newest != null) {
-                scheduler.offload(() -> run(newest));
+            if (started == startedBefore) {
+                Stream.of(queue.pollFirst(), queue.pollLast())
+                        .filter(Objects::nonNull)
+                        .forEach(callback -> scheduler.offload(() -> run(callback)));
             }
             watching = false;
             watch();

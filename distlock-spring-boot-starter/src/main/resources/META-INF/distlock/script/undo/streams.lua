@@ -15,6 +15,21 @@ local function full_id(id)
   return string.match(id, '^%d+%-%d+$') or string.match(id, '^%d+$') and id .. '-0'
 end
 
+-- A full id as a text that sorts as ids do.
+local function sortable(id)
+  return (string.gsub(id, '%d+', function(digits)
+    return string.rep('0', 20 - #digits) .. digits
+  end))
+end
+
+-- Redis 6.2 tells only by running one. That would let later writes past maxmemory, so a full server is not asked.
+local function may_trim()
+  if redis.acl_check_cmd then
+    return redis.acl_check_cmd('XTRIM', key, 'MINID', 0)
+  end
+  return string.find(redis.pcall('XADD', key, '0-0', '', '').err, 'OOM ', 1, true) or tonumber(redis.pcall('XTRIM', key, 'MINID', 0))
+end
+
 -- Reads MAXLEN or MINID with its options. Returns the trim, or nil if it cannot be held back, and the place after it.
 local function read_trim(at)
   local by = string.upper(args[at] or '')
@@ -29,14 +44,14 @@ end
 -- Takes the trim out of the command, and returns the function that holds it back. It spares what is added later.
 local function defer(trim)
   local words = {'XTRIM', key, unpack(args, trim.first, trim.last)}
-  args[trim.place] = trim.by == 'MINID' and '0' or '9007199254740992'
+  args.changed, args[trim.place] = true, trim.by == 'MINID' and '0' or '9007199254740992'
   return function()
     local waiting, seen
     waiting = hold(tostring(key), function()
       local later, bound = waiting.added[seen + 1], trim.bound
       if trim.by == 'MAXLEN' then
         bound = string.format('%.0f', bound + #waiting.added - seen)
-      elseif later and call('XRANGE', key, later, bound, 'COUNT', 1)[1] then
+      elseif later and sortable(later) < sortable(bound) then
         bound = later
       end
       words[trim.place - trim.first + 3] = bound
@@ -62,13 +77,11 @@ if command [[XADD]] then
   local trim, after = read_trim(at)
   local length = call('XLEN', key)
   local trims = trim and (trim.by == 'MINID' or length >= trim.bound)
-  if saved[key] or length == 0 or not string.find(args[trim and after or at] or '', '^[*%d]') then
-    return snapshot(key)
-  elseif trims and not (redis.acl_check_cmd and redis.acl_check_cmd('XTRIM', key, 'MINID', 0)
-    or tonumber(redis.pcall('XTRIM', key, 'MINID', 0))) then
+  local fields = not saved[key] and length > 0 and redis.pcall('XINFO', 'STREAM', key)
+  if not fields or fields.err or not string.find(args[trim and after or at] or '', '^[*%d]') or (trims and not may_trim()) then
     return snapshot(key)
   end
-  local info, hold_trim = named(call('XINFO', 'STREAM', key)), trims and defer(trim)
+  local info, hold_trim = named(fields), trims and defer(trim)
   return function(id)
     local deleted, waiting = info['max-deleted-entry-id'], held_for(key)
     if deleted then
@@ -93,7 +106,7 @@ if command [[XTRIM]] then
   local count = 0
   if saved[key] or not trim or args[after] then
     return snapshot(key)
-  elseif trim.by == 'MAXLEN' and call('XLEN', key) <= trim.bound then
+  elseif call('XLEN', key) <= (trim.by == 'MAXLEN' and trim.bound or 0) then
     return
   elseif __reads_trim_count then
     local older = trim.by == 'MINID' and redis.pcall('XRANGE', key, '-', '(' .. trim.bound)
@@ -127,7 +140,7 @@ if command [[XACK XDEL]] then
     end
   end
   for i = first, #args do
-    args[i] = '0-0'
+    args.changed, args[i] = true, '0-0'
   end
   return next(found) and function()
     waiting = hold(tostring(key), function()

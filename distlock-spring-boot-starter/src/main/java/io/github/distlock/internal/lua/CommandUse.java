@@ -16,7 +16,7 @@ record CommandUse(@Nullable Set<String> names, boolean anyCase, boolean readsTri
 
     private static final CommandUse ANY = new CommandUse(null, true, true);
     private static final String BEFORE_A_VALUE =
-            "=|(|,|{|[|+|-|*|/|%|^|#|..|<|>|<=|>=|==|~=|return|and|or|not|if|elseif|while|until|in";
+            "=|(|,|;|{|[|+|-|*|/|%|^|#|..|<|>|<=|>=|==|~=|return|and|or|not|if|elseif|while|until|in";
 
     static CommandUse of(LuaText text) {
         Set<String> names = new HashSet<>();
@@ -28,7 +28,9 @@ record CommandUse(@Nullable Set<String> names, boolean anyCase, boolean readsTri
             if (text.is(i, "_G|getfenv|load|loadstring|setresp") || (api && !text.is(i + 1, "."))) {
                 return ANY;
             }
-            int bracket = api && text.is(i + 2, "call|pcall") ? i + 3 : aliases.contains(text.word(i)) ? i + 1 : -1;
+            int bracket = api && text.is(i + 2, "call|pcall")
+                    ? i + 3
+                    : aliases.contains(text.word(i)) && !text.is(i - 1, ".") ? i + 1 : -1;
             if (bracket < 0) {
                 continue;
             }

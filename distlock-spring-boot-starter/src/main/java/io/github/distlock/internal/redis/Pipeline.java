@@ -124,10 +124,10 @@ final class Pipeline {
             } else if (error == null) {
                 call.markMayHaveRun();
                 handBack.accept(call, verdict.why());
-            } else if (RedisErrors.isNoScript(error)
-                    || call.leaveRefusedBatch()
-                    || RedisErrors.isRedirect(error)
-                    || RedisErrors.isPassing(error)) {
+            } else if (!RedisErrors.isNoScript(error) && call.leaveRefusedBatch()) {
+                // As mere text, since a redirect can be meant for another call's key.
+                handBack.accept(call, RedisErrors.of(RedisErrors.text(error)));
+            } else if (RedisErrors.isRedirect(error) || RedisErrors.isNoScript(error) || RedisErrors.isPassing(error)) {
                 handBack.accept(call, error);
             } else {
                 call.refuse(error);

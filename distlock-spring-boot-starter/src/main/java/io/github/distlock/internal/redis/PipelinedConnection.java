@@ -30,8 +30,6 @@ final class PipelinedConnection {
     private static final int MAX_PIPELINE = 256;
     private static final long SWEEP_PERIOD = MILLISECONDS.toNanos(10);
 
-    private static final Runnable NOTHING = () -> {};
-
     private enum State {
         DISCONNECTED,
         CONNECTING,
@@ -104,26 +102,26 @@ final class PipelinedConnection {
     private Runnable advance() {
         if (queue.isEmpty() && waiting.isEmpty()) {
             justChecked = false;
-            return NOTHING;
+            return () -> {};
         }
         long now = scheduler.now();
         if (state == State.DISCONNECTED) {
             return reconnect(now);
         }
         if (state != State.OPEN || handedToItsThread || flights.areBlocked(now)) {
-            return NOTHING;
+            return () -> {};
         }
         // A stale connection serves only the calls that could not be repeated on a new one.
         boolean stale = master.isStale(connectedAt, readyAt, now);
         if (stale && waiting.isEmpty()) {
-            return flights.isEmpty() ? reconnect(now) : NOTHING;
+            return flights.isEmpty() ? reconnect(now) : () -> {};
         }
         if (now < flights.nextSlot() && queue.size() < MAX_PIPELINE) {
             if (!pacing) {
                 pacing = true;
                 scheduler.at(Timer.NEXT_PIPELINE, flights.nextSlot(), () -> advanceAfter(() -> pacing = false));
             }
-            return NOTHING;
+            return () -> {};
         }
         CommandConnection open = requireNonNull(connection);
         return open.isOnItsThread() ? takeOff(open, stale ? 0 : MAX_PIPELINE, now) : handToItsThread(open);
@@ -210,7 +208,7 @@ final class PipelinedConnection {
             });
             refuse.run();
             if (more) {
-                advanceAfter(NOTHING);
+                advanceAfter(() -> {});
             }
         };
     }

@@ -2,6 +2,7 @@ package io.github.distlock.internal.stock;
 
 import static java.util.Objects.requireNonNullElse;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import io.github.distlock.StoreUnavailableException;
 import io.github.distlock.internal.Futures;
@@ -17,6 +18,7 @@ import java.util.Map;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.BooleanSupplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -82,7 +84,7 @@ final class Deduction {
                 return requireNonNullElse(result, DeductResult.SOLD_OUT);
             }
             Lock pulling = pulls.lockOf(home);
-            pulling.lock();
+            lockInTime(pulling);
             try {
                 if (round >= PATIENCE || pulls.ended(home) == pulled) {
                     return pull();
@@ -98,9 +100,10 @@ final class Deduction {
         try {
             for (int round = 1; ; round++) {
                 long scans = estimate.scans();
+                boolean patient = round <= PATIENCE;
                 DeductResult result = pullByEstimate();
                 if (result == null) {
-                    result = pullByScan(round <= PATIENCE ? scans : -1, halfTime);
+                    result = pullByScan(() -> patient && estimate.scans() != scans, halfTime);
                 }
                 if (result != null) {
                     return result;
@@ -116,6 +119,7 @@ final class Deduction {
     private @Nullable DeductResult pullByEstimate() {
         DeductResult result = null;
         for (int guess = 0; guess < GUESSES && result == null; guess++) {
+            checkDeadline();
             Map<Integer, Long> wanted = estimate.reserve(home, order.quantity());
             if (wanted.isEmpty()) {
                 break;
@@ -125,15 +129,15 @@ final class Deduction {
         return result;
     }
 
-    /** @param scansBefore if another thread has read the segments since, this round leaves it at that */
-    private @Nullable DeductResult pullByScan(long scansBefore, long halfTime) {
+    /** @param scannedByAnother whether this round can leave it at what another thread has read meanwhile */
+    private @Nullable DeductResult pullByScan(BooleanSupplier scannedByAnother, long halfTime) {
         Scan scan = null;
         boolean soldOut;
-        pulls.scanning().lock();
+        lockInTime(pulls.scanning());
         try {
             checkDeadline();
             soldOut = ceiling.isBelow(order.quantity(), clock.now());
-            if (!soldOut && (scansBefore < 0 || estimate.scans() == scansBefore)) {
+            if (!soldOut && !scannedByAnother.getAsBoolean()) {
                 long restocks = ceiling.restocks();
                 long at = clock.now();
                 scan = segments.scan(Durability.NONE);
@@ -181,6 +185,21 @@ final class Deduction {
             }
             default -> DeductResult.valueOf(verdict);
         };
+    }
+
+    /** As every wait of a stock call, it outlasts an interrupt and keeps the flag. */
+    private void lockInTime(Lock lock) {
+        try {
+            while (!lock.tryLock(deadline - clock.now(), NANOSECONDS)) {
+                checkDeadline();
+            }
+        } catch (InterruptedException e) {
+            try {
+                lockInTime(lock);
+            } finally {
+                Thread.currentThread().interrupt();
+            }
+        }
     }
 
     private void checkDeadline() {

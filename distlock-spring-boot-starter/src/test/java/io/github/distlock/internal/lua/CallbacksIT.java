@@ -21,6 +21,8 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Callbacks that block take a bounded number of threads, and hold up nothing but other callbacks. */
 class CallbacksIT extends OnRedis {
@@ -61,8 +63,9 @@ class CallbacksIT extends OnRedis {
                 .containsOnly(2L);
     }
 
-    @Test
-    void callbacksThatAllWaitForALaterOneDoNotStopIt() {
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void callbacksThatAllWaitForAQueuedOneDoNotStopIt(boolean oldest) {
         LuaTemplate lua = app(PATIENT).lua();
         CompletableFuture<Long> last = new CompletableFuture<>();
         AtomicInteger begun = new AtomicInteger();
@@ -71,7 +74,11 @@ class CallbacksIT extends OnRedis {
                 () -> lua.executeAsync(ONE, Long.class)
                         .thenApply(one -> Math.min(begun.incrementAndGet(), last.join())));
         eventually(() -> assertThat(begun).hasValue(64));
-        whileFrozen(1, () -> lua.executeAsync(ONE, Long.class).thenApply(last::complete));
+        AtomicInteger queued = new AtomicInteger();
+        whileFrozen(5000, () -> {
+            boolean awaited = queued.incrementAndGet() == (oldest ? 1 : 5000);
+            return lua.executeAsync(ONE, Long.class).thenApply(one -> awaited && last.complete(one));
+        });
         assertThat(calls).map(Conditions::finish).containsOnly(1L);
     }
 

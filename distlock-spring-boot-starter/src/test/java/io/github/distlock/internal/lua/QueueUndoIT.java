@@ -6,6 +6,8 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.github.distlock.lua.LuaCall;
 import io.github.distlock.lua.LuaTemplate;
 import io.github.distlock.testing.OnRedis;
+import io.github.distlock.testing.RedisProcess;
+import java.util.Collections;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -47,6 +49,7 @@ class QueueUndoIT extends OnRedis {
                 "XAUTOCLAIM q g new 0 0-0 COUNT 2",
                 "XGROUP CREATE q h $ MKSTREAM; XGROUP CREATECONSUMER q g new",
                 "LREM l -1 b; LINSERT l BEFORE c x",
+                "XTRIM m MINID 5; RPUSH m a",
                 "RENAME l m",
                 "ZADD z 2 b; PEXPIRE z 900"
             })
@@ -80,7 +83,7 @@ class QueueUndoIT extends OnRedis {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"xtrim", "xpending", "xrange"})
+    @ValueSource(strings = {"xtrim", "xpending", "xrange", "xinfo"})
     void aUserWhoMayNotRunWhatHoldingBackNeedsStillGetsTheEffect(String denied) {
         redis.call("ACL", "SETUSER", "shop", "reset", "on", ">pw", "~*", "allchannels", "+@all", "-" + denied);
         fill();
@@ -88,14 +91,34 @@ class QueueUndoIT extends OnRedis {
                 .lua()
                 .execute(
                         LuaCall.source(
-                                "redis.call('XACK', 'q', 'g', '1-1') redis.call('XDEL', 'q', '5-1') redis.call('XADD', 'q', 'MAXLEN', 2, '9-1', 'f', 9)"),
+                                "redis.call('XACK', 'q', 'g', '1-1') redis.call('XDEL', 'q', '5-1') redis.call('XADD', 'q', 'MINID', 3, '8-1', 'f', 8) redis.call('XADD', 'q', 'MAXLEN', 3, '9-1', 'f', 9)"),
                         void.class);
         assertThat(redis.list("XRANGE", "q", "-", "+"))
-                .hasSize(2)
+                .hasSize(3)
                 .first()
                 .asString()
                 .contains("4-1");
         assertThat(redis.list("XPENDING", "q", "g").get(0)).isEqualTo(2L);
+    }
+
+    @Test
+    void aFullServerRefusesACappedAdd() {
+        RedisProcess full = closing(new RedisProcess());
+        full.call("XADD", "q", "1-1", "f", 1);
+        LuaTemplate onFull = app(full).lua();
+        full.call("CONFIG", "SET", "maxmemory", 1);
+        assertThatThrownBy(() ->
+                        onFull.execute(LuaCall.source("redis.call('XADD', 'q', 'MAXLEN', 1, '*', 'f', 2)"), void.class))
+                .hasMessageContainingAll("OOM", "(nothing was changed)");
+    }
+
+    @Test
+    void aPushOfAsManyValuesAsLuaCanUnpackWorks() {
+        assertThat(lua.execute(
+                        LuaCall.source("return redis.call('RPUSH', 'l', unpack(ARGV))")
+                                .args(Collections.nCopies(7999, "v")),
+                        long.class))
+                .isEqualTo(7999);
     }
 
     private Object fill() {

@@ -17,6 +17,7 @@ class ScriptWrapperTest {
                 "return 1 | ``",
                 "redis.call('GET', k) server.pcall(\"hset\", k, 1, 2) redis.log(1, 'x') | GET HSET",
                 "local run = redis.call run('SADD', k, 1) | SADD",
+                "local call = redis.call call('SADD', k, 1) | SADD",
                 "redis.call(ARGV[1]) | any",
                 "redis.call('H' .. 'SET') | any",
                 "local r = redis r.call('GET') | any",
@@ -43,6 +44,7 @@ class ScriptWrapperTest {
                 "return %s | true",
                 "n = n + %s | true",
                 "if 0 < %s then end | true",
+                "return {1; %s} | true",
                 "f(%s) | true"
             })
     void aTrimsReplyIsUnusedOnlyWhereTheCallIsAStatement(String around, boolean used) {

@@ -11,6 +11,10 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.github.distlock.StoreUnavailableException;
+import io.github.distlock.internal.Scheduler;
+import io.github.distlock.internal.lock.redis.LockScripts;
+import io.github.distlock.internal.lock.redis.LockServer;
+import io.github.distlock.internal.lock.store.LockRequest;
 import io.github.distlock.lock.LockHandle;
 import io.github.distlock.lock.LockOptions;
 import io.github.distlock.lock.LockType;
@@ -27,12 +31,14 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.Test;
@@ -74,6 +80,36 @@ class ReshardingIT {
             assertFollows(app, "mapped");
         } finally {
             relays.values().forEach(Relay::close);
+        }
+    }
+
+    /** Redis 6.2 answers ASK for a script if any of its keys is missing. */
+    @Test
+    void aRedirectForOneCallOfABatchDoesNotSendTheOthersAlong() throws Exception {
+        LockOptions full = LockOptions.key("{batch}full").permits(2).waitTime(Duration.ZERO);
+        try (App app = new App(cluster, "distlock.lock.attempt-timeout=60s")) {
+            List<LockHandle> holders =
+                    List.of(app.locks().acquire(full), app.locks().acquire(full));
+            LockScripts scripts = new LockScripts(app.get(Redis.class), ofSeconds(60), app.get(Scheduler.class));
+            LockRequest request = app.engine().request(full, "test");
+            cluster.migrate(
+                    "{batch}",
+                    () -> {
+                        List<CompletableFuture<LockServer.Answer>> answers = IntStream.range(0, 40)
+                                .mapToObj(i -> scripts.acquire(
+                                        i == 20 ? "lock:{batch}full" : "lock:{batch}" + i,
+                                        "o",
+                                        request,
+                                        0,
+                                        false,
+                                        Long.MAX_VALUE))
+                                .toList();
+                        assertThat(IntStream.range(0, 40)
+                                        .filter(i -> !finish(answers.get(i)).granted()))
+                                .containsExactly(20);
+                    },
+                    () -> {});
+            holders.forEach(LockHandle::close);
         }
     }
 

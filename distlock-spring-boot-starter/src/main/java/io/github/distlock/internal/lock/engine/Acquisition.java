@@ -20,6 +20,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.IntConsumer;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -44,6 +45,9 @@ public final class Acquisition {
     private final String thread = Thread.currentThread().getName();
     private final long waitUntil;
     private final long attemptTimeout;
+    /** Until when a rival may still be giving back what it took ahead of its turn. */
+    private volatile long graceUntil;
+
     private volatile List<Waiter> waiters = List.of();
 
     /** The calls that came before this one in its transaction, and whose locks it may share. */
@@ -132,12 +136,12 @@ public final class Acquisition {
         if (count > 1) {
             tryAtOnce(keys, count);
         } else {
-            waitForFirst(keys, waitUntil, reach);
+            waitForFirst(keys, reach);
         }
     }
 
-    private void waitForFirst(List<String> keys, long until, int nextReach) {
-        ask(keys.subList(0, 1), new Wait(until, waitUntil + attemptTimeout, false), kept -> {
+    private void waitForFirst(List<String> keys, int nextReach) {
+        ask(keys.subList(0, 1), new Wait(Math.max(waitUntil, graceUntil), waitUntil + attemptTimeout, false), kept -> {
             if (kept == 0) {
                 busy();
             } else {
@@ -159,12 +163,13 @@ public final class Acquisition {
                 // Two rivals can each get a part. The one with the first key outwaits the other, even with no time to
                 // wait.
                 long patience = granted.isEmpty() ? 0 : Math.max(GRACE, 3 * (now - askedAt));
-                waitForFirst(rest, Math.max(waitUntil, Math.min(now + patience, waitUntil + attemptTimeout / 2)), 2);
+                graceUntil = Math.min(now + patience, waitUntil + attemptTimeout / 2);
+                waitForFirst(rest, 2);
             }
         });
     }
 
-    /** Keeps the keys up to the first that it does not get. Unless that one has failed, it passes their number on. */
+    /** Keeps the keys up to the first that it does not get. Unless a waiter has failed, it passes their number on. */
     private void ask(List<String> keys, Wait terms, IntConsumer next) {
         List<Waiter> asking = new ArrayList<>(keys.size());
         keys.forEach(key -> asking.add(engine.newWaiter(key, request, thread, terms)));
@@ -193,11 +198,13 @@ public final class Acquisition {
         for (Waiter later : ended.subList(kept, ended.size())) {
             Optional.ofNullable(later.holder()).ifPresent(engine::release);
         }
-        Throwable failure = kept < ended.size() ? ended.get(kept).failure() : null;
-        if (failure == null) {
+        Optional<Throwable> failure = ended.subList(kept, ended.size()).stream()
+                .flatMap(waiter -> Stream.ofNullable(waiter.failure()))
+                .findFirst();
+        if (failure.isEmpty()) {
             next.accept(kept);
         } else {
-            fail(failure);
+            fail(failure.get());
         }
     }
 

@@ -64,6 +64,18 @@ class ManyHoldersIT extends OnRedis {
     }
 
     @Test
+    void norDoesItOnceTheIndexOfPermitsIsGone() {
+        LockOptions brief = KEY.permits(20).leaseTime(ofSeconds(1)).waitTime(ofSeconds(60));
+        LockHandle longest = locks.acquire(KEY.permits(20));
+        take(brief, 18);
+        longest.close();
+        take(brief, 3);
+        assertThat(locks.<Boolean>execute(KEY.waitTime(ofSeconds(60)), LockHandle::isHeld))
+                .isTrue();
+        assertThat(redis.keys("lock:*")).isEmpty();
+    }
+
+    @Test
     void permitsThatHaveExpiredOrWereKeptComeBack() {
         LockOptions forty = KEY.permits(40);
         List<LockHandle> staying = take(forty, 20);

@@ -58,7 +58,7 @@ class RedissonReadWriteIT extends OnRedis {
     @EnumSource(names = {"READ", "WRITE", "FAIR"})
     void weStayOutWhileTheyHoldIt(LockType type) {
         for (RLock lock : List.of(theirs.readLock(), theirs.writeLock())) {
-            lock.lock();
+            assertThat(lock.tryLock()).isTrue();
             assertThat(ours.tryAcquire(KEY.type(type))).isEmpty();
             assertThat(lock.isHeldByCurrentThread()).isTrue();
             lock.unlock();

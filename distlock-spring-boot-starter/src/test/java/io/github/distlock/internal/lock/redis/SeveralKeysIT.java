@@ -6,6 +6,7 @@ import static io.github.distlock.testing.Conditions.inThread;
 import static io.github.distlock.testing.Conditions.inThreads;
 import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.github.distlock.internal.Timer;
 import io.github.distlock.lock.LockHandle;
@@ -13,6 +14,7 @@ import io.github.distlock.lock.LockOptions;
 import io.github.distlock.lock.LockTemplate;
 import io.github.distlock.testing.App;
 import io.github.distlock.testing.OnRedis;
+import io.github.distlock.testing.RedisProcess;
 import io.github.distlock.testing.Timers;
 import java.time.Duration;
 import java.util.List;
@@ -20,6 +22,7 @@ import java.util.Random;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Future;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 /** A lock on several keys asks for them at once, and falls back to their order when one is busy. */
@@ -42,13 +45,37 @@ class SeveralKeysIT extends OnRedis {
 
     @Test
     void withNoTimeToWaitTheCallThatHasTheFirstKeyOutwaitsARivalWhoGivesALaterOneBack() {
-        Timers polls = Timers.slowed(Timer.POLL);
+        Timers polls = Timers.withNoPolls();
+        polls.stopClockAt(ofSeconds(1));
         App app = app(polls);
-        LockHandle ahead = app().locks().acquire(LockOptions.key("c"));
+        LockTemplate rival = app().locks();
+        List<LockHandle> ahead = Stream.of("c", "d")
+                .map(key -> rival.acquire(LockOptions.key(key)))
+                .toList();
         Future<Boolean> call = inThread(() -> app.locks().execute(ALL.waitTime(Duration.ZERO), LockHandle::isHeld));
-        polls.awaitHeld();
-        ahead.close();
+        for (LockHandle lock : ahead) {
+            eventually(() -> assertThat(redis.list(
+                            "PUBSUB", "CHANNELS", "*lock:" + lock.keys().get(0) + "*"))
+                    .hasSize(1));
+            lock.close();
+        }
         assertThat(finish(call)).isTrue();
+    }
+
+    @Test
+    void aShutdownEndsTheCallThoughAnEarlierKeyWasOnlyBusy() {
+        RedisProcess full = closing(new RedisProcess());
+        Timers retries = new Timers(Timer.RETRY);
+        App app = app(full, retries, "distlock.lock.attempt-timeout=60s");
+        app(full).locks().acquire(LockOptions.key("a"));
+        // A full server still says that a key is busy, and leaves the free one to a retry.
+        full.call("CONFIG", "SET", "maxmemory", 1);
+        Future<LockHandle> call = inThread(
+                () -> app.locks().acquire(LockOptions.keys(List.of("a", "b")).waitTime(ofSeconds(60))));
+        retries.awaitHeld();
+        app.awaitWaiters(1);
+        app.engine().shutDown();
+        assertThatThrownBy(() -> finish(call)).hasMessageContaining("shutting down");
     }
 
     @Test
