@@ -60,8 +60,8 @@ final class ScaleSuite {
 
     /** The first run is a warm-up. */
     private void row(String job, String figure, int size, IntToDoubleFunction run) {
-        run.applyAsDouble(size);
-        bench.report.row(job, figure, size, run.applyAsDouble(size), run.applyAsDouble(10 * size));
+        double[] results = IntStream.of(size, size, 10 * size).mapToDouble(run).toArray();
+        bench.report.row(job, figure, size, results[1], results[2]);
     }
 
     private double share(LockOptions options, int holders) {

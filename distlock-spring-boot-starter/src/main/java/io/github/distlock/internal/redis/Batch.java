@@ -16,26 +16,19 @@ import org.jspecify.annotations.Nullable;
 final class Batch {
 
     private static final int MAX_CALLS = 32;
+    private static final List<String> LONE = List.of("");
 
     private final Command command;
     private final int size;
 
-    private Batch(List<Call> calls) {
+    /** @param shape how {@code batch.lua} is to read the keys and arguments */
+    private Batch(List<Call> calls, List<?> keys, List<?> args, List<?> shape) {
         Call first = calls.get(0);
-        StringBuilder shape = new StringBuilder();
-        List<?> keys = calls.size() == 1 ? first.keys() : byPlace(calls, Call::keys, 'k', shape);
-        List<?> args = calls.size() == 1 ? first.args() : byPlace(calls, Call::args, 'a', shape);
-        List<Object> parameters = new ArrayList<>(4 + keys.size() + args.size());
-        parameters.add(first.hasText() ? first.script().text() : first.script().sha());
-        parameters.add(keys.size());
-        parameters.addAll(keys);
-        parameters.addAll(args);
-        if (first.script().isBatched()) {
-            parameters.addAll(calls.size() == 1 ? List.of("") : List.of(calls.size(), shape));
-        }
-        parameters.replaceAll(
-                value -> value instanceof byte[] ? value : value.toString().getBytes(UTF_8));
-        this.command = new Command(first.hasText() ? "EVAL" : "EVALSHA", parameters.toArray());
+        Object[] parameters = new Object[2 + keys.size() + args.size() + shape.size()];
+        parameters[0] = first.hasText() ? first.script().text() : first.script().sha();
+        parameters[1] = bytes(keys.size());
+        put(shape, parameters, put(args, parameters, put(keys, parameters, 2)));
+        this.command = new Command(first.hasText() ? "EVAL" : "EVALSHA", parameters);
         this.size = calls.size();
         command.setAsking(first.isAsking());
         for (int place = 0; place < size; place++) {
@@ -43,23 +36,36 @@ final class Batch {
         }
     }
 
+    private static Batch of(List<Call> calls) {
+        Call first = calls.get(0);
+        if (calls.size() == 1) {
+            return new Batch(calls, first.keys(), first.args(), first.script().isBatched() ? LONE : List.of());
+        }
+        StringBuilder shape = new StringBuilder();
+        List<?> keys = byPlace(calls, Call::keys, 'k', shape);
+        List<?> args = byPlace(calls, Call::args, 'a', shape);
+        return new Batch(calls, keys, args, List.of(calls.size(), shape));
+    }
+
     /** The commands for the calls' next try. A call moves up to the batch of an earlier one that it can share. */
     static List<Command> commandsFor(List<Call> calls) {
-        List<List<Call>> batches = new ArrayList<>();
+        List<List<Call>> batches = new ArrayList<>(calls.size());
         List<List<Call>> open = new ArrayList<>();
         for (Call call : calls) {
-            List<Call> batch = call.canShare() ? withRoomFor(call, open) : null;
+            if (!call.canShare()) {
+                batches.add(List.of(call));
+                continue;
+            }
+            List<Call> batch = withRoomFor(call, open);
             if (batch == null) {
                 batch = new ArrayList<>();
                 batches.add(batch);
-                if (call.canShare()) {
-                    open.add(batch);
-                }
+                open.add(batch);
             }
             batch.add(call);
         }
         List<Command> commands = new ArrayList<>(batches.size() + 4);
-        batches.forEach(batch -> commands.add(new Batch(batch).command));
+        batches.forEach(batch -> commands.add(of(batch).command));
         return commands;
     }
 
@@ -101,6 +107,18 @@ final class Batch {
             shape.append(agree ? letter : Character.toUpperCase(letter));
         }
         return all;
+    }
+
+    /** Returns the next free index. */
+    private static int put(List<?> values, Object[] parameters, int from) {
+        for (int i = 0; i < values.size(); i++) {
+            parameters[from + i] = bytes(values.get(i));
+        }
+        return from + values.size();
+    }
+
+    private static byte[] bytes(Object value) {
+        return value instanceof byte[] bytes ? bytes : value.toString().getBytes(UTF_8);
     }
 
     private static @Nullable List<Call> withRoomFor(Call call, List<List<Call>> open) {

@@ -9,9 +9,7 @@ import io.github.distlock.internal.Scheduler;
 import io.github.distlock.internal.Timer;
 import io.github.distlock.internal.redisson.CommandConnection;
 import io.github.distlock.internal.redisson.RedisErrors;
-import java.util.ArrayDeque;
 import java.util.ArrayList;
-import java.util.Deque;
 import java.util.List;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.function.BiConsumer;
@@ -22,12 +20,11 @@ import org.jspecify.annotations.Nullable;
  * One connection to one server. A lone call leaves at once, and calls that arrive close together leave in one pipeline,
  * when {@link Flights} allows. Only the connection's own thread sends, so pipelines leave in the order in which they were made.
  *
- * <p>Invariant: a call is in one of {@code queue}, {@code flights} and {@code waiting}, and whoever takes it out under the lock
+ * <p>Invariant: a call is in {@code queue} or in {@code flights}, never both, and whoever takes it out under the lock
  * answers it or hands it back. Nothing is answered while the lock is held.
  */
 final class PipelinedConnection {
 
-    private static final int MAX_PIPELINE = 256;
     private static final long SWEEP_PERIOD = MILLISECONDS.toNanos(10);
 
     private enum State {
@@ -43,10 +40,8 @@ final class PipelinedConnection {
     private final SilenceWatch silenceWatch;
     private final BiConsumer<Call, Throwable> handBack;
 
-    private final Deque<Call> queue = new ArrayDeque<>();
+    private final CallQueue queue;
     private final Flights flights = new Flights();
-    /** Calls that have run, and that the next pipeline's check may confirm. */
-    private final List<Call> waiting = new ArrayList<>();
 
     private State state = State.DISCONNECTED;
     private @Nullable CommandConnection connection;
@@ -55,7 +50,6 @@ final class PipelinedConnection {
     private boolean sweeping;
     private boolean pacing;
     private boolean handedToItsThread;
-    private boolean justChecked;
 
     PipelinedConnection(Master master, Replicas replicas, Scheduler scheduler, BiConsumer<Call, Throwable> handBack) {
         this.master = master;
@@ -63,6 +57,7 @@ final class PipelinedConnection {
         this.scheduler = scheduler;
         this.silenceWatch = new SilenceWatch(master, scheduler);
         this.handBack = handBack;
+        this.queue = new CallQueue(replicas, handBack);
     }
 
     void add(Call call) {
@@ -84,8 +79,8 @@ final class PipelinedConnection {
 
     /** A guess at how long a call that is added now would wait before it leaves. */
     synchronized long expectedDelay(long now) {
-        if (queue.size() >= MAX_PIPELINE) {
-            return SilenceWatch.SILENCE * queue.size();
+        if (queue.fullPipelines() > 0) {
+            return SilenceWatch.SILENCE * queue.fullPipelines();
         }
         return state == State.CONNECTING ? now - connectedAt : flights.distanceToLanding(now);
     }
@@ -100,8 +95,7 @@ final class PipelinedConnection {
 
     /** Picks the next step under the lock, to be run outside it. */
     private Runnable advance() {
-        if (queue.isEmpty() && waiting.isEmpty()) {
-            justChecked = false;
+        if (queue.isEmpty()) {
             return () -> {};
         }
         long now = scheduler.now();
@@ -113,10 +107,10 @@ final class PipelinedConnection {
         }
         // A stale connection serves only the calls that could not be repeated on a new one.
         boolean stale = master.isStale(connectedAt, readyAt, now);
-        if (stale && waiting.isEmpty()) {
+        if (stale && queue.unconfirmed().isEmpty()) {
             return flights.isEmpty() ? reconnect(now) : () -> {};
         }
-        if (now < flights.nextSlot() && queue.size() < MAX_PIPELINE) {
+        if (now < flights.nextSlot() && queue.fullPipelines() == 0) {
             if (!pacing) {
                 pacing = true;
                 scheduler.at(Timer.NEXT_PIPELINE, flights.nextSlot(), () -> advanceAfter(() -> pacing = false));
@@ -124,7 +118,7 @@ final class PipelinedConnection {
             return () -> {};
         }
         CommandConnection open = requireNonNull(connection);
-        return open.isOnItsThread() ? takeOff(open, stale ? 0 : MAX_PIPELINE, now) : handToItsThread(open);
+        return open.isOnItsThread() ? takeOff(open, queue.depart(!stale, now)) : handToItsThread(open);
     }
 
     private void advanceAfter(Runnable change) {
@@ -160,43 +154,13 @@ final class PipelinedConnection {
         };
     }
 
-    /**
-     * Makes the next pipeline. It is only a check if the first call in the queue needs one ahead of it.
-     *
-     * @param room how many calls it may take from the queue
-     */
-    private Runnable takeOff(CommandConnection open, int room, long now) {
-        Replicas.Standing standing = replicas.standing();
-        Verdict verdict = standing.verdict();
-        List<Call> earlier = List.copyOf(waiting);
-        List<Call> calls = new ArrayList<>(Math.min(queue.size(), room));
-        List<Call> refused = new ArrayList<>();
-        boolean durable = !earlier.isEmpty();
-        while (!queue.isEmpty()
-                && calls.size() < room
-                && (justChecked || !standing.isTooOldFor(queue.element(), now))) {
-            Call call = queue.remove();
-            (verdict.refuses(call) ? refused : calls).add(call);
-            durable |= call.durability() != Durability.NONE && !verdict.refuses(call);
+    private Runnable takeOff(CommandConnection open, CallQueue.Departure departure) {
+        Pipeline pipeline = departure.pipeline();
+        if (pipeline == null) {
+            return departure.refuse();
         }
-        waiting.clear();
-        justChecked = false;
-        Runnable refuse = () -> refused.forEach(call -> {
-            if (verdict.kind() == Verdict.Kind.FORBIDDEN) {
-                call.refuse(verdict.why());
-            } else {
-                handBack.accept(call, verdict.why());
-            }
-        });
-        if (!durable && calls.isEmpty() && queue.isEmpty()) {
-            return refuse;
-        }
-        ReplicaCheck check = durable
-                ? replicas.checkBehind(standing, earlier, calls, now)
-                : calls.isEmpty() ? replicas.checkAhead() : null;
-        Pipeline pipeline = new Pipeline(earlier, calls, check, standing, now);
         long openedAt = connectedAt;
-        boolean more = !queue.isEmpty();
+        Runnable takeTheRest = queue.isEmpty() ? () -> {} : handToItsThread(open);
         flights.add(pipeline);
         return () -> {
             pipeline.send(open, replicas, openedAt).whenComplete((done, failure) -> {
@@ -206,10 +170,8 @@ final class PipelinedConnection {
                     broken(open, Futures.cause(failure), State.DISCONNECTED);
                 }
             });
-            refuse.run();
-            if (more) {
-                advanceAfter(() -> {});
-            }
+            departure.refuse().run();
+            takeTheRest.run();
         };
     }
 
@@ -248,8 +210,7 @@ final class PipelinedConnection {
             }
             boolean stale = master.isStale(connectedAt, readyAt, now);
             staying = pipeline.unconfirmed(call -> !stale || !call.isRepeatable());
-            waiting.addAll(staying);
-            justChecked |= pipeline.hasCheck();
+            queue.afterLanding(pipeline, staying);
             next = advance();
         }
         next.run();
@@ -264,15 +225,13 @@ final class PipelinedConnection {
             if (state == State.CLOSED || (next != State.CLOSED && connection != failed)) {
                 return;
             }
-            calls.addAll(sent());
+            calls.addAll(queue.removeUnconfirmed());
+            calls.addAll(flights.calls());
             calls.forEach(Call::markUnanswered);
-            calls.addAll(queue);
-            queue.clear();
-            waiting.clear();
+            calls.addAll(queue.removeUnsent(any -> true));
             flights.clear();
             dropped = connection;
             handedToItsThread = false;
-            justChecked = false;
             connection = null;
             state = next;
         }
@@ -290,8 +249,9 @@ final class PipelinedConnection {
         synchronized (this) {
             // A call may wait for a server that has lost its slots or its role, so it is routed anew now and then.
             boolean stranded = state == State.CONNECTING && master.server().isGone();
-            queue.removeIf(call -> (stranded || now >= call.deadline())
-                    && steps.add(() -> handBack.accept(call, requireNonNullElse(call.lastFailure(), silence()))));
+            for (Call call : queue.removeUnsent(call -> stranded || now >= call.deadline())) {
+                steps.add(() -> handBack.accept(call, requireNonNullElse(call.lastFailure(), silence())));
+            }
             for (Call call : sent()) {
                 if (now >= call.deadline() && !call.hasEnded()) {
                     call.markMayHaveRun();
@@ -299,7 +259,7 @@ final class PipelinedConnection {
                 }
             }
             steps.add(silenceWatch.look(flights, now, this::abandon));
-            sweeping = !flights.isEmpty() || !waiting.isEmpty() || !queue.isEmpty();
+            sweeping = !flights.isEmpty() || !queue.isEmpty();
             if (sweeping) {
                 scheduler.after(Timer.REQUEST_TIMEOUT, SWEEP_PERIOD, this::sweep);
             }
@@ -308,7 +268,8 @@ final class PipelinedConnection {
     }
 
     private List<Call> sent() {
-        return Stream.concat(waiting.stream(), flights.calls().stream()).toList();
+        return Stream.concat(queue.unconfirmed().stream(), flights.calls().stream())
+                .toList();
     }
 
     /** Whatever has cut this connection in silence has probably cut the others too. */
