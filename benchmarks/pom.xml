@@ -12,7 +12,7 @@
 
   <properties>
     <maven.install.skip>true</maven.install.skip>
-    <benchmarks.suites>network cpu locks scripts stock stores replicas growth scale</benchmarks.suites>
+    <benchmarks.suites>growth network cpu locks scripts stock stores replicas scale</benchmarks.suites>
   </properties>
 
   <dependencies>

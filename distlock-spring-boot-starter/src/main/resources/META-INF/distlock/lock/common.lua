@@ -14,10 +14,15 @@ local function millis()
 end
 
 -- The clock keeps the numbers rising when the counter is lost, and the counter does when the clock steps back.
--- The calls that share a run are for different locks with the same counter, so one number serves them all.
+-- The calls that share a run have the same counter. The first moves it, and the rest move it together at the end.
 local drawn
 local function next_number(counter)
-  if not drawn then
+  if drawn then
+    drawn = drawn + 1
+    finish = finish or function()
+      redis.call('SET', counter, text(drawn))
+    end
+  else
     local number = math.max(micros(), (tonumber(redis.call('GET', counter)) or 0) + 1)
     redis.call('SET', counter, text(number))
     drawn = number

@@ -68,7 +68,17 @@ class BatchIT extends OnRedis {
         network.heal();
         assertThat(answers).allMatch(answer -> finish(answer).granted());
         assertThat(redis.calls("evalsha") - before).isEqualTo(3);
+        assertThat(answers.stream().map(answer -> finish(answer).value())).isSorted().doesNotHaveDuplicates();
         assertThat(IntStream.range(0, 65)).allMatch(i -> "1".equals(redis.call("HGET", "lock:" + i, "o" + i)));
+    }
+
+    @Test
+    void theCounterEndsAtTheLastTokenOfARun() {
+        holdTheConnection();
+        List<CompletableFuture<LockServer.Answer>> answers = List.of(acquire("lock:a", "o"), acquire("lock:b", "o"));
+        network.heal();
+        long last = finish(answers.get(1)).value();
+        assertThat(redis.call("GET", "distlock:token")).isEqualTo(Long.toString(last));
     }
 
     @ParameterizedTest
