@@ -68,7 +68,9 @@ class BatchIT extends OnRedis {
         network.heal();
         assertThat(answers).allMatch(answer -> finish(answer).granted());
         assertThat(redis.calls("evalsha") - before).isEqualTo(3);
-        assertThat(answers.stream().map(answer -> finish(answer).value())).isSorted().doesNotHaveDuplicates();
+        assertThat(answers.stream().map(answer -> finish(answer).value()))
+                .isSorted()
+                .doesNotHaveDuplicates();
         assertThat(IntStream.range(0, 65)).allMatch(i -> "1".equals(redis.call("HGET", "lock:" + i, "o" + i)));
     }
 
