@@ -160,8 +160,7 @@ public final class Acquisition {
             } else if (granted.isEmpty() && now >= waitUntil) {
                 busy();
             } else {
-                // Two rivals can each get a part. The one with the first key outwaits the other, even with no time to
-                // wait.
+                // Rivals can each get a part. The one with the first key outwaits the others, even with no wait time.
                 long patience = granted.isEmpty() ? 0 : Math.max(GRACE, 3 * (now - askedAt));
                 graceUntil = Math.min(now + patience, waitUntil + attemptTimeout / 2);
                 waitForFirst(rest, 2);
