@@ -72,8 +72,8 @@ final class StockSuite {
                     shares(scripts),
                     shares(used),
                     DoubleStream.of(used).max().orElseThrow()
-                            * 1e6
-                            / DoubleStream.of(scripts).sum());
+                            * round.cpuMicros()
+                            / DoubleStream.of(used).sum());
         }
     }
 
