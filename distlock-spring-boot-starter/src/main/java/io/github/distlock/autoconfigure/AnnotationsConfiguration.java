@@ -3,9 +3,9 @@ package io.github.distlock.autoconfigure;
 import io.github.distlock.idempotency.Idempotent;
 import io.github.distlock.internal.Scheduler;
 import io.github.distlock.internal.idempotency.IdempotentAspect;
+import io.github.distlock.internal.idempotency.IdempotentCalls;
 import io.github.distlock.internal.idempotency.IdempotentMethodTemplate;
-import io.github.distlock.internal.idempotency.Json;
-import io.github.distlock.internal.idempotency.Records;
+import io.github.distlock.internal.idempotency.result.Results;
 import io.github.distlock.internal.lock.LockAspect;
 import io.github.distlock.internal.lock.LockMethodTemplate;
 import io.github.distlock.internal.lock.caller.BlockingLocks;
@@ -20,7 +20,6 @@ import io.github.distlock.internal.method.Interceptor;
 import io.github.distlock.internal.method.MethodAspect;
 import io.github.distlock.internal.method.MethodTemplate;
 import io.github.distlock.internal.method.StartupChecks;
-import io.github.distlock.internal.redis.Redis;
 import io.github.distlock.lock.DistributedLock;
 import io.github.distlock.lua.AtomicLua;
 import java.lang.annotation.Annotation;
@@ -69,18 +68,9 @@ class AnnotationsConfiguration {
 
     @Bean
     Interceptor<Idempotent, ?> distlockIdempotentInterceptor(
-            Redis redis,
-            LockEngine engine,
-            BlockingLocks locks,
-            Transactions transactions,
-            Settings settings,
-            Scheduler scheduler) {
-        Records records = new Records(redis, settings.distlock().lua().timeout(), scheduler);
-        Supplier<Json> json = SingletonSupplier.of(() -> Json.of(beans));
+            IdempotentCalls calls, Results results, Transactions transactions) {
         return interceptor(
-                Idempotent.class,
-                IdempotentAspect.class,
-                new IdempotentMethodTemplate(records, engine, locks, transactions, json, scheduler));
+                Idempotent.class, IdempotentAspect.class, new IdempotentMethodTemplate(calls, results, transactions));
     }
 
     @Bean

@@ -1,5 +1,6 @@
 package io.github.distlock.autoconfigure;
 
+import io.github.distlock.idempotency.IdempotencyTemplate;
 import io.github.distlock.internal.idempotency.IdempotentAspect;
 import io.github.distlock.internal.lock.LockAspect;
 import io.github.distlock.internal.lua.LuaAspect;
@@ -46,6 +47,12 @@ class DisabledConfiguration {
     @Fallback
     StockTemplate distlockStockTemplate() {
         return failing(StockTemplate.class);
+    }
+
+    @Bean
+    @Fallback
+    IdempotencyTemplate distlockIdempotencyTemplate() {
+        return failing(IdempotencyTemplate.class);
     }
 
     private static <T> T failing(Class<T> template) {

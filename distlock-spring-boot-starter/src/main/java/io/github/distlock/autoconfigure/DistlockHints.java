@@ -1,5 +1,6 @@
 package io.github.distlock.autoconfigure;
 
+import io.github.distlock.idempotency.IdempotencyTemplate;
 import io.github.distlock.idempotency.Idempotent;
 import io.github.distlock.internal.idempotency.IdempotentAspect;
 import io.github.distlock.internal.lock.LockAspect;
@@ -53,7 +54,7 @@ final class DistlockHints implements RuntimeHintsRegistrar {
                 .forEach(type -> hints.reflection().registerType(type, MemberCategory.INVOKE_PUBLIC_METHODS));
         hints.reflection().registerField(CheckedOperand.CHILDREN);
         hints.proxies().registerJdkProxy(ProxyMethodInvocation.class);
-        Stream.of(LockTemplate.class, LuaTemplate.class, StockTemplate.class)
+        Stream.of(LockTemplate.class, LuaTemplate.class, StockTemplate.class, IdempotencyTemplate.class)
                 .forEach(template ->
                         hints.proxies().registerJdkProxy(AopProxyUtils.completeJdkProxyInterfaces(template)));
     }

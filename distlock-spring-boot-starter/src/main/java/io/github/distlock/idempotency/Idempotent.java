@@ -15,7 +15,7 @@ import java.lang.annotation.Target;
  * public Receipt pay(String user, PayRequest request) { ... }
  * }</pre>
  *
- * <p>The first call runs under a renewed lock, and its result is stored as JSON after its transaction commits. An
+ * <p>The first call runs under a renewed lock, and its result is stored after its transaction commits. An
  * attempt that throws, rolls back or crashes frees the key. A crash between the commit and the stored result lets a
  * retry run again.
  */
@@ -41,4 +41,10 @@ public @interface Idempotent {
 
     /** How long a repeat waits for the first call to end before it gets {@link RequestInProgressException}. */
     String waitTime() default "0s";
+
+    /** A SpEL expression. When it is false the method just runs, and {@link #key} is not evaluated. */
+    String condition() default "";
+
+    /** A SpEL expression that may use {@code #result}. When it is true the result is not kept, and the key is free again. */
+    String unless() default "";
 }

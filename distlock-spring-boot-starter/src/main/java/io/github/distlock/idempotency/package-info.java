@@ -1,4 +1,4 @@
-/** Calls that run once however often they are sent: {@link Idempotent}. */
+/** Calls that run once however often they are sent: {@link Idempotent} and {@link IdempotencyTemplate}. */
 @NullMarked
 package io.github.distlock.idempotency;
 

@@ -7,14 +7,12 @@ import io.github.distlock.DistlockException;
 import io.github.distlock.internal.Futures;
 import io.github.distlock.internal.Scheduler;
 import io.github.distlock.internal.Timer;
+import io.github.distlock.internal.idempotency.result.StoredResult;
 import io.github.distlock.internal.lock.engine.DefaultLockHandle;
+import io.github.distlock.internal.lock.transaction.Participation;
 import io.github.distlock.internal.lock.transaction.Scope;
 import io.github.distlock.internal.lock.transaction.Transaction;
-import io.github.distlock.internal.lock.transaction.Transactions;
-import io.github.distlock.internal.method.Invocation;
-import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.Function;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
@@ -31,33 +29,34 @@ final class Attempt {
 
     private final Records records;
     private final Scheduler scheduler;
-    private final String key;
-    private final String fingerprint;
-    private final Duration ttl;
+    private final Request request;
     private final DefaultLockHandle lock;
-    private final String method;
-    private volatile Records.@Nullable Entry outcome;
 
-    Attempt(
-            Records records,
-            Scheduler scheduler,
-            IdempotentSpec spec,
-            String key,
-            String fingerprint,
-            DefaultLockHandle lock) {
+    /** Null if the body has given nothing to keep, or its work has been undone. */
+    private volatile @Nullable Outcome outcome;
+
+    private volatile boolean running;
+
+    /** What a duplicate gets while the caller's transaction is open. */
+    record Outcome(Request request, @Nullable Object result, StoredResult stored) {
+        @Nullable
+        Object answer(Request duplicate) {
+            duplicate.checkSameAs(request.fingerprint().digest(), "");
+            return stored.isKept() ? duplicate.decode(stored) : result;
+        }
+    }
+
+    Attempt(Records records, Scheduler scheduler, Request request, DefaultLockHandle lock) {
         this.records = records;
         this.scheduler = scheduler;
-        this.key = key;
-        this.fingerprint = fingerprint;
-        this.ttl = spec.ttl();
+        this.request = request;
         this.lock = lock;
-        this.method = spec.method();
     }
 
     /** Claims the record, or gives the entry of the attempt that has it. */
     Records.Entry claim() {
         try {
-            Records.Entry earlier = Futures.awaitHarmless(write(new Records.Entry(Records.State.RUNNING, fingerprint)));
+            Records.Entry earlier = Futures.awaitHarmless(records.claim(request, lock.fencingToken()));
             if (earlier.state() != Records.State.NONE) {
                 lock.close();
             }
@@ -70,56 +69,100 @@ final class Attempt {
 
     /** Runs the body. Its result is encoded at once, before the caller can change it. */
     @Nullable
-    Object run(Invocation call, Transactions transactions, Function<@Nullable Object, Records.Entry> encode) {
-        Transaction callers = transactions.synchronizing().orElse(null);
-        boolean deferred = callers != null
-                && callers.join(lock, committed -> {
-                    end(committed);
-                    return completedFuture(null);
-                });
+    Object run(Work work, PendingAttempts pending) {
+        running = true;
         try {
-            Object result = Scope.guard(lock, call::proceed);
-            outcome = encode.apply(result);
+            Object result = Scope.guard(lock, work.body());
+            // The work is done, whatever becomes of the next steps.
+            outcome = new Outcome(request, result, StoredResult.NOT_KEPT);
+            outcome = isDropped(work, result) ? null : new Outcome(request, result, request.encode(result));
             return result;
         } finally {
-            if (!deferred) {
-                end(!lock.tally().rolledBack());
-            }
+            running = false;
+            settle(work.participation(), pending);
         }
     }
 
+    @Nullable
+    Outcome outcome() {
+        return outcome;
+    }
+
+    boolean isRunning() {
+        return running;
+    }
+
+    /** A handle for a later attempt in the transaction that keeps this one's lock. */
+    DefaultLockHandle shareLock() {
+        DefaultLockHandle shared = lock.reenter();
+        if (!lock.isHeld()) {
+            shared.close();
+            throw lock.lostException();
+        }
+        return shared;
+    }
+
+    private boolean isDropped(Work work, @Nullable Object result) {
+        try {
+            return work.dropsResult().test(result);
+        } catch (RuntimeException e) {
+            log.warn("The result of " + request + " is kept, since its unless failed: " + e.getMessage(), e);
+            return false;
+        }
+    }
+
+    private void settle(Participation participation, PendingAttempts pending) {
+        Participation.Fate fate = participation.fate(lock.tally().ends());
+        Transaction callers = participation.callers();
+        if (fate == Participation.Fate.UP_TO_CALLER && callers != null) {
+            Runnable remove = pending.add(callers, request, this);
+            if (callers.join(lock, committed -> {
+                remove.run();
+                end(committed);
+                return completedFuture(null);
+            })) {
+                callers.savepoints().onUndo(() -> outcome = null);
+                return;
+            }
+            // The transaction has ended, and this call came from one of its callbacks.
+            remove.run();
+        }
+        end(fate != Participation.Fate.UNDONE);
+    }
+
     private void end(boolean committed) {
-        Records.Entry result = outcome;
-        if (result == null || !committed) {
+        Outcome kept = committed ? outcome : null;
+        outcome = kept;
+        if (kept == null) {
             // A claim that stays behind holds nobody up: only the lock does.
-            write(new Records.Entry(Records.State.NONE, fingerprint));
+            records.dropClaim(request, lock.fencingToken());
             lock.close();
             return;
         }
         try {
-            Futures.await(write(result));
+            Futures.await(store(kept));
             // From here on the record answers every repeat, so nobody has to wait for the release.
             lock.closeAsync();
         } catch (DistlockException e) {
-            log.warn("The result of " + method + " is not stored yet, so its key stays taken: " + e.getMessage());
-            storeLater(result, scheduler.now() + ttl.toNanos());
+            log.warn("The result of " + request + " is not stored yet, so its key stays taken: " + e.getMessage());
+            storeLater(kept, scheduler.now() + request.options().getTtl().toNanos());
         }
     }
 
-    private void storeLater(Records.Entry result, long expiry) {
+    private void storeLater(Outcome kept, long expiry) {
         scheduler.after(
                 Timer.RETRY,
                 RETRY,
-                () -> write(result).whenComplete((earlier, failure) -> {
+                () -> store(kept).whenComplete((earlier, failure) -> {
                     if (failure == null || scheduler.now() >= expiry) {
                         lock.closeAsync();
                     } else if (!records.isClosed()) {
-                        storeLater(result, expiry);
+                        storeLater(kept, expiry);
                     }
                 }));
     }
 
-    private CompletableFuture<Records.Entry> write(Records.Entry entry) {
-        return records.write(key, lock.fencingToken(), entry, ttl);
+    private CompletableFuture<?> store(Outcome kept) {
+        return records.complete(request, lock.fencingToken(), kept.stored());
     }
 }

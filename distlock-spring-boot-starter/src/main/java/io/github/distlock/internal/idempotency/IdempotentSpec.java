@@ -1,83 +1,92 @@
 package io.github.distlock.internal.idempotency;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
+import io.github.distlock.idempotency.IdempotencyOptions;
 import io.github.distlock.idempotency.Idempotent;
 import io.github.distlock.internal.Durations;
 import io.github.distlock.internal.SetupException;
+import io.github.distlock.internal.idempotency.fingerprint.Fingerprint;
+import io.github.distlock.internal.idempotency.fingerprint.RequestParameters;
+import io.github.distlock.internal.idempotency.result.ResultForms;
+import io.github.distlock.internal.idempotency.result.Results;
+import io.github.distlock.internal.idempotency.value.Classes;
+import io.github.distlock.internal.lock.transaction.Participation;
 import io.github.distlock.internal.method.AnnotatedMethod;
 import io.github.distlock.internal.method.Invocation;
-import io.github.distlock.internal.method.ReturnKind;
 import io.github.distlock.internal.method.ValueExpression;
-import java.lang.reflect.Method;
-import java.net.URLEncoder;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.function.Function;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
-import java.util.stream.IntStream;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
-import org.springframework.util.Assert;
 
 /**
  * What {@link Idempotent} says of one method.
  *
- * @param request picks what must be equal in a repeat
- * @param takesPart whether the method's work ends with its caller's transaction
+ * @param fingerprint picks what must be equal in a repeat
  */
 record IdempotentSpec(
         String method,
         String name,
         ValueExpression key,
-        Function<Invocation, @Nullable Object> request,
+        @Nullable ValueExpression condition,
+        @Nullable ValueExpression unless,
+        Function<Invocation, Fingerprint> fingerprint,
         Duration ttl,
         Duration waitTime,
-        Answers answers,
-        boolean takesPart) {
+        ResultForms forms,
+        Supplier<Participation> participation) {
 
-    private static final int MAX_KEY_BYTES = 1024;
+    private static final Log log = LogFactory.getLog(IdempotentSpec.class);
+    private static final Predicate<Class<?>> RESPONSE = Classes.subtypesOf(
+            "jakarta\\.servlet\\.ServletResponse|java\\.io\\.(OutputStream|Writer)|org\\.springframework\\.http\\.server\\..*ServerHttpResponse");
 
-    static IdempotentSpec read(AnnotatedMethod method, Idempotent annotation, Supplier<Json> json, boolean takesPart) {
+    static IdempotentSpec read(
+            AnnotatedMethod method, Idempotent annotation, Results results, Supplier<Participation> participation) {
         String name = method.text(annotation.name());
         if (name.isEmpty()) {
             throw new SetupException("name is blank", "Name the operation, as in name = \"pay\"");
         }
-        if (method.returnKind() != ReturnKind.VALUE) {
-            throw new SetupException(
-                    "the result of an asynchronous method cannot be stored",
-                    "Annotate the synchronous method that does the work");
-        }
+        Arrays.stream(method.method().getParameterTypes())
+                .filter(RESPONSE)
+                .forEach(type -> log.warn("@Idempotent on " + method + " does not store what the method writes to its "
+                        + type.getSimpleName() + ", so a repeat gets none of it. Return a ResponseEntity instead."));
         return new IdempotentSpec(
                 method.name(),
                 name,
                 method.expression("key", annotation.key()),
-                annotation.fingerprint().isBlank()
-                        ? arguments(method.method())
-                        : method.expression("fingerprint", annotation.fingerprint())::value,
+                annotation.condition().isBlank() ? null : method.expression("condition", annotation.condition()),
+                annotation.unless().isBlank() ? null : method.resultExpression("unless", annotation.unless()),
+                fingerprint(method, annotation.fingerprint()),
                 Durations.positive(
                         "ttl", method.duration("ttl", annotation.ttl()).orElse(Duration.ZERO)),
                 method.duration("waitTime", annotation.waitTime()).orElse(Duration.ZERO),
-                new Answers(method.name(), name, ResultCodec.of(method.returnType(), json)),
-                takesPart);
+                results.formsOf(method),
+                participation);
     }
 
-    /** The name of the call's record in Redis. */
-    String recordOf(Invocation call) {
-        String id = key.key(call);
-        Assert.isTrue(
-                id.getBytes(UTF_8).length <= MAX_KEY_BYTES,
-                () -> "The key of " + method + " is longer than " + MAX_KEY_BYTES + " bytes");
-        return "distlock:idempotent:" + URLEncoder.encode(name, UTF_8) + ":" + id;
+    boolean appliesTo(Invocation call) {
+        return condition == null || condition.isTrue(call);
     }
 
-    String fingerprintOf(Invocation call) {
-        return Fingerprint.of(request.apply(call));
+    Request requestOf(Invocation call) {
+        IdempotencyOptions options =
+                IdempotencyOptions.of(name, key.key(call)).ttl(ttl).waitTime(waitTime);
+        return new Request(method, options, fingerprint.apply(call), true, forms);
     }
 
-    private static Function<Invocation, @Nullable Object> arguments(Method method) {
-        int[] counted = IntStream.range(0, method.getParameterCount())
-                .filter(i -> !Fingerprint.isFramework(method.getParameterTypes()[i]))
-                .toArray();
-        return call -> Arrays.stream(counted).mapToObj(i -> call.args()[i]).toList();
+    boolean drops(Invocation call, @Nullable Object result) {
+        return unless != null && unless.isTrue(call.withResult(result));
+    }
+
+    private static Function<Invocation, Fingerprint> fingerprint(AnnotatedMethod method, String attribute) {
+        if (attribute.isBlank()) {
+            RequestParameters parameters = new RequestParameters(method.method());
+            return call -> parameters.fingerprintOf(call.args());
+        }
+        ValueExpression expression = method.expression("fingerprint", attribute);
+        return call -> Fingerprint.of(expression.value(call));
     }
 }

@@ -49,7 +49,7 @@ public final class LockMethodTemplate implements MethodTemplate<DistributedLock,
         }
         LockRequest request = spec.requestOf(call);
         return switch (spec.returnKind()) {
-            case VALUE -> callBlocking(spec.method(), request, body(spec, request, call, call::proceed));
+            case VALUE -> callBlocking(spec.method(), call, request, body(spec, request, call, call::proceed));
             case FUTURE -> futures.call(spec.method(), request, body(spec, request, call, call::proceed));
             case MONO, FLUX ->
                 reactive.get()
@@ -60,9 +60,11 @@ public final class LockMethodTemplate implements MethodTemplate<DistributedLock,
         };
     }
 
-    private @Nullable Object callBlocking(AnnotatedMethod method, LockRequest request, Body body) {
+    private @Nullable Object callBlocking(
+            AnnotatedMethod method, Invocation invocation, LockRequest request, Body body) {
         LockedCall call = blocking.begin(request, true).orElse(null);
         if (call == null) {
+            invocation.skip();
             return body.whenBusy().get();
         }
         Object result = blocking.run(call, body::runAndReport);

@@ -10,6 +10,7 @@ import java.lang.reflect.Proxy;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.Optional;
+import org.springframework.beans.factory.BeanFactory;
 import org.springframework.beans.factory.config.ConfigurableBeanFactory;
 import org.springframework.core.ResolvableType;
 import org.springframework.util.ClassUtils;
@@ -57,6 +58,10 @@ public final class AnnotatedMethod {
         return beanClass;
     }
 
+    public BeanFactory beans() {
+        return beans;
+    }
+
     public String name() {
         return ClassUtils.getShortName(beanClass) + "." + method.getName();
     }
@@ -96,6 +101,13 @@ public final class AnnotatedMethod {
 
     public ValueExpression expression(String name, String attribute) {
         return new ExpressionReader(this, name, text(attribute), beans).read();
+    }
+
+    /** As {@link #expression}, for an attribute that may also use {@code #result}. */
+    public ValueExpression resultExpression(String name, String attribute) {
+        return new ExpressionReader(this, name, text(attribute), beans)
+                .withResult()
+                .read();
     }
 
     @Override

@@ -50,6 +50,12 @@ final class ExpressionReader {
         }
     }
 
+    /** Lets it use {@code #result}, which {@link Invocation#withResult} puts after the arguments. */
+    ExpressionReader withResult() {
+        parameters.put("result", method.method().getParameterCount());
+        return this;
+    }
+
     ValueExpression read() {
         if (text.isEmpty()) {
             throw new SetupException(attribute + " is blank", "Write an expression such as \"'order:' + #id\"");
@@ -112,7 +118,8 @@ final class ExpressionReader {
         if (index == null) {
             return node instanceof Literal || node instanceof Operator;
         }
-        Class<?> type = method.method().getParameterTypes()[index];
+        Class<?>[] types = method.method().getParameterTypes();
+        Class<?> type = index < types.length ? types[index] : method.returnClass();
         return type == byte[].class || (!type.isArray() && BeanUtils.isSimpleValueType(type));
     }
 

@@ -7,9 +7,11 @@ import io.github.distlock.internal.Futures;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
 import java.lang.reflect.UndeclaredThrowableException;
+import java.util.Arrays;
 import java.util.function.Supplier;
 import org.aopalliance.intercept.MethodInvocation;
 import org.aspectj.lang.ProceedingJoinPoint;
+import org.aspectj.lang.reflect.MethodSignature;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aop.ProxyMethodInvocation;
 import org.springframework.aop.aspectj.MethodInvocationProceedingJoinPoint;
@@ -18,9 +20,12 @@ import org.springframework.aop.interceptor.ExposeInvocationInterceptor;
 /** One call of an annotated method. What the method throws passes through unchanged, checked or not. */
 public final class Invocation {
 
+    private static final ThreadLocal<@Nullable Invocation> WATCHING = new ThreadLocal<>();
+
     private final @Nullable ProceedingJoinPoint joinPoint;
     private final @Nullable Object target;
     private final @Nullable Object[] args;
+    private boolean skipped;
 
     public Invocation(ProceedingJoinPoint joinPoint) {
         this.joinPoint = joinPoint;
@@ -29,7 +34,7 @@ public final class Invocation {
     }
 
     /** A call of a method that has no body. */
-    public Invocation(Object target, @Nullable Object[] args) {
+    public Invocation(@Nullable Object target, @Nullable Object[] args) {
         this.joinPoint = null;
         this.target = target;
         this.args = args;
@@ -50,6 +55,36 @@ public final class Invocation {
         } catch (Throwable failure) {
             throw Futures.rethrow(failure);
         }
+    }
+
+    /** As {@link #proceed}, after which {@link #wasSkipped} tells whether our advice further in kept the body from running. */
+    public @Nullable Object proceedAndWatch() {
+        Invocation outer = WATCHING.get();
+        WATCHING.set(this);
+        try {
+            return proceed();
+        } finally {
+            WATCHING.set(outer);
+        }
+    }
+
+    /** Says that the body will not run. Each aspect has an invocation of its own, so this goes to the one that watches the same call. */
+    public void skip() {
+        Invocation outer = WATCHING.get();
+        if (outer != null && outer.target == target && outer.method().equals(method())) {
+            outer.skipped = true;
+        }
+    }
+
+    public boolean wasSkipped() {
+        return skipped;
+    }
+
+    /** The call once it has returned, for an expression that uses {@code #result}. */
+    public Invocation withResult(@Nullable Object result) {
+        @Nullable Object[] values = Arrays.copyOf(args, args.length + 1);
+        values[args.length] = result;
+        return new Invocation(target, values);
     }
 
     /**
@@ -98,5 +133,9 @@ public final class Invocation {
         } catch (ReflectiveOperationException e) {
             throw Futures.rethrow(e instanceof InvocationTargetException thrown ? thrown.getTargetException() : e);
         }
+    }
+
+    Method method() {
+        return ((MethodSignature) requireNonNull(joinPoint).getSignature()).getMethod();
     }
 }

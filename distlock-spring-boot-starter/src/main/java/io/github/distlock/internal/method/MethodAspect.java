@@ -5,7 +5,6 @@ import java.lang.annotation.Annotation;
 import java.lang.reflect.Method;
 import org.aspectj.lang.Aspects;
 import org.aspectj.lang.ProceedingJoinPoint;
-import org.aspectj.lang.reflect.MethodSignature;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aop.Advisor;
 import org.springframework.aop.aspectj.AbstractAspectJAdvice;
@@ -65,9 +64,9 @@ public abstract class MethodAspect<A extends Annotation> {
                     ? disabled(call)
                     : new IllegalStateException(call + " was called before distlock had started");
         }
-        Method method = ((MethodSignature) joinPoint.getSignature()).getMethod();
+        Invocation call = new Invocation(joinPoint);
+        Method method = call.method();
         Object target = joinPoint.getTarget();
-        return known.intercept(
-                method, target == null ? method.getDeclaringClass() : target.getClass(), new Invocation(joinPoint));
+        return known.intercept(method, target == null ? method.getDeclaringClass() : target.getClass(), call);
     }
 }

@@ -17,7 +17,7 @@ public enum ReturnKind {
     FLUX;
 
     /** Reactor's types go by name, since Reactor is optional. */
-    static ReturnKind of(Class<?> type) {
+    public static ReturnKind of(Class<?> type) {
         if (type == CompletableFuture.class || type == CompletionStage.class || type == Future.class) {
             return FUTURE;
         }

@@ -100,7 +100,7 @@ public final class ValueExpression {
                     method.method().getName(),
                     call.target(),
                     method.beanClass(),
-                    Arrays.asList(call.args())));
+                    Arrays.asList(call.args()).subList(0, method.method().getParameterCount())));
             this.call = call;
             this.blankAllowed = blankAllowed;
             shared.applyDelegatesTo(this);

@@ -11,6 +11,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.github.distlock.idempotency.RequestInProgressException;
 import io.github.distlock.idempotency.RequestMismatchException;
+import io.github.distlock.internal.idempotency.fingerprint.Fingerprint;
 import io.github.distlock.lock.LockContext;
 import io.github.distlock.lock.LockOptions;
 import io.github.distlock.testing.App;
@@ -146,7 +147,7 @@ class IdempotentIT extends OnPayments {
                 "token",
                 Long.MAX_VALUE,
                 "fingerprint",
-                Fingerprint.of(List.of("a", 5)),
+                Fingerprint.of(List.of("a", 5)).firstDigest(),
                 "result",
                 "");
         assertThatThrownBy(() -> payments.pay("a", 5)).isInstanceOf(RequestInProgressException.class);

@@ -4,10 +4,10 @@ import io.github.distlock.internal.Warnings;
 import io.github.distlock.internal.jpa.Jpa;
 import io.github.distlock.internal.method.AnnotatedMethod;
 import java.util.List;
-import java.util.Optional;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
-import org.springframework.transaction.TransactionDefinition;
 import org.springframework.transaction.annotation.AnnotationTransactionAttributeSource;
+import org.springframework.transaction.interceptor.TransactionAttribute;
 import org.springframework.transaction.support.TransactionSynchronizationManager;
 
 /** The thread's transactions, in an application that has spring-tx. */
@@ -23,11 +23,6 @@ public final class SpringTransactions implements Transactions {
     @Override
     public List<Transaction> open() {
         return ThreadTransaction.open();
-    }
-
-    @Override
-    public Optional<Transaction> synchronizing() {
-        return ThreadTransaction.synchronizing();
     }
 
     @Override
@@ -57,11 +52,14 @@ public final class SpringTransactions implements Transactions {
     }
 
     @Override
-    public boolean takesPart(AnnotatedMethod method) {
-        TransactionDefinition own = new AnnotationTransactionAttributeSource(false)
+    public Participation participation() {
+        return ThreadTransaction.undeclared();
+    }
+
+    @Override
+    public Supplier<Participation> participation(AnnotatedMethod method) {
+        TransactionAttribute own = new AnnotationTransactionAttributeSource(false)
                 .getTransactionAttribute(method.method(), method.beanClass());
-        return own == null
-                || (own.getPropagationBehavior() != TransactionDefinition.PROPAGATION_REQUIRES_NEW
-                        && own.getPropagationBehavior() != TransactionDefinition.PROPAGATION_NOT_SUPPORTED);
+        return own == null ? this::participation : new DeclaredTransaction(own, method.beanClass(), method.beans());
     }
 }

@@ -34,32 +34,53 @@ final class ThreadTransaction implements TransactionSynchronization {
     private final Deque<ThreadTransaction> ofThread = OF_THREAD.get();
     private final KeptLocks keptLocks;
     private final @Nullable DefaultTransactionStatus status;
-    private final @Nullable Object resourceFactory;
+    private final @Nullable Object source;
     private final @Nullable Object resource;
     private final boolean synchronizes;
     private final EarlyFlush earlyFlush = new EarlyFlush(this::flushPending);
     private boolean synchronizationSuspended;
+    private boolean savepointIsForeign;
     private volatile @Nullable LockLostException refusal;
 
-    private ThreadTransaction(@Nullable DefaultTransactionStatus status, @Nullable Object resourceFactory) {
+    private ThreadTransaction(@Nullable DefaultTransactionStatus status, @Nullable Object source) {
         ThreadTransaction outer = ofThread.peek();
         this.keptLocks = outer == null ? new KeptLocks() : outer.keptLocks;
         this.status = status;
-        this.resourceFactory = resourceFactory;
-        this.resource = resourceFactory == null ? null : getResource(resourceFactory);
+        this.source = source;
+        this.resource = source == null ? null : getResource(source);
         this.synchronizes = status == null || status.isNewSynchronization();
     }
 
+    /** For a call with no {@code @Transactional} of its own. A message broker's transaction has no synchronization, so it is left out. */
+    static Participation undeclared() {
+        return new Participation(Participation.Kind.FREE, synchronizing().orElse(null));
+    }
+
+    /** The one that a manager with this source would join. */
+    static Optional<Transaction> openOn(Object source) {
+        return OF_THREAD.get().stream()
+                .filter(each -> each.source == source && each.isOpen())
+                .findFirst()
+                .map(each -> each.transaction);
+    }
+
+    /** Spring tells the innermost transaction of a savepoint's rollback, even if the savepoint is another manager's. */
+    static void expectSavepointRollback(Object source) {
+        findSynchronizing().ifPresent(current -> current.savepointIsForeign = current.source != source);
+    }
+
     /** The one that Spring's synchronizations now belong to. */
-    static Optional<Transaction> synchronizing() {
+    private static Optional<Transaction> synchronizing() {
         if (!isActualTransactionActive() || !isSynchronizationActive()) {
             return Optional.empty();
         }
-        ThreadTransaction current = OF_THREAD.get().stream()
+        return Optional.of(findSynchronizing().orElseGet(() -> new ThreadTransaction(null, null).follow()).transaction);
+    }
+
+    private static Optional<ThreadTransaction> findSynchronizing() {
+        return OF_THREAD.get().stream()
                 .filter(each -> each.synchronizes && !each.synchronizationSuspended)
-                .findFirst()
-                .orElseGet(() -> new ThreadTransaction(null, null).follow());
-        return Optional.of(current.transaction);
+                .findFirst();
     }
 
     static List<Transaction> open() {
@@ -90,6 +111,19 @@ final class ThreadTransaction implements TransactionSynchronization {
     }
 
     @Override
+    public void savepoint(Object savepoint) {
+        transaction.savepoints().set(savepoint);
+    }
+
+    @Override
+    public void savepointRollback(Object savepoint) {
+        if (!savepointIsForeign) {
+            transaction.savepoints().rollBackTo(savepoint);
+        }
+        savepointIsForeign = false;
+    }
+
+    @Override
     public void beforeCommit(boolean readOnly) {
         if (status == null) {
             Futures.await(transaction.check());
@@ -115,9 +149,7 @@ final class ThreadTransaction implements TransactionSynchronization {
     /** Another manager's transaction suspends this one's synchronization, but leaves its connection in use. */
     private boolean isOpen() {
         return !transaction.isSealed()
-                && ((resourceFactory != null && resource != null)
-                        ? getResource(resourceFactory) == resource
-                        : !synchronizationSuspended);
+                && ((source != null && resource != null) ? getResource(source) == resource : !synchronizationSuspended);
     }
 
     private void checkLast() {
@@ -158,15 +190,15 @@ final class ThreadTransaction implements TransactionSynchronization {
         Futures.await(transaction.end(committed));
     }
 
-    /** @param resourceFactory what the manager binds its transaction's connection or session under, if it tells */
-    record Listener(@Nullable Object resourceFactory) implements TransactionExecutionListener {
+    /** @param source see {@link TransactionManagers#sourceOf} */
+    record Listener(Object source) implements TransactionExecutionListener {
 
         @Override
         public void afterBegin(TransactionExecution execution, @Nullable Throwable failure) {
             if (failure == null
                     && execution.isNewTransaction()
                     && execution instanceof DefaultTransactionStatus status) {
-                ThreadTransaction begun = new ThreadTransaction(status, resourceFactory).follow();
+                ThreadTransaction begun = new ThreadTransaction(status, source).follow();
                 Scope.handles().forEach(handle -> begun.transaction.beginUnder(handle, status.isReadOnly()));
             }
         }

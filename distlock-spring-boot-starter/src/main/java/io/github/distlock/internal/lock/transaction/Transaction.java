@@ -23,6 +23,7 @@ public final class Transaction {
 
     private final Set<Holder> holders = new LinkedHashSet<>();
     private final Deque<Ending> endings = new ArrayDeque<>();
+    private final Savepoints savepoints = new Savepoints();
     private boolean sealed;
     private boolean keepsLocks;
     private volatile boolean givenUp;
@@ -43,6 +44,10 @@ public final class Transaction {
             keepsLocks = true;
         }
         return true;
+    }
+
+    public Savepoints savepoints() {
+        return savepoints;
     }
 
     /** Joins a handle that was there before the transaction began, and so counts its outcome. */

@@ -28,6 +28,11 @@ public final class TransactionManagers implements BeanFactoryPostProcessor, Cont
         ContextWatcher.forEachBean(beans, (name, bean) -> listenTo(managerOf(bean)));
     }
 
+    /** What the manager binds its transaction's connection or session under, or the manager itself if it does not tell. */
+    static Object sourceOf(Object manager) {
+        return manager instanceof ResourceTransactionManager bound ? bound.getResourceFactory() : manager;
+    }
+
     /** A manager need not be a bean itself. */
     private static @Nullable Object managerOf(Object bean) {
         return bean instanceof TransactionTemplate template
@@ -39,14 +44,13 @@ public final class TransactionManagers implements BeanFactoryPostProcessor, Cont
         if (!(bean instanceof ConfigurableTransactionManager manager)) {
             return;
         }
-        TransactionExecutionListener ours = manager instanceof PlatformTransactionManager
-                ? new ThreadTransaction.Listener(
-                        manager instanceof ResourceTransactionManager bound ? bound.getResourceFactory() : null)
-                : new SubscribedTransactions();
+        List<TransactionExecutionListener> ours = manager instanceof PlatformTransactionManager
+                ? List.of(new ThreadTransaction.Listener(sourceOf(manager)), new NestedTransactions(sourceOf(manager)))
+                : List.of(new SubscribedTransactions());
         // The manager may have been given a list that cannot grow.
         List<TransactionExecutionListener> listeners = new ArrayList<>(manager.getTransactionExecutionListeners());
-        if (listeners.stream().noneMatch(ours.getClass()::isInstance)) {
-            listeners.add(ours);
+        if (listeners.stream().noneMatch(ours.get(0).getClass()::isInstance)) {
+            listeners.addAll(ours);
             manager.setTransactionExecutionListeners(listeners);
         }
     }

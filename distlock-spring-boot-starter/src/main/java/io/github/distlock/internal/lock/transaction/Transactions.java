@@ -2,7 +2,7 @@ package io.github.distlock.internal.lock.transaction;
 
 import io.github.distlock.internal.method.AnnotatedMethod;
 import java.util.List;
-import java.util.Optional;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** What locks need to know of this thread's transactions, so that the rest runs without spring-tx. */
@@ -12,11 +12,6 @@ public interface Transactions {
 
     /** Those that a write on this thread may be part of, innermost first. Each manager can have one. */
     List<Transaction> open();
-
-    /** The innermost one that has Spring's synchronization, which a message broker's has not. */
-    default Optional<Transaction> synchronizing() {
-        return Optional.empty();
-    }
 
     /** The locks that the thread's transactions keep, suspended ones included. Null if it has no transaction. */
     default @Nullable KeptLocks keptLocks() {
@@ -33,8 +28,13 @@ public interface Transactions {
     /** Reads again what the thread's persistence contexts have loaded, for a method that has been granted a lock. */
     default void refresh(String method) {}
 
-    /** Whether the method's work ends with its caller's transaction, as it does unless it declares otherwise. */
-    default boolean takesPart(AnnotatedMethod method) {
-        return true;
+    /** How a call that begins now, and has no {@code @Transactional} of its own, stands to the thread's transactions. */
+    default Participation participation() {
+        return Participation.ALONE;
+    }
+
+    /** The same for each call of an annotated method. */
+    default Supplier<Participation> participation(AnnotatedMethod method) {
+        return this::participation;
     }
 }

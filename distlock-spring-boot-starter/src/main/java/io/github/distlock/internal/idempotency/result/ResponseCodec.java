@@ -1,4 +1,4 @@
-package io.github.distlock.internal.idempotency;
+package io.github.distlock.internal.idempotency.result;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
@@ -43,5 +43,10 @@ record ResponseCodec(ResultCodec body) implements ResultCodec {
             response.header(URLDecoder.decode(header[0], UTF_8), URLDecoder.decode(header[1], UTF_8));
         }
         return response.body(body.read(Arrays.copyOfRange(stored, lineEnd + 1, stored.length)));
+    }
+
+    @Override
+    public boolean needsMapper() {
+        return body.needsMapper();
     }
 }

@@ -1,8 +1,10 @@
-package io.github.distlock.internal.idempotency;
+package io.github.distlock.internal.idempotency.result;
 
 import io.github.distlock.internal.SetupException;
 import java.io.IOException;
+import java.lang.reflect.Member;
 import java.lang.reflect.Type;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.BeanFactory;
 import org.springframework.util.ClassUtils;
@@ -11,8 +13,18 @@ import org.springframework.util.ClassUtils;
 public interface Json {
     byte[] write(@Nullable Object value, Type type) throws IOException;
 
+    /** A property that is missing or unknown is no error, since a deploy may have changed the type. */
     @Nullable
     Object read(byte[] json, Type type) throws IOException;
+
+    /** The fields and getters that it writes, with their names in JSON. Empty for a class with a serializer of its own. */
+    Map<Member, String> properties(Class<?> type) throws IOException;
+
+    @Nullable
+    Class<?> mixIn(Class<?> type);
+
+    /** The same Jackson with none of the application's settings. It reads decimals exactly. */
+    Json plain();
 
     /** The application's mapper bean, or else a default mapper. Jackson 3 comes first, as it does in Spring. */
     static Json of(BeanFactory beans) {

@@ -1,4 +1,4 @@
-package io.github.distlock.internal.idempotency;
+package io.github.distlock.internal.idempotency.fingerprint;
 
 import io.github.distlock.internal.Digests;
 import io.github.distlock.internal.method.Values;
@@ -14,7 +14,6 @@ import java.util.Date;
 import java.util.IdentityHashMap;
 import java.util.Map;
 import java.util.Set;
-import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.io.InputStreamResource;
@@ -23,30 +22,16 @@ import org.springframework.util.Assert;
 import org.springframework.util.ObjectUtils;
 import org.springframework.util.ReflectionUtils;
 
-/**
- * A digest of a request that is the same on every instance and in every release. It goes by fields, not by JSON, so
- * that neither the order of a set nor a mapper's settings change it, and a field that JSON hides still counts.
- */
-final class Fingerprint {
+/** The digest of format 1, which the first release compares. It must stay as it is, faults included; {@link Digest} has none of them. */
+final class FirstDigest {
     private static final int MAX_DEPTH = 64;
-    private static final Pattern FRAMEWORK = Pattern.compile(
-            "jakarta\\.servlet\\..*|java\\.security\\.Principal|java\\.io\\.(InputStream|OutputStream|Reader|Writer)"
-                    + "|org\\.springframework\\.(validation|ui|security|web\\.(context|server|util|bind\\.support|servlet)|http\\.server)\\..*|org\\.springframework\\.http\\.HttpHeaders");
 
     private final Set<Object> path = Collections.newSetFromMap(new IdentityHashMap<>());
 
-    private Fingerprint() {}
+    private FirstDigest() {}
 
     static String of(@Nullable Object value) {
-        return new Fingerprint().digest(value);
-    }
-
-    /** Whether a parameter of this type is part of the machinery around a request, not of the request. */
-    static boolean isFramework(@Nullable Class<?> type) {
-        return type != null
-                && (FRAMEWORK.matcher(type.getName()).matches()
-                        || isFramework(type.getSuperclass())
-                        || Arrays.stream(type.getInterfaces()).anyMatch(Fingerprint::isFramework));
+        return new FirstDigest().digest(value);
     }
 
     private String digest(@Nullable Object given) {

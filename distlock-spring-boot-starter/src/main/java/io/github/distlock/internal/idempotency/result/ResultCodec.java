@@ -1,4 +1,4 @@
-package io.github.distlock.internal.idempotency;
+package io.github.distlock.internal.idempotency.result;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -18,15 +18,23 @@ import org.springframework.core.ResolvableType;
 import org.springframework.core.io.InputStreamSource;
 import org.springframework.util.ClassUtils;
 
-/** A method's result as bytes. */
+/** A result as the JSON that every release reads. */
 interface ResultCodec {
+    /** By name, since spring-web is optional. */
+    String RESPONSE = "org.springframework.http.ResponseEntity";
+
     byte[] write(@Nullable Object result) throws IOException;
 
     @Nullable
     Object read(byte[] stored) throws IOException;
 
+    /** False if the type has no content, so that an application with only such results needs no Jackson. */
+    default boolean needsMapper() {
+        return true;
+    }
+
     static ResultCodec of(ResolvableType type, Supplier<Json> json) {
-        if (type.toClass().getName().equals("org.springframework.http.ResponseEntity")) {
+        if (type.toClass().getName().equals(RESPONSE)) {
             return new ResponseCodec(of(type.getGeneric(0), json));
         }
         for (Class<?> once :
@@ -69,6 +77,11 @@ interface ResultCodec {
         @Override
         public @Nullable Object read(byte[] stored) {
             return null;
+        }
+
+        @Override
+        public boolean needsMapper() {
+            return false;
         }
     }
 

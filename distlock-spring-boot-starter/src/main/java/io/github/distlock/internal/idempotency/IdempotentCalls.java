@@ -1,0 +1,149 @@
+package io.github.distlock.internal.idempotency;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import io.github.distlock.StoreUnavailableException;
+import io.github.distlock.idempotency.IdempotencyOptions;
+import io.github.distlock.idempotency.RequestInProgressException;
+import io.github.distlock.internal.Digests;
+import io.github.distlock.internal.Futures;
+import io.github.distlock.internal.Scheduler;
+import io.github.distlock.internal.Telemetry;
+import io.github.distlock.internal.Timer;
+import io.github.distlock.internal.lock.caller.BlockingLocks;
+import io.github.distlock.internal.lock.caller.LockedCall;
+import io.github.distlock.internal.lock.engine.DefaultLockHandle;
+import io.github.distlock.internal.lock.engine.LockEngine;
+import io.github.distlock.internal.lock.transaction.Transactions;
+import io.github.distlock.lock.LockOptions;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/** Runs a request's work under the key's lock, unless the key's record has the answer. */
+public final class IdempotentCalls {
+
+    private static final long PAUSE = MILLISECONDS.toNanos(50);
+
+    private final Records records;
+    private final LockEngine engine;
+    private final BlockingLocks locks;
+    private final Transactions transactions;
+    private final Scheduler scheduler;
+    private final PendingAttempts pending = new PendingAttempts();
+
+    /** The key's record, and our attempt if that has claimed it. */
+    private record Found(Records.Entry entry, @Nullable Attempt claimed) {}
+
+    public IdempotentCalls(
+            Records records, LockEngine engine, BlockingLocks locks, Transactions transactions, Scheduler scheduler) {
+        this.records = records;
+        this.engine = engine;
+        this.locks = locks;
+        this.transactions = transactions;
+        this.scheduler = scheduler;
+    }
+
+    @Nullable
+    Object execute(Request request, Work work) {
+        PendingAttempts.Pending earlier = pending.find(transactions.open(), request);
+        Attempt.Outcome outcome = earlier == null ? null : earlier.latest().outcome();
+        if (outcome != null) {
+            return outcome.answer(request);
+        }
+        Found found = earlier == null || earlier.latest().isRunning()
+                ? findPatiently(request)
+                : claim(earlier.retry(lock -> new Attempt(records, scheduler, request, lock)));
+        return found.claimed() == null
+                ? request.answerFrom(found.entry())
+                : found.claimed().run(work, pending);
+    }
+
+    /** It takes the key's lock, so that the next call finds that free, and no result that is still being stored comes back. */
+    boolean forget(IdempotencyOptions options) {
+        String record = Records.keyOf(options);
+        Records.Entry entry = Futures.awaitHarmless(records.read(record));
+        if (entry.state() == Records.State.NONE) {
+            return false;
+        }
+        // The lock of a completed call is only ever held for a moment.
+        Duration wait = entry.isCompleted() ? options.getWaitTime().plus(records.timeout()) : options.getWaitTime();
+        try (DefaultLockHandle lock = BlockingLocks.await(startLocking(record, wait.toNanos(), Telemetry.TEMPLATE))
+                .orElse(null)) {
+            entry = Futures.awaitHarmless(records.read(record));
+            if (entry.isCompleted() && lock == null) {
+                throw new RequestInProgressException(
+                        "A '" + options.getName() + "' request with this key has not freed it yet");
+            }
+            if (entry.isCompleted()) {
+                Futures.await(records.forget(record, entry));
+            }
+            return entry.isCompleted();
+        }
+    }
+
+    /** Until the method runs nothing has happened, so an outage is waited out like a running call. */
+    private Found findPatiently(Request request) {
+        long waitUntil = scheduler.now() + request.options().getWaitTime().toNanos();
+        while (true) {
+            try {
+                return find(request, waitUntil);
+            } catch (StoreUnavailableException e) {
+                if (scheduler.now() + PAUSE >= waitUntil
+                        || records.isClosed()
+                        || Thread.currentThread().isInterrupted()) {
+                    throw e;
+                }
+                CompletableFuture<Void> paused = new CompletableFuture<>();
+                scheduler.after(Timer.RETRY, PAUSE, () -> paused.complete(null));
+                Futures.await(paused);
+            }
+        }
+    }
+
+    /** The record is read while the lock is asked for, so that neither a first call nor a repeat waits for the other step. */
+    private Found find(Request request, long waitUntil) {
+        CompletableFuture<Records.Entry> reading = records.read(request.record());
+        LockedCall locking = startLocking(request.record(), 0, request.method());
+        Records.Entry entry = null;
+        try {
+            entry = Futures.awaitHarmless(reading);
+        } finally {
+            if (entry == null || entry.isCompleted()) {
+                locking.abandon();
+            }
+        }
+        Found found = entry.isCompleted() ? new Found(entry, null) : claim(request, locking);
+        if (found.claimed() != null
+                || found.entry().isCompleted()
+                || request.options().getWaitTime().isZero()) {
+            return found;
+        }
+        return claim(
+                request, startLocking(request.record(), Math.max(0, waitUntil - scheduler.now()), request.method()));
+    }
+
+    private LockedCall startLocking(String record, long waitTime, String method) {
+        LockOptions options = LockOptions.key("idempotent:" + Digests.of(List.of(record)))
+                .store("redis")
+                .waitTime(Duration.ofNanos(waitTime));
+        return locks.start(engine.request(options, method));
+    }
+
+    private Found claim(Request request, LockedCall locking) {
+        DefaultLockHandle lock = BlockingLocks.await(locking).orElse(null);
+        if (lock == null) {
+            // A running entry counts only while its lock is held; a crashed attempt leaves one behind.
+            Records.Entry entry = Futures.awaitHarmless(records.read(request.record()));
+            request.checkSameAs(entry);
+            return new Found(entry, null);
+        }
+        return claim(new Attempt(records, scheduler, request, lock));
+    }
+
+    private static Found claim(Attempt attempt) {
+        Records.Entry earlier = attempt.claim();
+        return new Found(earlier, earlier.state() == Records.State.NONE ? attempt : null);
+    }
+}

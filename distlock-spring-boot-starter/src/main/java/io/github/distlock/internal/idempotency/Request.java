@@ -1,0 +1,92 @@
+package io.github.distlock.internal.idempotency;
+
+import io.github.distlock.DistlockException;
+import io.github.distlock.idempotency.IdempotencyOptions;
+import io.github.distlock.idempotency.RequestInProgressException;
+import io.github.distlock.idempotency.RequestMismatchException;
+import io.github.distlock.internal.idempotency.fingerprint.Fingerprint;
+import io.github.distlock.internal.idempotency.result.ResultForms;
+import io.github.distlock.internal.idempotency.result.StoredResult;
+import io.github.distlock.internal.idempotency.result.UnstorableException;
+import java.io.IOException;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One call, and the answer that it gets from a record.
+ *
+ * @param method who makes it, for logs and metrics
+ * @param compared false if the key alone decides
+ */
+record Request(
+        String method, IdempotencyOptions options, Fingerprint fingerprint, boolean compared, ResultForms forms) {
+
+    private static final Log log = LogFactory.getLog(Request.class);
+
+    String record() {
+        return Records.keyOf(options);
+    }
+
+    StoredResult encode(@Nullable Object result) {
+        try {
+            return forms.write(result);
+        } catch (IOException | RuntimeException | StackOverflowError e) {
+            log.warn(
+                    "The result of " + this + ", a "
+                            + (result == null ? forms : result.getClass().getTypeName()) + ", cannot be stored: "
+                            + e.getMessage() + ". Repeats will not run, but will get no result.",
+                    e);
+            return StoredResult.NOT_KEPT;
+        }
+    }
+
+    void checkSameAs(Records.Entry entry) {
+        if (entry.state() == Records.State.DAMAGED) {
+            throw new DistlockException(
+                    "The record of this '" + options.getName()
+                            + "' request is damaged. The request may have completed, so it does not run until the record is deleted");
+        }
+        if (entry.state() != Records.State.NONE) {
+            checkSameAs(entry.digest(), entry.firstDigest());
+        }
+    }
+
+    void checkSameAs(String digest, String firstDigest) {
+        if (compared && !fingerprint.matches(digest, firstDigest)) {
+            throw new RequestMismatchException(
+                    "This key was already used for a different '" + options.getName() + "' request");
+        }
+    }
+
+    @Nullable
+    Object answerFrom(Records.Entry entry) {
+        checkSameAs(entry);
+        if (!entry.isCompleted()) {
+            throw new RequestInProgressException(
+                    "A '" + options.getName() + "' request with this key is still running");
+        }
+        return decode(entry.result());
+    }
+
+    @Nullable
+    Object decode(StoredResult result) {
+        String completed = "This '" + options.getName() + "' request has completed, but ";
+        if (!result.isKept()) {
+            throw new DistlockException(completed + "its result could not be stored");
+        }
+        try {
+            return forms.read(result);
+        } catch (IOException | RuntimeException | StackOverflowError e) {
+            throw new DistlockException(
+                    completed + "its stored result does not fit the return type of " + method + ", or is damaged"
+                            + (e instanceof UnstorableException ? ": " + e.getMessage() : ""),
+                    e);
+        }
+    }
+
+    @Override
+    public String toString() {
+        return method + " ('" + options.getName() + "')";
+    }
+}

@@ -1,0 +1,82 @@
+package io.github.distlock.internal.idempotency.fingerprint;
+
+import io.github.distlock.internal.idempotency.value.Classes;
+import java.lang.reflect.Method;
+import java.util.Arrays;
+import java.util.List;
+import java.util.function.Predicate;
+import java.util.regex.Pattern;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+import org.springframework.core.MethodParameter;
+import org.springframework.core.annotation.AnnotatedMethod;
+import org.springframework.core.annotation.MergedAnnotation;
+import org.springframework.core.annotation.MergedAnnotations;
+
+/** Which of a method's parameters are the request, and which are the machinery around it. */
+public final class RequestParameters {
+
+    /** Format 1 leaves out exactly these. */
+    private static final Predicate<Class<?>> WEB = Classes.subtypesOf(
+            "jakarta\\.servlet\\..*|java\\.security\\.Principal|java\\.io\\.(InputStream|OutputStream|Reader|Writer)"
+                    + "|org\\.springframework\\.(validation|ui|security|web\\.(context|server|util|bind\\.support|servlet)|http\\.server)\\..*|org\\.springframework\\.http\\.HttpHeaders");
+
+    private static final Predicate<Class<?>> DELIVERY = Classes.subtypesOf(
+            "org\\.springframework\\.(messaging\\.(MessageHeaders|support\\.MessageHeaderAccessor)|kafka\\.support\\.Acknowledgment)"
+                    + "|org\\.apache\\.kafka\\.clients\\.consumer\\.Consumer|com\\.rabbitmq\\.client\\.Channel|jakarta\\.jms\\.Session");
+
+    private static final Predicate<Class<?>> UPLOAD = Classes.subtypesOf("jakarta\\.servlet\\.http\\.Part");
+    private static final Predicate<Class<?>> BOUND =
+            Classes.subtypesOf("org\\.springframework\\..*\\.(RequestBody|RequestPart|Payload)");
+
+    /** These tell one delivery of a message from the next. */
+    private static final Pattern DELIVERY_HEADER =
+            Pattern.compile("id|timestamp|.*(deliveryTag|consumerTag|redelivered|deliveryAttempt)");
+
+    private final int[] counted;
+    private final int[] countedInFormat1;
+    private final boolean leavesOutMore;
+
+    public RequestParameters(Method method) {
+        MethodParameter[] parameters = new AnnotatedMethod(method).getMethodParameters();
+        this.counted = IntStream.range(0, parameters.length)
+                .filter(i -> counts(parameters[i]))
+                .toArray();
+        this.countedInFormat1 = IntStream.range(0, parameters.length)
+                .filter(i -> !WEB.test(parameters[i].getParameterType()))
+                .toArray();
+        this.leavesOutMore = Arrays.stream(countedInFormat1).anyMatch(i -> !counts(parameters[i]));
+    }
+
+    public Fingerprint fingerprintOf(@Nullable Object[] args) {
+        // Message headers often come as a plain Map.
+        List<@Nullable Object> request = pick(args, counted).stream()
+                .filter(arg -> arg == null || !DELIVERY.test(arg.getClass()))
+                .toList();
+        return new Fingerprint(
+                request, () -> pick(args, countedInFormat1), !leavesOutMore && request.size() == counted.length);
+    }
+
+    /** A request body counts whatever it implements, {@code UserDetails} for one. */
+    private static boolean counts(MethodParameter parameter) {
+        Class<?> type = parameter.getParameterType();
+        MergedAnnotations annotations = MergedAnnotations.from(parameter.getParameterAnnotations());
+        MergedAnnotation<?> header = annotations.get("org.springframework.messaging.handler.annotation.Header");
+        if (header.isPresent()
+                && DELIVERY_HEADER
+                        .matcher(
+                                header.getString("name").isEmpty()
+                                        ? parameter.getParameter().getName()
+                                        : header.getString("name"))
+                        .matches()) {
+            return false;
+        }
+        return UPLOAD.test(type)
+                || (!Classes.isJdk(type) && annotations.stream().anyMatch(each -> BOUND.test(each.getType())))
+                || !(WEB.test(type) || DELIVERY.test(type));
+    }
+
+    private static List<@Nullable Object> pick(@Nullable Object[] args, int[] places) {
+        return Arrays.stream(places).<@Nullable Object>mapToObj(i -> args[i]).toList();
+    }
+}

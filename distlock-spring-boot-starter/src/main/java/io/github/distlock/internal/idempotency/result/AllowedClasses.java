@@ -1,0 +1,54 @@
+package io.github.distlock.internal.idempotency.result;
+
+import io.github.distlock.internal.idempotency.value.Classes;
+import io.github.distlock.internal.idempotency.value.PlainValue;
+import io.github.distlock.internal.idempotency.value.Wrapper;
+import java.lang.reflect.Modifier;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+import org.springframework.util.ClassUtils;
+
+/**
+ * The classes that stored bytes may name: plain JDK values, and the subtypes of the declared type. A JDK type such as
+ * {@code Object} has subtypes in every library, so for one of those only the application's own are allowed.
+ *
+ * @param packages the application's, each with its subpackages
+ */
+record AllowedClasses(List<String> packages, @Nullable ClassLoader loader) {
+
+    private static final Set<Class<?>> HARMLESS = Set.of(Object.class, List.class, Set.class, Map.class);
+
+    /** The class is not initialised. */
+    Class<?> load(String name, Class<?> declared) {
+        Class<?> type;
+        try {
+            type = ClassUtils.forName(name, loader);
+        } catch (ClassNotFoundException | LinkageError e) {
+            throw new UnstorableException("a class that is named for a " + declared.getTypeName() + " does not exist");
+        }
+        if (!allows(type, declared)) {
+            throw new UnstorableException(type.getTypeName() + " is not allowed for a " + declared.getTypeName()
+                    + ": it must be a subtype of that, and for a JDK type also be in the packages " + packages);
+        }
+        return type;
+    }
+
+    boolean allows(Class<?> type, Class<?> declared) {
+        if (type.isArray()) {
+            return allows(type.componentType(), declared.isArray() ? declared.componentType() : Object.class);
+        }
+        if (PlainValue.of(type) != null || Wrapper.of(type) != null || HARMLESS.contains(type) || type.isPrimitive()) {
+            return true;
+        }
+        return declared.isAssignableFrom(type)
+                && (Classes.isJdk(type)
+                        ? type.isEnum() || Modifier.isAbstract(type.getModifiers())
+                        : !Classes.isJdk(declared) || isOwn(type));
+    }
+
+    private boolean isOwn(Class<?> type) {
+        return packages.stream().anyMatch(own -> (type.getPackageName() + ".").startsWith(own + "."));
+    }
+}

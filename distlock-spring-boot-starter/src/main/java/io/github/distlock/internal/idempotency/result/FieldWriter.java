@@ -1,0 +1,182 @@
+package io.github.distlock.internal.idempotency.result;
+
+import io.github.distlock.internal.idempotency.value.Classes;
+import io.github.distlock.internal.idempotency.value.Declared;
+import io.github.distlock.internal.idempotency.value.PlainValue;
+import io.github.distlock.internal.idempotency.value.Wrapper;
+import io.github.distlock.internal.jpa.LazyValues;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.SortedMap;
+import java.util.SortedSet;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+import org.springframework.util.ObjectUtils;
+import org.springframework.util.ReflectionUtils;
+
+/**
+ * Turns one value into a tree of maps, collections and strings, as docs/idempotency.md lays it out. Two values are equal field
+ * by field if their trees are equal: the items of a set or a map are a set in the tree too, which still keeps their order.
+ */
+final class FieldWriter {
+
+    static final String CLASS = "@";
+    static final String ITEMS = "[]";
+    static final String ANCESTOR = "^";
+
+    private static final int MAX_DEPTH = 200;
+    private static final int MAX_VALUES = 1 << 20;
+    private static final Predicate<Class<?>> ONE_SHOT = Classes.subtypesOf(
+            "java\\.io\\.(InputStream|Reader)|java\\.util\\.(Iterator|stream\\.BaseStream|concurrent\\.Future)|org\\.reactivestreams\\.Publisher"
+                    + "|org\\.springframework\\..*\\.(InputStreamResource|StreamingResponseBody|ResponseBodyEmitter|DeferredResult|WebAsyncTask)");
+
+    private final StoredFields stored;
+    private final AllowedClasses allowed;
+    private final List<Object> path = new ArrayList<>();
+    private int values;
+    private boolean metSet;
+    private boolean metOneShot;
+
+    FieldWriter(StoredFields stored, AllowedClasses allowed) {
+        this.stored = stored;
+        this.allowed = allowed;
+    }
+
+    @Nullable
+    Object write(@Nullable Object value, Declared declared) {
+        return write(value, declared, name -> true);
+    }
+
+    /** Whether the value has a set, whose order JSON may give back on one instance and not on another. */
+    boolean metSet() {
+        return metSet;
+    }
+
+    /** Whether it failed on something that a mapper would use up, or that has not happened yet. */
+    boolean metOneShot() {
+        return metOneShot;
+    }
+
+    private @Nullable Object write(@Nullable Object given, Declared declared, Predicate<String> shows) {
+        if (given == null) {
+            return null;
+        }
+        if (!LazyValues.isLoaded(given)) {
+            throw new UnstorableException("a " + declared + " is lazy, and not loaded");
+        }
+        Object value = LazyValues.unwrap(given);
+        for (int i = 0; i < path.size(); i++) {
+            if (path.get(i) == value) {
+                return Map.of(ANCESTOR, Integer.toString(i));
+            }
+        }
+        if (path.size() >= MAX_DEPTH || ++values > MAX_VALUES) {
+            throw new UnstorableException("it is too large, or nested too deeply");
+        }
+        Class<?> expected = declared.boxed();
+        Class<?> type = typeOf(value, expected);
+        path.add(value);
+        Object content = content(value, declared.narrow(type), shows);
+        path.remove(path.size() - 1);
+        return type == expected ? content : Map.of(CLASS + type.getName(), content);
+    }
+
+    /** The class to make it again as. For most collections that says only whether it is a list, a set or a map. */
+    private Class<?> typeOf(Object value, Class<?> declared) {
+        Class<?> type = value instanceof Enum<?> constant ? constant.getDeclaringClass() : value.getClass();
+        PlainValue<?> plain = PlainValue.of(type);
+        Wrapper<?> wrapper = Wrapper.of(type);
+        Class<?> kind = kindOf(type);
+        if (kind == null || (Classes.extendsJdkCollection(type) && allowed.allows(type, declared))) {
+            return plain != null ? plain.type() : wrapper != null ? wrapper.type() : type;
+        }
+        return kindOf(declared) == null || declared.isAssignableFrom(kind) ? kind : declared;
+    }
+
+    private static @Nullable Class<?> kindOf(Class<?> type) {
+        if (Collection.class.isAssignableFrom(type)) {
+            return Set.class.isAssignableFrom(type) ? Set.class : List.class;
+        }
+        return Map.class.isAssignableFrom(type) ? Map.class : null;
+    }
+
+    private Object content(Object value, Declared type, Predicate<String> shows) {
+        Class<?> raw = type.boxed();
+        PlainValue<?> plain = PlainValue.of(raw);
+        Wrapper<?> wrapper = Wrapper.of(raw);
+        if (plain != null) {
+            return plain.write(value);
+        } else if (value instanceof Enum<?> constant) {
+            return constant.name();
+        } else if (wrapper != null) {
+            return parts(wrapper.parts(value), wrapper.partTypes().apply(type), shows);
+        } else if (raw.isArray()) {
+            return items(Arrays.asList(ObjectUtils.toObjectArray(value)), type.argument(0), shows);
+        } else if (kindOf(raw) != null) {
+            return collection(value, type, shows);
+        }
+        metOneShot = ONE_SHOT.test(raw);
+        if (metOneShot || raw.isHidden() || Classes.isJdk(raw) || Classes.hasClosedState(raw)) {
+            throw new UnstorableException("the fields of " + raw.getName() + " cannot be kept");
+        }
+        return fields(value, type, shows);
+    }
+
+    private Object collection(Object value, Declared type, Predicate<String> shows) {
+        List<@Nullable Object> items = new ArrayList<>();
+        if (value instanceof Map<?, ?> map) {
+            List<Declared> types =
+                    List.of(type.as(Map.class).argument(0), type.as(Map.class).argument(1));
+            map.forEach((key, item) -> items.add(parts(Arrays.asList(key, item), types, shows)));
+        } else {
+            items.addAll(items((Collection<?>) value, type.as(Collection.class).argument(0), shows));
+        }
+        metSet |= value instanceof Set<?> && items.size() > 1;
+        Collection<?> content = hasOrder(type.raw()) ? items : new LinkedHashSet<>(items);
+        // Items that have no equals may be alike.
+        content = content.size() == items.size() ? content : items;
+        if (!Classes.extendsJdkCollection(type.raw())) {
+            return content;
+        }
+        Map<String, @Nullable Object> fields = fields(value, type, name -> true);
+        fields.put(ITEMS, content);
+        return fields;
+    }
+
+    /** A comparator cannot be stored, so a copy that must sort itself is equal only if it finds the same order without one. */
+    private static boolean hasOrder(Class<?> type) {
+        return kindOf(type) == List.class
+                || SortedSet.class.isAssignableFrom(type)
+                || SortedMap.class.isAssignableFrom(type);
+    }
+
+    private List<@Nullable Object> items(Collection<?> items, Declared type, Predicate<String> shows) {
+        return parts(new ArrayList<>(items), Collections.nCopies(items.size(), type), shows);
+    }
+
+    private List<@Nullable Object> parts(List<?> parts, List<Declared> types, Predicate<String> shows) {
+        List<@Nullable Object> written = new ArrayList<>(parts.size());
+        for (int i = 0; i < parts.size(); i++) {
+            written.add(write(parts.get(i), types.get(i), shows));
+        }
+        return written;
+    }
+
+    private Map<String, @Nullable Object> fields(Object value, Declared type, Predicate<String> shows) {
+        Map<String, @Nullable Object> fields = new LinkedHashMap<>();
+        stored.of(type.raw()).forEach((name, each) -> {
+            if (shows.test(each.jsonName())) {
+                Object content = ReflectionUtils.getField(each.field(), value);
+                fields.put(name, write(content, type.field(each.field()), each.shows()));
+            }
+        });
+        return fields;
+    }
+}

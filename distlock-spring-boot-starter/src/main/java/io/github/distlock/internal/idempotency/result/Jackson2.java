@@ -1,0 +1,72 @@
+package io.github.distlock.internal.idempotency.result;
+
+import com.fasterxml.jackson.databind.DeserializationFeature;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import com.fasterxml.jackson.databind.ObjectReader;
+import java.io.IOException;
+import java.lang.reflect.Member;
+import java.lang.reflect.Type;
+import java.util.HashMap;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import org.springframework.beans.factory.BeanFactory;
+
+/** JSON through {@code com.fasterxml.jackson}. */
+final class Jackson2 implements Json {
+    private final ObjectMapper mapper;
+    private final ObjectReader reader;
+
+    Jackson2(BeanFactory beans) {
+        this(beans.getBeanProvider(ObjectMapper.class).getIfUnique(() -> new ObjectMapper().findAndRegisterModules()));
+    }
+
+    private Jackson2(ObjectMapper mapper) {
+        this.mapper = mapper;
+        this.reader = mapper.reader()
+                .with(DeserializationFeature.FAIL_ON_TRAILING_TOKENS)
+                .withoutFeatures(
+                        DeserializationFeature.FAIL_ON_UNKNOWN_PROPERTIES,
+                        DeserializationFeature.FAIL_ON_IGNORED_PROPERTIES,
+                        DeserializationFeature.FAIL_ON_NULL_FOR_PRIMITIVES,
+                        DeserializationFeature.FAIL_ON_MISSING_CREATOR_PROPERTIES,
+                        DeserializationFeature.FAIL_ON_NULL_CREATOR_PROPERTIES);
+    }
+
+    static boolean isDefined(BeanFactory beans) {
+        return beans.getBeanProvider(ObjectMapper.class).getIfUnique() != null;
+    }
+
+    @Override
+    public byte[] write(@Nullable Object value, Type type) throws IOException {
+        return mapper.writerFor(mapper.constructType(type)).writeValueAsBytes(value);
+    }
+
+    @Override
+    public @Nullable Object read(byte[] json, Type type) throws IOException {
+        return reader.forType(mapper.constructType(type)).readValue(json);
+    }
+
+    @Override
+    public Map<Member, String> properties(Class<?> type) throws IOException {
+        Map<Member, String> properties = new HashMap<>();
+        mapper.getSerializerProviderInstance()
+                .findValueSerializer(type)
+                .properties()
+                .forEachRemaining(property -> {
+                    if (property.getMember() != null && property.getMember().getMember() != null) {
+                        properties.put(property.getMember().getMember(), property.getName());
+                    }
+                });
+        return properties;
+    }
+
+    @Override
+    public @Nullable Class<?> mixIn(Class<?> type) {
+        return mapper.findMixInClassFor(type);
+    }
+
+    @Override
+    public Json plain() {
+        return new Jackson2(new ObjectMapper().enable(DeserializationFeature.USE_BIG_DECIMAL_FOR_FLOATS));
+    }
+}

@@ -1,0 +1,58 @@
+package io.github.distlock.internal.idempotency.result;
+
+import io.github.distlock.internal.SetupException;
+import io.github.distlock.internal.idempotency.value.Declared;
+import io.github.distlock.internal.method.AnnotatedMethod;
+import io.github.distlock.internal.method.ReturnKind;
+import java.lang.reflect.Type;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Supplier;
+import org.springframework.beans.factory.BeanFactory;
+import org.springframework.boot.autoconfigure.AutoConfigurationPackages;
+import org.springframework.core.ResolvableType;
+import org.springframework.util.function.SingletonSupplier;
+
+/** Gives each result type its forms. The mapper is looked for only when a type needs it. */
+public final class Results {
+
+    private final BeanFactory beans;
+    private final Supplier<Mappers> mappers;
+
+    /** @param plain for JSON that is ours */
+    record Mappers(Json own, Json plain, StoredFields fields) {}
+
+    public Results(BeanFactory beans) {
+        this.beans = beans;
+        this.mappers = SingletonSupplier.of(() -> {
+            Json json = Json.of(beans);
+            return new Mappers(json, json.plain(), new StoredFields(json));
+        });
+    }
+
+    public ResultForms formsOf(AnnotatedMethod method) {
+        return formsOf(
+                method.returnType(), Declared.of(method.beanClass()).returnType(method.method()), method.beanClass());
+    }
+
+    /** @param user the class whose code gives the result. Its package is one of the application's */
+    public ResultForms formsOf(Type type, Class<?> user) {
+        return formsOf(ResolvableType.forType(type), Declared.of(type), user);
+    }
+
+    private ResultForms formsOf(ResolvableType type, Declared declared, Class<?> user) {
+        if (ReturnKind.of(type.toClass()) != ReturnKind.VALUE) {
+            throw new SetupException(
+                    "the result of an asynchronous method cannot be stored",
+                    "Make the synchronous method that does the work idempotent");
+        }
+        List<String> packages = new ArrayList<>(
+                AutoConfigurationPackages.has(beans) ? AutoConfigurationPackages.get(beans) : List.of());
+        packages.add(user.getPackageName());
+        return new ResultForms(
+                declared,
+                ResultCodec.of(type, () -> mappers.get().own()),
+                mappers,
+                new AllowedClasses(packages, user.getClassLoader()));
+    }
+}

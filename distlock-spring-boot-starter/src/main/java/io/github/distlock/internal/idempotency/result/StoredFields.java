@@ -1,0 +1,117 @@
+package io.github.distlock.internal.idempotency.result;
+
+import static java.util.Objects.requireNonNullElse;
+
+import com.fasterxml.jackson.annotation.JsonAnyGetter;
+import com.fasterxml.jackson.annotation.JsonBackReference;
+import com.fasterxml.jackson.annotation.JsonFilter;
+import com.fasterxml.jackson.annotation.JsonIgnore;
+import com.fasterxml.jackson.annotation.JsonIgnoreProperties;
+import com.fasterxml.jackson.annotation.JsonIgnoreType;
+import com.fasterxml.jackson.annotation.JsonIncludeProperties;
+import com.fasterxml.jackson.annotation.JsonProperty;
+import io.github.distlock.internal.idempotency.value.Classes;
+import java.io.IOException;
+import java.lang.annotation.Annotation;
+import java.lang.reflect.AnnotatedElement;
+import java.lang.reflect.Field;
+import java.lang.reflect.Member;
+import java.lang.reflect.Method;
+import java.lang.reflect.Modifier;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+import org.springframework.core.annotation.AnnotationUtils;
+import org.springframework.util.function.ThrowingFunction;
+
+/** Which fields of a class may be stored: all but those that the application keeps from its mapper. */
+final class StoredFields {
+
+    private final Json json;
+    private final Map<Class<?>, Map<String, Stored>> known = new ConcurrentHashMap<>();
+
+    /** @param shows which properties of the field's value the mapper writes there, by their names in JSON */
+    record Stored(Field field, String jsonName, Predicate<String> shows) {}
+
+    StoredFields(Json json) {
+        this.json = json;
+    }
+
+    Map<String, Stored> of(Class<?> type) {
+        return known.computeIfAbsent(type, ThrowingFunction.of(this::find));
+    }
+
+    private Map<String, Stored> find(Class<?> type) throws IOException {
+        Map<String, String> written = new HashMap<>();
+        json.properties(type).forEach((member, name) -> written.put(Classes.propertyOf(member), name));
+        List<Class<?>> owners = Classes.hierarchy(type)
+                .flatMap(each -> Stream.concat(Stream.of(each), Stream.ofNullable(json.mixIn(each))))
+                .toList();
+        Map<String, Stored> stored = new LinkedHashMap<>();
+        Classes.fields(type).forEach((name, field) -> {
+            List<AnnotatedElement> members = membersOf(Classes.propertyOf(field), owners);
+            if (has(owners, JsonFilter.class) || has(members, JsonFilter.class)) {
+                throw new UnstorableException(type.getName() + " has a @JsonFilter, which decides anew what it hides");
+            }
+            String jsonName = written.get(Classes.propertyOf(field));
+            boolean hidden = isMarked(field, members)
+                    || !shows(owners).test(field.getName())
+                    || (!written.isEmpty()
+                            && (type.isRecord() || members.stream().anyMatch(StoredFields::isReadable)));
+            if (jsonName != null || has(members, JsonAnyGetter.class) || !hidden) {
+                stored.put(name, new Stored(field, requireNonNullElse(jsonName, field.getName()), shows(members)));
+            }
+        });
+        return stored;
+    }
+
+    private static List<AnnotatedElement> membersOf(String property, List<Class<?>> owners) {
+        return owners.stream()
+                .flatMap(owner -> Stream.<Member>concat(
+                        Arrays.stream(owner.getDeclaredFields()), Arrays.stream(owner.getDeclaredMethods())))
+                .filter(member -> !Modifier.isStatic(member.getModifiers())
+                        && Classes.propertyOf(member).equals(property))
+                .map(AnnotatedElement.class::cast)
+                .toList();
+    }
+
+    private static boolean isMarked(Field field, List<AnnotatedElement> members) {
+        return Modifier.isTransient(field.getModifiers())
+                || all(members, JsonIgnore.class).anyMatch(JsonIgnore::value)
+                || all(members, JsonProperty.class)
+                        .anyMatch(property -> property.access() == JsonProperty.Access.WRITE_ONLY)
+                || has(members, JsonBackReference.class)
+                || all(List.of(field.getType()), JsonIgnoreType.class).anyMatch(JsonIgnoreType::value);
+    }
+
+    /** Whether a mapper writes it unless it is told not to. */
+    private static boolean isReadable(AnnotatedElement member) {
+        return Modifier.isPublic(((Member) member).getModifiers())
+                && !(member instanceof Method method
+                        && (method.getParameterCount() > 0 || !method.getName().matches("(get|is).+")));
+    }
+
+    private static Predicate<String> shows(List<? extends AnnotatedElement> places) {
+        List<String> ignored = all(places, JsonIgnoreProperties.class)
+                .filter(ignore -> !ignore.allowGetters())
+                .flatMap(ignore -> Arrays.stream(ignore.value()))
+                .toList();
+        List<String> included = all(places, JsonIncludeProperties.class)
+                .flatMap(include -> Arrays.stream(include.value()))
+                .toList();
+        return name -> !ignored.contains(name) && (included.isEmpty() || included.contains(name));
+    }
+
+    private static boolean has(List<? extends AnnotatedElement> places, Class<? extends Annotation> annotation) {
+        return all(places, annotation).findAny().isPresent();
+    }
+
+    private static <A extends Annotation> Stream<A> all(List<? extends AnnotatedElement> places, Class<A> annotation) {
+        return places.stream().flatMap(place -> Stream.ofNullable(AnnotationUtils.findAnnotation(place, annotation)));
+    }
+}

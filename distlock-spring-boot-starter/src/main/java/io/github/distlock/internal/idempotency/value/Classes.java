@@ -1,0 +1,122 @@
+package io.github.distlock.internal.idempotency.value;
+
+import static java.util.Objects.requireNonNullElse;
+
+import java.lang.reflect.Array;
+import java.lang.reflect.Field;
+import java.lang.reflect.Member;
+import java.lang.reflect.Modifier;
+import java.util.Arrays;
+import java.util.Collection;
+import java.util.LinkedHashMap;
+import java.util.Locale;
+import java.util.Map;
+import java.util.function.Function;
+import java.util.function.Predicate;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.springframework.objenesis.SpringObjenesis;
+
+/** Reflection on the classes of requests and results. The JDK's own fields are closed, so it never looks at those. */
+public final class Classes {
+
+    private static final Pattern JDK_MODULE = Pattern.compile("(java|jdk)\\..*");
+    private static final Pattern ACCESSOR_PREFIX = Pattern.compile("^(get|is|set)(?=\\p{Lu})");
+    private static final SpringObjenesis OBJENESIS = new SpringObjenesis();
+    private static final Function<Class<?>, Map<String, Field>> FIELDS = cached(Classes::findFields);
+    private static final Function<Class<?>, Boolean> JDK = cached(type ->
+            JDK_MODULE.matcher(String.valueOf(type.getModule().getName())).matches());
+
+    private Classes() {}
+
+    /** Works a fact out once for each class, and keeps no class from being unloaded. */
+    public static <T> Function<Class<?>, T> cached(Function<Class<?>, T> fact) {
+        return new ClassValue<T>() {
+            @Override
+            protected T computeValue(Class<?> type) {
+                return fact.apply(type);
+            }
+        }::get;
+    }
+
+    /** Tests for the subtypes of types that go by name, since they may be missing. */
+    public static Predicate<Class<?>> subtypesOf(String names) {
+        Pattern pattern = Pattern.compile(names);
+        return cached(type ->
+                hierarchy(type).anyMatch(each -> pattern.matcher(each.getName()).matches()))::apply;
+    }
+
+    /** The class with all its superclasses and interfaces. */
+    public static Stream<Class<?>> hierarchy(Class<?> type) {
+        Stream<Class<?>> parents =
+                Stream.concat(Stream.ofNullable(type.getSuperclass()), Arrays.stream(type.getInterfaces()));
+        return Stream.concat(Stream.of(type), parents.flatMap(Classes::hierarchy))
+                .distinct();
+    }
+
+    public static boolean isJdk(Class<?> type) {
+        return JDK.apply(type);
+    }
+
+    /** The class itself, or its nearest superclass that is the JDK's. */
+    public static Class<?> jdkBase(Class<?> type) {
+        return isJdk(type) ? type : jdkBase(requireNonNullElse(type.getSuperclass(), Object.class));
+    }
+
+    /** Whether a part of its state is in the JDK's fields. */
+    public static boolean hasClosedState(Class<?> type) {
+        return hierarchy(jdkBase(type))
+                .flatMap(each -> Arrays.stream(each.getDeclaredFields()))
+                .anyMatch(Classes::isState);
+    }
+
+    /** Whether it is a named subclass of a class such as {@code HashMap}, and so may be more than its content. */
+    public static boolean extendsJdkCollection(Class<?> type) {
+        Class<?> base = jdkBase(type);
+        return base != type
+                && !type.isAnonymousClass()
+                && !Modifier.isAbstract(base.getModifiers())
+                && (Collection.class.isAssignableFrom(base) || Map.class.isAssignableFrom(base));
+    }
+
+    /** The instance fields by name. One that a subclass hides has {@code super.} before its name. */
+    public static Map<String, Field> fields(Class<?> type) {
+        return FIELDS.apply(type);
+    }
+
+    /** The name that a field shares with its getter and setter. */
+    public static String propertyOf(Member member) {
+        return ACCESSOR_PREFIX.matcher(member.getName()).replaceFirst("").toLowerCase(Locale.ROOT);
+    }
+
+    /** What a field of this type holds before it is set. */
+    public static @Nullable Object defaultOf(Class<?> type) {
+        return type.isPrimitive() ? Array.get(Array.newInstance(type, 1), 0) : null;
+    }
+
+    /** An instance on which no constructor has run. */
+    public static Object allocate(Class<?> type) {
+        return OBJENESIS.newInstance(type);
+    }
+
+    private static Map<String, Field> findFields(Class<?> type) {
+        Map<String, Field> fields = new LinkedHashMap<>();
+        for (Class<?> each = type; each != null && !isJdk(each); each = each.getSuperclass()) {
+            for (Field field : each.getDeclaredFields()) {
+                if (isState(field)) {
+                    field.setAccessible(true);
+                    String name = field.getName();
+                    while (fields.putIfAbsent(name, field) != null) {
+                        name = "super." + name;
+                    }
+                }
+            }
+        }
+        return fields;
+    }
+
+    private static boolean isState(Field field) {
+        return !Modifier.isStatic(field.getModifiers()) && !field.isSynthetic();
+    }
+}

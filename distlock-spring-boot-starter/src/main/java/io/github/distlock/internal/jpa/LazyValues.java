@@ -1,0 +1,48 @@
+package io.github.distlock.internal.jpa;
+
+import java.util.List;
+import org.hibernate.Hibernate;
+import org.hibernate.proxy.HibernateProxy;
+import org.hibernate.proxy.LazyInitializer;
+import org.jspecify.annotations.Nullable;
+import org.springframework.util.ClassUtils;
+
+/** Hibernate's proxies and lazy collections. Hibernate need not be there. */
+public final class LazyValues {
+
+    private static final boolean HIBERNATE =
+            ClassUtils.isPresent("org.hibernate.Hibernate", LazyValues.class.getClassLoader());
+
+    private LazyValues() {}
+
+    public static boolean isLoaded(Object value) {
+        return !HIBERNATE || Hibernate.isInitialized(value);
+    }
+
+    /** False for a lazy value whose session has ended. */
+    public static boolean tryToLoad(Object value) {
+        try {
+            if (!isLoaded(value)) {
+                Hibernate.initialize(value);
+            }
+            return true;
+        } catch (RuntimeException e) {
+            // A catch clause for it would need Hibernate to be there.
+            if (e instanceof org.hibernate.LazyInitializationException) {
+                return false;
+            }
+            throw e;
+        }
+    }
+
+    /** The entity behind a loaded proxy, or else the value itself. */
+    public static Object unwrap(Object loaded) {
+        return HIBERNATE ? Hibernate.unproxy(loaded) : loaded;
+    }
+
+    /** The entity's name and id, if the value is a proxy. */
+    public static @Nullable List<Object> identityOf(Object value) {
+        LazyInitializer proxy = HIBERNATE ? HibernateProxy.extractLazyInitializer(value) : null;
+        return proxy == null ? null : List.of(proxy.getEntityName(), proxy.getInternalIdentifier());
+    }
+}

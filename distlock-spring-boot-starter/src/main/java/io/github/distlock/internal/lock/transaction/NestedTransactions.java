@@ -1,0 +1,46 @@
+package io.github.distlock.internal.lock.transaction;
+
+import org.jspecify.annotations.Nullable;
+import org.springframework.transaction.TransactionExecution;
+import org.springframework.transaction.TransactionExecutionListener;
+
+/**
+ * Follows one manager's {@code NESTED} transactions. Synchronizations hear of savepoints too, but only where the manager has
+ * them, and never of one that is released.
+ */
+record NestedTransactions(Object source) implements TransactionExecutionListener {
+
+    @Override
+    public void afterBegin(TransactionExecution execution, @Nullable Throwable failure) {
+        if (failure == null && isSavepoint(execution)) {
+            ThreadTransaction.openOn(source).ifPresent(open -> open.savepoints().set(execution));
+            Scope.handles().forEach(handle -> handle.tally().savepointBegan());
+        }
+    }
+
+    @Override
+    public void afterCommit(TransactionExecution execution, @Nullable Throwable failure) {
+        if (isSavepoint(execution)) {
+            Scope.handles().forEach(handle -> handle.tally().savepointEnded(true));
+        }
+    }
+
+    @Override
+    public void beforeRollback(TransactionExecution execution) {
+        if (isSavepoint(execution)) {
+            ThreadTransaction.expectSavepointRollback(source);
+        }
+    }
+
+    @Override
+    public void afterRollback(TransactionExecution execution, @Nullable Throwable failure) {
+        if (isSavepoint(execution)) {
+            ThreadTransaction.openOn(source).ifPresent(open -> open.savepoints().rollBackTo(execution));
+            Scope.handles().forEach(handle -> handle.tally().savepointEnded(false));
+        }
+    }
+
+    private static boolean isSavepoint(TransactionExecution execution) {
+        return execution.isNested() && !execution.isNewTransaction();
+    }
+}

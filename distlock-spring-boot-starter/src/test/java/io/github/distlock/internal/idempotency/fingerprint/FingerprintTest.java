@@ -1,0 +1,325 @@
+package io.github.distlock.internal.idempotency.fingerprint;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.mockito.Mockito.mock;
+
+import io.github.distlock.internal.idempotency.result.RandomValues;
+import jakarta.jms.TextMessage;
+import jakarta.servlet.http.Part;
+import java.io.ByteArrayInputStream;
+import java.math.BigDecimal;
+import java.nio.ByteBuffer;
+import java.security.Principal;
+import java.sql.Timestamp;
+import java.time.Instant;
+import java.time.ZoneOffset;
+import java.util.Arrays;
+import java.util.Date;
+import java.util.HashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Random;
+import java.util.Set;
+import java.util.TimeZone;
+import java.util.TreeMap;
+import java.util.concurrent.TimeUnit;
+import java.util.function.BiFunction;
+import java.util.function.Function;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+import org.springframework.amqp.core.MessageBuilder;
+import org.springframework.context.ApplicationEvent;
+import org.springframework.core.io.ByteArrayResource;
+import org.springframework.data.domain.PageRequest;
+import org.springframework.http.HttpMethod;
+import org.springframework.http.MediaType;
+import org.springframework.http.RequestEntity;
+import org.springframework.messaging.handler.annotation.Header;
+import org.springframework.messaging.handler.annotation.Headers;
+import org.springframework.messaging.support.GenericMessage;
+import org.springframework.mock.web.MockMultipartFile;
+import org.springframework.mock.web.MockPart;
+import org.springframework.util.ClassUtils;
+import org.springframework.util.MimeType;
+import org.springframework.web.bind.annotation.RequestBody;
+import tools.jackson.databind.json.JsonMapper;
+
+@SuppressWarnings({"UnusedVariable", "UnusedMethod", "serial", "JavaUtilDate"})
+class FingerprintTest {
+
+    record Deposit(int amount) {}
+
+    record Withdraw(int amount) {}
+
+    record Login(String getName) implements Principal {}
+
+    /** It has three caches, and a field that its equals leaves out. */
+    static final class Command {
+        private final String id;
+        private int amount;
+        private int hash;
+        private String text;
+        private Integer cachedLength;
+
+        Command(String id, int amount) {
+            this.id = id;
+            this.amount = amount;
+        }
+
+        int getLength() {
+            if (cachedLength == null) {
+                cachedLength = id.length();
+            }
+            return cachedLength;
+        }
+
+        @Override
+        public boolean equals(Object other) {
+            return other instanceof Command command && id.equals(command.id);
+        }
+
+        @Override
+        public int hashCode() {
+            hash = hash == 0 ? id.hashCode() : hash;
+            return hash;
+        }
+
+        @Override
+        public String toString() {
+            text = text == null ? id + amount : text;
+            return text;
+        }
+    }
+
+    static final class Paid extends ApplicationEvent {
+        Paid(Object order, long at) {
+            super(order, java.time.Clock.fixed(Instant.ofEpochMilli(at), ZoneOffset.UTC));
+        }
+    }
+
+    static final class Day extends Date {
+        Day(long at) {
+            super(at);
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void aFingerprintIgnoresOrderAndScaleButNoContent(boolean format1) {
+        Function<Object, String> digest = format1 ? FirstDigest::of : FingerprintTest::digest;
+        assertThat(digest.apply(List.of(
+                        new LinkedHashSet<>(List.of("a", "b")),
+                        new TreeMap<>(Map.of(1, 2, 3, 4)),
+                        new BigDecimal("1.50"))))
+                .isEqualTo(digest.apply(List.of(
+                        new LinkedHashSet<>(List.of("b", "a")),
+                        new TreeMap<>(Map.of(1, 2, 3, 4)).descendingMap(),
+                        new BigDecimal("1.5"))));
+        assertThat(Stream.of(
+                                List.of("ab", "c"),
+                                List.of("a", "bc"),
+                                List.of("c", "ab"),
+                                Arrays.asList("ab", null),
+                                List.of("ab", "null"),
+                                new Deposit(1),
+                                new Deposit(2),
+                                new ByteArrayResource(new byte[1]),
+                                new byte[2],
+                                Instant.EPOCH,
+                                java.sql.Date.valueOf("2026-01-01"),
+                                java.sql.Time.valueOf("10:00:00"))
+                        .map(digest))
+                .doesNotHaveDuplicates();
+    }
+
+    @Test
+    void requestsThatDifferInClassOrContentDiffer() {
+        Stream<Object> requests = Stream.of(
+                new Deposit(100),
+                new Withdraw(100),
+                new Deposit(0),
+                new Withdraw(0),
+                1,
+                1L,
+                "1",
+                '1',
+                BigDecimal.ONE,
+                TimeUnit.DAYS,
+                java.time.temporal.ChronoUnit.DAYS,
+                "DAYS",
+                List.of(1),
+                Set.of(1),
+                new int[] {1},
+                Optional.of(1),
+                "a?",
+                "a\ud800",
+                new Command("a", 1),
+                new Command("a", 2),
+                new Day(1),
+                new Day(2),
+                new Date(1),
+                Timestamp.from(Instant.ofEpochSecond(0, 1)),
+                Timestamp.from(Instant.ofEpochSecond(0, 2)),
+                ByteBuffer.wrap(new byte[] {1}),
+                ByteBuffer.wrap(new byte[] {2}),
+                TimeZone.getTimeZone("UTC"),
+                TimeZone.getTimeZone("Asia/Shanghai"),
+                MediaType.TEXT_PLAIN,
+                MediaType.TEXT_HTML,
+                PageRequest.of(1, 5),
+                PageRequest.of(2, 5),
+                HttpMethod.PUT,
+                HttpMethod.POST,
+                new IllegalStateException("a"),
+                new IllegalStateException("b"),
+                new Object(),
+                new MockMultipartFile("f", new byte[] {1}),
+                new MockMultipartFile("f", new byte[] {2}),
+                new JsonMapper().readTree("{\"a\":1}"),
+                new JsonMapper().readTree("{\"a\":2}"));
+        assertThat(requests.map(FingerprintTest::digest)).doesNotHaveDuplicates();
+    }
+
+    @Test
+    void generatedRequestsMatchExactlyWhenTheyAreEqual() {
+        Map<String, String> requests = new HashMap<>();
+        for (int seed = 0; seed < 5000; seed++) {
+            Object request = RandomValues.any(new Random(seed * 7919L), seed % 4);
+            Object twin = RandomValues.any(new Random(seed * 7919L), seed % 4);
+            String described = RandomValues.describe(twin);
+            Fingerprint fingerprint = Fingerprint.of(request);
+            assertThat(Fingerprint.of(twin))
+                    .as("seed " + seed)
+                    .usingRecursiveComparison()
+                    .comparingOnlyFields("digest", "firstDigest")
+                    .isEqualTo(fingerprint);
+            assertThat(requests.computeIfAbsent(fingerprint.digest(), digest -> described))
+                    .as("seed " + seed)
+                    .isEqualTo(described);
+        }
+        assertThat(requests.values()).doesNotHaveDuplicates().hasSizeGreaterThan(3000);
+    }
+
+    @Test
+    void whatAValueHasCachedDoesNotCount() {
+        Command used = new Command("a", 1);
+        MimeType printed = new MimeType("text", "plain", Map.of("charset", "utf-8"));
+        assertThat(used.hashCode() + used.toString() + used.getLength() + printed)
+                .isNotEmpty();
+        assertSameInFormat2Only(used, new Command("a", 1));
+        assertSameInFormat2Only(printed, new MimeType("text", "plain", UTF_8));
+    }
+
+    @Test
+    void aMessageOrAnEntityCountsByWhatItCarries() {
+        List<BiFunction<String, Integer, Object>> envelopes = List.of(
+                (text, delivery) -> new GenericMessage<>(text, Map.of("delivery", delivery)),
+                (text, delivery) -> List.of(new GenericMessage<>(text)),
+                (text, delivery) ->
+                        RequestEntity.post("/").header("X-Trace", "" + delivery).body(text),
+                (text, delivery) -> MessageBuilder.withBody(text.getBytes(UTF_8))
+                        .setDeliveryTag((long) delivery)
+                        .build(),
+                (text, delivery) -> new ConsumerRecord<>("orders", 0, delivery, "key", text),
+                (text, delivery) -> new MockPart("file", text.getBytes(UTF_8)),
+                (text, delivery) -> new Paid(text, delivery),
+                (text, delivery) -> jms(text));
+        for (BiFunction<String, Integer, Object> envelope : envelopes) {
+            assertSameInFormat2Only(envelope.apply("a", 1), envelope.apply("a", 2));
+            assertThat(digest(envelope.apply("a", 1))).isNotEqualTo(digest(envelope.apply("b", 1)));
+        }
+    }
+
+    @Test
+    void contentThatCannotBeReadAsksForAnExpression() {
+        assertThatThrownBy(() -> digest(List.of(new ByteArrayInputStream(new byte[1]))))
+                .hasMessage(
+                        "The content of a java.io.ByteArrayInputStream cannot be read for a fingerprint. Set fingerprint");
+    }
+
+    @Test
+    void aRecordOfFormat1IsComparedInThatFormat() {
+        MimeType type = new MimeType("text", "plain");
+        assertThat(Fingerprint.of(type).matches("", FirstDigest.of(new MimeType("text", "plain"))))
+                .isTrue();
+        assertThat(Fingerprint.of(new Deposit(1)).matches("", FirstDigest.of(new Deposit(2))))
+                .isFalse();
+        assertThat(Fingerprint.of(TimeZone.getDefault()).matches("", "")).isFalse();
+    }
+
+    @Test
+    void theMachineryOfAListenerIsLeftOut() {
+        Function<List<Object>, Fingerprint> listen = args -> fingerprint("listen", args);
+        IntStream.of(1, 2)
+                .forEach(delivery -> assertThat(
+                                listen.apply(delivery("a", "shop", delivery)).firstDigest())
+                        .isNull());
+        assertThat(listen.apply(delivery("a", "shop", 1)).digest())
+                .isEqualTo(listen.apply(delivery("a", "shop", 2)).digest())
+                .isNotEqualTo(listen.apply(delivery("b", "shop", 1)).digest())
+                .isNotEqualTo(listen.apply(delivery("a", "other", 1)).digest());
+    }
+
+    @Test
+    void aBodyOrAnUploadCountsThoughItsTypeLooksLikeMachinery() {
+        Part upload = new MockPart("file", new byte[1]);
+        assertThat(fingerprint("register", List.of(new Login("a"), upload, new Login("x")))
+                        .digest())
+                .isEqualTo(fingerprint("register", List.of(new Login("a"), upload, new Login("y")))
+                        .digest())
+                .isNotEqualTo(fingerprint("register", List.of(new Login("b"), upload, new Login("x")))
+                        .digest())
+                .isNotEqualTo(fingerprint(
+                                "register", List.of(new Login("a"), new MockPart("file", new byte[2]), new Login("x")))
+                        .digest());
+    }
+
+    interface Endpoints {
+        void listen(
+                String payload,
+                @Header("tenant") String tenant,
+                @Header("amqp_deliveryTag") long tag,
+                @Headers Map<String, Object> headers,
+                org.apache.kafka.clients.consumer.Consumer<?, ?> consumer);
+
+        void register(@RequestBody Login user, Part photo, Principal caller);
+    }
+
+    private static List<Object> delivery(String payload, String tenant, long tag) {
+        return List.of(
+                payload,
+                tenant,
+                tag,
+                new GenericMessage<>(payload).getHeaders(),
+                mock(org.apache.kafka.clients.consumer.Consumer.class));
+    }
+
+    private static Fingerprint fingerprint(String name, List<Object> args) {
+        return new RequestParameters(ClassUtils.getMethod(Endpoints.class, name, (Class<?>[]) null))
+                .fingerprintOf(args.toArray());
+    }
+
+    private static TextMessage jms(String text) {
+        return mock(TextMessage.class, call -> call.getMethod().getName().equals("getText") ? text : null);
+    }
+
+    /** The first release could take them for different requests, so it gets no digest to compare. */
+    private static void assertSameInFormat2Only(Object first, Object second) {
+        assertThat(digest(first)).isEqualTo(digest(second));
+        assertThat(Stream.of(first, second)
+                        .map(request -> Fingerprint.of(request).firstDigest()))
+                .containsOnlyNulls();
+    }
+
+    private static String digest(Object request) {
+        return Fingerprint.of(request).digest();
+    }
+}

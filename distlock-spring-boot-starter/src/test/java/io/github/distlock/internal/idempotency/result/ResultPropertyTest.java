@@ -1,0 +1,68 @@
+package io.github.distlock.internal.idempotency.result;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.github.distlock.internal.idempotency.result.Samples.Result;
+import io.github.distlock.internal.idempotency.value.Classes;
+import java.io.IOException;
+import java.lang.reflect.Modifier;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+import org.springframework.core.ResolvableType;
+
+class ResultPropertyTest {
+
+    @ParameterizedTest
+    @EnumSource(Mappers.class)
+    void everyStoredFormGivesAnEqualValueAndARepeatTheSameBody(Mappers mapper) throws IOException {
+        Results results = mapper.results();
+        int asJson = 0;
+        for (int seed = 0; seed < 2000; seed++) {
+            Random random = new Random(seed * 7919L);
+            Object value = RandomValues.any(random, seed % 4);
+            ResolvableType type = declaredFor(value, random);
+            if (random.nextBoolean()) {
+                value = Result.ok(value);
+                type = ResolvableType.forClassWithGenerics(Result.class, type);
+            }
+            String expected = RandomValues.describe(value);
+            String where = "seed " + seed + ", " + type.getType().getTypeName() + ": " + expected;
+            ResultForms forms = results.formsOf(type.getType(), getClass());
+            Object written = value;
+            StoredResult stored =
+                    org.junit.jupiter.api.Assertions.assertDoesNotThrow(() -> forms.write(written), where);
+
+            Object repeat = forms.read(stored);
+            assertThat(RandomValues.describe(repeat)).as(where).isEqualTo(expected);
+            assertThat(mapper.body(repeat)).as(where).isEqualTo(mapper.body(value));
+            if (stored.json() != null) {
+                asJson++;
+                assertThat(RandomValues.describe(forms.read(new StoredResult(stored.json(), null))))
+                        .as(where)
+                        .isEqualTo(expected);
+            }
+        }
+        assertThat(asJson).as("results that the first release can replay").isBetween(100, 1900);
+    }
+
+    /** Object, or any public class or interface that a method could declare for the value. */
+    private static ResolvableType declaredFor(Object value, Random random) {
+        List<Class<?>> types = Classes.hierarchy(value.getClass())
+                .filter(type -> Modifier.isPublic(type.getModifiers())
+                        && type.getModule().isExported(type.getPackageName()))
+                // A collection goes by its content, so it comes back without the marker interfaces of its class.
+                .filter(type -> !(value instanceof Collection<?>
+                                || value instanceof Map<?, ?>
+                                || value instanceof Map.Entry<?, ?>)
+                        || !type.getName().matches(".*(Cloneable|RandomAccess|Abstract.*)"))
+                .toList();
+        return ResolvableType.forClass(
+                random.nextInt(3) == 0
+                        ? Object.class
+                        : types.get(random.nextBoolean() ? 0 : random.nextInt(types.size())));
+    }
+}
