@@ -1,16 +1,22 @@
 package com.example;
 
 import io.github.distlock.autoconfigure.DistlockAutoConfiguration;
+import io.github.distlock.lock.LockHandle;
+import io.github.distlock.lock.LockOptions;
+import io.github.distlock.lock.LockTemplate;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.ToLongFunction;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.redisson.api.RAtomicLong;
 import org.redisson.api.RedissonClient;
 import org.springframework.boot.SpringApplication;
 import org.springframework.boot.SpringBootVersion;
@@ -52,8 +58,20 @@ public class Consumer {
             Assert.state(
                     shop.isLockedThroughThis() == Boolean.getBoolean("expect.woven"),
                     "A call through this is locked only when woven");
+            checkShipping(app, server.getBean(RedissonClient.class).getAtomicLong("shipped"));
             checkSetting(app);
         }
+    }
+
+    private static void checkShipping(ApplicationContext app, RAtomicLong shipped) {
+        Runnable ship = () -> app.getBean(Shop.class).ship("a", List.of(Optional.of(Locale.CHINA)));
+        LockHandle taken = app.getBean(LockTemplate.class).acquire(LockOptions.key("warehouse"));
+        ship.run();
+        Assert.state(shipped.get() == 0, "Shipped from a locked warehouse");
+        taken.close();
+        ship.run();
+        ship.run();
+        Assert.state(shipped.get() == 1, "Shipped " + shipped.get() + " times");
     }
 
     private static void checkSetting(ApplicationContext app) throws IOException {

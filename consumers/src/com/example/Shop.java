@@ -1,9 +1,14 @@
 package com.example;
 
+import io.github.distlock.idempotency.Idempotent;
 import io.github.distlock.lock.DistributedLock;
 import io.github.distlock.lock.LockContext;
+import io.github.distlock.lock.OnBusy;
 import io.github.distlock.lua.AtomicLua;
 import io.github.distlock.lua.LuaScripts;
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
 import org.redisson.api.RAtomicLong;
 import org.redisson.api.RedissonClient;
 import org.springframework.stereotype.Service;
@@ -35,6 +40,13 @@ public class Shop {
     @AtomicLua(script = "distlock/deduct", keys = "'stock:' + #sku", args = "1")
     public long deductByScript(String sku) {
         throw new UnsupportedOperationException();
+    }
+
+    /** It returns nothing, so it needs no Jackson. */
+    @Idempotent(name = "ship", key = "#order")
+    @DistributedLock(key = "'warehouse'", waitTime = "0s", onBusy = OnBusy.SKIP)
+    public void ship(String order, List<Optional<Locale>> labels) {
+        redis.getAtomicLong("shipped").incrementAndGet();
     }
 
     public boolean isLockedThroughThis() {

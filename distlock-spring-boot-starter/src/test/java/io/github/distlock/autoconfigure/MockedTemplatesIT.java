@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.mockito.Mockito.verifyNoInteractions;
 import static org.mockito.Mockito.when;
 
+import io.github.distlock.idempotency.IdempotencyTemplate;
 import io.github.distlock.idempotency.Idempotent;
 import io.github.distlock.lock.DistributedLock;
 import io.github.distlock.lock.LockOptions;
@@ -41,6 +42,9 @@ class MockedTemplatesIT {
 
     @MockitoBean
     private StockTemplate stock;
+
+    @MockitoBean
+    private IdempotencyTemplate idempotency;
 
     @Autowired
     private Shop shop;
@@ -101,6 +105,6 @@ class MockedTemplatesIT {
         assertThat(shop.locked(() -> redisson.getLock("lock:k").isLocked())).isTrue();
         assertThat(List.of(shop.count(), shop.count())).containsExactly(1L, 2L);
         assertThat(shop.once()).isEqualTo(shop.once());
-        verifyNoInteractions(locks, lua, stock);
+        verifyNoInteractions(locks, lua, stock, idempotency);
     }
 }

@@ -7,6 +7,8 @@ import static java.util.stream.Collectors.toMap;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.github.distlock.idempotency.IdempotencyOptions;
+import io.github.distlock.idempotency.IdempotencyTemplate;
 import io.github.distlock.internal.Timer;
 import io.github.distlock.internal.observability.LocksEndpoint;
 import io.github.distlock.lock.DistributedLock;
@@ -159,6 +161,8 @@ class OperationsIT extends OnRedis {
         assertThat(ranUnlocked).isTrue();
         assertThatThrownBy(app.get(Shop.class)::script).hasMessageContaining("distlock.enabled is false");
         assertThatThrownBy(() -> app.stock().remaining("item")).hasMessageContaining("distlock.enabled is false");
+        assertThatThrownBy(() -> app.get(IdempotencyTemplate.class).forget(IdempotencyOptions.of("pay", "a")))
+                .hasMessageContaining("distlock.enabled is false");
     }
 
     static class Shop {

@@ -18,18 +18,24 @@ import io.github.distlock.testing.Conditions;
 import java.io.BufferedReader;
 import java.io.InputStreamReader;
 import java.math.BigDecimal;
+import java.time.OffsetDateTime;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.TreeSet;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.stream.IntStream;
 import org.springframework.boot.autoconfigure.ImportAutoConfiguration;
 import org.springframework.boot.autoconfigure.aop.AopAutoConfiguration;
 import org.springframework.context.annotation.AnnotationConfigApplicationContext;
 import org.springframework.core.env.SimpleCommandLinePropertySource;
 import org.springframework.http.ResponseEntity;
+import org.springframework.messaging.support.GenericMessage;
+import org.springframework.util.MimeType;
 
 /** An application that obeys one-line commands. It runs on the released jar too, so it uses only the released API. */
 final class Peer implements AutoCloseable {
@@ -104,6 +110,12 @@ final class Peer implements AutoCloseable {
             case "pay" -> payments.pay(name, new Payment(new BigDecimal(words[2]), Set.of("x", "y"), Map.of("k", 1L)));
             case "respond" -> payments.respond(name);
             case "oversize" -> payments.oversize(name).length();
+            case "stamp" -> payments.stamp(name);
+            case "tag" -> new TreeSet<>(payments.tag(name));
+            case "move" -> payments.move(name, words[2].equals("in") ? new Deposit(100) : new Withdraw(100));
+            case "deliver" -> payments.move(name, new GenericMessage<>("order"));
+            case "type" -> payments.move(name, new MimeType("text", "plain"));
+            case "runs" -> payments.runs(name);
             case "stall" -> payments.stall(name, gate(name));
             case "resume" -> gate(name).complete(words[2]);
             default -> throw new AssertionError("No command " + words[0]);
@@ -157,9 +169,41 @@ final class Peer implements AutoCloseable {
 
     record Receipt(String run, BigDecimal amount) {}
 
+    record Stamp(String run, OffsetDateTime at) {}
+
+    record Deposit(int amount) {}
+
+    record Withdraw(int amount) {}
+
     /** Each run gives another result, so two equal results come from one run. */
     @ImportAutoConfiguration({DistlockAutoConfiguration.class, AopAutoConfiguration.class})
     static class Payments {
+        private final List<String> ran = new CopyOnWriteArrayList<>();
+
+        @Idempotent(name = "stamp", key = "#id")
+        public Stamp stamp(String id) {
+            return new Stamp(count(id), OffsetDateTime.parse("2026-01-01T08:00+08:00"));
+        }
+
+        @Idempotent(name = "tag", key = "#id")
+        public Set<String> tag(String id) {
+            return Set.of(count(id), "x", "y");
+        }
+
+        @Idempotent(name = "move", key = "#id")
+        public String move(String id, Object request) {
+            return count(id);
+        }
+
+        public int runs(String id) {
+            return Collections.frequency(ran, id);
+        }
+
+        private String count(String id) {
+            ran.add(id);
+            return UUID.randomUUID().toString();
+        }
+
         @Idempotent(name = "pay now", key = "#id")
         public Receipt pay(String id, Payment payment) {
             return new Receipt(UUID.randomUUID().toString(), payment.amount());

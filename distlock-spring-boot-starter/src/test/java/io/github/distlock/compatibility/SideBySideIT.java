@@ -49,6 +49,7 @@ class SideBySideIT {
                         pair.shareReceipts();
                         pair.shareStock();
                         pair.shareResults();
+                        pair.shareWhatFormat1Lacks();
                         pair.shareRunningCalls(servers);
                     }
                 }
@@ -175,6 +176,31 @@ class SideBySideIT {
             assertThat(writer("respond @")).contains("201", "<a b>; rel=x").isEqualTo(reader("respond @"));
             assertThat(writer("oversize @")).isEqualTo("2000000");
             assertThat(reader("oversize @")).isEqualTo("DistlockException");
+        }
+
+        /** The release refuses what it would get wrong, and today's code takes what the release stored as that would. */
+        void shareWhatFormat1Lacks() {
+            assertThat(writer("tag @-t")).endsWith(", x, y]").isEqualTo(reader("tag @-t"));
+            String moved = writer("move @-m in");
+            assertThat(reader("move @-m in")).isEqualTo(moved).hasSize(36);
+            String stamp = writer("stamp @-s");
+            String typed = writer("type @-y");
+            String delivered = writer("deliver @-d");
+            List<String> repeats = Stream.of("stamp @-s", "type @-y", "deliver @-d")
+                    .map(this::reader)
+                    .toList();
+            if (name.equals("old")) {
+                assertThat(repeats)
+                        .containsExactly(stamp.replace("08:00+08:00", "00:00Z"), typed, "RequestMismatchException");
+            } else {
+                assertThat(repeats)
+                        .containsExactly("DistlockException", "IllegalArgumentException", "IllegalArgumentException");
+                assertThat(Stream.of("stamp @-s", "type @-y", "deliver @-d", "move @-m out")
+                                .map(this::writer))
+                        .containsExactly(stamp, typed, delivered, "RequestMismatchException");
+            }
+            assertThat(Stream.of("t", "m", "s", "y", "d").map(key -> reader("runs @-" + key)))
+                    .containsOnly("0");
         }
 
         void shareRunningCalls(Deployment servers) {

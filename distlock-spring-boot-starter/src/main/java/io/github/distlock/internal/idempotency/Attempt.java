@@ -124,10 +124,12 @@ final class Attempt {
                 callers.savepoints().onUndo(() -> outcome = null);
                 return;
             }
-            // The transaction has ended, and this call came from one of its callbacks.
+            // The body has ended the transaction, or the call came from one of its callbacks.
             remove.run();
+            end(!callers.hasRolledBack());
+        } else {
+            end(fate != Participation.Fate.UNDONE);
         }
-        end(fate != Participation.Fate.UNDONE);
     }
 
     private void end(boolean committed) {

@@ -16,7 +16,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.concurrent.CompletableFuture;
 
-/** The stored state of each key, as docs/idempotency.md lays it out. */
+/** The stored state of each key, as docs/idempotency-records.md lays it out. */
 public final class Records {
     private static final Script READ = script("read").with(Durability.WRITE);
     private static final Script WRITE =

@@ -17,24 +17,33 @@ import io.github.distlock.lock.OnBusy;
 import io.github.distlock.testing.App;
 import io.github.distlock.testing.Database;
 import io.github.distlock.testing.OnRedis;
+import java.util.Iterator;
 import java.util.List;
 import java.util.UUID;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.IntSupplier;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
+import org.aspectj.lang.ProceedingJoinPoint;
+import org.aspectj.lang.annotation.Around;
+import org.aspectj.lang.annotation.Aspect;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.context.annotation.Bean;
+import org.springframework.core.Ordered;
+import org.springframework.core.annotation.Order;
 import org.springframework.jdbc.datasource.DataSourceTransactionManager;
 import org.springframework.jdbc.datasource.DriverManagerDataSource;
 import org.springframework.transaction.PlatformTransactionManager;
 import org.springframework.transaction.TransactionDefinition;
+import org.springframework.transaction.TransactionStatus;
 import org.springframework.transaction.annotation.Propagation;
 import org.springframework.transaction.annotation.Transactional;
 import org.springframework.transaction.interceptor.TransactionAspectSupport;
+import org.springframework.transaction.support.AbstractPlatformTransactionManager;
+import org.springframework.transaction.support.DefaultTransactionStatus;
 import org.springframework.transaction.support.TransactionTemplate;
 
 /** Which transaction, and which lock, decides whether a result is kept. Each result is the number of its run. */
@@ -58,6 +67,42 @@ class OutcomeIT extends OnRedis {
         DataSourceTransactionManager second() {
             return new DataSourceTransactionManager(new DriverManagerDataSource("jdbc:h2:mem:" + UUID.randomUUID()));
         }
+    }
+
+    /** Between ours and the transaction's, as retry libraries are. */
+    @Aspect
+    @Order(Ordered.LOWEST_PRECEDENCE - 1)
+    static class RetryOnce {
+        @Around("execution(* nesting(..))")
+        public Object retry(ProceedingJoinPoint call) throws Throwable {
+            try {
+                return call.proceed();
+            } catch (IllegalStateException first) {
+                return call.proceed();
+            }
+        }
+    }
+
+    /** It has no synchronization and no database, as Kafka's manager. */
+    @SuppressWarnings("serial")
+    static class Broker extends AbstractPlatformTransactionManager {
+        Broker() {
+            setTransactionSynchronization(SYNCHRONIZATION_NEVER);
+        }
+
+        @Override
+        protected Object doGetTransaction() {
+            return new Object();
+        }
+
+        @Override
+        protected void doBegin(Object transaction, TransactionDefinition definition) {}
+
+        @Override
+        protected void doCommit(DefaultTransactionStatus status) {}
+
+        @Override
+        protected void doRollback(DefaultTransactionStatus status) {}
     }
 
     static class Service {
@@ -179,9 +224,11 @@ class OutcomeIT extends OnRedis {
     void aRollbackToASavepointUndoesOnlyTheCallsAfterIt(int synchronization) {
         ((DataSourceTransactionManager) caller.getTransactionManager()).setTransactionSynchronization(synchronization);
         caller.executeWithoutResult(outer -> {
-            service.joining("before", rows::increment);
+            service.bare("before", rows::increment);
             rollBack(nested, () -> commit(nested, () -> service.joining("undone", rows::increment)));
             commit(nested, () -> service.joining("after", rows::increment));
+            assertThat(redis.call("HGET", "distlock:idempotent:work:before", "state"))
+                    .isEqualTo("running");
         });
         assertThat(rows.read()).isEqualTo(2);
         assertThat(Stream.of("before", "after", "undone").map(id -> service.joining(id, rows::increment)))
@@ -216,6 +263,42 @@ class OutcomeIT extends OnRedis {
         assertThat(Stream.of("kept", "partly kept", "undone", "all undone", "released")
                         .map(id -> service.bare(id, NOTHING)))
                 .containsExactly(2, 4, 6, 7, 8);
+    }
+
+    @Test
+    void aSavepointThatOnlyReadsDecidesNothing() {
+        TransactionTemplate lookup = on("transactionManager", TransactionDefinition.PROPAGATION_NESTED);
+        lookup.setReadOnly(true);
+        commit(caller, () -> service.bare("a", () -> rollBack(lookup, NOTHING)));
+        assertThat(service.bare("a", NOTHING)).isEqualTo(1);
+    }
+
+    @Test
+    void aNestedMethodThatSucceedsOnARetryIsKept() {
+        App retrying = app(Database.class, SecondDatabase.class, Service.class, RetryOnce.class);
+        Service retried = retrying.get(Service.class);
+        Iterator<Runnable> tries = List.of(DECLINE, NOTHING).iterator();
+        commit(
+                retrying.get(TransactionTemplate.class),
+                () -> retried.nesting("a", () -> tries.next().run()));
+        assertThat(retried.bare("a", NOTHING)).isEqualTo(2);
+    }
+
+    @Test
+    void aBodyThatRollsItsCallersTransactionBackKeepsNothing() {
+        PlatformTransactionManager manager = caller.getTransactionManager();
+        TransactionStatus open = manager.getTransaction(caller);
+        service.bare("a", () -> manager.rollback(open));
+        assertThat(service.bare("a", NOTHING)).isEqualTo(2);
+    }
+
+    @Test
+    void aBrokersRollbackOnlyBringsTheMessageAgain() {
+        PlatformTransactionManager broker = (PlatformTransactionManager)
+                app.context().getAutowireCapableBeanFactory().initializeBean(new Broker(), "broker");
+        rollBack(new TransactionTemplate(broker), () -> service.bare("a", NOTHING));
+        rollBack(caller, () -> commit(new TransactionTemplate(broker), () -> service.bare("b", NOTHING)));
+        assertThat(Stream.of("a", "b").map(id -> service.bare(id, NOTHING))).containsExactly(1, 3);
     }
 
     @Test

@@ -34,7 +34,7 @@ public final class Fingerprint {
         return firstDigest;
     }
 
-    /** @param stored empty in a record of the first release */
+    /** Compares a record's digests. The first release stored only the second of them. */
     public boolean matches(String stored, String storedFirst) {
         if (!stored.isEmpty()) {
             return stored.equals(digest);

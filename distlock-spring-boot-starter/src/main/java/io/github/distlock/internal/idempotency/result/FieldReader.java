@@ -31,6 +31,7 @@ import org.springframework.util.ReflectionUtils;
 final class FieldReader {
 
     /** The first that fits the declared type is used, so those that keep an order come first. */
+    @SuppressWarnings("JdkObsolete") // A queue may hold null.
     private static final List<Supplier<Object>> COLLECTIONS =
             List.of(ArrayList::new, LinkedHashSet::new, LinkedHashMap::new, LinkedList::new, ConcurrentHashMap::new);
 

@@ -33,9 +33,7 @@ enum JsonLikeness {
                 .filter(leaf -> !steady.contains(leaf))
                 .map(Leaf::path)
                 .collect(Collectors.toSet());
-        // A mapper writes this property for a proxy, though the entity has none.
-        Predicate<Leaf> excused =
-                leaf -> changing.contains(leaf.path()) || leaf.path().contains("/hibernateLazyInitializer");
+        Predicate<Leaf> excused = leaf -> changing.contains(leaf.path());
         expected.removeIf(excused);
         actual.removeIf(excused);
         return expected.equals(actual) ? SAME : counts(expected).equals(counts(actual)) ? REORDERED : DIFFERENT;
@@ -50,6 +48,10 @@ enum JsonLikeness {
     }
 
     private static void collect(String path, @Nullable Object node, List<Leaf> leaves) {
+        if (node instanceof Map<?, ?> map) {
+            // A mapper writes this property for a proxy, though the entity has none.
+            map.remove("hibernateLazyInitializer");
+        }
         if (node instanceof Map<?, ?> map && !map.isEmpty()) {
             map.forEach((name, value) -> collect(path + "/" + name, value, leaves));
         } else if (node instanceof List<?> list && !list.isEmpty()) {

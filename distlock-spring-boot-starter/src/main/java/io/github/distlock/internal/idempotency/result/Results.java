@@ -35,7 +35,7 @@ public final class Results {
                 method.returnType(), Declared.of(method.beanClass()).returnType(method.method()), method.beanClass());
     }
 
-    /** @param user the class whose code gives the result. Its package is one of the application's */
+    /** The user is the class whose code gives the result. Its package counts as one of the application's. */
     public ResultForms formsOf(Type type, Class<?> user) {
         return formsOf(ResolvableType.forType(type), Declared.of(type), user);
     }

@@ -38,8 +38,8 @@ public final class TransactionTally {
         openSavepoints++;
     }
 
-    public synchronized void savepointEnded(boolean released) {
-        if (--openSavepoints == 0 && open == 0) {
+    public synchronized void savepointEnded(boolean released, boolean readOnly) {
+        if (--openSavepoints == 0 && open == 0 && !readOnly) {
             savepointReleased |= released;
             savepointRolledBack |= !released;
         }

@@ -5,6 +5,7 @@ import java.util.function.Supplier;
 import org.springframework.beans.BeansException;
 import org.springframework.beans.factory.BeanFactory;
 import org.springframework.transaction.TransactionDefinition;
+import org.springframework.transaction.annotation.AnnotationTransactionAttributeSource;
 import org.springframework.transaction.interceptor.TransactionAspectSupport;
 import org.springframework.transaction.interceptor.TransactionAttribute;
 import org.springframework.util.function.SingletonSupplier;
@@ -41,6 +42,8 @@ final class DeclaredTransaction extends TransactionAspectSupport implements Supp
         try {
             setBeanFactory(beans);
             beans.getBeanProvider(TransactionAspectSupport.class).stream()
+                    .filter(advice ->
+                            advice.getTransactionAttributeSource() instanceof AnnotationTransactionAttributeSource)
                     .findFirst()
                     .ifPresent(advice -> setTransactionManager(advice.getTransactionManager()));
             return Optional.ofNullable(determineTransactionManager(attribute, beanClass))

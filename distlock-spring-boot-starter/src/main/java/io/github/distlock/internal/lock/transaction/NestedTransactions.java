@@ -21,7 +21,7 @@ record NestedTransactions(Object source) implements TransactionExecutionListener
     @Override
     public void afterCommit(TransactionExecution execution, @Nullable Throwable failure) {
         if (isSavepoint(execution)) {
-            Scope.handles().forEach(handle -> handle.tally().savepointEnded(true));
+            Scope.handles().forEach(handle -> handle.tally().savepointEnded(true, execution.isReadOnly()));
         }
     }
 
@@ -36,7 +36,7 @@ record NestedTransactions(Object source) implements TransactionExecutionListener
     public void afterRollback(TransactionExecution execution, @Nullable Throwable failure) {
         if (isSavepoint(execution)) {
             ThreadTransaction.openOn(source).ifPresent(open -> open.savepoints().rollBackTo(execution));
-            Scope.handles().forEach(handle -> handle.tally().savepointEnded(false));
+            Scope.handles().forEach(handle -> handle.tally().savepointEnded(false, execution.isReadOnly()));
         }
     }
 

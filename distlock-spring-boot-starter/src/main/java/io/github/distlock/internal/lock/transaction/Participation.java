@@ -29,13 +29,13 @@ public record Participation(Kind kind, @Nullable Transaction callers) {
     }
 
     public Fate fate(TransactionTally.Ends began) {
-        if (kind == Kind.JOINS || kind == Kind.NESTS) {
-            return kind == Kind.NESTS && began.savepointRolledBack() ? Fate.UNDONE : Fate.UP_TO_CALLER;
+        if (kind == Kind.JOINS) {
+            return Fate.UP_TO_CALLER;
         }
-        if (began.committed()) {
+        if (kind != Kind.NESTS && began.committed()) {
             return Fate.LASTS;
         }
-        if (!began.savepointReleased() && (began.rolledBack() || began.savepointRolledBack())) {
+        if (!began.savepointReleased() && (began.savepointRolledBack() || (kind != Kind.NESTS && began.rolledBack()))) {
             return Fate.UNDONE;
         }
         // If REQUIRES_NEW began nothing, its advice is outside ours, and the open transaction is the method's own.

@@ -3,7 +3,6 @@ package io.github.distlock.internal.lock.transaction;
 import java.util.ArrayList;
 import java.util.IdentityHashMap;
 import java.util.List;
-import java.util.Map;
 
 /** Tells those who did work in a transaction when a rollback to an earlier savepoint has undone it. */
 public final class Savepoints {
@@ -11,7 +10,7 @@ public final class Savepoints {
     private final List<Runnable> undos = new ArrayList<>(0);
 
     /** How much work came before each savepoint. One that is missing came before all of it. */
-    private final Map<Object, Integer> marks = new IdentityHashMap<>(0);
+    private final IdentityHashMap<Object, Integer> marks = new IdentityHashMap<>(0);
 
     public synchronized void onUndo(Runnable undo) {
         undos.add(undo);

@@ -12,6 +12,8 @@ import java.util.Deque;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentLinkedDeque;
+import java.util.function.Predicate;
+import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
 import org.springframework.transaction.TransactionExecution;
 import org.springframework.transaction.TransactionExecutionListener;
@@ -51,15 +53,22 @@ final class ThreadTransaction implements TransactionSynchronization {
         this.synchronizes = status == null || status.isNewSynchronization();
     }
 
-    /** For a call with no {@code @Transactional} of its own. A message broker's transaction has no synchronization, so it is left out. */
+    /** For a call with no {@code @Transactional} of its own. One with no synchronization counts if it is a database's, not a broker's. */
     static Participation undeclared() {
-        return new Participation(Participation.Kind.FREE, synchronizing().orElse(null));
+        Optional<Transaction> callers = synchronizing()
+                .or(() -> innermostOpen(
+                        each -> each.source instanceof DataSource || Jpa.isPersistenceContext(each.resource)));
+        return new Participation(Participation.Kind.FREE, callers.orElse(null));
     }
 
     /** The one that a manager with this source would join. */
     static Optional<Transaction> openOn(Object source) {
+        return innermostOpen(each -> each.source == source);
+    }
+
+    private static Optional<Transaction> innermostOpen(Predicate<ThreadTransaction> fits) {
         return OF_THREAD.get().stream()
-                .filter(each -> each.source == source && each.isOpen())
+                .filter(fits.and(ThreadTransaction::isOpen))
                 .findFirst()
                 .map(each -> each.transaction);
     }

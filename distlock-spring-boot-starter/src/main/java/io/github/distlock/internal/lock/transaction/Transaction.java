@@ -27,6 +27,7 @@ public final class Transaction {
     private boolean sealed;
     private boolean keepsLocks;
     private volatile boolean givenUp;
+    private volatile boolean rolledBack;
 
     /** What follows a transaction. */
     public interface Ending {
@@ -98,8 +99,15 @@ public final class Transaction {
 
     /** Only the first call does anything. */
     public CompletableFuture<?> end(boolean committed) {
+        if (!committed) {
+            rolledBack = true;
+        }
         seal();
         return tellCallers(committed);
+    }
+
+    public boolean hasRolledBack() {
+        return rolledBack;
     }
 
     /** Takes it for rolled back. If it is still running, its check makes that true. */
