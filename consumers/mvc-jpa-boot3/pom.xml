@@ -83,6 +83,7 @@
             <include>**/jpa/Jpa*IT.java</include>
             <include>**/CommitCheckIT.java</include>
             <include>**/lock/Reactive*IT.java</include>
+            <include>**/idempotency/OutcomeIT.java</include>
             <include>**/ScriptAdviceIT.java</include>
             <include>**/MockedTemplatesIT.java</include>
             <include>**/OwnBeansIT.java</include>

@@ -1,7 +1,10 @@
 package io.github.distlock.internal.jpa;
 
+import jakarta.persistence.Entity;
 import java.util.List;
 import org.hibernate.Hibernate;
+import org.hibernate.LazyInitializationException;
+import org.hibernate.collection.spi.PersistentCollection;
 import org.hibernate.proxy.HibernateProxy;
 import org.hibernate.proxy.LazyInitializer;
 import org.jspecify.annotations.Nullable;
@@ -14,6 +17,15 @@ public final class LazyValues {
             ClassUtils.isPresent("org.hibernate.Hibernate", LazyValues.class.getClassLoader());
 
     private LazyValues() {}
+
+    /** Whether it is a proxy or a persistent collection, loaded or not. */
+    public static boolean isLazy(Object value) {
+        return HIBERNATE && (value instanceof HibernateProxy || value instanceof PersistentCollection<?>);
+    }
+
+    public static boolean isEntity(Object value) {
+        return HIBERNATE && value.getClass().isAnnotationPresent(Entity.class);
+    }
 
     public static boolean isLoaded(Object value) {
         return !HIBERNATE || Hibernate.isInitialized(value);
@@ -28,7 +40,7 @@ public final class LazyValues {
             return true;
         } catch (RuntimeException e) {
             // A catch clause for it would need Hibernate to be there.
-            if (e instanceof org.hibernate.LazyInitializationException) {
+            if (e instanceof LazyInitializationException) {
                 return false;
             }
             throw e;

@@ -29,10 +29,10 @@ class DamagedRecordIT extends OnPayments {
                     HSET result {"runNumber":1,"amo  | does not fit the return type of OnPayments.Payments.pay, or is damaged
                     HSET result {"runNumber":1}}     | or is damaged
                     HSET result [1]                  | or is damaged
-                    HSET fields {"runNumber":"x"}    | or is damaged
-                    HSET fields {"^":"7"}            | or is damaged
-                    HSET fields ["1"]                | or is damaged
-                    HSET fields {"@java.lang.ProcessBuilder":{}} | java.lang.ProcessBuilder is not allowed
+                    HSET state done_without_result fields {"runNumber":"x"} | or is damaged
+                    HSET state done_without_result fields {"^":"7"} | or is damaged
+                    HSET state done_without_result fields ["1"] | or is damaged
+                    HSET state done_without_result fields {"@java.lang.ProcessBuilder":{}} | java.lang.ProcessBuilder is not allowed
                     """)
     void aRepeatGetsAClearErrorAndRunsOnlyOnceTheRecordIsForgotten(String damage, String error) {
         App app = start();

@@ -47,6 +47,7 @@ import org.springframework.transaction.support.DefaultTransactionStatus;
 import org.springframework.transaction.support.TransactionTemplate;
 
 /** Which transaction, and which lock, decides whether a result is kept. Each result is the number of its run. */
+@SuppressWarnings("UnnecessaryLambda")
 class OutcomeIT extends OnRedis {
     private static final Runnable NOTHING = () -> {};
     private static final Runnable DECLINE = () -> {

@@ -7,10 +7,13 @@ import com.fasterxml.jackson.annotation.JsonIgnore;
 import io.github.distlock.idempotency.IdempotencyOptions;
 import io.github.distlock.idempotency.IdempotencyTemplate;
 import io.github.distlock.idempotency.RequestMismatchException;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.UUID;
 import java.util.function.Function;
 import java.util.stream.Stream;
+import org.assertj.core.api.InstanceOfAssertFactories;
 import org.hibernate.Hibernate;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -63,24 +66,45 @@ class JpaIdempotentIT extends OnJpa {
     @Test
     void aLazyValueWhoseSessionHasEndedFailsOnlyTheRepeat(CapturedOutput log) {
         Tagged result = transaction.execute(status -> new Tagged(Set.of(), product().offers));
-        assertThat(template.execute(ONCE, Tagged.class, () -> result) == result).isTrue();
+        assertThat(template.execute(ONCE, Tagged.class, () -> result)).isSameAs(result);
         assertThat(log).contains("is lazy, and not loaded");
         assertThatThrownBy(() -> repeat(Tagged.class)).hasMessageContaining("its result could not be stored");
     }
 
     @Test
-    void aProxyInARequestCountsByItsIdLoadedOrNot() {
-        Function<Long, Product.Offer> detached =
-                id -> transaction.execute(status -> entities.getReference(Product.Offer.class, id));
-        template.execute(ONCE.fingerprint(detached.apply(1L)), String.class, () -> "first");
+    void aProxyInARequestCountsAsItsEntityLoadedOrNot() {
+        Function<Object, String> call = request -> template.execute(
+                ONCE.fingerprint(request), String.class, () -> UUID.randomUUID().toString());
+        Set<String> answers = new HashSet<>();
+        inView(() -> answers.add(call.apply(entities.getReference(Product.Offer.class, 1L))));
         inView(() -> {
-            Product.Offer loaded = entities.getReference(Product.Offer.class, 1L);
-            Hibernate.initialize(loaded);
-            assertThat(template.execute(ONCE.fingerprint(loaded), String.class, () -> "second"))
-                    .isEqualTo("first");
+            Product.Offer offer = entities.find(Product.Offer.class, 1L);
+            answers.add(call.apply(offer));
+            Hibernate.initialize(offer.product);
+            answers.add(call.apply(offer));
+            offer.price++;
+            assertThatThrownBy(() -> call.apply(offer)).isInstanceOf(RequestMismatchException.class);
         });
-        assertThatThrownBy(() -> template.execute(ONCE.fingerprint(detached.apply(2L)), String.class, () -> "third"))
-                .isInstanceOf(RequestMismatchException.class);
+        assertThat(answers).hasSize(1);
+    }
+
+    @Test
+    void aProxyWhoseSessionHasEndedCountsByItsId() {
+        Function<Long, String> call = id -> template.execute(
+                ONCE.fingerprint(transaction.execute(status -> entities.getReference(Product.Offer.class, id))),
+                String.class,
+                () -> UUID.randomUUID().toString());
+        assertThat(call.apply(1L)).isEqualTo(call.apply(1L));
+        assertThatThrownBy(() -> call.apply(2L)).isInstanceOf(RequestMismatchException.class);
+    }
+
+    @Test
+    void aLazyValueThatTheMapperLoadsIsKept() {
+        inView(() -> template.execute(ONCE, Tagged.class, () -> new Tagged(Set.of(), product().shelf.boxes)));
+        assertThat(repeat(Tagged.class).offers())
+                .asInstanceOf(InstanceOfAssertFactories.list(Product.Box.class))
+                .extracting(box -> box.size)
+                .containsExactly(1);
     }
 
     @Test

@@ -60,7 +60,7 @@ class Product {
 
     @Embeddable
     static class Box {
-        int size;
+        public int size;
     }
 
     @Entity(name = "Offer")

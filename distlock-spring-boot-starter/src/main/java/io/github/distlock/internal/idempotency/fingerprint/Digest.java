@@ -1,5 +1,7 @@
 package io.github.distlock.internal.idempotency.fingerprint;
 
+import static java.util.Objects.requireNonNullElse;
+
 import io.github.distlock.internal.Digests;
 import io.github.distlock.internal.idempotency.value.Classes;
 import io.github.distlock.internal.idempotency.value.PlainValue;
@@ -26,9 +28,12 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import org.springframework.beans.factory.BeanFactory;
 import org.springframework.context.ApplicationEvent;
+import org.springframework.core.annotation.AnnotatedElementUtils;
 import org.springframework.core.io.InputStreamResource;
 import org.springframework.core.io.InputStreamSource;
+import org.springframework.stereotype.Component;
 import org.springframework.util.Assert;
 import org.springframework.util.ClassUtils;
 import org.springframework.util.FileCopyUtils;
@@ -43,9 +48,12 @@ import org.springframework.util.ReflectionUtils;
 final class Digest {
 
     private static final int MAX_DEPTH = 256;
+    private static final int MAX_CYCLES = 100_000;
 
     private final List<Object> path = new ArrayList<>();
     private boolean steadyInFormat1 = true;
+    private boolean inLazyValue;
+    private int cycles;
 
     /** False once it has passed over something that format 1 counts, and in which equal requests can differ. */
     boolean isSteadyInFormat1() {
@@ -56,8 +64,33 @@ final class Digest {
         if (value == null) {
             return "null";
         }
+        return LazyValues.isLazy(value) ? ofLazy(value) : ofLoaded(value);
+    }
+
+    /**
+     * It is loaded, so that it counts the same whether or not it was. The lazy values inside it are not, since they could lead
+     * through a whole database.
+     */
+    private String ofLazy(Object value) {
+        List<Object> identity = LazyValues.identityOf(value);
+        boolean inEntity = path.stream().anyMatch(LazyValues::isEntity);
+        if (inLazyValue || (identity != null && inEntity) || !LazyValues.tryToLoad(value)) {
+            steadyInFormat1 = false;
+            return Digests.of(named("lazy", all(requireNonNullElse(identity, List.of()))));
+        }
+        // A proxy stands for its entity, whose own collections count.
+        inLazyValue = identity == null;
+        steadyInFormat1 &= identity == null;
+        String digest = ofLoaded(LazyValues.unwrap(value));
+        inLazyValue = false;
+        return digest;
+    }
+
+    private String ofLoaded(Object value) {
         for (int i = 0; i < path.size(); i++) {
             if (path.get(i) == value) {
+                Assert.isTrue(
+                        ++cycles < MAX_CYCLES, "The arguments have too many cycles for a fingerprint. Set fingerprint");
                 return "up " + (path.size() - i);
             }
         }
@@ -108,10 +141,7 @@ final class Digest {
 
     /** Null unless only a part of the value is the request. */
     private @Nullable List<?> specialParts(Object value) throws IOException {
-        List<Object> entity = LazyValues.identityOf(value);
-        if (entity != null) {
-            return named("entity", all(entity));
-        }
+
         if (value instanceof MimeType mime) {
             Map<String, String> parameters = new HashMap<>();
             mime.getParameters().forEach((name, text) -> parameters.put(name.toLowerCase(Locale.ROOT), text));
@@ -123,9 +153,7 @@ final class Digest {
     }
 
     private List<?> content(Object collection) {
-        if (!LazyValues.tryToLoad(collection)) {
-            return List.of("not loaded");
-        }
+
         if (!(collection instanceof Map<?, ?> map)) {
             List<String> items = all((Collection<?>) collection);
             return collection instanceof Set<?>
@@ -144,23 +172,25 @@ final class Digest {
         if (!Classes.hasClosedState(base)) {
             return "";
         } else if (value instanceof EventObject event) {
-            // The source is mostly the publisher, unless the event has nothing else.
             steadyInFormat1 = false;
-            return Classes.fields(value.getClass()).values().stream().allMatch(Digest::isEventTime)
-                    ? of(event.getSource())
-                    : "";
+            Object source = event.getSource();
+            boolean publisher = source instanceof BeanFactory
+                    || AnnotatedElementUtils.hasAnnotation(source.getClass(), Component.class);
+            return publisher ? "" : of(source);
         } else if (value instanceof Throwable failure) {
             return of(failure.getMessage());
         } else if (plain != null) {
             return plain.write(value);
         }
+        // The text of a class inside the JDK, such as a DOM node, need not have its content.
         Assert.isTrue(
-                ClassUtils.getMethod(base, "toString").getDeclaringClass() != Object.class,
+                base.getName().startsWith("java")
+                        && ClassUtils.getMethod(base, "toString").getDeclaringClass() != Object.class,
                 () -> "The content of a " + base.getName() + " cannot be read for a fingerprint. Set fingerprint");
         return value.toString();
     }
 
-    /** Its class and fields. Those that are null, zero or false are left out, so that a request can gain one. */
+    /** Its class and fields. Those that are null, zero or false are left out, so that a request can gain one, and so is an event's time. */
     private List<String> fields(Object value) {
         Set<Field> cached = CachedFields.of(value);
         steadyInFormat1 &= cached.isEmpty();
@@ -169,7 +199,7 @@ final class Digest {
             Object content = ReflectionUtils.getField(field, value);
             if (!Modifier.isTransient(field.getModifiers())
                     && !cached.contains(field)
-                    && !isEventTime(field)
+                    && field.getDeclaringClass() != ApplicationEvent.class
                     && !Objects.equals(content, Classes.defaultOf(field.getType()))) {
                 fields.add(name + "=" + of(content));
             }
@@ -177,10 +207,6 @@ final class Digest {
         Collections.sort(fields);
         // A lambda's class has another name in each JVM.
         return named(value.getClass().isHidden() ? "lambda" : value.getClass().getName(), fields);
-    }
-
-    private static boolean isEventTime(Field field) {
-        return field.getDeclaringClass() == ApplicationEvent.class;
     }
 
     private List<String> all(Collection<?> values) {

@@ -13,8 +13,8 @@ import org.springframework.util.FileCopyUtils;
 import org.springframework.util.ReflectionUtils;
 
 /**
- * A framework's type that carries a request, beside headers or handles that differ in each delivery. It goes by name, since
- * the framework may be missing.
+ * A type that counts by what its getters give, because its fields have headers and handles that differ in each delivery, or
+ * do not show its content. It goes by name, since its library may be missing.
  *
  * @param getters what counts of it
  */
@@ -27,6 +27,10 @@ record Envelope(String type, List<String> getters) {
             of("org.apache.kafka.clients.consumer.ConsumerRecord", "key", "value"),
             of("jakarta.jms.TextMessage", "getText"),
             of("jakarta.jms.ObjectMessage", "getObject"),
+            of("java.security.Key", "getAlgorithm", "getEncoded"),
+            of("com.google.common.collect.Multimap", "asMap"),
+            of("com.google.common.collect.Table", "rowMap"),
+            of("com.google.common.collect.RangeSet", "asRanges"),
             of("jakarta.servlet.http.Part", "getSubmittedFileName", "getInputStream"));
 
     private static final Function<Class<?>, List<Method>> GETTERS = Classes.cached(type -> Classes.hierarchy(type)

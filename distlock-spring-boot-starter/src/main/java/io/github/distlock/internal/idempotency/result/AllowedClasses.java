@@ -20,6 +20,10 @@ record AllowedClasses(List<String> packages, @Nullable ClassLoader loader) {
 
     private static final Set<Class<?>> HARMLESS = Set.of(Object.class, List.class, Set.class, Map.class);
 
+    /** A controller that declares a wildcard still returns these, and the web stack treats them in its own way. */
+    private static final Set<String> WEB_VALUES =
+            Set.of("org.springframework.http.ProblemDetail", "org.springframework.http.HttpStatus");
+
     /** The class is not initialised. */
     Class<?> load(String name, Class<?> declared) {
         Class<?> type;
@@ -45,7 +49,7 @@ record AllowedClasses(List<String> packages, @Nullable ClassLoader loader) {
         return declared.isAssignableFrom(type)
                 && (Classes.isJdk(type)
                         ? type.isEnum() || Modifier.isAbstract(type.getModifiers())
-                        : !Classes.isJdk(declared) || isOwn(type));
+                        : !Classes.isJdk(declared) || isOwn(type) || WEB_VALUES.contains(type.getName()));
     }
 
     private boolean isOwn(Class<?> type) {

@@ -9,11 +9,13 @@ import io.github.distlock.internal.idempotency.value.Wrapper;
 import java.lang.reflect.Array;
 import java.lang.reflect.Constructor;
 import java.lang.reflect.Field;
+import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
 import java.lang.reflect.RecordComponent;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collection;
+import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.LinkedList;
@@ -25,6 +27,7 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.BeanUtils;
 import org.springframework.core.CollectionFactory;
+import org.springframework.util.ClassUtils;
 import org.springframework.util.ReflectionUtils;
 
 /** Makes one value from the tree that {@link FieldWriter} wrote. A field that only one of them has is passed over. */
@@ -109,11 +112,20 @@ final class FieldReader {
 
     @SuppressWarnings("unchecked")
     private Object collection(Object node, Declared type) {
+        boolean isMap = Map.class.isAssignableFrom(type.raw());
+        // Guava's immutable collections can be made in no other way.
+        Method copyOf = Classes.isJdk(type.raw())
+                ? null
+                : ClassUtils.getStaticMethod(type.raw(), "copyOf", isMap ? Map.class : Collection.class);
+        if (copyOf != null) {
+            Object content = collection(node, type.as(isMap ? Map.class : Collection.class));
+            return requireNonNull(ReflectionUtils.invokeMethod(copyOf, null, content));
+        }
         Object made = begin(emptyCollection(type));
         List<?> items =
                 (List<?>) (node instanceof Map<?, ?> fields ? requireNonNull(fields.get(FieldWriter.ITEMS)) : node);
         // A subclass's constructor may have added items.
-        if (made instanceof Map<?, ?>) {
+        if (isMap) {
             Map<@Nullable Object, @Nullable Object> map = (Map<@Nullable Object, @Nullable Object>) made;
             Declared keys = type.as(Map.class).argument(0);
             Declared values = type.as(Map.class).argument(1);
@@ -178,11 +190,12 @@ final class FieldReader {
 
     private Object fill(Object value, Map<?, ?> fields, Declared type) {
         begin(value);
-        Classes.fields(type.raw()).forEach((name, field) -> {
-            if (fields.containsKey(name)) {
-                ReflectionUtils.setField(field, value, read(fields.get(name), type.field(field)));
-            }
-        });
+        // Collections come last, since the hash code of an item may use the other fields.
+        Classes.fields(type.raw()).entrySet().stream()
+                .filter(each -> fields.containsKey(each.getKey()))
+                .sorted(Comparator.comparing(each -> fields.get(each.getKey()) instanceof List<?>))
+                .forEachOrdered(each -> ReflectionUtils.setField(
+                        each.getValue(), value, read(fields.get(each.getKey()), type.field(each.getValue()))));
         return value;
     }
 

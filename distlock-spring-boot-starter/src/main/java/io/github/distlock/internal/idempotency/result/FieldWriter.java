@@ -72,10 +72,9 @@ final class FieldWriter {
             throw new UnstorableException("a " + declared + " is lazy, and not loaded");
         }
         Object value = LazyValues.unwrap(given);
-        for (int i = 0; i < path.size(); i++) {
-            if (path.get(i) == value) {
-                return Map.of(ANCESTOR, Integer.toString(i));
-            }
+        int depth = depthOf(value);
+        if (depth >= 0) {
+            return Map.of(ANCESTOR, Integer.toString(depth));
         }
         if (path.size() >= MAX_DEPTH || ++values > MAX_VALUES) {
             throw new UnstorableException("it is too large, or nested too deeply");
@@ -86,6 +85,15 @@ final class FieldWriter {
         Object content = content(value, declared.narrow(type), shows);
         path.remove(path.size() - 1);
         return type == expected ? content : Map.of(CLASS + type.getName(), content);
+    }
+
+    /** Negative unless the value is one of those around the present one. */
+    private int depthOf(@Nullable Object value) {
+        int depth = path.size() - 1;
+        while (depth >= 0 && path.get(depth) != value) {
+            depth--;
+        }
+        return depth;
     }
 
     /** The class to make it again as. For most collections that says only whether it is a list, a set or a map. */
@@ -134,7 +142,11 @@ final class FieldWriter {
         if (value instanceof Map<?, ?> map) {
             List<Declared> types =
                     List.of(type.as(Map.class).argument(0), type.as(Map.class).argument(1));
-            map.forEach((key, item) -> items.add(parts(Arrays.asList(key, item), types, shows)));
+            map.forEach((key, item) -> {
+                if (!(key instanceof String name) || shows.test(name)) {
+                    items.add(parts(Arrays.asList(key, item), types, shows));
+                }
+            });
         } else {
             items.addAll(items((Collection<?>) value, type.as(Collection.class).argument(0), shows));
         }
@@ -172,8 +184,8 @@ final class FieldWriter {
     private Map<String, @Nullable Object> fields(Object value, Declared type, Predicate<String> shows) {
         Map<String, @Nullable Object> fields = new LinkedHashMap<>();
         stored.of(type.raw()).forEach((name, each) -> {
-            if (shows.test(each.jsonName())) {
-                Object content = ReflectionUtils.getField(each.field(), value);
+            Object content = ReflectionUtils.getField(each.field(), value);
+            if (shows.test(each.jsonName()) && (!each.pointsBack() || depthOf(content) >= 0)) {
                 fields.put(name, write(content, type.field(each.field()), each.shows()));
             }
         });

@@ -2,7 +2,6 @@ package io.github.distlock.internal.idempotency.result;
 
 import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.ObjectMapper;
-import com.fasterxml.jackson.databind.ObjectReader;
 import java.io.IOException;
 import java.lang.reflect.Member;
 import java.lang.reflect.Type;
@@ -14,7 +13,6 @@ import org.springframework.beans.factory.BeanFactory;
 /** JSON through {@code com.fasterxml.jackson}. */
 final class Jackson2 implements Json {
     private final ObjectMapper mapper;
-    private final ObjectReader reader;
 
     Jackson2(BeanFactory beans) {
         this(beans.getBeanProvider(ObjectMapper.class).getIfUnique(() -> new ObjectMapper().findAndRegisterModules()));
@@ -22,14 +20,6 @@ final class Jackson2 implements Json {
 
     private Jackson2(ObjectMapper mapper) {
         this.mapper = mapper;
-        this.reader = mapper.reader()
-                .with(DeserializationFeature.FAIL_ON_TRAILING_TOKENS)
-                .withoutFeatures(
-                        DeserializationFeature.FAIL_ON_UNKNOWN_PROPERTIES,
-                        DeserializationFeature.FAIL_ON_IGNORED_PROPERTIES,
-                        DeserializationFeature.FAIL_ON_NULL_FOR_PRIMITIVES,
-                        DeserializationFeature.FAIL_ON_MISSING_CREATOR_PROPERTIES,
-                        DeserializationFeature.FAIL_ON_NULL_CREATOR_PROPERTIES);
     }
 
     static boolean isDefined(BeanFactory beans) {
@@ -43,7 +33,15 @@ final class Jackson2 implements Json {
 
     @Override
     public @Nullable Object read(byte[] json, Type type) throws IOException {
-        return reader.forType(mapper.constructType(type)).readValue(json);
+        return mapper.readerFor(mapper.constructType(type))
+                .with(DeserializationFeature.FAIL_ON_TRAILING_TOKENS)
+                .withoutFeatures(
+                        DeserializationFeature.FAIL_ON_UNKNOWN_PROPERTIES,
+                        DeserializationFeature.FAIL_ON_IGNORED_PROPERTIES,
+                        DeserializationFeature.FAIL_ON_NULL_FOR_PRIMITIVES,
+                        DeserializationFeature.FAIL_ON_MISSING_CREATOR_PROPERTIES,
+                        DeserializationFeature.FAIL_ON_NULL_CREATOR_PROPERTIES)
+                .readValue(json);
     }
 
     @Override

@@ -7,13 +7,11 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.BeanFactory;
 import tools.jackson.databind.DeserializationFeature;
-import tools.jackson.databind.ObjectReader;
 import tools.jackson.databind.json.JsonMapper;
 
 /** JSON through {@code tools.jackson}. */
 final class Jackson3 implements Json {
     private final JsonMapper mapper;
-    private final ObjectReader reader;
 
     Jackson3(BeanFactory beans) {
         this(beans.getBeanProvider(JsonMapper.class)
@@ -22,14 +20,6 @@ final class Jackson3 implements Json {
 
     private Jackson3(JsonMapper mapper) {
         this.mapper = mapper;
-        this.reader = mapper.reader()
-                .with(DeserializationFeature.FAIL_ON_TRAILING_TOKENS)
-                .withoutFeatures(
-                        DeserializationFeature.FAIL_ON_UNKNOWN_PROPERTIES,
-                        DeserializationFeature.FAIL_ON_IGNORED_PROPERTIES,
-                        DeserializationFeature.FAIL_ON_NULL_FOR_PRIMITIVES,
-                        DeserializationFeature.FAIL_ON_MISSING_CREATOR_PROPERTIES,
-                        DeserializationFeature.FAIL_ON_NULL_CREATOR_PROPERTIES);
     }
 
     static boolean isDefined(BeanFactory beans) {
@@ -43,7 +33,15 @@ final class Jackson3 implements Json {
 
     @Override
     public @Nullable Object read(byte[] json, Type type) {
-        return reader.forType(mapper.constructType(type)).readValue(json);
+        return mapper.readerFor(mapper.constructType(type))
+                .with(DeserializationFeature.FAIL_ON_TRAILING_TOKENS)
+                .withoutFeatures(
+                        DeserializationFeature.FAIL_ON_UNKNOWN_PROPERTIES,
+                        DeserializationFeature.FAIL_ON_IGNORED_PROPERTIES,
+                        DeserializationFeature.FAIL_ON_NULL_FOR_PRIMITIVES,
+                        DeserializationFeature.FAIL_ON_MISSING_CREATOR_PROPERTIES,
+                        DeserializationFeature.FAIL_ON_NULL_CREATOR_PROPERTIES)
+                .readValue(json);
     }
 
     @Override

@@ -44,9 +44,7 @@ interface ResultCodec {
                         "a " + type.toClass().getSimpleName() + " cannot be stored", "Return the data itself");
             }
         }
-        return ClassUtils.resolvePrimitiveIfNecessary(type.toClass()) == Void.class
-                ? new Nothing()
-                : new AsJson(json.get(), resolved(type));
+        return ClassUtils.isVoidType(type.toClass()) ? new Nothing() : new AsJson(json.get(), resolved(type));
     }
 
     /** Fills in the type variables of a generic superclass, which Jackson would take for Object. */

@@ -6,6 +6,7 @@ import io.github.distlock.internal.idempotency.value.Declared;
 import io.github.distlock.internal.idempotency.value.Wrapper;
 import java.io.IOException;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.Callable;
@@ -36,11 +37,27 @@ public final class ResultForms {
         return codec.needsMapper() ? new Trial(result).choose() : new StoredResult(codec.write(result), null);
     }
 
+    /** JSON comes first, since constructors see it and it outlives a renamed field. Fields beside it only keep an order. */
     public @Nullable Object read(StoredResult stored) throws IOException {
+        byte[] json = stored.json();
         byte[] fields = stored.fields();
-        return fields == null
-                ? codec.read(requireNonNull(stored.json()))
-                : new FieldReader(allowed).read(mappers.get().plain().read(fields, Object.class), type);
+        if (json != null) {
+            Object value = codec.read(json);
+            if (fields == null || !isReordering(json, codec.write(value))) {
+                return value;
+            }
+        }
+        return new FieldReader(allowed).read(mappers.get().plain().read(requireNonNull(fields), Object.class), type);
+    }
+
+    private static boolean isReordering(byte[] json, byte[] rewritten) {
+        if (Arrays.equals(json, rewritten)) {
+            return false;
+        }
+        byte[] sorted = json.clone();
+        Arrays.sort(sorted);
+        Arrays.sort(rewritten);
+        return Arrays.equals(sorted, rewritten);
     }
 
     @Override
@@ -58,9 +75,9 @@ public final class ResultForms {
     /** Tries the forms on one result. Any step may fail in the application's code, which rules out only what needs that step. */
     private final class Trial {
         private final Results.Mappers with = mappers.get();
-        private final FieldWriter writer = new FieldWriter(with.fields(), allowed);
         private final List<Throwable> problems = new ArrayList<>();
         private final @Nullable Object result;
+        private FieldWriter writer = new FieldWriter(with.fields(), allowed);
         private @Nullable List<?> tree;
         private byte @Nullable [] body;
 
@@ -74,6 +91,11 @@ public final class ResultForms {
                 throw failure();
             }
             body = attempt(() -> bodyOf(result));
+            if (tree == null && body != null) {
+                // The mapper may have loaded what was lazy.
+                writer = new FieldWriter(with.fields(), allowed);
+                tree = attempt(() -> treeOf(result, writer));
+            }
             byte[] json = attempt(() -> codec.write(result));
             if (json != null && json.length > MAX_JSON_BYTES) {
                 throw new UnstorableException("it is longer than " + MAX_JSON_BYTES + " bytes");

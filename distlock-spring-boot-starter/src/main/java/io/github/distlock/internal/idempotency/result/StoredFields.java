@@ -23,10 +23,13 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Predicate;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.springframework.core.annotation.AnnotationUtils;
+import org.springframework.core.annotation.MergedAnnotations;
 import org.springframework.util.function.ThrowingFunction;
 
 /** Which fields of a class may be stored: all but those that the application keeps from its mapper. */
@@ -35,8 +38,11 @@ final class StoredFields {
     private final Json json;
     private final Map<Class<?>, Map<String, Stored>> known = new ConcurrentHashMap<>();
 
-    /** @param shows which properties of the field's value the mapper writes there, by their names in JSON */
-    record Stored(Field field, String jsonName, Predicate<String> shows) {}
+    /**
+     * @param shows which properties of the field's value the mapper writes there, by their names in JSON
+     * @param pointsBack whether it is stored only as a reference to a value around it
+     */
+    record Stored(Field field, String jsonName, Predicate<String> shows, boolean pointsBack) {}
 
     StoredFields(Json json) {
         this.json = json;
@@ -52,22 +58,51 @@ final class StoredFields {
         List<Class<?>> owners = Classes.hierarchy(type)
                 .flatMap(each -> Stream.concat(Stream.of(each), Stream.ofNullable(json.mixIn(each))))
                 .toList();
+        Set<Class<?>> suspect = typesOfUnlinkedGetters(type, owners);
         Map<String, Stored> stored = new LinkedHashMap<>();
         Classes.fields(type).forEach((name, field) -> {
             List<AnnotatedElement> members = membersOf(Classes.propertyOf(field), owners);
-            if (has(owners, JsonFilter.class) || has(members, JsonFilter.class)) {
-                throw new UnstorableException(type.getName() + " has a @JsonFilter, which decides anew what it hides");
+            if (has(owners, JsonFilter.class) || has(members, JsonFilter.class) || isWrittenAsAnotherType(members)) {
+                throw new UnstorableException(
+                        "a filter or another type decides what the mapper hides of " + type.getName());
             }
             String jsonName = written.get(Classes.propertyOf(field));
-            boolean hidden = isMarked(field, members)
+            boolean pointsBack = has(members, JsonBackReference.class);
+            boolean hidden = Modifier.isTransient(field.getModifiers())
+                    || isMarked(members)
+                    || all(List.of(field.getType()), JsonIgnoreType.class).anyMatch(JsonIgnoreType::value)
+                    || suspect.contains(field.getType())
                     || !shows(owners).test(field.getName())
                     || (!written.isEmpty()
                             && (type.isRecord() || members.stream().anyMatch(StoredFields::isReadable)));
-            if (jsonName != null || has(members, JsonAnyGetter.class) || !hidden) {
-                stored.put(name, new Stored(field, requireNonNullElse(jsonName, field.getName()), shows(members)));
+            if (jsonName != null || pointsBack || has(members, JsonAnyGetter.class) || !hidden) {
+                stored.put(
+                        name,
+                        new Stored(field, requireNonNullElse(jsonName, field.getName()), shows(members), pointsBack));
             }
         });
         return stored;
+    }
+
+    /** An ignored getter with no field of its name may return any field of its type, as {@code getPassword} does {@code pwd}. */
+    private static Set<Class<?>> typesOfUnlinkedGetters(Class<?> type, List<Class<?>> owners) {
+        List<String> linked =
+                Classes.fields(type).values().stream().map(Classes::propertyOf).toList();
+        return owners.stream()
+                .flatMap(owner -> Arrays.stream(owner.getDeclaredMethods()))
+                .filter(method -> isMarked(List.of(method)) && !linked.contains(Classes.propertyOf(method)))
+                .map(Method::getReturnType)
+                .filter(returned -> !returned.isPrimitive())
+                .collect(Collectors.toSet());
+    }
+
+    /** {@code JsonSerialize} goes by name, since each Jackson has its own. */
+    private static boolean isWrittenAsAnotherType(List<AnnotatedElement> members) {
+        return members.stream()
+                .flatMap(member -> MergedAnnotations.from(member).stream())
+                .filter(annotation -> annotation.getType().getName().endsWith(".databind.annotation.JsonSerialize"))
+                .anyMatch(annotation ->
+                        annotation.hasNonDefaultValue("as") || annotation.hasNonDefaultValue("contentAs"));
     }
 
     private static List<AnnotatedElement> membersOf(String property, List<Class<?>> owners) {
@@ -80,13 +115,10 @@ final class StoredFields {
                 .toList();
     }
 
-    private static boolean isMarked(Field field, List<AnnotatedElement> members) {
-        return Modifier.isTransient(field.getModifiers())
-                || all(members, JsonIgnore.class).anyMatch(JsonIgnore::value)
+    private static boolean isMarked(List<AnnotatedElement> members) {
+        return all(members, JsonIgnore.class).anyMatch(JsonIgnore::value)
                 || all(members, JsonProperty.class)
-                        .anyMatch(property -> property.access() == JsonProperty.Access.WRITE_ONLY)
-                || has(members, JsonBackReference.class)
-                || all(List.of(field.getType()), JsonIgnoreType.class).anyMatch(JsonIgnoreType::value);
+                        .anyMatch(property -> property.access() == JsonProperty.Access.WRITE_ONLY);
     }
 
     /** Whether a mapper writes it unless it is told not to. */

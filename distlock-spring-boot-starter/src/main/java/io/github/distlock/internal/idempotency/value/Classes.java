@@ -22,7 +22,7 @@ import org.springframework.objenesis.SpringObjenesis;
 public final class Classes {
 
     private static final Pattern JDK_MODULE = Pattern.compile("(java|jdk)\\..*");
-    private static final Pattern ACCESSOR_PREFIX = Pattern.compile("^(get|is|set)(?=\\p{Lu})");
+    private static final Pattern ACCESSOR_PREFIX = Pattern.compile("^(_|((get|set)(Is)?|is)(?=\\p{Lu}))");
     private static final SpringObjenesis OBJENESIS = new SpringObjenesis();
     private static final Function<Class<?>, Map<String, Field>> FIELDS = cached(Classes::findFields);
     private static final Function<Class<?>, Boolean> JDK = cached(type ->

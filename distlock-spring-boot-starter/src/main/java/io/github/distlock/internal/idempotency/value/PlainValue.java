@@ -45,6 +45,8 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Function;
 import java.util.regex.Pattern;
+import javax.xml.datatype.DatatypeFactory;
+import javax.xml.datatype.XMLGregorianCalendar;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.io.ByteArrayResource;
 import org.springframework.util.function.ThrowingFunction;
@@ -56,7 +58,9 @@ public record PlainValue<T>(Class<T> type, Function<T, String> writer, ThrowingF
     /** A subclass comes before its superclass. */
     private static final List<PlainValue<?>> ALL = List.of(
             text(String.class, text -> text),
-            text(Boolean.class, text -> Map.of("true", true, "false", false).get(text)),
+            text(
+                    Boolean.class,
+                    text -> requireNonNull(Map.of("true", true, "false", false).get(text), "true or false")),
             text(Character.class, text -> text.charAt(0)),
             text(Byte.class, Byte::valueOf),
             text(Short.class, Short::valueOf),
@@ -93,6 +97,9 @@ public record PlainValue<T>(Class<T> type, Function<T, String> writer, ThrowingF
             text(ZoneId.class, ZoneId::of),
             new PlainValue<>(
                     Timestamp.class, time -> time.toInstant().toString(), text -> Timestamp.from(Instant.parse(text))),
+            text(
+                    XMLGregorianCalendar.class,
+                    text -> DatatypeFactory.newDefaultInstance().newXMLGregorianCalendar(text)),
             millis(Time.class, Time::new),
             millis(java.sql.Date.class, java.sql.Date::new),
             millis(Date.class, Date::new),
@@ -126,7 +133,7 @@ public record PlainValue<T>(Class<T> type, Function<T, String> writer, ThrowingF
     }
 
     public Object read(String text) {
-        return requireNonNull(reader.apply(text), () -> "a text is not a " + type.getTypeName());
+        return reader.apply(text);
     }
 
     private static <T> PlainValue<T> text(Class<T> type, ThrowingFunction<String, T> reader) {

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.mockito.Mockito.mock;
 
+import com.google.common.collect.ImmutableListMultimap;
 import io.github.distlock.internal.idempotency.result.RandomValues;
 import jakarta.jms.TextMessage;
 import jakarta.servlet.http.Part;
@@ -15,6 +16,7 @@ import java.security.Principal;
 import java.sql.Timestamp;
 import java.time.Instant;
 import java.time.ZoneOffset;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Date;
 import java.util.HashMap;
@@ -27,10 +29,13 @@ import java.util.Set;
 import java.util.TimeZone;
 import java.util.TreeMap;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.BiFunction;
 import java.util.function.Function;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import javax.crypto.spec.SecretKeySpec;
+import javax.xml.parsers.DocumentBuilderFactory;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -99,6 +104,47 @@ class FingerprintTest {
         }
     }
 
+    /** Each of its fields can be worked out from the other. */
+    static final class Money {
+        private Long cents;
+        private BigDecimal amount;
+
+        Money(long cents) {
+            this.cents = cents;
+            this.amount = getAmount();
+        }
+
+        Long getCents() {
+            cents = cents == null ? amount.movePointRight(2).longValue() : cents;
+            return cents;
+        }
+
+        BigDecimal getAmount() {
+            amount = amount == null ? BigDecimal.valueOf(cents, 2) : amount;
+            return amount;
+        }
+    }
+
+    /** Lazy values as Kotlin and Lombok make them, and a getter that changes a list. */
+    static final class Basket {
+        private final List<String> items = new ArrayList<>(List.of("phone"));
+        private final kotlin.Lazy<Integer> size = kotlin.LazyKt.lazy(items::size);
+        private final AtomicReference<Object> first = new AtomicReference<>();
+        private List<String> all;
+
+        public String getFirst() {
+            return (String) first.updateAndGet(unset -> items.get(0));
+        }
+
+        List<String> getAll() {
+            if (all == null) {
+                items.add("fee");
+                all = items;
+            }
+            return all;
+        }
+    }
+
     static final class Paid extends ApplicationEvent {
         Paid(Object order, long at) {
             super(order, java.time.Clock.fixed(Instant.ofEpochMilli(at), ZoneOffset.UTC));
@@ -163,6 +209,12 @@ class FingerprintTest {
                 "a\ud800",
                 new Command("a", 1),
                 new Command("a", 2),
+                new Money(100),
+                new Money(99_900),
+                ImmutableListMultimap.of("a", 1),
+                ImmutableListMultimap.of("a", 2),
+                new SecretKeySpec(new byte[] {1}, "AES"),
+                new SecretKeySpec(new byte[] {2}, "AES"),
                 new Day(1),
                 new Day(2),
                 new Date(1),
@@ -219,6 +271,21 @@ class FingerprintTest {
     }
 
     @Test
+    void lazyValuesDoNotCountAndTheRequestIsLeftAsItWas() {
+        Basket read = new Basket();
+        assertThat(read.getFirst() + read.size.getValue()).isEqualTo("phone1");
+        assertSameInFormat2Only(read, new Basket());
+        assertThat(read.items).containsExactly("phone");
+    }
+
+    @Test
+    void aGraphWithEndlessPathsAsksForAnExpression() {
+        List<Object[]> nodes = Stream.generate(() -> new Object[20]).limit(20).toList();
+        nodes.forEach(node -> Arrays.setAll(node, nodes::get));
+        assertThatThrownBy(() -> digest(nodes)).hasMessageContaining("too many cycles");
+    }
+
+    @Test
     void aMessageOrAnEntityCountsByWhatItCarries() {
         List<BiFunction<String, Integer, Object>> envelopes = List.of(
                 (text, delivery) -> new GenericMessage<>(text, Map.of("delivery", delivery)),
@@ -239,7 +306,10 @@ class FingerprintTest {
     }
 
     @Test
-    void contentThatCannotBeReadAsksForAnExpression() {
+    void contentThatCannotBeReadAsksForAnExpression() throws Exception {
+        Object node =
+                DocumentBuilderFactory.newDefaultInstance().newDocumentBuilder().newDocument();
+        assertThatThrownBy(() -> digest(node)).hasMessageEndingWith("Set fingerprint");
         assertThatThrownBy(() -> digest(List.of(new ByteArrayInputStream(new byte[1]))))
                 .hasMessage(
                         "The content of a java.io.ByteArrayInputStream cannot be read for a fingerprint. Set fingerprint");

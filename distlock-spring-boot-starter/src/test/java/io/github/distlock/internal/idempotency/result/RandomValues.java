@@ -51,6 +51,7 @@ import java.util.TreeMap;
 import java.util.UUID;
 import java.util.function.Function;
 import java.util.function.Supplier;
+import javax.xml.datatype.DatatypeFactory;
 import org.springframework.util.ObjectUtils;
 import org.springframework.util.ReflectionUtils;
 import org.springframework.util.function.ThrowingFunction;
@@ -100,6 +101,8 @@ public final class RandomValues {
             random -> new java.sql.Date(random.nextInt()),
             random -> new java.sql.Time(random.nextInt()),
             RandomValues::calendar,
+            random -> DatatypeFactory.newDefaultInstance()
+                    .newXMLGregorianCalendar(time(random).toInstant().toString()),
             random -> text(random).getBytes(UTF_8),
             random -> text(random).toCharArray(),
             random -> ByteBuffer.wrap(text(random).getBytes(UTF_8)),
@@ -201,7 +204,7 @@ public final class RandomValues {
         } else if (value instanceof TimeZone zone) {
             return zone.getID();
         } else if (value instanceof ByteBuffer buffer) {
-            return Arrays.toString(buffer.array());
+            return UTF_8.decode(buffer.duplicate());
         } else if (value instanceof Date date) {
             return date.getTime() + " " + date;
         } else if (value instanceof Enum<?> || value.getClass().getModule().isNamed()) {

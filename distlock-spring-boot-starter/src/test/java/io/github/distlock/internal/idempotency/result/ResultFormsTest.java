@@ -4,10 +4,13 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import com.fasterxml.jackson.annotation.JsonBackReference;
 import com.fasterxml.jackson.annotation.JsonIgnore;
 import com.fasterxml.jackson.annotation.JsonIgnoreProperties;
 import com.fasterxml.jackson.annotation.JsonIgnoreType;
+import com.fasterxml.jackson.annotation.JsonManagedReference;
 import com.fasterxml.jackson.annotation.JsonProperty;
+import com.google.common.collect.ImmutableList;
 import io.github.distlock.internal.idempotency.result.Samples.Approved;
 import io.github.distlock.internal.idempotency.result.Samples.Base;
 import io.github.distlock.internal.idempotency.result.Samples.Built;
@@ -27,7 +30,9 @@ import java.util.Comparator;
 import java.util.Deque;
 import java.util.EnumMap;
 import java.util.EnumSet;
+import java.util.HashSet;
 import java.util.Iterator;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
@@ -66,7 +71,7 @@ import org.springframework.web.context.request.async.DeferredResult;
 
 @ParameterizedClass
 @EnumSource(Mappers.class)
-@SuppressWarnings({"JavaUtilDate", "JdkObsolete", "UnusedVariable", "FieldCanBeStatic"})
+@SuppressWarnings({"JavaUtilDate", "JdkObsolete", "UnusedVariable", "FieldCanBeStatic", "UnnecessaryStringBuilder"})
 class ResultFormsTest {
     private static final String SECRET = "s3cret";
 
@@ -94,25 +99,40 @@ class ResultFormsTest {
         public List<Built> friends;
 
         @JsonIgnore
-        private String byField;
+        private StringBuilder byField;
 
         @JsonProperty(access = JsonProperty.Access.WRITE_ONLY)
-        private String writeOnly;
+        private StringBuilder writeOnly;
 
-        private String byGetter;
-        private String bySetter;
-        private String byClass;
-        private transient String passing;
+        private StringBuilder byGetter;
+        private StringBuilder bySetter;
+        private StringBuilder byClass;
+        private transient StringBuilder passing;
         private Key key;
-        private String privateState;
+        private StringBuilder privateState;
+        private String pwd;
+        private char[] _token;
+
+        @JsonIgnoreProperties("password")
+        public Map<String, Object> details = Map.of();
 
         @JsonIgnore
-        public String getByGetter() {
+        public String getPassword() {
+            return pwd;
+        }
+
+        @JsonIgnore
+        public Object getToken() {
+            return _token;
+        }
+
+        @JsonIgnore
+        public StringBuilder getByGetter() {
             return byGetter;
         }
 
         @JsonProperty(access = JsonProperty.Access.WRITE_ONLY)
-        public void setBySetter(String text) {
+        public void setBySetter(StringBuilder text) {
             bySetter = text;
         }
     }
@@ -153,6 +173,52 @@ class ResultFormsTest {
     static final class Singleton {
         static final Singleton INSTANCE = new Singleton();
     }
+
+    interface Named {
+        String getName();
+    }
+
+    record User(String name, String hash) implements Named {
+        @Override
+        public String getName() {
+            return name;
+        }
+    }
+
+    record Login(
+            @com.fasterxml.jackson.databind.annotation.JsonSerialize(as = Named.class)
+            @tools.jackson.databind.annotation.JsonSerialize(as = Named.class)
+            User user,
+
+            Samples.Price price) {}
+
+    static class Order {
+        @JsonManagedReference
+        public Set<Line> lines = new LinkedHashSet<>();
+
+        public long id;
+    }
+
+    static class Line {
+        @JsonBackReference
+        public Order order;
+
+        public int number;
+
+        @Override
+        public boolean equals(Object other) {
+            return other instanceof Line line && line.number == number;
+        }
+
+        @Override
+        public int hashCode() {
+            return number;
+        }
+    }
+
+    record Tags(Set<String> tags, @JsonProperty("amount") long amt) {}
+
+    record RenamedTags(Set<String> tags, long amount) {}
 
     static class Gained {
         public List<String> tags = List.of("default");
@@ -221,6 +287,9 @@ class ResultFormsTest {
                 .isEqualTo(1L);
         Deque<Long> queue = new ArrayDeque<>(List.of(2L, 1L));
         assertThat(inResult(queue, new ParameterizedTypeReference<>() {})).containsExactly(2L, 1L);
+        ImmutableList<Long> fixed = ImmutableList.of(2L, 1L);
+        assertThat(inResult(fixed, new ParameterizedTypeReference<>() {}).reverse())
+                .containsExactly(1L, 2L);
         Map<String, Object> row = new LinkedCaseInsensitiveMap<>();
         row.put("AT", new Timestamp(5));
         assertThat(inResult(row, new ParameterizedTypeReference<>() {})).isEqualTo(Map.of("AT", new Timestamp(5)));
@@ -248,6 +317,9 @@ class ResultFormsTest {
                 List.of(problem, MediaType.parseMediaType("text/plain;charset=UTF-8"), HttpStatus.CREATED)) {
             assertThat(repeat(value, forms(value.getClass()))).isEqualTo(value);
         }
+        assertThat(repeat(ResponseEntity.of(problem).build(), forms(ResponseEntity.class)))
+                .extracting("body")
+                .isEqualTo(problem);
         ResponseEntity<?> file = ResponseEntity.ok(new ByteArrayResource(new byte[] {1}));
         assertThat(repeat(file, forms(ResponseEntity.class))).isEqualTo(file);
     }
@@ -255,17 +327,49 @@ class ResultFormsTest {
     @Test
     void whatTheMapperIgnoresIsNeverStoredAndAllElseIs() throws IOException {
         Account account = new Account();
-        account.byField = account.writeOnly = account.byGetter = account.bySetter = SECRET;
-        account.byClass = account.passing = account.foreign.secret = SECRET;
+        account.byField = account.writeOnly = account.byGetter = account.bySetter = new StringBuilder(SECRET);
+        account.byClass = account.passing = new StringBuilder(SECRET);
+        account.foreign.secret = SECRET;
         account.key = new Key(SECRET);
         account.friends = List.of(Built.of(SECRET, true));
-        account.privateState = "kept";
+        account.pwd = SECRET;
+        account._token = SECRET.toCharArray();
+        account.details = Map.of("password", SECRET, "age", 5L);
+        account.privateState = new StringBuilder("kept");
         ResultForms forms = forms(Object.class);
         StoredResult stored = forms.write(account);
         assertThat(text(stored.json()) + text(stored.fields())).doesNotContain(SECRET);
         Account copy = (Account) forms.read(stored);
-        assertThat(copy.privateState).isEqualTo("kept");
+        assertThat(copy.privateState).hasToString("kept");
         assertThat(mapper.body(copy)).isEqualTo(mapper.body(account));
+    }
+
+    @Test
+    void aValueThatIsWrittenAsAnotherTypeKeepsWhatThatHides() throws IOException {
+        StoredResult stored = forms(Login.class).write(new Login(new User("ann", SECRET), new Samples.Price(null)));
+        assertThat(text(stored.json()) + text(stored.fields())).contains("ann").doesNotContain(SECRET);
+    }
+
+    @Test
+    void aSetKeepsItsOrderAndItsItemsTheirBackReferences() throws IOException {
+        Order order = new Order();
+        for (int number : List.of(3, 1, 2)) {
+            Line line = new Line();
+            line.number = number;
+            line.order = order;
+            order.lines.add(line);
+        }
+        assertThat(forms(Order.class).write(order).json())
+                .as("for the first release")
+                .isNotNull();
+        Order copy = (Order) repeat(order, forms(Order.class));
+        assertThat(copy.lines).containsExactlyElementsOf(order.lines).allMatch(line -> line.order == copy);
+    }
+
+    @Test
+    void jsonOutlivesARenamedField() throws IOException {
+        StoredResult stored = forms(Tags.class).write(new Tags(new HashSet<>(Set.of("a", "b")), 1999));
+        assertThat(forms(RenamedTags.class).read(stored)).isEqualTo(new RenamedTags(Set.of("a", "b"), 1999));
     }
 
     @Test
