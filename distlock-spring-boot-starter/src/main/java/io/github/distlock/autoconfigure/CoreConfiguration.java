@@ -1,14 +1,9 @@
 package io.github.distlock.autoconfigure;
 
-import io.github.distlock.idempotency.IdempotencyTemplate;
 import io.github.distlock.internal.ContextWatcher;
 import io.github.distlock.internal.Scheduler;
 import io.github.distlock.internal.SystemScheduler;
 import io.github.distlock.internal.Telemetry;
-import io.github.distlock.internal.idempotency.DefaultIdempotencyTemplate;
-import io.github.distlock.internal.idempotency.IdempotentCalls;
-import io.github.distlock.internal.idempotency.Records;
-import io.github.distlock.internal.idempotency.result.Results;
 import io.github.distlock.internal.lock.caller.BlockingLocks;
 import io.github.distlock.internal.lock.caller.DefaultLockTemplate;
 import io.github.distlock.internal.lock.engine.LockEngine;
@@ -51,7 +46,7 @@ import org.springframework.core.io.ResourceLoader;
  */
 @Configuration(proxyBeanMethods = false)
 @Conditional(Enabled.class)
-@Import({AnnotationsConfiguration.class, ObservabilityConfiguration.class})
+@Import({AnnotationsConfiguration.class, IdempotencyConfiguration.class, ObservabilityConfiguration.class})
 class CoreConfiguration {
 
     private static final String SPRING_TX = "org.springframework.transaction.ConfigurableTransactionManager";
@@ -165,30 +160,6 @@ class CoreConfiguration {
                 settings.distlock().lua().timeout(),
                 settings.distlock().stock().waitForReplicas(),
                 scheduler);
-    }
-
-    @Bean
-    IdempotentCalls distlockIdempotentCalls(
-            Redis redis,
-            LockEngine engine,
-            BlockingLocks locks,
-            Transactions transactions,
-            Settings settings,
-            Scheduler scheduler) {
-        Records records = new Records(redis, settings.distlock().lua().timeout(), scheduler);
-        return new IdempotentCalls(records, engine, locks, transactions, scheduler);
-    }
-
-    @Bean
-    Results distlockResults(ConfigurableListableBeanFactory beans) {
-        return new Results(beans);
-    }
-
-    @Bean
-    @Fallback
-    @Lazy(false)
-    IdempotencyTemplate distlockIdempotencyTemplate(IdempotentCalls calls, Results results, Transactions transactions) {
-        return new DefaultIdempotencyTemplate(calls, results, transactions);
     }
 
     @Bean

@@ -141,7 +141,6 @@ final class Digest {
 
     /** Null unless only a part of the value is the request. */
     private @Nullable List<?> specialParts(Object value) throws IOException {
-
         if (value instanceof MimeType mime) {
             Map<String, String> parameters = new HashMap<>();
             mime.getParameters().forEach((name, text) -> parameters.put(name.toLowerCase(Locale.ROOT), text));
@@ -153,7 +152,6 @@ final class Digest {
     }
 
     private List<?> content(Object collection) {
-
         if (!(collection instanceof Map<?, ?> map)) {
             List<String> items = all((Collection<?>) collection);
             return collection instanceof Set<?>
@@ -190,7 +188,7 @@ final class Digest {
         return value.toString();
     }
 
-    /** Its class and fields. Those that are null, zero or false are left out, so that a request can gain one, and so is an event's time. */
+    /** Its class and fields, less an event's time. One that is unset is left out, so that a request can gain a field. */
     private List<String> fields(Object value) {
         Set<Field> cached = CachedFields.of(value);
         steadyInFormat1 &= cached.isEmpty();

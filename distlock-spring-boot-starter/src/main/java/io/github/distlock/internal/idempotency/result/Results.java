@@ -44,7 +44,7 @@ public final class Results {
         if (ReturnKind.of(type.toClass()) != ReturnKind.VALUE) {
             throw new SetupException(
                     "the result of an asynchronous method cannot be stored",
-                    "Make the synchronous method that does the work idempotent");
+                    "Annotate the synchronous method that does the work, or give that to the template");
         }
         List<String> packages = new ArrayList<>(
                 AutoConfigurationPackages.has(beans) ? AutoConfigurationPackages.get(beans) : List.of());

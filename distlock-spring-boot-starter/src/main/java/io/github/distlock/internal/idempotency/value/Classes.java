@@ -116,7 +116,9 @@ public final class Classes {
         return fields;
     }
 
+    /** What a local class has captured is state, where its outer instance is not. */
     private static boolean isState(Field field) {
-        return !Modifier.isStatic(field.getModifiers()) && !field.isSynthetic();
+        return !Modifier.isStatic(field.getModifiers())
+                && (!field.isSynthetic() || field.getName().startsWith("val$"));
     }
 }

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.mockito.Mockito.mock;
 
 import com.google.common.collect.ImmutableListMultimap;
+import io.github.distlock.internal.Digests;
 import io.github.distlock.internal.idempotency.result.RandomValues;
 import jakarta.jms.TextMessage;
 import jakarta.servlet.http.Part;
@@ -187,6 +188,15 @@ class FingerprintTest {
     }
 
     @Test
+    void format2HasTheDocumentedLayout() {
+        String amount =
+                Digests.of(List.of("java.lang.Integer", "100".getBytes(java.nio.charset.StandardCharsets.UTF_16BE)));
+        String deposit = Digests.of(List.of("", Deposit.class.getName(), "amount=" + amount));
+        assertThat(digest(Arrays.asList(new Deposit(100), null)))
+                .isEqualTo(Digests.of(List.of("list", deposit, "null")));
+    }
+
+    @Test
     void requestsThatDifferInClassOrContentDiffer() {
         Stream<Object> requests = Stream.of(
                 new Deposit(100),
@@ -215,6 +225,8 @@ class FingerprintTest {
                 ImmutableListMultimap.of("a", 2),
                 new SecretKeySpec(new byte[] {1}, "AES"),
                 new SecretKeySpec(new byte[] {2}, "AES"),
+                capturing(1),
+                capturing(2),
                 new Day(1),
                 new Day(2),
                 new Date(1),
@@ -375,6 +387,15 @@ class FingerprintTest {
     private static Fingerprint fingerprint(String name, List<Object> args) {
         return new RequestParameters(ClassUtils.getMethod(Endpoints.class, name, (Class<?>[]) null))
                 .fingerprintOf(args.toArray());
+    }
+
+    private static Object capturing(int amount) {
+        return new Object() {
+            @Override
+            public String toString() {
+                return "pay " + amount;
+            }
+        };
     }
 
     private static TextMessage jms(String text) {

@@ -17,9 +17,9 @@ public enum Mappers {
             .findAndRegisterModules()
             .disable(DeserializationFeature.FAIL_ON_UNKNOWN_PROPERTIES)
             .disable(SerializationFeature.WRITE_DATES_AS_TIMESTAMPS)
-            .addMixIn(ResultFormsTest.Foreign.class, ResultFormsTest.HidesSecret.class);
+            .addMixIn(IgnoredFieldsTest.Foreign.class, IgnoredFieldsTest.HidesSecret.class);
     private static final JsonMapper THREE = JsonMapper.builder()
-            .addMixIn(ResultFormsTest.Foreign.class, ResultFormsTest.HidesSecret.class)
+            .addMixIn(IgnoredFieldsTest.Foreign.class, IgnoredFieldsTest.HidesSecret.class)
             .build();
 
     public App.Setup bean() {

@@ -1,13 +1,9 @@
 package io.github.distlock.internal.idempotency.result;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.fasterxml.jackson.annotation.JsonBackReference;
-import com.fasterxml.jackson.annotation.JsonIgnore;
-import com.fasterxml.jackson.annotation.JsonIgnoreProperties;
-import com.fasterxml.jackson.annotation.JsonIgnoreType;
 import com.fasterxml.jackson.annotation.JsonManagedReference;
 import com.fasterxml.jackson.annotation.JsonProperty;
 import com.google.common.collect.ImmutableList;
@@ -47,11 +43,8 @@ import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Function;
 import java.util.regex.Pattern;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.params.Parameter;
-import org.junit.jupiter.params.ParameterizedClass;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
-import org.junit.jupiter.params.provider.EnumSource;
 import org.springframework.core.ParameterizedTypeReference;
 import org.springframework.core.io.ByteArrayResource;
 import org.springframework.core.io.InputStreamResource;
@@ -69,82 +62,8 @@ import org.springframework.util.LinkedMultiValueMap;
 import org.springframework.util.MultiValueMap;
 import org.springframework.web.context.request.async.DeferredResult;
 
-@ParameterizedClass
-@EnumSource(Mappers.class)
 @SuppressWarnings({"JavaUtilDate", "JdkObsolete", "UnusedVariable", "FieldCanBeStatic", "UnnecessaryStringBuilder"})
-class ResultFormsTest {
-    private static final String SECRET = "s3cret";
-
-    @Parameter
-    Mappers mapper;
-
-    static class Foreign {
-        private String secret = "";
-    }
-
-    abstract static class HidesSecret {
-        @JsonIgnore
-        String secret;
-    }
-
-    @JsonIgnoreType
-    record Key(String text) {}
-
-    @JsonIgnoreProperties("byClass")
-    static class Account {
-        public long id = 7;
-        public Foreign foreign = new Foreign();
-
-        @JsonIgnoreProperties("name")
-        public List<Built> friends;
-
-        @JsonIgnore
-        private StringBuilder byField;
-
-        @JsonProperty(access = JsonProperty.Access.WRITE_ONLY)
-        private StringBuilder writeOnly;
-
-        private StringBuilder byGetter;
-        private StringBuilder bySetter;
-        private StringBuilder byClass;
-        private transient StringBuilder passing;
-        private Key key;
-        private StringBuilder privateState;
-        private String pwd;
-        private char[] _token;
-
-        @JsonIgnoreProperties("password")
-        public Map<String, Object> details = Map.of();
-
-        @JsonIgnore
-        public String getPassword() {
-            return pwd;
-        }
-
-        @JsonIgnore
-        public Object getToken() {
-            return _token;
-        }
-
-        @JsonIgnore
-        public StringBuilder getByGetter() {
-            return byGetter;
-        }
-
-        @JsonProperty(access = JsonProperty.Access.WRITE_ONLY)
-        public void setBySetter(StringBuilder text) {
-            bySetter = text;
-        }
-    }
-
-    static class Total {
-        @JsonIgnore
-        private long cents;
-
-        public BigDecimal getAmount() {
-            return BigDecimal.valueOf(cents, 2);
-        }
-    }
+class ResultFormsTest extends OnEachMapper {
 
     static class Clocked {
         private static final AtomicLong CLOCK = new AtomicLong();
@@ -173,24 +92,6 @@ class ResultFormsTest {
     static final class Singleton {
         static final Singleton INSTANCE = new Singleton();
     }
-
-    interface Named {
-        String getName();
-    }
-
-    record User(String name, String hash) implements Named {
-        @Override
-        public String getName() {
-            return name;
-        }
-    }
-
-    record Login(
-            @com.fasterxml.jackson.databind.annotation.JsonSerialize(as = Named.class)
-            @tools.jackson.databind.annotation.JsonSerialize(as = Named.class)
-            User user,
-
-            Samples.Price price) {}
 
     static class Order {
         @JsonManagedReference
@@ -325,32 +226,6 @@ class ResultFormsTest {
     }
 
     @Test
-    void whatTheMapperIgnoresIsNeverStoredAndAllElseIs() throws IOException {
-        Account account = new Account();
-        account.byField = account.writeOnly = account.byGetter = account.bySetter = new StringBuilder(SECRET);
-        account.byClass = account.passing = new StringBuilder(SECRET);
-        account.foreign.secret = SECRET;
-        account.key = new Key(SECRET);
-        account.friends = List.of(Built.of(SECRET, true));
-        account.pwd = SECRET;
-        account._token = SECRET.toCharArray();
-        account.details = Map.of("password", SECRET, "age", 5L);
-        account.privateState = new StringBuilder("kept");
-        ResultForms forms = forms(Object.class);
-        StoredResult stored = forms.write(account);
-        assertThat(text(stored.json()) + text(stored.fields())).doesNotContain(SECRET);
-        Account copy = (Account) forms.read(stored);
-        assertThat(copy.privateState).hasToString("kept");
-        assertThat(mapper.body(copy)).isEqualTo(mapper.body(account));
-    }
-
-    @Test
-    void aValueThatIsWrittenAsAnotherTypeKeepsWhatThatHides() throws IOException {
-        StoredResult stored = forms(Login.class).write(new Login(new User("ann", SECRET), new Samples.Price(null)));
-        assertThat(text(stored.json()) + text(stored.fields())).contains("ann").doesNotContain(SECRET);
-    }
-
-    @Test
     void aSetKeepsItsOrderAndItsItemsTheirBackReferences() throws IOException {
         Order order = new Order();
         for (int number : List.of(3, 1, 2)) {
@@ -374,10 +249,6 @@ class ResultFormsTest {
 
     @Test
     void aCopyThatWouldDifferIsRefused() {
-        Total total = new Total();
-        total.cents = 1999;
-        assertThatThrownBy(() -> forms(Total.class).write(total))
-                .hasMessageContaining("a getter uses an ignored field");
         assertThatThrownBy(() -> forms(Doubling.class).write(new Doubling(1)))
                 .hasMessageContaining("a constructor changes its values");
         Derived derived = new Derived();
@@ -452,25 +323,5 @@ class ResultFormsTest {
         Result<T> copy = (Result<T>) repeat(Result.ok(data), forms(type));
         assertThat(mapper.body(copy)).isEqualTo(mapper.body(Result.ok(data)));
         return copy.getData();
-    }
-
-    private static Object repeat(Object value, ResultForms forms) throws IOException {
-        return forms.read(forms.write(value));
-    }
-
-    private ResultForms forms(Class<?> type) {
-        return mapper.results().formsOf(type, getClass());
-    }
-
-    private ResultForms forms(ParameterizedTypeReference<?> type) {
-        return mapper.results().formsOf(type.getType(), getClass());
-    }
-
-    private static StoredResult fields(String tree) {
-        return new StoredResult(null, tree.getBytes(UTF_8));
-    }
-
-    private static String text(byte[] bytes) {
-        return bytes == null ? "" : new String(bytes, UTF_8);
     }
 }
