@@ -1,6 +1,6 @@
 -- Reads the record at KEYS[1], for the script that follows.
 local kind = redis.call('TYPE', KEYS[1]).ok
-local record = kind == 'hash'
+local record = (kind == 'hash' or kind == 'none')
   and redis.call('HMGET', KEYS[1], 'state', 'token', 'fingerprint', 'fingerprint2', 'result', 'fields') or {}
 local function plain(state)
   return (string.gsub(state, '^v2_', ''))
