@@ -68,11 +68,14 @@ final class CachedFields {
         if (content == null || !Classes.isJdk(content.getClass())) {
             return content;
         }
-        Object own = content instanceof Map<?, ?> map
-                ? new LinkedHashMap<>(map)
-                : content instanceof Set<?> set
-                        ? new LinkedHashSet<>(set)
-                        : content instanceof List<?> list ? new ArrayList<>(list) : content;
+        Object own = content;
+        if (content instanceof Map<?, ?> map) {
+            own = new LinkedHashMap<>(map);
+        } else if (content instanceof Set<?> set) {
+            own = new LinkedHashSet<>(set);
+        } else if (content instanceof List<?> list) {
+            own = new ArrayList<>(list);
+        }
         return field.getType().isInstance(own) ? own : content;
     }
 

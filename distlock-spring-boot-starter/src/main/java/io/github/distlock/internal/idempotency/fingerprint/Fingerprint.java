@@ -1,14 +1,18 @@
 package io.github.distlock.internal.idempotency.fingerprint;
 
+import java.util.Optional;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
+import org.springframework.util.function.SingletonSupplier;
 
 /** What must be equal in a repeat, as the digests of both formats. */
 public final class Fingerprint {
 
     private final String digest;
-    private final @Nullable String firstDigest;
-    private final Supplier<@Nullable Object> firstRequest;
+    private final boolean steady;
+
+    /** A repeat needs it only for a record of the first release. A first call asks for it with its claim, before the body runs. */
+    private final Supplier<Optional<String>> firstDigest;
 
     /**
      * @param firstRequest the request as the first release sees it
@@ -17,8 +21,8 @@ public final class Fingerprint {
     Fingerprint(@Nullable Object request, Supplier<@Nullable Object> firstRequest, boolean steady) {
         Digest walk = new Digest();
         this.digest = walk.of(request);
-        this.firstRequest = firstRequest;
-        this.firstDigest = steady && walk.isSteadyInFormat1() ? firstDigestOf(firstRequest.get()) : null;
+        this.steady = steady && walk.isSteadyInFormat1();
+        this.firstDigest = SingletonSupplier.of(() -> firstDigestOf(firstRequest.get()));
     }
 
     public static Fingerprint of(@Nullable Object request) {
@@ -31,22 +35,19 @@ public final class Fingerprint {
 
     /** Null if the first release cannot compute one, or could compute another for an equal request. */
     public @Nullable String firstDigest() {
-        return firstDigest;
+        return steady ? firstDigest.get().orElse(null) : null;
     }
 
     /** Compares a record's digests. The first release stored only the second of them. */
     public boolean matches(String stored, String storedFirst) {
-        if (!stored.isEmpty()) {
-            return stored.equals(digest);
-        }
-        return storedFirst.equals(firstDigest != null ? firstDigest : firstDigestOf(firstRequest.get()));
+        return stored.isEmpty() ? firstDigest.get().equals(Optional.of(storedFirst)) : stored.equals(digest);
     }
 
-    private static @Nullable String firstDigestOf(@Nullable Object request) {
+    private static Optional<String> firstDigestOf(@Nullable Object request) {
         try {
-            return FirstDigest.of(request);
+            return Optional.of(FirstDigest.of(request));
         } catch (RuntimeException beyondFormat1) {
-            return null;
+            return Optional.empty();
         }
     }
 }

@@ -62,14 +62,13 @@ public final class RequestParameters {
         Class<?> type = parameter.getParameterType();
         MergedAnnotations annotations = MergedAnnotations.from(parameter.getParameterAnnotations());
         MergedAnnotation<?> header = annotations.get("org.springframework.messaging.handler.annotation.Header");
-        if (header.isPresent()
-                && DELIVERY_HEADER
-                        .matcher(
-                                header.getString("name").isEmpty()
-                                        ? parameter.getParameter().getName()
-                                        : header.getString("name"))
-                        .matches()) {
-            return false;
+        if (header.isPresent()) {
+            String name = header.getString("name");
+            if (DELIVERY_HEADER
+                    .matcher(name.isEmpty() ? parameter.getParameter().getName() : name)
+                    .matches()) {
+                return false;
+            }
         }
         return UPLOAD.test(type)
                 || (!Classes.isJdk(type) && annotations.stream().anyMatch(each -> BOUND.test(each.getType())))

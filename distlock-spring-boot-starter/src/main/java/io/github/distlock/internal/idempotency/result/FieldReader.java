@@ -73,13 +73,14 @@ final class FieldReader {
 
     private Object make(Object node, Declared type) {
         path.add(null);
-        Object value = content(node, type, type.boxed());
+        Object value = content(node, type);
         path.remove(path.size() - 1);
         return value;
     }
 
     @SuppressWarnings({"unchecked", "rawtypes"})
-    private Object content(Object node, Declared type, Class<?> raw) {
+    private Object content(Object node, Declared type) {
+        Class<?> raw = type.boxed();
         PlainValue<?> plain = PlainValue.of(raw);
         Wrapper<?> wrapper = Wrapper.of(raw);
         if (plain != null) {

@@ -90,15 +90,15 @@ public final class ResultForms {
             if (writer.metOneShot()) {
                 throw failure();
             }
+            byte[] json = attempt(() -> codec.write(result));
+            if (json != null && json.length > MAX_JSON_BYTES) {
+                throw new UnstorableException("it is longer than " + MAX_JSON_BYTES + " bytes");
+            }
             body = attempt(() -> bodyOf(result));
             if (tree == null && body != null) {
                 // The mapper may have loaded what was lazy.
                 writer = new FieldWriter(with.fields(), allowed);
                 tree = attempt(() -> treeOf(result, writer));
-            }
-            byte[] json = attempt(() -> codec.write(result));
-            if (json != null && json.length > MAX_JSON_BYTES) {
-                throw new UnstorableException("it is longer than " + MAX_JSON_BYTES + " bytes");
             }
             Copy viaJson = json == null ? null : attempt(() -> compare(codec.read(json)));
             boolean equal = viaJson != null && viaJson.isEqual();

@@ -27,6 +27,9 @@ public final class Classes {
     private static final Function<Class<?>, Map<String, Field>> FIELDS = cached(Classes::findFields);
     private static final Function<Class<?>, Boolean> JDK = cached(type ->
             JDK_MODULE.matcher(String.valueOf(type.getModule().getName())).matches());
+    private static final Function<Class<?>, Boolean> CLOSED = cached(type -> hierarchy(jdkBase(type))
+            .flatMap(each -> Arrays.stream(each.getDeclaredFields()))
+            .anyMatch(Classes::isState));
 
     private Classes() {}
 
@@ -66,9 +69,7 @@ public final class Classes {
 
     /** Whether a part of its state is in the JDK's fields. */
     public static boolean hasClosedState(Class<?> type) {
-        return hierarchy(jdkBase(type))
-                .flatMap(each -> Arrays.stream(each.getDeclaredFields()))
-                .anyMatch(Classes::isState);
+        return CLOSED.apply(type);
     }
 
     /** Whether it is a named subclass of a class such as {@code HashMap}, and so may be more than its content. */

@@ -60,9 +60,12 @@ public record Declared(Class<?> raw, List<Declared> arguments) {
 
     /** Makes {@code PageImpl<Order>} of {@code Page<Order>}. It marks each parameter, and sees where that turns up in this type. */
     public Declared narrow(Class<?> actual) {
+        if (actual == boxed()) {
+            return this;
+        }
         int count = actual.getTypeParameters().length;
-        if (actual == boxed() || count == 0 || arguments.isEmpty()) {
-            return actual == boxed() ? this : of(actual);
+        if (count == 0 || arguments.isEmpty()) {
+            return of(actual);
         }
         List<Declared> found = new ArrayList<>();
         for (int i = 0; i < count; i++) {

@@ -262,9 +262,8 @@ class FingerprintTest {
             Fingerprint fingerprint = Fingerprint.of(request);
             assertThat(Fingerprint.of(twin))
                     .as("seed " + seed)
-                    .usingRecursiveComparison()
-                    .comparingOnlyFields("digest", "firstDigest")
-                    .isEqualTo(fingerprint);
+                    .returns(fingerprint.digest(), Fingerprint::digest)
+                    .returns(fingerprint.firstDigest(), Fingerprint::firstDigest);
             assertThat(requests.computeIfAbsent(fingerprint.digest(), digest -> described))
                     .as("seed " + seed)
                     .isEqualTo(described);
