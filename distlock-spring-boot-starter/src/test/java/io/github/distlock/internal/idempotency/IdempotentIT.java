@@ -9,6 +9,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatCode;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.github.distlock.idempotency.IdempotencyOptions;
+import io.github.distlock.idempotency.IdempotencyTemplate;
 import io.github.distlock.idempotency.RequestInProgressException;
 import io.github.distlock.idempotency.RequestMismatchException;
 import io.github.distlock.internal.idempotency.fingerprint.Fingerprint;
@@ -17,6 +19,7 @@ import io.github.distlock.lock.LockOptions;
 import io.github.distlock.testing.App;
 import io.github.distlock.testing.Processes;
 import io.github.distlock.testing.Relay;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -63,6 +66,18 @@ class IdempotentIT extends OnPayments {
         assertThatThrownBy(() -> payments.pay("a", 5)).hasMessage("declined");
         meanwhile = () -> {};
         assertThat(payments.pay("a", 6)).isEqualTo(receipt(2));
+    }
+
+    @Test
+    void bothFingerprintsAreOfTheRequestAsItCameThoughTheBodyChangesIt() {
+        List<String> request = new ArrayList<>(List.of("phone"));
+        IdempotencyOptions options = IdempotencyOptions.of("pay", "a").fingerprint(request);
+        start().get(IdempotencyTemplate.class).execute(options, Boolean.class, () -> request.add("fee"));
+        Fingerprint original = Fingerprint.of(List.of("phone"));
+        assertThat(redis.call("HGET", "distlock:idempotent:pay:a", "fingerprint"))
+                .isEqualTo(original.firstDigest());
+        assertThat((String) redis.call("HGET", "distlock:idempotent:pay:a", "fingerprint2"))
+                .endsWith(original.digest());
     }
 
     @Test

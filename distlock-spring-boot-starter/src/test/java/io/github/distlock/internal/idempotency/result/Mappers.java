@@ -6,6 +6,7 @@ import com.fasterxml.jackson.databind.SerializationFeature;
 import io.github.distlock.testing.App;
 import java.io.IOException;
 import org.springframework.beans.factory.support.DefaultListableBeanFactory;
+import org.springframework.boot.autoconfigure.AutoConfigurationPackages;
 import tools.jackson.databind.json.JsonMapper;
 
 /** Each Jackson, set up as Boot does. */
@@ -26,8 +27,11 @@ public enum Mappers {
         return this == JACKSON_2 ? App.bean(ObjectMapper.class, TWO) : App.bean(JsonMapper.class, THREE);
     }
 
-    Results results() {
+    Results results(String... applicationPackages) {
         DefaultListableBeanFactory beans = new DefaultListableBeanFactory();
+        if (applicationPackages.length > 0) {
+            AutoConfigurationPackages.register(beans, applicationPackages);
+        }
         beans.registerSingleton("mapper", this == JACKSON_2 ? TWO : THREE);
         return new Results(beans);
     }

@@ -294,6 +294,16 @@ class ResultFormsTest extends OnEachMapper {
     }
 
     @Test
+    void bootsPackagesAndThoseBelowThemAreTheApplications() throws IOException {
+        Sort sort = Sort.by("id");
+        ResultForms own = mapper.results("org.springframework.data").formsOf(Object.class, getClass());
+        StoredResult stored = own.write(sort);
+        assertThat(own.read(stored)).isEqualTo(sort);
+        ResultForms prefixOnly = mapper.results("org.springframework.dat").formsOf(Object.class, getClass());
+        assertThatThrownBy(() -> prefixOnly.read(stored)).hasMessageContaining("Sort is not allowed");
+    }
+
+    @Test
     void aNewFieldGetsItsInitialValue() throws IOException {
         Gained gained = (Gained) forms(Gained.class).read(fields("{\"removed\":{\"@no.such.Class\":{}}}"));
         assertThat(gained.tags).containsExactly("default");
