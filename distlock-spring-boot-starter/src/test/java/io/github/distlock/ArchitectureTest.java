@@ -47,20 +47,22 @@ class ArchitectureTest {
 
     @ParameterizedTest
     @CsvSource({
-        "lock, lock.caller lock.engine lock.store method",
-        "lock.caller, lock.transaction lock.engine lock.store method",
+        "lock, lock.caller lock.fence lock.engine lock.store method",
+        "lock.caller, lock.fence lock.transaction lock.engine lock.store method",
+        "lock.fence, lock.transaction lock.engine lock.store method jpa jdbc",
         "lock.transaction, lock.engine lock.store method jpa",
         "lock.engine, lock.store",
         "lock.store, ''",
         "lock.redis, lock.store redis",
         "lock.redlock, lock.store lock.redis redis",
         "lock.zookeeper, lock.store",
-        "idempotency, idempotency.result idempotency.fingerprint idempotency.value lock.caller lock.transaction lock.engine lock.store method redis",
+        "idempotency, idempotency.result idempotency.fingerprint idempotency.value lock.caller lock.transaction lock.engine lock.store method redis jdbc",
         "idempotency.result, idempotency.value method jpa",
         "idempotency.fingerprint, idempotency.value method jpa",
         "idempotency.value, ''",
         "lua, method redis",
         "stock, redis",
+        "jdbc, ''",
         "method, ''",
         "redis, redisson",
         "redisson, ''"

@@ -5,6 +5,7 @@ import io.github.distlock.internal.Scheduler;
 import io.github.distlock.internal.idempotency.IdempotentAspect;
 import io.github.distlock.internal.idempotency.IdempotentCalls;
 import io.github.distlock.internal.idempotency.IdempotentMethodTemplate;
+import io.github.distlock.internal.idempotency.RecordStores;
 import io.github.distlock.internal.idempotency.result.Results;
 import io.github.distlock.internal.lock.LockAspect;
 import io.github.distlock.internal.lock.LockMethodTemplate;
@@ -12,6 +13,7 @@ import io.github.distlock.internal.lock.caller.BlockingLocks;
 import io.github.distlock.internal.lock.caller.FutureLocks;
 import io.github.distlock.internal.lock.caller.ReactiveLocks;
 import io.github.distlock.internal.lock.engine.LockEngine;
+import io.github.distlock.internal.lock.fence.Fences;
 import io.github.distlock.internal.lock.transaction.Transactions;
 import io.github.distlock.internal.lua.LuaAspect;
 import io.github.distlock.internal.lua.LuaMethodTemplate;
@@ -42,13 +44,13 @@ class AnnotationsConfiguration {
 
     @Bean
     Interceptor<DistributedLock, ?> distlockLockInterceptor(
-            LockEngine engine, BlockingLocks locks, Settings settings, Scheduler scheduler) {
+            LockEngine engine, BlockingLocks locks, Fences fences, Settings settings, Scheduler scheduler) {
         Duration endTimeout = settings.distlock().lock().watchdogTimeout();
         Supplier<ReactiveLocks> reactive = SingletonSupplier.of(() -> new ReactiveLocks(engine, scheduler, endTimeout));
         return interceptor(
                 DistributedLock.class,
                 LockAspect.class,
-                new LockMethodTemplate(engine, locks, new FutureLocks(locks, scheduler), reactive));
+                new LockMethodTemplate(engine, locks, new FutureLocks(locks, scheduler), reactive, fences));
     }
 
     @Bean
@@ -68,9 +70,11 @@ class AnnotationsConfiguration {
 
     @Bean
     Interceptor<Idempotent, ?> distlockIdempotentInterceptor(
-            IdempotentCalls calls, Results results, Transactions transactions) {
+            IdempotentCalls calls, Results results, RecordStores stores, Transactions transactions) {
         return interceptor(
-                Idempotent.class, IdempotentAspect.class, new IdempotentMethodTemplate(calls, results, transactions));
+                Idempotent.class,
+                IdempotentAspect.class,
+                new IdempotentMethodTemplate(calls, results, stores, transactions));
     }
 
     @Bean

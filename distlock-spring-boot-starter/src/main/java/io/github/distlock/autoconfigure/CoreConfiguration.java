@@ -9,6 +9,7 @@ import io.github.distlock.internal.lock.caller.DefaultLockTemplate;
 import io.github.distlock.internal.lock.engine.LockEngine;
 import io.github.distlock.internal.lock.engine.LockLifecycle;
 import io.github.distlock.internal.lock.engine.LockSettings;
+import io.github.distlock.internal.lock.fence.Fences;
 import io.github.distlock.internal.lock.store.LockStores;
 import io.github.distlock.internal.lock.transaction.SpringTransactions;
 import io.github.distlock.internal.lock.transaction.TransactionManagers;
@@ -46,7 +47,12 @@ import org.springframework.core.io.ResourceLoader;
  */
 @Configuration(proxyBeanMethods = false)
 @Conditional(Enabled.class)
-@Import({AnnotationsConfiguration.class, IdempotencyConfiguration.class, ObservabilityConfiguration.class})
+@Import({
+    AnnotationsConfiguration.class,
+    IdempotencyConfiguration.class,
+    JdbcConfiguration.class,
+    ObservabilityConfiguration.class
+})
 class CoreConfiguration {
 
     private static final String SPRING_TX = "org.springframework.transaction.ConfigurableTransactionManager";
@@ -128,8 +134,9 @@ class CoreConfiguration {
     @Bean
     @Fallback
     @Lazy(false)
-    LockTemplate distlockLockTemplate(LockEngine engine, BlockingLocks locks, Transactions transactions) {
-        return new DefaultLockTemplate(engine, locks, transactions);
+    LockTemplate distlockLockTemplate(
+            LockEngine engine, BlockingLocks locks, Transactions transactions, Fences fences) {
+        return new DefaultLockTemplate(engine, locks, transactions, fences);
     }
 
     @Bean

@@ -17,6 +17,8 @@ import org.springframework.boot.context.properties.bind.DefaultValue;
  * @param redlock The redlock store.
  * @param zookeeper The zookeeper store.
  * @param jpa Locks in an application that uses JPA.
+ * @param idempotency Idempotent calls.
+ * @param jdbc The tables of fenced locks and of the jdbc store.
  */
 @ConfigurationProperties("distlock")
 public record DistlockProperties(
@@ -26,15 +28,26 @@ public record DistlockProperties(
         @DefaultValue Stock stock,
         @DefaultValue Redlock redlock,
         @DefaultValue Zookeeper zookeeper,
-        @DefaultValue Jpa jpa) {
+        @DefaultValue Jpa jpa,
+        @DefaultValue Idempotency idempotency,
+        @DefaultValue Jdbc jdbc) {
 
     /** The constructor that properties are bound to. */
     @ConstructorBinding
     public DistlockProperties {}
 
-    /** With the defaults for JPA. */
+    /** With the defaults for JPA, idempotent calls and the tables. */
     public DistlockProperties(boolean enabled, Lock lock, Lua lua, Stock stock, Redlock redlock, Zookeeper zookeeper) {
-        this(enabled, lock, lua, stock, redlock, zookeeper, new Jpa(true));
+        this(
+                enabled,
+                lock,
+                lua,
+                stock,
+                redlock,
+                zookeeper,
+                new Jpa(true),
+                new Idempotency("redis"),
+                new Jdbc(Jdbc.InitializeSchema.EMBEDDED, "distlock_", Duration.ofDays(7)));
     }
 
     /**
@@ -132,4 +145,33 @@ public record DistlockProperties(
      * @param refresh Whether unchanged entities that were loaded before a lock was granted are read again.
      */
     public record Jpa(@DefaultValue("true") boolean refresh) {}
+
+    /**
+     * Idempotent calls.
+     *
+     * @param store The store of calls that name none: redis or jdbc.
+     */
+    public record Idempotency(@DefaultValue("redis") String store) {}
+
+    /**
+     * The tables of fenced locks and of the jdbc store.
+     *
+     * @param initializeSchema In which databases missing tables are created when they are first needed.
+     * @param tablePrefix What comes before each table's name. It may start with a schema and a dot.
+     * @param fenceTtl How long a lock's row is kept after its last use.
+     */
+    public record Jdbc(
+            @DefaultValue("embedded") InitializeSchema initializeSchema,
+            @DefaultValue("distlock_") String tablePrefix,
+            @DefaultValue("7d") Duration fenceTtl) {
+        /** In which databases missing tables are created. */
+        public enum InitializeSchema {
+            /** In H2's in-memory ones. */
+            EMBEDDED,
+            /** In all. */
+            ALWAYS,
+            /** In none. */
+            NEVER
+        }
+    }
 }

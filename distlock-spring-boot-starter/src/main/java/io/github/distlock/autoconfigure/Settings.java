@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.github.distlock.internal.Durations;
 import io.github.distlock.internal.SetupException;
+import io.github.distlock.internal.idempotency.RecordStores;
 import java.util.List;
 import java.util.Locale;
 import org.jspecify.annotations.Nullable;
@@ -53,6 +54,14 @@ final class Settings {
         if (StoreType.named(defaultStore()).isEmpty()) {
             throw new SetupException("distlock.lock.store is '" + lock.store() + "'", "Use " + StoreType.names("or"));
         }
+        idempotencyStore();
+        Durations.positive("distlock.jdbc.fence-ttl", distlock.jdbc().fenceTtl());
+        // It becomes part of each statement, and PostgreSQL cuts a name off after 63 characters.
+        if (!tablePrefix().matches("([A-Za-z_]\\w{0,62}\\.)?([A-Za-z_]\\w{0,39})?")) {
+            throw new SetupException(
+                    "distlock.jdbc.table-prefix is '" + distlock.jdbc().tablePrefix() + "'",
+                    "Use up to 40 letters, digits and underscores, with no digit first, and if you like a schema and a dot before them");
+        }
     }
 
     RedisProperties redis() {
@@ -70,6 +79,15 @@ final class Settings {
 
     String defaultStore() {
         return distlock.lock().store().strip().toLowerCase(Locale.ROOT);
+    }
+
+    String idempotencyStore() {
+        return RecordStores.checked(
+                "distlock.idempotency.store", distlock.idempotency().store());
+    }
+
+    String tablePrefix() {
+        return distlock.jdbc().tablePrefix().strip();
     }
 
     static @Nullable String blankToNull(@Nullable String text) {

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 
 import java.time.Duration;
 import java.util.Arrays;
+import java.util.Locale;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 import org.springframework.util.Assert;
@@ -24,6 +25,7 @@ public final class IdempotencyOptions {
     private final Duration waitTime;
     private final @Nullable Object fingerprint;
     private final @Nullable Predicate<?> unless;
+    private final @Nullable String store;
 
     private IdempotencyOptions(
             String name,
@@ -31,13 +33,15 @@ public final class IdempotencyOptions {
             Duration ttl,
             Duration waitTime,
             @Nullable Object fingerprint,
-            @Nullable Predicate<?> unless) {
+            @Nullable Predicate<?> unless,
+            @Nullable String store) {
         this.name = name;
         this.key = key;
         this.ttl = ttl;
         this.waitTime = waitTime;
         this.fingerprint = fingerprint;
         this.unless = unless;
+        this.store = store;
     }
 
     /** The operation's name, and a key of at most 1,024 bytes. Both are plain text, not expressions. */
@@ -47,29 +51,36 @@ public final class IdempotencyOptions {
         Assert.isTrue(
                 key.getBytes(UTF_8).length <= MAX_KEY_BYTES,
                 () -> "The key of a '" + name + "' request is longer than " + MAX_KEY_BYTES + " bytes");
-        return new IdempotencyOptions(name.strip(), key, Duration.ofHours(24), Duration.ZERO, null, null);
+        return new IdempotencyOptions(name.strip(), key, Duration.ofHours(24), Duration.ZERO, null, null, null);
     }
 
     /** How long the result is kept. The default is 24 hours. */
     public IdempotencyOptions ttl(Duration ttl) {
         Assert.isTrue(ttl.compareTo(Duration.ofMillis(1)) >= 0, () -> "ttl must be at least 1ms, not " + ttl);
-        return new IdempotencyOptions(name, key, capped(ttl), waitTime, fingerprint, unless);
+        return new IdempotencyOptions(name, key, capped(ttl), waitTime, fingerprint, unless, store);
     }
 
     /** How long a repeat waits for the first call to end. The default is zero. */
     public IdempotencyOptions waitTime(Duration waitTime) {
         Assert.isTrue(!waitTime.isNegative(), () -> "waitTime must not be negative, but is " + waitTime);
-        return new IdempotencyOptions(name, key, ttl, capped(waitTime), fingerprint, unless);
+        return new IdempotencyOptions(name, key, ttl, capped(waitTime), fingerprint, unless, store);
     }
 
     /** The value that must be equal in a repeat, usually the request. With none, the key alone decides. */
     public IdempotencyOptions fingerprint(@Nullable Object request) {
-        return new IdempotencyOptions(name, key, ttl, waitTime, request, unless);
+        return new IdempotencyOptions(name, key, ttl, waitTime, request, unless, store);
     }
 
     /** A result that passes this test is not kept, and the key is free again. */
     public <T extends @Nullable Object> IdempotencyOptions unless(Predicate<T> unless) {
-        return new IdempotencyOptions(name, key, ttl, waitTime, fingerprint, requireNonNull(unless, "unless"));
+        return new IdempotencyOptions(name, key, ttl, waitTime, fingerprint, requireNonNull(unless, "unless"), store);
+    }
+
+    /** {@code redis} or {@code jdbc}. The default is {@code distlock.idempotency.store}. */
+    public IdempotencyOptions store(String store) {
+        String known = requireNonNull(store, "store").strip().toLowerCase(Locale.ROOT);
+        Assert.isTrue(known.matches("redis|jdbc"), () -> "store must be redis or jdbc, not '" + store + "'");
+        return new IdempotencyOptions(name, key, ttl, waitTime, fingerprint, unless, known);
     }
 
     public String getName() {
@@ -98,6 +109,11 @@ public final class IdempotencyOptions {
         return unless;
     }
 
+    /** Null for the configured default. */
+    public @Nullable String getStore() {
+        return store;
+    }
+
     @Override
     public boolean equals(@Nullable Object other) {
         return other instanceof IdempotencyOptions options && Arrays.deepEquals(parts(), options.parts());
@@ -111,11 +127,12 @@ public final class IdempotencyOptions {
     /** It leaves out the fingerprint, which may hold a customer's data. */
     @Override
     public String toString() {
-        return "'" + name + "' once for '" + key + "', ttl " + ttl + ", waitTime " + waitTime;
+        return "'" + name + "' once for '" + key + "', ttl " + ttl + ", waitTime " + waitTime
+                + (store == null ? "" : ", store " + store);
     }
 
     private @Nullable Object[] parts() {
-        return new @Nullable Object[] {name, key, ttl, waitTime, fingerprint, unless};
+        return new @Nullable Object[] {name, key, ttl, waitTime, fingerprint, unless, store};
     }
 
     private static Duration capped(Duration duration) {

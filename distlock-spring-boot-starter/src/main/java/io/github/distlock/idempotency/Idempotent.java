@@ -17,7 +17,7 @@ import java.lang.annotation.Target;
  *
  * <p>The first call runs under a renewed lock, and its result is stored after its transaction commits. An
  * attempt that throws, rolls back or crashes frees the key. A crash between the commit and the stored result lets a
- * retry run again.
+ * retry run again, unless {@link #store} is {@code jdbc}.
  */
 @Documented
 @Target(ElementType.METHOD)
@@ -47,4 +47,10 @@ public @interface Idempotent {
 
     /** A SpEL expression that may use {@code #result}. When it is true the result is not kept, and the key is free again. */
     String unless() default "";
+
+    /**
+     * {@code redis}, or {@code jdbc} to commit the record in the same transaction as the method's own writes, so that nothing
+     * repeats a committed call. A method with no transaction is then given one. Defaults to {@code distlock.idempotency.store}.
+     */
+    String store() default "";
 }

@@ -21,5 +21,9 @@ public enum Timer {
     /** A subscription was not confirmed, or is no longer needed. */
     SUBSCRIPTION,
     /** A reactive transaction has not reported its end. */
-    TRANSACTION_END
+    TRANSACTION_END,
+    /** A statement has waited long enough for a row in one of distlock's tables. */
+    ROW_WAIT,
+    /** Old rows are deleted from those tables. */
+    CLEAN_UP
 }

@@ -54,6 +54,13 @@ public @interface DistributedLock {
     /** {@code redis}, {@code redlock} or {@code zookeeper}. Defaults to {@code distlock.lock.store}. */
     String store() default "";
 
+    /**
+     * Gives the database the last word. Each transaction under the lock first raises the lock's row in {@code distlock_fence} to
+     * the holder's token, so writing transactions never overlap, even when a holder is paused or the store forgets the lock.
+     * It needs spring-jdbc, a synchronous method, and a lock with one holder.
+     */
+    boolean fenced() default false;
+
     /** A SpEL expression; when it is false the method runs with no lock. */
     String condition() default "";
 

@@ -32,6 +32,7 @@ public final class LockOptions {
     private final LockType type;
     private final int permits;
     private final @Nullable String store;
+    private final boolean fenced;
 
     private LockOptions(
             List<String> keys,
@@ -40,7 +41,8 @@ public final class LockOptions {
             Duration minHoldTime,
             LockType type,
             int permits,
-            @Nullable String store) {
+            @Nullable String store,
+            boolean fenced) {
         this.keys = keys;
         this.waitTime = waitTime;
         this.leaseTime = leaseTime;
@@ -48,6 +50,7 @@ public final class LockOptions {
         this.type = type;
         this.permits = permits;
         this.store = store;
+        this.fenced = fenced;
     }
 
     /** One key of at most 1,024 bytes. It is plain text, not an expression. */
@@ -68,27 +71,31 @@ public final class LockOptions {
         Assert.isTrue(
                 sorted.size() <= MAX_KEYS,
                 () -> "One call may lock at most " + MAX_KEYS + " keys, not " + sorted.size());
-        return new LockOptions(sorted, null, null, Duration.ZERO, LockType.EXCLUSIVE, 1, null);
+        return new LockOptions(sorted, null, null, Duration.ZERO, LockType.EXCLUSIVE, 1, null, false);
     }
 
     /** How long to wait; zero tries once. */
     public LockOptions waitTime(Duration waitTime) {
-        return new LockOptions(keys, checked("waitTime", waitTime, 0), leaseTime, minHoldTime, type, permits, store);
+        return new LockOptions(
+                keys, checked("waitTime", waitTime, 0), leaseTime, minHoldTime, type, permits, store, fenced);
     }
 
     /** A fixed lease in place of a renewed one. */
     public LockOptions leaseTime(Duration leaseTime) {
-        return new LockOptions(keys, waitTime, checked("leaseTime", leaseTime, 1), minHoldTime, type, permits, store);
+        return new LockOptions(
+                keys, waitTime, checked("leaseTime", leaseTime, 1), minHoldTime, type, permits, store, fenced);
     }
 
     /** Keeps the keys taken for this long after the grant. */
     public LockOptions minHoldTime(Duration minHoldTime) {
-        return new LockOptions(keys, waitTime, leaseTime, checked("minHoldTime", minHoldTime, 0), type, permits, store);
+        return new LockOptions(
+                keys, waitTime, leaseTime, checked("minHoldTime", minHoldTime, 0), type, permits, store, fenced);
     }
 
     /** Whom the lock excludes. */
     public LockOptions type(LockType type) {
-        return new LockOptions(keys, waitTime, leaseTime, minHoldTime, requireNonNull(type, "type"), permits, store);
+        return new LockOptions(
+                keys, waitTime, leaseTime, minHoldTime, requireNonNull(type, "type"), permits, store, fenced);
     }
 
     /** How many may hold the key at once, up to 10,000. */
@@ -96,7 +103,7 @@ public final class LockOptions {
         Assert.isTrue(
                 permits >= 1 && permits <= MAX_PERMITS,
                 () -> "permits must be from 1 to " + MAX_PERMITS + ", not " + permits);
-        return new LockOptions(keys, waitTime, leaseTime, minHoldTime, type, permits, store);
+        return new LockOptions(keys, waitTime, leaseTime, minHoldTime, type, permits, store, fenced);
     }
 
     /** {@code redis}, {@code redlock} or {@code zookeeper}. */
@@ -109,7 +116,16 @@ public final class LockOptions {
                 minHoldTime,
                 type,
                 permits,
-                store.strip().toLowerCase(Locale.ROOT));
+                store.strip().toLowerCase(Locale.ROOT),
+                fenced);
+    }
+
+    /**
+     * Makes the database refuse the transactions of a holder that has been overtaken. A handle from {@link
+     * LockTemplate#acquire} fences those that begin inside {@link LockContext#callWith}.
+     */
+    public LockOptions fenced(boolean fenced) {
+        return new LockOptions(keys, waitTime, leaseTime, minHoldTime, type, permits, store, fenced);
     }
 
     /** The distinct keys, in the order in which they are taken. */
@@ -144,6 +160,10 @@ public final class LockOptions {
         return store;
     }
 
+    public boolean isFenced() {
+        return fenced;
+    }
+
     @Override
     public boolean equals(@Nullable Object other) {
         return other instanceof LockOptions options && parts().equals(options.parts());
@@ -162,11 +182,12 @@ public final class LockOptions {
                 + (leaseTime == null ? "" : ", leaseTime " + leaseTime)
                 + (minHoldTime.isZero() ? "" : ", minHoldTime " + minHoldTime)
                 + (permits == 1 ? "" : ", permits " + permits)
-                + (store == null ? "" : ", store " + store);
+                + (store == null ? "" : ", store " + store)
+                + (fenced ? ", fenced" : "");
     }
 
     private List<?> parts() {
-        return Arrays.asList(keys, waitTime, leaseTime, minHoldTime, type, permits, store);
+        return Arrays.asList(keys, waitTime, leaseTime, minHoldTime, type, permits, store, fenced);
     }
 
     /** Caps the value, so that "wait for ever" does not overflow a clock in nanoseconds. */

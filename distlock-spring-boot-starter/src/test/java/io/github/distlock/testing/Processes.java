@@ -87,7 +87,7 @@ public final class Processes {
         }
     }
 
-    private static void signal(String name, Process process) {
+    static void signal(String name, Process process) {
         int status = start(new ProcessBuilder("sh", "-c", "kill -" + name + " " + process.pid()))
                 .onExit()
                 .join()

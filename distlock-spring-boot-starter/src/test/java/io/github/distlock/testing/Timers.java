@@ -7,8 +7,10 @@ import io.github.distlock.internal.Scheduler;
 import io.github.distlock.internal.SystemScheduler;
 import io.github.distlock.internal.Timer;
 import java.time.Duration;
+import java.util.Collections;
+import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.Map;
 import java.util.concurrent.Future;
 import java.util.concurrent.FutureTask;
 import java.util.function.LongSupplier;
@@ -20,7 +22,7 @@ import org.springframework.context.annotation.AnnotationConfigApplicationContext
  */
 public final class Timers implements Scheduler, App.Setup {
     private final Scheduler real = new SystemScheduler();
-    private final List<FutureTask<?>> held = new CopyOnWriteArrayList<>();
+    private final Map<FutureTask<?>, Timer> held = Collections.synchronizedMap(new LinkedHashMap<>());
     private final List<Timer> kinds;
     private volatile LongSupplier clock = real::now;
 
@@ -47,7 +49,7 @@ public final class Timers implements Scheduler, App.Setup {
     }
 
     public boolean isHolding() {
-        return held.stream().anyMatch(timer -> !timer.isDone());
+        return heldOf(kinds).stream().anyMatch(timer -> !timer.isDone());
     }
 
     public void awaitHeld() {
@@ -56,7 +58,11 @@ public final class Timers implements Scheduler, App.Setup {
     }
 
     public void fireHeld() {
-        held.forEach(FutureTask::run);
+        heldOf(kinds).forEach(FutureTask::run);
+    }
+
+    public void fire(Timer kind) {
+        heldOf(List.of(kind)).forEach(FutureTask::run);
     }
 
     @Override
@@ -75,12 +81,21 @@ public final class Timers implements Scheduler, App.Setup {
             return real.after(kind, instant - now(), task);
         }
         FutureTask<?> timer = new FutureTask<>(task, null);
-        held.add(timer);
+        held.put(timer, kind);
         return timer;
     }
 
     @Override
     public void offload(Runnable task) {
         real.offload(task);
+    }
+
+    private List<FutureTask<?>> heldOf(List<Timer> wanted) {
+        synchronized (held) {
+            held.keySet().removeIf(FutureTask::isDone);
+            return held.keySet().stream()
+                    .filter(timer -> wanted.contains(held.get(timer)))
+                    .toList();
+        }
     }
 }

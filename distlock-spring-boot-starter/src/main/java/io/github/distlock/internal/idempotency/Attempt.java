@@ -7,10 +7,8 @@ import io.github.distlock.DistlockException;
 import io.github.distlock.internal.Futures;
 import io.github.distlock.internal.Scheduler;
 import io.github.distlock.internal.Timer;
-import io.github.distlock.internal.idempotency.result.StoredResult;
 import io.github.distlock.internal.lock.engine.DefaultLockHandle;
 import io.github.distlock.internal.lock.transaction.Participation;
-import io.github.distlock.internal.lock.transaction.Scope;
 import io.github.distlock.internal.lock.transaction.Transaction;
 import java.util.concurrent.CompletableFuture;
 import org.apache.commons.logging.Log;
@@ -37,15 +35,6 @@ final class Attempt {
 
     private volatile boolean running;
 
-    /** What a duplicate gets while the caller's transaction is open. */
-    record Outcome(Request request, @Nullable Object result, StoredResult stored) {
-        @Nullable
-        Object answer(Request duplicate) {
-            duplicate.checkSameAs(request.fingerprint().digest(), "");
-            return stored.isKept() ? duplicate.decode(stored) : result;
-        }
-    }
-
     Attempt(Records records, Scheduler scheduler, Request request, DefaultLockHandle lock) {
         this.records = records;
         this.scheduler = scheduler;
@@ -67,19 +56,15 @@ final class Attempt {
         }
     }
 
-    /** Runs the body. Its result is encoded at once, before the caller can change it. */
     @Nullable
-    Object run(Work work, PendingAttempts pending) {
+    Object run(Run run, PendingAttempts pending) {
         running = true;
         try {
-            Object result = Scope.guard(lock, work.body());
-            // The work is done, whatever becomes of the next steps.
-            outcome = new Outcome(request, result, StoredResult.NOT_KEPT);
-            outcome = isDropped(work, result) ? null : new Outcome(request, result, request.encode(result));
-            return result;
+            return run.call(lock);
         } finally {
+            outcome = run.outcome();
             running = false;
-            settle(work.participation(), pending);
+            settle(run.participation(), pending);
         }
     }
 
@@ -100,15 +85,6 @@ final class Attempt {
             throw lock.lostException();
         }
         return shared;
-    }
-
-    private boolean isDropped(Work work, @Nullable Object result) {
-        try {
-            return work.dropsResult().test(result);
-        } catch (RuntimeException e) {
-            log.warn("The result of " + request + " is kept, since its unless failed: " + e.getMessage(), e);
-            return false;
-        }
     }
 
     private void settle(Participation participation, PendingAttempts pending) {
@@ -165,6 +141,6 @@ final class Attempt {
     }
 
     private CompletableFuture<?> store(Outcome kept) {
-        return records.complete(request, lock.fencingToken(), kept.stored());
+        return records.complete(kept.request(), lock.fencingToken(), kept.stored());
     }
 }

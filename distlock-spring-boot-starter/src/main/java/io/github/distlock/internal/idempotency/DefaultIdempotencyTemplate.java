@@ -21,11 +21,14 @@ public final class DefaultIdempotencyTemplate implements IdempotencyTemplate {
 
     private final IdempotentCalls calls;
     private final Results results;
+    private final RecordStores stores;
     private final Transactions transactions;
 
-    public DefaultIdempotencyTemplate(IdempotentCalls calls, Results results, Transactions transactions) {
+    public DefaultIdempotencyTemplate(
+            IdempotentCalls calls, Results results, RecordStores stores, Transactions transactions) {
         this.calls = calls;
         this.results = results;
+        this.stores = stores;
         this.transactions = transactions;
     }
 
@@ -42,7 +45,7 @@ public final class DefaultIdempotencyTemplate implements IdempotencyTemplate {
 
     @Override
     public boolean forget(IdempotencyOptions options) {
-        return calls.forget(options);
+        return calls.forget(options, stores.of(options));
     }
 
     @SuppressWarnings({"unchecked", "NullAway"}) // The result is null only if the first one was.
@@ -57,6 +60,10 @@ public final class DefaultIdempotencyTemplate implements IdempotencyTemplate {
                 results.formsOf(type, work.getClass()));
         return (T) calls.execute(
                 request,
-                new Work(work::get, result -> unless != null && unless.test(result), transactions.participation()));
+                stores.of(options),
+                new Work(
+                        step -> step.around(work::get),
+                        result -> unless != null && unless.test(result),
+                        transactions.participation()));
     }
 }

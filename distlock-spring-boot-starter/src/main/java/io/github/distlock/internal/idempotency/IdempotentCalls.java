@@ -46,9 +46,9 @@ public final class IdempotentCalls {
     }
 
     @Nullable
-    Object execute(Request request, Work work) {
+    Object execute(Request request, RecordStore store, Work work) {
         PendingAttempts.Pending earlier = pending.find(transactions.open(), request);
-        Attempt.Outcome outcome = earlier == null ? null : earlier.latest().outcome();
+        Outcome outcome = earlier == null ? null : earlier.latest().outcome();
         if (outcome != null) {
             return outcome.answer(request);
         }
@@ -57,29 +57,34 @@ public final class IdempotentCalls {
                 : claim(earlier.retry(lock -> new Attempt(records, scheduler, request, lock)));
         return found.claimed() == null
                 ? request.answerFrom(found.entry())
-                : found.claimed().run(work, pending);
+                : found.claimed().run(store.newRun(request, work), pending);
     }
 
     /** It takes the key's lock, so that the next call finds that free, and no result that is still being stored comes back. */
-    boolean forget(IdempotencyOptions options) {
+    boolean forget(IdempotencyOptions options, RecordStore store) {
         String record = Records.keyOf(options);
         Records.Entry entry = Futures.awaitHarmless(records.read(record));
-        if (entry.state() == Records.State.NONE) {
+        if (entry.state() == Records.State.NONE && !store.has(options)) {
             return false;
         }
         // The lock of a completed call is only ever held for a moment.
-        Duration wait = entry.isCompleted() ? options.getWaitTime().plus(records.timeout()) : options.getWaitTime();
+        Duration wait = entry.state() == Records.State.RUNNING
+                ? options.getWaitTime()
+                : options.getWaitTime().plus(records.timeout());
         try (DefaultLockHandle lock = BlockingLocks.await(startLocking(record, wait.toNanos(), Telemetry.TEMPLATE))
                 .orElse(null)) {
             entry = Futures.awaitHarmless(records.read(record));
-            if (entry.isCompleted() && lock == null) {
-                throw new RequestInProgressException(
-                        "A '" + options.getName() + "' request with this key has not freed it yet");
+            if (lock == null) {
+                if (entry.isCompleted() || store.has(options)) {
+                    throw new RequestInProgressException(
+                            "A '" + options.getName() + "' request with this key has not freed it yet");
+                }
+                return false;
             }
             if (entry.isCompleted()) {
                 Futures.await(records.forget(record, entry));
             }
-            return entry.isCompleted();
+            return store.forget(options) || entry.isCompleted();
         }
     }
 

@@ -4,6 +4,7 @@ import io.github.distlock.idempotency.Idempotent;
 import io.github.distlock.internal.idempotency.result.Results;
 import io.github.distlock.internal.lock.transaction.Transactions;
 import io.github.distlock.internal.method.AnnotatedMethod;
+import io.github.distlock.internal.method.InnermostStep;
 import io.github.distlock.internal.method.Invocation;
 import io.github.distlock.internal.method.MethodTemplate;
 import org.jspecify.annotations.Nullable;
@@ -13,27 +14,31 @@ public final class IdempotentMethodTemplate implements MethodTemplate<Idempotent
 
     private final IdempotentCalls calls;
     private final Results results;
+    private final RecordStores stores;
     private final Transactions transactions;
 
-    public IdempotentMethodTemplate(IdempotentCalls calls, Results results, Transactions transactions) {
+    public IdempotentMethodTemplate(
+            IdempotentCalls calls, Results results, RecordStores stores, Transactions transactions) {
         this.calls = calls;
         this.results = results;
+        this.stores = stores;
         this.transactions = transactions;
     }
 
     @Override
     public IdempotentSpec describe(AnnotatedMethod method, Idempotent annotation) {
-        return IdempotentSpec.read(method, annotation, results, transactions.participation(method));
+        return IdempotentSpec.read(method, annotation, results, stores, transactions.participation(method));
     }
 
     @Override
     public @Nullable Object execute(IdempotentSpec spec, Invocation call) {
         if (!spec.appliesTo(call)) {
             // Or a busy lock would be taken for that of an outer call of the same method.
-            return call.proceedAndWatch();
+            return call.proceedAndWatch(InnermostStep.NONE);
         }
         return calls.execute(
                 spec.requestOf(call),
+                spec.store(),
                 new Work(
                         call::proceedAndWatch,
                         result -> call.wasSkipped() || spec.drops(call, result),

@@ -37,6 +37,7 @@ record IdempotentSpec(
         Duration ttl,
         Duration waitTime,
         ResultForms forms,
+        RecordStore store,
         Supplier<Participation> participation) {
 
     private static final Log log = LogFactory.getLog(IdempotentSpec.class);
@@ -44,7 +45,11 @@ record IdempotentSpec(
             "jakarta\\.servlet\\.ServletResponse|java\\.io\\.(OutputStream|Writer)|org\\.springframework\\.http\\.server\\..*ServerHttpResponse");
 
     static IdempotentSpec read(
-            AnnotatedMethod method, Idempotent annotation, Results results, Supplier<Participation> participation) {
+            AnnotatedMethod method,
+            Idempotent annotation,
+            Results results,
+            RecordStores stores,
+            Supplier<Participation> participation) {
         String name = method.text(annotation.name());
         if (name.isEmpty()) {
             throw new SetupException("name is blank", "Name the operation, as in name = \"pay\"");
@@ -53,6 +58,8 @@ record IdempotentSpec(
                 .filter(RESPONSE)
                 .forEach(type -> log.warn("@Idempotent on " + method + " does not store what the method writes to its "
                         + type.getSimpleName() + ", so a repeat gets none of it. Return a ResponseEntity instead."));
+        Duration ttl = Durations.positive(
+                "ttl", method.duration("ttl", annotation.ttl()).orElse(Duration.ZERO));
         return new IdempotentSpec(
                 method.name(),
                 name,
@@ -60,10 +67,10 @@ record IdempotentSpec(
                 annotation.condition().isBlank() ? null : method.expression("condition", annotation.condition()),
                 annotation.unless().isBlank() ? null : method.resultExpression("unless", annotation.unless()),
                 fingerprint(method, annotation.fingerprint()),
-                Durations.positive(
-                        "ttl", method.duration("ttl", annotation.ttl()).orElse(Duration.ZERO)),
+                ttl,
                 method.duration("waitTime", annotation.waitTime()).orElse(Duration.ZERO),
                 results.formsOf(method),
+                stores.of(method, method.text(annotation.store()), ttl),
                 participation);
     }
 

@@ -9,6 +9,7 @@ import io.github.distlock.internal.idempotency.result.ResultForms;
 import io.github.distlock.internal.idempotency.result.StoredResult;
 import io.github.distlock.internal.idempotency.result.UnstorableException;
 import java.io.IOException;
+import java.time.Duration;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
@@ -23,6 +24,14 @@ record Request(
         String method, IdempotencyOptions options, Fingerprint fingerprint, boolean compared, ResultForms forms) {
 
     private static final Log log = LogFactory.getLog(Request.class);
+
+    static RequestInProgressException inProgress(IdempotencyOptions options) {
+        return new RequestInProgressException("A '" + options.getName() + "' request with this key is still running");
+    }
+
+    Request withTtl(Duration ttl) {
+        return new Request(method, options.ttl(ttl), fingerprint, compared, forms);
+    }
 
     String record() {
         return Records.keyOf(options);
@@ -63,8 +72,7 @@ record Request(
     Object answerFrom(Records.Entry entry) {
         checkSameAs(entry);
         if (!entry.isCompleted()) {
-            throw new RequestInProgressException(
-                    "A '" + options.getName() + "' request with this key is still running");
+            throw inProgress(options);
         }
         return decode(entry.result());
     }
@@ -73,7 +81,7 @@ record Request(
     Object decode(StoredResult result) {
         String completed = "This '" + options.getName() + "' request has completed, but ";
         if (!result.isKept()) {
-            throw new DistlockException(completed + "its result could not be stored");
+            throw new DistlockException(completed + "its result could not be stored, or it threw an exception");
         }
         try {
             return forms.read(result);

@@ -1,14 +1,16 @@
 package io.github.distlock.internal.jpa;
 
 import jakarta.transaction.Synchronization;
+import java.sql.Connection;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.function.Consumer;
 import org.hibernate.event.spi.EventSource;
 import org.jspecify.annotations.Nullable;
 
 /** A session of Hibernate 6 or 7. */
-final class HibernateSession {
+final class HibernateSession implements BoundSession {
 
     private final EventSource session;
 
@@ -18,6 +20,23 @@ final class HibernateSession {
 
     static @Nullable HibernateSession of(@Nullable Object provider) {
         return provider instanceof EventSource session ? new HibernateSession(session) : null;
+    }
+
+    @Override
+    public boolean hasRead() {
+        return session.getPersistenceContextInternal().getNumberOfManagedEntities() > 0
+                || (session.getJdbcCoordinator().getLogicalConnection().isPhysicallyConnected()
+                        && !session.doReturningWork(Connection::getAutoCommit));
+    }
+
+    @Override
+    public boolean isInTransaction() {
+        return session.isTransactionInProgress();
+    }
+
+    @Override
+    public void lendConnection(Consumer<Connection> work) {
+        session.doWork(work::accept);
     }
 
     /** Hibernate calls these after its flush and its version checks, just before the connection commits. */

@@ -1,9 +1,14 @@
 package io.github.distlock.internal.jpa;
 
 import io.github.distlock.internal.Warnings;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
+import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
+import org.springframework.orm.jpa.EntityManagerFactoryInfo;
 import org.springframework.orm.jpa.EntityManagerHolder;
+import org.springframework.orm.jpa.JpaTransactionManager;
 import org.springframework.transaction.support.TransactionSynchronizationManager;
 import org.springframework.util.ClassUtils;
 
@@ -18,6 +23,26 @@ public final class Jpa {
 
     public static boolean isPersistenceContext(@Nullable Object resource) {
         return JPA && resource instanceof EntityManagerHolder;
+    }
+
+    /** Null unless it is JPA's manager, and has one. */
+    public static @Nullable DataSource dataSourceOf(Object manager) {
+        return JPA && manager instanceof JpaTransactionManager jpa ? jpa.getDataSource() : null;
+    }
+
+    /** The thread's Hibernate sessions, by the data source of each. */
+    public static Map<DataSource, BoundSession> sessions() {
+        Map<DataSource, BoundSession> sessions = new HashMap<>();
+        if (HIBERNATE) {
+            TransactionSynchronizationManager.getResourceMap().forEach((key, resource) -> {
+                HibernateSession session = HibernateSession.of(providerOf(resource));
+                DataSource source = key instanceof EntityManagerFactoryInfo factory ? factory.getDataSource() : null;
+                if (session != null && source != null) {
+                    sessions.merge(source, session, (one, other) -> one.hasRead() ? one : other);
+                }
+            });
+        }
+        return sessions;
     }
 
     /** Has the resource's commit run the step once it has written everything. False unless it is Hibernate's. */

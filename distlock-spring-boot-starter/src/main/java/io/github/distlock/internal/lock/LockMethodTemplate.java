@@ -7,6 +7,8 @@ import io.github.distlock.internal.lock.caller.FutureLocks;
 import io.github.distlock.internal.lock.caller.LockedCall;
 import io.github.distlock.internal.lock.caller.ReactiveLocks;
 import io.github.distlock.internal.lock.engine.LockEngine;
+import io.github.distlock.internal.lock.fence.FenceBusyException;
+import io.github.distlock.internal.lock.fence.Fences;
 import io.github.distlock.internal.lock.store.LockRequest;
 import io.github.distlock.internal.method.AnnotatedMethod;
 import io.github.distlock.internal.method.Invocation;
@@ -25,19 +27,25 @@ public final class LockMethodTemplate implements MethodTemplate<DistributedLock,
     private final BlockingLocks blocking;
     private final FutureLocks futures;
     private final Supplier<ReactiveLocks> reactive;
+    private final Fences fences;
 
     /** @param reactive asked only for a reactive method, since Reactor is optional */
     public LockMethodTemplate(
-            LockEngine engine, BlockingLocks blocking, FutureLocks futures, Supplier<ReactiveLocks> reactive) {
+            LockEngine engine,
+            BlockingLocks blocking,
+            FutureLocks futures,
+            Supplier<ReactiveLocks> reactive,
+            Fences fences) {
         this.engine = engine;
         this.blocking = blocking;
         this.futures = futures;
         this.reactive = reactive;
+        this.fences = fences;
     }
 
     @Override
     public LockSpec describe(AnnotatedMethod method, DistributedLock lock) {
-        LockSpec spec = LockSpec.read(method, lock, options -> engine.request(options, method.name()));
+        LockSpec spec = LockSpec.read(method, lock, options -> engine.request(options, method.name()), fences);
         futures.check(method);
         return spec;
     }
@@ -49,7 +57,7 @@ public final class LockMethodTemplate implements MethodTemplate<DistributedLock,
         }
         LockRequest request = spec.requestOf(call);
         return switch (spec.returnKind()) {
-            case VALUE -> callBlocking(spec.method(), call, request, body(spec, request, call, call::proceed));
+            case VALUE -> callBlocking(spec, call, request, body(spec, request, call, call::proceed));
             case FUTURE -> futures.call(spec.method(), request, body(spec, request, call, call::proceed));
             case MONO, FLUX ->
                 reactive.get()
@@ -60,16 +68,23 @@ public final class LockMethodTemplate implements MethodTemplate<DistributedLock,
         };
     }
 
-    private @Nullable Object callBlocking(
-            AnnotatedMethod method, Invocation invocation, LockRequest request, Body body) {
-        LockedCall call = blocking.begin(request, true).orElse(null);
-        if (call == null) {
+    private @Nullable Object callBlocking(LockSpec spec, Invocation invocation, LockRequest request, Body body) {
+        try {
+            LockedCall call = blocking.begin(request, true, spec.fencing()).orElse(null);
+            if (call != null) {
+                Object result = blocking.run(call, body::runAndReport);
+                futures.finishAfter(result, spec.method(), call);
+                return result;
+            }
+        } catch (FenceBusyException e) {
+            if (!e.isOf(request) || (!spec.skips() && spec.fallback() == null)) {
+                throw e;
+            }
             invocation.skip();
-            return body.whenBusy().get();
+            return whenBusy(spec, request, invocation);
         }
-        Object result = blocking.run(call, body::runAndReport);
-        futures.finishAfter(result, method, call);
-        return result;
+        invocation.skip();
+        return body.whenBusy().get();
     }
 
     private static Body body(LockSpec spec, LockRequest request, Invocation call, Supplier<@Nullable Object> method) {

@@ -3,6 +3,8 @@ package io.github.distlock.internal.lock;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import io.github.distlock.internal.SetupException;
+import io.github.distlock.internal.lock.fence.Fences;
+import io.github.distlock.internal.lock.fence.Fencing;
 import io.github.distlock.internal.lock.store.LockRequest;
 import io.github.distlock.internal.method.AnnotatedMethod;
 import io.github.distlock.internal.method.Invocation;
@@ -34,10 +36,12 @@ record LockSpec(
         @Nullable ValueExpression condition,
         ReturnKind returnKind,
         boolean skips,
-        @Nullable Method fallback) {
+        @Nullable Method fallback,
+        Fencing fencing) {
 
     /** @param defaults makes a request of the options, or throws {@link IllegalArgumentException} */
-    static LockSpec read(AnnotatedMethod method, DistributedLock lock, Function<LockOptions, LockRequest> defaults) {
+    static LockSpec read(
+            AnnotatedMethod method, DistributedLock lock, Function<LockOptions, LockRequest> defaults, Fences fences) {
         Class<?> returnType = method.returnClass();
         ValueExpression key = method.expression("key", lock.key());
         ValueExpression condition =
@@ -53,9 +57,22 @@ record LockSpec(
                     "onBusy = SKIP has no value to return as " + returnType,
                     "Return a boxed type or an Optional, or use a fallback");
         }
+        if (lock.fenced() && returnKind != ReturnKind.VALUE) {
+            throw new SetupException(
+                    "fenced needs a transaction on the caller's thread, but the result is asynchronous",
+                    "Annotate the synchronous method that does the work");
+        }
         try {
+            LockRequest request = defaults.apply(options(method, lock));
             return new LockSpec(
-                    method, defaults.apply(options(method, lock)), key, condition, returnKind, skips, fallback);
+                    method,
+                    request,
+                    key,
+                    condition,
+                    returnKind,
+                    skips,
+                    fallback,
+                    lock.fenced() ? fences.of(method) : Fencing.NONE);
         } catch (IllegalArgumentException e) {
             throw new SetupException(String.valueOf(e.getMessage()), "Change the annotation or the configuration", e);
         }
@@ -78,7 +95,8 @@ record LockSpec(
     }
 
     private static LockOptions options(AnnotatedMethod method, DistributedLock lock) {
-        LockOptions options = LockOptions.key("set for each call").type(lock.type());
+        LockOptions options =
+                LockOptions.key("set for each call").type(lock.type()).fenced(lock.fenced());
         options = method.duration("leaseTime", lock.leaseTime())
                 .map(options::leaseTime)
                 .orElse(options);

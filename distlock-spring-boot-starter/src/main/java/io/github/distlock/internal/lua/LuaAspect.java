@@ -1,5 +1,6 @@
 package io.github.distlock.internal.lua;
 
+import io.github.distlock.internal.method.Invocation;
 import io.github.distlock.internal.method.MethodAspect;
 import io.github.distlock.lua.AtomicLua;
 import org.aspectj.lang.ProceedingJoinPoint;
@@ -9,10 +10,19 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.core.Ordered;
 import org.springframework.core.annotation.Order;
 
-/** Applies {@link AtomicLua} to a bean's method. It stands in for the body, so {@link ScriptsLast} puts it last. */
+/**
+ * Applies {@link AtomicLua} to a bean's method. It stands in for the body, so {@link ScriptsLast} puts it last, and so does the
+ * precedence in an application's {@code aop.xml}. That makes it the place for any other advice that must be innermost.
+ */
 @Aspect
 @Order(Ordered.LOWEST_PRECEDENCE)
 public class LuaAspect extends MethodAspect<AtomicLua> {
+    /** It is outside {@link #run}, since Spring goes by their names and AspectJ by their places. */
+    @Around("execution(@io.github.distlock.idempotency.Idempotent * *(..))")
+    public @Nullable Object record(ProceedingJoinPoint joinPoint) {
+        return new Invocation(joinPoint).proceedInnermost();
+    }
+
     @Around("execution(@io.github.distlock.lua.AtomicLua * *(..)) && !within(@io.github.distlock.lua.LuaScripts *)")
     public @Nullable Object run(ProceedingJoinPoint joinPoint) {
         return intercept(joinPoint);

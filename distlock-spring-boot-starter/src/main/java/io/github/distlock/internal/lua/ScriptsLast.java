@@ -1,9 +1,9 @@
 package io.github.distlock.internal.lua;
 
 import io.github.distlock.internal.ContextWatcher;
-import io.github.distlock.internal.method.MethodAspect;
-import io.github.distlock.lua.AtomicLua;
+import java.util.List;
 import org.springframework.aop.Advisor;
+import org.springframework.aop.aspectj.AbstractAspectJAdvice;
 import org.springframework.aop.framework.Advised;
 import org.springframework.beans.factory.config.BeanPostProcessor;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
@@ -29,15 +29,20 @@ public final class ScriptsLast implements BeanPostProcessor, ContextWatcher {
 
     private static void moveLast(String name, Object bean) {
         if (bean instanceof Advised proxy && !proxy.isFrozen()) {
-            Advisor[] advisors = proxy.getAdvisors();
-            for (int i = 0; i < advisors.length - 1; i++) {
-                if (MethodAspect.applies(advisors[i], AtomicLua.class)) {
-                    // Added first, so that a call meanwhile does not reach the method's body.
-                    proxy.addAdvisor(advisors[i]);
-                    proxy.removeAdvisor(i);
-                    return;
-                }
+            List<Advisor> advisors = List.of(proxy.getAdvisors());
+            List<Advisor> ours =
+                    advisors.stream().filter(ScriptsLast::isInnermost).toList();
+            if (!advisors.subList(advisors.size() - ours.size(), advisors.size())
+                    .equals(ours)) {
+                // Added first, so that a call meanwhile does not reach the method's body.
+                ours.forEach(proxy::addAdvisor);
+                ours.forEach(proxy::removeAdvisor);
             }
         }
+    }
+
+    private static boolean isInnermost(Advisor advisor) {
+        return advisor.getAdvice() instanceof AbstractAspectJAdvice advice
+                && advice.getAspectJAdviceMethod().getDeclaringClass() == LuaAspect.class;
     }
 }

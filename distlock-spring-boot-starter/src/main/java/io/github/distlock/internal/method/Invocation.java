@@ -26,6 +26,7 @@ public final class Invocation {
     private final @Nullable Object target;
     private final @Nullable Object[] args;
     private boolean skipped;
+    private InnermostStep innermost = InnermostStep.NONE;
 
     public Invocation(ProceedingJoinPoint joinPoint) {
         this.joinPoint = joinPoint;
@@ -57,8 +58,12 @@ public final class Invocation {
         }
     }
 
-    /** As {@link #proceed}, after which {@link #wasSkipped} tells whether our advice further in kept the body from running. */
-    public @Nullable Object proceedAndWatch() {
+    /** As {@link #proceed}, after which {@link #wasSkipped} tells whether our advice further in kept the body from running.
+     *
+     * @param step carried out by {@link #proceedInnermost}
+     */
+    public @Nullable Object proceedAndWatch(InnermostStep step) {
+        innermost = step;
         Invocation outer = WATCHING.get();
         WATCHING.set(this);
         try {
@@ -68,10 +73,16 @@ public final class Invocation {
         }
     }
 
-    /** Says that the body will not run. Each aspect has an invocation of its own, so this goes to the one that watches the same call. */
+    /** Runs the body inside the step that the watching aspect has asked for. */
+    public @Nullable Object proceedInnermost() {
+        Invocation outer = watcher();
+        return outer == null ? proceed() : outer.innermost.around(this::proceed);
+    }
+
+    /** Tells the watching aspect that the body will not run. */
     public void skip() {
-        Invocation outer = WATCHING.get();
-        if (outer != null && outer.target == target && outer.method().equals(method())) {
+        Invocation outer = watcher();
+        if (outer != null) {
             outer.skipped = true;
         }
     }
@@ -133,6 +144,12 @@ public final class Invocation {
         } catch (ReflectiveOperationException e) {
             throw Futures.rethrow(e instanceof InvocationTargetException thrown ? thrown.getTargetException() : e);
         }
+    }
+
+    /** Each aspect has an invocation of its own. This finds the one that watches the same call. */
+    private @Nullable Invocation watcher() {
+        Invocation outer = WATCHING.get();
+        return outer != null && outer.target == target && outer.method().equals(method()) ? outer : null;
     }
 
     Method method() {

@@ -6,6 +6,7 @@ import io.github.distlock.internal.lock.engine.DefaultLockHandle;
 import io.github.distlock.internal.lock.engine.Holder;
 import io.github.distlock.internal.lock.engine.LockEngine;
 import io.github.distlock.internal.lock.engine.LockId;
+import io.github.distlock.internal.lock.fence.Fencing;
 import io.github.distlock.internal.lock.store.LockRequest;
 import io.github.distlock.internal.lock.transaction.Transaction;
 import io.github.distlock.internal.lock.transaction.Transactions;
@@ -33,7 +34,7 @@ public final class BlockingLocks {
     }
 
     /** Waits for the lock and ties it to the transactions that are open on this thread. Empty means busy. */
-    public Optional<LockedCall> begin(LockRequest request, boolean reenters) {
+    public Optional<LockedCall> begin(LockRequest request, boolean reenters, Fencing fencing) {
         Map<LockId, Holder> own = running.get();
         Map<String, Holder> entered = reenters && !own.isEmpty()
                 ? Holder.enterAll(request, key -> own.get(new LockId(request.store(), key)))
@@ -41,8 +42,10 @@ public final class BlockingLocks {
         List<Transaction> open = transactions.open();
         LockedCall call = new LockedCall(engine, request, entered, transactions.keptLocks());
         return await(call).map(handle -> {
+            // First, so that a transaction does not keep a lock whose row the call could not get.
+            boolean newlyFenced = request.fenced() && call.run(() -> fencing.begin(handle, true));
             boolean kept = call.join(open);
-            if (!handle.granted().isEmpty()) {
+            if (newlyFenced || !handle.granted().isEmpty()) {
                 transactions.warnOfStaleReads(request.method(), kept);
                 call.run(() -> {
                     transactions.refresh(request.method());

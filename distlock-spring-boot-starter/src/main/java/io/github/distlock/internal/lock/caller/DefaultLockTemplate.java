@@ -4,6 +4,9 @@ import io.github.distlock.internal.Futures;
 import io.github.distlock.internal.Telemetry;
 import io.github.distlock.internal.lock.engine.LockEngine;
 import io.github.distlock.internal.lock.engine.LockId;
+import io.github.distlock.internal.lock.fence.FenceBusyException;
+import io.github.distlock.internal.lock.fence.Fences;
+import io.github.distlock.internal.lock.fence.Fencing;
 import io.github.distlock.internal.lock.store.LockRequest;
 import io.github.distlock.internal.lock.transaction.Transactions;
 import io.github.distlock.lock.LockHandle;
@@ -20,17 +23,19 @@ public final class DefaultLockTemplate implements LockTemplate {
     private final LockEngine engine;
     private final BlockingLocks locks;
     private final Transactions transactions;
+    private final Fences fences;
 
-    public DefaultLockTemplate(LockEngine engine, BlockingLocks locks, Transactions transactions) {
+    public DefaultLockTemplate(LockEngine engine, BlockingLocks locks, Transactions transactions, Fences fences) {
         this.engine = engine;
         this.locks = locks;
         this.transactions = transactions;
+        this.fences = fences;
     }
 
     @Override
     public <T extends @Nullable Object> T execute(LockOptions options, Function<LockHandle, T> body) {
         LockRequest request = request(options);
-        LockedCall call = locks.begin(request, true).orElseThrow(request::busyException);
+        LockedCall call = locks.begin(request, true, fencingOf(request)).orElseThrow(request::busyException);
         T result = locks.run(call, () -> body.apply(call.handle()));
         call.finishNow(null);
         return result;
@@ -47,12 +52,16 @@ public final class DefaultLockTemplate implements LockTemplate {
     @Override
     public LockHandle acquire(LockOptions options) {
         LockRequest request = request(options);
-        return locks.tryAcquire(request).map(this::refreshed).orElseThrow(request::busyException);
+        return tryAcquire(request).orElseThrow(request::busyException);
     }
 
     @Override
     public Optional<LockHandle> tryAcquire(LockOptions options) {
-        return locks.tryAcquire(request(options)).map(this::refreshed);
+        try {
+            return tryAcquire(request(options));
+        } catch (FenceBusyException e) {
+            return Optional.empty();
+        }
     }
 
     @Override
@@ -68,13 +77,21 @@ public final class DefaultLockTemplate implements LockTemplate {
         return engine.request(options, Telemetry.TEMPLATE);
     }
 
-    private LockHandle refreshed(LockHandle handle) {
-        try {
-            transactions.refresh(Telemetry.TEMPLATE);
-            return handle;
-        } catch (Throwable failure) {
-            handle.close();
-            throw failure;
-        }
+    private Fencing fencingOf(LockRequest request) {
+        return request.fenced() ? fences.of(null) : Fencing.NONE;
+    }
+
+    private Optional<LockHandle> tryAcquire(LockRequest request) {
+        Fencing fencing = fencingOf(request);
+        return locks.tryAcquire(request).map(handle -> {
+            try {
+                fencing.begin(handle, false);
+                transactions.refresh(Telemetry.TEMPLATE);
+                return handle;
+            } catch (Throwable failure) {
+                handle.close();
+                throw failure;
+            }
+        });
     }
 }

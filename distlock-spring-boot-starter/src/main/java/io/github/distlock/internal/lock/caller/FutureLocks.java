@@ -7,6 +7,7 @@ import io.github.distlock.internal.CallbackPool;
 import io.github.distlock.internal.CallersFuture;
 import io.github.distlock.internal.Futures;
 import io.github.distlock.internal.Scheduler;
+import io.github.distlock.internal.lock.fence.Fencing;
 import io.github.distlock.internal.lock.store.LockRequest;
 import io.github.distlock.internal.method.AnnotatedMethod;
 import java.util.concurrent.CancellationException;
@@ -58,7 +59,7 @@ public final class FutureLocks {
     public @Nullable Object call(AnnotatedMethod method, LockRequest request, Body body) {
         LockedCall call;
         try {
-            call = locks.begin(request, false).orElse(null);
+            call = locks.begin(request, false, Fencing.NONE).orElse(null);
             if (call == null) {
                 return body.whenBusy().get();
             }

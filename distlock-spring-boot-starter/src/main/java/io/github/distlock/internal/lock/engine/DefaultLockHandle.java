@@ -36,6 +36,12 @@ public final class DefaultLockHandle implements LockHandle {
     private final AtomicBoolean closed = new AtomicBoolean();
     private final CompletableFuture<Void> lost = new CompletableFuture<>();
     private volatile Telemetry.@Nullable Span span;
+    private volatile @Nullable Attachment attachment;
+
+    /** What goes wherever the application passes the handle. */
+    public interface Attachment {
+        void released();
+    }
 
     DefaultLockHandle(
             LockEngine engine,
@@ -131,6 +137,10 @@ public final class DefaultLockHandle implements LockHandle {
         if (closed.getAndSet(true)) {
             return completedFuture(true);
         }
+        Attachment attached = attachment;
+        if (attached != null) {
+            attached.released();
+        }
         CompletableFuture<Boolean> intact = null;
         for (Holder holder : holders()) {
             CompletableFuture<Boolean> released = engine.release(holder);
@@ -177,6 +187,18 @@ public final class DefaultLockHandle implements LockHandle {
     /** It is kept here, since the handle is all that an application passes to another thread. */
     public TransactionTally tally() {
         return tally;
+    }
+
+    public LockRequest request() {
+        return request;
+    }
+
+    public void attach(Attachment attachment) {
+        this.attachment = attachment;
+    }
+
+    public @Nullable Attachment attachment() {
+        return attachment;
     }
 
     public LockLostException lostException() {

@@ -85,11 +85,12 @@ public final class Holder {
         return lease;
     }
 
-    LockRequest request() {
+    /** That of the call that was granted the key. */
+    public LockRequest request() {
         return request;
     }
 
-    long token() {
+    public long token() {
         return token;
     }
 

@@ -218,7 +218,7 @@ public final class LockEngine {
         return stores.use(id.store());
     }
 
-    private String storedName(LockId id) {
+    public String storedName(LockId id) {
         return settings.keyPrefix() + id.key();
     }
 

@@ -26,6 +26,9 @@ public record LockSettings(
         Assert.isTrue(
                 lease == null || lease.compareTo(options.getMinHoldTime()) >= 0,
                 "minHoldTime cannot be longer than leaseTime");
+        Assert.isTrue(
+                !options.isFenced() || (options.getType() != LockType.READ && options.getPermits() == 1),
+                "fenced needs a fencing token, and a lock with several holders (READ, or permits) has none");
         return new LockRequest(
                 method,
                 requireNonNullElse(options.getStore(), store),
@@ -35,6 +38,7 @@ public record LockSettings(
                 requireNonNullElse(options.getWaitTime(), waitTime).toNanos(),
                 requireNonNullElse(lease, watchdogTimeout).toNanos(),
                 lease == null,
-                options.getMinHoldTime().toNanos());
+                options.getMinHoldTime().toNanos(),
+                options.isFenced());
     }
 }

@@ -21,10 +21,11 @@ public record LockRequest(
         long waitTime,
         long lease,
         boolean renewed,
-        long minHold) {
+        long minHold,
+        boolean fenced) {
 
     public LockRequest withKeys(List<String> keys) {
-        return new LockRequest(method, store, keys, type, permits, waitTime, lease, renewed, minHold);
+        return new LockRequest(method, store, keys, type, permits, waitTime, lease, renewed, minHold, fenced);
     }
 
     /** Whether others may hold the key at the same time. */

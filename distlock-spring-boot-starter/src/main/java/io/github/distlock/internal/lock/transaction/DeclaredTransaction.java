@@ -1,44 +1,115 @@
 package io.github.distlock.internal.lock.transaction;
 
+import io.github.distlock.internal.Telemetry;
+import io.github.distlock.internal.method.AnnotatedMethod;
+import java.util.Objects;
 import java.util.Optional;
-import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 import org.springframework.beans.BeansException;
 import org.springframework.beans.factory.BeanFactory;
+import org.springframework.transaction.NoTransactionException;
 import org.springframework.transaction.TransactionDefinition;
+import org.springframework.transaction.TransactionManager;
+import org.springframework.transaction.TransactionStatus;
 import org.springframework.transaction.annotation.AnnotationTransactionAttributeSource;
+import org.springframework.transaction.interceptor.DefaultTransactionAttribute;
 import org.springframework.transaction.interceptor.TransactionAspectSupport;
 import org.springframework.transaction.interceptor.TransactionAttribute;
+import org.springframework.util.ClassUtils;
 import org.springframework.util.function.SingletonSupplier;
 
-/** A method's own {@code @Transactional}. It extends Spring's advice only to choose the manager as that does. */
-final class DeclaredTransaction extends TransactionAspectSupport implements Supplier<Participation> {
+/** A method's own {@code @Transactional}, or the lack of one. It extends Spring's advice only to choose the manager as that does. */
+public final class DeclaredTransaction extends TransactionAspectSupport {
+    private final String name;
+    private final @Nullable TransactionAttribute attribute;
+    private final SingletonSupplier<Optional<TransactionManager>> manager;
 
-    private final TransactionAttribute attribute;
-    private final SingletonSupplier<Optional<Object>> source;
-
-    DeclaredTransaction(TransactionAttribute attribute, Class<?> beanClass, BeanFactory beans) {
+    private DeclaredTransaction(
+            String name, @Nullable TransactionAttribute attribute, Class<?> beanClass, BeanFactory beans) {
+        this.name = name;
         this.attribute = attribute;
-        this.source = SingletonSupplier.of(() -> findSource(beanClass, beans));
+        this.manager = SingletonSupplier.of(() -> findManager(beanClass, beans));
     }
 
-    @Override
-    public Participation get() {
-        if (attribute.getPropagationBehavior() == TransactionDefinition.PROPAGATION_NOT_SUPPORTED
+    public static DeclaredTransaction of(AnnotatedMethod method) {
+        return new DeclaredTransaction(
+                ClassUtils.getQualifiedMethodName(method.method(), method.beanClass()),
+                new AnnotationTransactionAttributeSource(false)
+                        .getTransactionAttribute(method.method(), method.beanClass()),
+                method.beanClass(),
+                method.beans());
+    }
+
+    /** For a template's call, which declares none. */
+    public static DeclaredTransaction none(BeanFactory beans) {
+        return new DeclaredTransaction(Telemetry.TEMPLATE, null, Object.class, beans);
+    }
+
+    /** The name that Spring gives the transactions that it begins for the method. */
+    public String name() {
+        return name;
+    }
+
+    /** Null if the method has none. */
+    public @Nullable TransactionAttribute attribute() {
+        return attribute;
+    }
+
+    /** The manager that the method has, or would have. Empty if distlock's context has none, or several with no choice. */
+    public Optional<TransactionManager> manager() {
+        return manager.obtain();
+    }
+
+    /** The method's part in a transaction, for code that runs inside its advice. Empty if it has no such advice. */
+    public Optional<TransactionStatus> status() {
+        try {
+            return attribute == null ? Optional.empty() : Optional.of(currentTransactionStatus());
+        } catch (NoTransactionException e) {
+            return Optional.empty();
+        }
+    }
+
+    /** Whether the method's advice has yet to suspend this open transaction, so that the method does nothing in it. */
+    public boolean willSuspend(ManagedTransaction open) {
+        return (propagates(TransactionDefinition.PROPAGATION_REQUIRES_NEW)
+                        || propagates(TransactionDefinition.PROPAGATION_NOT_SUPPORTED))
+                && !name.equals(open.status().getTransactionName())
+                && source().filter(source -> source == TransactionManagers.sourceOf(open.manager()))
+                        .isPresent();
+    }
+
+    public boolean propagates(int behaviour) {
+        return attribute != null && attribute.getPropagationBehavior() == behaviour;
+    }
+
+    /** How a call that begins now stands to the thread's transactions. */
+    Participation participation() {
+        if (attribute == null) {
+            return ThreadTransaction.undeclared();
+        }
+        if (propagates(TransactionDefinition.PROPAGATION_NOT_SUPPORTED)
                 || ThreadTransaction.open().isEmpty()) {
             return Participation.ALONE;
         }
-        Transaction same = source.obtain().flatMap(ThreadTransaction::openOn).orElse(null);
-        if (attribute.getPropagationBehavior() == TransactionDefinition.PROPAGATION_REQUIRES_NEW) {
+        Transaction same = source().flatMap(ThreadTransaction::openOn).orElse(null);
+        if (propagates(TransactionDefinition.PROPAGATION_REQUIRES_NEW)) {
             return new Participation(Participation.Kind.SUSPENDS, same);
         }
         if (same == null) {
             return ThreadTransaction.undeclared();
         }
-        boolean nests = attribute.getPropagationBehavior() == TransactionDefinition.PROPAGATION_NESTED;
-        return new Participation(nests ? Participation.Kind.NESTS : Participation.Kind.JOINS, same);
+        return new Participation(
+                propagates(TransactionDefinition.PROPAGATION_NESTED)
+                        ? Participation.Kind.NESTS
+                        : Participation.Kind.JOINS,
+                same);
     }
 
-    private Optional<Object> findSource(Class<?> beanClass, BeanFactory beans) {
+    private Optional<Object> source() {
+        return manager().map(TransactionManagers::sourceOf);
+    }
+
+    private Optional<TransactionManager> findManager(Class<?> beanClass, BeanFactory beans) {
         try {
             setBeanFactory(beans);
             beans.getBeanProvider(TransactionAspectSupport.class).stream()
@@ -46,8 +117,8 @@ final class DeclaredTransaction extends TransactionAspectSupport implements Supp
                             advice.getTransactionAttributeSource() instanceof AnnotationTransactionAttributeSource)
                     .findFirst()
                     .ifPresent(advice -> setTransactionManager(advice.getTransactionManager()));
-            return Optional.ofNullable(determineTransactionManager(attribute, beanClass))
-                    .map(TransactionManagers::sourceOf);
+            return Optional.ofNullable(determineTransactionManager(
+                    Objects.requireNonNullElseGet(attribute, DefaultTransactionAttribute::new), beanClass));
         } catch (BeansException noSingleManager) {
             return Optional.empty();
         }

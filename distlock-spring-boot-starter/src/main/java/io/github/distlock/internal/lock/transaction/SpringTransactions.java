@@ -6,8 +6,6 @@ import io.github.distlock.internal.method.AnnotatedMethod;
 import java.util.List;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
-import org.springframework.transaction.annotation.AnnotationTransactionAttributeSource;
-import org.springframework.transaction.interceptor.TransactionAttribute;
 import org.springframework.transaction.support.TransactionSynchronizationManager;
 
 /** The thread's transactions, in an application that has spring-tx. */
@@ -58,8 +56,6 @@ public final class SpringTransactions implements Transactions {
 
     @Override
     public Supplier<Participation> participation(AnnotatedMethod method) {
-        TransactionAttribute own = new AnnotationTransactionAttributeSource(false)
-                .getTransactionAttribute(method.method(), method.beanClass());
-        return own == null ? this::participation : new DeclaredTransaction(own, method.beanClass(), method.beans());
+        return DeclaredTransaction.of(method)::participation;
     }
 }

@@ -1,5 +1,6 @@
 package io.github.distlock.internal.lock.transaction;
 
+import static java.util.Objects.requireNonNull;
 import static org.springframework.transaction.support.TransactionSynchronizationManager.getResource;
 import static org.springframework.transaction.support.TransactionSynchronizationManager.isActualTransactionActive;
 import static org.springframework.transaction.support.TransactionSynchronizationManager.isSynchronizationActive;
@@ -13,17 +14,18 @@ import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentLinkedDeque;
 import java.util.function.Predicate;
+import java.util.stream.Stream;
 import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
+import org.springframework.transaction.PlatformTransactionManager;
 import org.springframework.transaction.TransactionExecution;
-import org.springframework.transaction.TransactionExecutionListener;
 import org.springframework.transaction.support.DefaultTransactionStatus;
 import org.springframework.transaction.support.TransactionSynchronization;
 
 /**
  * Follows one imperative transaction, and makes the check of its locks the last thing before its commit.
  *
- * <p>A manager's {@link Listener} reports it even without synchronization, and later than any synchronization runs. One
+ * <p>A manager's {@link ManagerListener} reports it even without synchronization, and later than any synchronization runs. One
  * whose manager has no listener is found only when a lock is taken inside it, and is checked as a synchronization.
  */
 final class ThreadTransaction implements TransactionSynchronization {
@@ -35,6 +37,7 @@ final class ThreadTransaction implements TransactionSynchronization {
     private final Transaction transaction = new Transaction();
     private final Deque<ThreadTransaction> ofThread = OF_THREAD.get();
     private final KeptLocks keptLocks;
+    private final @Nullable ManagedTransaction managed;
     private final @Nullable DefaultTransactionStatus status;
     private final @Nullable Object source;
     private final @Nullable Object resource;
@@ -44,13 +47,31 @@ final class ThreadTransaction implements TransactionSynchronization {
     private boolean savepointIsForeign;
     private volatile @Nullable LockLostException refusal;
 
-    private ThreadTransaction(@Nullable DefaultTransactionStatus status, @Nullable Object source) {
+    private ThreadTransaction(@Nullable PlatformTransactionManager manager, @Nullable DefaultTransactionStatus status) {
         ThreadTransaction outer = ofThread.peek();
         this.keptLocks = outer == null ? new KeptLocks() : outer.keptLocks;
         this.status = status;
-        this.source = source;
+        this.managed = manager == null || status == null ? null : new ManagedTransaction(manager, status, transaction);
+        this.source = manager == null ? null : TransactionManagers.sourceOf(manager);
         this.resource = source == null ? null : getResource(source);
         this.synchronizes = status == null || status.isNewSynchronization();
+    }
+
+    /** Follows one that a manager has just begun. */
+    static ManagedTransaction begun(PlatformTransactionManager manager, DefaultTransactionStatus status) {
+        return requireNonNull(new ThreadTransaction(manager, status).follow().managed);
+    }
+
+    static Optional<ThreadTransaction> of(TransactionExecution execution) {
+        return OF_THREAD.get().stream().filter(each -> each.status == execution).findFirst();
+    }
+
+    /** Those that a listener has reported, innermost first. */
+    static List<ManagedTransaction> managed(Predicate<ThreadTransaction> fits) {
+        return OF_THREAD.get().stream()
+                .filter(fits)
+                .flatMap(each -> Stream.ofNullable(each.managed))
+                .toList();
     }
 
     /** For a call with no {@code @Transactional} of its own. One with no synchronization counts if it is a database's, not a broker's. */
@@ -148,6 +169,9 @@ final class ThreadTransaction implements TransactionSynchronization {
         ofThread.push(this);
         if (synchronizes) {
             registerSynchronization(this);
+            if (managed != null) {
+                registerSynchronization(managed);
+            }
             if (resource == null) {
                 registerSynchronization(earlyFlush);
             }
@@ -156,12 +180,12 @@ final class ThreadTransaction implements TransactionSynchronization {
     }
 
     /** Another manager's transaction suspends this one's synchronization, but leaves its connection in use. */
-    private boolean isOpen() {
+    boolean isOpen() {
         return !transaction.isSealed()
                 && ((source != null && resource != null) ? getResource(source) == resource : !synchronizationSuspended);
     }
 
-    private void checkLast() {
+    void checkLast() {
         if (Jpa.runAfterFlush(resource, this::check)) {
             return;
         }
@@ -191,58 +215,22 @@ final class ThreadTransaction implements TransactionSynchronization {
         }
     }
 
+    /** The manager's last word on it. */
+    void ended(boolean committed) {
+        ofThread.remove(this);
+        end(committed);
+        // Thrown inside Hibernate's commit, it would reach the caller wrapped in a JpaSystemException.
+        LockLostException refused = refusal;
+        if (refused != null) {
+            throw refused;
+        }
+    }
+
     private void end(boolean committed) {
         // A refused transaction stays until the listener has thrown its refusal.
         if (refusal == null) {
             ofThread.remove(this);
         }
         Futures.await(transaction.end(committed));
-    }
-
-    /** @param source see {@link TransactionManagers#sourceOf} */
-    record Listener(Object source) implements TransactionExecutionListener {
-
-        @Override
-        public void afterBegin(TransactionExecution execution, @Nullable Throwable failure) {
-            if (failure == null
-                    && execution.isNewTransaction()
-                    && execution instanceof DefaultTransactionStatus status) {
-                ThreadTransaction begun = new ThreadTransaction(status, source).follow();
-                Scope.handles().forEach(handle -> begun.transaction.beginUnder(handle, status.isReadOnly()));
-            }
-        }
-
-        @Override
-        public void beforeCommit(TransactionExecution execution) {
-            find(execution).ifPresent(ThreadTransaction::checkLast);
-        }
-
-        @Override
-        public void afterCommit(TransactionExecution execution, @Nullable Throwable failure) {
-            ended(execution, failure == null);
-        }
-
-        @Override
-        public void afterRollback(TransactionExecution execution, @Nullable Throwable failure) {
-            ended(execution, false);
-        }
-
-        private static void ended(TransactionExecution execution, boolean committed) {
-            find(execution).ifPresent(found -> {
-                found.ofThread.remove(found);
-                found.end(committed);
-                // Thrown inside Hibernate's commit, it would reach the caller wrapped in a JpaSystemException.
-                LockLostException refusal = found.refusal;
-                if (refusal != null) {
-                    throw refusal;
-                }
-            });
-        }
-
-        private static Optional<ThreadTransaction> find(TransactionExecution execution) {
-            return OF_THREAD.get().stream()
-                    .filter(each -> each.status == execution)
-                    .findFirst();
-        }
     }
 }

@@ -44,8 +44,8 @@ public final class TransactionManagers implements BeanFactoryPostProcessor, Cont
         if (!(bean instanceof ConfigurableTransactionManager manager)) {
             return;
         }
-        List<TransactionExecutionListener> ours = manager instanceof PlatformTransactionManager
-                ? List.of(new ThreadTransaction.Listener(sourceOf(manager)), new NestedTransactions(sourceOf(manager)))
+        List<TransactionExecutionListener> ours = manager instanceof PlatformTransactionManager imperative
+                ? List.of(new ManagerListener(imperative), new NestedTransactions(sourceOf(manager)))
                 : List.of(new SubscribedTransactions());
         // The manager may have been given a list that cannot grow.
         List<TransactionExecutionListener> listeners = new ArrayList<>(manager.getTransactionExecutionListeners());

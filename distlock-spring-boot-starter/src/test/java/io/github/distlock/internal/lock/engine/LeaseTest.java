@@ -97,7 +97,8 @@ class LeaseTest {
     }
 
     private Lease lease(boolean renewed) {
-        LockRequest request = new LockRequest("test", "redis", List.of("k"), LockType.EXCLUSIVE, 1, 0, 30, renewed, 0);
+        LockRequest request =
+                new LockRequest("test", "redis", List.of("k"), LockType.EXCLUSIVE, 1, 0, 30, renewed, 0, false);
         return new Lease(
                 new Waiter(1, new LockId("redis", "k"), request, "main", new Wait(0, 0, false)),
                 owner,

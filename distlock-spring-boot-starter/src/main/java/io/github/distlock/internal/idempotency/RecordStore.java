@@ -1,0 +1,20 @@
+package io.github.distlock.internal.idempotency;
+
+import io.github.distlock.idempotency.IdempotencyOptions;
+
+/** Where a call's record has the last word. Redis has the key's lock and a record in any case. */
+interface RecordStore {
+    RecordStore REDIS = RedisRun::new;
+
+    Run newRun(Request request, Work work);
+
+    /** Whether it has a completed record beside the one in Redis. */
+    default boolean has(IdempotencyOptions options) {
+        return false;
+    }
+
+    /** Deletes that record, and tells whether there was one. */
+    default boolean forget(IdempotencyOptions options) {
+        return false;
+    }
+}

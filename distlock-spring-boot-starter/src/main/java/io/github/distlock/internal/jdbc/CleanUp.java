@@ -1,0 +1,109 @@
+package io.github.distlock.internal.jdbc;
+
+import io.github.distlock.internal.Scheduler;
+import io.github.distlock.internal.Timer;
+import java.sql.Connection;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.Future;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Function;
+import javax.sql.DataSource;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
+import org.jspecify.annotations.Nullable;
+import org.springframework.jdbc.datasource.DataSourceTransactionManager;
+import org.springframework.jdbc.datasource.DataSourceUtils;
+import org.springframework.transaction.TransactionDefinition;
+import org.springframework.transaction.support.TransactionTemplate;
+
+/** Deletes one table's old rows in one database, again and again. Each batch is a transaction, and waits for no row. */
+final class CleanUp {
+    private static final Log log = LogFactory.getLog(CleanUp.class);
+    private static final int BATCH = 200;
+    private static final long SHORTEST_PAUSE = TimeUnit.SECONDS.toNanos(1);
+    private static final long LONGEST_PAUSE = TimeUnit.MINUTES.toNanos(1);
+
+    private final DataSource source;
+    private final Function<Connection, Sql> statements;
+    private final String ageColumn;
+    private final Duration keep;
+    private final Scheduler scheduler;
+    private final AtomicBoolean running = new AtomicBoolean();
+    private volatile long pause = Long.MAX_VALUE;
+    private volatile boolean stopped;
+    private volatile boolean failing;
+    private @Nullable Future<?> timer;
+
+    /** @param keep how long a row stays after the time in its age column */
+    CleanUp(
+            DataSource source,
+            Function<Connection, Sql> statements,
+            String ageColumn,
+            Duration keep,
+            Scheduler scheduler) {
+        this.source = source;
+        this.statements = statements;
+        this.ageColumn = ageColumn;
+        this.keep = keep;
+        this.scheduler = scheduler;
+    }
+
+    /** Starts it, or makes it run more often if rows live for less than its pause. */
+    void expect(Duration lifetime) {
+        long wanted = Math.max(SHORTEST_PAUSE, Math.min(lifetime.toNanos(), LONGEST_PAUSE));
+        if (wanted < pause) {
+            plan(wanted);
+        }
+    }
+
+    synchronized void stop() {
+        stopped = true;
+        plan(pause);
+    }
+
+    private synchronized void plan(long wanted) {
+        pause = Math.min(pause, wanted);
+        if (timer != null) {
+            timer.cancel(false);
+        }
+        timer = stopped ? null : scheduler.after(Timer.CLEAN_UP, pause, () -> scheduler.offload(this::run));
+    }
+
+    private void run() {
+        if (running.getAndSet(true)) {
+            return;
+        }
+        // Repeatable read would also lock the gaps between MySQL's rows, and hold inserts up.
+        TransactionTemplate batch = new TransactionTemplate(new DataSourceTransactionManager(source));
+        batch.setIsolationLevel(TransactionDefinition.ISOLATION_READ_COMMITTED);
+        try {
+            boolean more = true;
+            while (more && !stopped) {
+                more = batch.execute(status -> deleteBatch()) == BATCH;
+            }
+            failing = false;
+        } catch (RuntimeException e) {
+            if (!failing && !stopped) {
+                log.warn("Old rows could not be deleted, and will be tried again: " + e.getMessage());
+            }
+            failing = true;
+        } finally {
+            running.set(false);
+            plan(pause);
+        }
+    }
+
+    private int deleteBatch() {
+        Sql sql = statements.apply(DataSourceUtils.getConnection(source));
+        List<String> ids = sql.query(
+                "select id from {table} where " + ageColumn + " <= {now} - ? order by " + ageColumn + " limit " + BATCH
+                        + " for update skip locked",
+                (row, number) -> row.getString(1),
+                keep.toMillis());
+        // One by one, since MySQL may answer a long list by scanning the table, and so wait for rows that are in use.
+        ids.forEach(id -> sql.update("delete from {table} where id = ?", id));
+        return ids.size();
+    }
+}

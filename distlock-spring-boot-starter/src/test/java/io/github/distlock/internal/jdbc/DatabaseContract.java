@@ -1,0 +1,123 @@
+package io.github.distlock.internal.jdbc;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.github.distlock.testing.RedisProcess;
+import io.github.distlock.testing.SqlServer;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Nested;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.TestInstance;
+import org.springframework.transaction.TransactionDefinition;
+
+/** Everything that each database must pass, through JDBC and through JPA. */
+@TestInstance(TestInstance.Lifecycle.PER_CLASS)
+abstract class DatabaseContract {
+    private SqlServer server;
+    private RedisProcess store;
+
+    abstract SqlServer start();
+
+    @BeforeAll
+    void startServers() {
+        server = start();
+        store = new RedisProcess();
+    }
+
+    @AfterAll
+    void stopServers() {
+        if (server != null) {
+            server.close();
+            store.close();
+        }
+    }
+
+    @Nested
+    class Schemas extends TableContract {
+        Schemas() {
+            super(store, server);
+        }
+    }
+
+    @Nested
+    class FencesOnJdbc extends FenceContract {
+        FencesOnJdbc() {
+            super(store, server, false);
+        }
+
+        @Test
+        void aRowThatASavepointHasUndoneIsRaisedAgain() {
+            one.inTransaction(TransactionDefinition.ISOLATION_READ_COMMITTED, status -> {
+                Object savepoint = status.createSavepoint();
+                one.teller.fenced("k", () -> 0);
+                status.rollbackToSavepoint(savepoint);
+                return one.teller.fenced("k", () -> 0);
+            });
+
+            assertThat(number("count(*) from distlock_fence")).isOne();
+        }
+    }
+
+    @Nested
+    class FencesOnJpa extends FenceContract {
+        FencesOnJpa() {
+            super(store, server, true);
+        }
+
+        @Test
+        void aNewTransactionInsideTheCommitsFlushDoesNotWaitForTheRow() {
+            AtomicBoolean audited = new AtomicBoolean();
+
+            one.teller.fenced("k", () -> {
+                one.entity().duringFlush = () -> one.inNewTransaction(() -> audited.getAndSet(true));
+                return one.ledger.add(1);
+            });
+
+            assertThat(audited).isTrue();
+        }
+    }
+
+    @Nested
+    class RecordsOnJdbc extends RecordContract {
+        RecordsOnJdbc() {
+            super(store, server, false);
+        }
+
+        @Test
+        void aRollbackToASavepointFreesTheKey() {
+            one.inTransaction(status -> {
+                assertThatThrownBy(
+                                () -> one.teller.payNested("p", 1, () -> throwAfterPaying(new IllegalStateException())))
+                        .isInstanceOf(IllegalStateException.class);
+                Object savepoint = status.createSavepoint();
+                assertThat(pay(one)).isOne();
+                status.rollbackToSavepoint(savepoint);
+                return 0;
+            });
+
+            assertThat(call(() -> other.teller.pay("p", 1, () -> other.ledger.add(5))))
+                    .isEqualTo(5);
+        }
+    }
+
+    @Nested
+    class RecordsOnJpa extends RecordContract {
+        RecordsOnJpa() {
+            super(store, server, true);
+        }
+
+        @Test
+        void aRepeatSeesWhatTheFlushSetInTheResult() {
+            Account first = one.teller.open("a", () -> {
+                one.ledger.add(1);
+                return one.entity();
+            });
+            forgetEverything();
+
+            assertThat(other.teller.open("a", Account::new).flushes).isOne().isEqualTo(first.flushes);
+        }
+    }
+}

@@ -1,0 +1,10 @@
+package io.github.distlock.internal.jdbc;
+
+import io.github.distlock.testing.SqlServer;
+
+class H2IT extends DatabaseContract {
+    @Override
+    SqlServer start() {
+        return SqlServer.h2();
+    }
+}

@@ -1,0 +1,347 @@
+package io.github.distlock.internal.jdbc;
+
+import static io.github.distlock.testing.Conditions.eventually;
+import static java.util.concurrent.CompletableFuture.completedFuture;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.mockito.Mockito.mock;
+
+import io.github.distlock.idempotency.IdempotencyOptions;
+import io.github.distlock.idempotency.IdempotencyTemplate;
+import io.github.distlock.idempotency.Idempotent;
+import io.github.distlock.internal.Timer;
+import io.github.distlock.lock.DistributedLock;
+import io.github.distlock.lock.LockOptions;
+import io.github.distlock.lock.LockType;
+import io.github.distlock.lua.AtomicLua;
+import io.github.distlock.testing.App;
+import io.github.distlock.testing.Locked;
+import io.github.distlock.testing.OnRedis;
+import io.github.distlock.testing.SqlServer;
+import io.github.distlock.testing.Timers;
+import jakarta.transaction.UserTransaction;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.Future;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+import org.aspectj.lang.ProceedingJoinPoint;
+import org.aspectj.lang.annotation.Around;
+import org.aspectj.lang.annotation.Aspect;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.Arguments;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.MethodSource;
+import org.springframework.core.Ordered;
+import org.springframework.core.annotation.Order;
+import org.springframework.jdbc.datasource.DriverManagerDataSource;
+import org.springframework.jdbc.datasource.lookup.AbstractRoutingDataSource;
+import org.springframework.jdbc.support.JdbcTransactionManager;
+import org.springframework.transaction.PlatformTransactionManager;
+import org.springframework.transaction.annotation.EnableTransactionManagement;
+import org.springframework.transaction.annotation.Propagation;
+import org.springframework.transaction.annotation.Transactional;
+import org.springframework.transaction.jta.JtaTransactionManager;
+import org.springframework.transaction.support.TransactionTemplate;
+import org.springframework.util.Assert;
+import reactor.core.publisher.Mono;
+
+/** Settings, start-up and other advice, none of which depends on the kind of database. */
+class JdbcSetupIT extends OnRedis {
+    private SqlServer database;
+
+    @BeforeEach
+    void newDatabase() {
+        database = closing(SqlServer.h2());
+    }
+
+    @Test
+    void anApplicationThatUsesNeitherFeatureGetsNoTableNoQueryAndNoTimer() {
+        Timers timers = new Timers(Timer.CLEAN_UP);
+        App app = bank(timers, Locked.class, "distlock.jdbc.initialize-schema=always");
+
+        app.get(Locked.class).run(() -> {});
+        app.get(IdempotencyTemplate.class).execute(IdempotencyOptions.of("pay", "p"), Integer.class, () -> 1);
+        app.get(IdempotencyTemplate.class).forget(IdempotencyOptions.of("pay", "p"));
+
+        assertThat(app.get(Pool.class).taken).hasValue(0);
+        assertThat(timers.isHolding()).isFalse();
+    }
+
+    @Test
+    void theTemplatesCreateTheTablesWithTheirFirstCallAndTheCleanUpEndsWithTheApplication() {
+        Timers timers = new Timers(Timer.CLEAN_UP);
+        App app = bank(timers, "bank.connections=1", "distlock.idempotency.store= JDBC ");
+        TransactionTemplate transaction = new TransactionTemplate(app.get(PlatformTransactionManager.class));
+
+        app.locks().run(LockOptions.key("k").fenced(true), lock -> transaction.execute(status -> 0));
+        app.get(IdempotencyTemplate.class).execute(IdempotencyOptions.of("pay", "p"), Integer.class, () -> 1);
+        app.get(IdempotencyTemplate.class)
+                .execute(IdempotencyOptions.of("pay", "q").store("redis"), Integer.class, () -> 1);
+
+        assertThat(rows("distlock_fence")).isOne().isEqualTo(rows("distlock_idempotency"));
+        assertThat(timers.isHolding()).isTrue();
+        app.close();
+        assertThat(timers.isHolding()).isFalse();
+    }
+
+    @Test
+    void shortLivedRowsAreDeletedByThemselves() {
+        App app = bank("distlock.jdbc.fence-ttl=1ms");
+        IdempotencyOptions brief =
+                IdempotencyOptions.of("pay", "p").store("jdbc").ttl(Duration.ofMillis(1));
+
+        app.locks()
+                .run(
+                        LockOptions.key("k").fenced(true),
+                        lock -> app.get(IdempotencyTemplate.class).execute(brief, Integer.class, () -> 1));
+
+        eventually(() -> assertThat(rows("distlock_fence") + rows("distlock_idempotency"))
+                .isZero());
+    }
+
+    @ParameterizedTest
+    @CsvSource(
+            delimiter = '|',
+            value = {
+                "distlock.jdbc.table-prefix=a; drop table b; --",
+                "distlock.jdbc.table-prefix=my-app_",
+                "distlock.jdbc.table-prefix=1st_",
+                "distlock.jdbc.table-prefix=a.b.c_",
+                "distlock.jdbc.table-prefix=\"a\".b_",
+                "distlock.jdbc.table-prefix=a2345678901234567890123456789012345678901",
+                "distlock.jdbc.initialize-schema=sometimes",
+                "distlock.jdbc.fence-ttl=7",
+                "distlock.jdbc.fence-ttl=0",
+                "distlock.idempotency.store=zookeeper"
+            })
+    void aBadSettingStopsStartUpAndIsNamed(String setting) {
+        assertThat(App.refusal(redis, setting)).contains(setting.split("=", 2)[0]);
+    }
+
+    static Stream<Arguments> mistakes() {
+        return Stream.of(
+                Arguments.of(Reader.class, "READ, or permits"),
+                Arguments.of(Permits.class, "READ, or permits"),
+                Arguments.of(Later.class, "asynchronous"),
+                Arguments.of(Reactive.class, "asynchronous"),
+                Arguments.of(ReadOnly.class, "read-only"),
+                Arguments.of(Suspending.class, "NOT_SUPPORTED"),
+                Arguments.of(Misspelt.class, "store is 'jbdc'. Use redis or jdbc"));
+    }
+
+    @ParameterizedTest
+    @MethodSource("mistakes")
+    void aMethodThatCannotWorkStopsStartUp(Class<?> service, String reason) {
+        assertThat(App.refusal(redis, "bank.url=" + database.url(), Bank.class, Bank.OnJdbc.class, service))
+                .contains(service.getSimpleName() + ".run", reason);
+    }
+
+    @Test
+    void aManagerWithNoConnectionStopsStartUp() {
+        App.Setup jta =
+                App.bean(PlatformTransactionManager.class, new JtaTransactionManager(mock(UserTransaction.class)));
+
+        assertThat(App.refusal(redis, jta, Fenced.class)).contains("Fenced.run", "JtaTransactionManager");
+        assertThat(App.refusal(redis, jta, Recorded.class)).contains("Recorded.", "JtaTransactionManager");
+        assertThat(App.refusal(redis, "distlock.idempotency.store=jdbc", Undeclared.class))
+                .contains("Undeclared.run", "no single PlatformTransactionManager");
+    }
+
+    @Test
+    void aDatabaseThatIsDownAtStartUpIsPreparedByTheFirstCall() {
+        DriverManagerDataSource source = new DriverManagerDataSource("jdbc:h2:mem:absent;IFEXISTS=TRUE");
+        App app = app(
+                Advice.class,
+                App.bean(PlatformTransactionManager.class, new JdbcTransactionManager(source)),
+                Fenced.class);
+
+        source.setUrl(database.url());
+        app.get(Fenced.class).run(() -> {});
+
+        assertThat(rows("distlock_fence")).isOne();
+    }
+
+    @Test
+    void aRoutingDataSourceGetsARowInEachDatabase() {
+        SqlServer second = closing(SqlServer.h2());
+        AtomicReference<SqlServer> tenant = new AtomicReference<>();
+        AbstractRoutingDataSource routing = new AbstractRoutingDataSource() {
+            @Override
+            protected Object determineCurrentLookupKey() {
+                return tenant.get();
+            }
+        };
+        routing.setTargetDataSources(Map.of(
+                database, database.jdbc().getDataSource(), second, second.jdbc().getDataSource()));
+        routing.afterPropertiesSet();
+        Stream.of(database, second)
+                .forEach(each ->
+                        new Schema("distlock_").createIfMissing(each.jdbc().getDataSource()));
+        Fenced fenced = app(
+                        Advice.class,
+                        App.bean(PlatformTransactionManager.class, new JdbcTransactionManager(routing)),
+                        Fenced.class)
+                .get(Fenced.class);
+
+        tenant.set(database);
+        fenced.run(() -> {
+            tenant.set(second);
+            fenced.run(() -> {});
+        });
+
+        assertThat(rows("distlock_fence")).isOne();
+        assertThat(second.jdbc().queryForList("select id from distlock_fence")).hasSize(1);
+    }
+
+    @Test
+    void withTransactionAdviceOutsideOursTheOpenTransactionIsTheMethodsOwn() {
+        App app = app(
+                AdviceOutside.class,
+                App.bean(
+                        PlatformTransactionManager.class,
+                        new JdbcTransactionManager(database.jdbc().getDataSource())),
+                Fenced.class,
+                Recorded.class);
+
+        app.get(Fenced.class).run(() -> assertThat(rows("distlock_fence")).isZero());
+        app.get(Recorded.class)
+                .apart(() -> assertThat(rows("distlock_idempotency")).isZero());
+
+        assertThat(rows("distlock_fence")).isOne().isEqualTo(rows("distlock_idempotency"));
+    }
+
+    @Test
+    void adviceThatRetriesOrChangesTheResultGivesEveryRepeatTheFirstAnswer() {
+        Recorded recorded = bank(Recorded.class, Retrying.class).get(Recorded.class);
+        AtomicInteger runs = new AtomicInteger();
+        Supplier<String> failsOnce = () -> {
+            Assert.state(runs.incrementAndGet() > 1, "first try");
+            return "paid";
+        };
+
+        assertThat(recorded.run(failsOnce)).isEqualTo("paid!");
+        assertThat(recorded.run(failsOnce)).isEqualTo("paid!");
+        redis.call("FLUSHALL");
+        assertThat(recorded.run(failsOnce)).isEqualTo("paid!");
+        assertThat(recorded.run(failsOnce)).isEqualTo("paid!");
+        assertThat(runs).hasValue(2);
+    }
+
+    @Test
+    void aScriptCanBeRecordedToo() {
+        Recorded recorded = bank(Recorded.class).get(Recorded.class);
+
+        assertThat(recorded.script()).isOne();
+        redis.call("FLUSHALL");
+
+        assertThat(recorded.script()).isOne();
+        assertThat(redis.keys("n")).isEmpty();
+    }
+
+    private App bank(Object... parts) {
+        return app("bank.url=" + database.url(), Bank.class, Bank.OnJdbc.class, List.of(parts));
+    }
+
+    private long rows(String table) {
+        return database.jdbc().queryForObject("select count(*) from " + table, Long.class);
+    }
+
+    @EnableTransactionManagement(proxyTargetClass = true)
+    static class Advice {}
+
+    @EnableTransactionManagement(proxyTargetClass = true, order = 0)
+    static class AdviceOutside {}
+
+    @Aspect
+    @Order(Ordered.LOWEST_PRECEDENCE - 1)
+    static class Retrying {
+        @Around("execution(String *..Recorded.run(..))")
+        Object retry(ProceedingJoinPoint call) throws Throwable {
+            try {
+                return call.proceed() + "!";
+            } catch (IllegalStateException e) {
+                return call.proceed() + "!";
+            }
+        }
+    }
+
+    static class Fenced {
+        @DistributedLock(key = "'k'", fenced = true)
+        @Transactional(propagation = Propagation.REQUIRES_NEW)
+        public void run(Runnable work) {
+            work.run();
+        }
+    }
+
+    static class Recorded {
+        @Idempotent(name = "run", key = "'k'", fingerprint = "1", store = "jdbc")
+        @Transactional
+        public String run(Supplier<String> work) {
+            return work.get();
+        }
+
+        @Idempotent(name = "apart", key = "'k'", fingerprint = "1", store = "jdbc")
+        @Transactional(propagation = Propagation.REQUIRES_NEW)
+        public void apart(Runnable work) {
+            work.run();
+        }
+
+        @Idempotent(name = "script", key = "'k'", store = "jdbc")
+        @AtomicLua(source = "return redis.call('INCR', KEYS[1])", keys = "'n'")
+        @Transactional
+        public long script() {
+            return 0;
+        }
+    }
+
+    static class Undeclared {
+        @Idempotent(name = "run", key = "'k'")
+        public void run() {}
+    }
+
+    static class Reader {
+        @DistributedLock(key = "'k'", fenced = true, type = LockType.READ)
+        public void run() {}
+    }
+
+    static class Permits {
+        @DistributedLock(key = "'k'", fenced = true, permits = "2")
+        public void run() {}
+    }
+
+    static class Later {
+        @DistributedLock(key = "'k'", fenced = true)
+        public Future<String> run() {
+            return completedFuture("");
+        }
+    }
+
+    static class Reactive {
+        @DistributedLock(key = "'k'", fenced = true)
+        public Mono<String> run() {
+            return Mono.empty();
+        }
+    }
+
+    static class ReadOnly {
+        @Idempotent(name = "run", key = "'k'", store = "jdbc")
+        @Transactional(readOnly = true)
+        public void run() {}
+    }
+
+    static class Suspending {
+        @Idempotent(name = "run", key = "'k'", store = "jdbc")
+        @Transactional(propagation = Propagation.NOT_SUPPORTED)
+        public void run() {}
+    }
+
+    static class Misspelt {
+        @Idempotent(name = "run", key = "'k'", store = "jbdc")
+        public void run() {}
+    }
+}

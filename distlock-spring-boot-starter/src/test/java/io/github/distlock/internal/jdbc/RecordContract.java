@@ -1,0 +1,453 @@
+package io.github.distlock.internal.jdbc;
+
+import static io.github.distlock.testing.Conditions.eventually;
+import static io.github.distlock.testing.Conditions.finish;
+import static io.github.distlock.testing.Conditions.inThread;
+import static io.github.distlock.testing.Conditions.inThreads;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.catchThrowable;
+
+import io.github.distlock.DistlockException;
+import io.github.distlock.idempotency.IdempotencyOptions;
+import io.github.distlock.idempotency.RequestInProgressException;
+import io.github.distlock.idempotency.RequestMismatchException;
+import io.github.distlock.internal.Futures;
+import io.github.distlock.testing.Conditions;
+import io.github.distlock.testing.RedisProcess;
+import io.github.distlock.testing.SqlServer;
+import java.io.IOException;
+import java.math.BigDecimal;
+import java.time.Duration;
+import java.time.OffsetDateTime;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.Callable;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Future;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Supplier;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+import org.springframework.jdbc.core.JdbcTemplate;
+import org.springframework.transaction.TransactionDefinition;
+import org.springframework.transaction.interceptor.TransactionAspectSupport;
+import org.springframework.transaction.support.TransactionSynchronization;
+import org.springframework.transaction.support.TransactionSynchronizationManager;
+import org.springframework.transaction.support.TransactionTemplate;
+
+/** What {@code store = "jdbc"} promises, on each database and each manager. */
+abstract class RecordContract extends OnBank {
+    private static final String RECORD = "distlock:idempotent:pay:p";
+    private static final IdempotencyOptions ONCE =
+            IdempotencyOptions.of("pay", "p").fingerprint(1L).store("jdbc");
+
+    RecordContract(RedisProcess redis, SqlServer database, boolean jpa) {
+        super(redis, database, jpa);
+    }
+
+    @Test
+    void paysEachKeyOnceThoughRedisIsFlushedBetweenWavesOfRetries() {
+        Map<Integer, Set<Long>> receipts = new ConcurrentHashMap<>();
+        for (int wave = 0; wave < 3; wave++) {
+            inThreads(2, thread -> {
+                Branch branch = thread == 0 ? one : other;
+                for (int key = 0; key < 50; key++) {
+                    String name = "p" + key;
+                    long receipt = Conditions.insist(
+                            () -> call(() -> branch.teller.payFenced(name, 1, () -> branch.ledger.add(1))));
+                    receipts.computeIfAbsent(key, absent -> ConcurrentHashMap.newKeySet())
+                            .add(receipt);
+                }
+            });
+            forgetEverything();
+        }
+
+        assertThat(balance()).isEqualTo(50);
+        assertThat(receipts.values()).allSatisfy(same -> assertThat(same).hasSize(1));
+    }
+
+    @Test
+    void aRepeatThatRedisAnswersTakesNoConnection() {
+        pay(one);
+        int taken = other.pool.taken.get();
+
+        assertThat(pay(other)).isOne();
+        assertThat(other.pool.taken).hasValue(taken);
+    }
+
+    @Test
+    void aRepeatThatTheTableAnswersGivesRedisTheRecordBackForTheTimeThatIsLeft() throws Exception {
+        pay(one);
+        database.jdbc()
+                .update(
+                        "update distlock_idempotency set expires_at = expires_at - ?",
+                        Duration.ofHours(23).toMillis());
+        forgetEverything();
+
+        assertThatThrownBy(() -> other.teller.pay("p", 2, () -> other.ledger.add(2)))
+                .isInstanceOf(RequestMismatchException.class);
+        assertThat(pay(other)).isOne();
+
+        assertThat((Long) redis.call("TTL", RECORD)).isBetween(3000L, 3600L);
+        assertThat(other.teller.payOnRedis("p", 1, () -> other.ledger.add(1)))
+                .isOne()
+                .isEqualTo(balance());
+    }
+
+    @Test
+    void aMethodCanChangeItsStoreInEitherDirection() throws Exception {
+        one.teller.payOnRedis("old", 1, () -> one.ledger.add(1));
+        other.teller.pay("new", 1, () -> other.ledger.add(1));
+
+        assertThat(other.teller.pay("old", 1, () -> other.ledger.add(1))).isEqualTo(1);
+        assertThat(one.teller.payOnRedis("new", 1, () -> one.ledger.add(1)))
+                .isEqualTo(2)
+                .isEqualTo(balance());
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void aDuplicateThatRedisLetsInWaitsForTheFirstCallsCommit(boolean commits) {
+        Paused<Long> first = pauseInCommit(one, () -> pay(one));
+        Future<Long> second = inThread(() -> other.teller.payApart("p", 1, () -> other.ledger.add(10)));
+        database.awaitWaiting(1);
+        if (commits) {
+            first.commit();
+        } else {
+            first.fail();
+        }
+
+        assertThat(finish(second)).isEqualTo(commits ? 1 : 10).isEqualTo(balance());
+    }
+
+    @Test
+    void aDuplicateOfAFrozenCallIsToldThatItIsStillRunning() {
+        Paused<Long> frozen = pauseInCommit(one, () -> pay(one));
+
+        assertThatThrownBy(() -> outOfPatience(other, () -> pay(other))).isInstanceOf(RequestInProgressException.class);
+
+        frozen.commit();
+        assertThat(pay(other)).isOne().isEqualTo(balance());
+    }
+
+    @Test
+    void aSnapshotThatIsOlderThanTheRecordDoesNotHideIt() {
+        Throwable refusal =
+                catchThrowable(() -> other.inTransaction(TransactionDefinition.ISOLATION_REPEATABLE_READ, status -> {
+                    number(other, "count(*) from distlock_idempotency");
+                    finish(inThread(() -> pay(one)));
+                    forgetEverything();
+                    assertThat(call(() -> other.teller.pay("p", 1, () -> 99L))).isOne();
+                    return 0;
+                }));
+
+        assertThat(refusal)
+                .satisfiesAnyOf(
+                        none -> assertThat(none).isNull(),
+                        busy -> assertThat(busy).isInstanceOf(RequestInProgressException.class));
+        assertThat(pay(other)).isOne();
+    }
+
+    @Test
+    void aCommitWhoseReplyIsLostIsNotRepeated() {
+        one.pool.loseNextCommitsReply();
+
+        assertThatThrownBy(() -> pay(one)).hasRootCauseMessage("The connection was reset");
+
+        assertThat(pay(other)).isOne().isEqualTo(balance());
+    }
+
+    @Test
+    void aCommitThatFailsLeavesNothing() {
+        pauseInCommit(one, () -> pay(one)).fail();
+
+        assertThat(balance()).isZero();
+        assertThat(pay(other)).isOne();
+    }
+
+    @Test
+    void anExceptionOnWhichSpringCommitsLeavesAMarkerInBothStores() {
+        assertThatThrownBy(() -> one.teller.pay("p", 1, () -> throwAfterPaying(new IOException("declined"))))
+                .isInstanceOf(IOException.class);
+
+        assertThatThrownBy(() -> other.teller.payOnRedis("p", 1, () -> other.ledger.add(1)))
+                .hasMessageContainingAll("has completed", "threw");
+        forgetEverything();
+        assertThatThrownBy(() -> pay(other)).hasMessageContainingAll("has completed", "threw");
+        assertThat(balance()).isOne();
+    }
+
+    @Test
+    void aCheckedExceptionAfterTheDatabaseHasRolledBackLeavesNoMarker() {
+        assertThatThrownBy(() -> one.teller.pay("p", 1, () -> {
+                    endBehindSpringsBack();
+                    throw new IOException("declined");
+                }))
+                .isInstanceOf(Exception.class);
+
+        assertThat(pay(other)).isOne();
+    }
+
+    @Test
+    void nothingCommitsWithoutItsRecord() {
+        assertThatThrownBy(() -> one.teller.pay("p", 1, () -> {
+                    endBehindSpringsBack();
+                    return one.ledger.add(1);
+                }))
+                .isInstanceOf(RuntimeException.class);
+
+        assertThat(balance()).isZero();
+        assertThat(pay(other)).isOne();
+    }
+
+    @Test
+    void anExceptionAfterTheCommitKeepsTheResult() {
+        assertThatThrownBy(() -> one.teller.pay("p", 1, () -> {
+                    TransactionSynchronizationManager.registerSynchronization(new TransactionSynchronization() {
+                        @Override
+                        public void afterCommit() {
+                            throw new IllegalStateException("mail is down");
+                        }
+                    });
+                    return one.ledger.add(1);
+                }))
+                .hasMessage("mail is down");
+
+        assertThat(pay(other)).isOne().isEqualTo(balance());
+    }
+
+    @Test
+    void aRollbackFreesTheKeyWhateverElseTheCallCommitted() throws Exception {
+        assertThatThrownBy(() -> one.teller.pay("p", 1, () -> throwAfterPaying(new IllegalStateException())))
+                .isInstanceOf(IllegalStateException.class);
+        long returned = one.teller.pay("p", 1, () -> {
+            one.inNewTransaction(() -> one.ledger.add(10));
+            TransactionAspectSupport.currentTransactionStatus().setRollbackOnly();
+            return 7L;
+        });
+
+        assertThat(returned).isEqualTo(7);
+        assertThat(pay(other)).isEqualTo(11);
+    }
+
+    @Test
+    void unlessCommitsTheWorkAndFreesTheKey() throws Exception {
+        one.teller.pay("p", 1, () -> one.ledger.add(-5));
+
+        assertThat(number("count(*) from distlock_idempotency")).isZero();
+        assertThat(other.teller.pay("p", 1, () -> other.ledger.add(6))).isOne();
+    }
+
+    @Test
+    void aMethodWithNoTransactionIsGivenOneThatAnyExceptionRollsBack() throws Exception {
+        assertThatThrownBy(() -> one.teller.payWithNoTransaction("p", 1, () -> throwAfterPaying(new IOException())))
+                .isInstanceOf(IOException.class);
+        assertThat(balance()).isZero();
+
+        one.teller.payWithNoTransaction("p", 1, () -> one.ledger.add(1));
+        forgetEverything();
+
+        assertThat(other.teller.payWithNoTransaction("p", 1, () -> other.ledger.add(1)))
+                .isOne()
+                .isEqualTo(balance());
+    }
+
+    @ParameterizedTest
+    @CsvSource({"true, true", "true, false", "false, true", "false, false"})
+    void theRecordGoesWithTheCallersTransaction(boolean declared, boolean commits) {
+        one.inTransaction(status -> {
+            for (String key : List.of("p", "q", "p")) {
+                Callable<Long> work = () -> one.ledger.add(1);
+                call(() -> declared ? one.teller.pay(key, 1, work) : one.teller.payWithNoTransaction(key, 1, work));
+            }
+            assertThat(number("count(*) from distlock_idempotency")).isZero();
+            if (!commits) {
+                status.setRollbackOnly();
+            }
+            return 0;
+        });
+
+        assertThat(balance()).isEqualTo(commits ? 2 : 0).isEqualTo(number("count(*) from distlock_idempotency"));
+        assertThat(other.idempotency().execute(ONCE, Long.class, () -> 99L)).isEqualTo(commits ? 1 : 99);
+    }
+
+    @Test
+    void aDuplicateInTheTransactionOfACallThatThrewDoesNotRun() {
+        one.inTransaction(status -> {
+            assertThatThrownBy(() -> one.teller.pay("p", 1, () -> throwAfterPaying(new IOException())))
+                    .isInstanceOf(IOException.class);
+            assertThatThrownBy(() -> pay(one)).hasMessageContaining("has completed");
+            return 0;
+        });
+
+        assertThat(balance()).isOne();
+    }
+
+    @Test
+    void requiresNewKeepsItsRecordWhenTheCallerRollsBack() {
+        one.inTransaction(status -> {
+            status.setRollbackOnly();
+            return call(() -> one.teller.payApart("p", 1, () -> one.ledger.add(1)));
+        });
+        forgetEverything();
+
+        assertThat(pay(other)).isOne().isEqualTo(balance());
+    }
+
+    @Test
+    void aCallFromAnAfterCommitCallbackGetsATransactionOfItsOwn() {
+        one.inTransaction(status -> {
+            TransactionSynchronizationManager.registerSynchronization(new TransactionSynchronization() {
+                @Override
+                public void afterCommit() {
+                    pay(one);
+                }
+            });
+            return 0;
+        });
+        forgetEverything();
+
+        assertThat(other.idempotency().execute(ONCE, Long.class, () -> 99L))
+                .isOne()
+                .isEqualTo(balance());
+    }
+
+    @Test
+    void aReadOnlyCallerIsRefusedBeforeTheBodyRuns() {
+        TransactionTemplate readOnly = one.transaction();
+        readOnly.setReadOnly(true);
+
+        assertThatThrownBy(() -> readOnly.execute(status -> pay(one)))
+                .isInstanceOf(DistlockException.class)
+                .hasMessageContaining("read-only");
+
+        assertThat(pay(other)).isOne();
+    }
+
+    @Test
+    void withBothAttributesNoConnectionIsTakenBeforeTheLockAndOneIsEnough() {
+        try (Branch narrow = branch("bank.connections=1")) {
+            int taken = narrow.pool.taken.get();
+            AtomicReference<Future<Long>> waiting = new AtomicReference<>();
+            one.teller.fenced("k", () -> {
+                waiting.set(inThread(() -> narrow.teller.payFenced("p", 1, () -> narrow.ledger.add(1))));
+                eventually(() -> assertThat(redis.call("HGET", RECORD, "state")).isEqualTo("running"));
+                narrow.app.awaitWaiters(1);
+                assertThat(narrow.pool.taken).hasValue(taken);
+                return one.ledger.add(10);
+            });
+
+            assertThat(finish(waiting.get())).isEqualTo(11);
+        }
+    }
+
+    @Test
+    void aCallThatIsSkippedForItsRowKeepsNothing() throws Exception {
+        Paused<Long> frozen = pauseInCommit(one, () -> one.teller.fenced("k", () -> one.ledger.add(10)));
+        assertThat(outOfPatience(other, () -> other.teller.payOrSkip("p", 1, () -> other.ledger.add(1))))
+                .isNull();
+        frozen.commit();
+
+        assertThat(other.teller.payOrSkip("p", 1, () -> other.ledger.add(1))).isEqualTo(11);
+    }
+
+    @Test
+    void keysThatADatabaseCouldConfuseHaveRecordsOfTheirOwn() {
+        List<String> keys = List.of(
+                "p",
+                "P",
+                "p ",
+                "p'; drop table account; --",
+                "p\"",
+                "p\\",
+                "ṕ",
+                "p\0",
+                "😀",
+                "😁",
+                "x".repeat(1023) + "a",
+                "x".repeat(1023) + "b");
+        Supplier<List<Long>> payAll = () -> keys.stream()
+                .map(key -> call(() -> one.teller.pay(key, 1, () -> one.ledger.add(1))))
+                .toList();
+
+        List<Long> first = payAll.get();
+        forgetEverything();
+
+        assertThat(payAll.get()).isEqualTo(first).doesNotHaveDuplicates();
+    }
+
+    @Test
+    void theTableKeepsEachFormOfAResult() {
+        String text = "é😀\0'".repeat(50_000);
+        List<Object> results =
+                Arrays.asList(null, text, OffsetDateTime.parse("2026-01-01T10:00+05:30"), new BigDecimal("1.10"));
+        for (Object result : results) {
+            IdempotencyOptions options =
+                    IdempotencyOptions.of("any", "k" + results.indexOf(result)).store("jdbc");
+            one.idempotency().execute(options, Object.class, () -> result);
+            forgetEverything();
+
+            assertThat(other.idempotency().execute(options, Object.class, () -> "ran again"))
+                    .isEqualTo(result);
+        }
+    }
+
+    @Test
+    void anExpiredRecordIsTakenOver() throws Exception {
+        pay(one);
+        database.jdbc()
+                .update(
+                        "update distlock_idempotency set expires_at = expires_at - ?",
+                        Duration.ofHours(24).toMillis() + 1);
+        forgetEverything();
+
+        assertThat(other.teller.pay("p", 2, () -> other.ledger.add(2))).isEqualTo(3);
+        forgetEverything();
+        assertThat(one.teller.pay("p", 2, () -> one.ledger.add(2))).isEqualTo(3);
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void forgetDeletesTheRecordInBothStores(boolean flushed) {
+        one.idempotency().execute(ONCE, Long.class, () -> one.ledger.add(1));
+        if (flushed) {
+            forgetEverything();
+        }
+
+        assertThat(other.idempotency().forget(ONCE)).isTrue();
+        assertThat(other.idempotency().forget(ONCE)).isFalse();
+        assertThat(pay(one)).isEqualTo(2);
+    }
+
+    long pay(Branch branch) {
+        return call(() -> branch.teller.pay("p", 1, () -> branch.ledger.add(1)));
+    }
+
+    long throwAfterPaying(Exception failure) throws Exception {
+        one.ledger.add(1);
+        throw failure;
+    }
+
+    static <T> T call(Callable<T> call) {
+        try {
+            return call.call();
+        } catch (Exception e) {
+            throw Futures.rethrow(e);
+        }
+    }
+
+    /** PostgreSQL aborts a transaction at any error. The others roll it back at a deadlock. */
+    private void endBehindSpringsBack() {
+        catchThrowable(() ->
+                new JdbcTemplate(one.pool).execute(database.url().contains("postgres") ? "select 1 / 0" : "rollback"));
+    }
+
+    private static long number(Branch branch, String query) {
+        return new JdbcTemplate(branch.pool).queryForObject("select " + query, Long.class);
+    }
+}
