@@ -9,7 +9,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.github.distlock.testing.Deployment;
 import io.github.distlock.testing.Processes;
 import io.github.distlock.testing.Relay;
-import io.github.distlock.testing.Replicated;
 import java.io.PrintStream;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -25,15 +24,16 @@ final class Client implements AutoCloseable {
     private final List<String> args = new ArrayList<>();
     private final List<Workload> workloads;
     private volatile CompletableFuture<Runnable> nextHold = completedFuture(null);
+    private volatile List<String> awaited = List.of();
     private Process process;
     private CompletableFuture<String> ending;
     private CompletableFuture<Boolean> served;
 
-    Client(Deployment deployment, List<String> settings, List<Workload> workloads, long seed) {
+    Client(Deployment deployment, List<String> settings, Workload.Mix mix, List<Workload> workloads, long seed) {
         this.workloads = workloads;
         deployment.servers().forEach(server -> relays.put(server.port(), new Relay(server.port())));
         args.add(String.valueOf(seed));
-        args.add(String.valueOf(deployment instanceof Replicated));
+        args.add(mix.name());
         args.add(relays.entrySet().stream()
                 .map(relay -> relay.getKey() + ":" + relay.getValue().port())
                 .collect(Collectors.joining(",")));
@@ -58,14 +58,14 @@ final class Client implements AutoCloseable {
                     end.complete(line);
                 } else {
                     int workload = Worker.workloadOf(Integer.parseInt(words[1]));
-                    String reply = workloads
-                            .get(workload)
-                            .handle(
-                                    started.pid() + "/" + words[1],
-                                    List.of(words).subList(2, words.length));
+                    List<String> message = List.of(words).subList(2, words.length);
+                    String reply = workloads.get(workload).handle(started.pid() + "/" + words[1], message);
                     Runnable answer = () -> tell(started, words[1] + " " + reply);
                     first.complete(true);
-                    if (workload != 0 || !words[2].equals("enter") || !nextHold.complete(answer)) {
+                    if (workload != 0
+                            || !words[2].equals("enter")
+                            || !message.containsAll(awaited)
+                            || !nextHold.complete(answer)) {
                         answer.run();
                     }
                 }
@@ -75,8 +75,9 @@ final class Client implements AutoCloseable {
         finish(first);
     }
 
-    /** Waits until this client is inside the lock of the fenced sales, and keeps it there until the result is run. */
-    Runnable catchHolding() {
+    /** Waits until this client has entered a call of the first workload, and keeps it there until the result is run. */
+    Runnable catchHolding(String... step) {
+        awaited = List.of(step);
         nextHold = new CompletableFuture<>();
         return finish(nextHold);
     }

@@ -38,9 +38,10 @@ class FaultRunIT {
         List<String> settings = topology.endsWith("+1") ? List.of("distlock.lock.min-replicas=1") : List.of();
         List<Client> clients = new ArrayList<>();
         try (Deployment deployment = Deployment.of(topology.replace("+1", ""))) {
-            List<Workload> workloads = Workload.all(deployment instanceof Replicated);
+            Workload.Mix mix = deployment instanceof Replicated ? Workload.Mix.REPLICATED : Workload.Mix.SALES;
+            List<Workload> workloads = mix.create();
             IntStream.range(0, 3)
-                    .forEach(i -> clients.add(new Client(deployment, settings, workloads, seed + 100L * i)));
+                    .forEach(i -> clients.add(new Client(deployment, settings, mix, workloads, seed + 100L * i)));
             Run run = new Run(deployment, clients, workloads, new Random(seed));
             run.freezeAHolderPastItsLease();
 

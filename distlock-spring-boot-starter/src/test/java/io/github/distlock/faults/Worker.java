@@ -34,18 +34,22 @@ final class Worker implements Workload.Line {
         return thread / THREADS;
     }
 
-    /** Takes a seed, whether there are replicas, pairs of a server's port and the port to reach it at, and properties. */
+    /** Takes a seed, the mix of workloads, pairs of a server's port and the port to reach it at, and properties. */
     public static void main(String[] args) throws IOException {
-        boolean replicated = Boolean.parseBoolean(args[1]);
+        Workload.Mix mix = Workload.Mix.valueOf(args[1]);
         Map<Integer, Integer> ports = Stream.of(args[2].split(","))
                 .map(pair -> pair.split(":"))
                 .collect(Collectors.toMap(pair -> Integer.valueOf(pair[0]), pair -> Integer.valueOf(pair[1])));
         List<Object> setup =
                 List.of(App.through(ports), "redis.lazy=true", List.of(args).subList(3, args.length));
-        App hasty = new App(setup, "distlock.lock.watchdog-timeout=1500ms", "distlock.zookeeper.session-timeout=2s");
-        App app = replicated ? new App(setup, Payments.Service.class) : hasty;
+        App hasty = new App(
+                setup,
+                mix == Workload.Mix.TRANSFERS ? TransferService.Setup.class : List.of(),
+                "distlock.lock.watchdog-timeout=1500ms",
+                "distlock.zookeeper.session-timeout=2s");
+        App app = mix == Workload.Mix.REPLICATED ? new App(setup, Payments.Service.class) : hasty;
         int pause = app.context().getEnvironment().getRequiredProperty("faults.pause", Integer.class);
-        List<Workload> workloads = Workload.all(replicated);
+        List<Workload> workloads = mix.create();
         List<Worker> workers = IntStream.range(0, THREADS * workloads.size())
                 .mapToObj(Worker::new)
                 .toList();

@@ -37,11 +37,21 @@ interface Workload {
     /** Checks the history after the clients have stopped, and describes it. */
     String check(App app);
 
-    /** The workloads, with fenced sales first. The rest promise something only where the data outlives a server. */
-    static List<Workload> all(boolean replicated) {
-        return replicated
-                ? List.of(new FencedSales(), new Rooms(), new Counts(), new Orders(), new Payments())
-                : List.of(new FencedSales());
+    /** The workloads of one run. A fault begins while a client waits for the answer to the first one's "enter". */
+    enum Mix {
+        SALES,
+        /** These promise something only where the data outlives a server. */
+        REPLICATED,
+        /** No other workload bears a flush of Redis. */
+        TRANSFERS;
+
+        List<Workload> create() {
+            return switch (this) {
+                case SALES -> List.of(new FencedSales());
+                case REPLICATED -> List.of(new FencedSales(), new Rooms(), new Counts(), new Orders(), new Payments());
+                case TRANSFERS -> List.of(new Transfers());
+            };
+        }
     }
 
     static void pause(long millis) {

@@ -130,7 +130,10 @@ class IdempotencyTemplateIT extends OnPayments {
         assertThat(odd)
                 .isEqualTo(odd.fingerprint(new byte[1]))
                 .hasSameHashCodeAs(odd.fingerprint(new byte[1]))
-                .isNotEqualTo(odd.ttl(ofSeconds(1)));
+                .isNotEqualTo(odd.ttl(ofSeconds(1)))
+                .isNotEqualTo(odd.store("jdbc"));
+        assertThat(odd.store(" JDBC")).isEqualTo(odd.store("jdbc"));
+        assertThatThrownBy(() -> odd.store("sql")).hasMessage("store must be redis or jdbc, not 'sql'");
         execute(odd);
         assertThat(redis.keys("distlock:idempotent:*")).containsExactly("distlock:idempotent:a%3Ab:#{1} {x}\n");
         assertThat(template.forget(odd)).isTrue();

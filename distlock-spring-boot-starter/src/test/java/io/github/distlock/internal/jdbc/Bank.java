@@ -1,5 +1,6 @@
 package io.github.distlock.internal.jdbc;
 
+import io.github.distlock.testing.Pool;
 import jakarta.persistence.EntityManager;
 import jakarta.persistence.EntityManagerFactory;
 import javax.sql.DataSource;

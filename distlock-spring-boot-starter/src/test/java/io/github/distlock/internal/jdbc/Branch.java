@@ -3,6 +3,7 @@ package io.github.distlock.internal.jdbc;
 import io.github.distlock.idempotency.IdempotencyTemplate;
 import io.github.distlock.internal.Timer;
 import io.github.distlock.testing.App;
+import io.github.distlock.testing.Pool;
 import io.github.distlock.testing.RedisProcess;
 import io.github.distlock.testing.SqlServer;
 import io.github.distlock.testing.Timers;

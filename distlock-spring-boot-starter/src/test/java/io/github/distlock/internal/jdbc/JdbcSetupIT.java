@@ -16,6 +16,7 @@ import io.github.distlock.lua.AtomicLua;
 import io.github.distlock.testing.App;
 import io.github.distlock.testing.Locked;
 import io.github.distlock.testing.OnRedis;
+import io.github.distlock.testing.Pool;
 import io.github.distlock.testing.SqlServer;
 import io.github.distlock.testing.Timers;
 import jakarta.transaction.UserTransaction;

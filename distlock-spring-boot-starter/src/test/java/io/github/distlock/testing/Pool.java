@@ -1,4 +1,4 @@
-package io.github.distlock.internal.jdbc;
+package io.github.distlock.testing;
 
 import static java.util.Objects.requireNonNullElse;
 
@@ -14,14 +14,14 @@ import java.util.concurrent.atomic.AtomicReference;
 import org.springframework.jdbc.datasource.DelegatingDataSource;
 
 /** A real pool, whose commits a test can hold up or cut short. */
-final class Pool extends DelegatingDataSource implements AutoCloseable {
-    final AtomicInteger taken = new AtomicInteger();
+public final class Pool extends DelegatingDataSource implements AutoCloseable {
+    public final AtomicInteger taken = new AtomicInteger();
     private final HikariDataSource pool = new HikariDataSource();
     private final AtomicReference<Runnable> beforeCommit = new AtomicReference<>();
     private final AtomicBoolean losesReply = new AtomicBoolean();
     private volatile Runnable beforeEachCommit = () -> {};
 
-    Pool(String url, int size, boolean autoCommit) {
+    public Pool(String url, int size, boolean autoCommit) {
         pool.setJdbcUrl(url);
         pool.setMaximumPoolSize(size);
         pool.setMinimumIdle(0);
@@ -30,19 +30,19 @@ final class Pool extends DelegatingDataSource implements AutoCloseable {
     }
 
     /** The step runs after the commit check, where a holder's pause does harm. */
-    void beforeNextCommit(Runnable step) {
+    public void beforeNextCommit(Runnable step) {
         beforeCommit.set(step);
     }
 
-    void beforeEachCommit(Runnable step) {
+    public void beforeEachCommit(Runnable step) {
         beforeEachCommit = step;
     }
 
-    void loseNextCommitsReply() {
+    public void loseNextCommitsReply() {
         losesReply.set(true);
     }
 
-    int active() {
+    public int active() {
         return pool.isRunning() ? pool.getHikariPoolMXBean().getActiveConnections() : 0;
     }
 

@@ -1,0 +1,151 @@
+package io.github.distlock.faults;
+
+import static io.github.distlock.testing.Conditions.eventually;
+import static io.github.distlock.testing.Conditions.finish;
+import static io.github.distlock.testing.Conditions.holdsFor;
+import static io.github.distlock.testing.Conditions.inThread;
+import static java.time.Duration.ofMillis;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.github.distlock.testing.App;
+import io.github.distlock.testing.Deployment;
+import io.github.distlock.testing.RedisProcess;
+import io.github.distlock.testing.SqlServer;
+import java.time.LocalTime;
+import java.time.ZoneOffset;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.TreeMap;
+import java.util.concurrent.Future;
+import java.util.concurrent.atomic.AtomicBoolean;
+
+/** Three JVMs run the {@link Transfers} on PostgreSQL through one fault after another, each while a client is at a given step. */
+final class TransferRun implements AutoCloseable {
+    private final SqlServer database = SqlServer.postgres("fsync=off");
+    private final Deployment deployment;
+    private final List<String> settings;
+    private final Transfers transfers = new Transfers();
+    private final List<Client> clients = new ArrayList<>();
+    private final Map<String, Integer> suffered = new TreeMap<>();
+    private final Random random;
+    private final Faults faults;
+
+    /** @param without the attributes to remove, of "fenced" and "store" */
+    TransferRun(String topology, long seed, String without) {
+        this.deployment = Deployment.of(topology);
+        this.random = new Random(seed);
+        this.faults = new Faults(deployment, clients, () -> "lock:" + random.nextInt(TransferService.ACCOUNTS), random);
+        this.settings = List.of(
+                "transfers.url=" + database.url(),
+                "transfers.fenced=" + !without.contains("fenced"),
+                "transfers.store=" + (without.contains("store") ? "redis" : "jdbc"),
+                "distlock.jdbc.initialize-schema=always");
+        TransferService.createTables(database.jdbc());
+        for (int i = 0; i < 3; i++) {
+            clients.add(new Client(deployment, settings, Workload.Mix.TRANSFERS, List.of(transfers), seed + 100L * i));
+        }
+    }
+
+    Faults.Fault flush() {
+        return new Faults.Fault("flushed Redis", 1000, holder -> {
+            flushOnce();
+            return () -> {};
+        });
+    }
+
+    /** Each kind once. */
+    List<Faults.Fault> faults() {
+        List<Faults.Fault> all = new ArrayList<>(List.of(
+                flush(),
+                new Faults.Fault("Redis flushed every 40ms", 1000, holder -> flushAgainAndAgain()),
+                new Faults.Fault("frozen client and flushed Redis", 3500, holder -> {
+                    holder.freeze();
+                    flushOnce();
+                    return holder::thaw;
+                }),
+                new Faults.Fault("killed client and flushed Redis", 0, holder -> {
+                    holder.kill();
+                    flushOnce();
+                    return holder::start;
+                }),
+                new Faults.Fault("dropped database connections", 0, holder -> {
+                    database.jdbc()
+                            .execute("select pg_terminate_backend(pid) from pg_stat_activity"
+                                    + " where backend_type = 'client backend' and pid <> pg_backend_pid()");
+                    return () -> {};
+                })));
+        faults.all().stream()
+                .filter(fault -> fault.name()
+                        .matches("planned failover|killed server|(killed|frozen|cut-off) client|dropped connections"))
+                .forEach(all::add);
+        return all;
+    }
+
+    /** Inflicts the fault, repairs it, and waits for the payments to go on. */
+    void suffer(Faults.Fault fault, TransferService.Step step) throws Exception {
+        System.out.println(LocalTime.now(ZoneOffset.UTC) + " " + fault.name() + " at " + step);
+        Client holder = faults.pick(clients);
+        Runnable goOn = holder.catchHolding(step.name());
+        Runnable repair = fault.begin().apply(holder);
+        boolean waitsThroughout = random.nextBoolean() && !fault.name().startsWith("killed client");
+        if (!waitsThroughout) {
+            goOn.run();
+        }
+        holdsFor(
+                ofMillis(fault.millis() == 0 ? 0 : 100 + random.nextInt(fault.millis() - 100)),
+                () -> clients.forEach(Client::assertWorking));
+        repair.run();
+        if (waitsThroughout) {
+            goOn.run();
+        }
+        deployment.awaitSettled();
+        long before = transfers.progress();
+        eventually(() -> assertThat(transfers.progress())
+                .as("payments go on after: %s", fault.name())
+                .isGreaterThan(before + 5));
+        suffered.merge(fault.name(), 1, Integer::sum);
+    }
+
+    List<String> violations() {
+        return Transfers.violations(database.jdbc());
+    }
+
+    /** Stops the clients, finishes and checks every payment, and describes the run. */
+    String check() {
+        clients.forEach(Client::stop);
+        try (App app = new App(deployment, settings, TransferService.Setup.class)) {
+            return transfers.check(app) + ", faults " + suffered;
+        }
+    }
+
+    @Override
+    public void close() {
+        clients.forEach(Client::close);
+        deployment.close();
+        database.close();
+    }
+
+    private Runnable flushAgainAndAgain() {
+        AtomicBoolean flushing = new AtomicBoolean(true);
+        Future<Boolean> flusher = inThread(() -> {
+            do {
+                flushOnce();
+                Workload.pause(40);
+            } while (flushing.get());
+            return true;
+        });
+        return () -> {
+            flushing.set(false);
+            finish(flusher);
+        };
+    }
+
+    private void flushOnce() {
+        deployment.servers().stream()
+                .map(RedisProcess.class::cast)
+                .filter(RedisProcess::isMaster)
+                .forEach(master -> master.call("FLUSHALL"));
+    }
+}
