@@ -12,7 +12,7 @@
 
   <properties>
     <maven.install.skip>true</maven.install.skip>
-    <benchmarks.suites>growth network cpu locks scripts stock stores replicas scale</benchmarks.suites>
+    <benchmarks.suites>growth network cpu locks scripts stock stores replicas scale database</benchmarks.suites>
   </properties>
 
   <dependencies>
@@ -44,6 +44,18 @@
     <dependency>
       <groupId>org.springframework</groupId>
       <artifactId>spring-jdbc</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>com.zaxxer</groupId>
+      <artifactId>HikariCP</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>org.postgresql</groupId>
+      <artifactId>postgresql</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>org.mariadb.jdbc</groupId>
+      <artifactId>mariadb-java-client</artifactId>
     </dependency>
     <dependency>
       <groupId>com.h2database</groupId>

@@ -81,6 +81,7 @@
           <testIncludes>
             <include>**/testing/*.java</include>
             <include>**/jpa/Jpa*IT.java</include>
+            <include>**/jdbc/H2IT.java</include>
             <include>**/CommitCheckIT.java</include>
             <include>**/lock/Reactive*IT.java</include>
             <include>**/idempotency/OutcomeIT.java</include>

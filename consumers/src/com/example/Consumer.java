@@ -1,6 +1,9 @@
 package com.example;
 
+import io.github.distlock.DistlockException;
 import io.github.distlock.autoconfigure.DistlockAutoConfiguration;
+import io.github.distlock.idempotency.IdempotencyOptions;
+import io.github.distlock.idempotency.IdempotencyTemplate;
 import io.github.distlock.lock.LockHandle;
 import io.github.distlock.lock.LockOptions;
 import io.github.distlock.lock.LockTemplate;
@@ -105,6 +108,10 @@ public class Consumer {
                                     "io.micrometer.core.instrument.Meter")
                             .noneMatch(type -> ClassUtils.isPresent(type, null)),
                     "An optional dependency has leaked");
+            assertNeedsJdbc(() ->
+                    app.getBean(LockTemplate.class).run(LockOptions.key("a").fenced(true), lock -> {}));
+            assertNeedsJdbc(() -> app.getBean(IdempotencyTemplate.class)
+                    .forget(IdempotencyOptions.of("a", "a").store("jdbc")));
         }
         if (Boolean.getBoolean("spring.aot.enabled")) {
             String hints = Files.readString(
@@ -113,6 +120,16 @@ public class Consumer {
                     hints.contains("Shop$Scripts") && hints.contains("lua") && hints.contains("distlock"),
                     "Hints are missing");
         }
+    }
+
+    private static void assertNeedsJdbc(Runnable call) {
+        try {
+            call.run();
+        } catch (DistlockException e) {
+            Assert.state(e.getMessage().contains("needs spring-jdbc"), e.getMessage());
+            return;
+        }
+        throw new IllegalStateException("It ran without spring-jdbc");
     }
 
     private static ConfigurableApplicationContext startRedis(int port) {

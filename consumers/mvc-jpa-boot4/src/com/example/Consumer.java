@@ -41,7 +41,7 @@ public final class Consumer {
             List<String> shops = List.of(
                     start(h2, "--redis.mode=embedded", "--redis.embedded.port=" + redis),
                     start(h2, "--redis.mode=single", "--redis.address=127.0.0.1:" + redis));
-            for (String route : List.of("/found-again/1", "/passed-in/1")) {
+            for (String route : List.of("/found-again/1", "/passed-in/1", "/once/1")) {
                 database.update("merge into product values (1, 200)");
                 int sold = 0;
                 for (Future<String> answer : buyers.invokeAll(IntStream.range(0, 300)
@@ -52,6 +52,9 @@ public final class Consumer {
                 int left = database.queryForObject("select stock from product", Integer.class);
                 Assert.state(sold == 200 && left == 0, route + " sold " + sold + " of 200 and left " + left);
             }
+            int records = database.queryForObject("select count(*) from distlock_idempotency", Integer.class);
+            int fences = database.queryForObject("select count(*) from distlock_fence", Integer.class);
+            Assert.state(records == 300 && fences == 1, records + " records and " + fences + " fences");
         } finally {
             buyers.shutdownNow();
             SHOPS.forEach(Process::destroy);
@@ -74,6 +77,7 @@ public final class Consumer {
                         "--spring.datasource.url=jdbc:h2:tcp://127.0.0.1:" + h2.getPort() + "/mem:shop",
                         "--spring.datasource.username=sa",
                         "--spring.jpa.hibernate.ddl-auto=none",
+                        "--distlock.jdbc.initialize-schema=always",
                         "--redis.password=pw",
                         mode,
                         redis)

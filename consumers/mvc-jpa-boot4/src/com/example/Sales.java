@@ -1,5 +1,6 @@
 package com.example;
 
+import io.github.distlock.idempotency.Idempotent;
 import io.github.distlock.lock.DistributedLock;
 import org.springframework.stereotype.Service;
 import org.springframework.transaction.annotation.Transactional;
@@ -22,6 +23,13 @@ public class Sales {
     @DistributedLock(key = "'product:' + #id", waitTime = "60s")
     @Transactional
     public boolean sell(long id, Product product) {
+        return product.takeOne();
+    }
+
+    @Idempotent(name = "sell", key = "#order", fingerprint = "#id", store = "jdbc")
+    @DistributedLock(key = "'product:' + #id", waitTime = "60s", fenced = true)
+    @Transactional
+    public boolean sellOnce(String order, long id, Product product) {
         return product.takeOne();
     }
 }

@@ -1,5 +1,6 @@
 package com.example;
 
+import java.util.UUID;
 import org.springframework.boot.SpringApplication;
 import org.springframework.boot.SpringBootVersion;
 import org.springframework.boot.autoconfigure.SpringBootApplication;
@@ -31,6 +32,12 @@ public class Shop {
     @PostMapping("/passed-in/{id}")
     boolean sellPassedIn(@PathVariable long id) {
         return sales.sell(id, products.findById(id).orElseThrow());
+    }
+
+    @PostMapping("/once/{id}")
+    boolean sellOnce(@PathVariable long id) {
+        return sales.sellOnce(
+                UUID.randomUUID().toString(), id, products.findById(id).orElseThrow());
     }
 
     @PostMapping("/versions")

@@ -20,6 +20,7 @@ public final class Benchmarks {
                     case "stores" -> new LockSuite(bench).compareStores();
                     case "replicas" -> new ReplicaSuite(bench).run();
                     case "growth" -> new GrowthSuite(bench).run();
+                    case "database" -> new DatabaseSuite(bench).run();
                     default -> throw new IllegalArgumentException("No suite " + suite);
                 }
             }

@@ -122,7 +122,8 @@ public final class LockOptions {
 
     /**
      * Makes the database refuse the transactions of a holder that has been overtaken. A handle from {@link
-     * LockTemplate#acquire} fences those that begin inside {@link LockContext#callWith}.
+     * LockTemplate#acquire} fences those that are open at that moment, and those that begin inside {@link
+     * LockContext#callWith}.
      */
     public LockOptions fenced(boolean fenced) {
         return new LockOptions(keys, waitTime, leaseTime, minHoldTime, type, permits, store, fenced);

@@ -38,7 +38,7 @@ final class Transfers implements Workload {
     @Override
     public void call(App app, App hasty, Line history, Random random) {
         Transfer transfer = Transfer.of(Integer.parseInt(history.ask("begin", random.nextInt(3), random.nextInt(30))));
-        Step chosen = Step.values()[random.nextInt(Step.values().length)];
+        Step chosen = List.of(Step.values()).get(random.nextInt(Step.values().length));
         Consumer<Step> reached = step -> {
             if (step == chosen) {
                 history.ask("enter", step);

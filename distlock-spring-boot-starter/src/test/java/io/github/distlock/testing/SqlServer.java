@@ -47,7 +47,7 @@ public final class SqlServer implements AutoCloseable {
                 () -> jdbc(url).execute("shutdown"));
     }
 
-    /** @param settings as name=value */
+    /** Takes settings as name=value. */
     public static SqlServer postgres(String... settings) {
         File[] versions = requireNonNullElse(new File("/usr/lib/postgresql").listFiles(), new File[0]);
         Path server = find("PostgreSQL", "postgres", Stream.of(versions).map(version -> version + "/bin"));

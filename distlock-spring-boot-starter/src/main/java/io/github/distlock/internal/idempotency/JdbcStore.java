@@ -2,7 +2,6 @@ package io.github.distlock.internal.idempotency;
 
 import io.github.distlock.idempotency.IdempotencyOptions;
 import io.github.distlock.internal.jdbc.RecordTable;
-import io.github.distlock.internal.jdbc.RowInUseException;
 import io.github.distlock.internal.lock.transaction.DeclaredTransaction;
 import io.github.distlock.internal.lock.transaction.JdbcManagers;
 import io.github.distlock.internal.method.AnnotatedMethod;
@@ -42,13 +41,9 @@ final class JdbcStore implements RecordStore {
 
     @Override
     public boolean forget(IdempotencyOptions options) {
-        return transactions.inOwn(options.getTtl(), own -> {
-            try {
-                return table.delete(JdbcManagers.connectionOf(own), Records.keyOf(options));
-            } catch (RuntimeException e) {
-                own.doom();
-                throw e instanceof RowInUseException ? Request.inProgress(options) : e;
-            }
-        });
+        return transactions.inOwn(
+                options.getTtl(),
+                own -> transactions.orDoom(
+                        own, options, () -> table.delete(JdbcManagers.connectionOf(own), Records.keyOf(options))));
     }
 }

@@ -6,7 +6,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * What a run leaves for its repeats.
  *
- * @param returned false if it threw, and may commit all the same
+ * @param returned whether the result is the run's own. One that threw has none, and may commit all the same
  */
 record Outcome(Request request, boolean returned, @Nullable Object result, StoredResult stored) {
     /** It encodes the result at once, before the caller can change it. */

@@ -1,8 +1,11 @@
 package io.github.distlock.internal.idempotency;
 
 import io.github.distlock.DistlockException;
+import io.github.distlock.idempotency.IdempotencyOptions;
 import io.github.distlock.internal.SetupException;
+import io.github.distlock.internal.Warnings;
 import io.github.distlock.internal.jdbc.RecordTable;
+import io.github.distlock.internal.jdbc.RowInUseException;
 import io.github.distlock.internal.jdbc.Tables;
 import io.github.distlock.internal.lock.transaction.DeclaredTransaction;
 import io.github.distlock.internal.lock.transaction.JdbcManagers;
@@ -10,12 +13,14 @@ import io.github.distlock.internal.lock.transaction.ManagedTransaction;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
 import org.springframework.transaction.PlatformTransactionManager;
 import org.springframework.transaction.TransactionDefinition;
 import org.springframework.transaction.TransactionStatus;
 import org.springframework.transaction.interceptor.TransactionAttribute;
+import org.springframework.transaction.support.AbstractTransactionStatus;
 import org.springframework.transaction.support.DefaultTransactionDefinition;
 
 /** Finds the transaction that one method's records go into, and gives the method one if it has none. */
@@ -24,6 +29,7 @@ final class RecordTransactions {
 
     private final DeclaredTransaction declared;
     private final RecordTable table;
+    private final Warnings warnings = new Warnings(RecordTransactions.class);
 
     RecordTransactions(DeclaredTransaction declared, RecordTable table) {
         this.declared = declared;
@@ -33,9 +39,7 @@ final class RecordTransactions {
     /** Throws {@link SetupException} if the method could never have a transaction that writes. */
     void prepare(Duration ttl) {
         TransactionAttribute attribute = declared.attribute();
-        if ((attribute != null && attribute.isReadOnly())
-                || declared.propagates(TransactionDefinition.PROPAGATION_NOT_SUPPORTED)
-                || declared.propagates(TransactionDefinition.PROPAGATION_NEVER)) {
+        if ((attribute != null && attribute.isReadOnly()) || declared.refusesTransactions()) {
             throw new SetupException(
                     FEATURE + " writes in the method's transaction, but that is read-only, NOT_SUPPORTED or NEVER",
                     "Change its @Transactional, or use store = \"redis\"");
@@ -62,7 +66,7 @@ final class RecordTransactions {
         // Not REQUIRED, which in an after-commit callback would join the transaction that has ended.
         DefaultTransactionDefinition definition =
                 new DefaultTransactionDefinition(TransactionDefinition.PROPAGATION_REQUIRES_NEW);
-        definition.setName(declared.name());
+        definition.setName(declared.givenName());
         TransactionStatus given = manager.getTransaction(definition);
         T result;
         try {
@@ -78,20 +82,57 @@ final class RecordTransactions {
             }
             throw failure;
         }
+        if (isAskedToRollBack()) {
+            given.setRollbackOnly();
+        }
         manager.commit(given);
         return result;
     }
 
+    /** Runs statements on the table. After one has failed, the database may have rolled back more than Spring knows of. */
+    <T extends @Nullable Object> T orDoom(ManagedTransaction own, IdempotencyOptions options, Supplier<T> statements) {
+        try {
+            return statements.get();
+        } catch (RuntimeException e) {
+            own.doom();
+            throw e instanceof RowInUseException ? Request.inProgress(options) : e;
+        }
+    }
+
     /** Whether the method, or anything that it called, has asked for a rollback. */
     boolean isRollingBack(ManagedTransaction own) {
-        return own.status().isRollbackOnly()
-                || declared.status().filter(TransactionStatus::isRollbackOnly).isPresent();
+        return own.status().isRollbackOnly() || isAskedToRollBack();
+    }
+
+    void warn(String problem) {
+        warnings.warn(declared.name(), problem);
+    }
+
+    /** Only the method's own flag counts, since the transaction that it has joined may be one that has ended. */
+    private boolean isAskedToRollBack() {
+        return declared.status().orElse(null) instanceof AbstractTransactionStatus own && own.isLocalRollbackOnly();
     }
 
     private Optional<ManagedTransaction> atHand() {
-        return declared.attribute() == null
-                ? JdbcManagers.open().stream().findFirst()
-                : declared.status().flatMap(JdbcManagers::behind);
+        if (declared.attribute() == null) {
+            Optional<ManagedTransaction> callers = JdbcManagers.open().stream().findFirst();
+            if (!declared.isTemplate()
+                    && callers.filter(open -> !declared.isOnManagerOf(open)).isPresent()) {
+                warn(
+                        "has no @Transactional, so its record goes to its caller's database, which is not the default one. A repeat from another caller may not find it. Name the manager in a @Transactional.");
+            }
+            return callers;
+        }
+        Optional<TransactionStatus> own = declared.status();
+        if (own.isEmpty() && declared.propagates(TransactionDefinition.PROPAGATION_REQUIRES_NEW)) {
+            throw new SetupException(
+                    FEATURE + " cannot reach the REQUIRES_NEW transaction of " + declared.name()
+                            + ", whose advice is inside distlock's",
+                    "Use REQUIRED, or apply transactions in the same way as distlock: both by the bean's proxy, or both by weaving");
+        }
+        return own.isPresent()
+                ? JdbcManagers.behind(own.get())
+                : JdbcManagers.open().stream().filter(declared::isOnManagerOf).findFirst();
     }
 
     private PlatformTransactionManager manager() {

@@ -8,6 +8,7 @@ import java.util.List;
 import java.util.function.Consumer;
 import javax.sql.DataSource;
 import org.springframework.jdbc.datasource.DataSourceUtils;
+import org.springframework.transaction.support.TransactionSynchronizationManager;
 
 /** Steps on a connection that do not touch distlock's tables. */
 public final class Connections {
@@ -15,10 +16,15 @@ public final class Connections {
 
     /** Runs the work on a connection of its own, whatever transactions the thread has, and commits it. */
     public static void apart(DataSource source, Consumer<Connection> work) {
+        // A data source that routes by this flag would choose a replica.
+        boolean readOnly = TransactionSynchronizationManager.isCurrentTransactionReadOnly();
+        TransactionSynchronizationManager.setCurrentTransactionReadOnly(false);
         try (Connection connection = source.getConnection()) {
             commit(connection, work);
         } catch (SQLException e) {
             throw Sql.failure(e);
+        } finally {
+            TransactionSynchronizationManager.setCurrentTransactionReadOnly(readOnly);
         }
     }
 

@@ -60,18 +60,27 @@ public final class RecordTable {
 
     /** False if the claim has gone, because the transaction was rolled back behind Spring's back. */
     public boolean complete(Connection connection, Claim claim, byte @Nullable [] json, byte @Nullable [] fields) {
-        Sql sql = on(connection, claim.waitTime());
-        String id = Table.idOf(claim.name());
-        int changed = sql.update(
-                "update {table} set result = ?, fields = ?, expires_at = {now} + ? where id = ? and token = ?",
-                new SqlParameterValue(Types.VARBINARY, json),
-                new SqlParameterValue(Types.VARBINARY, fields),
-                claim.ttl().toMillis(),
-                id,
-                claim.token());
+        int changed = onOwnRow(connection)
+                .update(
+                        "update {table} set result = ?, fields = ?, expires_at = {now} + ? where id = ? and token = ?",
+                        new SqlParameterValue(Types.VARBINARY, json),
+                        new SqlParameterValue(Types.VARBINARY, fields),
+                        claim.ttl().toMillis(),
+                        Table.idOf(claim.name()),
+                        claim.token());
         // MySQL's driver can be set to count only the rows whose values have changed.
-        return changed == 1
-                || find(sql, id).filter(row -> row.token() == claim.token()).isPresent();
+        return changed == 1 || isClaimed(connection, claim);
+    }
+
+    /** Whether the transaction still has its claim. */
+    public boolean isClaimed(Connection connection, Claim claim) {
+        return !onOwnRow(connection)
+                .query(
+                        "select id from {table} where id = ? and token = ?",
+                        (row, number) -> true,
+                        Table.idOf(claim.name()),
+                        claim.token())
+                .isEmpty();
     }
 
     /** Tells whether there was a row that had not expired. */
@@ -83,7 +92,7 @@ public final class RecordTable {
 
     /** Takes back a claim of this transaction. */
     public void withdraw(Connection connection, Claim claim) {
-        on(connection, claim.waitTime())
+        onOwnRow(connection)
                 .update("delete from {table} where id = ? and token = ?", Table.idOf(claim.name()), claim.token());
     }
 
@@ -130,6 +139,11 @@ public final class RecordTable {
                         id)
                 .stream()
                 .findAny();
+    }
+
+    /** The body has run by then, so a slow database is no reason to give up. */
+    private Sql onOwnRow(Connection connection) {
+        return tables.withNoDeadline(connection, Table.IDEMPOTENCY);
     }
 
     private Sql on(Connection connection, Duration waitTime) {

@@ -22,6 +22,8 @@ import org.springframework.jdbc.support.SQLExceptionSubclassTranslator;
 
 /** Statements on one table and one connection, which end by one deadline. Their text may use {table} and {now}. */
 final class Sql {
+    static final long NO_DEADLINE = Long.MAX_VALUE;
+
     private final Connection connection;
     private final Dialect dialect;
     private final String table;
@@ -75,6 +77,9 @@ final class Sql {
         try (PreparedStatement statement =
                 connection.prepareStatement(text.replace("{table}", table).replace("{now}", dialect.now()))) {
             new ArgumentPreparedStatementSetter(args).setValues(statement);
+            if (deadline == NO_DEADLINE) {
+                return execution.doInPreparedStatement(statement);
+            }
             return dialect == Dialect.H2 ? onH2(statement, execution) : cancellable(statement, execution);
         } catch (SQLException e) {
             if (dialect.meansMissingTable(e)) {
@@ -84,7 +89,7 @@ final class Sql {
                                 + " from distlock's jar, or set distlock.jdbc.initialize-schema to always",
                         e);
             }
-            throw dialect.meansRowInUse(e) ? rowInUse(e) : failure(e);
+            throw deadline != NO_DEADLINE && dialect.meansRowInUse(e) ? rowInUse(e) : failure(e);
         }
     }
 

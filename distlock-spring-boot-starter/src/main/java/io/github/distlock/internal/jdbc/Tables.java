@@ -6,7 +6,6 @@ import java.sql.Connection;
 import java.time.Duration;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.TimeUnit;
 import javax.sql.DataSource;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
@@ -14,7 +13,6 @@ import org.apache.commons.logging.LogFactory;
 /** The databases in which the application uses distlock's tables. One that it never uses is never touched. */
 public final class Tables implements AutoCloseable {
     private static final Log log = LogFactory.getLog(Tables.class);
-    private static final long CLEAN_UP_WAIT = TimeUnit.SECONDS.toNanos(30);
 
     private final JdbcSettings settings;
     private final Scheduler scheduler;
@@ -58,6 +56,11 @@ public final class Tables implements AutoCloseable {
         return new Sql(connection, table.name(settings.tablePrefix()), scheduler, deadline);
     }
 
+    /** For statements that wait for no other transaction. */
+    Sql withNoDeadline(Connection connection, Table table) {
+        return new Sql(connection, table.name(settings.tablePrefix()), scheduler, Sql.NO_DEADLINE);
+    }
+
     JdbcSettings settings() {
         return settings;
     }
@@ -71,7 +74,7 @@ public final class Tables implements AutoCloseable {
     private CleanUp newCleanUp(Place place) {
         return new CleanUp(
                 place.source(),
-                connection -> on(connection, place.table(), CLEAN_UP_WAIT),
+                connection -> withNoDeadline(connection, place.table()),
                 place.table().ageColumn(),
                 place.table() == Table.FENCE ? settings.fenceTtl() : Duration.ZERO,
                 scheduler);

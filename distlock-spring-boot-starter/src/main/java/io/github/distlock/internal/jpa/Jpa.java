@@ -6,6 +6,7 @@ import java.util.List;
 import java.util.Map;
 import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
+import org.springframework.jdbc.datasource.TransactionAwareDataSourceProxy;
 import org.springframework.orm.jpa.EntityManagerFactoryInfo;
 import org.springframework.orm.jpa.EntityManagerHolder;
 import org.springframework.orm.jpa.JpaTransactionManager;
@@ -37,6 +38,11 @@ public final class Jpa {
             TransactionSynchronizationManager.getResourceMap().forEach((key, resource) -> {
                 HibernateSession session = HibernateSession.of(providerOf(resource));
                 DataSource source = key instanceof EntityManagerFactoryInfo factory ? factory.getDataSource() : null;
+                // As Spring's managers do, or it would pass for another database, and lend the transaction's own
+                // connection.
+                if (source instanceof TransactionAwareDataSourceProxy proxy) {
+                    source = proxy.getTargetDataSource();
+                }
                 if (session != null && source != null) {
                     sessions.merge(source, session, (one, other) -> one.hasRead() ? one : other);
                 }

@@ -7,6 +7,7 @@ import javax.sql.DataSource;
 import org.springframework.context.annotation.Bean;
 import org.springframework.core.env.Environment;
 import org.springframework.jdbc.core.JdbcTemplate;
+import org.springframework.jdbc.datasource.TransactionAwareDataSourceProxy;
 import org.springframework.jdbc.support.JdbcTransactionManager;
 import org.springframework.orm.jpa.JpaTransactionManager;
 import org.springframework.orm.jpa.LocalContainerEntityManagerFactoryBean;
@@ -67,9 +68,12 @@ class Bank {
 
     static class OnJpa {
         @Bean
-        LocalContainerEntityManagerFactoryBean entityManagerFactory(Pool dataSource) {
+        LocalContainerEntityManagerFactoryBean entityManagerFactory(Pool dataSource, Environment settings) {
             LocalContainerEntityManagerFactoryBean factory = new LocalContainerEntityManagerFactoryBean();
-            factory.setDataSource(dataSource);
+            factory.setDataSource(
+                    settings.containsProperty("bank.aware")
+                            ? new TransactionAwareDataSourceProxy(dataSource)
+                            : dataSource);
             factory.setPackagesToScan(Account.class.getPackageName());
             factory.setJpaVendorAdapter(new HibernateJpaVendorAdapter());
             return factory;

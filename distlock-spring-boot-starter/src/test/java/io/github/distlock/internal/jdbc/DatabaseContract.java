@@ -1,10 +1,13 @@
 package io.github.distlock.internal.jdbc;
 
+import static io.github.distlock.testing.Conditions.finish;
+import static io.github.distlock.testing.Conditions.inThread;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.github.distlock.testing.RedisProcess;
 import io.github.distlock.testing.SqlServer;
+import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
@@ -77,6 +80,34 @@ abstract class DatabaseContract {
             });
 
             assertThat(audited).isTrue();
+        }
+
+        @Test
+        void withOpenInViewWhatTheBodyLoadsOutsideATransactionIsFreshToo() {
+            Paused<Long> first = pausedHolder();
+            Future<Long> second = inThread(() -> other.inRequest(() -> other.teller.withNoTransaction("k", () -> {
+                Account account = other.entity();
+                return other.inTransaction(status -> account.balance += 10);
+            })));
+            database.awaitWaiting(1);
+            first.commit();
+
+            assertThat(finish(second)).isEqualTo(11).isEqualTo(balance());
+        }
+
+        @Test
+        void aTransactionAwareDataSourceDoesNotGetTheCallersWorkCommitted() {
+            try (Branch aware = branch("bank.aware=true")) {
+                aware.inTransaction(TransactionDefinition.ISOLATION_READ_COMMITTED, status -> {
+                    aware.ledger.add(5);
+                    status.flush();
+                    aware.teller.fenced("k", () -> 0);
+                    status.setRollbackOnly();
+                    return 0;
+                });
+            }
+
+            assertThat(balance()).isZero();
         }
     }
 

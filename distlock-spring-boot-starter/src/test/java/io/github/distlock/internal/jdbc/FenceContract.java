@@ -31,7 +31,6 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.boot.test.system.CapturedOutput;
-import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.transaction.TransactionDefinition;
 import org.springframework.transaction.support.TransactionSynchronization;
 import org.springframework.transaction.support.TransactionSynchronizationManager;
@@ -340,7 +339,7 @@ abstract class FenceContract extends OnBank {
     @ValueSource(booleans = {true, false})
     void aTransactionInACallbackOfTheEndedOneLocksTheRowItself(boolean commits) {
         List<Long> seen = new ArrayList<>();
-        catchThrowable(() -> one.teller.fenced("k", () -> {
+        Throwable failure = catchThrowable(() -> one.teller.fenced("k", () -> {
             TransactionSynchronizationManager.registerSynchronization(new TransactionSynchronization() {
                 @Override
                 public int getOrder() {
@@ -356,6 +355,7 @@ abstract class FenceContract extends OnBank {
             return 0;
         }));
 
+        assertThat(failure == null).isEqualTo(commits);
         assertThat(seen).containsExactly(0L);
         assertThat(freeRows()).isOne();
     }
@@ -363,9 +363,7 @@ abstract class FenceContract extends OnBank {
     @Test
     void aNewTransactionLocksTheRowItselfIfTheDatabaseHasEndedTheOuterOne() {
         long token = one.teller.fenced("k", () -> {
-            JdbcTemplate own = new JdbcTemplate(one.pool);
-            // PostgreSQL aborts a transaction at any error. The others do at a deadlock.
-            catchThrowable(() -> own.execute(database.url().contains("postgres") ? "select 1 / 0" : "rollback"));
+            endBehindSpringsBack();
             one.inNewTransaction(() -> {
                 assertThat(number("count(*) from distlock_fence")).isZero();
                 return one.ledger.add(1);
@@ -403,6 +401,30 @@ abstract class FenceContract extends OnBank {
     }
 
     @Test
+    void aHandleFencesTheTransactionInWhichItIsAcquired() {
+        one.inTransaction(ISOLATION_READ_COMMITTED, status -> {
+            one.app.locks().acquire(FENCED).close();
+            return 0;
+        });
+
+        assertThat(number("count(*) from distlock_fence")).isOne();
+    }
+
+    @Test
+    void aReaderOnAnotherThreadDoesNotWaitForItsOwnHolder() {
+        TransactionTemplate reader = one.transaction();
+        reader.setReadOnly(true);
+
+        long read = one.teller.fenced("k", () -> {
+            LockHandle lock = LockContext.current();
+            return finish(inThread(
+                    () -> LockContext.callWith(lock, () -> reader.execute(status -> one.ledger.balance()))));
+        });
+
+        assertThat(read).isZero();
+    }
+
+    @Test
     void aCallThatBeganNoTransactionWarnsOnce(CapturedOutput output) {
         try (Branch fresh = branch()) {
             fresh.teller.withNoTransaction("k", () -> fresh.inTransaction(status -> 0));
@@ -415,7 +437,7 @@ abstract class FenceContract extends OnBank {
         }
     }
 
-    private Paused<Long> pausedHolder() {
+    Paused<Long> pausedHolder() {
         return pauseInCommit(one, () -> one.teller.fenced("k", () -> one.ledger.add(1)));
     }
 

@@ -1,16 +1,22 @@
 package io.github.distlock.internal.jdbc;
 
 import static io.github.distlock.testing.Conditions.eventually;
+import static io.github.distlock.testing.Conditions.finish;
+import static io.github.distlock.testing.Conditions.inThread;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.mockito.Mockito.mock;
+import static org.springframework.transaction.support.TransactionSynchronizationManager.isCurrentTransactionReadOnly;
 
 import io.github.distlock.idempotency.IdempotencyOptions;
 import io.github.distlock.idempotency.IdempotencyTemplate;
 import io.github.distlock.idempotency.Idempotent;
 import io.github.distlock.internal.Timer;
+import io.github.distlock.internal.method.Invocation;
 import io.github.distlock.lock.DistributedLock;
 import io.github.distlock.lock.LockOptions;
+import io.github.distlock.lock.LockTemplate;
 import io.github.distlock.lock.LockType;
 import io.github.distlock.lua.AtomicLua;
 import io.github.distlock.testing.App;
@@ -21,14 +27,16 @@ import io.github.distlock.testing.SqlServer;
 import io.github.distlock.testing.Timers;
 import jakarta.transaction.UserTransaction;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
 import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Supplier;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.aspectj.lang.ProceedingJoinPoint;
+import org.aspectj.lang.annotation.AfterReturning;
 import org.aspectj.lang.annotation.Around;
 import org.aspectj.lang.annotation.Aspect;
 import org.junit.jupiter.api.BeforeEach;
@@ -37,9 +45,11 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.MethodSource;
+import org.springframework.boot.test.system.CapturedOutput;
 import org.springframework.core.Ordered;
 import org.springframework.core.annotation.Order;
 import org.springframework.jdbc.datasource.DriverManagerDataSource;
+import org.springframework.jdbc.datasource.LazyConnectionDataSourceProxy;
 import org.springframework.jdbc.datasource.lookup.AbstractRoutingDataSource;
 import org.springframework.jdbc.support.JdbcTransactionManager;
 import org.springframework.transaction.PlatformTransactionManager;
@@ -171,18 +181,7 @@ class JdbcSetupIT extends OnRedis {
     void aRoutingDataSourceGetsARowInEachDatabase() {
         SqlServer second = closing(SqlServer.h2());
         AtomicReference<SqlServer> tenant = new AtomicReference<>();
-        AbstractRoutingDataSource routing = new AbstractRoutingDataSource() {
-            @Override
-            protected Object determineCurrentLookupKey() {
-                return tenant.get();
-            }
-        };
-        routing.setTargetDataSources(Map.of(
-                database, database.jdbc().getDataSource(), second, second.jdbc().getDataSource()));
-        routing.afterPropertiesSet();
-        Stream.of(database, second)
-                .forEach(each ->
-                        new Schema("distlock_").createIfMissing(each.jdbc().getDataSource()));
+        AbstractRoutingDataSource routing = routing(tenant::get, database, second);
         Fenced fenced = app(
                         Advice.class,
                         App.bean(PlatformTransactionManager.class, new JdbcTransactionManager(routing)),
@@ -197,6 +196,25 @@ class JdbcSetupIT extends OnRedis {
 
         assertThat(rows("distlock_fence")).isOne();
         assertThat(second.jdbc().queryForList("select id from distlock_fence")).hasSize(1);
+    }
+
+    @Test
+    void aReadersRowIsRaisedOnThePrimaryWhereReadersGoToAReplica() {
+        SqlServer replica = closing(SqlServer.h2());
+        AbstractRoutingDataSource routing =
+                routing(() -> isCurrentTransactionReadOnly() ? replica : database, database, replica);
+        JdbcTransactionManager manager = new JdbcTransactionManager(new LazyConnectionDataSourceProxy(routing));
+        LockTemplate locks =
+                app(App.bean(PlatformTransactionManager.class, manager)).locks();
+        TransactionTemplate reader = new TransactionTemplate(manager);
+        reader.setReadOnly(true);
+
+        locks.run(LockOptions.key("a").fenced(true), lock -> reader.execute(status -> 0));
+        boolean stillReads = reader.execute(
+                status -> locks.execute(LockOptions.key("b").fenced(true), lock -> isCurrentTransactionReadOnly()));
+
+        assertThat(stillReads).isTrue();
+        assertThat(rows("distlock_fence")).isEqualTo(2);
     }
 
     @Test
@@ -218,7 +236,7 @@ class JdbcSetupIT extends OnRedis {
 
     @Test
     void adviceThatRetriesOrChangesTheResultGivesEveryRepeatTheFirstAnswer() {
-        Recorded recorded = bank(Recorded.class, Retrying.class).get(Recorded.class);
+        Recorded recorded = bank(Recorded.class, OtherAdvice.class).get(Recorded.class);
         AtomicInteger runs = new AtomicInteger();
         Supplier<String> failsOnce = () -> {
             Assert.state(runs.incrementAndGet() > 1, "first try");
@@ -234,6 +252,68 @@ class JdbcSetupIT extends OnRedis {
     }
 
     @Test
+    void adviceMayRetryInsideTheCallersTransaction() {
+        App app = bank(Recorded.class, OtherAdvice.class);
+        AtomicInteger runs = new AtomicInteger();
+
+        String answer = new TransactionTemplate(app.get(PlatformTransactionManager.class))
+                .execute(status -> app.get(Recorded.class).runInCallers(() -> {
+                    Assert.state(runs.incrementAndGet() > 1, "first try");
+                    return "paid";
+                }));
+        redis.call("FLUSHALL");
+
+        assertThat(app.get(Recorded.class).runInCallers(() -> "again"))
+                .isEqualTo(answer)
+                .isEqualTo("paid!");
+    }
+
+    @Test
+    void adviceThatChangesTheResultInPlaceDoesSoForRepeatsToo() {
+        Recorded recorded = bank(Recorded.class, OtherAdvice.class).get(Recorded.class);
+
+        assertThat(recorded.secrets()).containsExactly("***");
+        assertThat(recorded.secrets()).containsExactly("***");
+        redis.call("FLUSHALL");
+        assertThat(recorded.secrets()).containsExactly("***");
+    }
+
+    @Test
+    void adviceThatMovesTheBodyToAnotherThreadLeavesRedisTheRecordAndWarns(CapturedOutput output) {
+        Recorded recorded = bank(Recorded.class, OtherAdvice.class).get(Recorded.class);
+
+        assertThat(recorded.elsewhere(() -> "first")).isEqualTo(recorded.elsewhere(() -> "second"));
+
+        assertThat(output.getAll()).containsOnlyOnce("Recorded.elsewhere returned without reaching its body");
+    }
+
+    @Test
+    void aMethodWhoseCallerChoosesItsDatabaseIsWarnedOf(CapturedOutput output) {
+        SqlServer second = closing(SqlServer.h2());
+        App app = bank(Recorded.class, SecondDatabase.class, "second.url=" + second.url());
+
+        new TransactionTemplate(app.context().getBean("second", PlatformTransactionManager.class))
+                .execute(status -> app.get(Recorded.class).runInCallers(() -> "paid"));
+
+        assertThat(second.jdbc().queryForList("select id from distlock_idempotency"))
+                .hasSize(1);
+        assertThat(output).contains("Recorded.runInCallers has no @Transactional");
+    }
+
+    @Test
+    void requiresNewIsRefusedWhereItsAdviceIsNotAroundOurs() {
+        Recorded recorded = app(
+                        App.bean(
+                                PlatformTransactionManager.class,
+                                new JdbcTransactionManager(database.jdbc().getDataSource())),
+                        Recorded.class)
+                .get(Recorded.class);
+
+        assertThatThrownBy(() -> recorded.apart(() -> {}))
+                .hasMessageContaining("cannot reach the REQUIRES_NEW transaction");
+    }
+
+    @Test
     void aScriptCanBeRecordedToo() {
         Recorded recorded = bank(Recorded.class).get(Recorded.class);
 
@@ -242,6 +322,23 @@ class JdbcSetupIT extends OnRedis {
 
         assertThat(recorded.script()).isOne();
         assertThat(redis.keys("n")).isEmpty();
+    }
+
+    /** Over databases that have the tables. */
+    private static AbstractRoutingDataSource routing(Supplier<SqlServer> choice, SqlServer... targets) {
+        AbstractRoutingDataSource routing = new AbstractRoutingDataSource() {
+            @Override
+            protected Object determineCurrentLookupKey() {
+                return choice.get();
+            }
+        };
+        routing.setTargetDataSources(Stream.of(targets)
+                .collect(Collectors.toMap(each -> each, each -> each.jdbc().getDataSource())));
+        routing.afterPropertiesSet();
+        Stream.of(targets)
+                .forEach(each ->
+                        new Schema("distlock_").createIfMissing(each.jdbc().getDataSource()));
+        return routing;
     }
 
     private App bank(Object... parts) {
@@ -260,14 +357,25 @@ class JdbcSetupIT extends OnRedis {
 
     @Aspect
     @Order(Ordered.LOWEST_PRECEDENCE - 1)
-    static class Retrying {
-        @Around("execution(String *..Recorded.run(..))")
+    static class OtherAdvice {
+        @Around("execution(String *..Recorded.run*(..))")
         Object retry(ProceedingJoinPoint call) throws Throwable {
             try {
                 return call.proceed() + "!";
             } catch (IllegalStateException e) {
                 return call.proceed() + "!";
             }
+        }
+
+        @AfterReturning(pointcut = "execution(* *..Recorded.secrets())", returning = "secrets")
+        void mask(List<String> secrets) {
+            secrets.set(0, "***");
+        }
+
+        @Around("execution(* *..Recorded.elsewhere(..))")
+        Object move(ProceedingJoinPoint call) {
+            Supplier<Object> body = new Invocation(call).detached();
+            return finish(inThread(body::get));
         }
     }
 
@@ -284,6 +392,21 @@ class JdbcSetupIT extends OnRedis {
         @Transactional
         public String run(Supplier<String> work) {
             return work.get();
+        }
+
+        @Idempotent(name = "inCallers", key = "'k'", fingerprint = "1", store = "jdbc")
+        public String runInCallers(Supplier<String> work) {
+            return work.get();
+        }
+
+        @Idempotent(name = "elsewhere", key = "'k'", fingerprint = "1", store = "jdbc")
+        public String elsewhere(Supplier<String> work) {
+            return work.get();
+        }
+
+        @Idempotent(name = "secrets", key = "'k'", store = "jdbc")
+        public List<String> secrets() {
+            return new ArrayList<>(List.of("secret"));
         }
 
         @Idempotent(name = "apart", key = "'k'", fingerprint = "1", store = "jdbc")

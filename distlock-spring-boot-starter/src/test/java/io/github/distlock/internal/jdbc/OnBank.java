@@ -20,6 +20,7 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.TestInstance;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.springframework.boot.test.system.OutputCaptureExtension;
+import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.transaction.support.TransactionSynchronizationManager;
 
 /** Two instances on one Redis and one database. Both are emptied before each test, and nothing may be left open after it. */
@@ -121,6 +122,16 @@ abstract class OnBank {
             branch.timers.fire(Timer.ROW_WAIT);
         }
         return finish(result);
+    }
+
+    /** PostgreSQL aborts a transaction at any error. The others roll one back at a deadlock. */
+    void endBehindSpringsBack() {
+        JdbcTemplate own = new JdbcTemplate(one.pool);
+        if (database.url().startsWith("jdbc:postgresql")) {
+            assertThatThrownBy(() -> own.execute("select 1 / 0")).hasMessageContaining("division by zero");
+        } else {
+            own.execute("rollback");
+        }
     }
 
     long balance() {

@@ -179,6 +179,7 @@ abstract class RecordContract extends OnBank {
                 .hasMessageContainingAll("has completed", "threw");
         forgetEverything();
         assertThatThrownBy(() -> pay(other)).hasMessageContainingAll("has completed", "threw");
+        assertThat(redis.call("HGET", RECORD, "state")).isEqualTo("done_without_result");
         assertThat(balance()).isOne();
     }
 
@@ -203,6 +204,20 @@ abstract class RecordContract extends OnBank {
 
         assertThat(balance()).isZero();
         assertThat(pay(other)).isOne();
+    }
+
+    @Test
+    void aCallerThatSwallowsTheDatabasesRollbackCannotCommitARecord() {
+        assertThatThrownBy(() -> one.inTransaction(status -> {
+                    pay(one);
+                    endBehindSpringsBack();
+                    return 0;
+                }))
+                .isInstanceOf(RuntimeException.class);
+
+        assertThat(balance()).isZero();
+        assertThat(call(() -> other.teller.pay("p", 1, () -> other.ledger.add(5))))
+                .isEqualTo(5);
     }
 
     @Test
@@ -305,6 +320,10 @@ abstract class RecordContract extends OnBank {
             TransactionSynchronizationManager.registerSynchronization(new TransactionSynchronization() {
                 @Override
                 public void afterCommit() {
+                    call(() -> one.teller.pay("p", 1, () -> {
+                        TransactionAspectSupport.currentTransactionStatus().setRollbackOnly();
+                        return one.ledger.add(10);
+                    }));
                     pay(one);
                 }
             });
@@ -439,12 +458,6 @@ abstract class RecordContract extends OnBank {
         } catch (Exception e) {
             throw Futures.rethrow(e);
         }
-    }
-
-    /** PostgreSQL aborts a transaction at any error. The others roll it back at a deadlock. */
-    private void endBehindSpringsBack() {
-        catchThrowable(() ->
-                new JdbcTemplate(one.pool).execute(database.url().contains("postgres") ? "select 1 / 0" : "rollback"));
     }
 
     private static long number(Branch branch, String query) {

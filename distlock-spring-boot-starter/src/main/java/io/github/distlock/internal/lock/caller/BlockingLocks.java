@@ -43,7 +43,7 @@ public final class BlockingLocks {
         LockedCall call = new LockedCall(engine, request, entered, transactions.keptLocks());
         return await(call).map(handle -> {
             // First, so that a transaction does not keep a lock whose row the call could not get.
-            boolean newlyFenced = request.fenced() && call.run(() -> fencing.begin(handle, true));
+            boolean newlyFenced = request.fenced() && call.run(() -> fencing.begin(handle));
             boolean kept = call.join(open);
             if (newlyFenced || !handle.granted().isEmpty()) {
                 transactions.warnOfStaleReads(request.method(), kept);

@@ -85,7 +85,7 @@ public final class DefaultLockTemplate implements LockTemplate {
         Fencing fencing = fencingOf(request);
         return locks.tryAcquire(request).map(handle -> {
             try {
-                fencing.begin(handle, false);
+                fencing.begin(handle);
                 transactions.refresh(Telemetry.TEMPLATE);
                 return handle;
             } catch (Throwable failure) {

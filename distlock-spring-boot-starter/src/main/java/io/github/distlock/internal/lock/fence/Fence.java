@@ -10,7 +10,6 @@ import io.github.distlock.internal.lock.transaction.ManagedTransaction;
 import io.github.distlock.internal.lock.transaction.TransactionFence;
 import io.github.distlock.lock.LockLostException;
 import java.util.HashSet;
-import java.util.List;
 import java.util.Set;
 import javax.sql.DataSource;
 import org.springframework.transaction.PlatformTransactionManager;
@@ -36,10 +35,10 @@ final class Fence implements TransactionFence {
     }
 
     /** Deals with what is older than the handle: open transactions and, if they will be refreshed, persistence contexts. */
-    void begin(boolean joins, boolean refreshes) {
+    void begin(boolean refreshes) {
         Set<DataSource> raised = new HashSet<>();
         raise(true, () -> {
-            for (ManagedTransaction open : joins ? JdbcManagers.open() : List.<ManagedTransaction>of()) {
+            for (ManagedTransaction open : JdbcManagers.open()) {
                 if (!own.willSuspend(open)) {
                     DataSource source = JdbcManagers.requireSource(open.manager(), "fenced");
                     rows.raiseJoining(open, source);
@@ -48,7 +47,8 @@ final class Fence implements TransactionFence {
                 }
             }
             Jpa.sessions().forEach((source, session) -> {
-                if (refreshes && !raised.contains(source) && session.hasRead()) {
+                // With no transaction of its own, the body may load entities before it begins one.
+                if (refreshes && !raised.contains(source) && (session.hasRead() || !own.isAlwaysThere())) {
                     rows.raiseAhead(source);
                 }
             });
@@ -60,7 +60,7 @@ final class Fence implements TransactionFence {
         JdbcManagers.sourceOf(manager).ifPresent(source -> {
             used = true;
             if (execution.isReadOnly()) {
-                raise(isOwn(execution), () -> rows.raiseAhead(source));
+                raise(own.isOwn(execution), () -> rows.raiseAhead(source));
             } else {
                 rows.prepare(source);
             }
@@ -69,9 +69,8 @@ final class Fence implements TransactionFence {
 
     @Override
     public void afterBegin(ManagedTransaction begun) {
-        if (JdbcManagers.sourceOf(begun.manager()).isPresent()) {
-            raise(isOwn(begun.status()), () -> rows.raiseIn(begun));
-        }
+        JdbcManagers.sourceOf(begun.manager())
+                .ifPresent(source -> raise(own.isOwn(begun.status()), () -> rows.raiseIn(begun, source)));
     }
 
     @Override
@@ -81,10 +80,6 @@ final class Fence implements TransactionFence {
                     request.method(),
                     "took a fenced lock, but began no JDBC or JPA transaction under it, so nothing was fenced. Give it a @Transactional, or begin the transaction inside LockContext.callWith.");
         }
-    }
-
-    private boolean isOwn(TransactionExecution execution) {
-        return own.name().equals(execution.getTransactionName());
     }
 
     /** A lock can only count as busy while the body has done nothing. */

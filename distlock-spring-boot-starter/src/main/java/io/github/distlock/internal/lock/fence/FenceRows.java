@@ -9,13 +9,14 @@ import io.github.distlock.internal.jpa.Jpa;
 import io.github.distlock.internal.lock.store.LockRequest;
 import io.github.distlock.internal.lock.transaction.JdbcManagers;
 import io.github.distlock.internal.lock.transaction.ManagedTransaction;
+import io.github.distlock.internal.lock.transaction.Transaction;
 import io.github.distlock.lock.LockLostException;
 import java.sql.Connection;
 import java.util.ArrayList;
 import java.util.IdentityHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Consumer;
 import javax.sql.DataSource;
 import org.springframework.dao.DataAccessException;
@@ -25,6 +26,15 @@ final class FenceRows {
     private final FenceTable table;
     private final List<FenceTable.Row> rows;
     private final LockRequest request;
+
+    /** The handle's writing transactions, as its other threads see them. */
+    private final List<Writer> writers = new CopyOnWriteArrayList<>();
+
+    private record Writer(DataSource source, Transaction transaction, Thread thread) {
+        boolean isElsewhereOn(DataSource other) {
+            return source.equals(other) && !thread.equals(Thread.currentThread()) && !transaction.isSealed();
+        }
+    }
 
     FenceRows(FenceTable table, List<FenceTable.Row> rows, LockRequest request) {
         this.table = table;
@@ -37,20 +47,23 @@ final class FenceRows {
     }
 
     /** A writing transaction keeps the rows until it ends. For a read-only one they must have been raised ahead. */
-    void raiseIn(ManagedTransaction transaction) {
+    void raiseIn(ManagedTransaction transaction, DataSource source) {
         List<FenceTable.Row> wanted = unraisedFor(transaction);
-        if (wanted.isEmpty() || transaction.status().isReadOnly()) {
+        if (transaction.status().isReadOnly()) {
             wanted.forEach(row -> transaction.fencedBy(row, null));
             return;
         }
         Connection connection = JdbcManagers.connectionOf(transaction);
         Set<FenceTable.Row> kept = Set.copyOf(raiseOn(connection, wanted));
         wanted.forEach(row -> transaction.fencedBy(row, kept.contains(row) ? connection : null));
+        writers.removeIf(writer -> writer.transaction().isSealed());
+        writers.add(new Writer(source, transaction.transaction(), Thread.currentThread()));
     }
 
     /** For a transaction that was open before the call, and is left as it was if this fails. */
     void raiseJoining(ManagedTransaction transaction, DataSource source) {
         if (unraisedFor(transaction).isEmpty()) {
+            raiseIn(transaction, source);
             return;
         }
         Connection connection = JdbcManagers.connectionOf(transaction);
@@ -61,15 +74,19 @@ final class FenceRows {
         }
         if (transaction.status().isReadOnly()) {
             raiseAhead(source);
-            raiseIn(transaction);
+            raiseIn(transaction, source);
         } else {
             prepare(source);
-            Connections.undoable(connection, () -> raiseIn(transaction), transaction::doom);
+            Connections.undoable(connection, () -> raiseIn(transaction, source), transaction::doom);
         }
     }
 
     /** For a reader. It waits for the older holders' transactions, and none can begin once this has committed. */
     void raiseAhead(DataSource source) {
+        if (writers.stream().anyMatch(writer -> writer.isElsewhereOn(source))) {
+            // That one has done the waiting, and may now be waiting for this reader.
+            return;
+        }
         prepare(source);
         Consumer<Connection> raise = connection -> raiseOn(connection, rows);
         BoundSession session = Jpa.sessions().get(source);
@@ -87,7 +104,7 @@ final class FenceRows {
 
     /** Gives the rows that it has raised. It leaves out those that an outer transaction keeps, which it would wait for in vain. */
     private List<FenceTable.Row> raiseOn(Connection connection, List<FenceTable.Row> wanted) {
-        Map<Connection, List<FenceTable.Row>> outer = new IdentityHashMap<>();
+        IdentityHashMap<Connection, List<FenceTable.Row>> outer = new IdentityHashMap<>();
         for (FenceTable.Row row : wanted) {
             ManagedTransaction.keeping(row)
                     .forEach(keeper -> outer.computeIfAbsent(keeper, absent -> new ArrayList<>())

@@ -28,7 +28,7 @@ public final class JdbcFences implements Fences {
     @Override
     public Fencing of(@Nullable AnnotatedMethod method) {
         DeclaredTransaction own = method == null ? undeclared : prepared(DeclaredTransaction.of(method));
-        return (handle, joins) -> {
+        return handle -> {
             List<FenceTable.Row> rows = handle.holders().stream()
                     .map(holder ->
                             FenceTable.Row.of(holder.id().store(), engine.storedName(holder.id()), holder.token()))
@@ -37,7 +37,7 @@ public final class JdbcFences implements Fences {
             boolean first = !handle.granted().isEmpty()
                     || handle.holders().stream()
                             .anyMatch(holder -> !holder.request().fenced());
-            fence.begin(joins, first);
+            fence.begin(first);
             handle.attach(fence);
             return first;
         };

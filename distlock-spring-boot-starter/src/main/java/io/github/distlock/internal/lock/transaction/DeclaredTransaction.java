@@ -1,5 +1,7 @@
 package io.github.distlock.internal.lock.transaction;
 
+import static java.util.Objects.requireNonNull;
+
 import io.github.distlock.internal.Telemetry;
 import io.github.distlock.internal.method.AnnotatedMethod;
 import java.util.Objects;
@@ -7,8 +9,8 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.BeansException;
 import org.springframework.beans.factory.BeanFactory;
-import org.springframework.transaction.NoTransactionException;
 import org.springframework.transaction.TransactionDefinition;
+import org.springframework.transaction.TransactionExecution;
 import org.springframework.transaction.TransactionManager;
 import org.springframework.transaction.TransactionStatus;
 import org.springframework.transaction.annotation.AnnotationTransactionAttributeSource;
@@ -16,6 +18,7 @@ import org.springframework.transaction.interceptor.DefaultTransactionAttribute;
 import org.springframework.transaction.interceptor.TransactionAspectSupport;
 import org.springframework.transaction.interceptor.TransactionAttribute;
 import org.springframework.util.ClassUtils;
+import org.springframework.util.StringUtils;
 import org.springframework.util.function.SingletonSupplier;
 
 /** A method's own {@code @Transactional}, or the lack of one. It extends Spring's advice only to choose the manager as that does. */
@@ -50,6 +53,31 @@ public final class DeclaredTransaction extends TransactionAspectSupport {
         return name;
     }
 
+    /** The name of a transaction that distlock gives to the method. */
+    public String givenName() {
+        return name + " (distlock)";
+    }
+
+    /** Whether the transaction is one around the method's whole body. */
+    public boolean isOwn(TransactionExecution transaction) {
+        String its = transaction.getTransactionName();
+        return !isTemplate() && (its.equals(givenName()) || (attribute != null && its.equals(name)));
+    }
+
+    public boolean isTemplate() {
+        return name.equals(Telemetry.TEMPLATE);
+    }
+
+    /** Whether the body runs in a transaction, whoever calls it. */
+    public boolean isAlwaysThere() {
+        return attribute != null && !propagates(TransactionDefinition.PROPAGATION_SUPPORTS) && !refusesTransactions();
+    }
+
+    public boolean refusesTransactions() {
+        return propagates(TransactionDefinition.PROPAGATION_NOT_SUPPORTED)
+                || propagates(TransactionDefinition.PROPAGATION_NEVER);
+    }
+
     /** Null if the method has none. */
     public @Nullable TransactionAttribute attribute() {
         return attribute;
@@ -60,13 +88,20 @@ public final class DeclaredTransaction extends TransactionAspectSupport {
         return manager.obtain();
     }
 
-    /** The method's part in a transaction, for code that runs inside its advice. Empty if it has no such advice. */
+    /** The method's part in a transaction, for code that runs inside its advice. Empty anywhere else. */
     public Optional<TransactionStatus> status() {
-        try {
-            return attribute == null ? Optional.empty() : Optional.of(currentTransactionStatus());
-        } catch (NoTransactionException e) {
-            return Optional.empty();
-        }
+        TransactionInfo current = currentTransactionInfo();
+        // The class in the name may be a repository's implementation, where ours is its interface.
+        boolean own = attribute != null
+                && current != null
+                && attribute.equals(current.getTransactionAttribute())
+                && StringUtils.unqualify(name).equals(StringUtils.unqualify(current.getJoinpointIdentification()));
+        return own ? Optional.ofNullable(requireNonNull(current).getTransactionStatus()) : Optional.empty();
+    }
+
+    public boolean isOnManagerOf(ManagedTransaction open) {
+        return source().filter(source -> source == TransactionManagers.sourceOf(open.manager()))
+                .isPresent();
     }
 
     /** Whether the method's advice has yet to suspend this open transaction, so that the method does nothing in it. */
@@ -74,8 +109,7 @@ public final class DeclaredTransaction extends TransactionAspectSupport {
         return (propagates(TransactionDefinition.PROPAGATION_REQUIRES_NEW)
                         || propagates(TransactionDefinition.PROPAGATION_NOT_SUPPORTED))
                 && !name.equals(open.status().getTransactionName())
-                && source().filter(source -> source == TransactionManagers.sourceOf(open.manager()))
-                        .isPresent();
+                && isOnManagerOf(open);
     }
 
     public boolean propagates(int behaviour) {

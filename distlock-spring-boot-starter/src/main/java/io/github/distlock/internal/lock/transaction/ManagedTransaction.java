@@ -1,6 +1,7 @@
 package io.github.distlock.internal.lock.transaction;
 
 import java.sql.Connection;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -22,6 +23,7 @@ public final class ManagedTransaction implements TransactionSynchronization {
     private final Transaction transaction;
     private final Map<Object, Connection> lockedRows = new HashMap<>();
     private final Set<Object> fencedRows = new HashSet<>();
+    private final List<Runnable> checks = new ArrayList<>();
 
     ManagedTransaction(PlatformTransactionManager manager, DefaultTransactionStatus status, Transaction transaction) {
         this.manager = manager;
@@ -88,6 +90,17 @@ public final class ManagedTransaction implements TransactionSynchronization {
     @Override
     public void afterCompletion(int outcome) {
         lockedRows.clear();
+    }
+
+    /** The check runs after the application's callbacks. If it throws, the transaction rolls back. */
+    public void checkAtCommit(Runnable check) {
+        checks.add(check);
+    }
+
+    void check() {
+        if (!status.isRollbackOnly()) {
+            checks.forEach(Runnable::run);
+        }
     }
 
     /** Makes its commit fail, as a {@code @Transactional} method does that joins it and throws. */

@@ -186,6 +186,9 @@ final class ThreadTransaction implements TransactionSynchronization {
     }
 
     void checkLast() {
+        if (managed != null) {
+            managed.check();
+        }
         if (Jpa.runAfterFlush(resource, this::check)) {
             return;
         }

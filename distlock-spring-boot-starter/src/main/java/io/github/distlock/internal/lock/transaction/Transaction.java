@@ -68,7 +68,7 @@ public final class Transaction {
         return keepsLocks;
     }
 
-    synchronized boolean isSealed() {
+    public synchronized boolean isSealed() {
         return sealed;
     }
 
