@@ -5,6 +5,7 @@ import java.sql.SQLException;
 import java.sql.Savepoint;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Objects;
 import java.util.function.Consumer;
 import javax.sql.DataSource;
 import org.springframework.jdbc.datasource.DataSourceUtils;
@@ -85,7 +86,7 @@ public final class Connections {
     /** Whether both see the same tables. Their data sources do not tell, since one may route, and two may be alike. */
     public static boolean areAlike(Connection one, Connection other) {
         try {
-            return placeOf(one).equals(placeOf(other));
+            return databaseOf(one).equals(databaseOf(other)) && Objects.equals(one.getSchema(), other.getSchema());
         } catch (SQLException e) {
             throw Sql.failure(e);
         }
@@ -104,8 +105,7 @@ public final class Connections {
         }
     }
 
-    private static List<?> placeOf(Connection connection) throws SQLException {
-        return Arrays.asList(
-                connection.getMetaData().getURL().split("[?;]", 2)[0], connection.getCatalog(), connection.getSchema());
+    private static List<?> databaseOf(Connection connection) throws SQLException {
+        return Arrays.asList(connection.getMetaData().getURL().split("[?;]", 2)[0], connection.getCatalog());
     }
 }

@@ -14,7 +14,10 @@ import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Nested;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestInstance;
+import org.springframework.dao.DataAccessException;
+import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.transaction.TransactionDefinition;
+import org.springframework.transaction.support.TransactionTemplate;
 
 /** Everything that each database must pass, through JDBC and through JPA. */
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
@@ -49,6 +52,37 @@ abstract class DatabaseContract {
     class FencesOnJdbc extends FenceContract {
         FencesOnJdbc() {
             super(store, server, false);
+        }
+
+        @Test
+        void aNewTransactionDoesNotWaitForAnOuterOneThatHasFailedInsideASavepoint() {
+            TransactionTemplate nested = one.transaction();
+            nested.setPropagationBehavior(TransactionDefinition.PROPAGATION_NESTED);
+
+            one.teller.fenced(
+                    "k",
+                    () -> nested.execute(status -> {
+                        assertThatThrownBy(() -> new JdbcTemplate(one.pool).execute("select * from nowhere"))
+                                .isInstanceOf(DataAccessException.class);
+                        status.setRollbackOnly();
+                        return one.inNewTransaction(() -> one.ledger.add(1));
+                    }));
+
+            assertThat(balance()).isOne();
+        }
+
+        @Test
+        void aNewTransactionDoesNotWaitForAnOuterOneThatStreamsAResult() {
+            JdbcTemplate streaming = new JdbcTemplate(one.pool);
+            streaming.setFetchSize(database.url().startsWith("jdbc:mysql") ? Integer.MIN_VALUE : 1);
+
+            one.teller.fenced(
+                    "k",
+                    () -> streaming.query(
+                            "select 1 union all select 2",
+                            (row, number) -> one.inNewTransaction(() -> one.ledger.add(1))));
+
+            assertThat(balance()).isEqualTo(2);
         }
 
         @Test

@@ -20,6 +20,7 @@ import io.github.distlock.lock.LockTemplate;
 import io.github.distlock.lock.LockType;
 import io.github.distlock.lua.AtomicLua;
 import io.github.distlock.testing.App;
+import io.github.distlock.testing.Deployment;
 import io.github.distlock.testing.Locked;
 import io.github.distlock.testing.OnRedis;
 import io.github.distlock.testing.Pool;
@@ -55,6 +56,7 @@ import org.springframework.jdbc.support.JdbcTransactionManager;
 import org.springframework.transaction.PlatformTransactionManager;
 import org.springframework.transaction.annotation.EnableTransactionManagement;
 import org.springframework.transaction.annotation.Propagation;
+import org.springframework.transaction.annotation.RollbackOn;
 import org.springframework.transaction.annotation.Transactional;
 import org.springframework.transaction.jta.JtaTransactionManager;
 import org.springframework.transaction.support.TransactionTemplate;
@@ -175,6 +177,19 @@ class JdbcSetupIT extends OnRedis {
         app.get(Fenced.class).run(() -> {});
 
         assertThat(rows("distlock_fence")).isOne();
+    }
+
+    @Test
+    void eachStoreHasItsOwnRowForAKey() {
+        App app = bank(closing(Deployment.of("redlock")));
+        TransactionTemplate transaction = new TransactionTemplate(app.get(PlatformTransactionManager.class));
+
+        Stream.of("redis", "redlock")
+                .forEach(store -> app.locks()
+                        .run(LockOptions.key("k").store(store).fenced(true), lock -> transaction.execute(status -> 0)));
+
+        assertThat(database.jdbc().queryForList("select name from distlock_fence", String.class))
+                .containsExactlyInAnyOrder("redis:lock:k", "redlock:lock:k");
     }
 
     @Test
@@ -352,7 +367,7 @@ class JdbcSetupIT extends OnRedis {
     @EnableTransactionManagement(proxyTargetClass = true)
     static class Advice {}
 
-    @EnableTransactionManagement(proxyTargetClass = true, order = 0)
+    @EnableTransactionManagement(proxyTargetClass = true, order = 0, rollbackOn = RollbackOn.ALL_EXCEPTIONS)
     static class AdviceOutside {}
 
     @Aspect

@@ -9,12 +9,15 @@ import io.github.distlock.internal.jpa.Jpa;
 import io.github.distlock.internal.lock.store.LockRequest;
 import io.github.distlock.internal.lock.transaction.JdbcManagers;
 import io.github.distlock.internal.lock.transaction.ManagedTransaction;
+import io.github.distlock.internal.lock.transaction.ManagedTransaction.Keeper;
 import io.github.distlock.internal.lock.transaction.Transaction;
 import io.github.distlock.lock.LockLostException;
 import java.sql.Connection;
+import java.sql.SQLException;
 import java.util.ArrayList;
-import java.util.IdentityHashMap;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Consumer;
@@ -104,7 +107,7 @@ final class FenceRows {
 
     /** Gives the rows that it has raised. It leaves out those that an outer transaction keeps, which it would wait for in vain. */
     private List<FenceTable.Row> raiseOn(Connection connection, List<FenceTable.Row> wanted) {
-        IdentityHashMap<Connection, List<FenceTable.Row>> outer = new IdentityHashMap<>();
+        Map<Keeper, List<FenceTable.Row>> outer = new HashMap<>();
         for (FenceTable.Row row : wanted) {
             ManagedTransaction.keeping(row)
                     .forEach(keeper -> outer.computeIfAbsent(keeper, absent -> new ArrayList<>())
@@ -127,10 +130,14 @@ final class FenceRows {
     }
 
     /** A database frees a transaction's rows when it aborts that, which Spring only learns later. */
-    private boolean stillKeeps(Connection keeper, List<FenceTable.Row> kept, Connection connection) {
+    private boolean stillKeeps(Keeper keeper, List<FenceTable.Row> kept, Connection connection) {
         try {
-            return Connections.areAlike(keeper, connection) && table.raise(keeper, kept, 0);
-        } catch (DataAccessException | RowInUseException aborted) {
+            return Connections.areAlike(keeper.connection(), connection) && table.raise(keeper.connection(), kept, 0);
+        } catch (DataAccessException e) {
+            // MySQL's driver takes no statement while it streams a result, and PostgreSQL none after an error.
+            String state = e.getCause() instanceof SQLException cause ? cause.getSQLState() : "";
+            return "S1000".equals(state) || ("25P02".equals(state) && keeper.nestedSince());
+        } catch (RowInUseException another) {
             return false;
         }
     }

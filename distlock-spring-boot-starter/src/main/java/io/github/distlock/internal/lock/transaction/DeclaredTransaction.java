@@ -92,9 +92,9 @@ public final class DeclaredTransaction extends TransactionAspectSupport {
     public Optional<TransactionStatus> status() {
         TransactionInfo current = currentTransactionInfo();
         // The class in the name may be a repository's implementation, where ours is its interface.
-        boolean own = attribute != null
-                && current != null
-                && attribute.equals(current.getTransactionAttribute())
+        boolean own = current != null
+                && current.getTransactionAttribute() != null
+                && propagates(current.getTransactionAttribute().getPropagationBehavior())
                 && StringUtils.unqualify(name).equals(StringUtils.unqualify(current.getJoinpointIdentification()));
         return own ? Optional.ofNullable(requireNonNull(current).getTransactionStatus()) : Optional.empty();
     }

@@ -21,9 +21,19 @@ public final class ManagedTransaction implements TransactionSynchronization {
     private final PlatformTransactionManager manager;
     private final DefaultTransactionStatus status;
     private final Transaction transaction;
-    private final Map<Object, Connection> lockedRows = new HashMap<>();
+    private final Map<Object, RowLock> lockedRows = new HashMap<>();
     private final Set<Object> fencedRows = new HashSet<>();
     private final List<Runnable> checks = new ArrayList<>();
+    private int openSavepoints;
+
+    private record RowLock(Connection connection, int openSavepoints) {}
+
+    /**
+     * A transaction that has locked a row.
+     *
+     * @param nestedSince whether it is inside a savepoint that came after that, so that an error would leave the row locked
+     */
+    public record Keeper(Connection connection, boolean nestedSince) {}
 
     ManagedTransaction(PlatformTransactionManager manager, DefaultTransactionStatus status, Transaction transaction) {
         this.manager = manager;
@@ -36,11 +46,12 @@ public final class ManagedTransaction implements TransactionSynchronization {
         return ThreadTransaction.managed(ThreadTransaction::isOpen);
     }
 
-    /** The connections on which the thread's transactions, suspended ones included, have locked the row and not yet ended. */
-    public static List<Connection> keeping(Object row) {
+    /** Those of the thread's transactions, suspended ones included, that have locked the row and not yet ended. */
+    public static List<Keeper> keeping(Object row) {
         return ThreadTransaction.managed(any -> true).stream()
                 .filter(each -> !each.transaction.isSealed())
-                .flatMap(each -> Stream.ofNullable(each.lockedRows.get(row)))
+                .flatMap(each -> Stream.ofNullable(each.lockedRows.get(row))
+                        .map(lock -> new Keeper(lock.connection(), each.openSavepoints > lock.openSavepoints())))
                 .toList();
     }
 
@@ -73,7 +84,7 @@ public final class ManagedTransaction implements TransactionSynchronization {
     public void fencedBy(Object row, @Nullable Connection keeper) {
         fencedRows.add(row);
         if (keeper != null) {
-            lockedRows.put(row, keeper);
+            lockedRows.put(row, new RowLock(keeper, openSavepoints));
         }
         transaction.savepoints().onUndo(() -> {
             fencedRows.remove(row);
@@ -95,6 +106,10 @@ public final class ManagedTransaction implements TransactionSynchronization {
     /** The check runs after the application's callbacks. If it throws, the transaction rolls back. */
     public void checkAtCommit(Runnable check) {
         checks.add(check);
+    }
+
+    void countSavepoints(int change) {
+        openSavepoints += change;
     }
 
     void check() {

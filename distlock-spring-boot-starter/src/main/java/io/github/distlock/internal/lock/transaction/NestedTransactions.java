@@ -14,6 +14,7 @@ record NestedTransactions(Object source) implements TransactionExecutionListener
     public void afterBegin(TransactionExecution execution, @Nullable Throwable failure) {
         if (failure == null && isSavepoint(execution)) {
             ThreadTransaction.openOn(source).ifPresent(open -> open.savepoints().set(execution));
+            count(1);
             Scope.handles().forEach(handle -> handle.tally().savepointBegan());
         }
     }
@@ -21,6 +22,7 @@ record NestedTransactions(Object source) implements TransactionExecutionListener
     @Override
     public void afterCommit(TransactionExecution execution, @Nullable Throwable failure) {
         if (isSavepoint(execution)) {
+            count(-1);
             Scope.handles().forEach(handle -> handle.tally().savepointEnded(true, execution.isReadOnly()));
         }
     }
@@ -36,8 +38,16 @@ record NestedTransactions(Object source) implements TransactionExecutionListener
     public void afterRollback(TransactionExecution execution, @Nullable Throwable failure) {
         if (isSavepoint(execution)) {
             ThreadTransaction.openOn(source).ifPresent(open -> open.savepoints().rollBackTo(execution));
+            count(-1);
             Scope.handles().forEach(handle -> handle.tally().savepointEnded(false, execution.isReadOnly()));
         }
+    }
+
+    private void count(int change) {
+        ManagedTransaction.open().stream()
+                .filter(open -> TransactionManagers.sourceOf(open.manager()) == source)
+                .findFirst()
+                .ifPresent(open -> open.countSavepoints(change));
     }
 
     private static boolean isSavepoint(TransactionExecution execution) {
