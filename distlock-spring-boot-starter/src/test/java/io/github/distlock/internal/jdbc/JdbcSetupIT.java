@@ -13,8 +13,10 @@ import io.github.distlock.idempotency.IdempotencyOptions;
 import io.github.distlock.idempotency.IdempotencyTemplate;
 import io.github.distlock.idempotency.Idempotent;
 import io.github.distlock.internal.Timer;
+import io.github.distlock.internal.lock.transaction.Transactions;
 import io.github.distlock.internal.method.Invocation;
 import io.github.distlock.lock.DistributedLock;
+import io.github.distlock.lock.LockLostException;
 import io.github.distlock.lock.LockOptions;
 import io.github.distlock.lock.LockTemplate;
 import io.github.distlock.lock.LockType;
@@ -177,6 +179,21 @@ class JdbcSetupIT extends OnRedis {
         app.get(Fenced.class).run(() -> {});
 
         assertThat(rows("distlock_fence")).isOne();
+    }
+
+    @Test
+    void aRefusedTransactionIsClosedAlsoOnAManagerWithNoSynchronization() {
+        App app = bank(Fenced.class);
+        app.get(JdbcTransactionManager.class)
+                .setTransactionSynchronization(JdbcTransactionManager.SYNCHRONIZATION_NEVER);
+        Fenced fenced = app.get(Fenced.class);
+        fenced.run(() -> fenced.run(() -> {}));
+        database.jdbc().update("update distlock_fence set token = ?", Long.MAX_VALUE);
+
+        assertThatThrownBy(() -> fenced.run(() -> {})).isInstanceOf(LockLostException.class);
+
+        assertThat(app.get(Pool.class).active()).isZero();
+        assertThat(app.get(Transactions.class).keptLocks()).isNull();
     }
 
     @Test

@@ -9,7 +9,8 @@ import io.github.distlock.internal.jpa.Jpa;
 import io.github.distlock.internal.lock.store.LockRequest;
 import io.github.distlock.internal.lock.transaction.JdbcManagers;
 import io.github.distlock.internal.lock.transaction.ManagedTransaction;
-import io.github.distlock.internal.lock.transaction.ManagedTransaction.Keeper;
+import io.github.distlock.internal.lock.transaction.RaisedRows;
+import io.github.distlock.internal.lock.transaction.RaisedRows.Keeper;
 import io.github.distlock.internal.lock.transaction.Transaction;
 import io.github.distlock.lock.LockLostException;
 import java.sql.Connection;
@@ -53,12 +54,12 @@ final class FenceRows {
     void raiseIn(ManagedTransaction transaction, DataSource source) {
         List<FenceTable.Row> wanted = unraisedFor(transaction);
         if (transaction.status().isReadOnly()) {
-            wanted.forEach(row -> transaction.fencedBy(row, null));
+            wanted.forEach(row -> transaction.rows().add(row, null));
             return;
         }
         Connection connection = JdbcManagers.connectionOf(transaction);
         Set<FenceTable.Row> kept = Set.copyOf(raiseOn(connection, wanted));
-        wanted.forEach(row -> transaction.fencedBy(row, kept.contains(row) ? connection : null));
+        wanted.forEach(row -> transaction.rows().add(row, kept.contains(row) ? connection : null));
         writers.removeIf(writer -> writer.transaction().isSealed());
         writers.add(new Writer(source, transaction.transaction(), Thread.currentThread()));
     }
@@ -102,14 +103,14 @@ final class FenceRows {
     }
 
     private List<FenceTable.Row> unraisedFor(ManagedTransaction transaction) {
-        return rows.stream().filter(row -> !transaction.isFencedBy(row)).toList();
+        return rows.stream().filter(row -> !transaction.rows().has(row)).toList();
     }
 
     /** Gives the rows that it has raised. It leaves out those that an outer transaction keeps, which it would wait for in vain. */
     private List<FenceTable.Row> raiseOn(Connection connection, List<FenceTable.Row> wanted) {
         Map<Keeper, List<FenceTable.Row>> outer = new HashMap<>();
         for (FenceTable.Row row : wanted) {
-            ManagedTransaction.keeping(row)
+            RaisedRows.keepersOf(row)
                     .forEach(keeper -> outer.computeIfAbsent(keeper, absent -> new ArrayList<>())
                             .add(row));
         }
@@ -122,8 +123,8 @@ final class FenceRows {
         if (!table.raise(connection, own, request.waitTime())) {
             throw new LockLostException(
                     "The lock on " + request.describe()
-                            + " was lost: a later holder has raised its row in the database. If the"
-                            + " store's tokens have gone back, as when it is rebuilt, delete its rows from the fence table",
+                            + " was lost: a later holder has raised its row in the database. If the store's tokens have gone"
+                            + " back, as when it is rebuilt, delete its rows from the fence table",
                     null);
         }
         return own;

@@ -47,7 +47,7 @@ record NestedTransactions(Object source) implements TransactionExecutionListener
         ManagedTransaction.open().stream()
                 .filter(open -> TransactionManagers.sourceOf(open.manager()) == source)
                 .findFirst()
-                .ifPresent(open -> open.countSavepoints(change));
+                .ifPresent(open -> open.rows().countSavepoints(change));
     }
 
     private static boolean isSavepoint(TransactionExecution execution) {

@@ -170,7 +170,7 @@ final class ThreadTransaction implements TransactionSynchronization {
         if (synchronizes) {
             registerSynchronization(this);
             if (managed != null) {
-                registerSynchronization(managed);
+                registerSynchronization(managed.rows());
             }
             if (resource == null) {
                 registerSynchronization(earlyFlush);
