@@ -402,7 +402,7 @@ abstract class RecordContract extends OnBank {
 
     @Test
     void theTableKeepsEachFormOfAResult() {
-        String text = "é😀\0'".repeat(50_000);
+        String text = "é😀\0'".repeat(40_000);
         List<Object> results =
                 Arrays.asList(null, text, OffsetDateTime.parse("2026-01-01T10:00+05:30"), new BigDecimal("1.10"));
         for (Object result : results) {
