@@ -2,6 +2,8 @@
 local resp, journal, error_line = 2
 local wrote -- whether the server has accepted a command that may write
 local read_key, read_value -- the latest GET
+local repl -- the script's mode of replication, once it has had any but REPL_ALL
+local miscounted -- whether a message reached another number of listeners than the script was told
 
 local function attempt(...)
   __steps = __steps - 25
@@ -45,19 +47,35 @@ local function attempt(...)
       return {err = name .. (__read_only and ' is refused in a readOnly call' or ' needs a channel and a message')}
     elseif redis.acl_check_cmd and not redis.acl_check_cmd(...) then
       return {err = 'NOPERM this user may not ' .. name .. ' to that channel'}
+    elseif not redis.acl_check_cmd and name == 'SPUBLISH' then
+      return {err = 'SPUBLISH is not a command'}
     end
     local message = select(3, ...)
+    local listeners = __reads_listeners and redis.pcall('PUBSUB', name == 'PUBLISH' and 'NUMSUB' or 'SHARDNUMSUB', key)[2] or 0
     hold(true, function()
-      redis.pcall(name, key, message)
+      miscounted = redis.pcall(name, key, message) ~= listeners and __reads_listeners or miscounted
     end)
-    return 0
+    return listeners
+  end
+
+  if __sets_repl then
+    if repl then -- What was held back, and now runs, is for the replicas too.
+      redis.set_repl(redis.REPL_ALL)
+    end
   end
 
   local args = {...}
   journal = journal or open_journal()
   redis.setresp(2)
-  local ok, after = pcall(journal, name, args, resp)
+  local ok, after = pcall(journal, name, args, resp ~= 2 or repl)
   redis.setresp(resp)
+
+  if __sets_repl then
+    if repl then
+      redis.set_repl(repl)
+    end
+  end
+
   if not ok then
     return {err = after}
   end
@@ -94,6 +112,16 @@ local api = {
         resp = tonumber(protocol)
       end
     end
+
+    if __sets_repl then
+      if name == 'set_repl' then
+        return function(mode)
+          redis.set_repl(mode)
+          repl = (repl or tonumber(mode) ~= redis.REPL_ALL) and mode
+        end
+      end
+    end
+
     return redis[name]
   end,
 }

@@ -84,24 +84,37 @@ local function open_journal()
 
   -- Journals a command that is about to run, or raises an error for one that may not. It can change the arguments, and
   -- then sets `changed`. It can return a function, which gets the reply of a success and may return another in its place.
-  return function(name, args, resp)
+  -- With `copies` it keeps whole values. The inverses in undo/ need replies in RESP2, and replicas that have the same data.
+  return function(name, args, copies)
     local key = args[2]
-    if key and resp == 2 then
+    if key and not copies then
 
       -- (undo)
 
     end
 
     if __unlisted then
-      local info = call('COMMAND', 'INFO', name)[1]
-      local reads = name == 'XINFO'
-      for _, flag in ipairs(info and info[3] or {}) do
-        reads = reads or flag.ok == 'readonly'
+      local sub = string.upper(tostring(key))
+      local info = call('COMMAND', 'INFO', name .. '|' .. sub)[1] or call('COMMAND', 'INFO', name)[1]
+      local flags = {}
+      for _, flag in ipairs(info and info[3] or error(name .. ' is not a command', 0)) do
+        flags[flag.ok] = true
       end
+      local function among(word, words)
+        return string.find(' ' .. words .. ' ', ' ' .. word .. ' ', 1, true)
+      end
+      -- The server refuses the first kind itself. The others only report, though no flag says so.
+      if flags.noscript or string.find(info[1], '|help$') or among(name, 'COMMAND LASTSAVE MEMORY WAIT WAITAOF')
+        or among(name, 'CLUSTER SLOWLOG COMMANDLOG') and among(sub, 'HELP GET LEN KEYSLOT COUNTKEYSINSLOT GETKEYSINSLOT INFO MYID '
+          .. 'MYSHARDID NODES SLOTS SHARDS LINKS REPLICAS SLAVES SLOT-STATS COUNT-FAILURE-REPORTS GETSLOTMIGRATIONS') then
+        return
+      end
+      local reads = flags.readonly
+      local keyless = info[4] == 0 and not flags.movablekeys
       local leaves_database = name == 'MOVE' or name == 'MIGRATE' or (name == 'COPY' and #args > 4)
-      local keys = reads and args or info and not leaves_database and redis.pcall('COMMAND', 'GETKEYS', unpack(args))
-      if not keys or not keys[1] then
-        error(name .. (info and ' cannot be undone here, so it needs rollback = false' or ' is not a command'), 0)
+      local keys = reads and args or (keyless or leaves_database) and {} or redis.pcall('COMMAND', 'GETKEYS', unpack(args))
+      if not keys[1] then
+        error(name .. (keys.err and ': ' .. keys.err or ' cannot be undone here, so it needs rollback = false'), 0)
       elseif __read_only and not reads then
         error(name .. ' writes, but the call is readOnly', 0)
       end

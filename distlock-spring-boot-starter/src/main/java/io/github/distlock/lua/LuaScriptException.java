@@ -31,7 +31,7 @@ public class LuaScriptException extends DistlockException {
         return line;
     }
 
-    /** The error's text as the script or the command gave it. */
+    /** The error's text as the script or the command gave it, followed by the key or argument whose lack has caused it, if any. */
     public String error() {
         return error;
     }

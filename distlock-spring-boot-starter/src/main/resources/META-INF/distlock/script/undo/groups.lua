@@ -18,7 +18,8 @@ local function keep_delivery(stream, group, consumer, list)
   local cheap = known and listed and pending and not saved[stream] and not (held_for(stream) or {}).removes
   for _, entry in ipairs(cheap and pending or {}) do
     -- A claim drops a pending entry that is no longer in the stream, and nothing can make that pending again.
-    cheap = cheap and not held_for(stream) and call('XRANGE', stream, entry[1], entry[1])[1]
+    -- Nor can a claim give an entry back to nobody, as XNACK leaves it.
+    cheap = cheap and entry[2] ~= '' and not held_for(stream) and call('XRANGE', stream, entry[1], entry[1])[1]
   end
   if not cheap then
     return snapshot(stream)
@@ -105,7 +106,7 @@ end
 if command [[XGROUP]] then
   local action, stream = string.upper(key), args[3]
   if (action ~= 'CREATE' and action ~= 'CREATECONSUMER') or saved[stream] or call('TYPE', stream).ok ~= 'stream' then
-    return snapshot(stream)
+    return stream and snapshot(stream)
   end
   return function(created)
     if action == 'CREATE' then

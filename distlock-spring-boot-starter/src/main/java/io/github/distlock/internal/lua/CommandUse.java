@@ -10,22 +10,20 @@ import org.jspecify.annotations.Nullable;
  *
  * @param names null if it may run any, as when it computes a name or passes {@code redis.call} around
  * @param anyCase whether it may spell a name with small letters
- * @param readsTrimCount whether it may use the reply of an XTRIM
+ * @param repliesUsed those whose reply it may use
  */
-record CommandUse(@Nullable Set<String> names, boolean anyCase, boolean readsTrimCount) {
+record CommandUse(@Nullable Set<String> names, boolean anyCase, Set<String> repliesUsed) {
 
-    private static final CommandUse ANY = new CommandUse(null, true, true);
-    private static final String BEFORE_A_VALUE =
-            "=|(|,|;|{|[|+|-|*|/|%|^|#|..|<|>|<=|>=|==|~=|return|and|or|not|if|elseif|while|until|in";
+    private static final CommandUse ANY = new CommandUse(null, true, Set.of());
 
     static CommandUse of(LuaText text) {
         Set<String> names = new HashSet<>();
+        Set<String> repliesUsed = new HashSet<>();
         Set<String> aliases = new HashSet<>();
         boolean anyCase = false;
-        boolean readsTrimCount = false;
         for (int i = 0; i < text.size(); i++) {
             boolean api = text.is(i, "redis|server");
-            if (text.is(i, "_G|getfenv|load|loadstring|setresp") || (api && !text.is(i + 1, "."))) {
+            if (text.is(i, "_G|getfenv|load|loadstring|setresp|set_repl") || (api && !text.is(i + 1, "."))) {
                 return ANY;
             }
             int bracket = api && text.is(i + 2, "call|pcall")
@@ -45,13 +43,19 @@ record CommandUse(@Nullable Set<String> names, boolean anyCase, boolean readsTri
             String name = literal.substring(1, literal.length() - 1).toUpperCase(Locale.ROOT);
             names.add(name);
             anyCase |= !literal.contains(name);
-            readsTrimCount |= name.equals("XTRIM") && text.is(i - 1, BEFORE_A_VALUE);
+            if (text.startsAValue(i)) {
+                repliesUsed.add(name);
+            }
         }
-        return new CommandUse(names, anyCase, readsTrimCount);
+        return new CommandUse(names, anyCase, repliesUsed);
     }
 
     boolean mayRun(String command) {
         return names == null || names.contains(command);
+    }
+
+    boolean mayUseReplyOf(String command) {
+        return names == null || repliesUsed.contains(command);
     }
 
     boolean staysWithin(Set<String> commands) {

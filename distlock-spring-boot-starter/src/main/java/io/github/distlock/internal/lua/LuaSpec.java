@@ -11,6 +11,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.function.Function;
+import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 
 /** What {@link AtomicLua} says of one method. */
@@ -50,8 +51,8 @@ record LuaSpec(
                     annotation.readOnly(),
                     requestId != null,
                     annotation.waitForReplicas()));
-            checkSupplied(script, "KEYS", "keys", keys);
-            checkSupplied(script, "ARGV", "args", args);
+            checkSupplied(method, script, Inputs.Table.KEYS, keys);
+            checkSupplied(method, script, Inputs.Table.ARGV, args);
             return new LuaSpec(method.name(), script, keys, args, requestId, returnKind, reader);
         } catch (IllegalArgumentException e) {
             throw new SetupException(String.valueOf(e.getMessage()), "Correct the annotation or the method", e);
@@ -72,15 +73,22 @@ record LuaSpec(
                 method, script, keyValues, argValues, requestId == null ? null : requestId.key(call), reader);
     }
 
+    /** Refuses a method whose every call would lack a value, and warns of one whose calls may. */
     private static void checkSupplied(
-            UserScript script, String table, String attribute, List<ValueExpression> expressions) {
-        int needed = script.highestIndex(table);
-        if (needed > expressions.size() && expressions.stream().allMatch(ValueExpression::isSingle)) {
+            AnnotatedMethod method, UserScript script, Inputs.Table table, List<ValueExpression> expressions) {
+        if (!expressions.stream().allMatch(ValueExpression::isSingle)) {
+            return;
+        }
+        Inputs inputs = script.inputs(table);
+        int given = expressions.size();
+        if (inputs.needed() > given) {
             throw new SetupException(
-                    "the script " + script.name() + " uses " + table + "[" + needed + "], but " + attribute + " gives "
-                            + expressions.size(),
-                    "Add to " + attribute + ", or mark the value as optional by writing " + table + "[" + needed
-                            + "] or nil");
+                    "the script " + script.name() + " " + inputs.lack(inputs.needed(), given), inputs.fix());
+        }
+        if (inputs.expected() > given) {
+            LogFactory.getLog(LuaSpec.class)
+                    .warn(method.name() + ": the script " + script.name() + " " + inputs.lack(inputs.expected(), given)
+                            + ". " + inputs.fix() + ".");
         }
     }
 }

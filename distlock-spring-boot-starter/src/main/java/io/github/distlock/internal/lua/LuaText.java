@@ -1,14 +1,12 @@
 package io.github.distlock.internal.lua;
 
-import static java.util.Objects.requireNonNullElse;
-
+import java.util.ArrayDeque;
+import java.util.BitSet;
+import java.util.Deque;
 import java.util.List;
 import java.util.Map;
-import java.util.NavigableSet;
 import java.util.OptionalInt;
-import java.util.Set;
 import java.util.TreeMap;
-import java.util.TreeSet;
 import java.util.regex.Pattern;
 
 /** The text of a user's script, and what its tokens tell. No change that it makes moves a line. */
@@ -81,38 +79,41 @@ final class LuaText {
         for (int i = 0; i < tokens.size(); i++) {
             depth += is(i, "do|if|function|repeat") ? 1 : is(i, "end|until") ? -1 : 0;
             if (depth < 0) {
-                return OptionalInt.of(lineAt(tokens.get(i).start()));
+                return OptionalInt.of(lineOf(i));
             }
         }
         return OptionalInt.empty();
     }
 
-    /**
-     * The highest constant index at which the script needs KEYS or ARGV. One that it tests anywhere, as in {@code
-     * ARGV[3] or 60}, is optional, and so is every index if it asks for the table's length.
-     */
-    int highestIndex(String table) {
-        NavigableSet<Integer> used = new TreeSet<>(Set.of(0));
-        int firstOptional = Integer.MAX_VALUE;
+    /** The tokens that each run reaches, unless it fails first. One that a branch, a loop or an operator may skip is not among them. */
+    BitSet alwaysReached() {
+        BitSet reached = new BitSet();
+        Deque<String> blocks = new ArrayDeque<>();
+        boolean skippable = false;
         for (int i = 0; i < tokens.size(); i++) {
-            if (is(i, "#", table)) {
-                return 0;
+            boolean newStatement = is(i, "local|if|while|for|return");
+            if (is(i, "then|do|repeat|function")) {
+                blocks.push(word(i));
+            } else if (is(i, "elseif|end|until")) {
+                newStatement = !"function".equals(blocks.poll());
+            } else if (is(i, "return") && !blocks.isEmpty() && !blocks.contains("function")) {
+                break;
             }
-            if (is(i, table, "[")
-                    && is(i + 3, "]")
-                    && !is(i - 1, ".")
-                    && tokens.get(i + 2).text().matches("\\d{1,9}")) {
-                int index = Integer.parseInt(tokens.get(i + 2).text());
-                int after = is(i - 2, "tonumber", "(") && is(i + 4, ")") ? i + 5 : i + 4;
-                used.add(index);
-                if (is(after, "or|and|=")
-                        || is(after, "==|~=", "nil")
-                        || (is(after, "then") && is(after - i > 4 ? i - 3 : i - 1, "if|elseif|not|and|or"))) {
-                    firstOptional = Math.min(firstOptional, index);
-                }
+            if (blocks.isEmpty()) {
+                skippable = is(i, "and|or|elseif|until") || (skippable && !newStatement);
+                reached.set(i, !skippable);
             }
         }
-        return requireNonNullElse(used.lower(firstOptional), 0);
+        return reached;
+    }
+
+    /** False where a statement starts, or a bracket opens a call. */
+    boolean startsAValue(int index) {
+        return is(index - 1, "=|(|,|;|{|[|+|-|*|/|%|^|#|..|<|>|<=|>=|==|~=|return|and|or|not|if|elseif|while|until|in");
+    }
+
+    int lineOf(int index) {
+        return lineAt(tokens.get(index).start());
     }
 
     /** Whether the tokens from this index on are these, each a choice of texts. */

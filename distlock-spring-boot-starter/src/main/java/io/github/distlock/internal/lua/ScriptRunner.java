@@ -9,6 +9,7 @@ import io.github.distlock.internal.Digests;
 import io.github.distlock.internal.Futures;
 import io.github.distlock.internal.Scheduler;
 import io.github.distlock.internal.Telemetry;
+import io.github.distlock.internal.Warnings;
 import io.github.distlock.internal.redis.Redis;
 import io.github.distlock.internal.redis.Reply;
 import io.github.distlock.internal.redis.Slots;
@@ -17,7 +18,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
-import org.springframework.beans.BeanInstantiationException;
 import org.springframework.core.io.ResourceLoader;
 import org.springframework.util.Assert;
 import org.springframework.util.ConcurrentLruCache;
@@ -34,6 +34,7 @@ public final class ScriptRunner {
     private final Telemetry telemetry;
     private final CallbackPool callbacks;
     private final ConcurrentLruCache<UserScript.Form, UserScript> scripts;
+    private final Warnings warnings = new Warnings(ScriptRunner.class);
     private volatile boolean checksSyntax = true;
 
     /** One call, with its values as they travel. */
@@ -52,7 +53,7 @@ public final class ScriptRunner {
         this.scheduler = scheduler;
         this.telemetry = telemetry;
         this.callbacks = new CallbackPool(scheduler);
-        this.scripts = new ConcurrentLruCache<>(CACHED, form -> new UserScript(form, settings, resources));
+        this.scripts = new ConcurrentLruCache<>(CACHED, form -> checked(new UserScript(form, settings, resources)));
     }
 
     @SuppressWarnings({"unchecked", "TypeParameterUnusedInFormals"}) // The request's reader gives a T.
@@ -82,6 +83,17 @@ public final class ScriptRunner {
             }
             checksSyntax = false;
         }
+    }
+
+    private UserScript checked(UserScript script) {
+        List<String> unknown = script.shebang().unknown();
+        if (!unknown.isEmpty()) {
+            warnings.warn(
+                    "The script " + script.name() + " has '" + String.join("' and '", unknown) + "' in its shebang,",
+                    "which Redis itself would refuse. It runs without that. After #!lua flags= write any of "
+                            + Shebang.FLAGS + ".");
+        }
+        return script;
     }
 
     private CompletableFuture<Reply> send(Request request) {
@@ -142,17 +154,28 @@ public final class ScriptRunner {
         }
     }
 
-    private static @Nullable Object read(Request request, Reply reply) {
+    private @Nullable Object read(Request request, Reply reply) {
         String script = request.script().name();
         if (reply.number(0) == 1) {
-            throw new LuaScriptException(script, (int) reply.number(2), reply.text(1), reply.number(3) == 1);
+            throw request.script()
+                    .failure(
+                            (int) reply.number(2),
+                            reply.text(1),
+                            reply.number(3) == 1,
+                            request.keys().size(),
+                            request.args().size());
         }
         Assert.isTrue(
                 reply.number(0) == 0,
                 () -> "The requestId '" + request.id() + "' was already used for " + script + " with other arguments");
+        if (reply.size() > 2) {
+            warnings.warn(
+                    "The script " + script + " of " + request.method(),
+                    "got too low a count from PUBLISH. Its message is held back until it succeeds, so the count comes from PUBSUB, which leaves out listeners by pattern. Set rollback = false for the real count.");
+        }
         try {
             return request.reader().read(ResultReader.decode(reply.values().get(1)));
-        } catch (IllegalArgumentException | ArithmeticException | BeanInstantiationException e) {
+        } catch (Misfit e) {
             throw new LuaScriptException(
                     script, 0, "its reply does not fit the declared type: " + e.getMessage(), false);
         }

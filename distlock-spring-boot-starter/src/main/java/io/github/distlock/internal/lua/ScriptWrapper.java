@@ -24,8 +24,7 @@ record ScriptWrapper(boolean rollback, boolean readOnly, boolean receipts, long 
 
     String around(String shebang, LuaText text) {
         String code = rollback ? text.withSteps() : text.text();
-        // Redis 6.2 knows no shebang, so one is passed on only for flags that the server itself must apply.
-        return shebang.contains("allow-") || shebang.contains("no-cluster")
+        return !shebang.isEmpty()
                 ? shebang + "\n" + opening(text) + code.replaceFirst("^(\r\n|\n|\r)", "") + closing(text)
                 : opening(text) + code + closing(text);
     }
@@ -67,7 +66,11 @@ record ScriptWrapper(boolean rollback, boolean readOnly, boolean receipts, long 
                                 "__any_case",
                                 use.anyCase(),
                                 "__reads_trim_count",
-                                use.readsTrimCount()));
+                                use.mayUseReplyOf("XTRIM"),
+                                "__reads_listeners",
+                                use.mayUseReplyOf("PUBLISH") || use.mayUseReplyOf("SPUBLISH"),
+                                "__sets_repl",
+                                use.names() == null));
     }
 
     private boolean isGuarded() {

@@ -10,6 +10,7 @@ import io.github.distlock.lua.LuaScriptException;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.charset.CharacterCodingException;
+import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -21,9 +22,13 @@ final class UserScript {
     private static final int MAX_BYTES = 1 << 20;
     private static final Pattern COMPILE_ERROR =
             Pattern.compile("(?s)Error compiling script.*?user_script:(\\d+): (.*)");
+    /** The words of Lua, of Redis and of guard.lua. */
+    private static final Pattern MET_A_NIL = Pattern.compile(
+            "^(attempt to|bad argument|table index).*\\bnil\\b|must be (a number|strings or integers)|number of arguments specified| needs a (key|channel)");
 
     private final String name;
     private final String identity;
+    private final Shebang shebang;
     private final LuaText text;
     private final Script wrapped;
     private final boolean readOnly;
@@ -47,9 +52,9 @@ final class UserScript {
         this.identity = form.source() != null ? source : name;
 
         source = source.replaceFirst("^\uFEFF", "");
-        String shebang = source.startsWith("#!") ? source.substring(0, Token.endOfLine(source, 0)) : "";
-        this.text = new LuaText(source.substring(shebang.length()));
-        this.readOnly = form.readOnly() || shebang.contains("no-writes");
+        this.shebang = Shebang.of(source);
+        this.text = new LuaText(source.substring(shebang.line().length()));
+        this.readOnly = form.readOnly() || shebang.forbidsWrites();
         Assert.isTrue(!(readOnly && form.receipts()), "a readOnly call takes no requestId, since a receipt is a write");
         text.strayEnd().ifPresent(line -> {
             throw new LuaScriptException(name, line, "this 'end' or 'until' closes no block", true);
@@ -57,7 +62,7 @@ final class UserScript {
         this.wrapped = Script.of(
                         "script " + name,
                         new ScriptWrapper(form.rollback(), readOnly, form.receipts(), settings.maxSteps())
-                                .around(shebang, text))
+                                .around(shebang.forServer(), text))
                 .with(
                         !readOnly && form.waitForReplicas() && settings.waitForReplicas()
                                 ? Durability.WRITE
@@ -81,9 +86,23 @@ final class UserScript {
         return readOnly;
     }
 
-    /** See {@link LuaText#highestIndex}. */
-    int highestIndex(String table) {
-        return text.highestIndex(table);
+    Shebang shebang() {
+        return shebang;
+    }
+
+    Inputs inputs(Inputs.Table table) {
+        return new Inputs(text, table);
+    }
+
+    /** What a call with so many keys and arguments ends in. An error that a missing one explains says which. */
+    LuaScriptException failure(int line, String error, boolean undone, int keys, int args) {
+        Optional<String> missed = MET_A_NIL.matcher(error).find()
+                ? inputs(Inputs.Table.KEYS)
+                        .missedAt(line, keys)
+                        .or(() -> inputs(Inputs.Table.ARGV).missedAt(line, args))
+                : Optional.empty();
+        return new LuaScriptException(
+                name, line, error + missed.map(hint -> ". The script " + hint).orElse(""), undone);
     }
 
     /** A script that Redis compiles with the user's text, and that returns before that runs. */

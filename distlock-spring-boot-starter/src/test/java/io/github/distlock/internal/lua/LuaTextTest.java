@@ -6,8 +6,6 @@ import java.util.List;
 import java.util.Random;
 import java.util.stream.Collectors;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.CsvSource;
 
 class LuaTextTest {
     /** Pieces of Lua in which § marks each place that must count a step. */
@@ -75,22 +73,5 @@ class LuaTextTest {
             assertThat(new LuaText(source).withSteps().replace(LuaText.STEP, ""))
                     .isEqualTo(source);
         }
-    }
-
-    @ParameterizedTest
-    @CsvSource(
-            delimiter = ';',
-            quoteCharacter = '"',
-            value = {
-                "f(ARGV[1], ARGV[3]); 3",
-                "f(ARGV[i], 'ARGV[4]') -- ARGV[5]; 0",
-                "f(ARGV[1], ARGV[2] or 9); 1",
-                "x = tonumber(ARGV[1]) or 0; 0",
-                "if ARGV[2] then f(ARGV[1], ARGV[2], ARGV[3]) end; 1",
-                "if x == ARGV[2] then end; 2",
-                "if #ARGV > 1 then f(ARGV[2]) end; 0"
-            })
-    void findsTheArgumentsThatAScriptCannotDoWithout(String source, int needed) {
-        assertThat(new LuaText(source).highestIndex("ARGV")).isEqualTo(needed);
     }
 }

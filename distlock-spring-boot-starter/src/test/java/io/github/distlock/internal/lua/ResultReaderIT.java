@@ -75,22 +75,31 @@ class ResultReaderIT extends OnRedis {
 
     static Stream<Arguments> losses() {
         return Stream.of(
-                arguments("3.9", long.class),
-                arguments("2^31", int.class),
-                arguments("tonumber(ARGV[1])", long.class),
-                arguments("tonumber(ARGV[1])", String.class),
-                arguments("ARGV[1]", double.class),
-                arguments("nil", long.class),
-                arguments("2", boolean.class),
-                arguments("'\\255'", String.class),
-                arguments("'LARGE'", Size.class),
-                arguments("{1}", long.class),
-                arguments("1", List.class),
-                arguments("{'a'}", Map.class),
-                arguments("{'a', 1, 'a', 2}", Map.class),
-                arguments("{'a', 2}", Line.class),
-                arguments("{sku = 'a', units = 2, colour = 1}", Line.class),
-                arguments("{redis.pcall('NONE')}", List.class));
+                arguments("3.9", long.class, "3.9 is not a whole number. Declare double or BigDecimal"),
+                arguments("'3.9'", int.class, "'3.9' is not a whole number. Declare double or BigDecimal"),
+                arguments("2^31", int.class, "2147483648 is out of range. Declare long or BigDecimal"),
+                arguments("ARGV[1] .. 0", long.class, "'92233720368547758070' is out of range. Declare BigDecimal"),
+                arguments("tonumber(ARGV[1])", long.class, "9.223372036854776E18 is not exact"),
+                arguments("tonumber(ARGV[1])", String.class, "Return it as a string"),
+                arguments(
+                        "ARGV[1]",
+                        double.class,
+                        "'9223372036854775807' has more digits than a double. Declare BigDecimal"),
+                arguments("nil", long.class, "nil is no value for a long. Declare Long or Optional"),
+                arguments("'two\\nlines'", long.class, "'two?lines' is not a number. Declare String"),
+                arguments("2", boolean.class, "2 is neither true nor false. Declare"),
+                arguments("'\\255'", String.class, "is not UTF-8 text. Declare byte[]"),
+                arguments("'LARGE'", Size.class, "'LARGE' is no constant of Size. Return one of [SMALL]"),
+                arguments("{1}", long.class, "[1] is a table, not one value. Declare a List"),
+                arguments("1", List.class, "1 is not a list. Return an array"),
+                arguments("{'a'}", Map.class, "['a'] has an odd length. Return names and values in turn"),
+                arguments("{'a', 1, 'a', 2}", Map.class, "['a', 1, 'a', 2] has a name twice. Declare a List"),
+                arguments("{'a', 2}", Line.class, "['a', 2] has 2 values. Return one for each of [sku, units, size]"),
+                arguments(
+                        "{sku = 'a', units = 2, colour = 1}",
+                        Line.class,
+                        "'colour' is no component of Line. Return only [sku, units, size]"),
+                arguments("{redis.pcall('NONE')}", List.class, "an error reply. Use redis.call"));
     }
 
     @ParameterizedTest
@@ -101,10 +110,10 @@ class ResultReaderIT extends OnRedis {
 
     @ParameterizedTest
     @MethodSource("losses")
-    void aConversionThatWouldLoseSomethingThrows(String value, Type type) {
+    void aConversionThatWouldLoseSomethingThrowsWithTheValueAndTheFix(String value, Type type, String advice) {
         assertThatThrownBy(() -> read(value, type))
                 .isInstanceOf(LuaScriptException.class)
-                .hasMessageContaining("does not fit");
+                .hasMessageContainingAll("Script inline", "does not fit", advice);
     }
 
     private Object read(String value, Type type) {

@@ -39,40 +39,6 @@ class RollbackPropertyIT extends OnRedis {
             redis.pcall('HPEXPIREAT', 'h', '4102444800777', 'FIELDS', 1, 'a')
             for i, key in ipairs(ARGV) do redis.call('PEXPIREAT', key, '410244480000' .. i) end
             """;
-    private static final String DESCRIBE = """
-            local function sorted(items) table.sort(items) return items end
-            local all = {}
-            for _, key in ipairs(sorted(redis.call('KEYS', '*'))) do
-              local kind, value = redis.call('TYPE', key).ok, {}
-              if kind == 'hash' then
-                for _, field in ipairs(sorted(redis.call('HKEYS', key))) do
-                  table.insert(value, {field, redis.call('HGET', key, field), redis.pcall('HPEXPIRETIME', key, 'FIELDS', 1, field)[1]})
-                end
-              elseif kind == 'stream' then
-                local fields = redis.call('XINFO', 'STREAM', key)
-                for i = 1, #fields, 2 do
-                  if string.find('last-generated-id entries-added groups', fields[i], 1, true) then table.insert(value, fields[i + 1]) end
-                end
-                table.insert(value, redis.call('XRANGE', key, '-', '+'))
-                for _, group in ipairs(redis.call('XINFO', 'GROUPS', key)) do
-                  table.insert(value, {unpack(group, 1, 10)})
-                  for _, entry in ipairs(redis.call('XPENDING', key, group[2], '-', '+', 99)) do
-                    table.insert(value, {entry[1], entry[2], entry[4]})
-                  end
-                end
-              else
-                value = kind == 'string' and redis.sha1hex(redis.call('GET', key)) or kind == 'list' and redis.call('LRANGE', key, 0, -1)
-                  or kind == 'set' and sorted(redis.call('SMEMBERS', key)) or redis.call('ZRANGE', key, 0, -1, 'WITHSCORES')
-              end
-              local expiry
-              repeat
-                local time, left, after = redis.call('TIME'), redis.call('PTTL', key), redis.call('TIME')
-                expiry = tonumber(redis.pcall('PEXPIRETIME', key)) or left < 0 and left or time[1] * 1000 + math.floor(time[2] / 1000) + left
-              until math.floor(time[2] / 1000) == math.floor(after[2] / 1000)
-              table.insert(all, {key, kind, value, expiry})
-            end
-            return all
-            """;
 
     @Test
     void anErrorLeavesTheKeyspaceAsItWasAndSuccessLeavesWhatEvalLeaves() {
@@ -87,7 +53,7 @@ class RollbackPropertyIT extends OnRedis {
             assertThatThrownBy(() -> lua.execute(LuaCall.source(body + "error('late')"), void.class))
                     .as(body)
                     .hasMessageEndingWith("late (nothing was changed)");
-            assertThat(redis.call("EVAL", DESCRIBE, 0)).as("undone:%n%s", body).isEqualTo(before);
+            assertThat(Keyspace.of(redis)).as("undone:%n%s", body).isEqualTo(before);
 
             if (body.contains("MINID")) {
                 // The remains of an undone XADD stop such a trim, if an entry with a lower id has been added behind
@@ -96,19 +62,19 @@ class RollbackPropertyIT extends OnRedis {
             }
             Object reply =
                     lua.execute(LuaCall.source(body + "return redis.sha1hex(cjson.encode(replies))"), String.class);
-            Object after = redis.call("EVAL", DESCRIBE, 0);
+            Object after = Keyspace.of(redis);
             fill(expiring);
             assertThat(reply)
                     .as("reply:%n%s", body)
                     .isEqualTo(redis.call("EVAL", body + "return redis.sha1hex(cjson.encode(replies))", 0));
-            assertThat(after).as("data:%n%s", body).isEqualTo(redis.call("EVAL", DESCRIBE, 0));
+            assertThat(after).as("data:%n%s", body).isEqualTo(Keyspace.of(redis));
         }
     }
 
     private Object fill(List<String> expiring) {
         redis.call("FLUSHALL");
         redis.call(Stream.concat(Stream.of("EVAL", FILL, 0), expiring.stream()).toArray());
-        return redis.call("EVAL", DESCRIBE, 0);
+        return Keyspace.of(redis);
     }
 
     private static String script(Random random) {

@@ -49,7 +49,7 @@ class ScriptWrapperTest {
             })
     void aTrimsReplyIsUnusedOnlyWhereTheCallIsAStatement(String around, boolean used) {
         assertThat(CommandUse.of(new LuaText(around.replace("%s", "redis.call('xtrim', k, 'MAXLEN', 1)")))
-                        .readsTrimCount())
+                        .mayUseReplyOf("XTRIM"))
                 .isEqualTo(used);
     }
 

@@ -1,0 +1,193 @@
+package io.github.distlock.internal.lua;
+
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.IntStream;
+
+/** How a script uses KEYS or ARGV at constant indexes, directly or through a local that it has set to one. */
+final class Inputs {
+    private static final String FAILS_ON_NIL = "+|-|*|/|%|^|..|<|>|<=|>=";
+
+    private final LuaText text;
+    private final Table table;
+    private final List<Use> uses = new ArrayList<>();
+
+    /** Each with the attribute that fills it. */
+    enum Table {
+        KEYS("keys"),
+        ARGV("args");
+
+        private final String attribute;
+
+        Table(String attribute) {
+            this.attribute = attribute;
+        }
+    }
+
+    private enum Kind {
+        /** The script provides for nil, as in {@code ARGV[3] or 60}. */
+        TESTED,
+        PLAIN,
+        /** Each run comes here, and cannot go on with nil. */
+        NEEDED
+    }
+
+    private record Use(int index, int token, Kind kind) {}
+
+    /** What a local or an index stands for, and whether it does so in each run. */
+    private record Value(int index, boolean certain) {}
+
+    /** The tokens of a value, from the first to the last. */
+    private record Span(int from, int to) {}
+
+    Inputs(LuaText text, Table table) {
+        this.text = text;
+        this.table = table;
+        scan();
+    }
+
+    /** The highest index without which no call can succeed. */
+    int needed() {
+        return indexes(Kind.NEEDED).max().orElse(0);
+    }
+
+    /** The highest index that it uses below the first one that it tests. All are optional if it asks for the table's length. */
+    int expected() {
+        if (IntStream.range(0, text.size()).anyMatch(i -> text.is(i, "#", table.name()))) {
+            return 0;
+        }
+        int firstOptional = indexes(Kind.TESTED).min().orElse(Integer.MAX_VALUE);
+        return uses.stream()
+                .mapToInt(Use::index)
+                .filter(index -> index < firstOptional)
+                .max()
+                .orElse(0);
+    }
+
+    /** The value that a script which has met a nil at this line most likely missed, if any. */
+    Optional<String> missedAt(int line, int given) {
+        return uses.stream()
+                .filter(use -> use.index() > given && use.kind() != Kind.TESTED && text.lineOf(use.token()) == line)
+                .map(Use::index)
+                .findFirst()
+                .or(() -> Optional.of(expected()).filter(index -> index > given))
+                .map(index -> lack(index, given) + ". " + fix());
+    }
+
+    String lack(int index, int given) {
+        return "uses " + table + "[" + index + "], but " + table.attribute + " gives " + given;
+    }
+
+    String fix() {
+        return "Add to " + table.attribute + ", or give the value a default in the script with 'or'";
+    }
+
+    private IntStream indexes(Kind kind) {
+        return uses.stream().filter(use -> use.kind() == kind).mapToInt(Use::index);
+    }
+
+    private void scan() {
+        BitSet reached = text.alwaysReached();
+        Map<String, Value> locals = new HashMap<>();
+        boolean untouched = true;
+        // In local a, b = x, y: the token of the next name, and the first token of its value.
+        int name = 0;
+        int nextValue = -1;
+        for (int i = 0; i < text.size(); i++) {
+            if (text.is(i, "local")) {
+                name = i + 1;
+                int sign = i + 2;
+                while (text.is(sign, ",")) {
+                    sign += 2;
+                }
+                nextValue = text.is(sign, "=") ? sign + 1 : -1;
+            }
+            boolean field = text.is(i - 1, ".|:");
+            boolean indexed = !field
+                    && text.is(i, table.name(), "[")
+                    && text.is(i + 3, "]")
+                    && text.word(i + 2).matches("\\d{1,9}");
+            int last = indexed ? i + 3 : i;
+            Value value = indexed
+                    ? new Value(Integer.parseInt(text.word(i + 2)), untouched)
+                    : field ? null : locals.get(text.word(i));
+            if (value == null) {
+                untouched &= !text.is(i, table.name()) || text.is(i - 1, "#");
+            } else if (isAssigned(last) || text.is(i - 1, "function")) {
+                uses.add(new Use(value.index(), i, Kind.TESTED));
+                locals.remove(text.word(i));
+                untouched &= !indexed;
+            } else {
+                Span span = widened(new Span(i, last));
+                Value here = new Value(value.index(), value.certain() && reached.get(i));
+                uses.add(new Use(value.index(), i, kindOf(span, here.certain())));
+                if (span.from() == nextValue && ends(span)) {
+                    locals.put(text.word(name), here);
+                    nextValue = text.is(name + 1, ",") && text.is(span.to() + 1, ",") ? span.to() + 2 : -1;
+                    name += 2;
+                }
+            }
+        }
+    }
+
+    /** With the brackets and the {@code tonumber} around it, which leave nil as it is. */
+    private Span widened(Span span) {
+        boolean converted = text.is(span.from() - 2, "tonumber");
+        return text.is(span.from() - 1, "(")
+                        && text.is(span.to() + 1, ")")
+                        && (converted || text.startsAValue(span.from() - 1))
+                ? widened(new Span(span.from() - (converted ? 2 : 1), span.to() + 1))
+                : span;
+    }
+
+    private Kind kindOf(Span span, boolean certain) {
+        int before = span.from() - 1;
+        int after = span.to() + 1;
+        if (text.is(before, FAILS_ON_NIL + "|#")
+                || text.is(after, FAILS_ON_NIL + "|:|.|[")
+                || (text.is(before, "return") && after == text.size())
+                || (text.is(before, "(|,")
+                        && text.is(after, ",|)")
+                        && text.is(opening(before) - 3, "redis|server", ".", "call", "("))) {
+            return certain ? Kind.NEEDED : Kind.PLAIN;
+        }
+        boolean tested = text.is(after, "or|and")
+                || text.is(before, "not")
+                || text.is(before - 1, "type", "(")
+                || (text.is(before, "if|elseif|while|and|or") && text.is(after, "then|do"))
+                || (text.is(after, "==|~=") && isLiteral(after + 1))
+                || (text.is(before, "==|~=") && isLiteral(before - 1));
+        return tested ? Kind.TESTED : Kind.PLAIN;
+    }
+
+    /** Whether nothing after it belongs to the same value. */
+    private boolean ends(Span span) {
+        return text.word(span.to() + 1).matches("[,;]|(?!and$|or$)\\w*");
+    }
+
+    /** As the first two in {@code a, ARGV[2], t.c = 1, 2, 3}. */
+    private boolean isAssigned(int last) {
+        int at = last + 1;
+        while (text.is(last + 1, ",") && (text.is(at, ",|.|[|]") || text.is(at - 1, ",|.|["))) {
+            at++;
+        }
+        return text.is(at, "=");
+    }
+
+    /** The innermost bracket that is open at this token. */
+    private int opening(int token) {
+        int at = token;
+        for (int depth = 0; at >= 0 && (depth > 0 || !text.is(at, "(|{|[")); at--) {
+            depth += text.is(at, ")|}|]") ? 1 : text.is(at, "(|{|[") ? -1 : 0;
+        }
+        return at;
+    }
+
+    private boolean isLiteral(int token) {
+        return token >= 0 && text.word(token).matches("(?s)nil|['\"\\d].*");
+    }
+}

@@ -1,0 +1,134 @@
+package io.github.distlock.internal.lua;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.github.distlock.lua.AtomicLua;
+import io.github.distlock.lua.LuaCall;
+import io.github.distlock.lua.LuaScriptException;
+import io.github.distlock.lua.LuaTemplate;
+import io.github.distlock.testing.OnRedis;
+import io.github.distlock.testing.Processes;
+import io.github.distlock.testing.RedisProcess;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+import org.springframework.boot.test.system.CapturedOutput;
+
+/** What a script's author is told of a wrong shebang or of a value that the call does not give. */
+class MistakesIT extends OnRedis {
+    @ParameterizedTest
+    @CsvSource(
+            delimiter = ';',
+            value = {
+                "lua flags=no-write; no-write",
+                "lua flags=NO-WRITES; NO-WRITES",
+                "lua flags=allow-omm; allow-omm",
+                "lua flag=allow-oom; flag=allow-oom",
+                "lua name=stock; name=stock",
+                "js; #!js"
+            })
+    void aWordOfTheShebangThatRedisWouldRefuseGetsOneWarning(String shebang, String word, CapturedOutput log) {
+        LuaTemplate lua = app().lua();
+        LuaCall call = LuaCall.source("#!" + shebang + "\nreturn redis.call('INCR', 'n')");
+        assertThat(lua.execute(call, long.class)).isOne();
+        assertThat(lua.execute(call.rollback(false), long.class)).isEqualTo(2);
+        assertThat(log.getAll()).containsOnlyOnce("'" + word + "'").contains("no-writes, allow-oom");
+    }
+
+    @Test
+    void flagsThatRedisKnowsApplyWithNoWarning(CapturedOutput log) {
+        RedisProcess full = closing(new RedisProcess());
+        LuaTemplate lua = app(full).lua();
+        full.call("CONFIG", "SET", "maxmemory", 1);
+        assertThat(lua.execute(LuaCall.source("#!lua  flags=\"no-writes\" \r\nreturn 1"), long.class))
+                .isOne();
+        if (!full.info("redis_version").startsWith("6.")) {
+            assertThat(lua.execute(
+                            LuaCall.source("#!lua flags=allow-oom,no-cluster\nreturn redis.call('INCR', 'n')"),
+                            long.class))
+                    .isOne();
+        }
+        assertThat(log).doesNotContain("shebang");
+    }
+
+    @ParameterizedTest
+    @CsvSource(
+            delimiter = '|',
+            quoteCharacter = '`',
+            value = {
+                "return redis.call('SET', KEYS[1], ARGV[2]) | ARGV[2] | args",
+                "redis.call('SET', KEYS[1], 1) return redis.call('EXPIRE', KEYS[1], ARGV[3]) | ARGV[3] | args",
+                "return redis.call('HSET', KEYS[1], ARGV[2], ARGV[1]) | ARGV[2] | args",
+                "return redis.call('MSET', KEYS[1], ARGV[2]) | ARGV[2] | args",
+                "return redis.call('PUBLISH', 'news', ARGV[2]) | ARGV[2] | args",
+                "return redis.call('INCR', KEYS[2]) | KEYS[2] | keys",
+                "return 'user:' .. ARGV[2] | ARGV[2] | args",
+                "local ttl, units = ARGV[3] or 5, 1 ¶ local wanted = tonumber(ARGV[2]) ¶ if units < wanted then return -1 end | ARGV[2] | args",
+                "local function put(value) ¶ redis.call('SET', KEYS[1], value) end ¶ put(ARGV[2]) | ARGV[2] | args",
+                "return cjson.decode(ARGV[2]) | ARGV[2] | args"
+            })
+    void aMissingValueIsNamedWithTheScriptAndTheFix(String source, String value, String attribute) throws IOException {
+        String script =
+                "file:" + Files.writeString(Processes.newFolder().resolve("take.lua"), source.replace('¶', '\n'));
+        LuaTemplate lua = app().lua();
+        for (boolean rollback : List.of(true, false)) {
+            assertThatThrownBy(() ->
+                            lua.execute(LuaCall.script(script).keys("k").args(1).rollback(rollback), void.class))
+                    .isInstanceOf(LuaScriptException.class)
+                    .hasMessageContainingAll(
+                            "take.lua", "uses " + value + ", but " + attribute + " gives 1", "Add to " + attribute);
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {"local ttl = ARGV[2] or 5\nreturn ttl + nil", "if not ARGV[2] then error('sold out', 0) end"})
+    void anotherFailureIsNotBlamedOnAnOptionalValue(String source) {
+        assertThatThrownBy(() -> app().lua().execute(LuaCall.source(source).args(1), void.class))
+                .isInstanceOf(LuaScriptException.class)
+                .hasMessageNotContaining("ARGV");
+    }
+
+    @Test
+    void aMethodStartsWithoutAValueThatItsScriptCanDoWithout(CapturedOutput log) {
+        Cache cache = app(Cache.class).get(Cache.class);
+        cache.put("v");
+        assertThat(cache.get()).isEqualTo("v");
+        assertThat(cache.holds("v")).isTrue();
+        assertThat(redis.call("TTL", "k")).isEqualTo(-1L);
+        assertThat(log.getAll().lines().filter(line -> line.contains("ARGV")))
+                .singleElement()
+                .asString()
+                .contains("Cache.holds", "uses ARGV[2], but args gives 1");
+    }
+
+    static class Cache {
+        @AtomicLua(
+                source = "redis.call('SET', 'k', ARGV[1]) if (ARGV[2]) then redis.call('EXPIRE', 'k', ARGV[2]) end",
+                args = "#value")
+        public void put(String value) {
+            throw new UnsupportedOperationException();
+        }
+
+        @AtomicLua(
+                source =
+                        "if ARGV[1] == 'get' then return redis.call('GET', 'k') end return redis.call('SET', 'k', ARGV[2])",
+                args = "'get'")
+        public String get() {
+            throw new UnsupportedOperationException();
+        }
+
+        @AtomicLua(
+                source =
+                        "local held = redis.call('GET', 'k') if held == ARGV[1] then return 1 end return held == ARGV[2]",
+                args = "#value")
+        public boolean holds(String value) {
+            throw new UnsupportedOperationException();
+        }
+    }
+}
