@@ -37,6 +37,11 @@
       <scope>test</scope>
     </dependency>
     <dependency>
+      <groupId>org.springframework.boot</groupId>
+      <artifactId>spring-boot-starter-data-redis</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
       <groupId>org.springframework.security</groupId>
       <artifactId>spring-security-config</artifactId>
       <scope>test</scope>
@@ -67,7 +72,7 @@
 
   <build>
     <sourceDirectory>../mvc-jpa-boot4/src</sourceDirectory>
-    <!-- The starter's own tests of transactions and advice, here on Spring 6 and Hibernate 6. -->
+    <!-- The starter's own tests of transactions, advice and settings, here on Boot 3 and Hibernate 6. -->
     <testSourceDirectory>@project.basedir@/distlock-spring-boot-starter/src/test/java</testSourceDirectory>
     <testResources>
       <testResource>
@@ -88,6 +93,9 @@
             <include>**/ScriptAdviceIT.java</include>
             <include>**/MockedTemplatesIT.java</include>
             <include>**/OwnBeansIT.java</include>
+            <include>**/BootClientIT.java</include>
+            <include>**/OthersSettingsIT.java</include>
+            <include>**/UnproxiedClassIT.java</include>
           </testIncludes>
         </configuration>
       </plugin>

@@ -95,18 +95,23 @@ local function open_journal()
 
     if __unlisted then
       local sub = string.upper(tostring(key))
-      local info = call('COMMAND', 'INFO', name .. '|' .. sub)[1] or call('COMMAND', 'INFO', name)[1]
-      local flags = {}
-      for _, flag in ipairs(info and info[3] or error(name .. ' is not a command', 0)) do
-        flags[flag.ok] = true
-      end
       local function among(word, words)
         return string.find(' ' .. words .. ' ', ' ' .. word .. ' ', 1, true)
       end
-      -- The server refuses the first kind itself. The others only report, though no flag says so.
-      if flags.noscript or string.find(info[1], '|help$') or among(name, 'COMMAND LASTSAVE MEMORY WAIT WAITAOF')
-        or among(name, 'CLUSTER SLOWLOG COMMANDLOG') and among(sub, 'HELP GET LEN KEYSLOT COUNTKEYSINSLOT GETKEYSINSLOT INFO MYID '
-          .. 'MYSHARDID NODES SLOTS SHARDS LINKS REPLICAS SLAVES SLOT-STATS COUNT-FAILURE-REPORTS GETSLOTMIGRATIONS') then
+      -- These only report, though no flag says so.
+      if among(name, 'COMMAND LASTSAVE MEMORY WAIT WAITAOF') or among(name, 'CLUSTER SLOWLOG COMMANDLOG')
+        and among(sub, 'HELP GET LEN KEYSLOT COUNTKEYSINSLOT GETKEYSINSLOT INFO MYID MYSHARDID NODES SLOTS SHARDS LINKS '
+          .. 'REPLICAS SLAVES SLOT-STATS COUNT-FAILURE-REPORTS GETSLOTMIGRATIONS') then
+        return
+      end
+      local info, flags = call('COMMAND', 'INFO', name)[1] or error(name .. ' is not a command', 0), {}
+      for _, part in ipairs(info[10] or {}) do
+        info = string.upper(part[1]) == name .. '|' .. sub and part or info
+      end
+      for _, flag in ipairs(info[3]) do
+        flags[flag.ok] = true
+      end
+      if flags.noscript or string.find(info[1], '|help$') then -- The server refuses the first kind itself.
         return
       end
       local reads = flags.readonly

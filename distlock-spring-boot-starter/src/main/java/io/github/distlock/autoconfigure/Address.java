@@ -25,6 +25,8 @@ record Address(
     private static final Pattern FORM = Pattern.compile(
             "(?i)(?:(?:redis|valkey)(?<tls>s)?://)?(?:(?:(?<user>[^:/]*):)?(?<password>.*)@)?(?<host>\\[[0-9a-f:.]+]|[\\w.-]+)(?:\\s*:\\s*(?<port>\\d{1,5}))?(?:/(?<database>\\d{1,5})?)?");
 
+    static final Address LOCALHOST = new Address("localhost", 6379, false, null, null, null);
+
     /** No message repeats the text, which may hold a password. */
     static Address parse(String property, String text, int defaultPort) {
         Matcher parts = FORM.matcher(text.strip());
@@ -46,6 +48,11 @@ record Address(
                 decode(property, parts.group("user")),
                 decode(property, parts.group("password")),
                 parts.group("database") == null ? null : Integer.valueOf(parts.group("database")));
+    }
+
+    /** The host may be an IPv6 address with no brackets. */
+    static Address of(String property, String host, int port) {
+        return parse(property, (host.matches("[^\\[]*:.*:.*") ? "[" + host + "]" : host) + ":" + port, port);
     }
 
     static List<Address> parseAll(String property, List<String> texts, int defaultPort) {

@@ -7,10 +7,13 @@ import io.github.distlock.internal.lua.LuaAspect;
 import io.github.distlock.internal.lua.ScriptsLast;
 import io.github.distlock.internal.method.Interceptor;
 import io.github.distlock.internal.method.MethodAspect;
+import io.github.distlock.internal.method.SubclassCheck;
 import io.github.distlock.lock.DistributedLock;
 import io.github.distlock.lua.AtomicLua;
 import java.lang.annotation.Annotation;
+import java.util.List;
 import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Condition;
 import org.springframework.context.annotation.ConditionContext;
@@ -51,6 +54,11 @@ class AspectConfiguration {
     @Bean
     static ScriptsLast distlockScriptsLast() {
         return new ScriptsLast();
+    }
+
+    @Bean
+    static SubclassCheck distlockSubclassCheck(ConfigurableListableBeanFactory beans) {
+        return new SubclassCheck(List.of(DistributedLock.class, AtomicLua.class, Idempotent.class), beans);
     }
 
     private static <A extends Annotation, T extends MethodAspect<A>> T with(

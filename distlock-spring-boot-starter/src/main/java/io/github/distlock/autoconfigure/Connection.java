@@ -11,6 +11,7 @@ import org.springframework.boot.ssl.SslBundle;
  * Where Redis is and how to log in, whichever properties said so.
  *
  * @param source those properties, for messages
+ * @param tls null for plain connections
  */
 record Connection(
         String source,
@@ -20,8 +21,15 @@ record Connection(
         int database,
         Login login,
         Login sentinelLogin,
-        boolean tls,
-        @Nullable SslBundle bundle) {
+        @Nullable Tls tls) {
+
+    /** With no bundle, the JVM's own certificates are trusted. */
+    record Tls(@Nullable SslBundle bundle, boolean checksHostName) {
+        /** Null unless it is wanted. */
+        static @Nullable Tls of(boolean wanted, @Nullable SslBundle bundle) {
+            return wanted ? new Tls(bundle, true) : null;
+        }
+    }
 
     /** A blank part is none. */
     record Login(@Nullable String username, @Nullable String password) {
@@ -48,18 +56,18 @@ record Connection(
                 requireNonNullElse(address.database(), 0),
                 new Login(address.username(), address.password()),
                 Login.NONE,
-                address.tls(),
-                bundle);
+                Tls.of(address.tls(), bundle));
     }
 
     String[] urls() {
         return nodes.stream()
-                .map(node -> (tls ? "rediss://" : "redis://") + node)
+                .map(node -> (tls != null ? "rediss://" : "redis://") + node)
                 .toArray(String[]::new);
     }
 
     @Override
     public String toString() {
-        return mode.name().toLowerCase(Locale.ROOT) + " " + nodes + (tls ? " over TLS" : "") + " from " + source;
+        return mode.name().toLowerCase(Locale.ROOT) + " " + nodes + (tls != null ? " over TLS" : "") + " from "
+                + source;
     }
 }

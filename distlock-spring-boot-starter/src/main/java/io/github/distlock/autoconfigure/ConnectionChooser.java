@@ -1,41 +1,46 @@
 package io.github.distlock.autoconfigure;
 
+import io.github.distlock.internal.SetupException;
 import io.github.distlock.internal.embedded.EmbeddedRedis;
 import io.github.distlock.internal.embedded.ServerBinary;
 import java.util.Optional;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.ListableBeanFactory;
+import org.springframework.util.StringUtils;
 
 /** Chooses whose connection settings to use. It owns the embedded server, which so outlives the client. */
 final class ConnectionChooser implements AutoCloseable {
+    private static final Log log = LogFactory.getLog(ConnectionChooser.class);
 
     private final Settings settings;
     private final ListableBeanFactory beans;
     private @Nullable EmbeddedRedis embedded;
     private boolean expectsRedis = true;
+    private @Nullable SetupException unusable;
 
     ConnectionChooser(Settings settings, ListableBeanFactory beans) {
         this.settings = settings;
         this.beans = beans;
     }
 
-    /** Takes {@code redis.*} if that is set, or else Boot's connection, or else localhost. */
-    Connection choose(OwnConnection own) {
-        RedisProperties redis = settings.redis();
-        if (redis.mode() == RedisProperties.Mode.EMBEDDED) {
-            embedded = new EmbeddedRedis(
-                    ServerBinary.find(redis.embedded().binary()),
-                    redis.embedded().port(),
-                    Settings.blankToNull(redis.password()));
-            return own.embedded(embedded);
+    /** Takes {@code redis.*} if that is set, or else Boot's connection, or else localhost. Null for a Redisson file. */
+    @Nullable
+    Connection choose() {
+        if (settings.redis().locateRedis()) {
+            return own();
         }
-        Bundles bundles = new Bundles(beans);
-        Optional<Connection> boots = own.isSet()
-                ? Optional.empty()
-                : BootConnection.fromDetails(beans)
-                        .or(() -> BootConnection.fromProperties(settings.properties(), bundles));
-        expectsRedis = own.isSet() || boots.isPresent() || !StoreType.choosesAnotherThanRedis(settings);
-        return boots.orElseGet(() -> own.read(bundles.of(redis)));
+        Optional<Connection> boots =
+                BootDetails.find(beans).or(() -> new BootProperties(settings.properties(), new Bundles(beans)).read());
+        if (boots.isEmpty()) {
+            return localhost();
+        }
+        if (!settings.redis().unusable().isEmpty()) {
+            log.info("distlock cannot use the values of " + settings.redis().unusable()
+                    + ", and takes them for the application's own");
+        }
+        return boots.get();
     }
 
     /** False if the application has chosen another store and says nothing of Redis. */
@@ -43,10 +48,46 @@ final class ConnectionChooser implements AutoCloseable {
         return expectsRedis;
     }
 
+    /** Why such an application must not use the connection that it was given, if so. */
+    Optional<SetupException> unusable() {
+        return Optional.ofNullable(unusable);
+    }
+
     @Override
     public void close() {
         if (embedded != null) {
             embedded.close();
+        }
+    }
+
+    private @Nullable Connection own() {
+        OwnConnection own = new OwnConnection(settings);
+        if (!own.unknown().isEmpty()) {
+            log.warn("distlock does not read " + own.unknown()
+                    + ". Unless they are the application's own, check their names.");
+        }
+        RedisProperties redis = settings.redis().values();
+        if (redis.mode() == RedisProperties.Mode.EMBEDDED) {
+            embedded = new EmbeddedRedis(
+                    ServerBinary.find(redis.embedded().binary()),
+                    redis.embedded().port(),
+                    Settings.blankToNull(redis.password()));
+            return own.embedded(embedded);
+        }
+        return StringUtils.hasText(redis.config()) ? null : own.read(new Bundles(beans));
+    }
+
+    private Connection localhost() {
+        expectsRedis = !StoreType.choosesAnotherThanRedis(settings);
+        try {
+            return new OwnConnection(settings).read(new Bundles(beans));
+        } catch (SetupException e) {
+            if (settings.defaultStore().equals(StoreType.REDIS.toString())) {
+                throw e;
+            }
+            log.warn("Whatever needs Redis will fail. " + e.getMessage());
+            unusable = e;
+            return Connection.single("the default of redis.address, which is not used", Address.LOCALHOST, null);
         }
     }
 }

@@ -29,23 +29,17 @@ final class Connector {
     }
 
     RedissonClient connect() {
-        OwnConnection own = new OwnConnection(settings);
-        own.check();
-        if (own.isSet() && !own.unknown().isEmpty()) {
-            log.warn("distlock does not read " + own.unknown()
-                    + ". Unless they are the application's own, check their names.");
-        }
-        String file = Settings.blankToNull(settings.redis().config());
-        Connection connection = file == null ? chooser.choose(own) : null;
+        RedisProperties redis = settings.redis().values();
+        Connection connection = chooser.choose();
         Config config = connection == null
-                ? RedissonConfigs.fromFile(requireNonNull(file), context)
-                : RedissonConfigs.of(connection, settings.redis());
-        config.setLazyInitialization(
-                config.isLazyInitialization() || settings.redis().lazy() || !chooser.expectsRedis());
+                ? RedissonFile.read(requireNonNull(redis.config()), context)
+                : RedissonConfigs.of(connection, redis);
+        config.setLazyInitialization(config.isLazyInitialization() || redis.lazy() || !chooser.expectsRedis());
         context.getBeanProvider(RedissonCustomizer.class)
                 .orderedStream()
                 .forEach(customizer -> customizer.customize(config));
-        String description = connection == null ? "the file " + file + " from redis.config" : connection.toString();
+        String description =
+                connection == null ? "the file " + redis.config() + " from redis.config" : connection.toString();
         log.info("Redis: " + description + (config.isLazyInitialization() ? ", connected at first use" : ""));
         try {
             client = Redisson.create(config);
@@ -55,17 +49,23 @@ final class Connector {
             throw new SetupException(
                     "Could not connect to Redis (" + description + "): " + reason,
                     reason.matches("(?s).*(AUTH|WRONGPASS).*")
-                            ? "Check redis.username and redis.password, and for sentinels redis.sentinel-password"
+                            ? loginAdvice(connection == null ? "that file" : connection.source())
                             : "Start Redis or correct its address. Set redis.mode: embedded for development, or redis.lazy: true to start without it");
         }
     }
 
     /** Logs that the client in use is the application's, if it is. */
     void announce() {
-        if (client == null && new OwnConnection(settings).isSet()) {
+        if (client == null && settings.redis().locateRedis()) {
             log.warn("Redis: the application's own RedissonClient bean. The connection under redis.* is not used.");
         } else if (client == null) {
             log.info("Redis: the application's own RedissonClient bean");
         }
+    }
+
+    private static String loginAdvice(String source) {
+        return source.matches("(the default of )?redis\\..*")
+                ? "Check redis.username and redis.password, and for sentinels redis.sentinel-password"
+                : "Check the username and the password in " + source + ", and those of any sentinels";
     }
 }

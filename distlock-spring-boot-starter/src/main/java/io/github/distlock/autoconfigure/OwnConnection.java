@@ -24,22 +24,18 @@ final class OwnConnection {
 
     OwnConnection(Settings settings) {
         this.properties = settings.properties();
-        this.redis = settings.redis();
+        this.redis = settings.redis().asOurs();
         this.mode = requireNonNullElse(redis.mode(), Mode.SINGLE);
         this.address = Settings.blankToNull(redis.address());
         this.nodes = Address.parseAll("redis.nodes", redis.nodes(), mode == Mode.SENTINEL ? 26379 : 6379);
+        check();
     }
 
-    /** Whether the properties say where Redis is. */
-    boolean isSet() {
-        return namesServers() || StringUtils.hasText(redis.config());
-    }
-
-    void check() {
+    private void check() {
         boolean several = mode == Mode.SENTINEL || mode == Mode.CLUSTER;
         String modeIs = "redis.mode is " + mode.name().toLowerCase(Locale.ROOT);
         refuseIf(
-                StringUtils.hasText(redis.config()) && namesServers(),
+                StringUtils.hasText(redis.config()) && (redis.mode() != null || address != null || !nodes.isEmpty()),
                 "redis.config is set together with redis.mode, redis.address or redis.nodes",
                 "Keep the file or the properties");
         refuseIf(
@@ -79,7 +75,8 @@ final class OwnConnection {
                 null);
     }
 
-    Connection read(@Nullable SslBundle bundle) {
+    Connection read(Bundles bundles) {
+        SslBundle bundle = bundles.of(redis);
         String property = mode == Mode.SINGLE ? "redis.address" : "redis.nodes";
         List<Address> servers = mode != Mode.SINGLE
                 ? nodes
@@ -117,8 +114,7 @@ final class OwnConnection {
                 database,
                 login,
                 new Connection.Login(redis.sentinelUsername(), redis.sentinelPassword()),
-                tls,
-                bundle);
+                Connection.Tls.of(tls, bundle));
     }
 
     /** The default, unless some property shows that the application means another server. */
@@ -144,16 +140,12 @@ final class OwnConnection {
                 !unknown.isEmpty(),
                 "There is no property " + String.join(" or ", unknown) + ", and Redis would be sought on localhost",
                 "Correct the name, or set redis.address");
-        return Address.parse("redis.address", "localhost", 6379);
+        return Address.LOCALHOST;
     }
 
     /** The names under {@code redis} that are the application's own, or typos. */
     List<String> unknown() {
         return properties.unknownNames("redis", RedisProperties.class);
-    }
-
-    private boolean namesServers() {
-        return redis.mode() != null || address != null || !nodes.isEmpty();
     }
 
     private boolean wantsTls() {

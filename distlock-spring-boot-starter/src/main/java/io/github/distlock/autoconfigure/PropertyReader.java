@@ -7,8 +7,11 @@ import io.github.distlock.internal.Durations;
 import io.github.distlock.internal.SetupException;
 import java.time.Duration;
 import java.util.Arrays;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
+import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.BeanUtils;
 import org.springframework.boot.context.properties.bind.AbstractBindHandler;
@@ -42,6 +45,11 @@ final class PropertyReader {
         return Settings.blankToNull(binder.bind(name, String.class).orElse(null));
     }
 
+    /** Whether it has a value, or a list has a first one. */
+    boolean has(String name) {
+        return text(name) != null || text(name + "[0]") != null;
+    }
+
     List<String> list(String name) {
         return binder.bind(name, Bindable.listOf(String.class)).orElseGet(List::of);
     }
@@ -57,7 +65,9 @@ final class PropertyReader {
                     prefix,
                     Bindable.of(type),
                     new Rules(
-                            new NoUnboundElementsBindHandler(BindHandler.DEFAULT, new UnboundElementsSourceFilter())));
+                            new NoUnboundElementsBindHandler(BindHandler.DEFAULT, new UnboundElementsSourceFilter()),
+                            (name, value) -> {},
+                            new HashMap<>()));
             return List.of();
         } catch (BindException e) {
             return ((UnboundConfigurationPropertiesException) requireNonNull(e.getCause()))
@@ -68,26 +78,29 @@ final class PropertyReader {
         }
     }
 
-    <T> T bind(String prefix, Class<T> type) {
-        try {
-            return binder.bindOrCreate(prefix, Bindable.of(type), new Rules(BindHandler.DEFAULT));
-        } catch (BindException e) {
-            // Without the cause, whose message has the values.
-            throw e.getCause() instanceof SetupException problem
-                    ? problem
-                    : new SetupException(
-                            e.getName() + " could not be read", "Check its form, and the indentation around it");
-        }
+    /**
+     * Gives each property that is wrong its default, and adds its problem to the map.
+     *
+     * @param check sees each value with its name, and throws {@link SetupException} for a wrong one
+     */
+    <T> T bind(String prefix, Class<T> type, BiConsumer<String, Object> check, Map<String, SetupException> problems) {
+        return binder.bind(prefix, Bindable.of(type), new Rules(BindHandler.DEFAULT, check, problems))
+                .orElseGet(() -> new Binder().bindOrCreate(prefix, type));
     }
 
     /** Applies our rule for durations, and words the binder's errors. */
     private final class Rules extends AbstractBindHandler {
-        Rules(BindHandler parent) {
+        private final BiConsumer<String, Object> check;
+        private final Map<String, SetupException> problems;
+
+        Rules(BindHandler parent, BiConsumer<String, Object> check, Map<String, SetupException> problems) {
             super(parent);
+            this.check = check;
+            this.problems = problems;
         }
 
         @Override
-        public @Nullable Object onSuccess(
+        public Object onSuccess(
                 ConfigurationPropertyName name, Bindable<?> target, BindContext context, Object result) {
             super.onSuccess(name, target, context, result);
             if (result instanceof String text && text.matches("(?s).*\\$\\{[\\w.-]+}.*")) {
@@ -95,26 +108,40 @@ final class PropertyReader {
                         name + " has a ${...} placeholder with no value",
                         "Set the variable, or give a default as in ${NAME:}");
             }
-            return result instanceof Duration ? duration(name) : result;
+            Object value = result instanceof Duration ? duration(name) : result;
+            check.accept(name.toString(), value);
+            return value;
         }
 
         @Override
         public @Nullable Object onFailure(
-                ConfigurationPropertyName name, Bindable<?> target, BindContext context, Exception error)
-                throws Exception {
+                ConfigurationPropertyName name, Bindable<?> target, BindContext context, Exception error) {
+            if (error instanceof UnboundConfigurationPropertiesException unknown && context.getDepth() == 0) {
+                throw unknown;
+            }
             Class<?> type =
                     ClassUtils.resolvePrimitiveIfNecessary(target.getType().toClass());
-            if (error instanceof SetupException || (!BeanUtils.isSimpleValueType(type) && type != Duration.class)) {
-                throw error;
+            try {
+                if (type == Duration.class) { // Our rule takes more than the binder's, such as spaces around the text.
+                    return onSuccess(name, target, context, Duration.ZERO);
+                }
+                problems.put(
+                        name.toString(), error instanceof SetupException problem ? problem : unreadable(name, type));
+            } catch (SetupException problem) {
+                problems.put(name.toString(), problem);
             }
-            if (type == Duration.class) {
-                super.onSuccess(name, target, context, type);
-                return duration(name);
+            return null;
+        }
+
+        /** Without the binder's error, whose message may have a password. */
+        private SetupException unreadable(ConfigurationPropertyName name, Class<?> type) {
+            if (type == String.class || !BeanUtils.isSimpleValueType(type)) {
+                return new SetupException(name + " could not be read", "Check its form, and the indentation around it");
             }
             String fix = type.isEnum()
                     ? "Use one of " + Arrays.toString(type.getEnumConstants()).toLowerCase(Locale.ROOT)
                     : type == Boolean.class ? "Use true or false" : "Use a whole number";
-            throw new SetupException(name + " is '" + text(name.toString()) + "'", fix);
+            return new SetupException(name + " is '" + text(name.toString()) + "'", fix);
         }
 
         /** Under {@code redis} a bare number is milliseconds, as it is for every other Redis client. */

@@ -34,10 +34,11 @@ final class RedLockSetup {
         if (nodes.isEmpty()) {
             return Optional.empty();
         }
-        SslBundle bundle = new Bundles(parts.context()).of(settings.redis());
+        SslBundle bundle = new Bundles(parts.context()).of(settings.redis().values());
         List<RedissonClient> clients = nodes.stream()
-                .map(node ->
-                        RedissonConfigs.of(Connection.single("distlock.redlock.nodes", node, bundle), settings.redis()))
+                .map(node -> RedissonConfigs.of(
+                        Connection.single("distlock.redlock.nodes", node, bundle),
+                        settings.redis().values()))
                 .map(config -> Redisson.create(
                         config.setLazyInitialization(true).setNettyThreads(2).setThreads(1)))
                 .toList();

@@ -1,13 +1,8 @@
 package io.github.distlock.autoconfigure;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
-import io.github.distlock.internal.SetupException;
-import java.io.IOException;
 import java.time.Duration;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 import org.redisson.config.BaseConfig;
 import org.redisson.config.BaseMasterSlaveServersConfig;
 import org.redisson.config.Config;
@@ -16,7 +11,6 @@ import org.redisson.config.SentinelServersConfig;
 import org.springframework.beans.BeanWrapper;
 import org.springframework.beans.PropertyAccessorFactory;
 import org.springframework.boot.ssl.SslBundle;
-import org.springframework.core.io.ResourceLoader;
 import org.springframework.util.ClassUtils;
 
 /** Turns a connection into Redisson's configuration, on Redisson 3 and 4. */
@@ -54,7 +48,11 @@ final class RedissonConfigs {
         BeanWrapper security = PropertyAccessorFactory.forBeanPropertyAccess(AT_ROOT ? config : servers);
         security.setPropertyValue("username", connection.login().username());
         security.setPropertyValue("password", connection.login().password());
-        SslBundle bundle = connection.bundle();
+        Connection.Tls tls = connection.tls();
+        if (tls != null && !tls.checksHostName()) {
+            security.setPropertyValue("sslVerificationMode", "CA_ONLY");
+        }
+        SslBundle bundle = tls == null ? null : tls.bundle();
         if (bundle != null) {
             security.setPropertyValue(
                     "sslKeyManagerFactory", bundle.getManagers().getKeyManagerFactory());
@@ -64,28 +62,6 @@ final class RedissonConfigs {
             security.setPropertyValue("sslCiphers", bundle.getOptions().getCiphers());
         }
         return config;
-    }
-
-    static Config fromFile(String location, ResourceLoader resources) {
-        String yaml;
-        try {
-            yaml = resources.getResource(location.strip()).getContentAsString(UTF_8);
-        } catch (IOException e) {
-            throw new SetupException(
-                    "redis.config is '" + location + "', which cannot be read",
-                    "Give a location such as classpath:redisson.yml or file:config/redisson.yml",
-                    e);
-        }
-        try {
-            return Config.fromYAML(yaml);
-        } catch (Exception e) {
-            // The parser quotes the lines around an error, and they may hold a password.
-            Matcher line = Pattern.compile("line:? \\d+").matcher(String.valueOf(e.getMessage()));
-            throw new SetupException(
-                    "redis.config is '" + location + "', which is not a Redisson configuration"
-                            + (line.find() ? " (near " + line.group() + ")" : ""),
-                    "Check the file against your version of Redisson");
-        }
     }
 
     static int millis(Duration duration) {

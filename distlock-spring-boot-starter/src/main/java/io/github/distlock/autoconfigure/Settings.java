@@ -5,30 +5,31 @@ import static java.util.Objects.requireNonNullElse;
 import io.github.distlock.internal.Durations;
 import io.github.distlock.internal.SetupException;
 import io.github.distlock.internal.idempotency.RecordStores;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.env.Environment;
 
-/** Both trees of properties, bound and checked. An error names its property. */
+/** Both trees of properties. Those under {@code distlock} are checked here, and an error names its property. */
 final class Settings {
-    private final RedisProperties redis;
+    private final RedisSettings redis;
     private final DistlockProperties distlock;
     private final PropertyReader properties;
 
     Settings(Environment environment) {
         this.properties = new PropertyReader(environment);
-        this.redis = properties.bind("redis", RedisProperties.class);
-        this.distlock = properties.bind("distlock", DistlockProperties.class);
-        // Applications keep settings of their own under redis, so only distlock's names are sure to be typos.
+        this.redis = new RedisSettings(properties);
+        Map<String, SetupException> problems = new LinkedHashMap<>();
+        this.distlock = properties.bind("distlock", DistlockProperties.class, (name, value) -> {}, problems);
+        throwFirst(problems);
         List<String> unknown = properties.unknownNames("distlock", DistlockProperties.class);
         if (!unknown.isEmpty()) {
             throw new SetupException(
                     "There is no property " + String.join(" or ", unknown), "Correct the name, or remove it");
         }
         DistlockProperties.Lock lock = distlock.lock();
-        Durations.positive("redis.timeout", redis.timeout());
-        Durations.positive("redis.connect-timeout", redis.connectTimeout());
         Durations.positive("distlock.lock.attempt-timeout", lock.attemptTimeout());
         Durations.positive("distlock.lua.timeout", distlock.lua().timeout());
         Durations.positive(
@@ -47,10 +48,6 @@ final class Settings {
                 distlock.stock().orderTtl().toMillis(),
                 distlock.lua().timeout().toMillis(),
                 "distlock.lua.timeout");
-        atLeast("redis.database", requireNonNullElse(redis.database(), 0), 0, "0");
-        atLeast("redis.pool.min-idle", redis.pool().minIdle(), 1, "1");
-        atLeast("redis.pool.size", redis.pool().size(), redis.pool().minIdle(), "redis.pool.min-idle");
-        atLeast("redis.pool.subscription-size", redis.pool().subscriptionSize(), 1, "1");
         if (StoreType.named(defaultStore()).isEmpty()) {
             throw new SetupException("distlock.lock.store is '" + lock.store() + "'", "Use " + StoreType.names("or"));
         }
@@ -64,7 +61,7 @@ final class Settings {
         }
     }
 
-    RedisProperties redis() {
+    RedisSettings redis() {
         return redis;
     }
 
@@ -94,7 +91,13 @@ final class Settings {
         return text == null || text.isBlank() ? null : text;
     }
 
-    private static void atLeast(String name, long value, long least, String spelling) {
+    static void throwFirst(Map<String, SetupException> problems) {
+        if (!problems.isEmpty()) {
+            throw problems.values().iterator().next();
+        }
+    }
+
+    static void atLeast(String name, long value, long least, String spelling) {
         if (value < least) {
             throw new SetupException(name + " is too small", "Make it at least " + spelling);
         }

@@ -20,6 +20,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import java.util.function.Function;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -30,6 +31,8 @@ import org.redisson.api.RedissonClient;
 import org.redisson.codec.SerializationCodec;
 import org.redisson.config.Config;
 import org.springframework.boot.SpringApplication;
+import org.springframework.boot.data.redis.autoconfigure.DataRedisConnectionDetails;
+import org.springframework.boot.data.redis.autoconfigure.DataRedisConnectionDetails.Standalone;
 import org.springframework.boot.test.context.FilteredClassLoader;
 import org.springframework.boot.test.system.CapturedOutput;
 
@@ -203,6 +206,29 @@ class ConnectionIT extends OnRedis {
     }
 
     @Test
+    void bootsDetailsWithAMasterAndReplicasNeedTheMasterNamed(CapturedOutput log) {
+        Function<Standalone, App.Setup> details =
+                standalone -> App.bean(DataRedisConnectionDetails.class, new DataRedisConnectionDetails() {
+                    @Override
+                    public Standalone getStandalone() {
+                        return standalone;
+                    }
+
+                    @Override
+                    public MasterReplica getMasterReplica() {
+                        return () -> List.of(new Node("127.0.0.1", guarded.port()));
+                    }
+                });
+        assertThat(App.refusal(details.apply(null))).contains("do not say which server is the master");
+        closing(new App(details.apply(Standalone.of("127.0.0.1", redis.port()))))
+                .locks()
+                .run(
+                        LockOptions.key("k"),
+                        lock -> assertThat(redis.keys("lock:*")).hasSize(1));
+        assertThat(log.getAll()).containsOnlyOnce("have a masterReplica");
+    }
+
+    @Test
     void readsARedissonFileAndAppliesCustomizers() throws IOException {
         Path file = Processes.newFolder().resolve("redisson.yml");
         Files.writeString(file, "singleServerConfig:\n  address: redis://" + redis.address() + "\n");
@@ -216,6 +242,23 @@ class ConnectionIT extends OnRedis {
         assertThat(App.refusal("redis.config=file:" + file))
                 .contains("near line 1")
                 .doesNotContain("s3cr");
+    }
+
+    @ParameterizedTest
+    @CsvSource(
+            delimiter = ';',
+            value = {
+                "singleServerConfig:|  password: s3cr|  retryInterval: 1500|  timeout: 3000; retryInterval at line 3",
+                "clusterServersConfig:|  # retryInterval: 1|  nodeAddresses: []|  |  retryInterval: 1500; retryInterval at line 5",
+                "threads: 1|singleServerConfig:|  timeout: s3cr; timeout at line 3",
+                "threads: 1|codec:|  # Kryo|  class: org.redisson.codec.Kryo5Codec; codec at line 2",
+                "threads: 1|pools:|  - size: 1|nettyThreads: 1; pools at line 2",
+                "{|\"singleServerConfig\": {|\"retryInterval\": 1500}}; retryInterval at line 3",
+                "threads: 1|password: property=s3cr: t; near line 2"
+            })
+    void aRedissonFileThatDoesNotFitIsRefusedWithThePropertyAndItsLine(String yaml, String place) throws IOException {
+        Path file = Files.writeString(Processes.newFolder().resolve("redisson.yml"), yaml.replace("|", "\r\n"));
+        assertThat(App.refusal("redis.config=file:" + file)).contains(place).doesNotContain("s3cr");
     }
 
     @Test

@@ -100,17 +100,25 @@ class SecureConnectionIT extends OnRedis {
                 "tls-key-file " + folder.resolve("key.pem"),
                 "tls-ca-cert-file " + folder.resolve("cert.pem")));
         String bundle = "spring.ssl.bundle.pem.redis.";
-        app(
-                        "redis.address=127.0.0.1:" + port,
-                        "redis.ssl.bundle=redis",
-                        bundle + "keystore.certificate=file:" + folder.resolve("cert.pem"),
-                        bundle + "keystore.private-key=file:" + folder.resolve("key.pem"),
-                        bundle + "truststore.certificate=file:" + folder.resolve("cert.pem"))
+        List<String> keys = List.of(
+                bundle + "keystore.certificate=file:" + folder.resolve("cert.pem"),
+                bundle + "keystore.private-key=file:" + folder.resolve("key.pem"),
+                bundle + "truststore.certificate=file:" + folder.resolve("cert.pem"));
+        app("redis.address=127.0.0.1:" + port, "redis.ssl.bundle=redis", keys)
                 .locks()
                 .run(
                         KEY.waitTime(ofSeconds(60)),
                         lock -> assertThat(server.keys("lock:*")).hasSize(1));
         assertThat(App.refusal("redis.address=rediss://127.0.0.1:" + port)).contains("Could not connect", "over TLS");
+
+        List<String> otherName =
+                List.of("spring.data.redis.url=redis://localhost:" + port, "spring.data.redis.ssl.bundle=redis");
+        assertThat(App.refusal(otherName, keys)).contains("Could not connect", "over TLS");
+        closing(new App(otherName, keys, "spring.data.redis.ssl.verify-hostname=false"))
+                .locks()
+                .run(
+                        KEY.waitTime(ofSeconds(60)),
+                        lock -> assertThat(server.keys("lock:*")).hasSize(1));
     }
 
     private static Path selfSignedCertificate() throws Exception {
@@ -124,7 +132,7 @@ class SecureConnectionIT extends OnRedis {
                         "-alias",
                         "redis",
                         "-dname",
-                        "CN=localhost",
+                        "CN=redis",
                         "-ext",
                         "san=ip:127.0.0.1",
                         "-keystore",

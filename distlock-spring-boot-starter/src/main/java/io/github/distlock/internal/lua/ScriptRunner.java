@@ -8,6 +8,7 @@ import io.github.distlock.internal.CallersFuture;
 import io.github.distlock.internal.Digests;
 import io.github.distlock.internal.Futures;
 import io.github.distlock.internal.Scheduler;
+import io.github.distlock.internal.SetupException;
 import io.github.distlock.internal.Telemetry;
 import io.github.distlock.internal.Warnings;
 import io.github.distlock.internal.redis.Redis;
@@ -77,6 +78,8 @@ public final class ScriptRunner {
         }
         try {
             Futures.await(redis.repeatable(script.syntaxCheck(), List.of(), List.of(), deadline()));
+        } catch (SetupException e) {
+            throw e;
         } catch (DistlockException e) {
             if (script.explain(e) instanceof LuaScriptException syntax) {
                 throw syntax;

@@ -49,7 +49,7 @@ final class BeanChecks {
             }
             Class<?> type = ClassUtils.getUserClass(known);
             checked.add(type);
-            for (Method method : annotatedMethods(type)) {
+            for (Method method : annotatedMethods(type, annotation)) {
                 Class<?> owner = AnnotatedMethod.ownerOf(method, type);
                 try {
                     checks.check(method, owner, bean, definition(name));
@@ -86,7 +86,7 @@ final class BeanChecks {
         boolean inCircle = beans.isCurrentlyInCreation(name)
                 && !beans.containsSingleton(name)
                 && beans.getDependentBeans(name).length > 0;
-        Set<Method> methods = annotatedMethods(type);
+        Set<Method> methods = annotatedMethods(type, annotation);
         for (Method method : methods) {
             Class<?> owner = AnnotatedMethod.ownerOf(method, type);
             try {
@@ -98,7 +98,7 @@ final class BeanChecks {
         return !methods.isEmpty();
     }
 
-    private Set<Method> annotatedMethods(Class<?> type) {
+    static Set<Method> annotatedMethods(Class<?> type, Class<? extends Annotation> annotation) {
         return AnnotationUtils.isCandidateClass(type, annotation)
                 ? MethodIntrospector.selectMethods(type, (ReflectionUtils.MethodFilter)
                         method -> AnnotatedElementUtils.hasAnnotation(method, annotation))

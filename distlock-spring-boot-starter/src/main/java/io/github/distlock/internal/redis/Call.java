@@ -199,8 +199,9 @@ final class Call {
         if (mayHaveRun) {
             giveUp(error);
         } else {
-            result.completeExceptionally(
-                    new DistlockException("Redis refused " + script + ": " + RedisErrors.text(error)));
+            result.completeExceptionally(new DistlockException(
+                    "Redis refused " + script + ": " + RedisErrors.text(error),
+                    RedisErrors.of(RedisErrors.text(error))));
         }
     }
 

@@ -7,6 +7,7 @@ import io.github.distlock.DistlockException;
 import io.github.distlock.OutcomeUnknownException;
 import io.github.distlock.StoreUnavailableException;
 import io.github.distlock.internal.Scheduler;
+import io.github.distlock.internal.SetupException;
 import io.github.distlock.internal.Timer;
 import io.github.distlock.internal.Warnings;
 import io.github.distlock.internal.redisson.RedisErrors;
@@ -15,6 +16,7 @@ import io.github.distlock.internal.redisson.Topology;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
@@ -46,6 +48,7 @@ public final class Redis implements AutoCloseable {
     private final Map<RedisServer, Connections> connections = new ConcurrentHashMap<>();
     private final Subscriptions subscriptions;
     private volatile boolean closed;
+    private volatile @Nullable SetupException unusable;
 
     /** @param minReplicas how many replicas must have a write; null for all that are connected */
     public Redis(RedissonClient client, @Nullable Integer minReplicas, Scheduler scheduler) {
@@ -67,6 +70,20 @@ public final class Redis implements AutoCloseable {
     /** Sends a script that is safe to repeat, again and again until it is answered or the deadline passes. */
     public CompletableFuture<Reply> repeatable(Script script, List<String> keys, List<?> args, long deadline) {
         return submit(script, keys, args, deadline, true);
+    }
+
+    /** Has each call fail unsent, since the client may lead to the wrong server. */
+    public void refuseAll(SetupException problem) {
+        unusable = problem;
+    }
+
+    /** A call's failure in the terms of a health check: with the slot's server and the cause, and without the script. */
+    public StoreUnavailableException asOutage(int slot, Throwable failure) {
+        Throwable cause = failure.getCause();
+        return new StoreUnavailableException(
+                "Redis at " + Objects.toString(topology.master(slot), topology.seeds()) + " is not available: "
+                        + (cause == null ? "no answer came in time" : RedisErrors.text(cause)),
+                failure);
     }
 
     public boolean isCluster() {
@@ -116,6 +133,10 @@ public final class Redis implements AutoCloseable {
 
     private CompletableFuture<Reply> submit(
             Script script, List<String> keys, List<?> args, long deadline, boolean repeatable) {
+        SetupException problem = unusable;
+        if (problem != null) {
+            return CompletableFuture.failedFuture(new SetupException(problem.problem(), problem.fix(), problem));
+        }
         int slot = isCluster() && !keys.isEmpty() ? Slots.of(keys.get(0)) : 0;
         Call call = new Call(script, slot, keys, args, deadline, repeatable);
         route(call, topology.master(slot));

@@ -5,16 +5,19 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import io.github.distlock.internal.Scheduler;
 import io.github.distlock.internal.SetupException;
 import java.net.InetSocketAddress;
+import java.util.Collection;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import org.redisson.RedissonKeys;
 import org.redisson.api.NodeType;
 import org.redisson.api.RedissonClient;
 import org.redisson.client.RedisRedirectException;
+import org.redisson.config.Config;
 import org.redisson.connection.CRC16;
 import org.redisson.connection.ConnectionManager;
 import org.redisson.connection.MasterSlaveEntry;
@@ -29,6 +32,7 @@ import org.springframework.core.NestedExceptionUtils;
 public final class Topology {
 
     private final ConnectionManager manager;
+    private final Config config;
     private final Scheduler scheduler;
     private final boolean cluster;
     private final boolean failsOver;
@@ -39,13 +43,13 @@ public final class Topology {
 
     public Topology(RedissonClient client, Scheduler scheduler) {
         this.manager = managerOf(client);
+        this.config = client.getConfig();
         this.scheduler = scheduler;
-        this.cluster = client.getConfig().isClusterConfig();
-        this.failsOver = !client.getConfig().isSingleConfig();
-        this.masterName = client.getConfig().isSentinelConfig()
-                ? client.getConfig().useSentinelServers().getMasterName()
-                : null;
-        this.connected = !client.getConfig().isLazyInitialization();
+        this.cluster = config.isClusterConfig();
+        this.failsOver = !config.isSingleConfig();
+        this.masterName =
+                config.isSentinelConfig() ? config.useSentinelServers().getMasterName() : null;
+        this.connected = !config.isLazyInitialization();
     }
 
     /** The checksum by which Redis Cluster places keys. */
@@ -83,6 +87,21 @@ public final class Topology {
                 .map(Topology::masterOf)
                 .filter(Objects::nonNull)
                 .toList();
+    }
+
+    /** The addresses that the client starts from, with no credentials. */
+    public String seeds() {
+        Collection<String> addresses = config.isSingleConfig()
+                ? List.of(config.useSingleServer().getAddress())
+                : cluster
+                        ? config.useClusterServers().getNodeAddresses()
+                        : masterName != null
+                                ? config.useSentinelServers().getSentinelAddresses()
+                                : List.of("the servers of the Redisson client");
+        return (masterName == null ? "" : "the master " + masterName + " of the sentinels ")
+                + addresses.stream()
+                        .map(address -> address.replaceFirst("^\\w+://(.*@)?", ""))
+                        .collect(Collectors.joining(", "));
     }
 
     /** The sentinels' name for the master. Null where there are no sentinels. */

@@ -142,7 +142,10 @@ public final class LockScripts implements LockServer {
                                 List.of("distlock:token:" + Slots.tag(slots.get(0))),
                                 List.of(),
                                 deadline())
-                        .thenApply(reply -> reply.text(0)))
+                        .thenApply(reply -> reply.text(0))
+                        .exceptionally(failure -> {
+                            throw redis.asOutage(slots.get(0), Futures.cause(failure));
+                        }))
                 .toList());
     }
 

@@ -1,12 +1,15 @@
 package io.github.distlock.internal.lock.redlock;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import io.github.distlock.StoreUnavailableException;
 import io.github.distlock.internal.Futures;
 import io.github.distlock.internal.Scheduler;
 import io.github.distlock.internal.Timer;
+import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
@@ -29,6 +32,7 @@ final class Vote {
     private final int servers;
     private final int majority;
     private final @Nullable Scheduler grace;
+    private final Set<String> reasons = new LinkedHashSet<>();
     private int yes;
     private int no;
     private int failed;
@@ -58,6 +62,7 @@ final class Vote {
     private synchronized Runnable record(@Nullable Boolean agrees, @Nullable Throwable failure) {
         if (agrees == null) {
             failed++;
+            reasons.add(String.valueOf(Futures.cause(requireNonNull(failure)).getMessage()));
         } else if (agrees) {
             yes++;
         } else {
@@ -68,10 +73,9 @@ final class Vote {
             return () -> outcome.complete(decided);
         }
         if (failure != null && failed > servers - majority) {
-            Throwable cause = Futures.cause(failure);
-            return () -> outcome.completeExceptionally(new StoreUnavailableException(
-                    "Fewer than " + majority + " of " + servers + " RedLock servers answered: " + cause.getMessage(),
-                    cause));
+            String message = "Fewer than " + majority + " of " + servers + " RedLock servers answered: "
+                    + String.join("; ", reasons);
+            return () -> outcome.completeExceptionally(new StoreUnavailableException(message, Futures.cause(failure)));
         }
         if (yes + no + failed == servers) {
             return () -> outcome.complete(Outcome.SPLIT);

@@ -42,6 +42,7 @@ public final class ZooKeeperLockStore implements LockStore {
 
     private final CuratorFramework curator;
     private final boolean ownsCurator;
+    private final Chroot chroot;
     private final long attemptTimeout;
     private final AtomicBoolean started = new AtomicBoolean();
     private final Set<ZooKeeperOwner> granted = ConcurrentHashMap.newKeySet();
@@ -56,6 +57,7 @@ public final class ZooKeeperLockStore implements LockStore {
             CuratorFramework curator, boolean ownsCurator, Duration attemptTimeout, Scheduler scheduler) {
         this.curator = curator;
         this.ownsCurator = ownsCurator;
+        this.chroot = new Chroot(ownsCurator);
         this.attemptTimeout = attemptTimeout.toNanos();
         this.scheduler = scheduler;
         curator.getConnectionStateListenable().addListener(sessionListener);
@@ -109,7 +111,11 @@ public final class ZooKeeperLockStore implements LockStore {
 
     @Override
     public CompletableFuture<?> ping() {
-        return blocking(() -> curator().checkExists().forPath("/") != null);
+        return blocking(() -> {
+            chroot.doubt();
+            chroot.ensure(curator());
+            return curator.checkExists().forPath("/") != null;
+        });
     }
 
     @Override
@@ -131,6 +137,10 @@ public final class ZooKeeperLockStore implements LockStore {
             }
         }
         return curator;
+    }
+
+    Chroot chroot() {
+        return chroot;
     }
 
     /** Has the owner told if the session ends. */
@@ -200,9 +210,14 @@ public final class ZooKeeperLockStore implements LockStore {
         return curator.getZookeeperClient().isConnected();
     }
 
-    static StoreUnavailableException unavailable(@Nullable Exception cause) {
+    StoreUnavailableException unavailable(@Nullable Exception cause) {
+        String reason = cause != null
+                ? cause.getMessage()
+                : isConnected() ? "no answer came in time" : "there is no connection";
         return new StoreUnavailableException(
-                "ZooKeeper was not available" + (cause == null ? "" : ": " + cause.getMessage()), cause);
+                "ZooKeeper was not available at " + curator.getZookeeperClient().getCurrentConnectionString() + ": "
+                        + reason,
+                cause);
     }
 
     private <T> CompletableFuture<T> blocking(Callable<T> task) {

@@ -46,7 +46,7 @@ final class ZooKeeperOwner implements Owner {
         FutureTask<Boolean> task = new FutureTask<>(() -> run(waitUntil), true);
         worker = task;
         Future<?> timeout = scheduler.at(Timer.WAIT_TIME, deadline, () -> {
-            if (result.completeExceptionally(ZooKeeperLockStore.unavailable(null))) {
+            if (result.completeExceptionally(store.unavailable(null))) {
                 task.cancel(true);
             }
         });
@@ -75,7 +75,7 @@ final class ZooKeeperOwner implements Owner {
                 .thenApply(code -> switch (code) {
                     case OK -> OptionalLong.of(store.validUntil(askedAt));
                     case NONODE, SESSIONEXPIRED -> OptionalLong.empty();
-                    default -> throw ZooKeeperLockStore.unavailable(KeeperException.create(code));
+                    default -> throw store.unavailable(KeeperException.create(code));
                 });
     }
 
@@ -117,7 +117,7 @@ final class ZooKeeperOwner implements Owner {
                 return;
             }
         } catch (Exception e) {
-            result.completeExceptionally(ZooKeeperLockStore.unavailable(e));
+            result.completeExceptionally(store.unavailable(e));
         }
         Thread.interrupted();
         if (node.isEmpty()) {
@@ -129,6 +129,7 @@ final class ZooKeeperOwner implements Owner {
 
     private Optional<Grant> take(long waitUntil) throws Exception {
         while (true) {
+            store.chroot().ensure(store.curator());
             InterProcessReadWriteLock lock = new InterProcessReadWriteLock(store.curator(), path, new byte[0]);
             try {
                 long wait = Math.max(0, waitUntil - scheduler.now());
@@ -148,7 +149,9 @@ final class ZooKeeperOwner implements Owner {
                 store.forget(this);
                 store.curator().delete().forPath(node);
             } catch (KeeperException.NoNodeException e) {
-                // Another owner removed the empty parent under us, or our node ended with its session.
+                // Another owner removed the empty parent under us, our node ended with its session, or the chroot is
+                // gone.
+                store.chroot().doubt();
                 store.forget(this);
                 if (result.isDone()) {
                     return Optional.empty();

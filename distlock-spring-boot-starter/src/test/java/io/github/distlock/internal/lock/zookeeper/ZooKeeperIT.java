@@ -3,28 +3,37 @@ package io.github.distlock.internal.lock.zookeeper;
 import static io.github.distlock.testing.Conditions.eventually;
 import static io.github.distlock.testing.Conditions.finish;
 import static io.github.distlock.testing.Conditions.inThread;
+import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.github.distlock.internal.Scheduler;
 import io.github.distlock.internal.lock.LockStoreContract;
+import io.github.distlock.internal.lock.store.LockStores;
 import io.github.distlock.internal.lock.store.Owner;
+import io.github.distlock.internal.observability.StoreHealth;
 import io.github.distlock.internal.redis.Redis;
 import io.github.distlock.lock.LockHandle;
 import io.github.distlock.lock.LockLostException;
 import io.github.distlock.testing.App;
 import io.github.distlock.testing.Database;
+import io.github.distlock.testing.Deployment;
 import io.github.distlock.testing.Ensemble;
 import io.github.distlock.testing.Relay;
 import io.github.distlock.testing.Server;
+import java.util.Map;
 import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Predicate;
 import org.apache.curator.framework.CuratorFramework;
 import org.apache.curator.framework.CuratorFrameworkFactory;
 import org.apache.curator.framework.imps.CuratorFrameworkState;
+import org.apache.curator.retry.RetryForever;
 import org.apache.curator.retry.RetryNTimes;
+import org.apache.zookeeper.ZooDefs;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.transaction.support.TransactionTemplate;
 
 class ZooKeeperIT extends LockStoreContract<Ensemble> {
@@ -47,6 +56,44 @@ class ZooKeeperIT extends LockStoreContract<Ensemble> {
     void needsNoRedis() {
         first.locks().run(key("k"), lock -> {});
         assertThat(first.get(Redis.class).hasConnected()).isFalse();
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"/shop", "/teams/sale/locks"})
+    void createsAChrootThatIsMissingAndAgainIfItIsRemoved(String chroot) throws Exception {
+        try (App app = new App(deployment, "distlock.zookeeper.connect-string=" + servers() + chroot)) {
+            for (int round = 0; round < 2; round++) {
+                app.locks()
+                        .run(
+                                key("k").waitTime(ofSeconds(20)),
+                                lock -> assertThat(isBusy(app, key("k"))).isTrue());
+                deployment.client().delete().deletingChildrenIfNeeded().forPath(chroot);
+            }
+        }
+    }
+
+    @Test
+    void aChrootThatWeMayNotCreateIsNamedByLocksAndByHealth() throws Exception {
+        deployment.client().create().withACL(ZooDefs.Ids.READ_ACL_UNSAFE).forPath("/closed");
+        try (CuratorFramework own = CuratorFrameworkFactory.newClient(servers() + "/own", new RetryForever(100));
+                App closed = new App(deployment, "distlock.zookeeper.connect-string=" + servers() + "/closed/shop");
+                App withOwn = new App("distlock.lock.store=zookeeper", App.bean(CuratorFramework.class, own))) {
+            own.start();
+            Map.of(closed, "/closed/shop", withOwn, "/own").forEach((app, chroot) -> {
+                String message = "its chroot " + chroot + " does not exist";
+                assertThatThrownBy(() -> app.locks().run(key("k").waitTime(ofSeconds(2)), lock -> {}))
+                        .hasMessageContaining(message);
+                eventually(() -> assertThat(new StoreHealth(app.get(LockStores.class), "zookeeper")
+                                .check()
+                                .details()
+                                .get("error"))
+                        .contains(message));
+            });
+        }
+    }
+
+    private String servers() {
+        return Deployment.addresses(deployment.servers(), port -> port);
     }
 
     @Test

@@ -1,0 +1,193 @@
+package io.github.distlock.autoconfigure;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.github.distlock.autoconfigure.Connection.Login;
+import io.github.distlock.autoconfigure.RedisProperties.Mode;
+import io.github.distlock.internal.SetupException;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
+import org.jspecify.annotations.Nullable;
+
+/** Reads {@code spring.data.redis.*} as Boot does, and warns where that would strand what is stored or lock us out. */
+final class BootProperties {
+    private static final Log log = LogFactory.getLog(BootProperties.class);
+    private static final String PREFIX = "spring.data.redis";
+    private static final List<String> OF_BOOT_2 = List.of(
+            "url",
+            "host",
+            "port",
+            "database",
+            "username",
+            "password",
+            "ssl",
+            "cluster.nodes",
+            "sentinel.master",
+            "sentinel.nodes",
+            "sentinel.username",
+            "sentinel.password");
+
+    private final PropertyReader properties;
+    private final Bundles bundles;
+
+    BootProperties(PropertyReader properties, Bundles bundles) {
+        this.properties = properties;
+        this.bundles = bundles;
+    }
+
+    /** Empty if they say nothing of where Redis is. */
+    Optional<Connection> read() {
+        warnOfOldNames();
+        List<Address> sentinels = nodes("sentinel.nodes", 26379);
+        List<Address> cluster = nodes("cluster.nodes", 6379);
+        if (!sentinels.isEmpty()) {
+            return Optional.of(sentinel(sentinels));
+        }
+        if (text("sentinel.master") != null) {
+            log.warn(PREFIX + ".sentinel.master is not read without " + PREFIX + ".sentinel.nodes.");
+        }
+        if (!cluster.isEmpty()) {
+            Address url = urlBesideNodes();
+            return Optional.of(new Connection(
+                    PREFIX, Mode.CLUSTER, cluster, null, 0, loginBesideNodes(url), Login.NONE, tls(url)));
+        }
+        if (!properties.list(PREFIX + ".masterreplica.nodes").isEmpty()) {
+            // Instances that each looked for it could choose two, and then hold one lock twice.
+            throw new SetupException(
+                    PREFIX + ".masterreplica does not say which server is the master", "Set redis.address to it");
+        }
+        if (Stream.of("url", "host", "port", "password", "database").anyMatch(name -> text(name) != null)) {
+            return Optional.of(single());
+        }
+        if (wantsTls()) {
+            log.warn(PREFIX + ".ssl is not read without a server. Set " + PREFIX + ".host, even if that is localhost.");
+        }
+        return Optional.empty();
+    }
+
+    private Connection single() {
+        Address url = url();
+        if (url != null) {
+            return new Connection(
+                    PREFIX + ".url",
+                    Mode.SINGLE,
+                    List.of(url),
+                    null,
+                    databaseOf(url),
+                    loginOf(url),
+                    Login.NONE,
+                    tls(url));
+        }
+        Address server = Address.of(
+                PREFIX + ".host",
+                requireNonNullElse(text("host"), "localhost").strip(),
+                properties.value(PREFIX + ".port", Integer.class, 6379));
+        return new Connection(PREFIX, Mode.SINGLE, List.of(server), null, database(), login(""), Login.NONE, tls(null));
+    }
+
+    private Connection sentinel(List<Address> sentinels) {
+        String master = text("sentinel.master");
+        if (master == null) {
+            throw new SetupException(
+                    PREFIX + ".sentinel.master is missing", "Set it to the name that the sentinels monitor");
+        }
+        Address url = urlBesideNodes();
+        int database = database();
+        if (url != null && databaseOf(url) != database) {
+            log.warn(PREFIX + ".url sends Boot's own client to database " + databaseOf(url)
+                    + ", but distlock keeps its locks and stock in database " + database + ", since it goes by "
+                    + PREFIX + ".database. To move them, stop all instances, move the keys, and set that property to "
+                    + databaseOf(url) + ".");
+        }
+        return new Connection(
+                PREFIX,
+                Mode.SENTINEL,
+                sentinels,
+                master,
+                database,
+                loginBesideNodes(url),
+                login("sentinel."),
+                tls(url));
+    }
+
+    /** Boot reads no query. */
+    private @Nullable Address url() {
+        String url = text("url");
+        return url == null ? null : Address.parse(PREFIX + ".url", url.replaceFirst("[?#][^@]*$", ""), 6379);
+    }
+
+    /** Such a URL gives only credentials, TLS and a database, so one that is wrong need not stop start-up. */
+    private @Nullable Address urlBesideNodes() {
+        try {
+            return url();
+        } catch (SetupException e) {
+            log.warn(e.problem() + ", so distlock does not read it.");
+            return null;
+        }
+    }
+
+    private Login loginBesideNodes(@Nullable Address url) {
+        if (url != null && url.password() != null) {
+            return loginOf(url);
+        }
+        if (url != null && text("password") != null) {
+            log.warn(PREFIX + ".url has no credentials, so Boot's own client sends none. distlock uses " + PREFIX
+                    + ".username and .password. Put them in the URL, or remove that.");
+        }
+        return login("");
+    }
+
+    private Login login(String owner) {
+        return new Login(text(owner + "username"), text(owner + "password"));
+    }
+
+    private int database() {
+        return properties.value(PREFIX + ".database", Integer.class, 0);
+    }
+
+    private Connection.@Nullable Tls tls(@Nullable Address url) {
+        return wantsTls() || (url != null && url.tls())
+                ? new Connection.Tls(
+                        bundles.find(PREFIX + ".ssl.bundle", text("ssl.bundle")),
+                        properties.value(PREFIX + ".ssl.verify-hostname", Boolean.class, true))
+                : null;
+    }
+
+    private boolean wantsTls() {
+        return properties.value(PREFIX + ".ssl.enabled", Boolean.class, text("ssl.bundle") != null);
+    }
+
+    /** For Boot the port follows the last colon, so an IPv6 address needs no brackets. */
+    private List<Address> nodes(String name, int defaultPort) {
+        List<String> nodes = properties.list(PREFIX + "." + name).stream()
+                .map(node -> node.strip()
+                        .replaceFirst("^(\\p{XDigit}*:[\\p{XDigit}:.]*:[\\p{XDigit}.]+):(\\d+)$", "[$1]:$2"))
+                .toList();
+        return Address.parseAll(PREFIX + "." + name, nodes, defaultPort);
+    }
+
+    private void warnOfOldNames() {
+        for (String name : OF_BOOT_2) {
+            String old = "spring.redis." + name;
+            String renamed = PREFIX + "." + (name.equals("ssl") ? "ssl.enabled" : name);
+            if (properties.has(old) && !properties.has(renamed)) {
+                log.warn(old + " is a name from Spring Boot 2, and is not read. Its new name is " + renamed + ".");
+            }
+        }
+    }
+
+    private @Nullable String text(String name) {
+        return properties.text(PREFIX + "." + name);
+    }
+
+    private static Login loginOf(Address url) {
+        return new Login(url.username(), url.password());
+    }
+
+    private static int databaseOf(Address url) {
+        return requireNonNullElse(url.database(), 0);
+    }
+}

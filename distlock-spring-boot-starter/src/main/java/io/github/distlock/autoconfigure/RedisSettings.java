@@ -1,0 +1,60 @@
+package io.github.distlock.autoconfigure;
+
+import io.github.distlock.internal.Durations;
+import io.github.distlock.internal.SetupException;
+import java.time.Duration;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.Set;
+import org.springframework.util.StringUtils;
+
+/**
+ * The properties under {@code redis}. Applications keep settings of their own there, so a value that we cannot use is
+ * a mistake only if we connect by them. Until then it counts as unset.
+ */
+final class RedisSettings {
+    private final Map<String, SetupException> problems = new LinkedHashMap<>();
+    private final RedisProperties values;
+
+    RedisSettings(PropertyReader properties) {
+        this.values = properties.bind("redis", RedisProperties.class, RedisSettings::check, problems);
+    }
+
+    RedisProperties values() {
+        return values;
+    }
+
+    /** Whether they say where Redis is, or try to. */
+    boolean locateRedis() {
+        return values.mode() != null
+                || StringUtils.hasText(values.address())
+                || StringUtils.hasText(values.config())
+                || values.nodes().stream().anyMatch(node -> !node.matches("[\\s,]*"))
+                || problems.keySet().stream()
+                        .anyMatch(name -> name.matches("redis\\.(mode|address|config|nodes\\[.*)"));
+    }
+
+    Set<String> unusable() {
+        return problems.keySet();
+    }
+
+    /** Throws the first mistake. */
+    RedisProperties asOurs() {
+        Settings.throwFirst(problems);
+        return values;
+    }
+
+    private static void check(String name, Object value) {
+        switch (name) {
+            case "redis.timeout", "redis.connect-timeout" -> Durations.positive(name, (Duration) value);
+            case "redis.database" -> Settings.atLeast(name, (Integer) value, 0, "0");
+            case "redis.pool.min-idle", "redis.pool.subscription-size" ->
+                Settings.atLeast(name, (Integer) value, 1, "1");
+            case "redis.pool" -> {
+                RedisProperties.Pool pool = (RedisProperties.Pool) value;
+                Settings.atLeast("redis.pool.size", pool.size(), pool.minIdle(), "redis.pool.min-idle");
+            }
+            default -> {}
+        }
+    }
+}

@@ -1,0 +1,145 @@
+package io.github.distlock.autoconfigure;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.github.distlock.lock.LockOptions;
+import io.github.distlock.lua.AtomicLua;
+import io.github.distlock.testing.App;
+import io.github.distlock.testing.Independent;
+import io.github.distlock.testing.OnRedis;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.provider.ValueSource;
+import org.redisson.Redisson;
+import org.redisson.api.RedissonClient;
+import org.redisson.config.Config;
+import org.springframework.boot.test.system.CapturedOutput;
+import org.springframework.core.env.SystemEnvironmentPropertySource;
+
+/** Properties that look like ours, but are the application's own or were left over from Boot 2. */
+class OthersSettingsIT extends OnRedis {
+    private static final String FOREIGN =
+            "redis.database=shop|redis.timeout=0|redis.connect-timeout=-1|redis.ssl=true|redis.read-mode=slave"
+                    + "|redis.pool.min-idle=0|redis.pool.size=${NO_SUCH_VARIABLE}|redis.password=${NO_SUCH_VARIABLE}|redis.master-name=cache"
+                    + "|redis.embedded=false|redis.embedded.port=-1|redis.nodes[0].host=cache|redis.lazy=never|redis.pool.min-idle=100|redis=cache";
+
+    static Stream<String> foreign() {
+        return Stream.concat(Stream.of(FOREIGN.split("\\|")), Stream.of(FOREIGN));
+    }
+
+    @ParameterizedTest
+    @MethodSource("foreign")
+    void withBootsConnectionTheRestOfRedisIsNotOurs(String properties) {
+        assertLocksHere(closing(new App(boots(), List.of(properties.split("\\|")))));
+    }
+
+    @Test
+    void whatWeCanReadStillTunesBootsConnection(CapturedOutput log) {
+        App app = closing(new App(boots(), "redis.timeout=0", "redis.connect-timeout=7s", "redis.pool.size=5"));
+        assertThat(app.get(RedissonClient.class).getConfig().useSingleServer())
+                .extracting("timeout", "connectTimeout", "connectionPoolSize")
+                .containsExactly(3000, 7000, 5);
+        assertThat(log).contains("[redis.timeout]");
+    }
+
+    @Test
+    void withTheApplicationsClientNoneOfItIsOurs() {
+        Config config = new Config();
+        config.useSingleServer().setAddress("redis://" + redis.address());
+        RedissonClient own = Redisson.create(config);
+        closing(own::shutdown);
+        assertLocksHere(closing(new App(
+                App.bean(RedissonClient.class, own),
+                List.of(FOREIGN.split("\\|")),
+                "redis.mode=standalone",
+                "redis.nodes=a b")));
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"redis.database=shop", "redis.host=cache"})
+    void withAnotherStoreOnlyWhatNeedsRedisIsRefused(String property) {
+        Independent servers = closing(new Independent(3));
+        App app = closing(new App(servers, property));
+        app.locks()
+                .run(
+                        LockOptions.key("k"),
+                        lock -> assertThat(servers.leftovers()).contains("lock:k"));
+        String name = property.split("=")[0];
+        assertThatThrownBy(() -> app.stock().remaining("item")).hasMessageContaining(name);
+        assertThatThrownBy(() -> app.locks().run(LockOptions.key("k").store("redis"), lock -> {}))
+                .hasMessageContaining(name);
+        assertThat(App.refusal(servers, property, Scripted.class)).contains(name);
+    }
+
+    @ParameterizedTest
+    @CsvSource(
+            delimiter = ';',
+            value = {
+                "redis.mode=singel; redis.mode is 'singel'",
+                "redis.address=${NO_SUCH_VARIABLE}; redis.address has a ${...} placeholder",
+                "redis.address=localhost:1|redis.database=shop; redis.database is 'shop'",
+                "redis.address=localhost:1|redis.timeout=0; redis.timeout is too short",
+                "redis.address=localhost:1|redis.pool.min-idle=100; redis.pool.size is too small"
+            })
+    void onceRedisNamesTheServerItsMistakesStopStartUp(String properties, String message) {
+        assertThat(App.refusal(boots(), List.of(properties.split("\\|")))).contains(message);
+    }
+
+    @ParameterizedTest
+    @CsvSource(
+            delimiter = ';',
+            value = {
+                "cluster.nodes=a:1,b:2; cluster.nodes",
+                "cluster.nodes[0]=a:1; cluster.nodes",
+                "sentinel.nodes=a:1; sentinel.nodes",
+                "url=redis://:s3cr@cache; url",
+                "database=3; database",
+                "password=s3cr; password",
+                "ssl=true; ssl.enabled"
+            })
+    void aNameOfBoot2GetsAWarningWithItsNewName(String property, String renamed, CapturedOutput log) {
+        closing(new App("spring.redis." + property, "redis.lazy=true"));
+        assertThat(log.getAll())
+                .containsOnlyOnce("spring.data.redis." + renamed)
+                .contains("localhost:6379")
+                .doesNotContain("s3cr");
+    }
+
+    @Test
+    void soDoesOneInTheEnvironmentOrBesideNamesThatHaveMoved(CapturedOutput log) {
+        App.Setup variable = context -> context.getEnvironment()
+                .getPropertySources()
+                .addLast(new SystemEnvironmentPropertySource(
+                        "test-systemEnvironment", Map.of("SPRING_REDIS_DATABASE", "3")));
+        assertLocksHere(closing(new App(boots(), variable, "spring.redis.host=cache")));
+        assertThat(log).contains("spring.data.redis.database").doesNotContain("spring.redis.host");
+    }
+
+    @Test
+    void butNotWhereRedisNamesTheServer(CapturedOutput log) {
+        assertLocksHere(app("spring.redis.database=3"));
+        assertThat(log).doesNotContain("spring.redis");
+    }
+
+    private List<String> boots() {
+        return List.of("spring.data.redis.host=127.0.0.1", "spring.data.redis.port=" + redis.port());
+    }
+
+    private void assertLocksHere(App app) {
+        app.locks()
+                .run(
+                        LockOptions.key("k"),
+                        lock -> assertThat(redis.keys("lock:*")).containsExactly("lock:k"));
+    }
+
+    static class Scripted {
+        @AtomicLua(source = "return 1")
+        public void run() {}
+    }
+}
