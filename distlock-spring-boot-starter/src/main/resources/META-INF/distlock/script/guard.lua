@@ -2,7 +2,7 @@
 local resp, journal, error_line = 2
 local wrote -- whether the server has accepted a command that may write
 local read_key, read_value -- the latest GET
-local repl -- the script's mode of replication, once it has had any but REPL_ALL
+local repl, unshared -- once the script has limited replication: its mode, and the keys that may differ on a replica
 local miscounted -- whether a message reached another number of listeners than the script was told
 
 local function attempt(...)
@@ -53,21 +53,29 @@ local function attempt(...)
     local message = select(3, ...)
     local listeners = __reads_listeners and redis.pcall('PUBSUB', name == 'PUBLISH' and 'NUMSUB' or 'SHARDNUMSUB', key)[2] or 0
     hold(true, function()
-      miscounted = redis.pcall(name, key, message) ~= listeners and __reads_listeners or miscounted
+      miscounted = redis.pcall(name, key, message) ~= listeners or miscounted
     end)
     return listeners
   end
 
+  local args, copies = {...}, resp ~= 2
+
   if __sets_repl then
-    if repl then -- What was held back, and now runs, is for the replicas too.
-      redis.set_repl(redis.REPL_ALL)
+    if repl then
+      local differs = repl ~= redis.REPL_ALL
+      for i = 2, #args do
+        differs = differs or unshared[tostring(args[i])]
+      end
+      for i = 2, differs and #args or 0 do
+        copies, unshared[tostring(args[i])] = true, true
+      end
+      redis.set_repl(redis.REPL_ALL) -- What was held back, and runs now, is for the replicas too.
     end
   end
 
-  local args = {...}
   journal = journal or open_journal()
   redis.setresp(2)
-  local ok, after = pcall(journal, name, args, resp ~= 2 or repl)
+  local ok, after = pcall(journal, name, args, copies)
   redis.setresp(resp)
 
   if __sets_repl then
@@ -117,7 +125,7 @@ local api = {
       if name == 'set_repl' then
         return function(mode)
           redis.set_repl(mode)
-          repl = (repl or tonumber(mode) ~= redis.REPL_ALL) and mode
+          repl, unshared = (repl or tonumber(mode) ~= redis.REPL_ALL) and tonumber(mode), unshared or {}
         end
       end
     end

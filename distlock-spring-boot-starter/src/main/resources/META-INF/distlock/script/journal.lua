@@ -108,6 +108,9 @@ local function open_journal()
       for _, part in ipairs(info[10] or {}) do
         info = string.upper(part[1]) == name .. '|' .. sub and part or info
       end
+      if info[10] and info[10][1] then
+        error(name .. ' has no subcommand ' .. sub, 0)
+      end
       for _, flag in ipairs(info[3]) do
         flags[flag.ok] = true
       end
@@ -118,10 +121,10 @@ local function open_journal()
       local keyless = info[4] == 0 and not flags.movablekeys
       local leaves_database = name == 'MOVE' or name == 'MIGRATE' or (name == 'COPY' and #args > 4)
       local keys = reads and args or (keyless or leaves_database) and {} or redis.pcall('COMMAND', 'GETKEYS', unpack(args))
-      if not keys[1] then
-        error(name .. (keys.err and ': ' .. keys.err or ' cannot be undone here, so it needs rollback = false'), 0)
-      elseif __read_only and not reads then
+      if __read_only and not reads and (flags.write or keys[1]) then
         error(name .. ' writes, but the call is readOnly', 0)
+      elseif not keys[1] then
+        error(name .. (keys.err and ': ' .. keys.err or ' cannot be undone here, so it needs rollback = false'), 0)
       end
       for _, each in ipairs(keys) do
         if not reads or held_for(each) then

@@ -5,7 +5,7 @@
 -- Reply: {0, value}, {1, error, line, 1 if undone}, or {2} if the receipt is for other arguments. Within a value, a
 --        status stands for what a reply cannot carry: nil, true, false, 'number <n>', 'error', or 'map' to open an
 --        array of names and values. With no receipt, a string or a whole number comes alone, which Redis sends faster.
---        A success has a third item if the script was told a wrong number of listeners.
+--        One more item follows if the script may have been told too few listeners.
 local receipt, life, digest
 
 if __receipts then
@@ -106,8 +106,18 @@ if not ran and type(reply) ~= 'table' then -- There was no stack or memory left 
 end
 local failed, undone = type(reply) == 'table' and reply[1] == 1, false
 
+local undo
+
 if __sets_repl then
   pcall(redis.set_repl, redis.REPL_ALL) -- The undo, the receipt and what was held back go to the replicas.
+  undo = repl and function(inverse, key, ...)
+    local answer = redis.pcall(inverse, key, ...)
+    if answer == 0 and (inverse == 'DEL' or inverse == 'PERSIST') then -- Replicas get only what changes the master.
+      redis.pcall(inverse == 'DEL' and 'SET' or 'EXPIRE', key, 3600)
+      redis.pcall(inverse, key)
+    end
+    return answer
+  end
 end
 
 if __guarded then
@@ -116,11 +126,7 @@ if __guarded then
     local refusal
     for _, commands in ipairs({inverses, expiries}) do
       for i = #commands, 1, -1 do
-        local inverse = __sets_repl and repl and commands[i][1]
-        if inverse == 'DEL' or inverse == 'PERSIST' then -- Replicas get only a command that changes the master.
-          redis.pcall(inverse == 'DEL' and 'SET' or 'EXPIRE', commands[i][2], 3600)
-        end
-        local answer = redis.pcall(unpack(commands[i]))
+        local answer = (undo or redis.pcall)(unpack(commands[i]))
         refusal = refusal or (type(answer) == 'table' and answer.err)
       end
     end
@@ -153,8 +159,13 @@ if held and not failed then -- After the receipt, since a call whose receipt is 
       step()
     end
   end
-  if miscounted then
-    return {0, type(reply) == 'table' and reply[2] or reply, 1}
+end
+
+if __reads_listeners then
+  if miscounted or (failed and held and held[true] and redis.pcall('PUBSUB', 'NUMPAT') ~= 0) then
+    reply = type(reply) == 'table' and reply or {0, reply}
+    table.insert(reply, 1)
   end
 end
+
 return reply

@@ -25,8 +25,6 @@ record Address(
     private static final Pattern FORM = Pattern.compile(
             "(?i)(?:(?:redis|valkey)(?<tls>s)?://)?(?:(?:(?<user>[^:/]*):)?(?<password>.*)@)?(?<host>\\[[0-9a-f:.]+]|[\\w.-]+)(?:\\s*:\\s*(?<port>\\d{1,5}))?(?:/(?<database>\\d{1,5})?)?");
 
-    static final Address LOCALHOST = new Address("localhost", 6379, false, null, null, null);
-
     /** No message repeats the text, which may hold a password. */
     static Address parse(String property, String text, int defaultPort) {
         Matcher parts = FORM.matcher(text.strip());

@@ -13,7 +13,6 @@ import io.github.distlock.lua.AtomicLua;
 import java.lang.annotation.Annotation;
 import java.util.List;
 import org.springframework.beans.factory.ObjectProvider;
-import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Condition;
 import org.springframework.context.annotation.ConditionContext;
@@ -57,8 +56,8 @@ class AspectConfiguration {
     }
 
     @Bean
-    static SubclassCheck distlockSubclassCheck(ConfigurableListableBeanFactory beans) {
-        return new SubclassCheck(List.of(DistributedLock.class, AtomicLua.class, Idempotent.class), beans);
+    static SubclassCheck distlockSubclassCheck() {
+        return new SubclassCheck(List.of(DistributedLock.class, AtomicLua.class, Idempotent.class));
     }
 
     private static <A extends Annotation, T extends MethodAspect<A>> T with(

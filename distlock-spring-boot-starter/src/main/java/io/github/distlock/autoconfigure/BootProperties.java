@@ -52,7 +52,7 @@ final class BootProperties {
         if (!cluster.isEmpty()) {
             Address url = urlBesideNodes();
             return Optional.of(new Connection(
-                    PREFIX, Mode.CLUSTER, cluster, null, 0, loginBesideNodes(url), Login.NONE, tls(url)));
+                    sourceWith(url), Mode.CLUSTER, cluster, null, 0, loginBesideNodes(url), Login.NONE, tls(url)));
         }
         if (!properties.list(PREFIX + ".masterreplica.nodes").isEmpty()) {
             // Instances that each looked for it could choose two, and then hold one lock twice.
@@ -103,7 +103,7 @@ final class BootProperties {
                     + databaseOf(url) + ".");
         }
         return new Connection(
-                PREFIX,
+                sourceWith(url),
                 Mode.SENTINEL,
                 sentinels,
                 master,
@@ -131,6 +131,10 @@ final class BootProperties {
 
     private Login loginBesideNodes(@Nullable Address url) {
         if (url != null && url.password() != null) {
+            if (text("password") != null && !login("").equals(loginOf(url))) {
+                log.warn("The credentials in " + PREFIX + ".url are used, in place of " + PREFIX
+                        + ".username and .password.");
+            }
             return loginOf(url);
         }
         if (url != null && text("password") != null) {
@@ -149,11 +153,14 @@ final class BootProperties {
     }
 
     private Connection.@Nullable Tls tls(@Nullable Address url) {
-        return wantsTls() || (url != null && url.tls())
-                ? new Connection.Tls(
-                        bundles.find(PREFIX + ".ssl.bundle", text("ssl.bundle")),
-                        properties.value(PREFIX + ".ssl.verify-hostname", Boolean.class, true))
-                : null;
+        if (!wantsTls() && (url == null || !url.tls())) {
+            return null;
+        }
+        boolean checksHostName = properties.value(PREFIX + ".ssl.verify-hostname", Boolean.class, true);
+        if (!checksHostName) {
+            log.warn(PREFIX + ".ssl.verify-hostname is false, so distlock takes a trusted certificate for any host.");
+        }
+        return new Connection.Tls(bundles.find(PREFIX + ".ssl.bundle", text("ssl.bundle")), checksHostName);
     }
 
     private boolean wantsTls() {
@@ -181,6 +188,10 @@ final class BootProperties {
 
     private @Nullable String text(String name) {
         return properties.text(PREFIX + "." + name);
+    }
+
+    private static String sourceWith(@Nullable Address url) {
+        return url == null ? PREFIX : PREFIX + " with " + PREFIX + ".url";
     }
 
     private static Login loginOf(Address url) {

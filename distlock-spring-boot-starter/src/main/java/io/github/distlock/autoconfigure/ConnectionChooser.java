@@ -1,9 +1,7 @@
 package io.github.distlock.autoconfigure;
 
-import io.github.distlock.internal.SetupException;
 import io.github.distlock.internal.embedded.EmbeddedRedis;
 import io.github.distlock.internal.embedded.ServerBinary;
-import java.util.Optional;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
@@ -18,7 +16,6 @@ final class ConnectionChooser implements AutoCloseable {
     private final ListableBeanFactory beans;
     private @Nullable EmbeddedRedis embedded;
     private boolean expectsRedis = true;
-    private @Nullable SetupException unusable;
 
     ConnectionChooser(Settings settings, ListableBeanFactory beans) {
         this.settings = settings;
@@ -31,26 +28,14 @@ final class ConnectionChooser implements AutoCloseable {
         if (settings.redis().locateRedis()) {
             return own();
         }
-        Optional<Connection> boots =
-                BootDetails.find(beans).or(() -> new BootProperties(settings.properties(), new Bundles(beans)).read());
-        if (boots.isEmpty()) {
-            return localhost();
-        }
-        if (!settings.redis().unusable().isEmpty()) {
-            log.info("distlock cannot use the values of " + settings.redis().unusable()
-                    + ", and takes them for the application's own");
-        }
-        return boots.get();
+        return BootDetails.find(beans)
+                .or(() -> new BootProperties(settings.properties(), new Bundles(beans)).read())
+                .orElseGet(this::localhost);
     }
 
     /** False if the application has chosen another store and says nothing of Redis. */
     boolean expectsRedis() {
         return expectsRedis;
-    }
-
-    /** Why such an application must not use the connection that it was given, if so. */
-    Optional<SetupException> unusable() {
-        return Optional.ofNullable(unusable);
     }
 
     @Override
@@ -61,6 +46,7 @@ final class ConnectionChooser implements AutoCloseable {
     }
 
     private @Nullable Connection own() {
+        settings.redis().refuseUnusable();
         OwnConnection own = new OwnConnection(settings);
         if (!own.unknown().isEmpty()) {
             log.warn("distlock does not read " + own.unknown()
@@ -79,15 +65,9 @@ final class ConnectionChooser implements AutoCloseable {
 
     private Connection localhost() {
         expectsRedis = !StoreType.choosesAnotherThanRedis(settings);
-        try {
-            return new OwnConnection(settings).read(new Bundles(beans));
-        } catch (SetupException e) {
-            if (settings.defaultStore().equals(StoreType.REDIS.toString())) {
-                throw e;
-            }
-            log.warn("Whatever needs Redis will fail. " + e.getMessage());
-            unusable = e;
-            return Connection.single("the default of redis.address, which is not used", Address.LOCALHOST, null);
+        if (settings.defaultStore().equals(StoreType.REDIS.toString())) {
+            settings.redis().refuseUnusable();
         }
+        return new OwnConnection(settings).read(new Bundles(beans));
     }
 }

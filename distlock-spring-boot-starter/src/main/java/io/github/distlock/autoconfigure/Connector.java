@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.github.distlock.internal.SetupException;
 import io.github.distlock.internal.redisson.RedisErrors;
+import java.util.List;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
@@ -54,8 +55,13 @@ final class Connector {
         }
     }
 
-    /** Logs that the client in use is the application's, if it is. */
+    /** Logs that the client in use is the application's, if it is, and what a client of ours was made without. */
     void announce() {
+        List<String> unusable = settings.redis().unusable();
+        if (!unusable.isEmpty() && (client != null || RedLockSetup.isConfigured(settings))) {
+            log.warn("distlock takes these settings for the application's own, and uses its defaults: "
+                    + String.join("; ", unusable));
+        }
         if (client == null && settings.redis().locateRedis()) {
             log.warn("Redis: the application's own RedissonClient bean. The connection under redis.* is not used.");
         } else if (client == null) {

@@ -84,16 +84,9 @@ class CoreConfiguration {
     }
 
     @Bean
-    Redis distlockRedis(
-            RedissonClient client,
-            Connector connector,
-            ConnectionChooser chooser,
-            Settings settings,
-            Scheduler scheduler) {
+    Redis distlockRedis(RedissonClient client, Connector connector, Settings settings, Scheduler scheduler) {
         connector.announce();
-        Redis redis = new Redis(client, settings.distlock().lock().minReplicas(), scheduler);
-        chooser.unusable().ifPresent(redis::refuseAll);
-        return redis;
+        return new Redis(client, settings.distlock().lock().minReplicas(), scheduler);
     }
 
     @Bean

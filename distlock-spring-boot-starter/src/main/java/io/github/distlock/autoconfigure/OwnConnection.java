@@ -24,7 +24,7 @@ final class OwnConnection {
 
     OwnConnection(Settings settings) {
         this.properties = settings.properties();
-        this.redis = settings.redis().asOurs();
+        this.redis = settings.redis().values();
         this.mode = requireNonNullElse(redis.mode(), Mode.SINGLE);
         this.address = Settings.blankToNull(redis.address());
         this.nodes = Address.parseAll("redis.nodes", redis.nodes(), mode == Mode.SENTINEL ? 26379 : 6379);
@@ -140,7 +140,7 @@ final class OwnConnection {
                 !unknown.isEmpty(),
                 "There is no property " + String.join(" or ", unknown) + ", and Redis would be sought on localhost",
                 "Correct the name, or set redis.address");
-        return Address.LOCALHOST;
+        return Address.parse("redis.address", "localhost", 6379);
     }
 
     /** The names under {@code redis} that are the application's own, or typos. */

@@ -121,6 +121,7 @@ final class PropertyReader {
             }
             Class<?> type =
                     ClassUtils.resolvePrimitiveIfNecessary(target.getType().toClass());
+            super.onSuccess(name, target, context, type); // The name is a known one, whatever its value.
             try {
                 if (type == Duration.class) { // Our rule takes more than the binder's, such as spaces around the text.
                     return onSuccess(name, target, context, Duration.ZERO);

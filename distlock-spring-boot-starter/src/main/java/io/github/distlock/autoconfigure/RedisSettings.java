@@ -4,8 +4,8 @@ import io.github.distlock.internal.Durations;
 import io.github.distlock.internal.SetupException;
 import java.time.Duration;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import org.springframework.util.StringUtils;
 
 /**
@@ -34,14 +34,14 @@ final class RedisSettings {
                         .anyMatch(name -> name.matches("redis\\.(mode|address|config|nodes\\[.*)"));
     }
 
-    Set<String> unusable() {
-        return problems.keySet();
+    /** What is wrong with each value that counts as unset. */
+    List<String> unusable() {
+        return problems.values().stream().map(SetupException::problem).toList();
     }
 
-    /** Throws the first mistake. */
-    RedisProperties asOurs() {
+    /** For when we do connect by them. */
+    void refuseUnusable() {
         Settings.throwFirst(problems);
-        return values;
     }
 
     private static void check(String name, Object value) {

@@ -118,10 +118,11 @@ class BootClientIT {
                 SENTINEL + "url=redis://SPARE|password=pw; main db0 default; spring.data.redis.url has no credentials",
                 "cluster.nodes=NODES|url=redis://SPARE|username=other|password=other; cluster db0 other; spring.data.redis.url has no credentials",
                 "cluster.nodes=NODES|url=redis://SPARE,MAIN; cluster db0 default; spring.data.redis.url is not the address",
+                SENTINEL
+                        + "url=redis://other:other@SPARE|password=pw; main db0 other; The credentials in spring.data.redis.url are used",
                 "sentinel.master=main|url=redis://SPARE; spare db0 default; spring.data.redis.sentinel.nodes"
             })
-    void whatBootReadsInAWayThatWouldStopUsKeepsWorkingWithAWarning(
-            String properties, String place, String warning, CapturedOutput log) {
+    void whatIsNotReadAsItIsWrittenGetsAWarning(String properties, String place, String warning, CapturedOutput log) {
         try (App app = new App(filled(properties))) {
             assertThat(ours(app)).isEqualTo(place);
         }
@@ -132,8 +133,8 @@ class BootClientIT {
     @CsvSource(
             delimiter = ';',
             value = {
-                SENTINEL + "url=rediss://SPARE; over TLS",
-                "cluster.nodes=NODES|url=rediss://SPARE; over TLS",
+                SENTINEL + "url=rediss://SPARE; over TLS from spring.data.redis with spring.data.redis.url",
+                "cluster.nodes=NODES|url=rediss://SPARE; over TLS from spring.data.redis with spring.data.redis.url",
                 "ssl.enabled=true; spring.data.redis.ssl is not read without a server",
                 "cluster.nodes=::1:7000,[::1]:7001; [[::1]:7000, [::1]:7001]"
             })

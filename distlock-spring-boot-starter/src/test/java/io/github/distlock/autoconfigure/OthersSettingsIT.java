@@ -1,10 +1,8 @@
 package io.github.distlock.autoconfigure;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.github.distlock.lock.LockOptions;
-import io.github.distlock.lua.AtomicLua;
 import io.github.distlock.testing.App;
 import io.github.distlock.testing.Independent;
 import io.github.distlock.testing.OnRedis;
@@ -15,7 +13,6 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.MethodSource;
-import org.junit.jupiter.params.provider.ValueSource;
 import org.redisson.Redisson;
 import org.redisson.api.RedissonClient;
 import org.redisson.config.Config;
@@ -45,7 +42,7 @@ class OthersSettingsIT extends OnRedis {
         assertThat(app.get(RedissonClient.class).getConfig().useSingleServer())
                 .extracting("timeout", "connectTimeout", "connectionPoolSize")
                 .containsExactly(3000, 7000, 5);
-        assertThat(log).contains("[redis.timeout]");
+        assertThat(log).contains("redis.timeout is too short");
     }
 
     @Test
@@ -61,20 +58,16 @@ class OthersSettingsIT extends OnRedis {
                 "redis.nodes=a b")));
     }
 
-    @ParameterizedTest
-    @ValueSource(strings = {"redis.database=shop", "redis.host=cache"})
-    void withAnotherStoreOnlyWhatNeedsRedisIsRefused(String property) {
+    @Test
+    void withAnotherDefaultStoreOnlyWhatPointsToAnotherRedisIsRefused(CapturedOutput log) {
         Independent servers = closing(new Independent(3));
-        App app = closing(new App(servers, property));
-        app.locks()
+        closing(new App(servers, "redis.database=shop", "redis.timeout=0"))
+                .locks()
                 .run(
                         LockOptions.key("k"),
                         lock -> assertThat(servers.leftovers()).contains("lock:k"));
-        String name = property.split("=")[0];
-        assertThatThrownBy(() -> app.stock().remaining("item")).hasMessageContaining(name);
-        assertThatThrownBy(() -> app.locks().run(LockOptions.key("k").store("redis"), lock -> {}))
-                .hasMessageContaining(name);
-        assertThat(App.refusal(servers, property, Scripted.class)).contains(name);
+        assertThat(log).contains("redis.database is 'shop'");
+        assertThat(App.refusal(servers, "redis.host=cache")).contains("redis.host is set");
     }
 
     @ParameterizedTest
@@ -136,10 +129,5 @@ class OthersSettingsIT extends OnRedis {
                 .run(
                         LockOptions.key("k"),
                         lock -> assertThat(redis.keys("lock:*")).containsExactly("lock:k"));
-    }
-
-    static class Scripted {
-        @AtomicLua(source = "return 1")
-        public void run() {}
     }
 }

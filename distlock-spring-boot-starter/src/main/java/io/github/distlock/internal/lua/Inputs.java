@@ -50,9 +50,10 @@ final class Inputs {
         scan();
     }
 
-    /** The highest index without which no call can succeed. */
+    /** The highest index of those that it expects without which no call can succeed. */
     int needed() {
-        return indexes(Kind.NEEDED).max().orElse(0);
+        int expected = expected();
+        return indexes(Kind.NEEDED).filter(index -> index <= expected).max().orElse(0);
     }
 
     /** The highest index that it uses below the first one that it tests. All are optional if it asks for the table's length. */
@@ -68,14 +69,17 @@ final class Inputs {
                 .orElse(0);
     }
 
-    /** The value that a script which has met a nil at this line most likely missed, if any. */
+    /** Advice for a script that has met a nil, if it uses a value at this line that the call does not give. */
     Optional<String> missedAt(int line, int given) {
         return uses.stream()
                 .filter(use -> use.index() > given && use.kind() != Kind.TESTED && text.lineOf(use.token()) == line)
-                .map(Use::index)
                 .findFirst()
-                .or(() -> Optional.of(expected()).filter(index -> index > given))
-                .map(index -> lack(index, given) + ". " + fix());
+                .map(use -> lack(use.index(), given) + ". " + fix());
+    }
+
+    /** The same, if the call does not give a value that the script expects at any line. */
+    Optional<String> missed(int given) {
+        return Optional.of(expected()).filter(index -> index > given).map(index -> lack(index, given) + ". " + fix());
     }
 
     String lack(int index, int given) {
@@ -94,17 +98,10 @@ final class Inputs {
         BitSet reached = text.alwaysReached();
         Map<String, Value> locals = new HashMap<>();
         boolean untouched = true;
-        // In local a, b = x, y: the token of the next name, and the first token of its value.
-        int name = 0;
-        int nextValue = -1;
+        Map<Integer, String> declared = new HashMap<>();
         for (int i = 0; i < text.size(); i++) {
             if (text.is(i, "local")) {
-                name = i + 1;
-                int sign = i + 2;
-                while (text.is(sign, ",")) {
-                    sign += 2;
-                }
-                nextValue = text.is(sign, "=") ? sign + 1 : -1;
+                declare(i + 1, declared);
             }
             boolean field = text.is(i - 1, ".|:");
             boolean indexed = !field
@@ -125,11 +122,28 @@ final class Inputs {
                 Span span = widened(new Span(i, last));
                 Value here = new Value(value.index(), value.certain() && reached.get(i));
                 uses.add(new Use(value.index(), i, kindOf(span, here.certain())));
-                if (span.from() == nextValue && ends(span)) {
-                    locals.put(text.word(name), here);
-                    nextValue = text.is(name + 1, ",") && text.is(span.to() + 1, ",") ? span.to() + 2 : -1;
-                    name += 2;
+                if (ends(span) && declared.containsKey(span.from())) {
+                    locals.put(declared.get(span.from()), here);
+                } else if (ends(span) && span.from() > 1 && text.is(span.from() - 1, "=")) {
+                    locals.put(text.word(span.from() - 2), new Value(value.index(), false));
                 }
+            }
+        }
+    }
+
+    /** Adds each name of {@code local a, b = x, y} under the first token of its value. */
+    private void declare(int firstName, Map<Integer, String> declared) {
+        int sign = firstName + 1;
+        while (text.is(sign, ",")) {
+            sign += 2;
+        }
+        int name = firstName;
+        for (int at = sign;
+                text.is(sign, "=") && name < sign && at < text.size() && !text.is(at, "local|function|return|for");
+                at++) {
+            if (at == sign || (text.is(at, ",") && text.opening(at) == text.opening(sign))) {
+                declared.put(at + 1, text.word(name));
+                name += 2;
             }
         }
     }
@@ -147,21 +161,21 @@ final class Inputs {
     private Kind kindOf(Span span, boolean certain) {
         int before = span.from() - 1;
         int after = span.to() + 1;
-        if (text.is(before, FAILS_ON_NIL + "|#")
-                || text.is(after, FAILS_ON_NIL + "|:|.|[")
-                || (text.is(before, "return") && after == text.size())
-                || (text.is(before, "(|,")
-                        && text.is(after, ",|)")
-                        && text.is(opening(before) - 3, "redis|server", ".", "call", "("))) {
-            return certain ? Kind.NEEDED : Kind.PLAIN;
-        }
-        boolean tested = text.is(after, "or|and")
+        if (text.is(after, "or|and")
                 || text.is(before, "not")
                 || text.is(before - 1, "type", "(")
                 || (text.is(before, "if|elseif|while|and|or") && text.is(after, "then|do"))
                 || (text.is(after, "==|~=") && isLiteral(after + 1))
-                || (text.is(before, "==|~=") && isLiteral(before - 1));
-        return tested ? Kind.TESTED : Kind.PLAIN;
+                || (text.is(before, "==|~=") && isLiteral(before - 1))) {
+            return Kind.TESTED;
+        }
+        boolean failsOnNil = text.is(before, FAILS_ON_NIL + "|#")
+                || text.is(after, FAILS_ON_NIL + "|:|.|[")
+                || (text.is(before, "(|,")
+                        && text.is(after, ",|)")
+                        && text.is(text.opening(span.from()) - 3, "redis|server", ".", "call", "("));
+        boolean isTheReply = text.is(before, "return") && after == text.size();
+        return certain && (failsOnNil || isTheReply) ? Kind.NEEDED : Kind.PLAIN;
     }
 
     /** Whether nothing after it belongs to the same value. */
@@ -176,15 +190,6 @@ final class Inputs {
             at++;
         }
         return text.is(at, "=");
-    }
-
-    /** The innermost bracket that is open at this token. */
-    private int opening(int token) {
-        int at = token;
-        for (int depth = 0; at >= 0 && (depth > 0 || !text.is(at, "(|{|[")); at--) {
-            depth += text.is(at, ")|}|]") ? 1 : text.is(at, "(|{|[") ? -1 : 0;
-        }
-        return at;
     }
 
     private boolean isLiteral(int token) {

@@ -17,10 +17,21 @@ final class LuaText {
 
     private final String text;
     private final List<Token> tokens;
+    private final int[] openings;
 
     LuaText(String text) {
         this.text = text;
         this.tokens = Token.split(text);
+        this.openings = new int[tokens.size()];
+        int open = -1;
+        for (int i = 0; i < openings.length; i++) {
+            openings[i] = open;
+            switch (word(i)) {
+                case "(", "{", "[" -> open = i;
+                case ")", "}", "]" -> open = open < 0 ? open : openings[open];
+                default -> {}
+            }
+        }
     }
 
     String text() {
@@ -109,7 +120,13 @@ final class LuaText {
 
     /** False where a statement starts, or a bracket opens a call. */
     boolean startsAValue(int index) {
-        return is(index - 1, "=|(|,|;|{|[|+|-|*|/|%|^|#|..|<|>|<=|>=|==|~=|return|and|or|not|if|elseif|while|until|in");
+        return is(index - 1, "=|(|,|{|[|+|-|*|/|%|^|#|..|<|>|<=|>=|==|~=|return|and|or|not|if|elseif|while|until|in")
+                || (is(index - 1, ";") && is(opening(index), "{"));
+    }
+
+    /** The innermost bracket that is open at this token, or -1. */
+    int opening(int index) {
+        return openings[index];
     }
 
     int lineOf(int index) {

@@ -8,7 +8,6 @@ import io.github.distlock.internal.CallersFuture;
 import io.github.distlock.internal.Digests;
 import io.github.distlock.internal.Futures;
 import io.github.distlock.internal.Scheduler;
-import io.github.distlock.internal.SetupException;
 import io.github.distlock.internal.Telemetry;
 import io.github.distlock.internal.Warnings;
 import io.github.distlock.internal.redis.Redis;
@@ -22,6 +21,7 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.core.io.ResourceLoader;
 import org.springframework.util.Assert;
 import org.springframework.util.ConcurrentLruCache;
+import org.springframework.util.StringUtils;
 
 /** Sends users' scripts: once, or until answered when a receipt or readOnly makes that safe. */
 public final class ScriptRunner {
@@ -78,8 +78,6 @@ public final class ScriptRunner {
         }
         try {
             Futures.await(redis.repeatable(script.syntaxCheck(), List.of(), List.of(), deadline()));
-        } catch (SetupException e) {
-            throw e;
         } catch (DistlockException e) {
             if (script.explain(e) instanceof LuaScriptException syntax) {
                 throw syntax;
@@ -93,8 +91,7 @@ public final class ScriptRunner {
         if (!unknown.isEmpty()) {
             warnings.warn(
                     "The script " + script.name() + " has '" + String.join("' and '", unknown) + "' in its shebang,",
-                    "which Redis itself would refuse. It runs without that. After #!lua flags= write any of "
-                            + Shebang.FLAGS + ".");
+                    "which Redis itself would refuse. After #!lua flags= write any of " + Shebang.FLAGS + ".");
         }
         return script;
     }
@@ -159,6 +156,12 @@ public final class ScriptRunner {
 
     private @Nullable Object read(Request request, Reply reply) {
         String script = request.script().name();
+        if (reply.size() > (reply.number(0) == 1 ? 4 : 2)) {
+            warnings.warn(
+                    "The script '"
+                            + StringUtils.truncate(request.script().identity()).replaceAll("\\s+", " ") + "'",
+                    "may have got too low a count from PUBLISH. Its message is held back until it succeeds, so the count comes from PUBSUB, which leaves out listeners by pattern. If it uses the count, set rollback = false.");
+        }
         if (reply.number(0) == 1) {
             throw request.script()
                     .failure(
@@ -171,11 +174,6 @@ public final class ScriptRunner {
         Assert.isTrue(
                 reply.number(0) == 0,
                 () -> "The requestId '" + request.id() + "' was already used for " + script + " with other arguments");
-        if (reply.size() > 2) {
-            warnings.warn(
-                    "The script " + script + " of " + request.method(),
-                    "got too low a count from PUBLISH. Its message is held back until it succeeds, so the count comes from PUBSUB, which leaves out listeners by pattern. Set rollback = false for the real count.");
-        }
         try {
             return request.reader().read(ResultReader.decode(reply.values().get(1)));
         } catch (Misfit e) {

@@ -10,7 +10,6 @@ import io.github.distlock.lua.LuaScriptException;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.charset.CharacterCodingException;
-import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -96,13 +95,18 @@ final class UserScript {
 
     /** What a call with so many keys and arguments ends in. An error that a missing one explains says which. */
     LuaScriptException failure(int line, String error, boolean undone, int keys, int args) {
-        Optional<String> missed = MET_A_NIL.matcher(error).find()
-                ? inputs(Inputs.Table.KEYS)
-                        .missedAt(line, keys)
-                        .or(() -> inputs(Inputs.Table.ARGV).missedAt(line, args))
-                : Optional.empty();
-        return new LuaScriptException(
-                name, line, error + missed.map(hint -> ". The script " + hint).orElse(""), undone);
+        String advice = "";
+        if (MET_A_NIL.matcher(error).find()) {
+            Inputs ofKeys = inputs(Inputs.Table.KEYS);
+            Inputs ofArgs = inputs(Inputs.Table.ARGV);
+            advice = ofKeys.missedAt(line, keys)
+                    .or(() -> ofArgs.missedAt(line, args))
+                    .or(() -> ofArgs.missed(args))
+                    .or(() -> ofKeys.missed(keys))
+                    .map(missed -> ". The script " + missed)
+                    .orElse("");
+        }
+        return new LuaScriptException(name, line, error + advice, undone);
     }
 
     /** A script that Redis compiles with the user's text, and that returns before that runs. */

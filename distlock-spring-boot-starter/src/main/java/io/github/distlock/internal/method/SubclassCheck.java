@@ -1,5 +1,7 @@
 package io.github.distlock.internal.method;
 
+import static java.util.Objects.requireNonNull;
+
 import io.github.distlock.internal.SetupException;
 import java.lang.annotation.Annotation;
 import java.lang.reflect.Method;
@@ -9,9 +11,12 @@ import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
 import org.apache.commons.logging.LogFactory;
+import org.jspecify.annotations.Nullable;
 import org.springframework.aop.config.AopConfigUtils;
 import org.springframework.aop.framework.AopConfigException;
 import org.springframework.aop.framework.autoproxy.AbstractAutoProxyCreator;
+import org.springframework.beans.factory.BeanFactory;
+import org.springframework.beans.factory.BeanFactoryAware;
 import org.springframework.beans.factory.config.BeanPostProcessor;
 import org.springframework.beans.factory.config.SingletonBeanRegistry;
 import org.springframework.core.PriorityOrdered;
@@ -20,13 +25,18 @@ import org.springframework.core.PriorityOrdered;
  * Names the class and the fix where Spring is about to fail in making a proxy by subclassing. It runs just before the
  * proxy is made, and asks Spring, since a proxy of the bean's interfaces needs no subclass.
  */
-public final class SubclassCheck implements BeanPostProcessor, PriorityOrdered {
+public final class SubclassCheck implements BeanPostProcessor, BeanFactoryAware, PriorityOrdered {
     private final List<Class<? extends Annotation>> annotations;
-    private final SingletonBeanRegistry beans;
+    private @Nullable SingletonBeanRegistry beans;
 
-    public SubclassCheck(List<Class<? extends Annotation>> annotations, SingletonBeanRegistry beans) {
+    public SubclassCheck(List<Class<? extends Annotation>> annotations) {
         this.annotations = annotations;
-        this.beans = beans;
+    }
+
+    /** Not injected. This is made before Spring's own post-processors, and so would be any bean that a look-up by type creates. */
+    @Override
+    public void setBeanFactory(BeanFactory beans) {
+        this.beans = (SingletonBeanRegistry) beans;
     }
 
     @Override
@@ -37,7 +47,7 @@ public final class SubclassCheck implements BeanPostProcessor, PriorityOrdered {
     @Override
     public Object postProcessAfterInitialization(Object bean, String name) {
         Class<?> type = bean.getClass();
-        if (beans.getSingleton(AopConfigUtils.AUTO_PROXY_CREATOR_BEAN_NAME)
+        if (requireNonNull(beans).getSingleton(AopConfigUtils.AUTO_PROXY_CREATOR_BEAN_NAME)
                 instanceof AbstractAutoProxyCreator proxies) {
             try {
                 fixFor(type).ifPresent(fix -> check(proxies, type, name, fix));

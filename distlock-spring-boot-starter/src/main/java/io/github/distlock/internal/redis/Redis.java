@@ -7,7 +7,6 @@ import io.github.distlock.DistlockException;
 import io.github.distlock.OutcomeUnknownException;
 import io.github.distlock.StoreUnavailableException;
 import io.github.distlock.internal.Scheduler;
-import io.github.distlock.internal.SetupException;
 import io.github.distlock.internal.Timer;
 import io.github.distlock.internal.Warnings;
 import io.github.distlock.internal.redisson.RedisErrors;
@@ -48,7 +47,6 @@ public final class Redis implements AutoCloseable {
     private final Map<RedisServer, Connections> connections = new ConcurrentHashMap<>();
     private final Subscriptions subscriptions;
     private volatile boolean closed;
-    private volatile @Nullable SetupException unusable;
 
     /** @param minReplicas how many replicas must have a write; null for all that are connected */
     public Redis(RedissonClient client, @Nullable Integer minReplicas, Scheduler scheduler) {
@@ -70,11 +68,6 @@ public final class Redis implements AutoCloseable {
     /** Sends a script that is safe to repeat, again and again until it is answered or the deadline passes. */
     public CompletableFuture<Reply> repeatable(Script script, List<String> keys, List<?> args, long deadline) {
         return submit(script, keys, args, deadline, true);
-    }
-
-    /** Has each call fail unsent, since the client may lead to the wrong server. */
-    public void refuseAll(SetupException problem) {
-        unusable = problem;
     }
 
     /** A call's failure in the terms of a health check: with the slot's server and the cause, and without the script. */
@@ -133,10 +126,6 @@ public final class Redis implements AutoCloseable {
 
     private CompletableFuture<Reply> submit(
             Script script, List<String> keys, List<?> args, long deadline, boolean repeatable) {
-        SetupException problem = unusable;
-        if (problem != null) {
-            return CompletableFuture.failedFuture(new SetupException(problem.problem(), problem.fix(), problem));
-        }
         int slot = isCluster() && !keys.isEmpty() ? Slots.of(keys.get(0)) : 0;
         Call call = new Call(script, slot, keys, args, deadline, repeatable);
         route(call, topology.master(slot));

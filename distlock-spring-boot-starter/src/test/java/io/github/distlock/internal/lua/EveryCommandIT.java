@@ -168,9 +168,15 @@ class EveryCommandIT extends OnRedis {
     }
 
     @Test
-    void aWriteWithTooFewArgumentsIsNotBlamedOnTheUndo() {
-        assertThatThrownBy(() -> app().lua().execute(LuaCall.source("redis.call('MSET', 'k')"), void.class))
+    void aMistakeIsNotBlamedOnTheUndo() {
+        LuaTemplate lua = app().lua();
+        assertThatThrownBy(() -> lua.execute(LuaCall.source("redis.call('MSET', 'k')"), void.class))
                 .hasMessageContainingAll("MSET", "number of arguments")
+                .hasMessageNotContaining("rollback");
+        assertThatThrownBy(() ->
+                        lua.execute(LuaCall.source("redis.call('FLUSHDB')").readOnly(true), void.class))
+                .hasMessageContaining("FLUSHDB writes, but the call is readOnly");
+        assertThatThrownBy(() -> lua.execute(LuaCall.source("redis.call('CONFIG', 'GTE', 'port')"), void.class))
                 .hasMessageNotContaining("rollback");
     }
 

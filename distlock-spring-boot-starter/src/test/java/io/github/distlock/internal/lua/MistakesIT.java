@@ -70,6 +70,7 @@ class MistakesIT extends OnRedis {
                 "return 'user:' .. ARGV[2] | ARGV[2] | args",
                 "local ttl, units = ARGV[3] or 5, 1 ¶ local wanted = tonumber(ARGV[2]) ¶ if units < wanted then return -1 end | ARGV[2] | args",
                 "local function put(value) ¶ redis.call('SET', KEYS[1], value) end ¶ put(ARGV[2]) | ARGV[2] | args",
+                "local spare = {KEYS[2]} ¶ redis.call('EXPIRE', KEYS[1], ARGV[2]) | ARGV[2] | args",
                 "return cjson.decode(ARGV[2]) | ARGV[2] | args"
             })
     void aMissingValueIsNamedWithTheScriptAndTheFix(String source, String value, String attribute) throws IOException {

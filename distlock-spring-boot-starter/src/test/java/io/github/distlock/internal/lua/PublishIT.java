@@ -48,7 +48,7 @@ class PublishIT extends OnRedis {
     void listenersByPatternCannotBeCountedAheadSoThereIsOneWarning(CapturedOutput log) throws IOException {
         LuaTemplate lua = app().lua();
         listen("PSUBSCRIBE", "n*");
-        lua.execute(LuaCall.source("redis.call('PUBLISH', 'news', 'm') return 1"), long.class);
+        lua.execute(LuaCall.source("redis.call('DEL', 'k'); redis.call('PUBLISH', 'news', 'm'); return 1"), long.class);
         assertThat(log).doesNotContain("rollback = false");
 
         LuaCall call = LuaCall.source(SEND_OR_KEEP);
@@ -57,6 +57,17 @@ class PublishIT extends OnRedis {
         }
         assertThat(log.getAll()).containsOnlyOnce("rollback = false").contains("PUBLISH", "pattern");
         assertThat(lua.execute(call.rollback(false), long.class)).isOne();
+    }
+
+    @Test
+    void soThereIsIfTheScriptFailsForWantOfListeners(CapturedOutput log) throws IOException {
+        LuaTemplate lua = app().lua();
+        LuaCall call = LuaCall.source("if redis.call('PUBLISH', 'news', 'm') == 0 then error('nobody', 0) end");
+        assertThatThrownBy(() -> lua.execute(call, void.class)).hasMessageEndingWith("nobody (nothing was changed)");
+        assertThat(log).doesNotContain("rollback = false");
+        listen("PSUBSCRIBE", "n*");
+        assertThatThrownBy(() -> lua.execute(call, void.class)).hasMessageEndingWith("nobody (nothing was changed)");
+        assertThat(log.getAll()).containsOnlyOnce("rollback = false");
     }
 
     @Test

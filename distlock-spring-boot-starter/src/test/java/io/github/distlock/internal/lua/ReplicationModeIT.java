@@ -27,6 +27,8 @@ class ReplicationModeIT extends OnRedis {
             "redis.call('RPOPLPUSH', 'work', 'l')",
             "redis.call('RPUSH', 'work', 'y')",
             "redis.call('DEL', 'work')",
+            "redis.call('RPOPLPUSH', 'l', 'done')",
+            "redis.set_repl(redis.REPL_ALL) redis.call('RPUSH', 'done', 'w')",
             "redis.call('PEXPIREAT', 'l', '4102444800000')",
             "redis.call('PEXPIREAT', 'n', '4102444800000')",
             "redis.call('PERSIST', 'n')",
@@ -77,6 +79,29 @@ class ReplicationModeIT extends OnRedis {
             after(FILL);
             assertThat(wrapped).as("data:%n%s", body).isEqualTo(after(body));
         }
+    }
+
+    @Test
+    void withReplicationOnAgainOtherKeysAreNotCopied() {
+        redis.call("HSET", "h", "a", 1);
+        long dumps = redis.calls("dump");
+        app().lua()
+                .execute(
+                        LuaCall.source("redis.set_repl(redis.REPL_NONE) redis.call('SET', 'work', 'x') "
+                                + "redis.set_repl(redis.REPL_ALL) redis.call('HINCRBY', 'h', 'a', 1)"),
+                        void.class);
+        assertThat(redis.calls("dump")).isEqualTo(dumps);
+    }
+
+    @Test
+    void anUndoThatIsDeniedLeavesNoExpiryBehind() {
+        redis.call("ACL", "SETUSER", "shop", "on", ">pw", "~*", "&*", "+@all", "-persist");
+        redis.call("SET", "stock", 15);
+        LuaCall call = LuaCall.source("redis.set_repl(redis.REPL_NONE) redis.call('DECRBY', 'stock', 1) error('late')");
+        assertThatThrownBy(() ->
+                        app("redis.username=shop", "redis.password=pw").lua().execute(call, void.class))
+                .hasMessageContaining("its undo failed");
+        assertThat(redis.call("TTL", "stock")).isEqualTo(-1L);
     }
 
     @ParameterizedTest

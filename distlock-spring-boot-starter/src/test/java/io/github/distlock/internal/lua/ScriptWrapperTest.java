@@ -41,6 +41,7 @@ class ScriptWrapperTest {
                 "%s | false",
                 "if x then %s end | false",
                 "local a = 1 %s | false",
+                "f({}); %s; | false",
                 "return %s | true",
                 "n = n + %s | true",
                 "if 0 < %s then end | true",

@@ -10,11 +10,16 @@ import io.github.distlock.lock.LockContext;
 import io.github.distlock.lua.AtomicLua;
 import io.github.distlock.testing.App;
 import io.github.distlock.testing.OnRedis;
+import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.MethodSource;
+import org.springframework.beans.factory.FactoryBean;
+import org.springframework.beans.factory.annotation.Value;
+import org.springframework.beans.factory.config.ListFactoryBean;
+import org.springframework.context.annotation.Bean;
 
 /** Classes of which Spring can make no subclass. */
 class UnproxiedClassIT extends OnRedis {
@@ -45,6 +50,26 @@ class UnproxiedClassIT extends OnRedis {
         Runnable bean = app(FinalWithInterface.class, "spring.aop.proxy-target-class=false")
                 .get(Runnable.class);
         assertThatCode(bean::run).doesNotThrowAnyException();
+    }
+
+    @Test
+    void theCheckMakesNoBeanBeforeItsTime() {
+        assertThat(app(Configured.class, WithAFactory.class, "shop.name=corner").get(Configured.class).name)
+                .isEqualTo("corner");
+    }
+
+    static class Configured {
+        @Value("${shop.name}")
+        String name;
+    }
+
+    static class WithAFactory {
+        @Bean
+        static FactoryBean<?> ofUnknownType(Configured dependency) {
+            ListFactoryBean factory = new ListFactoryBean();
+            factory.setSourceList(List.of(dependency));
+            return factory;
+        }
     }
 
     static final class Final {

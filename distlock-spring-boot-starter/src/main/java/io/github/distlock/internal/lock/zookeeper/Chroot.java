@@ -15,7 +15,7 @@ import org.apache.zookeeper.KeeperException;
 final class Chroot {
     private static final Log log = LogFactory.getLog(Chroot.class);
 
-    private final boolean mayCreate;
+    private volatile boolean mayCreate;
     private volatile boolean seen;
 
     /** @param mayCreate false for the application's client, whose credentials and ACLs a second client would lack */
@@ -60,6 +60,7 @@ final class Chroot {
         } catch (KeeperException.NodeExistsException e) {
             log.debug("Another instance has created " + path, e);
         } catch (KeeperException.NoAuthException e) {
+            mayCreate = false;
             throw new DistlockException(advice, e);
         }
     }
