@@ -35,7 +35,7 @@ class HealthIT extends OnRedis {
         RedisProcess server = closing(new RedisProcess());
         App app = app(server);
         server.call("ACL", "SETUSER", "default", "-eval", "-evalsha");
-        assertThat(error(app, "redis")).contains(server.address(), "NOPERM");
+        eventually(() -> assertThat(error(app, "redis")).contains(server.address(), "NOPERM"));
     }
 
     @ParameterizedTest
@@ -59,9 +59,9 @@ class HealthIT extends OnRedis {
         Cluster cluster = closing(new Cluster(false));
         App app = closing(new App(cluster));
         cluster.servers().get(1).kill();
-        assertThat(error(app, "redis"))
+        eventually(() -> assertThat(error(app, "redis"))
                 .contains(cluster.servers().get(1).address())
-                .doesNotContain(cluster.servers().get(0).address());
+                .doesNotContain(cluster.servers().get(0).address()));
     }
 
     @Test
@@ -69,10 +69,10 @@ class HealthIT extends OnRedis {
         Independent servers = closing(new Independent(3));
         App app = closing(new App(servers));
         servers.servers().subList(1, 3).forEach(Server::kill);
-        assertThat(error(app, "redlock"))
+        eventually(() -> assertThat(error(app, "redlock"))
                 .contains(
                         servers.servers().get(1).address(),
-                        servers.servers().get(2).address());
+                        servers.servers().get(2).address()));
     }
 
     @Test

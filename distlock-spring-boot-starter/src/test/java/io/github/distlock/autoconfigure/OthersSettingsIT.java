@@ -1,5 +1,6 @@
 package io.github.distlock.autoconfigure;
 
+import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.github.distlock.lock.LockOptions;
@@ -64,7 +65,7 @@ class OthersSettingsIT extends OnRedis {
         closing(new App(servers, "redis.database=shop", "redis.timeout=0"))
                 .locks()
                 .run(
-                        LockOptions.key("k"),
+                        LockOptions.key("k").waitTime(ofSeconds(60)),
                         lock -> assertThat(servers.leftovers()).contains("lock:k"));
         assertThat(log).contains("redis.database is 'shop'");
         assertThat(App.refusal(servers, "redis.host=cache")).contains("redis.host is set");

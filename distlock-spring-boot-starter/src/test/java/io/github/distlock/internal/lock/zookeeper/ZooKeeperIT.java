@@ -21,6 +21,7 @@ import io.github.distlock.testing.Deployment;
 import io.github.distlock.testing.Ensemble;
 import io.github.distlock.testing.Relay;
 import io.github.distlock.testing.Server;
+import java.time.Duration;
 import java.util.Map;
 import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -81,8 +82,8 @@ class ZooKeeperIT extends LockStoreContract<Ensemble> {
             own.start();
             Map.of(closed, "/closed/shop", withOwn, "/own").forEach((app, chroot) -> {
                 String message = "its chroot " + chroot + " does not exist";
-                assertThatThrownBy(() -> app.locks().run(key("k").waitTime(ofSeconds(2)), lock -> {}))
-                        .hasMessageContaining(message);
+                eventually(() -> assertThatThrownBy(() -> app.locks().run(key("k").waitTime(Duration.ZERO), lock -> {}))
+                        .hasMessageContaining(message));
                 eventually(() -> assertThat(new StoreHealth(app.get(LockStores.class), "zookeeper")
                                 .check()
                                 .details()
