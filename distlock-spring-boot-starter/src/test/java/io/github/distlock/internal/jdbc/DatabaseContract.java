@@ -180,7 +180,7 @@ abstract class DatabaseContract {
                 one.ledger.add(1);
                 return one.entity();
             });
-            forgetEverything();
+            forgetWhenIdle();
 
             assertThat(other.teller.open("a", Account::new).flushes).isOne().isEqualTo(first.flushes);
         }

@@ -268,7 +268,8 @@ class JdbcSetupIT extends OnRedis {
 
     @Test
     void adviceThatRetriesOrChangesTheResultGivesEveryRepeatTheFirstAnswer() {
-        Recorded recorded = bank(Recorded.class, OtherAdvice.class).get(Recorded.class);
+        App app = bank(Recorded.class, OtherAdvice.class);
+        Recorded recorded = app.get(Recorded.class);
         AtomicInteger runs = new AtomicInteger();
         Supplier<String> failsOnce = () -> {
             Assert.state(runs.incrementAndGet() > 1, "first try");
@@ -277,6 +278,7 @@ class JdbcSetupIT extends OnRedis {
 
         assertThat(recorded.run(failsOnce)).isEqualTo("paid!");
         assertThat(recorded.run(failsOnce)).isEqualTo("paid!");
+        app.awaitIdle();
         redis.call("FLUSHALL");
         assertThat(recorded.run(failsOnce)).isEqualTo("paid!");
         assertThat(recorded.run(failsOnce)).isEqualTo("paid!");
@@ -293,6 +295,7 @@ class JdbcSetupIT extends OnRedis {
                     Assert.state(runs.incrementAndGet() > 1, "first try");
                     return "paid";
                 }));
+        app.awaitIdle();
         redis.call("FLUSHALL");
 
         assertThat(app.get(Recorded.class).runInCallers(() -> "again"))
@@ -302,10 +305,12 @@ class JdbcSetupIT extends OnRedis {
 
     @Test
     void adviceThatChangesTheResultInPlaceDoesSoForRepeatsToo() {
-        Recorded recorded = bank(Recorded.class, OtherAdvice.class).get(Recorded.class);
+        App app = bank(Recorded.class, OtherAdvice.class);
+        Recorded recorded = app.get(Recorded.class);
 
         assertThat(recorded.secrets()).containsExactly("***");
         assertThat(recorded.secrets()).containsExactly("***");
+        app.awaitIdle();
         redis.call("FLUSHALL");
         assertThat(recorded.secrets()).containsExactly("***");
     }
@@ -347,9 +352,11 @@ class JdbcSetupIT extends OnRedis {
 
     @Test
     void aScriptCanBeRecordedToo() {
-        Recorded recorded = bank(Recorded.class).get(Recorded.class);
+        App app = bank(Recorded.class);
+        Recorded recorded = app.get(Recorded.class);
 
         assertThat(recorded.script()).isOne();
+        app.awaitIdle();
         redis.call("FLUSHALL");
 
         assertThat(recorded.script()).isOne();

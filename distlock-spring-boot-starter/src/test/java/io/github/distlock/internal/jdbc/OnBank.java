@@ -97,6 +97,13 @@ abstract class OnBank {
         redis.call("FLUSHALL");
     }
 
+    /** A call returns before its lock is released, and with the record gone the next one would find that lock busy. */
+    void forgetWhenIdle() {
+        one.app.awaitIdle();
+        other.app.awaitIdle();
+        forgetEverything();
+    }
+
     /** Starts the call, holds it up in its next commit, and has Redis lose its locks meanwhile. */
     <T> Paused<T> pauseInCommit(Branch branch, Callable<T> call) {
         CompletableFuture<Boolean> reached = new CompletableFuture<>();

@@ -64,7 +64,7 @@ abstract class RecordContract extends OnBank {
                             .add(receipt);
                 }
             });
-            forgetEverything();
+            forgetWhenIdle();
         }
 
         assertThat(balance()).isEqualTo(50);
@@ -87,7 +87,7 @@ abstract class RecordContract extends OnBank {
                 .update(
                         "update distlock_idempotency set expires_at = expires_at - ?",
                         Duration.ofHours(23).toMillis());
-        forgetEverything();
+        forgetWhenIdle();
 
         assertThatThrownBy(() -> other.teller.pay("p", 2, () -> other.ledger.add(2)))
                 .isInstanceOf(RequestMismatchException.class);
@@ -141,7 +141,7 @@ abstract class RecordContract extends OnBank {
                 catchThrowable(() -> other.inTransaction(TransactionDefinition.ISOLATION_REPEATABLE_READ, status -> {
                     number(other, "count(*) from distlock_idempotency");
                     finish(inThread(() -> pay(one)));
-                    forgetEverything();
+                    forgetWhenIdle();
                     assertThat(call(() -> other.teller.pay("p", 1, () -> 99L))).isOne();
                     return 0;
                 }));
@@ -177,7 +177,7 @@ abstract class RecordContract extends OnBank {
 
         assertThatThrownBy(() -> other.teller.payOnRedis("p", 1, () -> other.ledger.add(1)))
                 .hasMessageContainingAll("has completed", "threw");
-        forgetEverything();
+        forgetWhenIdle();
         assertThatThrownBy(() -> pay(other)).hasMessageContainingAll("has completed", "threw");
         assertThat(redis.call("HGET", RECORD, "state")).isEqualTo("done_without_result");
         assertThat(balance()).isOne();
@@ -265,7 +265,7 @@ abstract class RecordContract extends OnBank {
         assertThat(balance()).isZero();
 
         one.teller.payWithNoTransaction("p", 1, () -> one.ledger.add(1));
-        forgetEverything();
+        forgetWhenIdle();
 
         assertThat(other.teller.payWithNoTransaction("p", 1, () -> other.ledger.add(1)))
                 .isOne()
@@ -309,7 +309,7 @@ abstract class RecordContract extends OnBank {
             status.setRollbackOnly();
             return call(() -> one.teller.payApart("p", 1, () -> one.ledger.add(1)));
         });
-        forgetEverything();
+        forgetWhenIdle();
 
         assertThat(pay(other)).isOne().isEqualTo(balance());
     }
@@ -329,7 +329,7 @@ abstract class RecordContract extends OnBank {
             });
             return 0;
         });
-        forgetEverything();
+        forgetWhenIdle();
 
         assertThat(other.idempotency().execute(ONCE, Long.class, () -> 99L))
                 .isOne()
@@ -395,7 +395,7 @@ abstract class RecordContract extends OnBank {
                 .toList();
 
         List<Long> first = payAll.get();
-        forgetEverything();
+        forgetWhenIdle();
 
         assertThat(payAll.get()).isEqualTo(first).doesNotHaveDuplicates();
     }
@@ -409,7 +409,7 @@ abstract class RecordContract extends OnBank {
             IdempotencyOptions options =
                     IdempotencyOptions.of("any", "k" + results.indexOf(result)).store("jdbc");
             one.idempotency().execute(options, Object.class, () -> result);
-            forgetEverything();
+            forgetWhenIdle();
 
             assertThat(other.idempotency().execute(options, Object.class, () -> "ran again"))
                     .isEqualTo(result);
@@ -423,10 +423,10 @@ abstract class RecordContract extends OnBank {
                 .update(
                         "update distlock_idempotency set expires_at = expires_at - ?",
                         Duration.ofHours(24).toMillis() + 1);
-        forgetEverything();
+        forgetWhenIdle();
 
         assertThat(other.teller.pay("p", 2, () -> other.ledger.add(2))).isEqualTo(3);
-        forgetEverything();
+        forgetWhenIdle();
         assertThat(one.teller.pay("p", 2, () -> one.ledger.add(2))).isEqualTo(3);
     }
 
@@ -435,7 +435,7 @@ abstract class RecordContract extends OnBank {
     void forgetDeletesTheRecordInBothStores(boolean flushed) {
         one.idempotency().execute(ONCE, Long.class, () -> one.ledger.add(1));
         if (flushed) {
-            forgetEverything();
+            forgetWhenIdle();
         }
 
         assertThat(other.idempotency().forget(ONCE)).isTrue();
