@@ -278,7 +278,7 @@ class JdbcSetupIT extends OnRedis {
 
         assertThat(recorded.run(failsOnce)).isEqualTo("paid!");
         assertThat(recorded.run(failsOnce)).isEqualTo("paid!");
-        app.awaitIdle();
+        OnBank.awaitReleases(app, redis);
         redis.call("FLUSHALL");
         assertThat(recorded.run(failsOnce)).isEqualTo("paid!");
         assertThat(recorded.run(failsOnce)).isEqualTo("paid!");
@@ -295,7 +295,7 @@ class JdbcSetupIT extends OnRedis {
                     Assert.state(runs.incrementAndGet() > 1, "first try");
                     return "paid";
                 }));
-        app.awaitIdle();
+        OnBank.awaitReleases(app, redis);
         redis.call("FLUSHALL");
 
         assertThat(app.get(Recorded.class).runInCallers(() -> "again"))
@@ -310,7 +310,7 @@ class JdbcSetupIT extends OnRedis {
 
         assertThat(recorded.secrets()).containsExactly("***");
         assertThat(recorded.secrets()).containsExactly("***");
-        app.awaitIdle();
+        OnBank.awaitReleases(app, redis);
         redis.call("FLUSHALL");
         assertThat(recorded.secrets()).containsExactly("***");
     }
@@ -356,7 +356,7 @@ class JdbcSetupIT extends OnRedis {
         Recorded recorded = app.get(Recorded.class);
 
         assertThat(recorded.script()).isOne();
-        app.awaitIdle();
+        OnBank.awaitReleases(app, redis);
         redis.call("FLUSHALL");
 
         assertThat(recorded.script()).isOne();

@@ -3,10 +3,13 @@ package io.github.distlock.internal.jdbc;
 import static io.github.distlock.testing.Conditions.eventually;
 import static io.github.distlock.testing.Conditions.finish;
 import static io.github.distlock.testing.Conditions.inThread;
+import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.github.distlock.internal.Timer;
+import io.github.distlock.lock.LockOptions;
+import io.github.distlock.testing.App;
 import io.github.distlock.testing.RedisProcess;
 import io.github.distlock.testing.SqlServer;
 import java.util.List;
@@ -97,11 +100,20 @@ abstract class OnBank {
         redis.call("FLUSHALL");
     }
 
-    /** A call returns before its lock is released, and with the record gone the next one would find that lock busy. */
     void forgetWhenIdle() {
-        one.app.awaitIdle();
-        other.app.awaitIdle();
+        awaitReleases(one.app, redis);
+        awaitReleases(other.app, redis);
         forgetEverything();
+    }
+
+    /**
+     * A call returns before its key's lock is released, and a repeat even before that is granted. With the record gone, the next
+     * call would find the lock busy. Lock calls reach Redis in order, so one more shows that the earlier ones have arrived.
+     */
+    static void awaitReleases(App app, RedisProcess redis) {
+        app.awaitIdle();
+        finish(inThread(() -> app.locks().execute(LockOptions.key("last").waitTime(ofSeconds(60)), lock -> true)));
+        eventually(() -> assertThat(redis.keys("lock:idempotent:*")).isEmpty());
     }
 
     /** Starts the call, holds it up in its next commit, and has Redis lose its locks meanwhile. */
