@@ -1,6 +1,7 @@
 package io.github.distlock.autoconfigure;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNullElse;
 
 import io.github.distlock.internal.SetupException;
 import java.net.URLDecoder;
@@ -61,6 +62,14 @@ record Address(
         return IntStream.range(0, given.size())
                 .mapToObj(i -> parse(property + "[" + i + "]", given.get(i), defaultPort))
                 .toList();
+    }
+
+    Connection.Login login() {
+        return new Connection.Login(username, password);
+    }
+
+    int databaseOrZero() {
+        return requireNonNullElse(database, 0);
     }
 
     @Override

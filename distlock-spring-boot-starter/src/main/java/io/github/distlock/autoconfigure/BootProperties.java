@@ -71,15 +71,7 @@ final class BootProperties {
     private Connection single() {
         Address url = url();
         if (url != null) {
-            return new Connection(
-                    PREFIX + ".url",
-                    Mode.SINGLE,
-                    List.of(url),
-                    null,
-                    databaseOf(url),
-                    loginOf(url),
-                    Login.NONE,
-                    tls(url));
+            return Connection.single(PREFIX + ".url", url, tls(url));
         }
         Address server = Address.of(
                 PREFIX + ".host",
@@ -96,11 +88,11 @@ final class BootProperties {
         }
         Address url = urlBesideNodes();
         int database = database();
-        if (url != null && databaseOf(url) != database) {
-            log.warn(PREFIX + ".url sends Boot's own client to database " + databaseOf(url)
+        if (url != null && url.databaseOrZero() != database) {
+            log.warn(PREFIX + ".url sends Boot's own client to database " + url.databaseOrZero()
                     + ", but distlock keeps its locks and stock in database " + database + ", since it goes by "
                     + PREFIX + ".database. To move them, stop all instances, move the keys, and set that property to "
-                    + databaseOf(url) + ".");
+                    + url.databaseOrZero() + ".");
         }
         return new Connection(
                 sourceWith(url),
@@ -131,11 +123,11 @@ final class BootProperties {
 
     private Login loginBesideNodes(@Nullable Address url) {
         if (url != null && url.password() != null) {
-            if (text("password") != null && !login("").equals(loginOf(url))) {
+            if (text("password") != null && !login("").equals(url.login())) {
                 log.warn("The credentials in " + PREFIX + ".url are used, in place of " + PREFIX
                         + ".username and .password.");
             }
-            return loginOf(url);
+            return url.login();
         }
         if (url != null && text("password") != null) {
             log.warn(PREFIX + ".url has no credentials, so Boot's own client sends none. distlock uses " + PREFIX
@@ -192,13 +184,5 @@ final class BootProperties {
 
     private static String sourceWith(@Nullable Address url) {
         return url == null ? PREFIX : PREFIX + " with " + PREFIX + ".url";
-    }
-
-    private static Login loginOf(Address url) {
-        return new Login(url.username(), url.password());
-    }
-
-    private static int databaseOf(Address url) {
-        return requireNonNullElse(url.database(), 0);
     }
 }

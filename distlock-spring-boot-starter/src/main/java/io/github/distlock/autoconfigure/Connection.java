@@ -1,7 +1,5 @@
 package io.github.distlock.autoconfigure;
 
-import static java.util.Objects.requireNonNullElse;
-
 import java.util.List;
 import java.util.Locale;
 import org.jspecify.annotations.Nullable;
@@ -46,17 +44,17 @@ record Connection(
         }
     }
 
-    /** One server, with all that its URL says. */
-    static Connection single(String source, Address address, @Nullable SslBundle bundle) {
+    /** One server, with the credentials and the database of its URL. */
+    static Connection single(String source, Address address, @Nullable Tls tls) {
         return new Connection(
                 source,
                 RedisProperties.Mode.SINGLE,
                 List.of(address),
                 null,
-                requireNonNullElse(address.database(), 0),
-                new Login(address.username(), address.password()),
+                address.databaseOrZero(),
+                address.login(),
                 Login.NONE,
-                Tls.of(address.tls(), bundle));
+                tls);
     }
 
     String[] urls() {

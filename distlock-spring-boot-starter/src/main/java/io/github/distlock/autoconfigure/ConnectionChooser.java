@@ -2,6 +2,7 @@ package io.github.distlock.autoconfigure;
 
 import io.github.distlock.internal.embedded.EmbeddedRedis;
 import io.github.distlock.internal.embedded.ServerBinary;
+import java.util.List;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
@@ -48,8 +49,9 @@ final class ConnectionChooser implements AutoCloseable {
     private @Nullable Connection own() {
         settings.redis().refuseUnusable();
         OwnConnection own = new OwnConnection(settings);
-        if (!own.unknown().isEmpty()) {
-            log.warn("distlock does not read " + own.unknown()
+        List<String> unknown = own.unknown();
+        if (!unknown.isEmpty()) {
+            log.warn("distlock does not read " + unknown
                     + ". Unless they are the application's own, check their names.");
         }
         RedisProperties redis = settings.redis().values();

@@ -37,7 +37,7 @@ final class RedLockSetup {
         SslBundle bundle = new Bundles(parts.context()).of(settings.redis().values());
         List<RedissonClient> clients = nodes.stream()
                 .map(node -> RedissonConfigs.of(
-                        Connection.single("distlock.redlock.nodes", node, bundle),
+                        Connection.single("distlock.redlock.nodes", node, Connection.Tls.of(node.tls(), bundle)),
                         settings.redis().values()))
                 .map(config -> Redisson.create(
                         config.setLazyInitialization(true).setNettyThreads(2).setThreads(1)))

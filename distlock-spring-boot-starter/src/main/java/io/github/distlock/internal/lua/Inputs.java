@@ -15,6 +15,7 @@ final class Inputs {
     private final LuaText text;
     private final Table table;
     private final List<Use> uses = new ArrayList<>();
+    private final int expected;
 
     /** Each with the attribute that fills it. */
     enum Table {
@@ -48,16 +49,20 @@ final class Inputs {
         this.text = text;
         this.table = table;
         scan();
+        this.expected = findExpected();
     }
 
     /** The highest index of those that it expects without which no call can succeed. */
     int needed() {
-        int expected = expected();
         return indexes(Kind.NEEDED).filter(index -> index <= expected).max().orElse(0);
     }
 
     /** The highest index that it uses below the first one that it tests. All are optional if it asks for the table's length. */
     int expected() {
+        return expected;
+    }
+
+    private int findExpected() {
         if (IntStream.range(0, text.size()).anyMatch(i -> text.is(i, "#", table.name()))) {
             return 0;
         }
@@ -79,7 +84,7 @@ final class Inputs {
 
     /** The same, if the call does not give a value that the script expects at any line. */
     Optional<String> missed(int given) {
-        return Optional.of(expected()).filter(index -> index > given).map(index -> lack(index, given) + ". " + fix());
+        return Optional.of(expected).filter(index -> index > given).map(index -> lack(index, given) + ". " + fix());
     }
 
     String lack(int index, int given) {

@@ -85,10 +85,8 @@ record LuaSpec(
             throw new SetupException(
                     "the script " + script.name() + " " + inputs.lack(inputs.needed(), given), inputs.fix());
         }
-        if (inputs.expected() > given) {
-            LogFactory.getLog(LuaSpec.class)
-                    .warn(method.name() + ": the script " + script.name() + " " + inputs.lack(inputs.expected(), given)
-                            + ". " + inputs.fix() + ".");
-        }
+        inputs.missed(given)
+                .ifPresent(missed -> LogFactory.getLog(LuaSpec.class)
+                        .warn(method.name() + ": the script " + script.name() + " " + missed + "."));
     }
 }

@@ -10,6 +10,8 @@ import io.github.distlock.lua.LuaScriptException;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.charset.CharacterCodingException;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -31,6 +33,7 @@ final class UserScript {
     private final LuaText text;
     private final Script wrapped;
     private final boolean readOnly;
+    private final Map<Inputs.Table, Inputs> inputs = new ConcurrentHashMap<>();
 
     /** Everything that decides the text that is sent, and how it travels. */
     record Form(
@@ -90,7 +93,7 @@ final class UserScript {
     }
 
     Inputs inputs(Inputs.Table table) {
-        return new Inputs(text, table);
+        return inputs.computeIfAbsent(table, absent -> new Inputs(text, table));
     }
 
     /** What a call with so many keys and arguments ends in. An error that a missing one explains says which. */
