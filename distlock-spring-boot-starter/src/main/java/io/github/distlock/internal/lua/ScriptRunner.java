@@ -176,7 +176,7 @@ public final class ScriptRunner {
                 () -> "The requestId '" + request.id() + "' was already used for " + script + " with other arguments");
         try {
             return request.reader().read(ResultReader.decode(reply.values().get(1)));
-        } catch (Misfit e) {
+        } catch (Misfit | ArithmeticException e) {
             throw new LuaScriptException(
                     script, 0, "its reply does not fit the declared type: " + e.getMessage(), false);
         }

@@ -21,6 +21,7 @@ import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.MethodSource;
 import org.springframework.core.ParameterizedTypeReference;
 import org.springframework.core.ResolvableType;
+import org.springframework.util.Assert;
 
 class ResultReaderIT extends OnRedis {
     private final App app = new App(redis);
@@ -30,6 +31,12 @@ class ResultReaderIT extends OnRedis {
     }
 
     record Line(String sku, int units, Optional<Size> size) {}
+
+    record Positive(int units) {
+        Positive {
+            Assert.isTrue(units > 0, "not positive");
+        }
+    }
 
     @AfterAll
     void stop() {
@@ -77,6 +84,11 @@ class ResultReaderIT extends OnRedis {
         return Stream.of(
                 arguments("3.9", long.class, "3.9 is not a whole number. Declare double or BigDecimal"),
                 arguments("'3.9'", int.class, "'3.9' is not a whole number. Declare double or BigDecimal"),
+                arguments("'100e2147483647'", long.class, "the declared type"),
+                arguments(
+                        "{-1}",
+                        Positive.class,
+                        "[-1] makes the constructor throw java.lang.IllegalArgumentException: not positive. Return what Positive accepts"),
                 arguments("2^31", int.class, "2147483648 is out of range. Declare long or BigDecimal"),
                 arguments("ARGV[1] .. 0", long.class, "'92233720368547758070' is out of range. Declare BigDecimal"),
                 arguments("tonumber(ARGV[1])", long.class, "9.223372036854776E18 is not exact"),
