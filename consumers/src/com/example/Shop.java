@@ -6,11 +6,14 @@ import io.github.distlock.lock.LockContext;
 import io.github.distlock.lock.OnBusy;
 import io.github.distlock.lua.AtomicLua;
 import io.github.distlock.lua.LuaScripts;
+import java.lang.annotation.Retention;
+import java.lang.annotation.RetentionPolicy;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
 import org.redisson.api.RAtomicLong;
 import org.redisson.api.RedissonClient;
+import org.springframework.core.annotation.AliasFor;
 import org.springframework.stereotype.Service;
 
 /** Sells through both annotations. */
@@ -25,11 +28,19 @@ public class Shop {
         long deduct(String sku);
     }
 
+    /** The shop's own name for a patient lock. */
+    @Retention(RetentionPolicy.RUNTIME)
+    @DistributedLock(key = "", waitTime = "60s")
+    public @interface Guarded {
+        @AliasFor(annotation = DistributedLock.class, attribute = "key")
+        String value();
+    }
+
     public Shop(RedissonClient redis) {
         this.redis = redis;
     }
 
-    @DistributedLock(key = "'stock:' + #sku", waitTime = "60s")
+    @Guarded("'stock:' + #sku")
     public long deductLocked(String sku) {
         RAtomicLong stock = redis.getAtomicLong("stock:" + sku);
         long left = stock.get() - 1;
@@ -53,7 +64,7 @@ public class Shop {
         return isLocked();
     }
 
-    @DistributedLock(key = "'self'")
+    @Guarded("'self'")
     public boolean isLocked() {
         return LockContext.find().isPresent();
     }

@@ -2,7 +2,7 @@ package io.github.distlock;
 
 import org.jspecify.annotations.Nullable;
 
-/** The root of every exception that distlock defines. */
+/** The root of distlock's exceptions, except those for a wrong argument, which are {@link IllegalArgumentException}s. */
 public class DistlockException extends RuntimeException {
 
     private static final long serialVersionUID = 1L;

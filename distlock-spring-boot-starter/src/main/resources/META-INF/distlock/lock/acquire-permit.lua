@@ -1,12 +1,12 @@
 -- Takes one of several permits. Safe to repeat.
 -- KEYS: lock
 -- ARGV: owner, lease in ms, permits
--- Reply: {1, 0, permit}, or {0, ms until one expires, 0}
+-- Reply: {1, 0, permit}, or {0, ms until one expires, 0, a holder}
 local lock, owner, lease, limit = KEYS[1], ARGV[1], tonumber(ARGV[2]), tonumber(ARGV[3])
 if redis.call('HGET', lock, 'mode') ~= 'permits' then
   local ttl = time_left(lock)
   if ttl ~= -2 then
-    return {0, ttl, 0}
+    return {0, ttl, 0, any_holder(lock)}
   end
 end
 local now = millis()
@@ -63,7 +63,7 @@ if not permit and not wait then
   permit, wait = take_by_search(index)
 end
 if wait then
-  return {0, wait, 0}
+  return {0, wait, 0, any_holder(lock)}
 end
 redis.call('HSET', lock, 'mode', 'permits', owner, text(now + lease) .. ':' .. permit)
 outlast(lock, lease)

@@ -30,6 +30,11 @@ local function next_number(counter)
   return drawn
 end
 
+-- An owner's place in a queue goes by the serial at the end of its id, since the time in the id changes while it waits.
+local function place_of(owner)
+  return string.match(owner, '^.*@(.*)') or owner
+end
+
 -- Never shortens.
 local function outlast(lock, lease)
   redis.call('PEXPIRE', lock, text(math.max(lease, redis.call('PTTL', lock))))
@@ -42,5 +47,13 @@ local function announce(channel, cluster, message)
     heard = heard + (tonumber(redis.pcall('SPUBLISH', channel, message)) or 0)
   end
   return heard
+end
+
+-- Redisson's read-write lock listens on a channel of its own, where 1 wakes all its readers.
+local function announce_release(channel, cluster, mode)
+  if mode and mode ~= 'permits' then
+    announce((string.gsub(channel, '^redisson_lock__channel', 'redisson_rwlock')), cluster, mode == 'write' and '1' or '0')
+  end
+  return announce(channel, cluster, '0')
 end
 

@@ -3,7 +3,8 @@
 -- ARGV: owner, ms to keep the lock yet, channel, whether this is a cluster
 -- Reply: {1 if the owner had the lock, how many listeners were told}
 local lock, owner, keep = KEYS[1], ARGV[1], ARGV[2]
-local queued = KEYS[2] and redis.call('ZREM', KEYS[2], owner, owner .. ':alive') > 0
+local place = KEYS[2] and place_of(owner)
+local queued = place and redis.call('ZREM', KEYS[2], place, place .. ':alive') > 0
 local fields = redis.pcall('HMGET', lock, owner, 'mode')
 local value, mode = fields[1], fields[2]
 local held = value
@@ -34,7 +35,4 @@ elseif value then
     fit_to_shares(lock, now)
   end
 end
-if held and (mode == 'write' or mode == 'readers') then -- Redisson's read-write lock listens elsewhere, and 1 wakes all its readers.
-  announce((string.gsub(ARGV[3], '^redisson_lock__channel', 'redisson_rwlock')), ARGV[4], mode == 'write' and '1' or '0')
-end
-return {held and 1 or 0, (held or queued) and announce(ARGV[3], ARGV[4], '0') or 0}
+return {held and 1 or 0, (held or queued) and announce_release(ARGV[3], ARGV[4], held and mode) or 0}

@@ -7,6 +7,36 @@ local function parse_share(value)
   return tonumber(expiry), tonumber(permit)
 end
 
+-- Whether a field of the lock stands for a holder, of ours or of Redisson's.
+local function is_holder(field, value)
+  local expiry = parse_share(value)
+  if expiry then
+    return expiry > millis()
+  end
+  return field ~= 'mode' and field ~= 'due' and not string.find(field, '^free:%d+$')
+end
+
+local function holders_of(lock)
+  local fields, holders = redis.call('HGETALL', lock), {}
+  for i = 1, #fields, 2 do
+    if is_holder(fields[i], fields[i + 1]) then
+      table.insert(holders, fields[i])
+    end
+  end
+  return holders
+end
+
+-- One of them, or '' if a sample shows none.
+local function any_holder(lock)
+  local sample = redis.call('HRANDFIELD', lock, FEW, 'WITHVALUES')
+  for i = 1, #sample, 2 do
+    if is_holder(sample[i], sample[i + 1]) then
+      return sample[i]
+    end
+  end
+  return ''
+end
+
 -- Drops all but the mode and the live shares. Returns the permits in use as a set, and the first and last expiry.
 local function live_shares(lock, now)
   local fields, permits, first, last = redis.call('HGETALL', lock), {}, math.huge, 0

@@ -13,6 +13,7 @@ import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.sli
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.domain.JavaModifier;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
+import io.github.distlock.idempotency.InvalidIdempotencyKeyException;
 import java.util.Random;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.stream.Stream;
@@ -49,6 +50,7 @@ class ArchitectureTest {
     @CsvSource({
         "lock, lock.caller lock.fence lock.engine lock.store method",
         "lock.caller, lock.fence lock.transaction lock.engine lock.store method",
+        "lock.leader, lock.caller lock.fence lock.engine lock.store",
         "lock.fence, lock.transaction lock.engine lock.store method jpa jdbc",
         "lock.transaction, lock.engine lock.store method jpa",
         "lock.engine, lock.store",
@@ -63,6 +65,7 @@ class ArchitectureTest {
         "lua, method redis",
         "stock, redis",
         "jdbc, ''",
+        "web, ''",
         "method, ''",
         "redis, redisson",
         "redisson, ''"
@@ -122,6 +125,7 @@ class ArchitectureTest {
                 .check(SOURCE);
     }
 
+    /** A wrong key has been an {@code IllegalArgumentException} since the release, and programs catch it as one. */
     @Test
     void everyPublicExceptionIsADistlockException() {
         classes()
@@ -129,6 +133,8 @@ class ArchitectureTest {
                 .arePublic()
                 .and()
                 .areAssignableTo(Throwable.class)
+                .and()
+                .doNotBelongToAnyOf(InvalidIdempotencyKeyException.class)
                 .should()
                 .beAssignableTo(DistlockException.class)
                 .check(SOURCE);

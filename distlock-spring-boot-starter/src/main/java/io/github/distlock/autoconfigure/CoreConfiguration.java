@@ -1,16 +1,21 @@
 package io.github.distlock.autoconfigure;
 
+import static java.util.Objects.requireNonNullElse;
+
 import io.github.distlock.internal.ContextWatcher;
 import io.github.distlock.internal.Scheduler;
 import io.github.distlock.internal.SystemScheduler;
 import io.github.distlock.internal.Telemetry;
 import io.github.distlock.internal.lock.caller.BlockingLocks;
+import io.github.distlock.internal.lock.caller.DefaultLockAdmin;
 import io.github.distlock.internal.lock.caller.DefaultLockTemplate;
 import io.github.distlock.internal.lock.engine.LockEngine;
 import io.github.distlock.internal.lock.engine.LockLifecycle;
 import io.github.distlock.internal.lock.engine.LockSettings;
 import io.github.distlock.internal.lock.fence.Fences;
+import io.github.distlock.internal.lock.leader.DefaultLeaderElection;
 import io.github.distlock.internal.lock.store.LockStores;
+import io.github.distlock.internal.lock.store.OwnerIds;
 import io.github.distlock.internal.lock.transaction.SpringTransactions;
 import io.github.distlock.internal.lock.transaction.TransactionManagers;
 import io.github.distlock.internal.lock.transaction.Transactions;
@@ -19,9 +24,12 @@ import io.github.distlock.internal.lua.LuaSettings;
 import io.github.distlock.internal.lua.ScriptRunner;
 import io.github.distlock.internal.redis.Redis;
 import io.github.distlock.internal.stock.DefaultStockTemplate;
+import io.github.distlock.lock.LockAdmin;
 import io.github.distlock.lock.LockTemplate;
 import io.github.distlock.lua.LuaTemplate;
 import io.github.distlock.stock.StockTemplate;
+import java.security.SecureRandom;
+import java.time.Duration;
 import java.util.List;
 import org.redisson.api.RedissonClient;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
@@ -51,7 +59,8 @@ import org.springframework.core.io.ResourceLoader;
     AnnotationsConfiguration.class,
     IdempotencyConfiguration.class,
     JdbcConfiguration.class,
-    ObservabilityConfiguration.class
+    ObservabilityConfiguration.class,
+    WebConfiguration.class
 })
 class CoreConfiguration {
 
@@ -90,17 +99,25 @@ class CoreConfiguration {
     }
 
     @Bean
+    OwnerIds distlockOwnerIds(Settings settings) {
+        return new OwnerIds(settings.instanceName(), new SecureRandom().nextLong(), System::currentTimeMillis);
+    }
+
+    @Bean
     LockStores distlockStores(
             Redis redis,
+            OwnerIds ids,
             ConnectionChooser chooser,
             Settings settings,
             Scheduler scheduler,
             ApplicationContext context) {
-        return StoreType.createAll(new StoreType.Parts(settings, redis, scheduler, context), chooser.expectsRedis());
+        return StoreType.createAll(
+                new StoreType.Parts(settings, redis, ids, scheduler, context), chooser.expectsRedis());
     }
 
     @Bean
-    LockEngine distlockEngine(LockStores stores, Settings settings, Scheduler scheduler, Telemetry telemetry) {
+    LockEngine distlockEngine(
+            LockStores stores, OwnerIds ids, Settings settings, Scheduler scheduler, Telemetry telemetry) {
         DistlockProperties.Lock lock = settings.distlock().lock();
         return new LockEngine(
                 stores,
@@ -110,7 +127,9 @@ class CoreConfiguration {
                         lock.waitTime(),
                         lock.watchdogTimeout(),
                         lock.attemptTimeout(),
-                        lock.handoffWindow()),
+                        lock.handoffWindow(),
+                        requireNonNullElse(lock.warnAfter(), Duration.ZERO)),
+                ids,
                 scheduler,
                 telemetry);
     }
@@ -137,6 +156,20 @@ class CoreConfiguration {
     LockTemplate distlockLockTemplate(
             LockEngine engine, BlockingLocks locks, Transactions transactions, Fences fences) {
         return new DefaultLockTemplate(engine, locks, transactions, fences);
+    }
+
+    @Bean
+    @Fallback
+    LockAdmin distlockLockAdmin(LockEngine engine) {
+        return new DefaultLockAdmin(engine);
+    }
+
+    @Bean
+    @Fallback
+    DefaultLeaderElection distlockLeaderElection(
+            LockEngine engine, BlockingLocks locks, Fences fences, Settings settings, Scheduler scheduler) {
+        return new DefaultLeaderElection(
+                engine, locks, fences, scheduler, settings.distlock().lock().shutdownTimeout());
     }
 
     @Bean

@@ -5,6 +5,8 @@ import io.github.distlock.internal.idempotency.IdempotentAspect;
 import io.github.distlock.internal.lock.LockAspect;
 import io.github.distlock.internal.lua.LuaAspect;
 import io.github.distlock.internal.method.MethodAspect;
+import io.github.distlock.lock.LeaderElection;
+import io.github.distlock.lock.LockAdmin;
 import io.github.distlock.lock.LockTemplate;
 import io.github.distlock.lua.LuaTemplate;
 import io.github.distlock.stock.StockTemplate;
@@ -35,6 +37,18 @@ class DisabledConfiguration {
     @Fallback
     LockTemplate distlockLockTemplate() {
         return failing(LockTemplate.class);
+    }
+
+    @Bean
+    @Fallback
+    LockAdmin distlockLockAdmin() {
+        return failing(LockAdmin.class);
+    }
+
+    @Bean
+    @Fallback
+    LeaderElection distlockLeaderElection() {
+        return failing(LeaderElection.class);
     }
 
     @Bean

@@ -9,6 +9,8 @@ import io.github.distlock.internal.lua.LuaAspect;
 import io.github.distlock.internal.method.CheckedOperand;
 import io.github.distlock.internal.method.ValueExpression;
 import io.github.distlock.lock.DistributedLock;
+import io.github.distlock.lock.LeaderElection;
+import io.github.distlock.lock.LockAdmin;
 import io.github.distlock.lock.LockTemplate;
 import io.github.distlock.lua.AtomicLua;
 import io.github.distlock.lua.LuaScripts;
@@ -33,6 +35,7 @@ import org.springframework.beans.factory.aot.BeanFactoryInitializationAotContrib
 import org.springframework.beans.factory.aot.BeanFactoryInitializationAotProcessor;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.boot.context.properties.bind.BindableRuntimeHintsRegistrar;
+import org.springframework.core.annotation.AnnotatedElementUtils;
 import org.springframework.util.ReflectionUtils;
 import org.springframework.util.ResourceUtils;
 
@@ -54,7 +57,13 @@ final class DistlockHints implements RuntimeHintsRegistrar {
                 .forEach(type -> hints.reflection().registerType(type, MemberCategory.INVOKE_PUBLIC_METHODS));
         hints.reflection().registerField(CheckedOperand.CHILDREN);
         hints.proxies().registerJdkProxy(ProxyMethodInvocation.class);
-        Stream.of(LockTemplate.class, LuaTemplate.class, StockTemplate.class, IdempotencyTemplate.class)
+        Stream.of(
+                        LockTemplate.class,
+                        LockAdmin.class,
+                        LeaderElection.class,
+                        LuaTemplate.class,
+                        StockTemplate.class,
+                        IdempotencyTemplate.class)
                 .forEach(template ->
                         hints.proxies().registerJdkProxy(AopProxyUtils.completeJdkProxyInterfaces(template)));
     }
@@ -86,13 +95,13 @@ final class DistlockHints implements RuntimeHintsRegistrar {
                                                         Stream.of(method.getGenericReturnType()),
                                                         Arrays.stream(method.getGenericParameterTypes()))
                                                 .toArray(Type[]::new));
-                        AtomicLua lua = method.getAnnotation(AtomicLua.class);
+                        AtomicLua lua = AnnotatedElementUtils.getMergedAnnotation(method, AtomicLua.class);
                         if (lua != null && lua.script().startsWith(ResourceUtils.CLASSPATH_URL_PREFIX)) {
                             hints.resources().registerPattern(lua.script().replaceFirst("^classpath:/?", ""));
                         }
                     },
                     method -> Stream.of(DistributedLock.class, AtomicLua.class, Idempotent.class)
-                            .anyMatch(method::isAnnotationPresent));
+                            .anyMatch(annotation -> AnnotatedElementUtils.isAnnotated(method, annotation)));
         }
     }
 }

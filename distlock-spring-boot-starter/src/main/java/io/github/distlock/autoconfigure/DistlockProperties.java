@@ -19,6 +19,9 @@ import org.springframework.boot.context.properties.bind.DefaultValue;
  * @param jpa Locks in an application that uses JPA.
  * @param idempotency Idempotent calls.
  * @param jdbc The tables of fenced locks and of the jdbc store.
+ * @param instanceName What operators see as the holder of this instance's locks. Without it, the process id and the host.
+ * @param endpoint The Actuator endpoint.
+ * @param web Spring MVC and WebFlux.
  */
 @ConfigurationProperties("distlock")
 public record DistlockProperties(
@@ -30,13 +33,16 @@ public record DistlockProperties(
         @DefaultValue Zookeeper zookeeper,
         @DefaultValue Jpa jpa,
         @DefaultValue Idempotency idempotency,
-        @DefaultValue Jdbc jdbc) {
+        @DefaultValue Jdbc jdbc,
+        @Nullable String instanceName,
+        @DefaultValue Endpoint endpoint,
+        @DefaultValue Web web) {
 
     /** The constructor that properties are bound to. */
     @ConstructorBinding
     public DistlockProperties {}
 
-    /** With the defaults for JPA, idempotent calls and the tables. */
+    /** With the defaults for all else. */
     public DistlockProperties(boolean enabled, Lock lock, Lua lua, Stock stock, Redlock redlock, Zookeeper zookeeper) {
         this(
                 enabled,
@@ -47,7 +53,10 @@ public record DistlockProperties(
                 zookeeper,
                 new Jpa(true),
                 new Idempotency("redis"),
-                new Jdbc(Jdbc.InitializeSchema.EMBEDDED, "distlock_", Duration.ofDays(7)));
+                new Jdbc(Jdbc.InitializeSchema.EMBEDDED, "distlock_", Duration.ofDays(7)),
+                null,
+                new Endpoint(false),
+                new Web(true));
     }
 
     /**
@@ -61,6 +70,7 @@ public record DistlockProperties(
      * @param handoffWindow How long after a grant it may be handed to local waiters. 0 turns that off.
      * @param shutdownTimeout How long holders get to finish at shutdown.
      * @param minReplicas How many replicas must have a write before it counts. Without it, all that are connected.
+     * @param warnAfter How long a lock may be held before one warning shows its holder's stack. Off unless it is set.
      */
     public record Lock(
             @DefaultValue("redis") String store,
@@ -70,7 +80,35 @@ public record DistlockProperties(
             @DefaultValue("1s") Duration attemptTimeout,
             @DefaultValue("20ms") Duration handoffWindow,
             @DefaultValue("10s") Duration shutdownTimeout,
-            @Nullable Integer minReplicas) {}
+            @Nullable Integer minReplicas,
+            @Nullable Duration warnAfter) {
+
+        /** The constructor that properties are bound to. */
+        @ConstructorBinding
+        public Lock {}
+
+        /** Never warns of a long hold. */
+        public Lock(
+                String store,
+                String keyPrefix,
+                Duration waitTime,
+                Duration watchdogTimeout,
+                Duration attemptTimeout,
+                Duration handoffWindow,
+                Duration shutdownTimeout,
+                @Nullable Integer minReplicas) {
+            this(
+                    store,
+                    keyPrefix,
+                    waitTime,
+                    watchdogTimeout,
+                    attemptTimeout,
+                    handoffWindow,
+                    shutdownTimeout,
+                    minReplicas,
+                    null);
+        }
+    }
 
     /**
      * Scripts.
@@ -145,6 +183,20 @@ public record DistlockProperties(
      * @param refresh Whether unchanged entities that were loaded before a lock was granted are read again.
      */
     public record Jpa(@DefaultValue("true") boolean refresh) {}
+
+    /**
+     * The Actuator endpoint.
+     *
+     * @param allowRelease Whether the endpoint may take a lock from its holder.
+     */
+    public record Endpoint(@DefaultValue("false") boolean allowRelease) {}
+
+    /**
+     * Spring MVC and WebFlux.
+     *
+     * @param enabled Whether distlock's exceptions get an HTTP status of their own where the application does not handle them.
+     */
+    public record Web(@DefaultValue("true") boolean enabled) {}
 
     /**
      * Idempotent calls.

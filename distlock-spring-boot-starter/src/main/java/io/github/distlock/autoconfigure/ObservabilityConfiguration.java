@@ -6,6 +6,7 @@ import io.github.distlock.internal.observability.LockMeters;
 import io.github.distlock.internal.observability.LocksEndpoint;
 import io.github.distlock.internal.observability.ObservedTelemetry;
 import io.github.distlock.internal.observability.StoreHealth;
+import io.github.distlock.lock.LockAdmin;
 import io.micrometer.observation.ObservationRegistry;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.actuate.health.CompositeHealthContributor;
@@ -40,8 +41,9 @@ class ObservabilityConfiguration {
     @ConditionalOnClass(name = "org.springframework.boot.actuate.endpoint.annotation.Endpoint")
     static class WithEndpoint {
         @Bean
-        LocksEndpoint distlockEndpoint(LockEngine engine) {
-            return new LocksEndpoint(engine.usage());
+        LocksEndpoint distlockEndpoint(LockEngine engine, LockAdmin admin, Settings settings) {
+            return new LocksEndpoint(
+                    engine.usage(), admin, settings.distlock().endpoint().allowRelease());
         }
     }
 

@@ -145,9 +145,15 @@ final class PropertyReader {
             return new SetupException(name + " is '" + text(name.toString()) + "'", fix);
         }
 
-        /** Under {@code redis} a bare number is milliseconds, as it is for every other Redis client. */
+        /**
+         * Under {@code redis} a bare number is milliseconds, as it is for every other Redis client. A warning can be "off", which
+         * YAML turns into "false".
+         */
         private Duration duration(ConfigurationPropertyName name) {
             String text = requireNonNullElse(text(name.toString()), "").strip();
+            if (name.toString().endsWith(".warn-after") && text.matches("(?i)off|false|")) {
+                return Duration.ZERO;
+            }
             return Durations.parse(
                     name.toString(), name.toString().startsWith("redis.") && text.matches("\\d+") ? text + "ms" : text);
         }

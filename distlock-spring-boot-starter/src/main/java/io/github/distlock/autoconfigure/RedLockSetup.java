@@ -52,7 +52,8 @@ final class RedLockSetup {
             connections.forEach(Redis::close);
             clients.forEach(client -> client.shutdown(0, 2, SECONDS));
         };
-        return Optional.of(new RedLockStore(servers, disconnect, parts.attemptTimeout(), parts.scheduler()));
+        return Optional.of(
+                new RedLockStore(servers, parts.ids(), disconnect, parts.attemptTimeout(), parts.scheduler()));
     }
 
     private static List<Address> nodes(Settings settings) {

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 import io.github.distlock.internal.Durations;
 import io.github.distlock.internal.SetupException;
 import io.github.distlock.internal.idempotency.RecordStores;
+import java.lang.management.ManagementFactory;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
@@ -14,6 +15,8 @@ import org.springframework.core.env.Environment;
 
 /** Both trees of properties. Those under {@code distlock} are checked here, and an error names its property. */
 final class Settings {
+    private static final int MAX_INSTANCE_NAME = 255;
+
     private final RedisSettings redis;
     private final DistlockProperties distlock;
     private final PropertyReader properties;
@@ -52,6 +55,11 @@ final class Settings {
             throw new SetupException("distlock.lock.store is '" + lock.store() + "'", "Use " + StoreType.names("or"));
         }
         idempotencyStore();
+        if (requireNonNullElse(distlock.instanceName(), "").length() > MAX_INSTANCE_NAME) {
+            throw new SetupException(
+                    "distlock.instance-name is too long",
+                    "Use at most " + MAX_INSTANCE_NAME + " characters, since each lock stores it");
+        }
         Durations.positive("distlock.jdbc.fence-ttl", distlock.jdbc().fenceTtl());
         // It becomes part of each statement, and PostgreSQL cuts a name off after 63 characters.
         if (!tablePrefix().matches("([A-Za-z_]\\w{0,62}\\.)?([A-Za-z_]\\w{0,39})?")) {
@@ -72,6 +80,12 @@ final class Settings {
     /** For the properties that are not ours. */
     PropertyReader properties() {
         return properties;
+    }
+
+    /** By default the JVM's own name, which is its process id and its host. */
+    String instanceName() {
+        String name = blankToNull(distlock.instanceName());
+        return name == null ? ManagementFactory.getRuntimeMXBean().getName() : name.strip();
     }
 
     String defaultStore() {

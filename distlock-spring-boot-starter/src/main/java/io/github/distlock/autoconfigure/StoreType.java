@@ -7,6 +7,7 @@ import io.github.distlock.internal.lock.redis.LockScripts;
 import io.github.distlock.internal.lock.redis.RedisLockStore;
 import io.github.distlock.internal.lock.store.LockStore;
 import io.github.distlock.internal.lock.store.LockStores;
+import io.github.distlock.internal.lock.store.OwnerIds;
 import io.github.distlock.internal.redis.Redis;
 import java.time.Duration;
 import java.util.Arrays;
@@ -39,7 +40,7 @@ enum StoreType {
     private final Function<Parts, Optional<LockStore>> factory;
 
     /** What a store can be made from. */
-    record Parts(Settings settings, Redis redis, Scheduler scheduler, ApplicationContext context) {
+    record Parts(Settings settings, Redis redis, OwnerIds ids, Scheduler scheduler, ApplicationContext context) {
         Duration attemptTimeout() {
             return settings.distlock().lock().attemptTimeout();
         }
@@ -108,6 +109,7 @@ enum StoreType {
         Redis redis = parts.redis();
         RedisLockStore store = new RedisLockStore(
                 new LockScripts(redis, parts.attemptTimeout(), parts.scheduler()),
+                parts.ids(),
                 parts.attemptTimeout(),
                 parts.scheduler());
         if (redis.hasConnected()) {

@@ -45,8 +45,8 @@ final class ZooKeeperSetup {
                 return Optional.ofNullable(parts.context()
                                 .getBeanProvider(CuratorFramework.class)
                                 .getIfUnique())
-                        .map(curator ->
-                                new ZooKeeperLockStore(curator, false, parts.attemptTimeout(), parts.scheduler()));
+                        .map(curator -> new ZooKeeperLockStore(
+                                curator, false, parts.ids(), parts.attemptTimeout(), parts.scheduler()));
             }
             String servers = StringUtils.trimAllWhitespace(ensemble);
             try {
@@ -65,7 +65,8 @@ final class ZooKeeperSetup {
                     .retryPolicy(new RetryNTimes(3, 100))
                     .ensembleTracker(false)
                     .build();
-            return Optional.of(new ZooKeeperLockStore(curator, true, parts.attemptTimeout(), parts.scheduler()));
+            return Optional.of(
+                    new ZooKeeperLockStore(curator, true, parts.ids(), parts.attemptTimeout(), parts.scheduler()));
         }
     }
 }

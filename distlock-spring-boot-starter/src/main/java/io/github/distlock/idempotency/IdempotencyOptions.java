@@ -9,6 +9,7 @@ import java.util.Locale;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 import org.springframework.util.Assert;
+import org.springframework.util.StringUtils;
 
 /**
  * Which call runs once: {@code IdempotencyOptions.of("pay", user + ":" + id).fingerprint(request)}. It is an immutable value.
@@ -47,10 +48,13 @@ public final class IdempotencyOptions {
     /** The operation's name, and a key of at most 1,024 bytes. Both are plain text, not expressions. */
     public static IdempotencyOptions of(String name, String key) {
         Assert.hasText(name, "The name of an idempotent call must not be null or blank");
-        Assert.hasText(key, "An idempotency key must not be null or blank");
-        Assert.isTrue(
-                key.getBytes(UTF_8).length <= MAX_KEY_BYTES,
-                () -> "The key of a '" + name + "' request is longer than " + MAX_KEY_BYTES + " bytes");
+        if (!StringUtils.hasText(key)) {
+            throw new InvalidIdempotencyKeyException("An idempotency key must not be null or blank");
+        }
+        if (key.getBytes(UTF_8).length > MAX_KEY_BYTES) {
+            throw new InvalidIdempotencyKeyException(
+                    "The key of a '" + name + "' request is longer than " + MAX_KEY_BYTES + " bytes");
+        }
         return new IdempotencyOptions(name.strip(), key, Duration.ofHours(24), Duration.ZERO, null, null, null);
     }
 

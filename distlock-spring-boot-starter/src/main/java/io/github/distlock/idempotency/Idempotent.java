@@ -20,7 +20,7 @@ import java.lang.annotation.Target;
  * retry run again, unless {@link #store} is {@code jdbc}.
  */
 @Documented
-@Target(ElementType.METHOD)
+@Target({ElementType.METHOD, ElementType.ANNOTATION_TYPE})
 @Retention(RetentionPolicy.RUNTIME)
 public @interface Idempotent {
 

@@ -33,9 +33,12 @@ public final class CallbackPool {
 
     /** The same outcome, but on a thread where the application's code may block. */
     public <T extends @Nullable Object> CompletableFuture<T> deliver(CompletableFuture<T> future) {
-        return future.isDone()
-                ? future
-                : future.whenCompleteAsync((value, failure) -> {}, IN_CALLBACK.get() ? inner : outer);
+        return future.isDone() ? future : future.whenCompleteAsync((value, failure) -> {}, executor());
+    }
+
+    /** For the callbacks of a call that this thread makes. */
+    public Executor executor() {
+        return IN_CALLBACK.get() ? inner : outer;
     }
 
     private final class Line implements Executor {

@@ -5,6 +5,7 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import io.github.distlock.DistlockException;
 import io.github.distlock.OutcomeUnknownException;
 import io.github.distlock.StoreUnavailableException;
+import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
@@ -57,6 +58,15 @@ public final class Futures {
     public static void blockUntilDone(CompletableFuture<?> future) throws InterruptedException {
         if (!future.isDone()) {
             block(endOf(future), Long.MAX_VALUE);
+        }
+    }
+
+    /** An interrupt ends the wait, and the flag is kept. */
+    public static void awaitAtMost(CompletableFuture<?> future, Duration time) {
+        try {
+            block(endOf(future), time.toNanos());
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
         }
     }
 

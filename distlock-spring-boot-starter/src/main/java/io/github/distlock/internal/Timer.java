@@ -16,7 +16,7 @@ public enum Timer {
     STALLED_CALLBACKS,
     /** A server has not answered in time. */
     REQUEST_TIMEOUT,
-    /** A request is sent again. */
+    /** A request is sent again, or a candidate competes again. */
     RETRY,
     /** A subscription was not confirmed, or is no longer needed. */
     SUBSCRIPTION,

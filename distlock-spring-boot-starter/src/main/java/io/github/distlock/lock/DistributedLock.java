@@ -26,7 +26,7 @@ import java.lang.annotation.Target;
  * <p>Durations take a unit ({@code "500ms"}) or the ISO form. All text attributes resolve {@code ${...}}.
  */
 @Documented
-@Target(ElementType.METHOD)
+@Target({ElementType.METHOD, ElementType.ANNOTATION_TYPE})
 @Retention(RetentionPolicy.RUNTIME)
 public @interface DistributedLock {
 

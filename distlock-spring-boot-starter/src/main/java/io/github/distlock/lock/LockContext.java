@@ -7,7 +7,7 @@ import org.jspecify.annotations.Nullable;
 /** Gives code under a lock its handle: {@code LockContext.current().fencingToken()}. */
 public final class LockContext {
 
-    private static final ThreadLocal<@Nullable LockHandle> CURRENT = new ThreadLocal<>();
+    static final ThreadLocal<@Nullable LockHandle> CURRENT = new ThreadLocal<>();
 
     private LockContext() {}
 

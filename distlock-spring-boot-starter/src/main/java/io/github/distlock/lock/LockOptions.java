@@ -11,8 +11,8 @@ import java.util.List;
 import java.util.Locale;
 import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
+import org.springframework.core.log.LogFormatUtils;
 import org.springframework.util.Assert;
-import org.springframework.util.StringUtils;
 
 /**
  * What to lock, and how: {@code LockOptions.key("stock:42").waitTime(Duration.ofSeconds(1))}. It is an immutable
@@ -64,7 +64,8 @@ public final class LockOptions {
             Assert.hasText(key, "A lock key must not be null or blank");
             Assert.isTrue(
                     key.getBytes(UTF_8).length <= MAX_KEY_BYTES,
-                    () -> "A lock key may have at most " + MAX_KEY_BYTES + " bytes: " + StringUtils.truncate(key));
+                    () -> "A lock key may have at most " + MAX_KEY_BYTES + " bytes: "
+                            + LogFormatUtils.formatValue(key, true));
         }
         List<String> sorted = List.copyOf(keys.size() == 1 ? keys : new TreeSet<>(keys));
         Assert.notEmpty(sorted, "A lock needs at least one key, but the collection is empty");

@@ -9,7 +9,7 @@ import org.jspecify.annotations.Nullable;
  * Locks without annotations: {@code locks.run(LockOptions.key("stock:" + sku), lock -> deduct(sku))}.
  *
  * <p>Every method that takes a lock throws {@link io.github.distlock.StoreUnavailableException} when the store does
- * not answer in time. An interrupt ends the wait with a {@link io.github.distlock.DistlockException} and keeps the
+ * not answer in time. An interrupt ends the wait with a {@link LockInterruptedException} and keeps the
  * thread's flag. Neither leaves a lock behind.
  */
 public interface LockTemplate {
@@ -37,6 +37,9 @@ public interface LockTemplate {
     /** As {@link #acquire}, but empty if the lock stays busy. It waits just as long. */
     Optional<LockHandle> tryAcquire(LockOptions options);
 
-    /** Frees the keys whoever holds them, and tells whether any was held. Their holders see a loss. */
+    /**
+     * Frees the keys whoever holds them, and tells whether any was held. Their holders see a loss. {@link LockAdmin}
+     * frees one holder, and never the next.
+     */
     boolean forceRelease(LockOptions options);
 }

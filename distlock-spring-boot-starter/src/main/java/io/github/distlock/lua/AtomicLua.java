@@ -23,7 +23,7 @@ import java.lang.annotation.Target;
  * #requestId()} is asked again for its first answer.
  */
 @Documented
-@Target(ElementType.METHOD)
+@Target({ElementType.METHOD, ElementType.ANNOTATION_TYPE})
 @Retention(RetentionPolicy.RUNTIME)
 public @interface AtomicLua {
 

@@ -12,7 +12,9 @@ import io.github.distlock.idempotency.IdempotencyTemplate;
 import io.github.distlock.internal.Timer;
 import io.github.distlock.internal.observability.LocksEndpoint;
 import io.github.distlock.lock.DistributedLock;
+import io.github.distlock.lock.LeaderElection;
 import io.github.distlock.lock.LockContext;
+import io.github.distlock.lock.LockHandle;
 import io.github.distlock.lock.LockLostException;
 import io.github.distlock.lock.LockOptions;
 import io.github.distlock.lua.AtomicLua;
@@ -31,12 +33,15 @@ import io.micrometer.tracing.handler.DefaultTracingObservationHandler;
 import io.micrometer.tracing.test.simple.SimpleSpan;
 import io.micrometer.tracing.test.simple.SimpleTracer;
 import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Function;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.redisson.api.RedissonClient;
+import org.springframework.boot.actuate.endpoint.web.WebEndpointResponse;
 import org.springframework.boot.health.contributor.CompositeHealthContributor;
 import org.springframework.boot.health.contributor.HealthIndicator;
 import org.springframework.boot.test.system.CapturedOutput;
@@ -139,6 +144,27 @@ class OperationsIT extends OnRedis {
     }
 
     @Test
+    void theEndpointFindsAnotherInstancesHolderAndFreesItOnlyWhenAllowed() {
+        LockHandle stuck = app("distlock.instance-name=orders-1").locks().acquire(LockOptions.key("a/b"));
+        LocksEndpoint readOnly = app().get(LocksEndpoint.class);
+        LocksEndpoint allowed = app("distlock.endpoint.allow-release=true").get(LocksEndpoint.class);
+        Map<?, ?> holder = (Map<?, ?>)
+                ((List<?>) readOnly.holders("redis", "a/b").getBody().get("holders")).get(0);
+        String owner = (String) holder.get("owner");
+        assertThat(holder.get("instance")).isEqualTo("orders-1");
+        assertThat(Instant.parse((String) holder.get("since"))).isBeforeOrEqualTo(Instant.now());
+
+        assertError(readOnly.release("redis", "a/b", owner), 403, "distlock.endpoint.allow-release");
+        assertError(allowed.release("redis", "a/b", " "), 400, "owner");
+        assertError(allowed.holders("radis", "a/b"), 400, "there is no store 'radis'");
+        stuck.extend(ofSeconds(1));
+        assertThat(allowed.release("redis", "a/b", owner).getBody()).isEqualTo(Map.of("released", true));
+        assertThat(allowed.release("redis", "a/b", owner).getBody()).isEqualTo(Map.of("released", false));
+        redis.freeze();
+        assertError(allowed.holders("redis", "a/b"), 503, "Redis");
+    }
+
+    @Test
     void healthFollowsEachStoreThatIsInUse() {
         App app = app("distlock.zookeeper.connect-string=" + relay().address());
         Function<String, String> status = store -> ((HealthIndicator)
@@ -160,9 +186,18 @@ class OperationsIT extends OnRedis {
         app.get(Shop.class).locked("k", () -> ranUnlocked.set(LockContext.find().isEmpty()));
         assertThat(ranUnlocked).isTrue();
         assertThatThrownBy(app.get(Shop.class)::script).hasMessageContaining("distlock.enabled is false");
+        assertThatThrownBy(() -> app.admin().holders(LockOptions.key("k")))
+                .hasMessageContaining("distlock.enabled is false");
+        assertThatThrownBy(() -> app.get(LeaderElection.class).lead(LockOptions.key("k"), lock -> {}))
+                .hasMessageContaining("distlock.enabled is false");
         assertThatThrownBy(() -> app.stock().remaining("item")).hasMessageContaining("distlock.enabled is false");
         assertThatThrownBy(() -> app.get(IdempotencyTemplate.class).forget(IdempotencyOptions.of("pay", "a")))
                 .hasMessageContaining("distlock.enabled is false");
+    }
+
+    private static void assertError(WebEndpointResponse<Map<String, ?>> response, int status, String words) {
+        assertThat(response.getStatus()).isEqualTo(status);
+        assertThat((String) response.getBody().get("error")).contains(words);
     }
 
     static class Shop {

@@ -72,6 +72,10 @@ final class Peer implements AutoCloseable {
         }
     }
 
+    <T> T bean(Class<T> type) {
+        return context.getBean(type);
+    }
+
     @Override
     public void close() {
         handles.values().forEach(LockHandle::close);

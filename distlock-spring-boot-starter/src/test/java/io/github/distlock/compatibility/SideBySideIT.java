@@ -3,6 +3,9 @@ package io.github.distlock.compatibility;
 import static io.github.distlock.testing.Conditions.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.github.distlock.lock.LockAdmin;
+import io.github.distlock.lock.LockHolder;
+import io.github.distlock.lock.LockOptions;
 import io.github.distlock.testing.Cluster;
 import io.github.distlock.testing.Deployment;
 import io.github.distlock.testing.RedisProcess;
@@ -30,6 +33,7 @@ class SideBySideIT {
             properties.addAll(onRedis ? List.of() : List.of("redis.address=" + counters.address()));
             try (ReleasedPeer released = new ReleasedPeer(properties);
                     Peer today = new Peer(properties)) {
+                freeTheReleasesHolder(released, today);
                 for (Pair pair : List.of(
                         new Pair("old", released::ask, today::ask), new Pair("new", today::ask, released::ask))) {
                     pair.shareSoleLocks("EXCLUSIVE");
@@ -55,6 +59,17 @@ class SideBySideIT {
                 }
             }
         }
+    }
+
+    private static void freeTheReleasesHolder(ReleasedPeer released, Peer today) {
+        LockOptions key = LockOptions.key("stuck");
+        LockAdmin admin = today.bean(LockAdmin.class);
+        released.ask("take stuck EXCLUSIVE 1 60 0");
+        List<LockHolder> holders = admin.holders(key);
+        assertThat(holders).extracting(LockHolder::instance).containsExactly("unknown");
+        assertThat(admin.forceRelease(key, holders.get(0).owner())).isTrue();
+        assertThat(released.ask("extend stuck")).isEqualTo("LockLostException");
+        released.ask("free stuck");
     }
 
     /** In a command, @ stands for a name that only this pair uses. */

@@ -47,8 +47,9 @@ interface Workload {
 
         List<Workload> create() {
             return switch (this) {
-                case SALES -> List.of(new FencedSales());
-                case REPLICATED -> List.of(new FencedSales(), new Rooms(), new Counts(), new Orders(), new Payments());
+                case SALES -> List.of(new FencedSales(), new Leaders());
+                case REPLICATED ->
+                    List.of(new FencedSales(), new Rooms(), new Counts(), new Orders(), new Payments(), new Leaders());
                 case TRANSFERS -> List.of(new Transfers());
             };
         }

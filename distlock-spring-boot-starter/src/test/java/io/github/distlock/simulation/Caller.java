@@ -2,7 +2,6 @@ package io.github.distlock.simulation;
 
 import static java.time.Duration.ofMillis;
 
-import io.github.distlock.DistlockException;
 import io.github.distlock.internal.lock.caller.BlockingLocks;
 import io.github.distlock.internal.lock.caller.LockedCall;
 import io.github.distlock.internal.lock.engine.DefaultLockHandle;
@@ -10,7 +9,7 @@ import io.github.distlock.internal.lock.engine.Holder;
 import io.github.distlock.internal.lock.store.LockRequest;
 import io.github.distlock.internal.lock.transaction.KeptLocks;
 import io.github.distlock.internal.lock.transaction.Transaction;
-import io.github.distlock.internal.lock.transaction.Transactions;
+import io.github.distlock.lock.LockInterruptedException;
 import io.github.distlock.lock.LockLostException;
 import io.github.distlock.lock.LockOptions;
 import java.util.List;
@@ -61,9 +60,9 @@ final class Caller {
     private void startInterrupted() {
         Thread.currentThread().interrupt();
         try {
-            new BlockingLocks(instance.engine, Transactions.NONE).tryAcquire(request);
+            BlockingLocks.await(new LockedCall(instance.engine, request, Map.of(), null));
             guarantees.fail("An interrupted thread got an answer", this);
-        } catch (DistlockException expected) {
+        } catch (LockInterruptedException expected) {
             guarantees.require(Thread.interrupted(), "The interrupt flag was cleared", this);
         }
     }

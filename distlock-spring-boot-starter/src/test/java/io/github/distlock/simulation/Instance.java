@@ -2,6 +2,7 @@ package io.github.distlock.simulation;
 
 import static java.time.Duration.ofMillis;
 import static java.time.Duration.ofSeconds;
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import io.github.distlock.internal.Telemetry;
 import io.github.distlock.internal.lock.engine.LockEngine;
@@ -10,6 +11,7 @@ import io.github.distlock.internal.lock.redis.RedisLockStore;
 import io.github.distlock.internal.lock.redlock.RedLockStore;
 import io.github.distlock.internal.lock.store.LockStore;
 import io.github.distlock.internal.lock.store.LockStores;
+import io.github.distlock.internal.lock.store.OwnerIds;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -37,14 +39,16 @@ final class Instance {
         for (MemoryRedis server : world.servers) {
             FaultyLink link = new FaultyLink(world, server, jvm, name + ">" + links.size());
             links.add(link);
-            clients.add(new MemoryServer(name, server, link, ATTEMPT_TIMEOUT, jvm));
+            clients.add(new MemoryServer(server, link, ATTEMPT_TIMEOUT, jvm));
         }
+        OwnerIds ids = new OwnerIds(name, name.hashCode(), () -> NANOSECONDS.toMillis(jvm.now()));
         LockStore store = clients.size() == 1
-                ? new RedisLockStore(clients.get(0), ATTEMPT_TIMEOUT, jvm)
-                : new RedLockStore(List.copyOf(clients), () -> {}, ATTEMPT_TIMEOUT, jvm);
+                ? new RedisLockStore(clients.get(0), ids, ATTEMPT_TIMEOUT, jvm)
+                : new RedLockStore(List.copyOf(clients), ids, () -> {}, ATTEMPT_TIMEOUT, jvm);
         this.engine = new LockEngine(
                 new LockStores(Map.of("memory", store), Set.of(), missing -> "no " + missing),
-                new LockSettings("memory", "", ofSeconds(1), LEASE, ATTEMPT_TIMEOUT, handoffWindow),
+                new LockSettings("memory", "", ofSeconds(1), LEASE, ATTEMPT_TIMEOUT, handoffWindow, Duration.ZERO),
+                ids,
                 jvm,
                 Telemetry.NONE);
     }

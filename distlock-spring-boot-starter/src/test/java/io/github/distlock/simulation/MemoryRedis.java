@@ -56,7 +56,7 @@ final class MemoryRedis {
 
     synchronized LockServer.Answer acquire(String name, String owner, LockRequest request, long ticket, boolean waits) {
         if (late) {
-            strays.add(owner);
+            strays.add(placeOf(owner));
         }
         String mode = request.permits() > 1 ? "permits" : request.shared() ? "read" : "";
         boolean ordered = request.type() != LockType.EXCLUSIVE;
@@ -64,7 +64,7 @@ final class MemoryRedis {
         Share own = find(name, owner);
         if (own == null) {
             long place = queue.stream()
-                    .filter(each -> each.owner().equals(owner))
+                    .filter(each -> each.owner().equals(placeOf(owner)))
                     .mapToLong(Place::ticket)
                     .findAny()
                     .orElse(ticket);
@@ -79,16 +79,16 @@ final class MemoryRedis {
                 place = ordered && waits && place == 0 ? nextNumber() : place;
                 if (ordered && waits && mode.isEmpty()) {
                     leaveQueue(owner);
-                    queue.add(new Place(name, owner, place, now() + QUEUE_PATIENCE));
-                    unreleased.add(owner);
+                    queue.add(new Place(name, placeOf(owner), place, now() + QUEUE_PATIENCE));
+                    unreleased.add(placeOf(owner));
                 } else if (place == 0 || !mode.isEmpty()) {
-                    unreleased.remove(owner);
+                    unreleased.remove(placeOf(owner));
                 }
                 return new LockServer.Answer(
                         false,
                         NANOSECONDS.toMillis(until.getAsLong() - now()),
                         place,
-                        holders.isEmpty() ? "" : holders.get(0).owner,
+                        owners(name).stream().findFirst().orElse(""),
                         false);
             }
             own = new Share();
@@ -102,7 +102,7 @@ final class MemoryRedis {
             shares.add(own);
         }
         leaveQueue(owner);
-        unreleased.add(owner);
+        unreleased.add(placeOf(owner));
         own.expiry = Math.max(own.expiry, now() + request.firstLease());
         return new LockServer.Answer(true, mode.isEmpty() ? nextNumber() : 0, own.permit, "", false);
     }
@@ -119,8 +119,8 @@ final class MemoryRedis {
         Share own = find(name, owner);
         boolean left = queued && leaveQueue(owner);
         taken.removeIf(share -> share.owner.equals(owner));
-        if (queue.stream().noneMatch(place -> place.owner().equals(owner))) {
-            unreleased.remove(owner);
+        if (queue.stream().noneMatch(place -> place.owner().equals(placeOf(owner)))) {
+            unreleased.remove(placeOf(owner));
         }
         if (own != null) {
             own.owner += ":kept";
@@ -130,8 +130,12 @@ final class MemoryRedis {
         return own == null ? Owner.Release.NOT_HELD : heard ? Owner.Release.AWAITED : Owner.Release.DONE;
     }
 
-    synchronized boolean forceRelease(String name) {
-        boolean held = lose(name);
+    synchronized List<String> owners(String name) {
+        return holders(name).stream().map(MemoryRedis::ownerOf).distinct().toList();
+    }
+
+    synchronized boolean forceRelease(String name, String owner) {
+        boolean held = take(name, owner);
         if (held) {
             announce(name);
         }
@@ -153,10 +157,8 @@ final class MemoryRedis {
     }
 
     /** Drops the lock and tells nobody, as an eviction or a failover does. */
-    synchronized boolean lose(String name) {
-        List<Share> holders = holders(name);
-        taken.addAll(holders);
-        return shares.removeAll(holders);
+    synchronized void lose(String name) {
+        take(name, null);
     }
 
     /** The names that have a lock, a queue or a listener. */
@@ -193,6 +195,24 @@ final class MemoryRedis {
         return unreleased.stream().filter(owner -> !strays.contains(owner));
     }
 
+    /** @param owner null for all */
+    private boolean take(String name, String owner) {
+        List<Share> losers = holders(name).stream()
+                .filter(share -> owner == null || ownerOf(share).equals(owner))
+                .toList();
+        taken.addAll(losers);
+        return shares.removeAll(losers);
+    }
+
+    private static String ownerOf(Share share) {
+        return share.owner.replaceFirst(":kept$", "");
+    }
+
+    /** The id without its time, which changes while the owner waits. */
+    private static String placeOf(String owner) {
+        return owner.substring(0, owner.indexOf('@')) + owner.substring(owner.lastIndexOf('@'));
+    }
+
     private boolean contains(List<Share> among, String name, String ownerPrefix) {
         for (Share share : among) {
             if (share.expiry > now() && share.name.equals(name) && share.owner.startsWith(ownerPrefix)) {
@@ -224,7 +244,7 @@ final class MemoryRedis {
     }
 
     private boolean leaveQueue(String owner) {
-        return queue.removeIf(place -> place.owner().equals(owner));
+        return queue.removeIf(place -> place.owner().equals(placeOf(owner)));
     }
 
     private boolean announce(String name) {

@@ -11,24 +11,21 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.LongSupplier;
 import java.util.stream.IntStream;
 
 /** One instance's client of a {@link MemoryRedis}. It stands in for the scripts, below the real stores. */
 final class MemoryServer implements LockServer {
 
-    private final String instance;
     private final MemoryRedis redis;
     private final Link link;
     private final LongSupplier deadline;
-    private final AtomicLong owners = new AtomicLong();
+
     private final Map<String, Long> confirmed = new ConcurrentHashMap<>();
     private final Scheduler clock;
 
-    /** @param instance what its owners' ids start with */
-    MemoryServer(String instance, MemoryRedis redis, Link link, Duration attemptTimeout, Scheduler clock) {
-        this.instance = instance;
+    MemoryServer(MemoryRedis redis, Link link, Duration attemptTimeout, Scheduler clock) {
+
         this.redis = redis;
         this.link = link;
         this.clock = clock;
@@ -38,11 +35,6 @@ final class MemoryServer implements LockServer {
     /** Whether the server has said, at this instant or later, that this instance has the lock. */
     boolean hasConfirmed(String name, long since) {
         return confirmed.getOrDefault(name, -1L) >= since;
-    }
-
-    @Override
-    public String newOwnerId() {
-        return instance + owners.incrementAndGet();
     }
 
     @Override
@@ -78,8 +70,13 @@ final class MemoryServer implements LockServer {
     }
 
     @Override
-    public CompletableFuture<Boolean> forceRelease(String name) {
-        return link.call(() -> redis.forceRelease(name), false, deadline.getAsLong());
+    public CompletableFuture<List<String>> holders(String name) {
+        return link.call(() -> redis.owners(name), true, deadline.getAsLong());
+    }
+
+    @Override
+    public CompletableFuture<Boolean> forceRelease(String name, String owner) {
+        return link.call(() -> redis.forceRelease(name, owner), false, deadline.getAsLong());
     }
 
     @Override

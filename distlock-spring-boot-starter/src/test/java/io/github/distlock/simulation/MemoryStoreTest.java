@@ -5,6 +5,7 @@ import io.github.distlock.internal.lock.LockStoreContract;
 import io.github.distlock.internal.lock.redis.LockServer;
 import io.github.distlock.internal.lock.redis.RedisLockStore;
 import io.github.distlock.internal.lock.store.LockStores;
+import io.github.distlock.internal.lock.store.OwnerIds;
 import io.github.distlock.testing.App;
 import io.github.distlock.testing.Deployment;
 import io.github.distlock.testing.Processes;
@@ -12,7 +13,6 @@ import io.github.distlock.testing.Server;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
@@ -42,9 +42,11 @@ class MemoryStoreTest extends LockStoreContract<MemoryStoreTest.InMemory> {
                     LockStores.class,
                     () -> {
                         Scheduler scheduler = context.getBean(Scheduler.class);
-                        LockServer client = new MemoryServer(UUID.randomUUID() + ":", redis, this, LONG, scheduler);
+                        LockServer client = new MemoryServer(redis, this, LONG, scheduler);
                         return new LockStores(
-                                Map.of("redis", new RedisLockStore(client, LONG, scheduler)),
+                                Map.of(
+                                        "redis",
+                                        new RedisLockStore(client, context.getBean(OwnerIds.class), LONG, scheduler)),
                                 Set.of(),
                                 name -> "no " + name);
                     },

@@ -22,9 +22,10 @@ final class Schedule {
 
     private final World world;
     private final Guarantees guarantees;
+    private final Election election;
     private final List<Instance> instances = new ArrayList<>();
 
-    /** Every fourth one is on RedLock, whose servers' clocks run as fast as it allows. */
+    /** Every fourth one is on RedLock, whose servers' clocks run as fast as it allows. Every third has an election. */
     Schedule(long seed) {
         this.world = seed % 4 == 0 ? new World(seed, 3, 0.01) : new World(seed, 1, 0);
         // Each schedule has only some kinds of fault, so that the common ones do not crowd out the rest.
@@ -35,6 +36,7 @@ final class Schedule {
         for (String name : List.of("A", "B", "C").subList(0, world.oneIn(2) ? 2 : 3)) {
             instances.add(new Instance(world, name, handoffWindow));
         }
+        this.election = new Election(world, guarantees, seed % 3 == 0 ? instances : List.of());
         planCalls();
         planFaults();
     }
@@ -42,6 +44,7 @@ final class Schedule {
     /** Throws at the first step that breaks a guarantee. */
     void run() {
         while (world.time.step(END)) {
+            election.afterStep();
             guarantees.afterStep();
         }
         guarantees.atTheEnd(instances);
@@ -86,9 +89,22 @@ final class Schedule {
         plan(
                 World.Fault.FORCED_RELEASE,
                 2,
-                instance -> instance.jvm.offload(() -> instance.engine.forceRelease(new LockId("memory", "a"))));
+                instance -> instance.jvm.offload(() -> instance.engine.forceRelease(new LockId("memory", "a"), null)));
+        plan(World.Fault.FORCED_RELEASE, 2, instance -> instance.jvm.offload(() -> freeTheHolder(instance)));
+        plan(World.Fault.KEY_LOSS, 1, instance -> world.pick(world.servers).lose(Election.KEY));
         plan(World.Fault.SHUTDOWN, 1, instance -> instance.jvm.offload(instance::shutDown));
         world.time.at(FAULTS_END, world.faults::clear);
+    }
+
+    /** As an operator does, who takes a while between the look-up and the release. */
+    private void freeTheHolder(Instance instance) {
+        LockId id = new LockId("memory", world.pick(List.of("a", Election.KEY)));
+        instance.engine
+                .holders(id)
+                .thenAccept(owners -> owners.stream()
+                        .findFirst()
+                        .ifPresent(owner ->
+                                instance.jvm.later(world.upTo(100), () -> instance.engine.forceRelease(id, owner))));
     }
 
     private void plan(World.Fault fault, int times, Consumer<Instance> strike) {

@@ -66,6 +66,7 @@ class SimulationTest {
                 .containsAll(List.of(World.Fault.values()))
                 .containsAll(List.of(LockType.values()))
                 .contains("permit", "hand-off", "re-entered", "busy", "committed", "commit refused", "ended in a loss")
+                .contains("leads", "deposed", "interrupted")
                 .contains("StoreUnavailableException", "CancellationException", "LockLostException");
     }
 

@@ -8,6 +8,7 @@ import io.github.distlock.autoconfigure.DistlockAutoConfiguration;
 import io.github.distlock.autoconfigure.RedissonCustomizer;
 import io.github.distlock.internal.SetupException;
 import io.github.distlock.internal.lock.engine.LockEngine;
+import io.github.distlock.lock.LockAdmin;
 import io.github.distlock.lock.LockTemplate;
 import io.github.distlock.lua.LuaTemplate;
 import io.github.distlock.stock.StockTemplate;
@@ -84,6 +85,10 @@ public final class App implements AutoCloseable {
 
     public LockTemplate locks() {
         return get(LockTemplate.class);
+    }
+
+    public LockAdmin admin() {
+        return get(LockAdmin.class);
     }
 
     public LuaTemplate lua() {

@@ -12,6 +12,7 @@ import io.github.distlock.internal.Futures;
 import java.time.Duration;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.CyclicBarrier;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
@@ -69,6 +70,15 @@ public final class Conditions {
             assertions.run();
             LockSupport.parkNanos(MILLISECONDS.toNanos(10));
         } while (System.nanoTime() < end);
+    }
+
+    /** Blocks as a leader's work does, and sets the flag again. */
+    public static void untilInterrupted() {
+        try {
+            new CountDownLatch(1).await();
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+        }
     }
 
     public static <T> CompletableFuture<T> inThread(Callable<T> task) {

@@ -1,7 +1,9 @@
 package io.github.distlock.internal.idempotency;
 
+import io.github.distlock.AspectOrder;
 import io.github.distlock.idempotency.Idempotent;
 import io.github.distlock.internal.method.MethodAspect;
+import io.github.distlock.internal.method.Pointcuts;
 import org.aspectj.lang.ProceedingJoinPoint;
 import org.aspectj.lang.annotation.Around;
 import org.aspectj.lang.annotation.Aspect;
@@ -10,9 +12,9 @@ import org.springframework.core.annotation.Order;
 
 /** Applies {@link Idempotent}. It is outside the lock, so that a repeat gets its result without waiting for that. */
 @Aspect
-@Order(MethodAspect.LOCK_ORDER - 1)
+@Order(AspectOrder.IDEMPOTENT)
 public class IdempotentAspect extends MethodAspect<Idempotent> {
-    @Around("execution(@io.github.distlock.idempotency.Idempotent * *(..))")
+    @Around(Pointcuts.IDEMPOTENT)
     public @Nullable Object runOnce(ProceedingJoinPoint joinPoint) {
         return interceptIfEnabled(joinPoint);
     }

@@ -2,6 +2,7 @@ package io.github.distlock.internal.idempotency;
 
 import io.github.distlock.idempotency.IdempotencyOptions;
 import io.github.distlock.idempotency.Idempotent;
+import io.github.distlock.idempotency.InvalidIdempotencyKeyException;
 import io.github.distlock.internal.Durations;
 import io.github.distlock.internal.SetupException;
 import io.github.distlock.internal.idempotency.fingerprint.Fingerprint;
@@ -50,6 +51,11 @@ record IdempotentSpec(
             Results results,
             RecordStores stores,
             Supplier<Participation> participation) {
+        if (method.isSuspending()) {
+            throw new SetupException(
+                    "the result of a suspend function cannot be stored",
+                    "Annotate the blocking function that does the work, or give that to the template");
+        }
         String name = method.text(annotation.name());
         if (name.isEmpty()) {
             throw new SetupException("name is blank", "Name the operation, as in name = \"pay\"");
@@ -79,8 +85,9 @@ record IdempotentSpec(
     }
 
     Request requestOf(Invocation call) {
-        IdempotencyOptions options =
-                IdempotencyOptions.of(name, key.key(call)).ttl(ttl).waitTime(waitTime);
+        IdempotencyOptions options = IdempotencyOptions.of(name, key.key(call, InvalidIdempotencyKeyException::new))
+                .ttl(ttl)
+                .waitTime(waitTime);
         return new Request(method, options, fingerprint.apply(call), true, forms);
     }
 

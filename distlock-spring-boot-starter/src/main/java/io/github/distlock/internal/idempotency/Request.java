@@ -4,6 +4,7 @@ import io.github.distlock.DistlockException;
 import io.github.distlock.idempotency.IdempotencyOptions;
 import io.github.distlock.idempotency.RequestInProgressException;
 import io.github.distlock.idempotency.RequestMismatchException;
+import io.github.distlock.idempotency.ResultUnavailableException;
 import io.github.distlock.internal.idempotency.fingerprint.Fingerprint;
 import io.github.distlock.internal.idempotency.result.ResultForms;
 import io.github.distlock.internal.idempotency.result.StoredResult;
@@ -81,12 +82,13 @@ record Request(
     Object decode(StoredResult result) {
         String completed = "This '" + options.getName() + "' request has completed, but ";
         if (!result.isKept()) {
-            throw new DistlockException(completed + "its result could not be stored, or it threw an exception");
+            throw new ResultUnavailableException(
+                    completed + "its result could not be stored, or it threw an exception", null);
         }
         try {
             return forms.read(result);
         } catch (IOException | RuntimeException | StackOverflowError e) {
-            throw new DistlockException(
+            throw new ResultUnavailableException(
                     completed + "its stored result does not fit the return type of " + method + ", or is damaged"
                             + (e instanceof UnstorableException ? ": " + e.getMessage() : ""),
                     e);

@@ -1,6 +1,8 @@
 package io.github.distlock.internal.lock;
 
+import io.github.distlock.AspectOrder;
 import io.github.distlock.internal.method.MethodAspect;
+import io.github.distlock.internal.method.Pointcuts;
 import io.github.distlock.lock.DistributedLock;
 import org.aspectj.lang.ProceedingJoinPoint;
 import org.aspectj.lang.annotation.Around;
@@ -10,10 +12,10 @@ import org.springframework.core.annotation.Order;
 
 /** Applies {@link DistributedLock}: inside Spring Security and {@code @Async}, outside {@code @Transactional}. */
 @Aspect
-@Order(MethodAspect.LOCK_ORDER)
+@Order(AspectOrder.LOCK)
 public class LockAspect extends MethodAspect<DistributedLock> {
 
-    @Around("execution(@io.github.distlock.lock.DistributedLock * *(..))")
+    @Around(Pointcuts.LOCKED)
     public @Nullable Object lock(ProceedingJoinPoint joinPoint) {
         return interceptIfEnabled(joinPoint);
     }

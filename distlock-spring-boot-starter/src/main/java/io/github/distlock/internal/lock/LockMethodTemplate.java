@@ -3,6 +3,7 @@ package io.github.distlock.internal.lock;
 import io.github.distlock.internal.Futures;
 import io.github.distlock.internal.lock.caller.BlockingLocks;
 import io.github.distlock.internal.lock.caller.Body;
+import io.github.distlock.internal.lock.caller.CoroutineLocks;
 import io.github.distlock.internal.lock.caller.FutureLocks;
 import io.github.distlock.internal.lock.caller.LockedCall;
 import io.github.distlock.internal.lock.caller.ReactiveLocks;
@@ -15,6 +16,7 @@ import io.github.distlock.internal.method.Invocation;
 import io.github.distlock.internal.method.MethodTemplate;
 import io.github.distlock.internal.method.ReturnKind;
 import io.github.distlock.lock.DistributedLock;
+import io.github.distlock.lock.LockBusyException;
 import java.lang.reflect.Method;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Supplier;
@@ -59,59 +61,63 @@ public final class LockMethodTemplate implements MethodTemplate<DistributedLock,
         return switch (spec.returnKind()) {
             case VALUE -> callBlocking(spec, call, request, body(spec, request, call, call::proceed));
             case FUTURE -> futures.call(spec.method(), request, body(spec, request, call, call::proceed));
-            case MONO, FLUX ->
-                reactive.get()
-                        .call(
-                                request,
-                                spec.returnKind() == ReturnKind.MONO,
-                                body(spec, request, call, call.detached()));
+            case MONO, FLUX -> callReactive(spec, call, request);
+            case FLOW -> CoroutineLocks.toFlow(callReactive(spec, call, request));
         };
+    }
+
+    private Object callReactive(LockSpec spec, Invocation call, LockRequest request) {
+        Supplier<@Nullable Object> method = spec.method().isSuspending()
+                ? CoroutineLocks.ofSuspending(call)
+                : spec.returnKind() == ReturnKind.FLOW ? CoroutineLocks.ofFlow(call) : call.detached();
+        return reactive.get().call(request, spec.returnKind() == ReturnKind.MONO, body(spec, request, call, method));
     }
 
     private @Nullable Object callBlocking(LockSpec spec, Invocation invocation, LockRequest request, Body body) {
         try {
-            LockedCall call = blocking.begin(request, true, spec.fencing()).orElse(null);
-            if (call != null) {
-                Object result = blocking.run(call, body::runAndReport);
-                futures.finishAfter(result, spec.method(), call);
-                return result;
+            LockedCall call = blocking.begin(request, true, spec.fencing());
+            if (call.isBusy()) {
+                invocation.skip();
+                return body.whenBusy().apply(call);
             }
+            Object result = blocking.run(call, body::runAndReport);
+            futures.finishAfter(result, spec.method(), call);
+            return result;
         } catch (FenceBusyException e) {
-            if (!e.isOf(request) || (!spec.skips() && spec.fallback() == null)) {
+            if (!e.isOf(request)) {
                 throw e;
             }
             invocation.skip();
-            return whenBusy(spec, request, invocation);
+            return whenBusy(spec, invocation, () -> e);
         }
-        invocation.skip();
-        return body.whenBusy().get();
     }
 
     private static Body body(LockSpec spec, LockRequest request, Invocation call, Supplier<@Nullable Object> method) {
         if (request.minHold() == 0) {
-            return new Body(method, () -> whenBusy(spec, request, call), failure -> {});
+            return new Body(method, busy -> whenBusy(spec, call, busy::busyException), failure -> {});
         }
         // A retry would find the minimum hold of the run that failed. It must not take that for another's success.
         AtomicReference<@Nullable Throwable> failedRun = call.sharedByRetries("failedRun", AtomicReference::new);
         return new Body(
                 method,
-                () -> {
+                busy -> {
                     Throwable failure = failedRun.get();
                     if (failure != null) {
                         throw Futures.rethrow(failure);
                     }
-                    return whenBusy(spec, request, call);
+                    return whenBusy(spec, call, busy::busyException);
                 },
                 failedRun::set);
     }
 
-    private static @Nullable Object whenBusy(LockSpec spec, LockRequest request, Invocation call) {
+    private static @Nullable Object whenBusy(LockSpec spec, Invocation call, Supplier<LockBusyException> refusal) {
         Method fallback = spec.fallback();
         if (fallback != null) {
-            return call.invoke(fallback);
+            Object result = call.invoke(fallback);
+            return spec.returnKind() == ReturnKind.FLOW ? CoroutineLocks.toFlux(result) : result;
         }
         if (!spec.skips()) {
-            throw request.busyException();
+            throw refusal.get();
         }
         return spec.emptyResult();
     }

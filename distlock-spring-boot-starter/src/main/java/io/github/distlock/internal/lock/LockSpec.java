@@ -15,10 +15,11 @@ import io.github.distlock.lock.LockOptions;
 import io.github.distlock.lock.OnBusy;
 import java.lang.reflect.Method;
 import java.time.Duration;
-import java.util.Arrays;
 import java.util.Optional;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
+import org.springframework.core.MethodParameter;
+import org.springframework.core.annotation.MergedAnnotations;
 import org.springframework.util.Assert;
 import org.springframework.util.ClassUtils;
 import org.springframework.util.ReflectionUtils;
@@ -52,10 +53,10 @@ record LockSpec(
         if (skips && fallback != null) {
             throw new SetupException("onBusy = SKIP and fallback are both set", "Keep one of them");
         }
-        if (skips && returnType.isPrimitive() && returnType != void.class) {
+        if (skips && !hasEmptyResult(method)) {
             throw new SetupException(
                     "onBusy = SKIP has no value to return as " + returnType,
-                    "Return a boxed type or an Optional, or use a fallback");
+                    "Return a boxed type or an Optional, or in Kotlin a nullable type, or use a fallback");
         }
         if (lock.fenced() && returnKind != ReturnKind.VALUE) {
             throw new SetupException(
@@ -94,6 +95,16 @@ record LockSpec(
                 : method.returnClass() == Optional.class ? Optional.empty() : null;
     }
 
+    private static boolean hasEmptyResult(AnnotatedMethod method) {
+        Class<?> type = method.returnClass();
+        if (type == void.class || type == Optional.class || type.getName().equals("kotlin.Unit")) {
+            return true;
+        }
+        return method.isSuspending() && method.returnKind() == ReturnKind.MONO
+                ? new MethodParameter(method.method(), -1).isOptional()
+                : !type.isPrimitive();
+    }
+
     private static LockOptions options(AnnotatedMethod method, DistributedLock lock) {
         LockOptions options =
                 LockOptions.key("set for each call").type(lock.type()).fenced(lock.fenced());
@@ -121,13 +132,15 @@ record LockSpec(
         Method fallback = ReflectionUtils.findMethod(method.beanClass(), name, locked.getParameterTypes());
         if (fallback == null
                 || fallback.equals(locked)
-                || !ClassUtils.isAssignable(locked.getReturnType(), fallback.getReturnType())) {
+                || !ClassUtils.isAssignable(
+                        new MethodParameter(locked, -1).getParameterType(),
+                        new MethodParameter(fallback, -1).getParameterType())) {
             throw new SetupException(
                     "the fallback '" + name + "' was not found",
                     "Add another method of that name to the bean, with the same parameters and return type");
         }
-        if (Arrays.stream(fallback.getAnnotations())
-                .anyMatch(annotation -> annotation.annotationType().getName().startsWith("io.github.distlock."))) {
+        if (MergedAnnotations.from(fallback).stream()
+                .anyMatch(annotation -> annotation.getType().getName().startsWith("io.github.distlock."))) {
             throw new SetupException(
                     "the fallback '" + name + "' has a distlock annotation, but is not called through the proxy",
                     "Move that work to another bean");

@@ -1,13 +1,14 @@
 package io.github.distlock.internal.lua;
 
+import io.github.distlock.AspectOrder;
 import io.github.distlock.internal.method.Invocation;
 import io.github.distlock.internal.method.MethodAspect;
+import io.github.distlock.internal.method.Pointcuts;
 import io.github.distlock.lua.AtomicLua;
 import org.aspectj.lang.ProceedingJoinPoint;
 import org.aspectj.lang.annotation.Around;
 import org.aspectj.lang.annotation.Aspect;
 import org.jspecify.annotations.Nullable;
-import org.springframework.core.Ordered;
 import org.springframework.core.annotation.Order;
 
 /**
@@ -15,15 +16,15 @@ import org.springframework.core.annotation.Order;
  * precedence in an application's {@code aop.xml}. That makes it the place for any other advice that must be innermost.
  */
 @Aspect
-@Order(Ordered.LOWEST_PRECEDENCE)
+@Order(AspectOrder.LUA)
 public class LuaAspect extends MethodAspect<AtomicLua> {
     /** It is outside {@link #run}, since Spring goes by their names and AspectJ by their places. */
-    @Around("execution(@io.github.distlock.idempotency.Idempotent * *(..))")
+    @Around(Pointcuts.IDEMPOTENT)
     public @Nullable Object record(ProceedingJoinPoint joinPoint) {
         return new Invocation(joinPoint).proceedInnermost();
     }
 
-    @Around("execution(@io.github.distlock.lua.AtomicLua * *(..)) && !within(@io.github.distlock.lua.LuaScripts *)")
+    @Around(Pointcuts.SCRIPTED + " && !within(@io.github.distlock.lua.LuaScripts *)")
     public @Nullable Object run(ProceedingJoinPoint joinPoint) {
         return intercept(joinPoint);
     }

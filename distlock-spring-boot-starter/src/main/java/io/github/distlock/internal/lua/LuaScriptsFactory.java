@@ -13,13 +13,18 @@ import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
 import java.lang.reflect.Proxy;
 import java.util.function.Supplier;
+import kotlin.coroutines.Continuation;
+import kotlinx.coroutines.reactor.MonoKt;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.BeanFactory;
 import org.springframework.beans.factory.BeanFactoryAware;
 import org.springframework.beans.factory.BeanNameAware;
 import org.springframework.beans.factory.SmartFactoryBean;
+import org.springframework.core.KotlinDetector;
 import org.springframework.core.ResolvableType;
+import org.springframework.core.annotation.AnnotatedElementUtils;
 import org.springframework.util.function.SingletonSupplier;
+import reactor.core.publisher.Mono;
 
 /** Makes the bean of a {@link LuaScripts} interface, once all its methods have been checked. Spring puts its advice around it. */
 public final class LuaScriptsFactory<T> implements SmartFactoryBean<T>, BeanFactoryAware, BeanNameAware {
@@ -51,16 +56,20 @@ public final class LuaScriptsFactory<T> implements SmartFactoryBean<T>, BeanFact
                 .getIfAvailable();
         for (Method method : type.getMethods()) {
             check(method);
-            if (interceptor != null && method.isAnnotationPresent(AtomicLua.class)) {
+            if (interceptor != null && AnnotatedElementUtils.isAnnotated(method, AtomicLua.class)) {
                 interceptor.prepare(method, type);
             }
         }
         return type.cast(Proxy.newProxyInstance(
                 type.getClassLoader(), new Class<?>[] {type}, (proxy, method, given) -> {
                     Object[] args = given == null ? new Object[0] : given;
-                    return interceptor != null && Modifier.isAbstract(method.getModifiers())
-                            ? interceptor.intercept(method, type, new Invocation(proxy, args))
-                            : callPlain(proxy, method, args);
+                    if (interceptor == null || !Modifier.isAbstract(method.getModifiers())) {
+                        return callPlain(proxy, method, args);
+                    }
+                    Object result = interceptor.intercept(method, type, new Invocation(proxy, args));
+                    return KotlinDetector.isSuspendingFunction(method)
+                            ? Suspension.await(requireNonNull(result), args[args.length - 1])
+                            : result;
                 }));
     }
 
@@ -76,7 +85,7 @@ public final class LuaScriptsFactory<T> implements SmartFactoryBean<T>, BeanFact
 
     private void check(Method method) {
         String name = type.getName() + "." + method.getName();
-        if (Modifier.isAbstract(method.getModifiers()) != method.isAnnotationPresent(AtomicLua.class)) {
+        if (Modifier.isAbstract(method.getModifiers()) != AnnotatedElementUtils.isAnnotated(method, AtomicLua.class)) {
             throw new SetupException(name + " needs either @AtomicLua or a body", "Give it one of the two");
         }
     }
@@ -98,5 +107,13 @@ public final class LuaScriptsFactory<T> implements SmartFactoryBean<T>, BeanFact
             case "hashCode" -> System.identityHashCode(proxy);
             default -> "@LuaScripts " + type.getName();
         };
+    }
+
+    /** What Spring's own proxies do with a suspend function's {@code Mono}. A class of its own, since Kotlin is optional. */
+    private static final class Suspension {
+        @SuppressWarnings("unchecked")
+        static @Nullable Object await(Object mono, Object continuation) {
+            return MonoKt.awaitSingleOrNull((Mono<Object>) mono, (Continuation<Object>) continuation);
+        }
     }
 }

@@ -41,7 +41,7 @@ record LuaSpec(
         ReturnKind returnKind = method.returnKind();
         try {
             ResultReader reader = ResultReader.of(
-                    returnKind == ReturnKind.FUTURE || returnKind == ReturnKind.MONO
+                    !method.isSuspending() && (returnKind == ReturnKind.FUTURE || returnKind == ReturnKind.MONO)
                             ? method.returnType().getGeneric(0)
                             : method.returnType());
             UserScript script = scripts.apply(new UserScript.Form(

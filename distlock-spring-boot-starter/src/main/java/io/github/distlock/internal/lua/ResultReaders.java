@@ -27,7 +27,7 @@ final class ResultReaders {
         Assert.isTrue(depth <= MAX_DEPTH, () -> "a reply cannot become " + type + ", which is nested too deeply");
         Class<?> raw = type.toClass();
         Class<?> boxed = ClassUtils.resolvePrimitiveIfNecessary(raw);
-        if (raw == void.class || raw == Void.class) {
+        if (raw == void.class || raw == Void.class || raw.getName().equals("kotlin.Unit")) {
             return value -> null;
         }
         if (raw == Optional.class) {

@@ -9,10 +9,14 @@ import java.lang.reflect.Method;
 import java.lang.reflect.Proxy;
 import java.time.Duration;
 import java.util.Arrays;
+import java.util.List;
 import java.util.Optional;
 import org.springframework.beans.factory.BeanFactory;
 import org.springframework.beans.factory.config.ConfigurableBeanFactory;
+import org.springframework.core.KotlinDetector;
 import org.springframework.core.ResolvableType;
+import org.springframework.core.annotation.MergedAnnotation;
+import org.springframework.core.annotation.MergedAnnotations;
 import org.springframework.util.ClassUtils;
 
 /** A bean's method, and the means to read its annotation's attributes. */
@@ -50,6 +54,27 @@ public final class AnnotatedMethod {
         return new SetupException(describe(annotation, method, type) + ": " + e.problem(), e.fix(), e.getCause());
     }
 
+    /** The one use of the annotation, with the attributes that composed annotations give it. */
+    static <A extends Annotation> A annotationOf(Method method, Class<A> type) {
+        List<MergedAnnotation<A>> uses =
+                MergedAnnotations.from(method).stream(type).toList();
+        if (uses.isEmpty()) {
+            throw new SetupException(
+                    "its composed annotation is not kept at run time", "Give that @Retention(RUNTIME)");
+        }
+        if (uses.size() > 1) {
+            throw new SetupException(
+                    "composed annotations give it the annotation " + uses.size() + " times", "Keep one");
+        }
+        if (uses.get(0).getDistance() > Pointcuts.DEEPEST) {
+            throw new SetupException(
+                    "the annotation is inside more than " + Pointcuts.DEEPEST
+                            + " composed ones, where the aspect does not see it",
+                    "Nest fewer");
+        }
+        return uses.get(0).synthesize();
+    }
+
     public Method method() {
         return method;
     }
@@ -74,8 +99,29 @@ public final class AnnotatedMethod {
         return returnType.toClass();
     }
 
+    /** Whether it is a Kotlin {@code suspend} function. Its {@link #returnType} is then the one that Kotlin declares. */
+    public boolean isSuspending() {
+        return KotlinDetector.isSuspendingFunction(method);
+    }
+
+    /** Advice gets a {@code Mono} from a suspend function, or a {@code Flux} if that returns a {@code Flow}. */
     public ReturnKind returnKind() {
-        return ReturnKind.of(returnClass());
+        ReturnKind declared = ReturnKind.of(returnClass());
+        if (isSuspending() || declared == ReturnKind.FLOW) {
+            requireKotlin("kotlinx.coroutines.reactor.MonoKt", "org.jetbrains.kotlinx:kotlinx-coroutines-reactor");
+        }
+        if (!isSuspending()) {
+            return declared;
+        }
+        requireKotlin("kotlin.reflect.full.KClasses", "org.jetbrains.kotlin:kotlin-reflect");
+        return switch (declared) {
+            case VALUE -> ReturnKind.MONO;
+            case FLOW -> ReturnKind.FLUX;
+            default ->
+                throw new SetupException(
+                        "a suspend function returns a " + returnClass().getSimpleName(),
+                        "Await it in the function, or remove 'suspend'");
+        };
     }
 
     /** The attribute with its placeholders resolved. */
@@ -108,6 +154,12 @@ public final class AnnotatedMethod {
         return new ExpressionReader(this, name, text(attribute), beans)
                 .withResult()
                 .read();
+    }
+
+    private static void requireKotlin(String type, String dependency) {
+        if (!ClassUtils.isPresent(type, AnnotatedMethod.class.getClassLoader())) {
+            throw new SetupException("a coroutine needs " + dependency, "Add that dependency");
+        }
     }
 
     @Override

@@ -49,6 +49,12 @@ final class BeanChecks {
             }
             Class<?> type = ClassUtils.getUserClass(known);
             checked.add(type);
+            if (AnnotatedElementUtils.hasAnnotation(type, annotation)) {
+                throw new SetupException(
+                        type.getName() + " has a composed annotation with @" + annotation.getSimpleName()
+                                + ", which does not apply to a whole class",
+                        "Put it on the methods");
+            }
             for (Method method : annotatedMethods(type, annotation)) {
                 Class<?> owner = AnnotatedMethod.ownerOf(method, type);
                 try {

@@ -36,6 +36,9 @@ final class CallsThroughThis extends MethodVisitor {
             + "E".repeat(20) + "BABABBBBDCFFFGGGE" + "DC".repeat(10)
             + "EEEEDDDDDDDCDCDCEFEFDDEEFFDEDEEEBDDBBDDDDDDCCCCCCCCEFEDDDCDCDE" + "E".repeat(9) + "FEEEDEEDDEEDD";
 
+    /** Kotlin moves an open suspend function's body to a static method, whose first parameter stands for {@code this}. */
+    private static final String SUSPEND_BODY = "$suspendImpl";
+
     private final String callee;
     private final Set<String> descriptors;
     private final boolean inner;
@@ -58,6 +61,12 @@ final class CallsThroughThis extends MethodVisitor {
             @Override
             public @Nullable MethodVisitor visitMethod(
                     int access, String name, String descriptor, String signature, String[] exceptions) {
+                if (name.endsWith(SUSPEND_BODY)) {
+                    String function = name.substring(0, name.length() - SUSPEND_BODY.length());
+                    return function.equals(callee)
+                            ? null
+                            : new CallsThroughThis(callee, descriptors, inner, () -> found.accept(function));
+                }
                 boolean own = !inner && name.equals(callee) && descriptors.contains(descriptor);
                 return own || (access & (Opcodes.ACC_STATIC | Opcodes.ACC_BRIDGE)) != 0
                         ? null

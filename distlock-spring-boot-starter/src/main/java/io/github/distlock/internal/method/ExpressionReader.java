@@ -44,7 +44,8 @@ final class ExpressionReader {
         for (int i = 0; i < method.method().getParameterCount(); i++) {
             parameters.putIfAbsent("p" + i, i);
             parameters.putIfAbsent("a" + i, i);
-            if (names != null) {
+            // A suspend function's last parameter, its continuation, has no name.
+            if (names != null && i < names.length) {
                 parameters.put(names[i], i);
             }
         }

@@ -1,7 +1,5 @@
 package io.github.distlock.internal.method;
 
-import static java.util.Objects.requireNonNull;
-
 import io.github.distlock.internal.SetupException;
 import java.lang.annotation.Annotation;
 import java.lang.reflect.Method;
@@ -10,7 +8,6 @@ import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aop.support.AopUtils;
 import org.springframework.beans.factory.config.ConfigurableBeanFactory;
-import org.springframework.core.KotlinDetector;
 import org.springframework.core.MethodClassKey;
 
 /** Passes each call of an annotated method to the annotation's template, with a spec that is read once for the method. */
@@ -54,11 +51,8 @@ public final class Interceptor<A extends Annotation, S> {
 
     private S read(Method method, Class<?> type) {
         try {
-            if (KotlinDetector.isSuspendingFunction(method)) {
-                throw new SetupException("suspend functions are not supported", "Return a Mono or a CompletableFuture");
-            }
             return template.describe(
-                    new AnnotatedMethod(method, type, beans), requireNonNull(method.getAnnotation(annotation)));
+                    new AnnotatedMethod(method, type, beans), AnnotatedMethod.annotationOf(method, annotation));
         } catch (SetupException e) {
             throw AnnotatedMethod.named(annotation, method, type, e);
         }

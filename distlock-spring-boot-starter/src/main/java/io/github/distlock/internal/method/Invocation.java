@@ -4,10 +4,10 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElseGet;
 
 import io.github.distlock.internal.Futures;
-import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
 import java.lang.reflect.UndeclaredThrowableException;
 import java.util.Arrays;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import org.aopalliance.intercept.MethodInvocation;
 import org.aspectj.lang.ProceedingJoinPoint;
@@ -16,6 +16,7 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.aop.ProxyMethodInvocation;
 import org.springframework.aop.aspectj.MethodInvocationProceedingJoinPoint;
 import org.springframework.aop.interceptor.ExposeInvocationInterceptor;
+import org.springframework.aop.support.AopUtils;
 
 /** One call of an annotated method. What the method throws passes through unchanged, checked or not. */
 public final class Invocation {
@@ -51,11 +52,7 @@ public final class Invocation {
     }
 
     public @Nullable Object proceed() {
-        try {
-            return requireNonNull(joinPoint).proceed();
-        } catch (Throwable failure) {
-            throw Futures.rethrow(failure);
-        }
+        return proceedWith(args);
     }
 
     /** As {@link #proceed}, after which {@link #wasSkipped} tells whether our advice further in kept the body from running.
@@ -99,21 +96,22 @@ public final class Invocation {
     }
 
     /**
-     * Proceeds later, on any thread. Advice further in expects to find Spring's invocation on its thread, and only {@link
-     * ExposeInvocationInterceptor} can put one there. That also proceeds with it, and the exposed invocation would go on
-     * from the outermost aspect. So it gets a stand-in that goes on from ours.
+     * Proceeds later, on any thread, with the arguments that it is given then. Advice further in expects to find Spring's
+     * invocation on its thread, and only {@link ExposeInvocationInterceptor} can put one there. That also proceeds with it, and
+     * the exposed invocation would go on from the outermost aspect. So it gets a stand-in that goes on from ours.
      */
-    public Supplier<@Nullable Object> detached() {
+    public Function<@Nullable Object[], @Nullable Object> detachedWithArguments() {
         if (!(joinPoint instanceof MethodInvocationProceedingJoinPoint)) {
-            return this::proceed;
+            return this::proceedWith;
         }
         MethodInvocation original = ExposeInvocationInterceptor.currentInvocation();
-        MethodInvocation resumed = (MethodInvocation) java.lang.reflect.Proxy.newProxyInstance(
-                ProxyMethodInvocation.class.getClassLoader(),
-                new Class<?>[] {ProxyMethodInvocation.class},
-                (proxy, method, values) ->
-                        method.getName().equals("proceed") ? proceed() : method.invoke(original, values));
-        return () -> {
+        return arguments -> {
+            MethodInvocation resumed = (MethodInvocation) java.lang.reflect.Proxy.newProxyInstance(
+                    ProxyMethodInvocation.class.getClassLoader(),
+                    new Class<?>[] {ProxyMethodInvocation.class},
+                    (proxy, method, values) -> method.getName().equals("proceed")
+                            ? proceedWith(arguments)
+                            : method.invoke(original, values));
             try {
                 return ExposeInvocationInterceptor.INSTANCE.invoke(resumed);
             } catch (Throwable failure) {
@@ -121,6 +119,12 @@ public final class Invocation {
                         failure instanceof UndeclaredThrowableException ? requireNonNull(failure.getCause()) : failure);
             }
         };
+    }
+
+    /** As {@link #detachedWithArguments}, with the call's own. */
+    public Supplier<@Nullable Object> detached() {
+        Function<@Nullable Object[], @Nullable Object> proceed = detachedWithArguments();
+        return () -> proceed.apply(args);
     }
 
     /** One value for all the tries that advice further out, such as {@code @Retryable}, makes of this call. */
@@ -137,12 +141,21 @@ public final class Invocation {
         return value;
     }
 
-    /** Calls another method of the bean, not through its proxy, with the same arguments. */
+    /** Calls another method of the bean, not through its proxy, with the same arguments. A suspend function gives a publisher. */
     public @Nullable Object invoke(Method other) {
         try {
-            return other.invoke(target, args);
-        } catch (ReflectiveOperationException e) {
-            throw Futures.rethrow(e instanceof InvocationTargetException thrown ? thrown.getTargetException() : e);
+            return AopUtils.invokeJoinpointUsingReflection(target, other, args);
+        } catch (Throwable failure) {
+            throw Futures.rethrow(failure);
+        }
+    }
+
+    private @Nullable Object proceedWith(@Nullable Object[] arguments) {
+        try {
+            ProceedingJoinPoint point = requireNonNull(joinPoint);
+            return arguments == args ? point.proceed() : point.proceed(arguments);
+        } catch (Throwable failure) {
+            throw Futures.rethrow(failure);
         }
     }
 

@@ -13,9 +13,6 @@ import org.springframework.util.ClassUtils;
 /** What the aspects share. An aspect that AspectJ weaves is made by AspectJ, so its interceptor arrives afterwards. */
 public abstract class MethodAspect<A extends Annotation> {
 
-    /** After Spring Security's interceptors, whose orders are in the hundreds, and before the transaction's. */
-    public static final int LOCK_ORDER = 100_000;
-
     private volatile @Nullable Interceptor<A, ?> interceptor;
     private volatile boolean started;
 
@@ -29,7 +26,7 @@ public abstract class MethodAspect<A extends Annotation> {
         return advisor.getAdvice() instanceof AbstractAspectJAdvice advice
                 && MethodAspect.class.isAssignableFrom(
                         advice.getAspectJAdviceMethod().getDeclaringClass())
-                && String.valueOf(advice.getPointcut().getExpression()).contains("execution(@" + annotation.getName());
+                && String.valueOf(advice.getPointcut().getExpression()).contains(annotation.getName());
     }
 
     /** What a call that cannot do without Redis ends in when distlock is off. */

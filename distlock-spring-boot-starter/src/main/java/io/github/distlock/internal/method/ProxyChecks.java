@@ -13,6 +13,8 @@ import org.mockito.Mockito;
 import org.springframework.aop.framework.Advised;
 import org.springframework.aop.framework.AopProxyUtils;
 import org.springframework.beans.factory.support.AbstractBeanDefinition;
+import org.springframework.core.KotlinDetector;
+import org.springframework.core.annotation.AnnotatedElementUtils;
 import org.springframework.util.ClassUtils;
 
 /** Refuses an annotated method whose calls the aspect would all miss, and warns of one where it misses some. */
@@ -39,12 +41,18 @@ final class ProxyChecks {
         if (scripts && needsNoBody) {
             return;
         }
-        if (!method.isAnnotationPresent(annotation)) {
+        if (!AnnotatedElementUtils.isAnnotated(method, annotation)) {
             throw new SetupException(
                     "the annotation is only on an interface or an overridden method, where the aspect does not see it",
                     "Put it on the implementing method");
         }
+        AnnotatedMethod.annotationOf(method, annotation);
         if (woven) {
+            if (KotlinDetector.isSuspendingFunction(method)) {
+                throw new SetupException(
+                        "woven advice cannot follow a suspend function",
+                        "Return a Mono, or use Spring's proxies in place of weaving");
+            }
             if (Modifier.isAbstract(method.getModifiers())) {
                 throw new SetupException(
                         "AspectJ cannot weave a method that has no body", "Annotate the bean method that calls it");

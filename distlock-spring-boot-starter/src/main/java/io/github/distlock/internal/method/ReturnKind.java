@@ -14,9 +14,11 @@ public enum ReturnKind {
     VALUE,
     FUTURE,
     MONO,
-    FLUX;
+    FLUX,
+    /** Kotlin's. */
+    FLOW;
 
-    /** Reactor's types go by name, since Reactor is optional. */
+    /** Reactor's and Kotlin's types go by name, since those are optional. */
     public static ReturnKind of(Class<?> type) {
         if (type == CompletableFuture.class || type == CompletionStage.class || type == Future.class) {
             return FUTURE;
@@ -27,13 +29,16 @@ public enum ReturnKind {
         if (type.getName().equals("reactor.core.publisher.Flux")) {
             return FLUX;
         }
+        if (type.getName().equals("kotlinx.coroutines.flow.Flow")) {
+            return FLOW;
+        }
         if (CompletionStage.class.isAssignableFrom(type)
                 || Flow.Publisher.class.isAssignableFrom(type)
                 || Publisher.class.isAssignableFrom(type)
                 || ReactiveAdapterRegistry.getSharedInstance().getAdapter(type) != null) {
             throw new SetupException(
                     "the end of the work behind a " + type.getSimpleName() + " cannot be followed",
-                    "Return CompletableFuture, CompletionStage, Mono or Flux");
+                    "Return CompletableFuture, CompletionStage, Mono, Flux or Flow");
         }
         return VALUE;
     }

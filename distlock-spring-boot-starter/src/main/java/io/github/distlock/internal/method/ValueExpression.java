@@ -4,10 +4,14 @@ import java.lang.reflect.Method;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.BeanFactory;
 import org.springframework.context.expression.BeanFactoryResolver;
 import org.springframework.expression.EvaluationException;
+import org.springframework.expression.spel.SpelEvaluationException;
+import org.springframework.expression.spel.SpelMessage;
 import org.springframework.expression.spel.standard.SpelExpression;
 import org.springframework.expression.spel.support.StandardEvaluationContext;
 import org.springframework.expression.spel.support.StandardTypeLocator;
@@ -15,6 +19,11 @@ import org.springframework.util.Assert;
 
 /** A parsed SpEL attribute. Each use evaluates it once; what the arguments contain is never evaluated. */
 public final class ValueExpression {
+
+    private static final Set<SpelMessage> OF_NULL = Set.of(
+            SpelMessage.PROPERTY_OR_FIELD_NOT_READABLE_ON_NULL,
+            SpelMessage.METHOD_CALL_ON_NULL_OBJECT_NOT_ALLOWED,
+            SpelMessage.CANNOT_INDEX_INTO_NULL_VALUE);
 
     private final AnnotatedMethod method;
     private final String description;
@@ -64,6 +73,15 @@ public final class ValueExpression {
         return keys.get(0);
     }
 
+    /** @param missing makes the exception, from its message, for a key that is null or blank or has such a part */
+    public String key(Invocation call, Function<String, RuntimeException> missing) {
+        try {
+            return key(call);
+        } catch (MissingValueException e) {
+            throw missing.apply(String.valueOf(e.getMessage()));
+        }
+    }
+
     /** Any number of strings and byte arrays. */
     public List<Object> arguments(Invocation call) {
         return Values.arguments(evaluate(call, true), description);
@@ -84,7 +102,10 @@ public final class ValueExpression {
         try {
             return expression.getValue(new CallContext(call, blankAllowed));
         } catch (EvaluationException e) {
-            throw new IllegalArgumentException(description + " could not be evaluated: " + e.getSimpleMessage(), e);
+            String message = description + " could not be evaluated: " + e.getSimpleMessage();
+            throw e instanceof SpelEvaluationException spel && OF_NULL.contains(spel.getMessageCode())
+                    ? new MissingValueException(message, e)
+                    : new IllegalArgumentException(message, e);
         }
     }
 

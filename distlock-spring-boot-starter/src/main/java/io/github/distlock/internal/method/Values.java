@@ -7,7 +7,6 @@ import java.util.Collection;
 import java.util.List;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
-import org.springframework.util.Assert;
 import org.springframework.util.ClassUtils;
 import org.springframework.util.ObjectUtils;
 
@@ -27,7 +26,9 @@ public final class Values {
     public static List<String> keys(@Nullable Object value, String description) {
         List<String> keys = new ArrayList<>(1);
         spread(value, part -> keys.add(text(part, false, description)));
-        Assert.isTrue(!keys.isEmpty(), () -> description + " is an empty collection");
+        if (keys.isEmpty()) {
+            throw new MissingValueException(description + " is an empty collection", null);
+        }
         return keys;
     }
 
@@ -44,7 +45,7 @@ public final class Values {
         if (value instanceof String string) {
             text = string;
         } else if (value == null) {
-            throw new IllegalArgumentException(description + " is null");
+            throw new MissingValueException(description + " is null", null);
         } else if (value instanceof Enum<?> constant) {
             text = constant.name();
         } else if (value instanceof BigDecimal decimal) {
@@ -59,7 +60,7 @@ public final class Values {
                     + value.getClass().getTypeName() + ", whose toString is Object's. Use one of its properties");
         }
         if (!blankAllowed && text.isBlank()) {
-            throw new IllegalArgumentException(description + " is blank");
+            throw new MissingValueException(description + " is blank", null);
         }
         return text;
     }

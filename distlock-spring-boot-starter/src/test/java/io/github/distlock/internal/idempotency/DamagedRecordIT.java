@@ -7,6 +7,7 @@ import io.github.distlock.DistlockException;
 import io.github.distlock.idempotency.IdempotencyOptions;
 import io.github.distlock.idempotency.IdempotencyTemplate;
 import io.github.distlock.idempotency.RequestMismatchException;
+import io.github.distlock.idempotency.ResultUnavailableException;
 import io.github.distlock.internal.idempotency.fingerprint.Fingerprint;
 import io.github.distlock.testing.App;
 import java.util.ArrayList;
@@ -42,10 +43,10 @@ class DamagedRecordIT extends OnPayments {
         command.add(1, RECORD);
         redis.call(command.toArray());
 
-        assertThatThrownBy(() -> payments.payPatiently("a", 5)).isExactlyInstanceOf(DistlockException.class);
-        assertThatThrownBy(() -> payments.pay("a", 5))
-                .isExactlyInstanceOf(DistlockException.class)
-                .hasMessageContaining(error);
+        Class<?> type =
+                error.contains("may have completed") ? DistlockException.class : ResultUnavailableException.class;
+        assertThatThrownBy(() -> payments.payPatiently("a", 5)).isExactlyInstanceOf(type);
+        assertThatThrownBy(() -> payments.pay("a", 5)).isExactlyInstanceOf(type).hasMessageContaining(error);
         assertThat(runs).hasValue(1);
 
         assertThat(app.get(IdempotencyTemplate.class).forget(IdempotencyOptions.of("pay", "a")))

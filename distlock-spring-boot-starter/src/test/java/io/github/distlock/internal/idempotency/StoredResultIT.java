@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.fasterxml.jackson.databind.ObjectMapper;
+import io.github.distlock.idempotency.ResultUnavailableException;
 import io.github.distlock.testing.App;
 import java.util.List;
 import java.util.UUID;
@@ -21,6 +22,7 @@ class StoredResultIT extends OnPayments {
         Payments payments = payments();
         assertThat(payments.text("a", 1 << 20)).hasSize(1 << 20);
         assertThatThrownBy(() -> payments.text("a", 1 << 20))
+                .isInstanceOf(ResultUnavailableException.class)
                 .hasMessageContaining("has completed, but its result could not be stored");
         assertThat(runs).hasValue(1);
     }

@@ -9,6 +9,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.github.distlock.lock.LockBusyException;
 import io.github.distlock.lock.LockContext;
+import io.github.distlock.lock.LockInterruptedException;
 import io.github.distlock.lock.LockLostException;
 import io.github.distlock.testing.App;
 import io.github.distlock.testing.Conditions;
@@ -135,7 +136,9 @@ class FutureTransactionIT extends OnRedis {
         caller.executeWithoutResult(status -> {
             CompletableFuture<String> first = locked.future(() -> work);
             Thread.currentThread().interrupt();
-            assertThatThrownBy(() -> locked.run(() -> {})).hasMessageContaining("Interrupted");
+            assertThatThrownBy(() -> locked.run(() -> {}))
+                    .isInstanceOf(LockInterruptedException.class)
+                    .hasMessageContaining("Interrupted");
             assertThat(Thread.interrupted()).isTrue();
             work.complete("done");
             finish(first);

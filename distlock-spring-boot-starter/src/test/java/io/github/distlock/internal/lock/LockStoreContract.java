@@ -4,26 +4,39 @@ import static io.github.distlock.testing.Conditions.eventually;
 import static io.github.distlock.testing.Conditions.finish;
 import static io.github.distlock.testing.Conditions.holdsFor;
 import static io.github.distlock.testing.Conditions.inThread;
+import static io.github.distlock.testing.Conditions.untilInterrupted;
 import static java.time.Duration.ofMillis;
 import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.tuple;
 
+import io.github.distlock.lock.LeaderElection;
+import io.github.distlock.lock.Leadership;
+import io.github.distlock.lock.LockBusyException;
 import io.github.distlock.lock.LockHandle;
+import io.github.distlock.lock.LockHolder;
 import io.github.distlock.lock.LockLostException;
 import io.github.distlock.lock.LockOptions;
 import io.github.distlock.lock.LockType;
 import io.github.distlock.testing.App;
 import io.github.distlock.testing.Deployment;
 import java.time.Duration;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
+import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
+import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Function;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
@@ -37,6 +50,9 @@ import org.junit.jupiter.params.provider.MethodSource;
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
 public abstract class LockStoreContract<D extends Deployment> {
     protected static final Duration LONG = ofSeconds(60);
+    /** It has what an id and a stored field use as separators. */
+    private static final String FIRST = "7@订单 a:kept";
+
     private static final Duration LEASE = ofSeconds(2);
 
     protected D deployment;
@@ -80,8 +96,8 @@ public abstract class LockStoreContract<D extends Deployment> {
     @BeforeAll
     void start() {
         deployment = deploy();
-        first = newApp();
-        second = newApp();
+        first = newApp("distlock.instance-name=" + FIRST);
+        second = newApp("distlock.instance-name=second");
     }
 
     @AfterEach
@@ -202,6 +218,12 @@ public abstract class LockStoreContract<D extends Deployment> {
         first.locks().run(kept, lock -> {});
         assertThat(isBusy(second, key("k"))).isTrue();
         assertThat(first.locks().forceRelease(key("k"))).isTrue();
+        first.locks().run(kept, lock -> {});
+        assertThat(second.admin().holders(kept))
+                .singleElement()
+                .matches(keeper ->
+                        keeper.instance().equals(FIRST) && second.admin().forceRelease(kept, keeper.owner()));
+        assertThat(isBusy(second, key("k"))).isFalse();
     }
 
     @Test
@@ -251,6 +273,146 @@ public abstract class LockStoreContract<D extends Deployment> {
         eventually(() -> assertThat(isBusy(first, read)).isTrue());
         reader.close();
         assertThat(finish(writer)).isFalse();
+    }
+
+    @ParameterizedTest
+    @MethodSource("types")
+    void anyInstanceFindsTheHolderAndABusyCallNamesIt(LockType type) {
+        LockOptions hasty = key("k").waitTime(Duration.ZERO);
+        assertThat(second.admin().holders(key("k"))).isEmpty();
+        first.locks().run(key("k").type(type), lock -> {
+            assertThat(second.admin().holders(key("k")))
+                    .isEqualTo(first.admin().holders(key("k")))
+                    .extracting(LockHolder::key, LockHolder::instance)
+                    .containsExactly(tuple("k", FIRST));
+            for (LockType asked : soleTypes()) {
+                assertThatThrownBy(() -> second.locks().acquire(hasty.type(asked)))
+                        .hasMessage("The lock on 'k' stayed busy for 0ms: it is held by the instance '%s'", FIRST);
+                assertThatThrownBy(() -> first.locks().acquire(hasty.type(asked).waitTime(ofMillis(1))))
+                        .hasMessageEndingWith("it is held by this instance, '%s'", FIRST);
+            }
+        });
+    }
+
+    @Test
+    void aBusyCallWithSeveralKeysNamesTheOneThatIsHeld() {
+        LockOptions all = LockOptions.keys(List.of("c", "b", "a")).waitTime(Duration.ZERO);
+        first.locks().run(key("b"), lock -> {
+            assertThatExceptionOfType(LockBusyException.class)
+                    .isThrownBy(() -> second.locks().acquire(all))
+                    .withMessageEndingWith("'b' is held by the instance '%s'", FIRST)
+                    .satisfies(busy -> assertThat(busy.keys()).containsExactly("a", "b", "c"));
+            eventually(() -> assertThat(second.admin().holders(all))
+                    .extracting(LockHolder::key)
+                    .containsExactly("b"));
+        });
+    }
+
+    @ParameterizedTest
+    @MethodSource("types")
+    void aWaiterIsNoHolderAndItsTimeCountsFromItsGrant(LockType type) {
+        LockHandle holder = second.locks().acquire(key("k"));
+        Future<LockHandle> waiter = inThread(() -> first.locks().acquire(key("k").type(type)));
+        first.awaitWaiters(1);
+        Instant waiting = Instant.now();
+        eventually(() -> assertThat(Instant.now()).isAfter(waiting.plusMillis(100)));
+        assertThat(first.admin().holders(key("k")))
+                .extracting(LockHolder::instance)
+                .containsExactly("second");
+        Instant released = Instant.now().truncatedTo(ChronoUnit.MILLIS);
+        holder.close();
+        LockHandle granted = finish(waiter);
+        Instant since = second.admin().holders(key("k")).get(0).since().orElseThrow();
+        granted.close();
+        // A poll that left just before the release may be the attempt that is granted.
+        assertThat(since).isBetween(released.minusMillis(50), Instant.now());
+    }
+
+    @ParameterizedTest
+    @MethodSource("types")
+    void freesOneHolderAndNeverItsSuccessor(LockType type) {
+        LockOptions options = key("k").type(type);
+        try (LockHandle stuck = first.locks().acquire(options)) {
+            String owner = second.admin().holders(options).get(0).owner();
+            assertThat(Stream.of("mode", "1", owner + "0"))
+                    .noneMatch(other -> second.admin().forceRelease(options, other));
+            stuck.extend(LONG);
+            assertThat(second.admin().forceRelease(options, owner)).isTrue();
+            assertThatThrownBy(() -> stuck.extend(LONG)).isInstanceOf(LockLostException.class);
+            first.locks().run(options, successor -> {
+                assertThat(first.admin().forceRelease(options, owner)).isFalse();
+                successor.extend(LONG);
+            });
+        }
+    }
+
+    @Test
+    void freeingAHolderOfThisInstanceTellsItAtOnceAndLetsTheNextWaiterIn() {
+        try (LockHandle stuck = first.locks().acquire(key("k"))) {
+            Future<Boolean> next = inThread(() -> first.locks().execute(key("k"), LockHandle::isHeld));
+            first.awaitWaiters(1);
+            first.admin()
+                    .forceRelease(
+                            key("k"), first.admin().holders(key("k")).get(0).owner());
+            assertThat(stuck.isHeld()).isFalse();
+            assertThat(finish(next)).isTrue();
+        }
+    }
+
+    @Test
+    void freesOneOfManyHoldersAndLeavesTheRest() {
+        List<LockOptions> shared = new ArrayList<>();
+        if (types().contains(LockType.READ)) {
+            shared.add(key("k").type(LockType.READ));
+        }
+        if (hasPermits()) {
+            shared.add(key("k").permits(21));
+        }
+        for (LockOptions options : shared) {
+            List<LockHandle> rest = Stream.generate(() -> second.locks().acquire(options))
+                    .limit(20)
+                    .toList();
+            try (LockHandle stuck = first.locks().acquire(options)) {
+                assertThatThrownBy(() -> first.locks()
+                                .acquire(options.type(LockType.EXCLUSIVE).waitTime(Duration.ZERO)))
+                        .hasMessageMatching(".* is held by (the|this) instance.*");
+                List<LockHolder> holders = second.admin().holders(options);
+                assertThat(holders)
+                        .hasSize(21)
+                        .isSortedAccordingTo(
+                                Comparator.comparing(holder -> holder.since().orElseThrow()));
+                holders.stream()
+                        .filter(holder -> holder.instance().equals(FIRST))
+                        .forEach(holder -> second.admin().forceRelease(options, holder.owner()));
+                assertThatThrownBy(() -> stuck.extend(LONG)).isInstanceOf(LockLostException.class);
+                first.locks().run(options, next -> assertThat(next.permit()).isEqualTo(stuck.permit()));
+            }
+            rest.forEach(handle -> handle.extend(LONG));
+            rest.forEach(LockHandle::close);
+        }
+    }
+
+    @Test
+    void aNewLeaderStartsWhenTheOldOneClosesAndWhenItIsFreed() {
+        BlockingQueue<String> terms = new LinkedBlockingQueue<>();
+        Function<App, Leadership> stand = app -> app.get(LeaderElection.class).lead(key("k"), lock -> {
+            terms.add(app == first ? FIRST : "second");
+            untilInterrupted();
+        });
+        Leadership one = stand.apply(first);
+        eventually(() -> assertThat(terms).containsExactly(FIRST));
+        try (Leadership other = stand.apply(second)) {
+            second.awaitWaiters(1);
+            assertThat(List.of(one.isLeader(), other.isLeader())).containsExactly(true, false);
+            one.close();
+            eventually(() -> assertThat(terms).containsExactly(FIRST, "second"));
+            second.admin()
+                    .forceRelease(
+                            key("k"), second.admin().holders(key("k")).get(0).owner());
+            assertThat(other.isLeader()).isFalse();
+            eventually(() -> assertThat(terms).containsExactly(FIRST, "second", "second"));
+            assertThat(List.of(one.isLeader(), other.isLeader())).containsExactly(false, true);
+        }
     }
 
     @Test

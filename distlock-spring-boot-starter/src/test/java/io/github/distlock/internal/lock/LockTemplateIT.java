@@ -14,6 +14,7 @@ import io.github.distlock.lock.LockHandle;
 import io.github.distlock.lock.LockOptions;
 import io.github.distlock.lock.LockTemplate;
 import io.github.distlock.lock.LockType;
+import io.github.distlock.lock.LockUpgradeException;
 import io.github.distlock.testing.App;
 import io.github.distlock.testing.Conditions;
 import io.github.distlock.testing.OnRedis;
@@ -53,6 +54,7 @@ class LockTemplateIT extends OnRedis {
         locks.run(
                 key.type(LockType.READ),
                 read -> assertThatThrownBy(() -> locks.run(key.type(LockType.WRITE), write -> {}))
+                        .isInstanceOf(LockUpgradeException.class)
                         .hasMessageContaining("would wait for itself"));
     }
 

@@ -243,7 +243,7 @@ class StartupChecksIT extends OnRedis {
     }
 
     /** What Kotlin compiles a suspend function to. */
-    @Refused({"suspend functions", "Return a Mono"})
+    @Refused({"needs org.jetbrains.kotlin:kotlin-reflect", "Add that dependency"})
     static class SuspendFunction {
         @DistributedLock(key = "'k'")
         public Object run(Continuation<String> rest) {

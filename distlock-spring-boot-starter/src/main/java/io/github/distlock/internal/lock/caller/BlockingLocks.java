@@ -1,6 +1,5 @@
 package io.github.distlock.internal.lock.caller;
 
-import io.github.distlock.DistlockException;
 import io.github.distlock.internal.Futures;
 import io.github.distlock.internal.lock.engine.DefaultLockHandle;
 import io.github.distlock.internal.lock.engine.Holder;
@@ -10,6 +9,7 @@ import io.github.distlock.internal.lock.fence.Fencing;
 import io.github.distlock.internal.lock.store.LockRequest;
 import io.github.distlock.internal.lock.transaction.Transaction;
 import io.github.distlock.internal.lock.transaction.Transactions;
+import io.github.distlock.lock.LockInterruptedException;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -33,15 +33,15 @@ public final class BlockingLocks {
         this.transactions = transactions;
     }
 
-    /** Waits for the lock and ties it to the transactions that are open on this thread. Empty means busy. */
-    public Optional<LockedCall> begin(LockRequest request, boolean reenters, Fencing fencing) {
+    /** Waits for the lock and ties it to the transactions that are open on this thread, unless the call {@linkplain LockedCall#isBusy is busy}. */
+    public LockedCall begin(LockRequest request, boolean reenters, Fencing fencing) {
         Map<LockId, Holder> own = running.get();
         Map<String, Holder> entered = reenters && !own.isEmpty()
                 ? Holder.enterAll(request, key -> own.get(new LockId(request.store(), key)))
                 : Map.of();
         List<Transaction> open = transactions.open();
         LockedCall call = new LockedCall(engine, request, entered, transactions.keptLocks());
-        return await(call).map(handle -> {
+        await(call).ifPresent(handle -> {
             // First, so that a transaction does not keep a lock whose row the call could not get.
             boolean newlyFenced = request.fenced() && call.run(() -> fencing.begin(handle));
             boolean kept = call.join(open);
@@ -52,8 +52,8 @@ public final class BlockingLocks {
                     return handle;
                 });
             }
-            return call;
         });
+        return call;
     }
 
     /** Runs a synchronous body, whose thread re-enters the call's keys meanwhile. If it throws, the call has ended. */
@@ -73,12 +73,7 @@ public final class BlockingLocks {
         }
     }
 
-    /** Waits for a handle that belongs to no thread and no transaction. Empty means busy. */
-    public Optional<DefaultLockHandle> tryAcquire(LockRequest request) {
-        return await(start(request));
-    }
-
-    /** The first half of {@link #tryAcquire}. The caller goes on to {@link #await} the call, or abandons it. */
+    /** Starts a call that belongs to no thread and no transaction. The caller goes on to {@link #await} it, or abandons it. */
     public LockedCall start(LockRequest request) {
         return new LockedCall(engine, request, Map.of(), null);
     }
@@ -94,7 +89,7 @@ public final class BlockingLocks {
         } catch (InterruptedException e) {
             call.abandon();
             Thread.currentThread().interrupt();
-            throw new DistlockException(
+            throw new LockInterruptedException(
                     "Interrupted while waiting for the lock on "
                             + call.request().describe(),
                     e);

@@ -1,6 +1,7 @@
 package io.github.distlock.internal.lock.caller;
 
 import java.util.function.Consumer;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -10,7 +11,9 @@ import org.jspecify.annotations.Nullable;
  * @param ended told how each run of the method ended: with its failure, or with null
  */
 public record Body(
-        Supplier<@Nullable Object> method, Supplier<@Nullable Object> whenBusy, Consumer<@Nullable Throwable> ended) {
+        Supplier<@Nullable Object> method,
+        Function<LockedCall, @Nullable Object> whenBusy,
+        Consumer<@Nullable Throwable> ended) {
 
     /** Runs the method, and reports how it ended. */
     public @Nullable Object runAndReport() {

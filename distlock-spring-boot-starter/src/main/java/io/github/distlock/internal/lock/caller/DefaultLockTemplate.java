@@ -35,7 +35,10 @@ public final class DefaultLockTemplate implements LockTemplate {
     @Override
     public <T extends @Nullable Object> T execute(LockOptions options, Function<LockHandle, T> body) {
         LockRequest request = request(options);
-        LockedCall call = locks.begin(request, true, fencingOf(request)).orElseThrow(request::busyException);
+        LockedCall call = locks.begin(request, true, fencingOf(request));
+        if (call.isBusy()) {
+            throw call.busyException();
+        }
         T result = locks.run(call, () -> body.apply(call.handle()));
         call.finishNow(null);
         return result;
@@ -51,14 +54,18 @@ public final class DefaultLockTemplate implements LockTemplate {
 
     @Override
     public LockHandle acquire(LockOptions options) {
-        LockRequest request = request(options);
-        return tryAcquire(request).orElseThrow(request::busyException);
+        LockedCall call = take(options);
+        if (call.isBusy()) {
+            throw call.busyException();
+        }
+        return call.handle();
     }
 
     @Override
     public Optional<LockHandle> tryAcquire(LockOptions options) {
         try {
-            return tryAcquire(request(options));
+            LockedCall call = take(options);
+            return call.isBusy() ? Optional.empty() : Optional.of(call.handle());
         } catch (FenceBusyException e) {
             return Optional.empty();
         }
@@ -68,7 +75,7 @@ public final class DefaultLockTemplate implements LockTemplate {
     public boolean forceRelease(LockOptions options) {
         String store = request(options).store();
         return Futures.await(Futures.all(options.getKeys().stream()
-                        .map(key -> engine.forceRelease(new LockId(store, key)))
+                        .map(key -> engine.forceRelease(new LockId(store, key), null))
                         .toList()))
                 .contains(true);
     }
@@ -81,17 +88,19 @@ public final class DefaultLockTemplate implements LockTemplate {
         return request.fenced() ? fences.of(null) : Fencing.NONE;
     }
 
-    private Optional<LockHandle> tryAcquire(LockRequest request) {
+    private LockedCall take(LockOptions options) {
+        LockRequest request = request(options);
         Fencing fencing = fencingOf(request);
-        return locks.tryAcquire(request).map(handle -> {
+        LockedCall call = locks.start(request);
+        BlockingLocks.await(call).ifPresent(handle -> {
             try {
                 fencing.begin(handle);
                 transactions.refresh(Telemetry.TEMPLATE);
-                return handle;
             } catch (Throwable failure) {
                 handle.close();
                 throw failure;
             }
         });
+        return call;
     }
 }

@@ -59,9 +59,9 @@ public final class FutureLocks {
     public @Nullable Object call(AnnotatedMethod method, LockRequest request, Body body) {
         LockedCall call;
         try {
-            call = locks.begin(request, false, Fencing.NONE).orElse(null);
-            if (call == null) {
-                return body.whenBusy().get();
+            call = locks.begin(request, false, Fencing.NONE);
+            if (call.isBusy()) {
+                return body.whenBusy().apply(call);
             }
         } catch (DistlockException e) {
             return failedFuture(e);

@@ -3,6 +3,7 @@ package io.github.distlock.internal.lock.caller;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import io.github.distlock.internal.Futures;
+import io.github.distlock.internal.lock.engine.Acquisition;
 import io.github.distlock.internal.lock.engine.DefaultLockHandle;
 import io.github.distlock.internal.lock.engine.Holder;
 import io.github.distlock.internal.lock.engine.LockEngine;
@@ -10,6 +11,7 @@ import io.github.distlock.internal.lock.store.LockRequest;
 import io.github.distlock.internal.lock.transaction.KeptLocks;
 import io.github.distlock.internal.lock.transaction.Scope;
 import io.github.distlock.internal.lock.transaction.Transaction;
+import io.github.distlock.lock.LockBusyException;
 import io.github.distlock.lock.LockLostException;
 import java.util.List;
 import java.util.Map;
@@ -33,6 +35,7 @@ public final class LockedCall {
 
     private final LockRequest request;
     private final KeptLocks.@Nullable Place place;
+    private final Acquisition wait;
     private final CompletableFuture<Optional<DefaultLockHandle>> acquisition;
     private final AtomicBoolean working = new AtomicBoolean(true);
 
@@ -48,7 +51,8 @@ public final class LockedCall {
     public LockedCall(LockEngine engine, LockRequest request, Map<String, Holder> entered, @Nullable KeptLocks kept) {
         this.request = request;
         this.place = kept == null ? null : kept.join(engine, request, entered.keySet());
-        this.acquisition = engine.acquisition(request).start(entered, place);
+        this.wait = engine.acquisition(request);
+        this.acquisition = wait.start(entered, place);
         if (place != null) {
             acquisition.whenComplete((handle, failure) -> {
                 if (failure != null || handle.isEmpty()) {
@@ -67,8 +71,18 @@ public final class LockedCall {
         return acquisition;
     }
 
+    /** Only after the wait has been answered. */
+    public boolean isBusy() {
+        return acquisition.getNow(Optional.empty()).isEmpty();
+    }
+
+    /** Only if it {@link #isBusy}. */
+    public LockBusyException busyException() {
+        return wait.busyException();
+    }
+
     /** Only after the grant. */
-    DefaultLockHandle handle() {
+    public DefaultLockHandle handle() {
         return acquisition.getNow(Optional.empty()).orElseThrow();
     }
 

@@ -13,6 +13,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CancellationException;
+import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 import org.reactivestreams.Publisher;
@@ -52,11 +53,22 @@ public final class ReactiveLocks {
         return mono ? locked.singleOrEmpty() : locked;
     }
 
-    private final class LockedSubscription {
+    /** In the Reactor context, for work that may go on after a cancel. */
+    interface Running {
+        /** Makes a cancel keep the lock until {@link #leave}. False if it has been freed already. */
+        boolean enter();
+
+        void leave();
+
+        Executor callbacks();
+    }
+
+    private final class LockedSubscription implements Running {
 
         private final Body body;
         private final List<Transaction> callers;
         private final LockedCall call;
+        private final Executor executor = callbacks.executor();
         /** The subscription, and the method while it is being called: a cancel must not unlock code that is running. */
         private final AtomicInteger users = new AtomicInteger(1);
 
@@ -72,7 +84,7 @@ public final class ReactiveLocks {
                     .onErrorComplete(CancellationException.class)
                     .flatMapMany(handle -> handle.isPresent()
                             ? guarded(handle.get())
-                            : flux(body.whenBusy().get()));
+                            : flux(body.whenBusy().apply(call)));
         }
 
         private Flux<Object> guarded(DefaultLockHandle handle) {
@@ -81,7 +93,7 @@ public final class ReactiveLocks {
                     .onErrorResume(this::finish)
                     .concatWith(Mono.defer(() -> finish(null)));
             return Flux.from(subscriber -> {
-                if (users.getAndUpdate(count -> count == 0 ? 0 : count + 1) == 0) {
+                if (!enter()) {
                     Operators.complete(subscriber);
                     return;
                 }
@@ -95,7 +107,7 @@ public final class ReactiveLocks {
         }
 
         private Context under(DefaultLockHandle handle, Context context) {
-            Context withHandle = context.put(LockHandle.class, handle);
+            Context withHandle = context.put(LockHandle.class, handle).put(Running.class, this);
             return transactions == null ? withHandle : transactions.checking(withHandle, handle, callers);
         }
 
@@ -105,14 +117,26 @@ public final class ReactiveLocks {
                     .flatMap(Mono::error);
         }
 
-        void leave() {
+        @Override
+        public boolean enter() {
+            return users.getAndUpdate(count -> count == 0 ? 0 : count + 1) > 0;
+        }
+
+        @Override
+        public Executor callbacks() {
+            return executor;
+        }
+
+        @Override
+        public void leave() {
             if (users.decrementAndGet() == 0) {
                 call.abandon();
             }
         }
     }
 
-    private static Flux<Object> flux(@Nullable Object publisher) {
-        return publisher == null ? Flux.empty() : Flux.from((Publisher<?>) publisher);
+    /** A suspend function that is skipped gives a plain value. */
+    static Flux<Object> flux(@Nullable Object result) {
+        return Flux.from(result instanceof Publisher<?> publisher ? publisher : Mono.justOrEmpty(result));
     }
 }

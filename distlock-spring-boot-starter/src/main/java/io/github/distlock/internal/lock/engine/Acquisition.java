@@ -1,13 +1,17 @@
 package io.github.distlock.internal.lock.engine;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import io.github.distlock.StoreUnavailableException;
 import io.github.distlock.internal.Futures;
+import io.github.distlock.internal.LogText;
 import io.github.distlock.internal.Scheduler;
 import io.github.distlock.internal.Telemetry;
 import io.github.distlock.internal.Timer;
 import io.github.distlock.internal.lock.store.LockRequest;
+import io.github.distlock.internal.lock.store.OwnerIds;
+import io.github.distlock.lock.LockBusyException;
 import io.github.distlock.lock.LockLostException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -38,11 +42,12 @@ public final class Acquisition {
     private final CompletableFuture<Optional<DefaultLockHandle>> result = new CompletableFuture<>();
     private final LockEngine engine;
     private final LockRequest request;
+    private final OwnerIds ids;
     private final Scheduler scheduler;
     private final Telemetry telemetry;
     private final Map<String, Holder> holders = new HashMap<>();
     private final List<Holder> granted = new ArrayList<>();
-    private final String thread = Thread.currentThread().getName();
+
     private final long waitUntil;
     private final long attemptTimeout;
     /** Until when a rival may still be giving back what it took ahead of its turn. */
@@ -60,7 +65,13 @@ public final class Acquisition {
     }
 
     Acquisition(
-            LockEngine engine, LockRequest request, Duration attemptTimeout, Scheduler scheduler, Telemetry telemetry) {
+            LockEngine engine,
+            LockRequest request,
+            OwnerIds ids,
+            Duration attemptTimeout,
+            Scheduler scheduler,
+            Telemetry telemetry) {
+        this.ids = ids;
         this.engine = engine;
         this.request = request;
         this.scheduler = scheduler;
@@ -79,9 +90,11 @@ public final class Acquisition {
             Map<String, Holder> entered, @Nullable EarlierCalls earlier) {
         Telemetry.Span span = telemetry.start(Telemetry.Activity.LOCK_WAIT, request.method(), request.store());
         holders.putAll(entered);
+        LockLog.waits(request);
         result.whenComplete((handle, failure) -> {
             if (failure != null) {
                 stopWaiters();
+                LockLog.refused(request, failure::toString);
             }
             span.end(
                     failure == null
@@ -94,6 +107,30 @@ public final class Acquisition {
             takeAfter(earlier);
         }
         return result;
+    }
+
+    /** What a call ends in if its result is empty. */
+    public LockBusyException busyException() {
+        return new LockBusyException(
+                "The lock on " + request.describe() + " stayed busy for " + NANOSECONDS.toMillis(request.waitTime())
+                        + "ms: " + whyBusy(),
+                request.keys());
+    }
+
+    private String whyBusy() {
+        Waiter refused = waiters.stream()
+                .filter(waiter -> waiter.holder() == null)
+                .findFirst()
+                .orElse(null);
+        if (refused == null) {
+            return "it is held in the same transaction, by " + ids.describeOwn();
+        }
+        String key =
+                request.keys().size() == 1 ? "it" : LogText.quoted(refused.id().key());
+        return key
+                + (refused.rival().isEmpty()
+                        ? " is passing to another caller"
+                        : " is held by " + ids.describe(refused.rival()));
     }
 
     private void takeAfter(EarlierCalls earlier) {
@@ -171,7 +208,7 @@ public final class Acquisition {
     /** Keeps the keys up to the first that it does not get. Unless a waiter has failed, it passes their number on. */
     private void ask(List<String> keys, Wait terms, IntConsumer next) {
         List<Waiter> asking = new ArrayList<>(keys.size());
-        keys.forEach(key -> asking.add(engine.newWaiter(key, request, thread, terms)));
+        keys.forEach(key -> asking.add(engine.newWaiter(key, request, terms)));
         AtomicInteger open = new AtomicInteger(asking.size());
         for (Waiter waiter : asking) {
             waiter.whenEnded((holder, failure) -> {
@@ -212,6 +249,7 @@ public final class Acquisition {
                 holders.values().stream().filter(holder -> !holder.isHeld()).toList();
         if (lost.isEmpty()) {
             DefaultLockHandle handle = new DefaultLockHandle(engine, request, holders, granted, scheduler, telemetry);
+            LockLog.granted(request, granted);
             if (!result.complete(Optional.of(handle))) {
                 handle.release();
             }
@@ -235,6 +273,7 @@ public final class Acquisition {
     }
 
     private void busy() {
+        LockLog.refused(request, this::whyBusy);
         holders.values().forEach(engine::release);
         result.complete(Optional.empty());
     }

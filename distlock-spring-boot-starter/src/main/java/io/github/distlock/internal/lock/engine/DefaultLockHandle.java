@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNullElseGet;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import io.github.distlock.internal.Futures;
+import io.github.distlock.internal.LogText;
 import io.github.distlock.internal.Scheduler;
 import io.github.distlock.internal.Telemetry;
 import io.github.distlock.internal.lock.store.LockRequest;
@@ -74,7 +75,8 @@ public final class DefaultLockHandle implements LockHandle {
         Assert.state(!request.shared(), "A lock with several holders (READ, or permits) has no fencing token");
         Holder holder = holders.get(key);
         if (holder == null) {
-            throw new IllegalArgumentException("This handle holds " + request.describe() + ", not '" + key + "'");
+            throw new IllegalArgumentException(
+                    "This handle holds " + request.describe() + ", not " + LogText.quoted(String.valueOf(key)));
         }
         return holder.token();
     }
@@ -127,6 +129,7 @@ public final class DefaultLockHandle implements LockHandle {
 
     /** Marks the point from which the caller relies on the lock: its minimum hold applies, and its time is reported. */
     public DefaultLockHandle begin() {
+        granted.forEach(Holder::begin);
         holders().forEach(holder -> holder.keepFor(request.minHold()));
         span = telemetry.start(Telemetry.Activity.LOCK_HOLD, request.method(), request.store());
         return this;
@@ -147,6 +150,7 @@ public final class DefaultLockHandle implements LockHandle {
             intact = intact == null ? released : intact.thenCombine(released, Boolean::logicalAnd);
         }
         return requireNonNullElseGet(intact, () -> completedFuture(true)).thenApply(held -> {
+            LockLog.released(request, held);
             if (!held) {
                 lost.complete(null);
             }

@@ -2,9 +2,10 @@ package io.github.distlock.internal.lock.engine;
 
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
-import io.github.distlock.DistlockException;
 import io.github.distlock.internal.Futures;
+import io.github.distlock.internal.LogText;
 import io.github.distlock.internal.lock.store.LockRequest;
+import io.github.distlock.lock.LockUpgradeException;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.Map;
@@ -22,16 +23,18 @@ public final class Holder {
 
     private final Lease lease;
     private final LockRequest request;
-    private final String thread;
+
     private final long token;
     private final long since;
     private final AtomicInteger handles = new AtomicInteger(1);
     private volatile long keepUntil;
+    private volatile @Nullable Thread thread;
+    private volatile boolean mayHoldLong;
 
     Holder(Lease lease, Waiter waiter, long token, long since) {
         this.lease = lease;
         this.request = waiter.request();
-        this.thread = waiter.thread();
+
         this.token = token;
         this.since = since;
     }
@@ -50,9 +53,10 @@ public final class Holder {
             }
             LockRequest outer = holder.request;
             if (outer.shared() && (outer.type() != request.type() || outer.permits() != request.permits())) {
-                throw new DistlockException("This caller shares '" + key + "' (" + outer.type() + ", permits "
-                        + outer.permits() + ") and cannot also take it as " + request.type() + ", permits "
-                        + request.permits() + ": it would wait for itself. Take the stronger lock first");
+                throw new LockUpgradeException(
+                        "This caller shares " + LogText.quoted(key) + " (" + outer.type() + ", permits "
+                                + outer.permits() + ") and cannot also take it as " + request.type() + ", permits "
+                                + request.permits() + ": it would wait for itself. Take the stronger lock first");
             }
             entered.put(key, holder);
         }
@@ -111,6 +115,27 @@ public final class Holder {
         return handles.decrementAndGet() == 0;
     }
 
+    /** Its call's work begins on this thread. */
+    void begin() {
+        thread = Thread.currentThread();
+    }
+
+    /** Null until its work has begun. */
+    @Nullable
+    Thread thread() {
+        return thread;
+    }
+
+    /** From now on it is never {@linkplain #isOverdue overdue}. */
+    public void allowLongHold() {
+        mayHoldLong = true;
+    }
+
+    /** Whether it has had its key since before that instant. Of a call's keys only the first counts, so that it is reported once. */
+    boolean isOverdue(long instant) {
+        return since < instant && !mayHoldLong && key().equals(request.keys().get(0)) && isHeld();
+    }
+
     void keepFor(long minHold) {
         keepUntil = Math.max(keepUntil, since + minHold);
     }
@@ -121,14 +146,16 @@ public final class Holder {
     }
 
     HeldLock describe(long now, int waiters) {
+        Thread working = thread;
         return new HeldLock(
                 key(),
                 request.store(),
                 request.type(),
                 request.method(),
-                thread,
+                working == null ? "" : working.getName(),
                 NANOSECONDS.toMillis(now - since),
-                waiters);
+                waiters,
+                lease.owner().id());
     }
 
     /** False if the holder has just ended, as when a transaction completes on another thread. */

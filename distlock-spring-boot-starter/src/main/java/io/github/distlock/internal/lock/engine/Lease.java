@@ -1,5 +1,6 @@
 package io.github.distlock.internal.lock.engine;
 
+import io.github.distlock.internal.LogText;
 import io.github.distlock.internal.Scheduler;
 import io.github.distlock.internal.lock.store.LockRequest;
 import io.github.distlock.internal.lock.store.Owner;
@@ -134,8 +135,7 @@ final class Lease {
     /** The transition to LOST. */
     void lose(String reason) {
         if (state.compareAndSet(State.HELD, State.LOST)) {
-            log.warn("Lost the lock on '" + id().key().replaceAll("\\p{Cntrl}", "?") + "' in " + id().store() + ": "
-                    + reason);
+            log.warn("Lost the lock on " + LogText.quoted(id().key()) + " in " + id().store() + ": " + reason);
             lost.complete(null);
         }
     }

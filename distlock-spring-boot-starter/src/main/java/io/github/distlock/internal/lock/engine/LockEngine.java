@@ -12,6 +12,7 @@ import io.github.distlock.internal.lock.store.LockRequest;
 import io.github.distlock.internal.lock.store.LockStore;
 import io.github.distlock.internal.lock.store.LockStores;
 import io.github.distlock.internal.lock.store.Owner;
+import io.github.distlock.internal.lock.store.OwnerIds;
 import io.github.distlock.lock.LockOptions;
 import java.util.List;
 import java.util.Map;
@@ -20,6 +21,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicLong;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Takes and releases single keys, and never blocks. A {@link Waiter} queues, asks the store and becomes the {@link
@@ -34,6 +36,7 @@ public final class LockEngine {
 
     private final LockStores stores;
     private final LockSettings settings;
+    private final OwnerIds ids;
     private final Scheduler scheduler;
     private final Telemetry telemetry;
     private final LocalQueues queues = new LocalQueues();
@@ -41,12 +44,14 @@ public final class LockEngine {
     private final AtomicLong numbers = new AtomicLong();
     private final Map<Long, Waiter> waiters = new ConcurrentHashMap<>();
 
-    public LockEngine(LockStores stores, LockSettings settings, Scheduler scheduler, Telemetry telemetry) {
+    public LockEngine(
+            LockStores stores, LockSettings settings, OwnerIds ids, Scheduler scheduler, Telemetry telemetry) {
+        this.ids = ids;
         this.stores = stores;
         this.settings = settings;
         this.scheduler = scheduler;
         this.telemetry = telemetry;
-        this.watchdog = new Watchdog(stores::get, settings.watchdogTimeout(), scheduler);
+        this.watchdog = new Watchdog(stores::get, settings, scheduler);
     }
 
     /** Fills in the defaults, and throws {@link IllegalArgumentException} for what cannot be honoured. */
@@ -60,11 +65,11 @@ public final class LockEngine {
 
     /** The acquisition of all the request's keys, which has yet to be started. */
     public Acquisition acquisition(LockRequest request) {
-        return new Acquisition(this, request, settings.attemptTimeout(), scheduler, telemetry);
+        return new Acquisition(this, request, ids, settings.attemptTimeout(), scheduler, telemetry);
     }
 
-    Waiter newWaiter(String key, LockRequest request, String thread, Wait terms) {
-        return new Waiter(numbers.incrementAndGet(), new LockId(request.store(), key), request, thread, terms);
+    Waiter newWaiter(String key, LockRequest request, Wait terms) {
+        return new Waiter(numbers.incrementAndGet(), new LockId(request.store(), key), request, terms);
     }
 
     int keysAtOnce(LockRequest request) {
@@ -114,7 +119,7 @@ public final class LockEngine {
                         return;
                     }
                     if (failure == null || (terms.tentative() && scheduler.now() < terms.until())) {
-                        waiter.end(Optional.empty());
+                        waiter.endRefused(owner.rival());
                     } else {
                         waiter.fail(Futures.cause(failure));
                     }
@@ -190,14 +195,20 @@ public final class LockEngine {
         }
     }
 
-    /** Frees the key whoever holds it, and tells whether anyone did. */
-    public CompletableFuture<Boolean> forceRelease(LockId id) {
+    /** The ids of the key's holders on every instance. It does not bring the store into use. */
+    public CompletableFuture<List<String>> holders(LockId id) {
+        return stores.get(id.store()).holders(storedName(id));
+    }
+
+    /** Takes the key from this owner, or with null from whoever holds it. Tells whether it took it from anyone. */
+    public CompletableFuture<Boolean> forceRelease(LockId id, @Nullable String owner) {
         List<Lease> own = watchdog.leases().stream()
-                .filter(lease -> id.equals(lease.id()))
+                .filter(lease -> id.equals(lease.id())
+                        && (owner == null || owner.equals(lease.owner().id())))
                 .toList();
         // Only afterwards, or the next waiter could be granted first and then be the one who is released.
         return store(id)
-                .forceRelease(storedName(id))
+                .forceRelease(storedName(id), owner)
                 .whenComplete((freed, failure) -> own.forEach(lease -> lease.lose("it was released by force")));
     }
 

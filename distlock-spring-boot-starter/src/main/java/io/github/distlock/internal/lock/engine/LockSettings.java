@@ -8,14 +8,19 @@ import io.github.distlock.lock.LockType;
 import java.time.Duration;
 import org.springframework.util.Assert;
 
-/** The settings under {@code distlock.lock}. */
+/**
+ * The settings under {@code distlock.lock}.
+ *
+ * @param warnAfter zero for never
+ */
 public record LockSettings(
         String store,
         String keyPrefix,
         Duration waitTime,
         Duration watchdogTimeout,
         Duration attemptTimeout,
-        Duration handoffWindow) {
+        Duration handoffWindow,
+        Duration warnAfter) {
 
     /** The options, with these settings where they say nothing. */
     LockRequest fillIn(LockOptions options, String method) {

@@ -28,17 +28,18 @@ final class Waiter {
     private final long number;
     private final LockId id;
     private final LockRequest request;
-    private final String thread;
+
     private final Wait terms;
+    private volatile String rival = "";
     private State state = State.NEW;
     private Runnable exit = () -> {};
 
     /** @param number one that no other waiter of the engine has */
-    Waiter(long number, LockId id, LockRequest request, String thread, Wait terms) {
+    Waiter(long number, LockId id, LockRequest request, Wait terms) {
         this.number = number;
         this.id = id;
         this.request = request;
-        this.thread = thread;
+
         this.terms = terms;
     }
 
@@ -52,10 +53,6 @@ final class Waiter {
 
     LockRequest request() {
         return request;
-    }
-
-    String thread() {
-        return thread;
     }
 
     Wait terms() {
@@ -82,6 +79,16 @@ final class Waiter {
     @Nullable
     Throwable failure() {
         return outcome.handle((holder, failure) -> failure).getNow(null);
+    }
+
+    /** If it has ended with no holder, the owner that had the key. Blank if the store named none. */
+    String rival() {
+        return rival;
+    }
+
+    void endRefused(String rival) {
+        this.rival = rival;
+        end(Optional.empty());
     }
 
     /** False if it had already ended. */

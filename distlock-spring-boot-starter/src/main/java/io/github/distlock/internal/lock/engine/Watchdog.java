@@ -16,10 +16,11 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /**
- * Renews the live leases and notices those that run out. It walks them all on one tick, which runs only while there
- * are any: a lock that is held briefly costs no timer, and renewals that are due together travel together.
+ * Renews the live leases, and notices those that run out or are held too long. It walks them all on one tick, which runs
+ * only while there are any: a lock that is held briefly costs no timer, and renewals that are due together travel together.
  */
 final class Watchdog {
 
@@ -34,11 +35,13 @@ final class Watchdog {
     private final Scheduler scheduler;
     private final long timeout;
     private final long tick;
+    private final Duration warnAfter;
 
-    Watchdog(Function<String, LockStore> stores, Duration timeout, Scheduler scheduler) {
+    Watchdog(Function<String, LockStore> stores, LockSettings settings, Scheduler scheduler) {
         this.stores = stores;
         this.scheduler = scheduler;
-        this.timeout = timeout.toNanos();
+        this.timeout = settings.watchdogTimeout().toNanos();
+        this.warnAfter = settings.warnAfter();
         this.tick = Math.max(SHORTEST_TICK, Math.min(LONGEST_TICK, this.timeout / 30));
     }
 
@@ -70,6 +73,9 @@ final class Watchdog {
                     due.computeIfAbsent(lease.id().store(), store -> new ArrayList<>())
                             .add(lease);
                 }
+                if (!warnAfter.isZero()) {
+                    warnIfOverdue(lease.holder());
+                }
             }
             due.forEach(this::renew);
         } finally {
@@ -77,6 +83,13 @@ final class Watchdog {
             if (!leases.isEmpty()) {
                 ensureTicking();
             }
+        }
+    }
+
+    private void warnIfOverdue(@Nullable Holder holder) {
+        if (holder != null && holder.isOverdue(scheduler.now() - warnAfter.toNanos())) {
+            holder.allowLongHold();
+            scheduler.offload(() -> LockLog.heldTooLong(holder, warnAfter));
         }
     }
 

@@ -11,7 +11,9 @@ public final class FenceBusyException extends LockBusyException {
     private final transient LockRequest request;
 
     FenceBusyException(LockRequest request, RowInUseException cause) {
-        super("The lock on " + request.describe() + " stayed busy in the database. " + cause.getMessage());
+        super(
+                "The lock on " + request.describe() + " stayed busy in the database. " + cause.getMessage(),
+                request.keys());
         this.request = request;
         initCause(cause);
     }

@@ -16,10 +16,9 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
-import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /** Runs each lock operation as a Lua script, and names the keys that the scripts use. */
 public final class LockScripts implements LockServer {
@@ -31,10 +30,12 @@ public final class LockScripts implements LockServer {
     private static final Script ASK = RENEW.with(Durability.NONE);
     private static final Script RELEASE = batched("release", Durability.FOLLOW_UP);
     private static final Script RELEASE_ONCE = RELEASE.with(Durability.OPTIONAL);
+    private static final Script HOLDERS = script("holders", Durability.NONE);
     private static final Script FORCE_RELEASE = script("force-release", Durability.WRITE);
     private static final Script RAISE_COUNTER = script("raise-counter", Durability.NONE);
     private static final Script EVICTION_POLICY = script("eviction-policy", Durability.NONE);
 
+    private static final String KEPT = ":kept";
     private static final long QUEUE_PATIENCE_MILLIS = 3000;
     /** A frozen server grants a lock whenever it thaws, so the release that undoes it has to outlast any lease. */
     private static final long CLEAN_UP_TIME = Duration.ofHours(1).toNanos();
@@ -45,18 +46,11 @@ public final class LockScripts implements LockServer {
     private final Redis redis;
     private final Scheduler scheduler;
     private final long attemptTimeout;
-    private final String instance = UUID.randomUUID().toString();
-    private final AtomicLong owners = new AtomicLong();
 
     public LockScripts(Redis redis, Duration attemptTimeout, Scheduler scheduler) {
         this.redis = redis;
         this.scheduler = scheduler;
         this.attemptTimeout = attemptTimeout.toNanos();
-    }
-
-    @Override
-    public String newOwnerId() {
-        return instance + ":" + owners.incrementAndGet();
     }
 
     @Override
@@ -77,7 +71,7 @@ public final class LockScripts implements LockServer {
                 answer.number(0) == 1,
                 answer.number(1),
                 answer.size() > 2 ? answer.number(2) : 0,
-                answer.size() > 3 ? answer.text(3) : "",
+                answer.size() > 3 ? ownerOf(answer.text(3)) : "",
                 answer.repeated()));
     }
 
@@ -123,9 +117,20 @@ public final class LockScripts implements LockServer {
     }
 
     @Override
-    public CompletableFuture<Boolean> forceRelease(String name) {
-        return redis.once(FORCE_RELEASE, List.of(name), List.of(channel(name), redis.isCluster()), deadline())
-                .thenApply(reply -> reply.number(0) == 1);
+    public CompletableFuture<List<String>> holders(String name) {
+        return redis.repeatable(HOLDERS, List.of(name), List.of(), deadline())
+                .thenApply(reply -> IntStream.range(0, reply.size())
+                        .mapToObj(i -> ownerOf(reply.text(i)))
+                        .distinct()
+                        .toList());
+    }
+
+    @Override
+    public CompletableFuture<Boolean> forceRelease(String name, @Nullable String owner) {
+        List<?> args = owner == null
+                ? List.of(channel(name), redis.isCluster())
+                : List.of(channel(name), redis.isCluster(), owner);
+        return redis.once(FORCE_RELEASE, List.of(name), args, deadline()).thenApply(reply -> reply.number(0) == 1);
     }
 
     @Override
@@ -186,6 +191,11 @@ public final class LockScripts implements LockServer {
 
     private String queue(String name) {
         return "distlock:queue" + redis.tagFor(name) + ":" + name;
+    }
+
+    /** During a minimum hold the owner's field has a suffix. */
+    private static String ownerOf(String field) {
+        return field.endsWith(KEPT) ? field.substring(0, field.length() - KEPT.length()) : field;
     }
 
     /** The channel on which Redisson's RLock announces and awaits a release. */

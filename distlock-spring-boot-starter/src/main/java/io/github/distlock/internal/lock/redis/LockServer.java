@@ -25,7 +25,7 @@ public interface LockServer {
      *
      * @param value the token's number if granted; else milliseconds until the lock may be free, or -1
      * @param place the permit if granted; else the ticket in the queue
-     * @param holder the owner that has the key, if an EXCLUSIVE lock was refused; else blank
+     * @param holder an owner that has the key, if it was refused and the server named one; else blank
      * @param repeated whether the request was sent before on a connection that has been given up
      */
     record Answer(boolean granted, long value, long place, String holder, boolean repeated) {}
@@ -36,9 +36,6 @@ public interface LockServer {
                 ? answer.repeated()
                 : failure != null && Futures.cause(failure) instanceof OutcomeUnknownException;
     }
-
-    /** An id that no other owner has, on any instance. */
-    String newOwnerId();
 
     /**
      * Tries once to take the lock. The request may be sent several times.
@@ -74,7 +71,10 @@ public interface LockServer {
     /** Follows an owner's last call if an acquire {@link #mayArriveLate}. It releases again, several times in the next minute. */
     void releaseLateArrivals(String name, String owner, long keep);
 
-    CompletableFuture<Boolean> forceRelease(String name);
+    CompletableFuture<List<String>> holders(String name);
+
+    /** @param owner null for whoever has it */
+    CompletableFuture<Boolean> forceRelease(String name, @Nullable String owner);
 
     /** Makes later tokens higher than this number, and tells whether the owner has the lock. */
     CompletableFuture<Boolean> raiseCounter(String name, String owner, long number, long deadline);

@@ -4,6 +4,7 @@ import io.github.distlock.internal.Scheduler;
 import io.github.distlock.internal.lock.store.LockRequest;
 import io.github.distlock.internal.lock.store.LockStore;
 import io.github.distlock.internal.lock.store.Owner;
+import io.github.distlock.internal.lock.store.OwnerIds;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -12,6 +13,7 @@ import java.util.OptionalLong;
 import java.util.concurrent.CompletableFuture;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
+import org.jspecify.annotations.Nullable;
 
 /** Locks of every type on one Redis deployment. Grants and renewals count once the replicas have them. */
 public final class RedisLockStore implements LockStore {
@@ -20,11 +22,13 @@ public final class RedisLockStore implements LockStore {
     private static final int RENEWALS_PER_SCRIPT = 200;
 
     private final LockServer server;
+    private final OwnerIds ids;
     private final Tickets tickets = new Tickets();
     private final Duration attemptTimeout;
     private final Scheduler scheduler;
 
-    public RedisLockStore(LockServer server, Duration attemptTimeout, Scheduler scheduler) {
+    public RedisLockStore(LockServer server, OwnerIds ids, Duration attemptTimeout, Scheduler scheduler) {
+        this.ids = ids;
         this.server = server;
         this.attemptTimeout = attemptTimeout;
         this.scheduler = scheduler;
@@ -51,7 +55,7 @@ public final class RedisLockStore implements LockStore {
 
     @Override
     public Owner newOwner(String name, LockRequest request) {
-        return new RedisOwner(name, request, server, tickets, attemptTimeout, scheduler);
+        return new RedisOwner(name, request, server, ids, tickets, attemptTimeout, scheduler);
     }
 
     @Override
@@ -69,8 +73,13 @@ public final class RedisLockStore implements LockStore {
     }
 
     @Override
-    public CompletableFuture<Boolean> forceRelease(String name) {
-        return server.forceRelease(name);
+    public CompletableFuture<List<String>> holders(String name) {
+        return server.holders(name);
+    }
+
+    @Override
+    public CompletableFuture<Boolean> forceRelease(String name, @Nullable String owner) {
+        return server.forceRelease(name, owner);
     }
 
     @Override

@@ -4,6 +4,7 @@ import io.github.distlock.StoreUnavailableException;
 import io.github.distlock.internal.Futures;
 import io.github.distlock.internal.Scheduler;
 import io.github.distlock.internal.lock.store.LockRequest;
+import io.github.distlock.internal.lock.store.OwnerIds;
 import io.github.distlock.internal.redis.Subscription;
 import io.github.distlock.lock.LockType;
 import java.time.Duration;
@@ -13,19 +14,26 @@ import java.util.OptionalLong;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
 
-/** An owner on one Redis deployment. */
+/**
+ * An owner on one Redis deployment. Each attempt has the current time in its id, so a holder's id tells when it was granted.
+ *
+ * <p>Invariant: the id changes only while no attempt under it can have the lock, or get it later.
+ */
 final class RedisOwner extends PollingOwner {
 
     private final String name;
-    private final String id;
+    private final OwnerIds ids;
+    private final String serial;
     private final Scheduler clock;
 
     private final LockServer server;
     private final LockRequest request;
     private final Tickets tickets;
     private final boolean queues;
+    private volatile String id = "";
+    private volatile String rival = "";
     private volatile long ticket;
-    private volatile boolean mayHaveLeftSomething;
+    private volatile boolean mayHold;
     private volatile boolean mayArriveLate;
     private volatile Optional<CompletableFuture<Void>> successorReleased = Optional.empty();
 
@@ -33,13 +41,15 @@ final class RedisOwner extends PollingOwner {
             String name,
             LockRequest request,
             LockServer server,
+            OwnerIds ids,
             Tickets tickets,
             Duration attemptTimeout,
             Scheduler scheduler) {
         super(attemptTimeout, scheduler);
         this.name = name;
         this.clock = scheduler;
-        this.id = server.newOwnerId();
+        this.ids = ids;
+        this.serial = ids.newSerial();
         this.request = request;
         this.server = server;
         this.tickets = tickets;
@@ -48,25 +58,28 @@ final class RedisOwner extends PollingOwner {
 
     @Override
     protected CompletableFuture<Attempt> attempt(boolean waits, long deadline) {
+        if (!mayHold && !mayArriveLate) {
+            id = ids.stamp(serial);
+        }
         long askedAt = clock.now();
         return server.acquire(name, id, request, ticket, waits, deadline).handle((answer, failure) -> {
             mayArriveLate |= LockServer.mayArriveLate(answer, failure);
             if (failure != null) {
-                mayHaveLeftSomething |= !(Futures.cause(failure) instanceof StoreUnavailableException);
+                mayHold |= !(Futures.cause(failure) instanceof StoreUnavailableException);
                 throw Futures.rethrow(failure);
             }
             if (answer.granted()) {
-                mayHaveLeftSomething = true;
+                mayHold = true;
                 return Attempt.granted(new Grant(
                         answer.value() * LockServer.TOKENS_PER_GRANT,
                         LockServer.TOKENS_PER_GRANT - 1,
                         (int) answer.place(),
                         askedAt + request.firstLease()));
             }
+            rival = answer.holder();
             if (ticket == 0 && answer.place() > 0) {
                 ticket = answer.place();
                 if (queues) {
-                    mayHaveLeftSomething = true;
                     tickets.add(name, ticket);
                 }
             }
@@ -85,15 +98,26 @@ final class RedisOwner extends PollingOwner {
 
     @Override
     protected void ended(boolean granted) {
-        if (queues && ticket > 0) {
+        boolean hasPlace = queues && ticket > 0;
+        if (hasPlace) {
             tickets.remove(name, ticket);
         }
-        if (!granted && mayHaveLeftSomething) {
+        if (!granted && (mayHold || hasPlace)) {
             server.releaseInTheEnd(name, id, 0, queues);
         }
         if (!granted && mayArriveLate) {
             server.releaseLateArrivals(name, id, 0);
         }
+    }
+
+    @Override
+    public String id() {
+        return id;
+    }
+
+    @Override
+    public String rival() {
+        return rival;
     }
 
     @Override

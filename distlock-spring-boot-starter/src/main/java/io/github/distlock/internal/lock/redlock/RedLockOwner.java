@@ -10,9 +10,12 @@ import io.github.distlock.internal.Scheduler;
 import io.github.distlock.internal.lock.redis.LockServer;
 import io.github.distlock.internal.lock.redis.PollingOwner;
 import io.github.distlock.internal.lock.store.LockRequest;
+import io.github.distlock.internal.lock.store.OwnerIds;
 import io.github.distlock.internal.redis.Subscription;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.SplittableRandom;
 import java.util.concurrent.CompletableFuture;
@@ -31,15 +34,23 @@ final class RedLockOwner extends PollingOwner {
     private final String name;
     private final LockRequest request;
     private final List<LockServer> servers;
+    private final OwnerIds ids;
     private final Scheduler scheduler;
     private volatile @Nullable Round won;
+    private volatile String rival = "";
 
     RedLockOwner(
-            String name, LockRequest request, List<LockServer> servers, Duration attemptTimeout, Scheduler scheduler) {
+            String name,
+            LockRequest request,
+            List<LockServer> servers,
+            OwnerIds ids,
+            Duration attemptTimeout,
+            Scheduler scheduler) {
         super(attemptTimeout, scheduler);
         this.name = name;
         this.request = request;
         this.servers = servers;
+        this.ids = ids;
         this.scheduler = scheduler;
     }
 
@@ -56,6 +67,7 @@ final class RedLockOwner extends PollingOwner {
                     if (failure == null && attempt.grant() != null) {
                         won = round;
                     } else {
+                        rival = round.strongestRival().map(Map.Entry::getKey).orElse("");
                         round.release(0);
                     }
                 });
@@ -90,9 +102,19 @@ final class RedLockOwner extends PollingOwner {
     }
 
     @Override
+    public String id() {
+        return requireNonNull(won).owner;
+    }
+
+    @Override
+    public String rival() {
+        return rival;
+    }
+
+    @Override
     public CompletableFuture<OptionalLong> renew(long lease) {
         long askedAt = scheduler.now();
-        List<String> owner = List.of(requireNonNull(won).owner);
+        List<String> owner = List.of(id());
         return Vote.patient(servers.stream()
                         .map(server -> server.renew(List.of(name), owner, lease).thenApply(held -> held.get(0)))
                         .toList())
@@ -115,7 +137,9 @@ final class RedLockOwner extends PollingOwner {
                         scheduler)
                 .handle((outcome, failure) -> outcome == Vote.Outcome.NO
                         ? Release.NOT_HELD
-                        : results(releases).anyMatch(how -> how == Release.AWAITED) ? Release.AWAITED : Release.DONE);
+                        : Vote.results(releases).anyMatch(how -> how == Release.AWAITED)
+                                ? Release.AWAITED
+                                : Release.DONE);
     }
 
     private void dropExpiredGrant() {
@@ -131,15 +155,9 @@ final class RedLockOwner extends PollingOwner {
         return askedAt + lease - lease / 100 - MILLISECONDS.toNanos(2);
     }
 
-    private static <T> Stream<T> results(List<CompletableFuture<T>> futures) {
-        return futures.stream()
-                .filter(future -> future.isDone() && !future.isCompletedExceptionally())
-                .map(CompletableFuture::join);
-    }
-
     private final class Round {
 
-        final String owner = servers.get(0).newOwnerId();
+        final String owner = ids.stamp(ids.newSerial());
         final List<CompletableFuture<LockServer.Answer>> answers;
 
         Round(long deadline) {
@@ -149,7 +167,7 @@ final class RedLockOwner extends PollingOwner {
         }
 
         Stream<LockServer.Answer> answered() {
-            return results(answers);
+            return Vote.results(answers);
         }
 
         /** The step's answer from each server that grants, and false from each that refuses. */
@@ -161,14 +179,19 @@ final class RedLockOwner extends PollingOwner {
                     .toList();
         }
 
-        /** Rivals that each got a part of the servers back off for times drawn from their ids, or they would split again. */
-        Attempt refusal() {
-            boolean tie = answered()
+        /** The owner that most of the refusals name, and their number. */
+        Optional<Map.Entry<String, Long>> strongestRival() {
+            return answered()
                     .filter(answer -> !answer.granted())
                     .collect(Collectors.groupingBy(LockServer.Answer::holder, Collectors.counting()))
-                    .values()
+                    .entrySet()
                     .stream()
-                    .allMatch(count -> count <= servers.size() / 2);
+                    .max(Map.Entry.comparingByValue());
+        }
+
+        /** Rivals that each got a part of the servers back off for times drawn from their ids, or they would split again. */
+        Attempt refusal() {
+            boolean tie = strongestRival().map(Map.Entry::getValue).orElse(0L) <= servers.size() / 2;
             return tie || answered().anyMatch(LockServer.Answer::granted)
                     ? new Attempt(
                             null,

@@ -11,6 +11,7 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Counts the servers' answers, and ends as soon as the rest could not change the outcome. */
@@ -51,6 +52,13 @@ final class Vote {
     /** As {@link #patient}, but a split vote does not wait for a frozen server. */
     static CompletableFuture<Outcome> brisk(List<CompletableFuture<Boolean>> answers, Scheduler scheduler) {
         return new Vote(answers.size(), scheduler).count(answers);
+    }
+
+    /** The answers that have come so far. */
+    static <T> Stream<T> results(List<CompletableFuture<T>> answers) {
+        return answers.stream()
+                .filter(answer -> answer.isDone() && !answer.isCompletedExceptionally())
+                .map(CompletableFuture::join);
     }
 
     private CompletableFuture<Outcome> count(List<CompletableFuture<Boolean>> answers) {

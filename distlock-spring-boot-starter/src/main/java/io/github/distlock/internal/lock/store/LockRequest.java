@@ -1,8 +1,6 @@
 package io.github.distlock.internal.lock.store;
 
-import static java.util.concurrent.TimeUnit.NANOSECONDS;
-
-import io.github.distlock.lock.LockBusyException;
+import io.github.distlock.internal.LogText;
 import io.github.distlock.lock.LockType;
 import java.util.List;
 import org.springframework.util.StringUtils;
@@ -47,12 +45,7 @@ public record LockRequest(
         return type == LockType.EXCLUSIVE && permits == 1 && renewed && minHold == 0 && keys.size() == 1;
     }
 
-    public LockBusyException busyException() {
-        return new LockBusyException(
-                "The lock on " + describe() + " stayed busy for " + NANOSECONDS.toMillis(waitTime) + "ms");
-    }
-
     public String describe() {
-        return StringUtils.truncate(keys.size() == 1 ? "'" + keys.get(0) + "'" : keys.toString(), 200);
+        return LogText.oneLine(StringUtils.truncate(keys.size() == 1 ? "'" + keys.get(0) + "'" : keys.toString(), 200));
     }
 }

@@ -4,6 +4,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Where locks are kept. No method blocks, and every future ends within the attempt timeout unless it says otherwise.
@@ -27,8 +28,11 @@ public interface LockStore extends AutoCloseable {
         return owners.stream().map(owner -> owner.renew(lease)).toList();
     }
 
-    /** Frees the name whoever holds it, and tells whether anyone did. */
-    CompletableFuture<Boolean> forceRelease(String name);
+    /** The ids of the owners that hold the name. */
+    CompletableFuture<List<String>> holders(String name);
+
+    /** Takes the name from this owner, or with null from whoever holds it. Tells whether it took it from anyone. */
+    CompletableFuture<Boolean> forceRelease(String name, @Nullable String owner);
 
     /** Fails unless the store could grant a lock now. */
     CompletableFuture<?> ping();

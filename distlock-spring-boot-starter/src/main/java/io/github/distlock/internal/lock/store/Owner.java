@@ -13,6 +13,12 @@ public interface Owner {
      */
     CompletableFuture<Optional<Grant>> acquire(long waitUntil, long deadline);
 
+    /** The id under which it was granted the lock. */
+    String id();
+
+    /** After {@link #acquire} has found the lock busy, the id of an owner that had it. Blank if the store named none. */
+    String rival();
+
     /** Makes {@link #acquire} end soon, although it may still end in a grant. After that end it does nothing. */
     void withdraw();
 

@@ -9,10 +9,9 @@ import io.github.distlock.internal.Timer;
 import io.github.distlock.internal.lock.store.LockRequest;
 import io.github.distlock.internal.lock.store.LockStore;
 import io.github.distlock.internal.lock.store.Owner;
+import io.github.distlock.internal.lock.store.OwnerIds;
 import java.net.URLEncoder;
 import java.time.Duration;
-import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -38,6 +37,7 @@ public final class ZooKeeperLockStore implements LockStore {
 
     private static final String ROOT = "/distlock/";
 
+    private final OwnerIds ids;
     private final Scheduler scheduler;
 
     private final CuratorFramework curator;
@@ -54,7 +54,8 @@ public final class ZooKeeperLockStore implements LockStore {
 
     /** @param ownsCurator whether this store starts the client, at its first use, and closes it */
     public ZooKeeperLockStore(
-            CuratorFramework curator, boolean ownsCurator, Duration attemptTimeout, Scheduler scheduler) {
+            CuratorFramework curator, boolean ownsCurator, OwnerIds ids, Duration attemptTimeout, Scheduler scheduler) {
+        this.ids = ids;
         this.curator = curator;
         this.ownsCurator = ownsCurator;
         this.chroot = new Chroot(ownsCurator);
@@ -82,30 +83,21 @@ public final class ZooKeeperLockStore implements LockStore {
 
     @Override
     public Owner newOwner(String name, LockRequest request) {
-        return new ZooKeeperOwner(this, scheduler, path(name), request.shared());
+        return new ZooKeeperOwner(this, ids, scheduler, path(name), request.shared());
     }
 
     @Override
-    public CompletableFuture<Boolean> forceRelease(String name) {
+    public CompletableFuture<List<String>> holders(String name) {
+        return blocking(() -> new HoldingNodes(curator(), path(name)).owners());
+    }
+
+    @Override
+    public CompletableFuture<Boolean> forceRelease(String name, @Nullable String owner) {
         String path = path(name);
         return blocking(() -> {
-            List<String> nodes;
-            try {
-                // A server may answer a read from old data, but never from before the same session's last write.
-                curator().setData().forPath(path, new byte[0]);
-                nodes = new ArrayList<>(curator().getChildren().forPath(path));
-            } catch (KeeperException.NoNodeException e) {
-                return false;
-            }
-            // The holders are the first node and, if that is a reader, the readers that directly follow it.
-            nodes.sort(Comparator.comparing(ZKPaths::extractSequentialSuffix));
-            long readers =
-                    nodes.stream().takeWhile(node -> node.contains("__READ__")).count();
-            for (String holder : nodes.stream().limit(Math.max(1, readers)).toList()) {
-                curator().delete().quietly().forPath(ZKPaths.makePath(path, holder));
-            }
+            boolean held = new HoldingNodes(curator(), path).delete(owner);
             removeIfEmpty(path);
-            return !nodes.isEmpty();
+            return held;
         });
     }
 

@@ -1,5 +1,6 @@
 package io.github.distlock.internal.lock.zookeeper;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
@@ -8,6 +9,7 @@ import io.github.distlock.StoreUnavailableException;
 import io.github.distlock.internal.Scheduler;
 import io.github.distlock.internal.Timer;
 import io.github.distlock.internal.lock.store.Owner;
+import io.github.distlock.internal.lock.store.OwnerIds;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.concurrent.CompletableFuture;
@@ -20,12 +22,13 @@ import org.apache.zookeeper.data.Stat;
 import org.jspecify.annotations.Nullable;
 
 /**
- * An owner is one node under a lock's path. Curator's recipe blocks and ties a lock to a thread, so a worker runs it only to get
- * the node; from then on any thread may delete it.
+ * An owner is one node under a lock's path, with its id as the data. Curator's recipe blocks and ties a lock to a thread, so a
+ * worker runs it only to get the node; from then on any thread may delete it.
  */
 final class ZooKeeperOwner implements Owner {
 
     private final ZooKeeperLockStore store;
+    private final OwnerIds ids;
     private final Scheduler scheduler;
     private final String path;
     private final boolean reads;
@@ -33,8 +36,12 @@ final class ZooKeeperOwner implements Owner {
     private final CompletableFuture<Void> lost = new CompletableFuture<>();
     private volatile @Nullable Future<?> worker;
     private volatile String node = "";
+    private volatile String id = "";
+    private volatile String rival = "";
+    private volatile boolean busy;
 
-    ZooKeeperOwner(ZooKeeperLockStore store, Scheduler scheduler, String path, boolean reads) {
+    ZooKeeperOwner(ZooKeeperLockStore store, OwnerIds ids, Scheduler scheduler, String path, boolean reads) {
+        this.ids = ids;
         this.scheduler = scheduler;
         this.store = store;
         this.path = path;
@@ -46,13 +53,23 @@ final class ZooKeeperOwner implements Owner {
         FutureTask<Boolean> task = new FutureTask<>(() -> run(waitUntil), true);
         worker = task;
         Future<?> timeout = scheduler.at(Timer.WAIT_TIME, deadline, () -> {
-            if (result.completeExceptionally(store.unavailable(null))) {
+            if (busy ? result.complete(Optional.empty()) : result.completeExceptionally(store.unavailable(null))) {
                 task.cancel(true);
             }
         });
         result.whenComplete((grant, failure) -> timeout.cancel(false));
         scheduler.offload(task);
         return result;
+    }
+
+    @Override
+    public String id() {
+        return id;
+    }
+
+    @Override
+    public String rival() {
+        return rival;
     }
 
     /** The recipe removes its node when it is interrupted. */
@@ -71,7 +88,7 @@ final class ZooKeeperOwner implements Owner {
         }
         long askedAt = scheduler.now();
         return store.background(
-                        (client, done) -> client.setData().inBackground(done).forPath(node, new byte[0]))
+                        (client, done) -> client.setData().inBackground(done).forPath(node, id.getBytes(UTF_8)))
                 .thenApply(code -> switch (code) {
                     case OK -> OptionalLong.of(store.validUntil(askedAt));
                     case NONODE, SESSIONEXPIRED -> OptionalLong.empty();
@@ -127,20 +144,34 @@ final class ZooKeeperOwner implements Owner {
         }
     }
 
+    /** The lock counts as busy whether or not this ends in time. */
+    private void findRival() {
+        busy = true;
+        try {
+            rival = new HoldingNodes(store.curator(), path).anyOwner();
+        } catch (Exception goneOrUnreachable) {
+            rival = "";
+        }
+    }
+
     private Optional<Grant> take(long waitUntil) throws Exception {
         while (true) {
             store.chroot().ensure(store.curator());
-            InterProcessReadWriteLock lock = new InterProcessReadWriteLock(store.curator(), path, new byte[0]);
+            String serial = ids.newSerial();
+            InterProcessReadWriteLock lock = new InterProcessReadWriteLock(
+                    store.curator(), path, ids.stamp(serial).getBytes(UTF_8));
             try {
                 long wait = Math.max(0, waitUntil - scheduler.now());
                 InterProcessMutex side = reads ? lock.readLock() : lock.writeLock();
                 if (!side.acquire(wait, NANOSECONDS)) {
+                    findRival();
                     return Optional.empty();
                 }
                 node = reads ? lock.readLock().getLockPath() : lock.writeLock().getLockPath();
                 store.watch(this);
                 long askedAt = scheduler.now();
-                Stat written = store.curator().setData().forPath(node, new byte[0]);
+                id = ids.stamp(serial);
+                Stat written = store.curator().setData().forPath(node, id.getBytes(UTF_8));
                 if (written.getEphemeralOwner()
                         == store.curator().getZookeeperClient().getZooKeeper().getSessionId()) {
                     return Optional.of(new Grant(written.getCzxid(), 0, 0, store.validUntil(askedAt)));

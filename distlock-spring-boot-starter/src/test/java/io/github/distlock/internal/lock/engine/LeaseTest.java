@@ -29,6 +29,16 @@ class LeaseTest {
         }
 
         @Override
+        public String id() {
+            throw new UnsupportedOperationException();
+        }
+
+        @Override
+        public String rival() {
+            throw new UnsupportedOperationException();
+        }
+
+        @Override
         public void withdraw() {
             throw new UnsupportedOperationException();
         }
@@ -100,7 +110,7 @@ class LeaseTest {
         LockRequest request =
                 new LockRequest("test", "redis", List.of("k"), LockType.EXCLUSIVE, 1, 0, 30, renewed, 0, false);
         return new Lease(
-                new Waiter(1, new LockId("redis", "k"), request, "main", new Wait(0, 0, false)),
+                new Waiter(1, new LockId("redis", "k"), request, new Wait(0, 0, false)),
                 owner,
                 new Owner.Grant(1, 0, 0, 30),
                 clock);

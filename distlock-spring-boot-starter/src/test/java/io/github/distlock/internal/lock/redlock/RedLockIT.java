@@ -12,6 +12,7 @@ import io.github.distlock.StoreUnavailableException;
 import io.github.distlock.internal.lock.LockStoreContract;
 import io.github.distlock.internal.lock.redis.LockServer;
 import io.github.distlock.lock.LockHandle;
+import io.github.distlock.lock.LockHolder;
 import io.github.distlock.lock.LockLostException;
 import io.github.distlock.lock.LockOptions;
 import io.github.distlock.lock.LockType;
@@ -57,6 +58,27 @@ class RedLockIT extends LockStoreContract<Independent> {
             eventually(() -> assertThat(deployment.leftovers()).isEmpty());
         } finally {
             server(0).thaw();
+        }
+    }
+
+    @Test
+    void aHolderIsWhoeverMayHaveAMajority() {
+        try (App app = newApp("distlock.lock.attempt-timeout=1s");
+                LockHandle lock = first.locks().acquire(key("k"))) {
+            eventually(() -> assertThat(deployment.leftovers()).hasSize(3));
+            List<LockHolder> holder = first.admin().holders(key("k"));
+            server(0).call("DEL", "lock:k");
+            server(0).call("HSET", "lock:k", "stray", 1);
+            assertThat(second.admin().holders(key("k"))).hasSize(1).isEqualTo(holder);
+            server(0).call("DEL", "lock:k");
+            server(1).freeze();
+            eventually(() -> assertThat(app.admin().holders(key("k"))).isEqualTo(holder));
+            server(2).freeze();
+            assertThatThrownBy(() -> app.admin().holders(key("k"))).isInstanceOf(StoreUnavailableException.class);
+            Stream.of(1, 2).forEach(index -> server(index).thaw());
+            lock.extend(LONG);
+        } finally {
+            Stream.of(1, 2).forEach(index -> server(index).thaw());
         }
     }
 

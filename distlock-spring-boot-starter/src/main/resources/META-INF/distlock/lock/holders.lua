@@ -1,0 +1,3 @@
+-- KEYS: lock
+-- Reply: the fields of its holders
+return holders_of(KEYS[1])
