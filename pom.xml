@@ -197,6 +197,18 @@
                   <version>2.103.0</version>
                 </palantirJavaFormat>
               </java>
+              <kotlin>
+                <includes>
+                  <include>consumers/**/*.kt</include>
+                </includes>
+                <ktlint>
+                  <version>1.8.0</version>
+                  <editorConfigOverride>
+                    <ktlint_code_style>intellij_idea</ktlint_code_style>
+                    <max_line_length>120</max_line_length>
+                  </editorConfigOverride>
+                </ktlint>
+              </kotlin>
             </configuration>
             <executions>
               <execution>

@@ -9,9 +9,6 @@ import io.github.distlock.lock.LockLostException
 import io.github.distlock.lock.LockOptions
 import io.github.distlock.lock.LockTemplate
 import io.github.distlock.lua.LuaScriptException
-import java.io.IOException
-import java.time.Duration
-import java.util.concurrent.CountDownLatch
 import kotlinx.coroutines.CompletableDeferred
 import kotlinx.coroutines.CoroutineStart
 import kotlinx.coroutines.Dispatchers
@@ -34,6 +31,9 @@ import org.springframework.context.ApplicationContext
 import org.springframework.r2dbc.core.DatabaseClient
 import org.springframework.r2dbc.core.await
 import org.springframework.r2dbc.core.flow
+import java.io.IOException
+import java.time.Duration
+import java.util.concurrent.CountDownLatch
 
 /** What coroutines are promised. Each check ends with the lock free. */
 class Checks(app: ApplicationContext) {
@@ -58,7 +58,7 @@ class Checks(app: ApplicationContext) {
         ).forEach {
             println("It ${it.name}")
             it()
-            locks.acquire(key).close()
+            awaitFree()
         }
     }
 
@@ -92,7 +92,7 @@ class Checks(app: ApplicationContext) {
                 }
             }
         }
-        locks.acquire(key).use { expect(it, withContext(Dispatchers.IO + CoroutineLockContext.of(it)) { LockContext.current() }) }
+        take().use { expect(it, withContext(Dispatchers.IO + CoroutineLockContext.of(it)) { LockContext.current() }) }
         expect(listOf("k"), shop.blocking())
     }
 
@@ -108,7 +108,7 @@ class Checks(app: ApplicationContext) {
 
     private suspend fun cancels() = coroutineScope {
         var ran = false
-        locks.acquire(key).use { launch(start = CoroutineStart.UNDISPATCHED) { shop.locked { ran = true } }.cancelAndJoin() }
+        take().use { launch(start = CoroutineStart.UNDISPATCHED) { shop.locked { ran = true } }.cancelAndJoin() }
         val began = CompletableDeferred<Unit>()
         val holder = launch {
             shop.locked {
@@ -140,9 +140,13 @@ class Checks(app: ApplicationContext) {
             }
             val lock = began.await()
             holder.cancelAndJoin()
-            expect(true, lock.isHeld && locks.tryAcquire(key.waitTime(Duration.ofMillis(100))).isEmpty)
+            expect(
+                true,
+                withContext(Dispatchers.IO) { locks.tryAcquire(key.waitTime(Duration.ofMillis(100))) }.isEmpty &&
+                    lock.isHeld,
+            )
             mayEnd.countDown()
-            locks.acquire(key).close()
+            awaitFree()
         }
     }
 
@@ -167,7 +171,7 @@ class Checks(app: ApplicationContext) {
             listOf(ran, shop.skipped(), shop.skippedStream().toList(), shop.now("a"), shop.streamNow().single())
         }
         expect(listOf(true, 1, listOf(1), "a now", "now"), outcomes())
-        locks.acquire(key).use {
+        take().use {
             expect(listOf(false, null, listOf<Int>(), "a later", "later"), outcomes())
             expect(listOf("k"), fails<LockBusyException> { shop.hasty() }.keys())
         }
@@ -175,12 +179,27 @@ class Checks(app: ApplicationContext) {
 
     private suspend fun runsScripts() = coroutineScope {
         scripts.fill("a", 50)
-        val left = List(100) { async(Dispatchers.Default) { if (it % 2 == 0) scripts.deduct("a") else shop.deduct("a") } }
+        val left = List(100) {
+            async(Dispatchers.Default) {
+                if (it % 2 ==
+                    0
+                ) {
+                    scripts.deduct("a")
+                } else {
+                    shop.deduct("a")
+                }
+            }
+        }
         expect(50, left.awaitAll().count { it >= 0 })
         expect(listOf(1, 2), scripts.list())
         expect(true, shop.scriptUnderLock("k"))
         expect(1, fails<LuaScriptException> { scripts.fail() }.line())
     }
+
+    /** Not on this thread, which a cancelled coroutine needs in order to end. */
+    private suspend fun take() = withContext(Dispatchers.IO) { locks.acquire(key) }
+
+    private suspend fun awaitFree() = take().close()
 
     private fun isHeld() = admin.holders(key).isNotEmpty()
 

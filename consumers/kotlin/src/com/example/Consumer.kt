@@ -7,13 +7,6 @@ import io.github.distlock.lock.LockOptions
 import io.github.distlock.lock.LockTemplate
 import io.r2dbc.spi.ConnectionFactories
 import io.r2dbc.spi.ConnectionFactory
-import java.io.ByteArrayOutputStream
-import java.io.PrintStream
-import java.net.URI
-import java.net.URLEncoder
-import java.net.http.HttpClient
-import java.net.http.HttpRequest
-import java.net.http.HttpResponse
 import kotlinx.coroutines.runBlocking
 import kotlinx.coroutines.withTimeout
 import org.redisson.api.RedissonClient
@@ -28,6 +21,13 @@ import org.springframework.context.annotation.Bean
 import org.springframework.r2dbc.connection.R2dbcTransactionManager
 import org.springframework.r2dbc.core.DatabaseClient
 import org.springframework.transaction.annotation.EnableTransactionManagement
+import java.io.ByteArrayOutputStream
+import java.io.PrintStream
+import java.net.URI
+import java.net.URLEncoder
+import java.net.http.HttpClient
+import java.net.http.HttpRequest
+import java.net.http.HttpResponse
 
 @SpringBootApplication
 @EnableTransactionManagement
@@ -95,5 +95,10 @@ private fun checkStartUp(app: ApplicationContext) {
     System.setOut(PrintStream(log, true))
     start(CallsItself::class.java)
     System.setOut(out)
-    expect(listOf("outer"), Regex("""(\S+) calls it through 'this'""").findAll("$log").map { it.groupValues[1] }.toList())
+    expect(
+        listOf("outer"),
+        Regex("""(\S+) calls it through 'this'""").findAll("$log").map {
+            it.groupValues[1]
+        }.toList(),
+    )
 }

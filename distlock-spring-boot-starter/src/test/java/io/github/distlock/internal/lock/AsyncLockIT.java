@@ -165,7 +165,7 @@ class AsyncLockIT extends OnRedis {
     }
 
     @Test
-    void aMonoWaitsWithoutBlockingAndACancelledWaitLeavesNothing() {
+    void aMonoWaitsWithoutBlockingAndACancelledWaitLeavesNothing(CapturedOutput log) {
         LockHandle holder = app.locks().acquire(LockOptions.key("k"));
         Disposable cancelled = work.mono(Mono.just(1L)).subscribe();
         Future<Long> patient = work.mono(Mono.just(2L)).toFuture();
@@ -174,6 +174,7 @@ class AsyncLockIT extends OnRedis {
         holder.close();
         assertThat(finish(patient)).isEqualTo(2);
         awaitNoLocks();
+        assertThat(log).doesNotContain("onErrorDropped");
     }
 
     @Test

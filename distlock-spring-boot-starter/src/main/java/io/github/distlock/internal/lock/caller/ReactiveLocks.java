@@ -1,6 +1,7 @@
 package io.github.distlock.internal.lock.caller;
 
 import io.github.distlock.internal.CallbackPool;
+import io.github.distlock.internal.Futures;
 import io.github.distlock.internal.Scheduler;
 import io.github.distlock.internal.lock.engine.DefaultLockHandle;
 import io.github.distlock.internal.lock.engine.LockEngine;
@@ -12,7 +13,9 @@ import io.github.distlock.lock.LockHandle;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.CancellationException;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
@@ -80,8 +83,15 @@ public final class ReactiveLocks {
         }
 
         Flux<Object> run() {
-            return Mono.fromFuture(callbacks.deliver(call.acquisition()), true)
-                    .onErrorComplete(CancellationException.class)
+            // Reactor would log a cancelled wait as an error that nobody was left to receive.
+            CompletableFuture<@Nullable Optional<DefaultLockHandle>> answer = call.acquisition()
+                    .exceptionally(failure -> {
+                        if (failure instanceof CancellationException) {
+                            return null;
+                        }
+                        throw Futures.rethrow(failure);
+                    });
+            return Mono.fromFuture(callbacks.deliver(answer), true)
                     .flatMapMany(handle -> handle.isPresent()
                             ? guarded(handle.get())
                             : flux(body.whenBusy().apply(call)));
