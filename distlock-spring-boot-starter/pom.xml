@@ -292,7 +292,7 @@
         <artifactId>maven-failsafe-plugin</artifactId>
         <configuration>
           <forkCount>${it.forks}</forkCount>
-          <argLine>${argLine} -Dfork=${surefire.forkNumber}</argLine>
+          <argLine>${argLine} -XX:TieredStopAtLevel=1 -Dfork=${surefire.forkNumber}</argLine>
         </configuration>
         <executions>
           <execution>

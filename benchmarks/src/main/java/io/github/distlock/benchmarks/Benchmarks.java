@@ -21,6 +21,7 @@ public final class Benchmarks {
                     case "replicas" -> new ReplicaSuite(bench).run();
                     case "growth" -> new GrowthSuite(bench).run();
                     case "database" -> new DatabaseSuite(bench).run();
+                    case "leaders" -> new LeaderSuite(bench).run();
                     default -> throw new IllegalArgumentException("No suite " + suite);
                 }
             }

@@ -7,6 +7,8 @@ import static org.mockito.Mockito.when;
 import io.github.distlock.idempotency.IdempotencyTemplate;
 import io.github.distlock.idempotency.Idempotent;
 import io.github.distlock.lock.DistributedLock;
+import io.github.distlock.lock.LeaderElection;
+import io.github.distlock.lock.LockAdmin;
 import io.github.distlock.lock.LockOptions;
 import io.github.distlock.lock.LockTemplate;
 import io.github.distlock.lua.AtomicLua;
@@ -23,6 +25,7 @@ import org.springframework.beans.factory.annotation.Autowired;
 import org.springframework.boot.autoconfigure.ImportAutoConfiguration;
 import org.springframework.boot.autoconfigure.aop.AopAutoConfiguration;
 import org.springframework.boot.test.context.SpringBootTest;
+import org.springframework.context.ApplicationContext;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.test.annotation.DirtiesContext;
 import org.springframework.test.context.bean.override.mockito.MockitoBean;
@@ -46,6 +49,12 @@ class MockedTemplatesIT {
     @MockitoBean
     private IdempotencyTemplate idempotency;
 
+    @MockitoBean
+    private LockAdmin admin;
+
+    @MockitoBean
+    private LeaderElection election;
+
     @Autowired
     private Shop shop;
 
@@ -55,6 +64,12 @@ class MockedTemplatesIT {
     @ImportAutoConfiguration({DistlockAutoConfiguration.class, AopAutoConfiguration.class})
     @Configuration
     static class Application {}
+
+    @Test
+    void theAdminAndTheElectionCanBeMockedToo(@Autowired ApplicationContext context) {
+        assertThat(context.getBean(LockAdmin.class)).isSameAs(admin);
+        assertThat(context.getBean(LeaderElection.class)).isSameAs(election);
+    }
 
     static class Shop {
         private final LockTemplate locks;

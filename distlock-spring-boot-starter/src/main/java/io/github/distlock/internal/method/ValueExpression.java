@@ -73,7 +73,7 @@ public final class ValueExpression {
         return keys.get(0);
     }
 
-    /** @param missing makes the exception, from its message, for a key that is null or blank or has such a part */
+    /** As {@link #key(Invocation)}, with the caller's own exception for a key that is null or blank, or has such a part. */
     public String key(Invocation call, Function<String, RuntimeException> missing) {
         try {
             return key(call);
