@@ -142,7 +142,7 @@ final class PropertyReader {
             String fix = type.isEnum()
                     ? "Use one of " + Arrays.toString(type.getEnumConstants()).toLowerCase(Locale.ROOT)
                     : type == Boolean.class ? "Use true or false" : "Use a whole number";
-            return new SetupException(name + " is '" + text(name.toString()) + "'", fix);
+            return new SetupException(name + " is '" + requireNonNullElse(text(name.toString()), "") + "'", fix);
         }
 
         /**

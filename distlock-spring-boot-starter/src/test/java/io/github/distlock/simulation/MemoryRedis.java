@@ -195,7 +195,7 @@ final class MemoryRedis {
         return unreleased.stream().filter(owner -> !strays.contains(owner));
     }
 
-    /** @param owner null for all */
+    /** From this owner, or with null from all. */
     private boolean take(String name, String owner) {
         List<Share> losers = holders(name).stream()
                 .filter(share -> owner == null || ownerOf(share).equals(owner))

@@ -100,9 +100,8 @@ record LockSpec(
         if (type == void.class || type == Optional.class || type.getName().equals("kotlin.Unit")) {
             return true;
         }
-        return method.isSuspending() && method.returnKind() == ReturnKind.MONO
-                ? new MethodParameter(method.method(), -1).isOptional()
-                : !type.isPrimitive();
+        boolean awaited = method.isSuspending() && method.returnKind() == ReturnKind.MONO;
+        return awaited ? new MethodParameter(method.method(), -1).isOptional() : !type.isPrimitive();
     }
 
     private static LockOptions options(AnnotatedMethod method, DistributedLock lock) {

@@ -73,7 +73,7 @@ public interface LockServer {
 
     CompletableFuture<List<String>> holders(String name);
 
-    /** @param owner null for whoever has it */
+    /** Takes the name from this owner, or with null from whoever has it. */
     CompletableFuture<Boolean> forceRelease(String name, @Nullable String owner);
 
     /** Makes later tokens higher than this number, and tells whether the owner has the lock. */

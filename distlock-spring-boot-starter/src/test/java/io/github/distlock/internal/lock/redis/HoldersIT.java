@@ -25,8 +25,9 @@ class HoldersIT extends OnRedis {
     void aRedissonHolderIsUnknownAndCanBeFreedHoweverOftenItHasReentered() {
         App app = app();
         RLock foreign = app.get(RedissonClient.class).getLock("lock:k");
-        foreign.lock(1, HOURS);
-        foreign.lock(1, HOURS);
+        Stream.of(1, 2)
+                .forEach(entry ->
+                        foreign.lockAsync(1, HOURS, 7).toCompletableFuture().join());
         LockHolder holder = app.admin().holders(KEY).get(0);
         assertThat(holder).isEqualTo(new LockHolder("k", holder.owner(), "unknown", Optional.empty()));
         assertThatThrownBy(() -> app.locks().acquire(KEY))
