@@ -12,6 +12,7 @@ import io.github.distlock.lua.LuaScriptException
 import kotlinx.coroutines.CompletableDeferred
 import kotlinx.coroutines.CoroutineStart
 import kotlinx.coroutines.Dispatchers
+import kotlinx.coroutines.asContextElement
 import kotlinx.coroutines.async
 import kotlinx.coroutines.awaitAll
 import kotlinx.coroutines.awaitCancellation
@@ -19,7 +20,9 @@ import kotlinx.coroutines.cancelAndJoin
 import kotlinx.coroutines.coroutineScope
 import kotlinx.coroutines.currentCoroutineContext
 import kotlinx.coroutines.delay
+import kotlinx.coroutines.flow.emitAll
 import kotlinx.coroutines.flow.first
+import kotlinx.coroutines.flow.flow
 import kotlinx.coroutines.flow.single
 import kotlinx.coroutines.flow.toList
 import kotlinx.coroutines.launch
@@ -28,15 +31,20 @@ import kotlinx.coroutines.withContext
 import kotlinx.coroutines.yield
 import org.springframework.beans.factory.getBean
 import org.springframework.context.ApplicationContext
+import org.springframework.context.ConfigurableApplicationContext
+import org.springframework.jdbc.core.JdbcTemplate
+import org.springframework.jdbc.datasource.DriverManagerDataSource
+import org.springframework.jdbc.support.JdbcTransactionManager
 import org.springframework.r2dbc.core.DatabaseClient
 import org.springframework.r2dbc.core.await
 import org.springframework.r2dbc.core.flow
+import org.springframework.transaction.support.TransactionTemplate
 import java.io.IOException
 import java.time.Duration
 import java.util.concurrent.CountDownLatch
 
 /** What coroutines are promised. Each check ends with the lock free. */
-class Checks(app: ApplicationContext) {
+class Checks(private val app: ApplicationContext) {
     private val shop = app.getBean<Shop>()
     private val scripts = app.getBean<Scripts>()
     private val locks = app.getBean<LockTemplate>()
@@ -49,10 +57,12 @@ class Checks(app: ApplicationContext) {
             ::excludes,
             ::givesTheHandle,
             ::streams,
+            ::streamsInStepWithTheCollector,
             ::cancels,
             ::keepsTheLockWhileCancelledCodeRuns,
             ::reportsFailures,
             ::rollsBackAtALoss,
+            ::checksEveryLockAroundABlockingTransaction,
             ::handlesABusyLock,
             ::runsScripts,
         ).forEach {
@@ -106,6 +116,40 @@ class Checks(app: ApplicationContext) {
         shop.stream { awaitCancellation() }.first()
     }
 
+    private suspend fun streamsInStepWithTheCollector() {
+        val tenant = ThreadLocal<String>()
+        for (dispatcher in listOf(Dispatchers.IO, Dispatchers.Unconfined)) {
+            val steps = mutableListOf<String>()
+            withContext(dispatcher + tenant.asContextElement("a")) {
+                val stream = shop.stream { steps += "made for ${tenant.get()} under ${LockContext.current().keys()}" }
+                flow { emitAll(stream) }.collect {
+                    delay(1)
+                    steps += "taken, ${isHeld()}"
+                }
+                expect(false, LockContext.find().isPresent || isHeld())
+            }
+            expect(listOf("taken, true", "made for a under [k]", "taken, true"), steps)
+        }
+    }
+
+    private suspend fun checksEveryLockAroundABlockingTransaction() {
+        val source = DriverManagerDataSource("jdbc:h2:mem:ledger;DB_CLOSE_DELAY=-1")
+        val manager = JdbcTransactionManager(source)
+        (app as ConfigurableApplicationContext).beanFactory.initializeBean(manager, "ledger")
+        val jdbc = JdbcTemplate(source).apply { execute("create table ledger (id int)") }
+        val write = suspend {
+            withContext(Dispatchers.IO) {
+                TransactionTemplate(manager).executeWithoutResult {
+                    jdbc.update("insert into ledger values (1)")
+                    locks.forceRelease(key)
+                }
+            }
+        }
+        fails<LockLostException> { shop.locked { shop.locked("inner", write) } }
+        fails<LockLostException> { shop.stream(write).toList() }
+        expect(0, jdbc.queryForList("select id from ledger").size)
+    }
+
     private suspend fun cancels() = coroutineScope {
         var ran = false
         take().use { launch(start = CoroutineStart.UNDISPATCHED) { shop.locked { ran = true } }.cancelAndJoin() }
@@ -126,6 +170,7 @@ class Checks(app: ApplicationContext) {
             { shop.locked(body = it) },
             { shop.locked { shop.locked("inner", it) } },
             { shop.stream(it).toList() },
+            { shop.stream { shop.locked("inner", it) }.toList() },
         )
         for (caller in callers) {
             val began = CompletableDeferred<LockHandle>()
@@ -139,7 +184,7 @@ class Checks(app: ApplicationContext) {
                 }
             }
             val lock = began.await()
-            holder.cancelAndJoin()
+            holder.cancel()
             expect(
                 true,
                 withContext(Dispatchers.IO) { locks.tryAcquire(key.waitTime(Duration.ofMillis(100))) }.isEmpty &&
@@ -154,6 +199,7 @@ class Checks(app: ApplicationContext) {
         fails<IOException> { shop.locked { throw IOException() } }
         fails<IOException> { shop.stream { throw IOException() }.toList() }
         fails<LockLostException> { shop.locked { locks.forceRelease(key) } }
+        fails<LockLostException> { shop.stream { locks.forceRelease(key) }.toList() }
         fails<IllegalArgumentException> { shop.locked(" ") {} }
     }
 

@@ -6,6 +6,7 @@ import io.github.distlock.internal.lock.LockAspect;
 import io.github.distlock.internal.lua.LuaAspect;
 import io.github.distlock.internal.method.MethodAspect;
 import io.github.distlock.lock.LeaderElection;
+import io.github.distlock.lock.Leadership;
 import io.github.distlock.lock.LockAdmin;
 import io.github.distlock.lock.LockTemplate;
 import io.github.distlock.lua.LuaTemplate;
@@ -19,7 +20,7 @@ import org.springframework.context.annotation.Configuration;
 import org.springframework.context.annotation.Fallback;
 import org.springframework.context.annotation.Lazy;
 
-/** With {@code distlock.enabled=false} the templates can still be injected, but every call of one fails. */
+/** With {@code distlock.enabled=false} the templates can still be injected, but every call of one fails. Nobody leads. */
 @Configuration(proxyBeanMethods = false)
 @Conditional(Enabled.Not.class)
 @Lazy(false)
@@ -27,7 +28,7 @@ class DisabledConfiguration {
     DisabledConfiguration() {
         LogFactory.getLog(DistlockAutoConfiguration.class)
                 .warn(
-                        "distlock.enabled is false: @DistributedLock methods run unlocked, @Idempotent methods run every time, and @AtomicLua methods and the templates fail.");
+                        "distlock.enabled is false: @DistributedLock methods run unlocked, @Idempotent methods run every time, nobody is elected leader, and @AtomicLua methods and the templates fail.");
         MethodAspect.useIfWoven(LockAspect.class, null);
         MethodAspect.useIfWoven(LuaAspect.class, null);
         MethodAspect.useIfWoven(IdempotentAspect.class, null);
@@ -48,7 +49,15 @@ class DisabledConfiguration {
     @Bean
     @Fallback
     LeaderElection distlockLeaderElection() {
-        return failing(LeaderElection.class);
+        return (options, work) -> new Leadership() {
+            @Override
+            public boolean isLeader() {
+                return false;
+            }
+
+            @Override
+            public void close() {}
+        };
     }
 
     @Bean

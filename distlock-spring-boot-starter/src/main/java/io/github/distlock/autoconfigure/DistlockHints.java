@@ -9,7 +9,6 @@ import io.github.distlock.internal.lua.LuaAspect;
 import io.github.distlock.internal.method.CheckedOperand;
 import io.github.distlock.internal.method.ValueExpression;
 import io.github.distlock.lock.DistributedLock;
-import io.github.distlock.lock.LeaderElection;
 import io.github.distlock.lock.LockAdmin;
 import io.github.distlock.lock.LockTemplate;
 import io.github.distlock.lua.AtomicLua;
@@ -60,7 +59,6 @@ final class DistlockHints implements RuntimeHintsRegistrar {
         Stream.of(
                         LockTemplate.class,
                         LockAdmin.class,
-                        LeaderElection.class,
                         LuaTemplate.class,
                         StockTemplate.class,
                         IdempotencyTemplate.class)

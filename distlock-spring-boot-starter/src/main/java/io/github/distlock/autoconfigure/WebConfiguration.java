@@ -21,8 +21,8 @@ class WebConfiguration {
     @ConditionalOnClass(name = {"org.springframework.web.servlet.DispatcherServlet", "jakarta.servlet.Servlet"})
     static class WithMvc {
         @Bean
-        MvcRefusals distlockMvcRefusals() {
-            return new MvcRefusals();
+        MvcRefusals distlockMvcRefusals(BeanFactory beans) {
+            return new MvcRefusals(beans);
         }
     }
 

@@ -188,8 +188,10 @@ class OperationsIT extends OnRedis {
         assertThatThrownBy(app.get(Shop.class)::script).hasMessageContaining("distlock.enabled is false");
         assertThatThrownBy(() -> app.admin().holders(LockOptions.key("k")))
                 .hasMessageContaining("distlock.enabled is false");
-        assertThatThrownBy(() -> app.get(LeaderElection.class).lead(LockOptions.key("k"), lock -> {}))
-                .hasMessageContaining("distlock.enabled is false");
+        assertThat(app.get(LeaderElection.class)
+                        .lead(LockOptions.key("k"), lock -> {})
+                        .isLeader())
+                .isFalse();
         assertThatThrownBy(() -> app.stock().remaining("item")).hasMessageContaining("distlock.enabled is false");
         assertThatThrownBy(() -> app.get(IdempotencyTemplate.class).forget(IdempotencyOptions.of("pay", "a")))
                 .hasMessageContaining("distlock.enabled is false");

@@ -113,8 +113,7 @@ public final class LockMethodTemplate implements MethodTemplate<DistributedLock,
     private static @Nullable Object whenBusy(LockSpec spec, Invocation call, Supplier<LockBusyException> refusal) {
         Method fallback = spec.fallback();
         if (fallback != null) {
-            Object result = call.invoke(fallback);
-            return spec.returnKind() == ReturnKind.FLOW ? CoroutineLocks.toFlux(result) : result;
+            return call.invoke(fallback);
         }
         if (!spec.skips()) {
             throw refusal.get();

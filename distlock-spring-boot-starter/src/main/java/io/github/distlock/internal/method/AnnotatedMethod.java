@@ -107,12 +107,11 @@ public final class AnnotatedMethod {
     /** Advice gets a {@code Mono} from a suspend function, or a {@code Flux} if that returns a {@code Flow}. */
     public ReturnKind returnKind() {
         ReturnKind declared = ReturnKind.of(returnClass());
-        if (isSuspending() || declared == ReturnKind.FLOW) {
-            requireKotlin("kotlinx.coroutines.reactor.MonoKt", "org.jetbrains.kotlinx:kotlinx-coroutines-reactor");
-        }
+
         if (!isSuspending()) {
             return declared;
         }
+        requireKotlin(ReturnKind.KOTLIN_BRIDGE, "org.jetbrains.kotlinx:kotlinx-coroutines-reactor");
         requireKotlin("kotlin.reflect.full.KClasses", "org.jetbrains.kotlin:kotlin-reflect");
         return switch (declared) {
             case VALUE -> ReturnKind.MONO;
@@ -158,7 +157,7 @@ public final class AnnotatedMethod {
 
     private static void requireKotlin(String type, String dependency) {
         if (!ClassUtils.isPresent(type, AnnotatedMethod.class.getClassLoader())) {
-            throw new SetupException("a coroutine needs " + dependency, "Add that dependency");
+            throw new SetupException("a suspend function needs " + dependency, "Add that dependency");
         }
     }
 

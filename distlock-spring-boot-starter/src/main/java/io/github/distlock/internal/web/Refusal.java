@@ -12,7 +12,9 @@ import java.util.function.BiConsumer;
 import java.util.stream.Stream;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
-import org.springframework.core.annotation.AnnotatedElementUtils;
+import org.springframework.core.annotation.MergedAnnotation;
+import org.springframework.core.annotation.MergedAnnotations;
+import org.springframework.core.annotation.MergedAnnotations.SearchStrategy;
 import org.springframework.http.HttpHeaders;
 import org.springframework.http.HttpStatus;
 import org.springframework.web.ErrorResponse;
@@ -57,13 +59,18 @@ enum Refusal {
                 .filter(cause -> cause instanceof DistlockException
                         || cause instanceof InvalidIdempotencyKeyException
                         || cause instanceof ErrorResponse
-                        || AnnotatedElementUtils.hasAnnotation(cause.getClass(), ResponseStatus.class))
+                        || hasTheApplicationsStatus(cause))
                 .findFirst()
-                .filter(cause -> !cause.getClass().isAnnotationPresent(ResponseStatus.class)
-                        || cause.getClass() == RequestInProgressException.class)
+                .filter(cause -> !hasTheApplicationsStatus(cause))
                 .flatMap(cause -> Stream.of(values())
                         .filter(refusal -> refusal.type.isInstance(cause))
                         .findAny());
+    }
+
+    private static boolean hasTheApplicationsStatus(Throwable failure) {
+        MergedAnnotation<?> status = MergedAnnotations.from(failure.getClass(), SearchStrategy.TYPE_HIERARCHY)
+                .get(ResponseStatus.class);
+        return status.isPresent() && !RequestInProgressException.class.equals(status.getSource());
     }
 
     /** Logs the failure, sets the headers, and gives what the client may see in its place. */

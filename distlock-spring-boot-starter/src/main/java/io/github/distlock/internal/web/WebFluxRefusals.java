@@ -1,6 +1,7 @@
 package io.github.distlock.internal.web;
 
 import org.springframework.beans.factory.BeanFactory;
+import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.core.Ordered;
 import org.springframework.web.server.ResponseStatusException;
 import org.springframework.web.server.ServerWebExchange;
@@ -16,14 +17,15 @@ public final class WebFluxRefusals implements WebExceptionHandler, Ordered {
 
     private static final String BOOTS_HANDLER = "errorWebExceptionHandler";
 
-    /** Among the handlers with this order, the application's are registered first, then ours, and then Boot's. */
+    /** Ours is registered before Boot's, and so comes first at the same order. */
     private static final int BOOTS_ORDER = -1;
 
+    private final ObjectProvider<WebExceptionHandler> handlers;
     private final boolean bootRenders;
 
     public WebFluxRefusals(BeanFactory beans) {
-        this.bootRenders = beans.containsBean(BOOTS_HANDLER)
-                && beans.getBean(BOOTS_HANDLER).getClass().getName().startsWith("org.springframework.boot.");
+        this.handlers = beans.getBeanProvider(WebExceptionHandler.class);
+        this.bootRenders = beans.containsBean(BOOTS_HANDLER) && isBoots(beans.getBean(BOOTS_HANDLER));
     }
 
     @Override
@@ -33,6 +35,26 @@ public final class WebFluxRefusals implements WebExceptionHandler, Ordered {
 
     @Override
     public Mono<Void> handle(ServerWebExchange exchange, Throwable failure) {
+        Mono<Void> outcome = Mono.error(failure);
+        if (Refusal.of(failure).isEmpty()) {
+            return outcome;
+        }
+        // Those with the same order that were registered later, as another starter's may be.
+        for (WebExceptionHandler later : handlers.orderedStream()
+                .dropWhile(handler -> handler != this)
+                .skip(1)
+                .takeWhile(handler -> !isBoots(handler))
+                .toList()) {
+            outcome = outcome.onErrorResume(unhandled -> later.handle(exchange, unhandled));
+        }
+        return outcome.onErrorResume(unhandled -> answer(exchange, unhandled));
+    }
+
+    private static boolean isBoots(Object handler) {
+        return handler.getClass().getName().startsWith("org.springframework.boot.");
+    }
+
+    private Mono<Void> answer(ServerWebExchange exchange, Throwable failure) {
         Refusal refusal = Refusal.of(failure).orElse(null);
         if (refusal == null || exchange.getResponse().isCommitted()) {
             return Mono.error(failure);

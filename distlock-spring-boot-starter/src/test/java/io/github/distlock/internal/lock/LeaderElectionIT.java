@@ -5,12 +5,15 @@ import static io.github.distlock.testing.Conditions.finish;
 import static io.github.distlock.testing.Conditions.holdsFor;
 import static io.github.distlock.testing.Conditions.inThread;
 import static io.github.distlock.testing.Conditions.untilInterrupted;
+import static java.time.Duration.ofHours;
 import static java.time.Duration.ofMillis;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 
+import io.github.distlock.internal.Scheduler;
 import io.github.distlock.internal.Timer;
 import io.github.distlock.internal.lock.engine.LockEngine;
+import io.github.distlock.internal.lock.leader.Candidate;
 import io.github.distlock.lock.LeaderElection;
 import io.github.distlock.lock.Leadership;
 import io.github.distlock.lock.LockContext;
@@ -27,6 +30,7 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Future;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -132,6 +136,33 @@ class LeaderElectionIT extends OnRedis {
                 () -> assertThat(redis.call("EXISTS", "lock:office")).isEqualTo(1L));
         mayReturn.complete(true);
         assertThat(finish(closed)).isEqualTo(0L);
+    }
+
+    @Test
+    void aLeaderWithAFixedLeaseIsInterruptedWhenAnotherInstanceFreesIt() {
+        CompletableFuture<Boolean> interrupted = new CompletableFuture<>();
+        Leadership leadership = election(app()).lead(OFFICE.leaseTime(ofHours(1)), lock -> {
+            untilInterrupted();
+            interrupted.complete(lock.isHeld());
+        });
+        eventually(() -> assertThat(leadership.isLeader()).isTrue());
+        app().locks().forceRelease(OFFICE);
+        assertThat(finish(interrupted)).isFalse();
+    }
+
+    @Test
+    void aLockGoesBackIfItsWorkGetsNoThread() {
+        App app = app();
+        AtomicInteger tries = new AtomicInteger();
+        Candidate candidate = new Candidate(
+                app.engine(), app.engine().request(OFFICE, "test"), app.get(Scheduler.class), (call, returned) -> {
+                    tries.incrementAndGet();
+                    throw new OutOfMemoryError("unable to create native thread");
+                });
+        candidate.stand();
+        eventually(() -> assertThat(tries).hasPositiveValue());
+        finish(candidate.standDown());
+        awaitNoLocks();
     }
 
     @Test

@@ -1,6 +1,7 @@
 package io.github.distlock.internal.web;
 
 import static java.util.Objects.requireNonNullElse;
+import static org.assertj.core.api.Assertions.assertThat;
 import static org.springframework.test.web.servlet.request.MockMvcRequestBuilders.get;
 
 import io.github.distlock.autoconfigure.DistlockAutoConfiguration;
@@ -9,9 +10,12 @@ import jakarta.servlet.http.HttpServletResponse;
 import java.util.List;
 import java.util.function.Function;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.ImportAutoConfiguration;
 import org.springframework.boot.autoconfigure.aop.AopAutoConfiguration;
 import org.springframework.boot.test.util.TestPropertyValues;
+import org.springframework.context.annotation.Bean;
 import org.springframework.mock.web.MockHttpServletResponse;
 import org.springframework.mock.web.MockServletContext;
 import org.springframework.test.web.servlet.MockMvc;
@@ -35,6 +39,23 @@ class MvcStatusIT extends StatusContract {
             response.setStatus(418);
             return new ModelAndView();
         }
+    }
+
+    @AutoConfiguration(after = DistlockAutoConfiguration.class)
+    static class Starter {
+        @Bean
+        Teapot teapot() {
+            return new Teapot();
+        }
+    }
+
+    @ImportAutoConfiguration(Starter.class)
+    static class WithStarter {}
+
+    @Test
+    void aResolverOfAnotherStarterWins() {
+        assertThat(start(List.of(), WithStarter.class).apply("/locked").status())
+                .isEqualTo(418);
     }
 
     @Override

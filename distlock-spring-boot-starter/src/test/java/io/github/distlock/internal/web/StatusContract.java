@@ -70,7 +70,7 @@ abstract class StatusContract extends OnRedis {
                 case "lost" -> new LockLostException("lost", outage);
                 case "unknown" -> new OutcomeUnknownException("unknown", outage);
                 case "mismatch" -> new RequestMismatchException("different");
-                case "subclass" -> new OwnBusy();
+                case "subclass" -> new OwnBusy() {};
                 default -> new ResponseStatusException(HttpStatus.GONE, null, new RequestInProgressException("own"));
             };
         }

@@ -8,6 +8,7 @@ import java.util.List;
 import java.util.function.Function;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
+import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.ImportAutoConfiguration;
 import org.springframework.boot.autoconfigure.aop.AopAutoConfiguration;
 import org.springframework.boot.test.util.TestPropertyValues;
@@ -15,6 +16,7 @@ import org.springframework.boot.web.context.reactive.AnnotationConfigReactiveWeb
 import org.springframework.boot.webflux.autoconfigure.WebFluxAutoConfiguration;
 import org.springframework.boot.webflux.autoconfigure.error.ErrorWebFluxAutoConfiguration;
 import org.springframework.boot.webflux.error.ErrorWebExceptionHandler;
+import org.springframework.context.annotation.Bean;
 import org.springframework.core.annotation.Order;
 import org.springframework.http.server.reactive.HttpHandler;
 import org.springframework.mock.http.server.reactive.MockServerHttpRequest;
@@ -51,6 +53,23 @@ class WebFluxStatusIT extends StatusContract {
     static class JustBeforeBoots extends Teapot {}
 
     static class InPlaceOfBoots extends Teapot implements ErrorWebExceptionHandler {}
+
+    @AutoConfiguration(after = DistlockAutoConfiguration.class, before = ErrorWebFluxAutoConfiguration.class)
+    static class Starter {
+        @Bean
+        InPlaceOfBoots handler() {
+            return new InPlaceOfBoots();
+        }
+    }
+
+    @ImportAutoConfiguration(Starter.class)
+    static class WithStarter {}
+
+    @Test
+    void aHandlerOfAnotherStarterWins() {
+        assertThat(start(List.of(), WithStarter.class).apply("/locked").status())
+                .isEqualTo(418);
+    }
 
     @Override
     Class<?> ownHandler() {

@@ -29,8 +29,14 @@ class Problems {
                         .collect(Collectors.joining("; ")));
     }
 
-    @ExceptionHandler({LockBusyException.class, UnknownItemException.class})
-    ProblemDetail busy(RuntimeException e) {
+    /** The exception's message names a key and an instance, which are not for a client. */
+    @ExceptionHandler(LockBusyException.class)
+    ProblemDetail busy() {
+        return ProblemDetail.forStatusAndDetail(HttpStatus.CONFLICT, "The item is busy. Nothing was sold.");
+    }
+
+    @ExceptionHandler
+    ProblemDetail unknownItem(UnknownItemException e) {
         return ProblemDetail.forStatusAndDetail(HttpStatus.CONFLICT, e.getMessage());
     }
 

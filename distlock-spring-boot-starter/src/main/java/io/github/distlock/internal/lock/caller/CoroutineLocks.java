@@ -3,43 +3,48 @@ package io.github.distlock.internal.lock.caller;
 import static java.util.Objects.requireNonNull;
 
 import io.github.distlock.internal.method.Invocation;
-import io.github.distlock.lock.CoroutineLockContext;
-import io.github.distlock.lock.LockHandle;
-import java.util.Set;
-import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CancellationException;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import kotlin.Unit;
-import kotlin.coroutines.AbstractCoroutineContextElement;
 import kotlin.coroutines.Continuation;
 import kotlin.coroutines.CoroutineContext;
-import kotlinx.coroutines.Job;
-import kotlinx.coroutines.ThreadContextElement;
+import kotlin.coroutines.intrinsics.IntrinsicsKt;
+import kotlinx.coroutines.BuildersKt;
 import kotlinx.coroutines.flow.Flow;
+import kotlinx.coroutines.flow.FlowKt;
 import kotlinx.coroutines.reactive.ReactiveFlowKt;
-import kotlinx.coroutines.reactor.ReactorFlowKt;
 import org.jspecify.annotations.Nullable;
 import org.reactivestreams.Publisher;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
+import reactor.core.publisher.Sinks;
 import reactor.core.scheduler.Schedulers;
 
 /**
- * Gives {@link ReactiveLocks} a Kotlin function's work as a publisher. Its coroutines get the handle as {@code
- * LockContext.current()}. A cancel only asks them to stop, so they keep the lock until they have.
+ * Gives {@link ReactiveLocks} a Kotlin function's work as a publisher.
+ *
+ * <p>A publisher of a {@code Flow}'s elements would run ahead of the collector, in another coroutine. So the publisher's one element
+ * is the whole flow, which the collector runs itself, and the publisher ends when that has.
  */
 public final class CoroutineLocks {
 
     private CoroutineLocks() {}
 
-    /** Spring starts a suspend function in the context of its last argument, so that is where ours goes. */
+    /** Spring starts a suspend function in the context of its last argument, which it never resumes. So that is where ours goes. */
     public static Supplier<@Nullable Object> ofSuspending(Invocation call) {
         Function<@Nullable Object[], @Nullable Object> proceed = call.detachedWithArguments();
-        return () -> underLock(context -> {
+        return () -> Flux.deferContextual(locked -> {
             @Nullable Object[] args = call.args().clone();
             Continuation<?> caller = (Continuation<?>) requireNonNull(args[args.length - 1]);
-            args[args.length - 1] = new ContextOnly(caller.getContext().plus(context));
-            return proceed.apply(args);
+            args[args.length - 1] = new InContext(caller.getContext().plus(CoroutineLock.of(locked)), caller);
+            // The end comes on a thread that still has the handle, where the caller's code must not go on.
+            Mono<Object> elsewhere = Mono.empty()
+                    .subscribeOn(Schedulers.fromExecutor(
+                            locked.get(ReactiveLocks.Running.class).callbacks()));
+            return ReactiveLocks.flux(proceed.apply(args))
+                    .onErrorResume(failure -> elsewhere.then(Mono.error(failure)))
+                    .concatWith(elsewhere);
         });
     }
 
@@ -47,63 +52,43 @@ public final class CoroutineLocks {
         Supplier<@Nullable Object> proceed = call.detached();
         return () -> {
             Flow<?> flow = (Flow<?>) proceed.get();
-            return flow == null ? null : underLock(context -> ReactorFlowKt.asFlux(flow, context));
+            return flow == null
+                    ? null
+                    : Flux.deferContextual(locked -> asOneElement(collectedIn(CoroutineLock.of(locked), flow)));
         };
     }
 
-    /** What a fallback has returned, for a function that returns a {@code Flow}. */
-    public static @Nullable Object toFlux(@Nullable Object flow) {
-        return flow == null ? null : ReactorFlowKt.asFlux((Flow<?>) flow);
+    /** What the caller of a function that returns a {@code Flow} gets. */
+    @SuppressWarnings("unchecked")
+    public static Object toFlow(Object flows) {
+        return FlowKt.flattenConcat(ReactiveFlowKt.asFlow((Publisher<Flow<Object>>) flows));
     }
 
-    public static Object toFlow(Object flux) {
-        return ReactiveFlowKt.asFlow((Publisher<?>) flux);
-    }
-
-    private static Object underLock(Function<CoroutineContext, @Nullable Object> start) {
-        return Flux.deferContextual(subscriber -> {
-            ReactiveLocks.Running running = subscriber.get(ReactiveLocks.Running.class);
-            CoroutineContext context =
-                    CoroutineLockContext.of(subscriber.get(LockHandle.class)).plus(new Jobs(running));
-            // The end comes on a thread that still has the handle, where the caller's code must not go on.
-            Mono<Object> elsewhere = Mono.empty().subscribeOn(Schedulers.fromExecutor(running.callbacks()));
-            return ReactiveLocks.flux(start.apply(context))
-                    .onErrorResume(failure -> elsewhere.then(Mono.error(failure)))
-                    .concatWith(elsewhere);
-        });
-    }
-
-    /** Sees each coroutine of one call whenever it is about to run, and counts it as running until it has completed. */
-    private static final class Jobs extends AbstractCoroutineContextElement implements ThreadContextElement<Unit> {
-
-        private final ReactiveLocks.Running running;
-        private final Set<Job> live = ConcurrentHashMap.newKeySet();
-
-        /** Each has a key of its own, so that an inner lock's does not replace an outer one's. */
-        Jobs(ReactiveLocks.Running running) {
-            super(new CoroutineContext.Key<Jobs>() {});
-            this.running = running;
-        }
-
-        @Override
-        public Unit updateThreadContext(CoroutineContext context) {
-            Job job = context.get(Job.Key);
-            if (job != null && live.add(job) && running.enter()) {
-                job.invokeOnCompletion(cause -> {
-                    live.remove(job);
-                    running.leave();
-                    return Unit.INSTANCE;
-                });
+    private static Flux<Object> asOneElement(Flow<Object> flow) {
+        Sinks.Empty<Object> end = Sinks.empty();
+        Flow<Object> reporting = FlowKt.onCompletion(flow, (collector, failure, rest) -> {
+            if (failure == null) {
+                end.tryEmitEmpty();
+            } else if (!(failure instanceof CancellationException)) {
+                end.tryEmitError(failure);
             }
             return Unit.INSTANCE;
-        }
-
-        @Override
-        public void restoreThreadContext(CoroutineContext context, Unit state) {}
+        });
+        return Flux.concat(Mono.just(reporting), end.asMono());
     }
 
-    /** Spring reads its context, and resumes the caller's own continuation. */
-    private record ContextOnly(CoroutineContext context) implements Continuation<Object> {
+    /** As {@code flowOn}, which in some versions loses the thread's locals once the collector has suspended. */
+    private static Flow<Object> collectedIn(CoroutineContext added, Flow<?> flow) {
+        return (collector, caller) -> BuildersKt.<Unit>withContext(
+                added,
+                (scope, inside) -> flow.collect(
+                        (element, emitter) -> collector.emit(element, new InContext(caller.getContext(), emitter)),
+                        inside),
+                caller);
+    }
+
+    /** A continuation with another context. It goes on through its own dispatcher, which sets its thread's locals again. */
+    private record InContext(CoroutineContext context, Continuation<?> rest) implements Continuation<Object> {
         @Override
         public CoroutineContext getContext() {
             return context;
@@ -111,7 +96,7 @@ public final class CoroutineLocks {
 
         @Override
         public void resumeWith(Object result) {
-            throw new IllegalStateException("Advice resumed a suspend function's continuation, past its lock");
+            IntrinsicsKt.intercepted(rest).resumeWith(result);
         }
     }
 }

@@ -43,6 +43,12 @@ final class LateWork {
         if (method.returnKind() == ReturnKind.VALUE && isUnfollowed(method.returnClass())) {
             warn(method, method.returnClass());
         }
+        if (method.returnKind() == ReturnKind.VALUE
+                && method.returnClass().getName().equals(ReturnKind.KOTLIN_FLOW)) {
+            warnings.warn(
+                    method,
+                    "returns a Flow, which is collected unlocked. Add the dependency org.jetbrains.kotlinx:kotlinx-coroutines-reactor.");
+        }
         checkArguments(method, method.returnType(), 1);
     }
 

@@ -145,7 +145,7 @@ public final class ReactiveLocks {
         }
     }
 
-    /** A suspend function that is skipped gives a plain value. */
+    /** When its lock is busy, a Kotlin function gives a plain value, or a {@code Flow} that counts as one. */
     static Flux<Object> flux(@Nullable Object result) {
         return Flux.from(result instanceof Publisher<?> publisher ? publisher : Mono.justOrEmpty(result));
     }

@@ -121,9 +121,26 @@ public final class Candidate {
         CompletableFuture<Void> ended = new CompletableFuture<>();
         termEnded = ended;
         leading = handle;
-        Runnable interrupt = work.start(call, () -> returned(call, ended));
-        moveTo(State.LEADING, interrupt);
-        handle.onLost(interrupt);
+        try {
+            Runnable interrupt = work.start(call, () -> returned(call, ended));
+            moveTo(State.LEADING, interrupt);
+            handle.onLost(interrupt);
+        } catch (OutOfMemoryError noThread) {
+            returned(call, ended);
+            throw noThread;
+        }
+        if (!request.renewed()) {
+            watchFixedLease(handle);
+        }
+    }
+
+    /** No renewal asks the store for it, so a leader that was replaced would work on until its end. */
+    private void watchFixedLease(DefaultLockHandle handle) {
+        scheduler.after(Timer.WATCHDOG, PAUSE, () -> {
+            if (handle.isHeld()) {
+                Holder.confirmAll(handle.holders(), 0).whenComplete((held, failure) -> watchFixedLease(handle));
+            }
+        });
     }
 
     private synchronized void returned(LockedCall call, CompletableFuture<Void> ended) {

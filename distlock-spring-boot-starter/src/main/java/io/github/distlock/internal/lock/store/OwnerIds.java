@@ -32,7 +32,7 @@ public final class OwnerIds {
     /** @param random a number that no other instance has, since two may have one name */
     public OwnerIds(String instance, long random, LongSupplier wallClock) {
         this.instance = instance;
-        this.tag = Long.toUnsignedString(random, Character.MAX_RADIX) + ":";
+        this.tag = Long.toUnsignedString(random, Character.MAX_RADIX) + "-";
         this.wallClock = wallClock;
     }
 

@@ -33,6 +33,13 @@ public record Scope(DefaultLockHandle handle, @Nullable Scope outer) {
         }
     }
 
+    /** As {@link #guard}, for a coroutine that is about to run on this thread. It gives what undoes that. */
+    public static Runnable enter(DefaultLockHandle handle) {
+        Scope outer = CURRENT.get();
+        CURRENT.set(new Scope(handle, outer));
+        return () -> CURRENT.set(outer);
+    }
+
     /** Includes a handle that the application has set through {@link LockContext#callWith}. */
     static Set<DefaultLockHandle> handles() {
         Set<DefaultLockHandle> handles = new LinkedHashSet<>();
