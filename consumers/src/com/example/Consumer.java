@@ -61,6 +61,14 @@ public class Consumer {
             Assert.state(
                     shop.isLockedThroughThis() == Boolean.getBoolean("expect.woven"),
                     "A call through this is locked only when woven");
+            Stream.of("a", "a", "b").forEach(shop::count);
+            Assert.state(
+                    shop.isGuarded()
+                            && server.getBean(RedissonClient.class)
+                                            .getAtomicLong("counted")
+                                            .get()
+                                    == 2,
+                    "A composed annotation does not apply");
             checkShipping(app, server.getBean(RedissonClient.class).getAtomicLong("shipped"));
             checkSetting(app);
         }

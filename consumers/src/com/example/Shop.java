@@ -36,11 +36,20 @@ public class Shop {
         String value();
     }
 
+    /** All three at once, one of them at a second level. */
+    @Retention(RetentionPolicy.RUNTIME)
+    @Idempotent(name = "count", key = "#id")
+    @Guarded("'count'")
+    @AtomicLua(
+            source = "redis.call('INCRBY', KEYS[1], redis.call('EXISTS', KEYS[2]))",
+            keys = {"'counted'", "'lock:count'"})
+    public @interface CountedOnce {}
+
     public Shop(RedissonClient redis) {
         this.redis = redis;
     }
 
-    @Guarded("'stock:' + #sku")
+    @DistributedLock(key = "'stock:' + #sku", waitTime = "60s")
     public long deductLocked(String sku) {
         RAtomicLong stock = redis.getAtomicLong("stock:" + sku);
         long left = stock.get() - 1;
@@ -64,8 +73,18 @@ public class Shop {
         return isLocked();
     }
 
-    @Guarded("'self'")
+    @DistributedLock(key = "'self'")
     public boolean isLocked() {
         return LockContext.find().isPresent();
+    }
+
+    @Guarded("'composed'")
+    public boolean isGuarded() {
+        return LockContext.find().isPresent();
+    }
+
+    @CountedOnce
+    public void count(String id) {
+        throw new UnsupportedOperationException();
     }
 }

@@ -5,6 +5,7 @@ import io.github.distlock.internal.idempotency.IdempotentAspect;
 import io.github.distlock.internal.lock.LockAspect;
 import io.github.distlock.internal.lua.LuaAspect;
 import io.github.distlock.internal.lua.ScriptsLast;
+import io.github.distlock.internal.method.ComposedAdvisor;
 import io.github.distlock.internal.method.Interceptor;
 import io.github.distlock.internal.method.MethodAspect;
 import io.github.distlock.internal.method.SubclassCheck;
@@ -13,12 +14,14 @@ import io.github.distlock.lua.AtomicLua;
 import java.lang.annotation.Annotation;
 import java.util.List;
 import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.beans.factory.config.BeanDefinition;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Condition;
 import org.springframework.context.annotation.ConditionContext;
 import org.springframework.context.annotation.Conditional;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.context.annotation.Lazy;
+import org.springframework.context.annotation.Role;
 import org.springframework.core.type.AnnotatedTypeMetadata;
 import org.springframework.core.type.MethodMetadata;
 import org.springframework.util.ClassUtils;
@@ -48,6 +51,30 @@ class AspectConfiguration {
     @Conditional(NotWoven.class)
     IdempotentAspect distlockIdempotentAspect(ObjectProvider<Interceptor<Idempotent, ?>> interceptor) {
         return with(new IdempotentAspect(), interceptor);
+    }
+
+    @Bean
+    @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
+    static ComposedAdvisor distlockComposedLock() {
+        return new ComposedAdvisor(DistributedLock.class, LockAspect.class, "lockComposed");
+    }
+
+    @Bean
+    @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
+    static ComposedAdvisor distlockComposedIdempotent() {
+        return new ComposedAdvisor(Idempotent.class, IdempotentAspect.class, "runOnceComposed");
+    }
+
+    @Bean
+    @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
+    static ComposedAdvisor distlockComposedRecord() {
+        return new ComposedAdvisor(Idempotent.class, LuaAspect.class, "recordComposed");
+    }
+
+    @Bean
+    @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
+    static ComposedAdvisor distlockComposedScript() {
+        return new ComposedAdvisor(AtomicLua.class, LuaAspect.class, "runComposed");
     }
 
     @Bean

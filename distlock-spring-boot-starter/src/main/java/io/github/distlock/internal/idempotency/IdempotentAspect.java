@@ -14,8 +14,13 @@ import org.springframework.core.annotation.Order;
 @Aspect
 @Order(AspectOrder.IDEMPOTENT)
 public class IdempotentAspect extends MethodAspect<Idempotent> {
-    @Around(Pointcuts.IDEMPOTENT)
+    @Around("execution(@io.github.distlock.idempotency.Idempotent * *(..))")
     public @Nullable Object runOnce(ProceedingJoinPoint joinPoint) {
+        return interceptIfEnabled(joinPoint);
+    }
+
+    @Around(Pointcuts.COMPOSED_IDEMPOTENT)
+    public @Nullable Object runOnceComposed(ProceedingJoinPoint joinPoint) {
         return interceptIfEnabled(joinPoint);
     }
 }

@@ -15,8 +15,13 @@ import org.springframework.core.annotation.Order;
 @Order(AspectOrder.LOCK)
 public class LockAspect extends MethodAspect<DistributedLock> {
 
-    @Around(Pointcuts.LOCKED)
+    @Around("execution(@io.github.distlock.lock.DistributedLock * *(..))")
     public @Nullable Object lock(ProceedingJoinPoint joinPoint) {
+        return interceptIfEnabled(joinPoint);
+    }
+
+    @Around(Pointcuts.COMPOSED_LOCK)
+    public @Nullable Object lockComposed(ProceedingJoinPoint joinPoint) {
         return interceptIfEnabled(joinPoint);
     }
 }

@@ -18,14 +18,24 @@ import org.springframework.core.annotation.Order;
 @Aspect
 @Order(AspectOrder.LUA)
 public class LuaAspect extends MethodAspect<AtomicLua> {
-    /** It is outside {@link #run}, since Spring goes by their names and AspectJ by their places. */
-    @Around(Pointcuts.IDEMPOTENT)
+    /** It is outside {@link #run}, since {@link ScriptsLast} goes by their names and AspectJ by their places. */
+    @Around("execution(@io.github.distlock.idempotency.Idempotent * *(..))")
     public @Nullable Object record(ProceedingJoinPoint joinPoint) {
         return new Invocation(joinPoint).proceedInnermost();
     }
 
-    @Around(Pointcuts.SCRIPTED + " && !within(@io.github.distlock.lua.LuaScripts *)")
+    @Around(Pointcuts.COMPOSED_IDEMPOTENT)
+    public @Nullable Object recordComposed(ProceedingJoinPoint joinPoint) {
+        return new Invocation(joinPoint).proceedInnermost();
+    }
+
+    @Around("execution(@io.github.distlock.lua.AtomicLua * *(..)) && !within(@io.github.distlock.lua.LuaScripts *)")
     public @Nullable Object run(ProceedingJoinPoint joinPoint) {
+        return intercept(joinPoint);
+    }
+
+    @Around(Pointcuts.COMPOSED_SCRIPT + " && !within(@io.github.distlock.lua.LuaScripts *)")
+    public @Nullable Object runComposed(ProceedingJoinPoint joinPoint) {
         return intercept(joinPoint);
     }
 }

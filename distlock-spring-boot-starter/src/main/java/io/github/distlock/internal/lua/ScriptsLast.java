@@ -1,6 +1,7 @@
 package io.github.distlock.internal.lua;
 
 import io.github.distlock.internal.ContextWatcher;
+import java.util.Comparator;
 import java.util.List;
 import org.springframework.aop.Advisor;
 import org.springframework.aop.aspectj.AbstractAspectJAdvice;
@@ -30,8 +31,12 @@ public final class ScriptsLast implements BeanPostProcessor, ContextWatcher {
     private static void moveLast(String name, Object bean) {
         if (bean instanceof Advised proxy && !proxy.isFrozen()) {
             List<Advisor> advisors = List.of(proxy.getAdvisors());
-            List<Advisor> ours =
-                    advisors.stream().filter(ScriptsLast::isInnermost).toList();
+            List<Advisor> ours = advisors.stream()
+                    .filter(ScriptsLast::isInnermost)
+                    .sorted(Comparator.comparing(advisor -> ((AbstractAspectJAdvice) advisor.getAdvice())
+                            .getAspectJAdviceMethod()
+                            .getName()))
+                    .toList();
             if (!advisors.subList(advisors.size() - ours.size(), advisors.size())
                     .equals(ours)) {
                 // Added first, so that a call meanwhile does not reach the method's body.

@@ -65,7 +65,7 @@ final class ProxyChecks {
             return;
         }
         checkOverridable(method, type);
-        if (bean != null && !isAdvised(bean) && !isMock(bean)) {
+        if (bean != null && !isAdvised(bean, !method.isAnnotationPresent(annotation)) && !isMock(bean)) {
             throw new SetupException(
                     "the bean has no proxy that applies the annotation",
                     "Keep spring.aop.auto on in the bean's own context, which needs distlock in it or in a parent, and do not inject the bean into a BeanPostProcessor, which creates it too early");
@@ -110,10 +110,12 @@ final class ProxyChecks {
         }
     }
 
-    private boolean isAdvised(@Nullable Object bean) {
+    private boolean isAdvised(@Nullable Object bean, boolean composed) {
         return bean instanceof Advised proxy
-                && (Arrays.stream(proxy.getAdvisors()).anyMatch(advisor -> MethodAspect.applies(advisor, annotation))
-                        || isAdvised(AopProxyUtils.getSingletonTarget(bean)));
+                && (Arrays.stream(proxy.getAdvisors())
+                                .anyMatch(advisor -> (advisor instanceof ComposedAdvisor) == composed
+                                        && MethodAspect.applies(advisor, annotation))
+                        || isAdvised(AopProxyUtils.getSingletonTarget(bean), composed));
     }
 
     /** A test's mock has its class's annotations but no proxy, and needs none. */

@@ -6,8 +6,10 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.github.distlock.AspectOrder;
 import io.github.distlock.idempotency.Idempotent;
+import io.github.distlock.internal.method.ComposedAdvisor;
 import io.github.distlock.lock.DistributedLock;
 import io.github.distlock.lock.LockContext;
+import io.github.distlock.lock.LockHandle;
 import io.github.distlock.lock.LockOptions;
 import io.github.distlock.lua.AtomicLua;
 import io.github.distlock.lua.LuaScripts;
@@ -21,9 +23,13 @@ import org.aspectj.lang.ProceedingJoinPoint;
 import org.aspectj.lang.annotation.Around;
 import org.aspectj.lang.annotation.Aspect;
 import org.junit.jupiter.api.Test;
+import org.springframework.aop.aspectj.AbstractAspectJAdvice;
+import org.springframework.aop.framework.Advised;
+import org.springframework.aop.framework.autoproxy.DefaultAdvisorAutoProxyCreator;
 import org.springframework.boot.autoconfigure.AutoConfigurationPackages;
 import org.springframework.core.annotation.AliasFor;
 import org.springframework.core.annotation.Order;
+import reactor.core.publisher.Mono;
 
 /** A team's own annotations, and its own aspects among ours. */
 class ComposedAnnotationIT extends OnRedis {
@@ -79,6 +85,12 @@ class ComposedAnnotationIT extends OnRedis {
         long visit() {
             throw new UnsupportedOperationException();
         }
+
+        @Guarded("'later'")
+        Mono<List<String>> later() {
+            return Mono.deferContextual(
+                    context -> Mono.just(context.get(LockHandle.class).keys()));
+        }
     }
 
     @Test
@@ -93,8 +105,27 @@ class ComposedAnnotationIT extends OnRedis {
                 .isNotEqualTo(bank.pay("b", "7"));
         assertThat(List.of(bank.visit(), app.get(Counters.class).count("visits")))
                 .containsExactly(1L, 2L);
+        assertThat(bank.later().block()).containsExactly("later");
         app.locks().acquire(LockOptions.key("k:1"));
         assertThatThrownBy(() -> bank.guarded(1)).hasMessageContaining("stayed busy for 0ms");
+    }
+
+    /** Or every application would start seconds later. */
+    @Test
+    void springDoesNotMatchThePointcutsThatAreForWeaving() {
+        assertThat(((Advised) app(Bank.class).get(Bank.class)).getAdvisors())
+                .filteredOn(advisor -> advisor.getAdvice() instanceof AbstractAspectJAdvice)
+                .hasSize(4)
+                .hasOnlyElementsOfType(ComposedAdvisor.class);
+    }
+
+    @Test
+    void aSecondProxyCreatorDoesNotApplyThemAgain() {
+        DefaultAdvisorAutoProxyCreator second = new DefaultAdvisorAutoProxyCreator();
+        second.setProxyTargetClass(true);
+        Bank bank = app(Bank.class, App.bean(DefaultAdvisorAutoProxyCreator.class, second))
+                .get(Bank.class);
+        assertThat(bank.pay("a", "7")).isEqualTo(bank.pay("a", "7"));
     }
 
     static class Twice {
