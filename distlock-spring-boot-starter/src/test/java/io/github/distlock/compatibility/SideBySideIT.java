@@ -190,7 +190,8 @@ class SideBySideIT {
             assertThat(reader("pay @ 20")).isEqualTo("RequestMismatchException");
             assertThat(writer("respond @")).contains("201", "<a b>; rel=x").isEqualTo(reader("respond @"));
             assertThat(writer("oversize @")).isEqualTo("2000000");
-            assertThat(reader("oversize @")).isEqualTo("DistlockException");
+            assertThat(reader("oversize @"))
+                    .isEqualTo(name.equals("old") ? "ResultUnavailableException" : "DistlockException");
         }
 
         /** The release refuses what it would get wrong, and today's code takes what the release stored as that would. */

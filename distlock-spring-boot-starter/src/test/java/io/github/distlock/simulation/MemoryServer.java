@@ -20,12 +20,10 @@ final class MemoryServer implements LockServer {
     private final MemoryRedis redis;
     private final Link link;
     private final LongSupplier deadline;
-
     private final Map<String, Long> confirmed = new ConcurrentHashMap<>();
     private final Scheduler clock;
 
     MemoryServer(MemoryRedis redis, Link link, Duration attemptTimeout, Scheduler clock) {
-
         this.redis = redis;
         this.link = link;
         this.clock = clock;

@@ -21,7 +21,10 @@ import org.springframework.web.ErrorResponse;
 import org.springframework.web.bind.annotation.ResponseStatus;
 import org.springframework.web.server.ResponseStatusException;
 
-/** The failures that have an HTTP status of their own. A client gets only the fixed reason, since messages name keys and instances. */
+/**
+ * The failures that have an HTTP status of their own. A client gets only the fixed reason, since messages name keys and
+ * instances.
+ */
 enum Refusal {
     BUSY(LockBusyException.class, HttpStatus.CONFLICT, "The resource is busy. Try again."),
     IN_PROGRESS(

@@ -33,7 +33,10 @@ public final class BlockingLocks {
         this.transactions = transactions;
     }
 
-    /** Waits for the lock and ties it to the transactions that are open on this thread, unless the call {@linkplain LockedCall#isBusy is busy}. */
+    /**
+     * Waits for the lock and ties it to the transactions that are open on this thread, unless the call {@linkplain
+     * LockedCall#isBusy is busy}.
+     */
     public LockedCall begin(LockRequest request, boolean reenters, Fencing fencing) {
         Map<LockId, Holder> own = running.get();
         Map<String, Holder> entered = reenters && !own.isEmpty()

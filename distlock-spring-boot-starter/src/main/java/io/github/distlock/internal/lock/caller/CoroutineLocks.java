@@ -31,7 +31,10 @@ public final class CoroutineLocks {
 
     private CoroutineLocks() {}
 
-    /** Spring starts a suspend function in the context of its last argument, which it never resumes. So that is where ours goes. */
+    /**
+     * Spring starts a suspend function in the context of its last argument, which it never resumes. So that is where
+     * ours goes.
+     */
     public static Supplier<@Nullable Object> ofSuspending(Invocation call) {
         Function<@Nullable Object[], @Nullable Object> proceed = call.detachedWithArguments();
         return () -> Flux.deferContextual(locked -> {

@@ -47,7 +47,6 @@ public final class Acquisition {
     private final Telemetry telemetry;
     private final Map<String, Holder> holders = new HashMap<>();
     private final List<Holder> granted = new ArrayList<>();
-
     private final long waitUntil;
     private final long attemptTimeout;
     /** Until when a rival may still be giving back what it took ahead of its turn. */
@@ -71,9 +70,9 @@ public final class Acquisition {
             Duration attemptTimeout,
             Scheduler scheduler,
             Telemetry telemetry) {
-        this.ids = ids;
         this.engine = engine;
         this.request = request;
+        this.ids = ids;
         this.scheduler = scheduler;
         this.telemetry = telemetry;
         this.waitUntil = scheduler.now() + request.waitTime();

@@ -23,7 +23,6 @@ public final class Holder {
 
     private final Lease lease;
     private final LockRequest request;
-
     private final long token;
     private final long since;
     private final AtomicInteger handles = new AtomicInteger(1);
@@ -34,7 +33,6 @@ public final class Holder {
     Holder(Lease lease, Waiter waiter, long token, long since) {
         this.lease = lease;
         this.request = waiter.request();
-
         this.token = token;
         this.since = since;
     }
@@ -131,7 +129,10 @@ public final class Holder {
         mayHoldLong = true;
     }
 
-    /** Whether it has had its key since before that instant. Of a call's keys only the first counts, so that it is reported once. */
+    /**
+     * Whether it has had its key since before that instant. Of a call's keys only the first counts, so that it is
+     * reported once.
+     */
     boolean isOverdue(long instant) {
         return since < instant && !mayHoldLong && key().equals(request.keys().get(0)) && isHeld();
     }

@@ -46,9 +46,9 @@ public final class LockEngine {
 
     public LockEngine(
             LockStores stores, LockSettings settings, OwnerIds ids, Scheduler scheduler, Telemetry telemetry) {
-        this.ids = ids;
         this.stores = stores;
         this.settings = settings;
+        this.ids = ids;
         this.scheduler = scheduler;
         this.telemetry = telemetry;
         this.watchdog = new Watchdog(stores::get, settings, scheduler);

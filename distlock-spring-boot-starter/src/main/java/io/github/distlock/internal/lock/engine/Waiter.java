@@ -28,7 +28,6 @@ final class Waiter {
     private final long number;
     private final LockId id;
     private final LockRequest request;
-
     private final Wait terms;
     private volatile String rival = "";
     private State state = State.NEW;
@@ -39,7 +38,6 @@ final class Waiter {
         this.number = number;
         this.id = id;
         this.request = request;
-
         this.terms = terms;
     }
 

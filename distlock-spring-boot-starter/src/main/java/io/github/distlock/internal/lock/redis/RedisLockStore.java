@@ -28,8 +28,8 @@ public final class RedisLockStore implements LockStore {
     private final Scheduler scheduler;
 
     public RedisLockStore(LockServer server, OwnerIds ids, Duration attemptTimeout, Scheduler scheduler) {
-        this.ids = ids;
         this.server = server;
+        this.ids = ids;
         this.attemptTimeout = attemptTimeout;
         this.scheduler = scheduler;
     }

@@ -55,9 +55,9 @@ public final class ZooKeeperLockStore implements LockStore {
     /** @param ownsCurator whether this store starts the client, at its first use, and closes it */
     public ZooKeeperLockStore(
             CuratorFramework curator, boolean ownsCurator, OwnerIds ids, Duration attemptTimeout, Scheduler scheduler) {
-        this.ids = ids;
         this.curator = curator;
         this.ownsCurator = ownsCurator;
+        this.ids = ids;
         this.chroot = new Chroot(ownsCurator);
         this.attemptTimeout = attemptTimeout.toNanos();
         this.scheduler = scheduler;

@@ -41,9 +41,9 @@ final class ZooKeeperOwner implements Owner {
     private volatile boolean busy;
 
     ZooKeeperOwner(ZooKeeperLockStore store, OwnerIds ids, Scheduler scheduler, String path, boolean reads) {
-        this.ids = ids;
         this.scheduler = scheduler;
         this.store = store;
+        this.ids = ids;
         this.path = path;
         this.reads = reads;
     }
