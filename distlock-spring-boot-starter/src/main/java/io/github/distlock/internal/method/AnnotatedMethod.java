@@ -69,7 +69,7 @@ public final class AnnotatedMethod {
         if (uses.get(0).getDistance() > Pointcuts.DEEPEST) {
             throw new SetupException(
                     "the annotation is inside more than " + Pointcuts.DEEPEST
-                            + " composed ones, where the aspect does not see it",
+                            + " composed ones, which is as far as weaving can follow",
                     "Nest fewer");
         }
         return uses.get(0).synthesize();

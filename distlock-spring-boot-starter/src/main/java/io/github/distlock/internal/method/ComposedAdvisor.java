@@ -38,9 +38,9 @@ public final class ComposedAdvisor extends StaticMethodMatcherPointcutAdvisor im
         this.aspect = aspect;
         this.advice = advice;
         setOrder(OrderUtils.getOrder(aspect, Ordered.LOWEST_PRECEDENCE));
+        boolean woven = MethodAspect.isWoven(aspect);
         // A second proxy creator, such as Shiro's, sees the first one's proxies, and must not apply the advice again.
-        setClassFilter(type -> !MethodAspect.isWoven(aspect)
-                && (Proxy.isProxyClass(type) || !SpringProxy.class.isAssignableFrom(type)));
+        setClassFilter(type -> !woven && (Proxy.isProxyClass(type) || !SpringProxy.class.isAssignableFrom(type)));
     }
 
     /** The aspect's bean is looked up at the first call, since advisors are made before all other beans. */

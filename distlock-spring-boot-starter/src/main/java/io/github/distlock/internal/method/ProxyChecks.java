@@ -46,7 +46,7 @@ final class ProxyChecks {
                     "the annotation is only on an interface or an overridden method, where the aspect does not see it",
                     "Put it on the implementing method");
         }
-        AnnotatedMethod.annotationOf(method, annotation);
+        AnnotatedMethod.annotationOf(method, annotation); // Refuses a use that is nested too deeply, or given twice.
         if (woven) {
             if (KotlinDetector.isSuspendingFunction(method)) {
                 throw new SetupException(

@@ -2,7 +2,6 @@ package io.github.distlock.internal.lock.caller;
 
 import io.github.distlock.internal.Futures;
 import io.github.distlock.internal.LogText;
-import io.github.distlock.internal.Telemetry;
 import io.github.distlock.internal.lock.engine.LockEngine;
 import io.github.distlock.internal.lock.engine.LockId;
 import io.github.distlock.internal.lock.store.OwnerIds;
@@ -14,7 +13,6 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
-import java.util.stream.Stream;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.springframework.util.Assert;
@@ -32,8 +30,8 @@ public final class DefaultLockAdmin implements LockAdmin {
 
     @Override
     public List<LockHolder> holders(LockOptions options) {
-        return Futures.awaitHarmless(
-                        Futures.all(ids(options).map(this::holdersOf).toList()))
+        return Futures.awaitHarmless(Futures.all(
+                        engine.lockIds(options).stream().map(this::holdersOf).toList()))
                 .stream()
                 .flatMap(List::stream)
                 .toList();
@@ -42,8 +40,9 @@ public final class DefaultLockAdmin implements LockAdmin {
     @Override
     public boolean forceRelease(LockOptions options, String owner) {
         Assert.hasText(owner, "The owner must not be null or blank. Take it from LockAdmin.holders");
-        return Futures.await(
-                        Futures.all(ids(options).map(id -> release(id, owner)).toList()))
+        return Futures.await(Futures.all(engine.lockIds(options).stream()
+                        .map(id -> release(id, owner))
+                        .toList()))
                 .contains(true);
     }
 
@@ -63,11 +62,6 @@ public final class DefaultLockAdmin implements LockAdmin {
             }
             return taken;
         });
-    }
-
-    private Stream<LockId> ids(LockOptions options) {
-        String store = engine.request(options, Telemetry.TEMPLATE).store();
-        return options.getKeys().stream().map(key -> new LockId(store, key));
     }
 
     private static LockHolder holder(String key, String owner) {

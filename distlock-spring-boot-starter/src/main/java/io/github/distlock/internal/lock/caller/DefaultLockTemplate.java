@@ -3,7 +3,6 @@ package io.github.distlock.internal.lock.caller;
 import io.github.distlock.internal.Futures;
 import io.github.distlock.internal.Telemetry;
 import io.github.distlock.internal.lock.engine.LockEngine;
-import io.github.distlock.internal.lock.engine.LockId;
 import io.github.distlock.internal.lock.fence.FenceBusyException;
 import io.github.distlock.internal.lock.fence.Fences;
 import io.github.distlock.internal.lock.fence.Fencing;
@@ -73,9 +72,8 @@ public final class DefaultLockTemplate implements LockTemplate {
 
     @Override
     public boolean forceRelease(LockOptions options) {
-        String store = request(options).store();
-        return Futures.await(Futures.all(options.getKeys().stream()
-                        .map(key -> engine.forceRelease(new LockId(store, key), null))
+        return Futures.await(Futures.all(engine.lockIds(options).stream()
+                        .map(id -> engine.forceRelease(id, null))
                         .toList()))
                 .contains(true);
     }

@@ -195,6 +195,12 @@ public final class LockEngine {
         }
     }
 
+    /** The options' keys in their store. */
+    public List<LockId> lockIds(LockOptions options) {
+        String store = request(options, Telemetry.TEMPLATE).store();
+        return options.getKeys().stream().map(key -> new LockId(store, key)).toList();
+    }
+
     /** The ids of the key's holders on every instance. It does not bring the store into use. */
     public CompletableFuture<List<String>> holders(LockId id) {
         return stores.get(id.store()).holders(storedName(id));
