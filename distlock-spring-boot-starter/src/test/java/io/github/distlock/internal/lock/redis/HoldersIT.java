@@ -1,17 +1,24 @@
 package io.github.distlock.internal.lock.redis;
 
+import static io.github.distlock.testing.Conditions.finish;
+import static io.github.distlock.testing.Conditions.inThread;
+import static java.time.Duration.ofHours;
 import static java.util.concurrent.TimeUnit.HOURS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.github.distlock.internal.Timer;
+import io.github.distlock.lock.LockHandle;
 import io.github.distlock.lock.LockHolder;
 import io.github.distlock.lock.LockOptions;
 import io.github.distlock.testing.App;
 import io.github.distlock.testing.OnRedis;
+import io.github.distlock.testing.Timers;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
+import java.util.concurrent.Future;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.redisson.api.RLock;
@@ -60,6 +67,22 @@ class HoldersIT extends OnRedis {
         redis.call("HSET", "lock:k", "crashed", "1000:1");
         assertThat(app.admin().holders(KEY)).hasSize(1).isEqualTo(lasting);
         assertThat(app.admin().forceRelease(KEY, "crashed")).isFalse();
+    }
+
+    @Test
+    void threadsThatHandOneGrantOnAreOneHolder() {
+        Timers timers = new Timers(Timer.WAIT_TIME);
+        App app = app(timers, "distlock.lock.handoff-window=1h");
+        LockOptions queued = KEY.waitTime(ofHours(1));
+        LockHandle first = app.locks().acquire(queued);
+        List<LockHolder> before = app.admin().holders(KEY);
+        Future<LockHandle> next = inThread(() -> app.locks().acquire(queued));
+        timers.awaitHeld(); // A waiter sets its timer once it is in the local queue.
+        first.close();
+        LockHandle second = finish(next);
+        assertThat(app.admin().holders(KEY)).hasSize(1).isEqualTo(before);
+        assertThat(app.admin().forceRelease(KEY, before.get(0).owner())).isTrue();
+        assertThat(second.isHeld()).isFalse();
     }
 
     @Test
