@@ -1,9 +1,8 @@
--- Publishes an item, whose segments exist already. Safe to repeat.
+-- Writes an item's key, unless it has one. Safe to repeat.
 -- KEYS: item
--- ARGV: generation, the segments' hash tags, limit per buyer or 0
+-- ARGV: generation, the segments' hash tags, limit per buyer or 0, then any other fields and their values
 -- Reply: {1} if the item is now of this generation, or else {0}
-if redis.call('EXISTS', KEYS[1]) == 1 and redis.call('HGET', KEYS[1], 'generation') ~= ARGV[1] then
-  return {0}
+if redis.call('EXISTS', KEYS[1]) == 0 then
+  redis.call('HSET', KEYS[1], 'generation', ARGV[1], 'tags', ARGV[2], 'limit', unpack(ARGV, 3))
 end
-redis.call('HSET', KEYS[1], 'generation', ARGV[1], 'tags', ARGV[2], 'limit', ARGV[3])
-return {1}
+return {redis.call('HGET', KEYS[1], 'generation') == ARGV[1] and 1 or 0}

@@ -64,6 +64,7 @@ class ArchitectureTest {
         "idempotency.value, ''",
         "lua, method redis",
         "stock, redis",
+        "checkout, stock redis",
         "jdbc, ''",
         "web, ''",
         "method, ''",

@@ -23,11 +23,9 @@ import io.github.distlock.internal.lua.DefaultLuaTemplate;
 import io.github.distlock.internal.lua.LuaSettings;
 import io.github.distlock.internal.lua.ScriptRunner;
 import io.github.distlock.internal.redis.Redis;
-import io.github.distlock.internal.stock.DefaultStockTemplate;
 import io.github.distlock.lock.LockAdmin;
 import io.github.distlock.lock.LockTemplate;
 import io.github.distlock.lua.LuaTemplate;
-import io.github.distlock.stock.StockTemplate;
 import java.security.SecureRandom;
 import java.time.Duration;
 import java.util.List;
@@ -60,6 +58,7 @@ import org.springframework.core.io.ResourceLoader;
     IdempotencyConfiguration.class,
     JdbcConfiguration.class,
     ObservabilityConfiguration.class,
+    StockConfiguration.class,
     WebConfiguration.class
 })
 class CoreConfiguration {
@@ -189,17 +188,6 @@ class CoreConfiguration {
     @Lazy(false)
     LuaTemplate distlockLuaTemplate(ScriptRunner runner) {
         return new DefaultLuaTemplate(runner);
-    }
-
-    @Bean
-    @Fallback
-    StockTemplate distlockStockTemplate(Redis redis, Settings settings, Scheduler scheduler) {
-        return new DefaultStockTemplate(
-                redis,
-                settings.distlock().stock().orderTtl(),
-                settings.distlock().lua().timeout(),
-                settings.distlock().stock().waitForReplicas(),
-                scheduler);
     }
 
     @Bean

@@ -10,6 +10,8 @@ import io.github.distlock.lock.Leadership;
 import io.github.distlock.lock.LockAdmin;
 import io.github.distlock.lock.LockTemplate;
 import io.github.distlock.lua.LuaTemplate;
+import io.github.distlock.stock.CheckoutTemplate;
+import io.github.distlock.stock.StockAdmin;
 import io.github.distlock.stock.StockTemplate;
 import org.apache.commons.logging.LogFactory;
 import org.springframework.aop.framework.ProxyFactory;
@@ -70,6 +72,18 @@ class DisabledConfiguration {
     @Fallback
     StockTemplate distlockStockTemplate() {
         return failing(StockTemplate.class);
+    }
+
+    @Bean
+    @Fallback
+    StockAdmin distlockStockAdmin() {
+        return failing(StockAdmin.class);
+    }
+
+    @Bean
+    @Fallback
+    CheckoutTemplate distlockCheckoutTemplate() {
+        return failing(CheckoutTemplate.class);
     }
 
     @Bean

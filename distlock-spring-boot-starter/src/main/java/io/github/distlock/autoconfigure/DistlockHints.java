@@ -14,6 +14,8 @@ import io.github.distlock.lock.LockTemplate;
 import io.github.distlock.lua.AtomicLua;
 import io.github.distlock.lua.LuaScripts;
 import io.github.distlock.lua.LuaTemplate;
+import io.github.distlock.stock.CheckoutTemplate;
+import io.github.distlock.stock.StockAdmin;
 import io.github.distlock.stock.StockTemplate;
 import java.lang.reflect.Type;
 import java.util.Arrays;
@@ -61,6 +63,8 @@ final class DistlockHints implements RuntimeHintsRegistrar {
                         LockAdmin.class,
                         LuaTemplate.class,
                         StockTemplate.class,
+                        StockAdmin.class,
+                        CheckoutTemplate.class,
                         IdempotencyTemplate.class)
                 .forEach(template ->
                         hints.proxies().registerJdkProxy(AopProxyUtils.completeJdkProxyInterfaces(template)));

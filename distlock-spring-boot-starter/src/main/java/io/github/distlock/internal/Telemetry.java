@@ -1,5 +1,7 @@
 package io.github.distlock.internal;
 
+import io.github.distlock.OutcomeUnknownException;
+import io.github.distlock.StoreUnavailableException;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -25,17 +27,26 @@ public interface Telemetry {
 
     void count(Incident incident, String method, String store);
 
+    /** The outcome of a call to Redis that has failed. */
+    static String outcomeOf(Throwable failure) {
+        return failure instanceof OutcomeUnknownException
+                ? "unknown"
+                : failure instanceof StoreUnavailableException ? "unavailable" : "error";
+    }
+
     /** What takes time. */
     enum Activity {
         LOCK_WAIT,
         LOCK_HOLD,
-        SCRIPT
+        SCRIPT,
+        CHECKOUT
     }
 
     /** What is counted. */
     enum Incident {
         LOCK_LOSSES,
-        SCRIPT_ROLLBACKS
+        SCRIPT_ROLLBACKS,
+        CHECKOUT_EXPIRIES
     }
 
     /** One activity under way. It may end on any thread. */

@@ -25,5 +25,7 @@ public enum Timer {
     /** A statement has waited long enough for a row in one of distlock's tables. */
     ROW_WAIT,
     /** Old rows are deleted from those tables. */
-    CLEAN_UP
+    CLEAN_UP,
+    /** Orders that are due are looked for. */
+    SWEEP
 }

@@ -25,7 +25,7 @@ public record StockOrder(
     public StockOrder {
         check("item", item);
         check("orderId", orderId);
-        Assert.isTrue(quantity >= 1, () -> "quantity must be at least 1, not " + quantity);
+        checkQuantity(quantity);
         if (buyer != null) {
             check("buyer", buyer);
         }
@@ -42,7 +42,11 @@ public record StockOrder(
         return new StockOrder(item, orderId, quantity, buyer);
     }
 
-    private static void check(String name, String value) {
+    static void checkQuantity(long quantity) {
+        Assert.isTrue(quantity >= 1, () -> "quantity must be at least 1, not " + quantity);
+    }
+
+    static void check(String name, String value) {
         Assert.isTrue(
                 StringUtils.hasText(value) && value.getBytes(UTF_8).length <= MAX_BYTES,
                 () -> name + " must not be blank or longer than " + MAX_BYTES + " bytes");

@@ -11,6 +11,7 @@ import io.github.distlock.internal.lock.engine.LockEngine;
 import io.github.distlock.lock.LockAdmin;
 import io.github.distlock.lock.LockTemplate;
 import io.github.distlock.lua.LuaTemplate;
+import io.github.distlock.stock.CheckoutTemplate;
 import io.github.distlock.stock.StockTemplate;
 import java.util.HashMap;
 import java.util.List;
@@ -97,6 +98,10 @@ public final class App implements AutoCloseable {
 
     public StockTemplate stock() {
         return get(StockTemplate.class);
+    }
+
+    public CheckoutTemplate checkout() {
+        return get(CheckoutTemplate.class);
     }
 
     public LockEngine engine() {

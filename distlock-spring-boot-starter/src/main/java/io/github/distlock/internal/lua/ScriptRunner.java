@@ -1,8 +1,6 @@
 package io.github.distlock.internal.lua;
 
 import io.github.distlock.DistlockException;
-import io.github.distlock.OutcomeUnknownException;
-import io.github.distlock.StoreUnavailableException;
 import io.github.distlock.internal.CallbackPool;
 import io.github.distlock.internal.CallersFuture;
 import io.github.distlock.internal.Digests;
@@ -108,10 +106,7 @@ public final class ScriptRunner {
         return reply.handle((sent, thrown) -> {
             if (thrown != null) {
                 Throwable failure = script.explain(Futures.cause(thrown));
-                span.end(
-                        failure instanceof OutcomeUnknownException
-                                ? "unknown"
-                                : failure instanceof StoreUnavailableException ? "unavailable" : "error");
+                span.end(Telemetry.outcomeOf(failure));
                 throw Futures.rethrow(failure);
             }
             Reply answer = request.id() == null && sent.size() == 1

@@ -5,7 +5,7 @@ import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.binder.MeterBinder;
 
-/** The gauges of holders and waiters, and the counters of losses and rollbacks. */
+/** The gauges of holders and waiters, and the counters of losses, rollbacks and expiries. */
 public final class LockMeters implements MeterBinder {
     private final LockUsage usage;
     private final ObservedTelemetry telemetry;

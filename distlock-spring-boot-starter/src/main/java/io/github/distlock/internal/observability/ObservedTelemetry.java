@@ -42,6 +42,7 @@ public final class ObservedTelemetry implements Telemetry, SmartInitializingSing
             case LOCK_WAIT -> "distlock.lock.wait";
             case LOCK_HOLD -> "distlock.lock.hold";
             case SCRIPT -> "distlock.script";
+            case CHECKOUT -> "distlock.checkout";
         };
         Observation observation = Observation.createNotStarted(name, observations)
                 .lowCardinalityKeyValue("method", method)
@@ -66,7 +67,11 @@ public final class ObservedTelemetry implements Telemetry, SmartInitializingSing
 
     @Override
     public void count(Incident incident, String method, String store) {
-        String name = incident == Incident.LOCK_LOSSES ? "distlock.lock.losses" : "distlock.script.rollbacks";
+        String name = switch (incident) {
+            case LOCK_LOSSES -> "distlock.lock.losses";
+            case SCRIPT_ROLLBACKS -> "distlock.script.rollbacks";
+            case CHECKOUT_EXPIRIES -> "distlock.checkout.expiries";
+        };
         counters.forEach(counter -> counter.increment(name, method, store));
     }
 

@@ -29,10 +29,11 @@ final class Ceiling {
         reading = new Reading(units, at, restocksBefore);
     }
 
-    boolean isBelow(long quantity, long now) {
+    boolean isBelow(Claim claim, long now) {
         Reading known = reading;
         return known != null
-                && known.units() < quantity
+                && known.units() < claim.quantity()
+                && known.at() >= claim.notBefore()
                 && now - known.at() < LIFE
                 && known.restocks() == restocks.get();
     }

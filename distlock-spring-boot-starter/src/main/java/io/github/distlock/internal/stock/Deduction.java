@@ -6,24 +6,26 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import io.github.distlock.StoreUnavailableException;
 import io.github.distlock.internal.Futures;
+import io.github.distlock.internal.LogText;
 import io.github.distlock.internal.Scheduler;
 import io.github.distlock.internal.redis.Durability;
-import io.github.distlock.internal.redis.Redis;
+import io.github.distlock.internal.redis.Reply;
 import io.github.distlock.internal.redis.Script;
-import io.github.distlock.stock.DeductResult;
-import io.github.distlock.stock.StockOrder;
-import java.time.Duration;
+import io.github.distlock.internal.stock.Claim.Outcome;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One order's way to its verdict. Only a script on its home segment ever sells, and SOLD_OUT is said only after the
+ * One claim's way to its verdict. Only a script on its home segment ever sells, and SOLD_OUT is said only after the
  * home was asked last, so it never hides a duplicate that has just succeeded. The last scan before it waits for the
  * replicas as a sale does, so it never rests on sales that a failover forgets.
  */
@@ -33,8 +35,9 @@ final class Deduction {
     /** How often it pulls by the estimate, before it has all the segments read. */
     private static final int GUESSES = 2;
 
-    private final Redis redis;
-    private final Script deduct;
+    private static final Script DEDUCT = Script.batched("stock/transfers", "stock/sales", "stock/deduct");
+
+    private final StockRedis store;
     private final Scheduler clock;
     private final Item item;
     private final Pulls pulls;
@@ -42,47 +45,41 @@ final class Deduction {
     private final Ceiling ceiling;
     private final Segments segments;
     private final int home;
-    private final StockOrder order;
+    private final Claim claim;
     private final long deadline;
-    private final List<String> keys;
     private final List<Object> args;
+    /** How many pulls to the home had ended when it was last asked. */
+    private long pulled;
 
-    Deduction(
-            Redis redis,
-            Script deduct,
-            Scheduler clock,
-            Catalog.Cached cached,
-            StockOrder order,
-            Duration orderTtl,
-            long deadline) {
-        this.redis = redis;
-        this.deduct = deduct;
-        this.clock = clock;
+    Deduction(StockRedis store, Catalog.Cached cached, Claim claim, long deadline) {
+        this.store = store;
+        this.clock = store.clock();
         this.item = cached.item();
         this.pulls = cached.pulls();
         this.estimate = cached.estimate();
         this.ceiling = cached.ceiling();
-        this.segments = new Segments(redis, cached, deadline);
-        this.home = item.home(order);
-        this.order = order;
+        this.segments = new Segments(store.redis(), cached, deadline);
+        this.home = claim.home();
+        this.claim = claim;
         this.deadline = deadline;
-        this.keys = item.keysOf(order);
-        this.args = List.of(
-                order.quantity(),
-                Item.randomId(),
-                orderTtl.toMillis(),
-                requireNonNullElse(order.buyer(), ""),
-                item.limit());
+        this.args = claim.args(item.limit());
     }
 
-    DeductResult run() {
+    Outcome run() {
+        return begin().get().orElseGet(this::gather);
+    }
+
+    /** Asks the home. The supplier waits for its answer, which is empty if units must be {@linkplain #gather gathered}. */
+    Supplier<Optional<Outcome>> begin() {
+        pulled = pulls.ended(home);
+        boolean lacking = item.segments().size() == 1 || ceiling.isBelow(claim, clock.now());
+        CompletableFuture<Reply> reply = send(List.of());
+        return () -> Optional.ofNullable(outcome(reply))
+                .or(() -> lacking ? Optional.of(Outcome.SOLD_OUT) : Optional.empty());
+    }
+
+    Outcome gather() {
         for (int round = 0; ; round++) {
-            long pulled = pulls.ended(home);
-            boolean lacking = item.segments().size() == 1 || ceiling.isBelow(order.quantity(), clock.now());
-            DeductResult result = askHome(List.of());
-            if (result != null || lacking) {
-                return requireNonNullElse(result, DeductResult.SOLD_OUT);
-            }
             Lock pulling = pulls.lockOf(home);
             lockInTime(pulling);
             try {
@@ -92,16 +89,20 @@ final class Deduction {
             } finally {
                 pulling.unlock();
             }
+            Optional<Outcome> outcome = begin().get();
+            if (outcome.isPresent()) {
+                return outcome.get();
+            }
         }
     }
 
-    private DeductResult pull() {
+    private Outcome pull() {
         long halfTime = (clock.now() + deadline) / 2;
         try {
             for (int round = 1; ; round++) {
                 long scans = estimate.scans();
                 boolean patient = round <= PATIENCE;
-                DeductResult result = pullByEstimate();
+                Outcome result = pullByEstimate();
                 if (result == null) {
                     result = pullByScan(() -> patient && estimate.scans() != scans, halfTime);
                 }
@@ -116,11 +117,11 @@ final class Deduction {
         }
     }
 
-    private @Nullable DeductResult pullByEstimate() {
-        DeductResult result = null;
+    private @Nullable Outcome pullByEstimate() {
+        Outcome result = null;
         for (int guess = 0; guess < GUESSES && result == null; guess++) {
             checkDeadline();
-            Map<Integer, Long> wanted = estimate.reserve(home, order.quantity());
+            Map<Integer, Long> wanted = estimate.reserve(home, claim.quantity());
             if (wanted.isEmpty()) {
                 break;
             }
@@ -130,27 +131,27 @@ final class Deduction {
     }
 
     /** @param scannedByAnother whether this round can leave it at what another thread has read meanwhile */
-    private @Nullable DeductResult pullByScan(BooleanSupplier scannedByAnother, long halfTime) {
+    private @Nullable Outcome pullByScan(BooleanSupplier scannedByAnother, long halfTime) {
         Scan scan = null;
         boolean soldOut;
         lockInTime(pulls.scanning());
         try {
             checkDeadline();
-            soldOut = ceiling.isBelow(order.quantity(), clock.now());
+            soldOut = ceiling.isBelow(claim, clock.now());
             if (!soldOut && !scannedByAnother.getAsBoolean()) {
                 long restocks = ceiling.restocks();
                 long at = clock.now();
                 scan = segments.scan(Durability.NONE);
-                soldOut = scan.total() < order.quantity() && isShort(scan, restocks, at, halfTime);
+                soldOut = scan.total() < claim.quantity() && isShort(scan, restocks, at, halfTime);
             }
         } finally {
             pulls.scanning().unlock();
         }
         if (soldOut) {
-            return requireNonNullElse(askHome(List.of()), DeductResult.SOLD_OUT);
+            return requireNonNullElse(askHome(List.of()), Outcome.SOLD_OUT);
         }
-        return scan != null && scan.total() >= order.quantity()
-                ? askHome(segments.gather(scan, home, order.quantity()))
+        return scan != null && scan.total() >= claim.quantity()
+                ? askHome(segments.gather(scan, home, claim.quantity()))
                 : null;
     }
 
@@ -159,31 +160,35 @@ final class Deduction {
      * that open for half the call's time, two short scans are enough.
      */
     private boolean isShort(Scan scan, long restocks, long at, long halfTime) {
-        Scan later = segments.scan(deduct.durability());
+        Scan later = segments.scan(store.durability());
         long most = scan.mostLeftBefore(later);
         ceiling.learn(most, at, restocks);
-        return (at < halfTime ? most : later.total()) < order.quantity();
+        return (at < halfTime ? most : later.total()) < claim.quantity();
     }
 
-    /** Null if the home has too few units. */
-    private @Nullable DeductResult askHome(List<String> transfers) {
+    private @Nullable Outcome askHome(List<String> transfers) {
+        return outcome(send(transfers));
+    }
+
+    private CompletableFuture<Reply> send(List<String> transfers) {
         checkDeadline();
         List<Object> all = transfers.isEmpty()
                 ? args
                 : Stream.concat(args.stream(), transfers.stream()).toList();
-        String verdict =
-                Futures.await(redis.repeatable(deduct, keys, all, deadline)).text(0);
+        return store.send(DEDUCT, claim.keys(), all, deadline);
+    }
+
+    /** Null if the home has too few units. */
+    private @Nullable Outcome outcome(CompletableFuture<Reply> reply) {
+        String verdict = Futures.await(reply).text(0);
         return switch (verdict) {
             case "SHORT" -> null;
             case "GONE" -> throw new SegmentGoneException();
-            case "OTHER_QUANTITY" ->
-                throw new IllegalArgumentException("The order '" + order.orderId()
-                        + "' was deducted with another quantity than " + order.quantity());
             case "DEDUCTED" -> {
-                estimate.noteSale(home, order.quantity());
-                yield DeductResult.DEDUCTED;
+                estimate.noteSale(home, claim.quantity());
+                yield Outcome.DEDUCTED;
             }
-            default -> DeductResult.valueOf(verdict);
+            default -> Outcome.valueOf(verdict);
         };
     }
 
@@ -205,7 +210,9 @@ final class Deduction {
     private void checkDeadline() {
         if (clock.now() >= deadline) {
             throw new StoreUnavailableException(
-                    "The units of '" + item.name() + "' could not be gathered in time (distlock.lua.timeout)", null);
+                    "The units of " + LogText.quoted(item.name())
+                            + " could not be gathered in time (distlock.lua.timeout)",
+                    null);
         }
     }
 }

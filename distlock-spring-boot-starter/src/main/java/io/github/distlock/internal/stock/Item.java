@@ -3,12 +3,14 @@ package io.github.distlock.internal.stock;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
+import io.github.distlock.internal.LogText;
 import io.github.distlock.stock.StockOrder;
 import java.net.URLEncoder;
 import java.util.List;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.stream.IntStream;
 import java.util.zip.CRC32;
+import org.jspecify.annotations.Nullable;
 import org.springframework.util.Assert;
 
 /**
@@ -31,6 +33,12 @@ record Item(String name, String generation, List<String> tags, int limit, List<S
                         .toList());
     }
 
+    /** The key that names an item's present generation. */
+    static List<String> key(String name) {
+        Checks.text("item", name);
+        return List.of("distlock:stock:item:" + name);
+    }
+
     static String randomId() {
         return Long.toString(ThreadLocalRandom.current().nextLong(Long.MAX_VALUE), Character.MAX_RADIX);
     }
@@ -42,15 +50,28 @@ record Item(String name, String generation, List<String> tags, int limit, List<S
         return (int) (hash.getValue() % segments.size());
     }
 
+    boolean sellsTo(@Nullable String buyer) {
+        return limit == 0 || buyer != null;
+    }
+
+    void checkBuyer(@Nullable String buyer) {
+        Assert.isTrue(
+                sellsTo(buyer), () -> LogText.quoted(name) + " has a limit per buyer, so the order needs by(buyer)");
+    }
+
     /** The order's home segment, its record, and the buyers' counts if there is a limit. */
     List<String> keysOf(StockOrder order) {
-        Assert.isTrue(
-                limit == 0 || order.buyer() != null,
-                () -> "'" + name + "' has a limit per buyer, so the order needs by(buyer)");
+        checkBuyer(order.buyer());
         String segment = segments.get(home(order));
-        String record =
-                segment + ":" + URLEncoder.encode(requireNonNullElse(order.buyer(), ""), UTF_8) + ":" + order.orderId();
+        return keysOf(segment, record(segment, order));
+    }
+
+    List<String> keysOf(String segment, String record) {
         return limit == 0 ? List.of(segment, record) : List.of(segment, record, buyers(segment));
+    }
+
+    static String record(String segment, StockOrder order) {
+        return segment + ":" + URLEncoder.encode(requireNonNullElse(order.buyer(), ""), UTF_8) + ":" + order.orderId();
     }
 
     static String buyers(String segment) {

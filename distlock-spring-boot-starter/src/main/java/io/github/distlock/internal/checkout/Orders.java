@@ -1,0 +1,110 @@
+package io.github.distlock.internal.checkout;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.github.distlock.internal.redis.Script;
+import io.github.distlock.internal.redis.Slots;
+import io.github.distlock.internal.stock.Line;
+import io.github.distlock.internal.stock.StockRedis;
+import io.github.distlock.stock.Cart;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import java.util.zip.CRC32;
+
+/**
+ * The orders' records, and the index of what is due. Orders hash to a fixed number of buckets, each in one slot.
+ *
+ * <p>Invariant: a record is returned only once the replicas have it, so no line follows a decision that a failover forgets.
+ */
+final class Orders {
+    /** Stored keys depend on it, so it never changes. */
+    static final int BUCKETS = 16;
+
+    private static final Script OPEN = script("open");
+    private static final Script READ = script("read");
+    private static final Script DECIDE = script("decide");
+    private static final Script RELEASE = script("release");
+    private static final Script REFUND = script("refund");
+    private static final Script DUE = script("due");
+    private static final Script SETTLED = Script.batched("checkout/settled");
+
+    private final StockRedis store;
+
+    Orders(StockRedis store) {
+        this.store = store;
+    }
+
+    CompletableFuture<Order> open(Cart cart, String attempt, List<Line> lines, Duration hold, long deadline) {
+        return run(
+                OPEN,
+                cart.orderId(),
+                Stream.concat(Stream.of(hold.toMillis()), Order.fieldsOf(cart, attempt, lines).stream()),
+                deadline);
+    }
+
+    CompletableFuture<Order> read(String id, long deadline) {
+        return run(READ, id, Stream.of(), deadline);
+    }
+
+    /** Moves the order on, unless it has left the phase in which it was read. */
+    CompletableFuture<Order> decide(Order order, Phase next, Optional<Line> refused, long deadline) {
+        Stream<String> cause = refused.stream().flatMap(line -> Stream.of("refused", line.item()));
+        return run(DECIDE, order.id(), Stream.concat(Stream.of(order.attempt(), order.phase(), next), cause), deadline);
+    }
+
+    CompletableFuture<Order> release(String id, long deadline) {
+        return run(RELEASE, id, Stream.of(store.orderTtl().toMillis()), deadline);
+    }
+
+    CompletableFuture<Order> refund(Order order, String refundId, Line line, long quantity, long deadline) {
+        return run(
+                REFUND,
+                order.id(),
+                Stream.of(order.attempt(), refundId, line.item(), quantity, line.quantity()),
+                deadline);
+    }
+
+    /** True if this call has taken the order out of the index. If a failover forgets that, a sweeper does it again. */
+    CompletableFuture<Boolean> markSettled(Order order, long deadline) {
+        long life = order.phase() == Phase.VOID ? 0 : store.orderTtl().toMillis();
+        return store.redis()
+                .repeatable(
+                        SETTLED,
+                        keys(order.id()),
+                        List.of(order.id(), order.attempt(), order.version(), life),
+                        deadline)
+                .thenApply(reply -> reply.number(0) == 1);
+    }
+
+    /** The ids of up to so many orders that are due, which other sweepers leave alone for a second. */
+    CompletableFuture<List<String>> claimDue(int bucket, int most, long deadline) {
+        return store.redis()
+                .repeatable(DUE, List.of(index(bucket)), List.of(most), deadline)
+                .thenApply(reply ->
+                        IntStream.range(0, reply.size()).mapToObj(reply::text).toList());
+    }
+
+    private CompletableFuture<Order> run(Script script, String id, Stream<?> args, long deadline) {
+        return store.send(script, keys(id), Stream.concat(Stream.of(id), args).toList(), deadline)
+                .thenApply(record -> new Order(id, record));
+    }
+
+    private static List<String> keys(String id) {
+        CRC32 hash = new CRC32();
+        hash.update(id.getBytes(UTF_8));
+        String index = index((int) (hash.getValue() % BUCKETS));
+        return List.of(index + ":" + id, index);
+    }
+
+    private static String index(int bucket) {
+        return "distlock:checkout:" + Slots.tag(bucket * (Slots.COUNT / BUCKETS));
+    }
+
+    private static Script script(String name) {
+        return Script.batched("checkout/orders", "checkout/" + name);
+    }
+}

@@ -1,0 +1,118 @@
+package io.github.distlock.internal.stock;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.github.distlock.internal.Futures;
+import io.github.distlock.internal.redis.Reply;
+import io.github.distlock.internal.redis.Script;
+import io.github.distlock.stock.Cart;
+import io.github.distlock.stock.StockOrder;
+import io.github.distlock.stock.UnknownItemException;
+import java.time.Duration;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
+import java.util.function.Predicate;
+
+/** What the checkout does to items: it places a cart's lines, deducts them, checks them and lowers them, all side by side. */
+public final class Lines {
+    private static final Script CHECK = Script.batched("stock/line-check");
+    private static final Script LOWER = Script.batched("stock/restock", "stock/line-lower");
+
+    private final StockRedis store;
+    private final Catalog catalog;
+    private final JointDeductions joint;
+
+    public Lines(StockRedis store, Catalog catalog) {
+        this.store = store;
+        this.catalog = catalog;
+        this.joint = new JointDeductions(store.clock());
+    }
+
+    /** Binds each line to the segment that has its buyer's count. It changes nothing. */
+    public List<Line> place(Cart cart, String owner, long deadline) {
+        return forEach(
+                List.copyOf(cart.lines().entrySet()),
+                line -> catalog.get(line.getKey(), item -> item.sellsTo(cart.buyer()), deadline)
+                        .thenApply(cached -> {
+                            Item item = cached.item();
+                            item.checkBuyer(cart.buyer());
+                            int home = item.home(
+                                    new StockOrder(item.name(), cart.orderId(), line.getValue(), cart.buyer()));
+                            return new Line(
+                                    item.name(),
+                                    line.getValue(),
+                                    item.segments().get(home),
+                                    owner,
+                                    cart.buyer());
+                        }));
+    }
+
+    /** Deducts each line once, and names the first that is refused. The others keep their units until they are lowered. */
+    public Optional<Refusal> deduct(List<Line> lines, long deadline) {
+        long start = store.clock().now();
+        List<Optional<Catalog.Cached>> items = forEach(lines, line -> itemOf(line, true, deadline));
+        Map<Line, Deduction> deductions = new LinkedHashMap<>();
+        for (int i = 0; i < lines.size(); i++) {
+            Line line = lines.get(i);
+            Catalog.Cached cached = items.get(i).orElse(null);
+            if (cached == null) {
+                return Optional.of(new Refusal(line, Refusal.Reason.GONE));
+            }
+            int home = cached.item().segments().indexOf(line.segment());
+            List<String> keys = cached.item().keysOf(line.segment(), line.key());
+            // A cart's refusal is final, so it rests on no count from before this call.
+            Claim claim = new Claim(home, line.quantity(), keys, line.buyer(), "", null, start);
+            deductions.put(line, new Deduction(store, cached, claim, deadline));
+        }
+        return joint.run(deductions);
+    }
+
+    /** The first of these deducted lines whose units are no longer there, or whose item has been deleted or rebuilt. */
+    public Optional<Line> firstLost(List<Line> lines, long deadline) {
+        int lost = forEach(
+                        lines,
+                        line -> itemOf(line, false, deadline)
+                                .thenCombine(
+                                        store.send(CHECK, List.of(line.segment(), line.key()), List.of(), deadline),
+                                        (item, held) -> item.isPresent() && held.number(0) == 1))
+                .indexOf(false);
+        return lost < 0 ? Optional.empty() : Optional.of(lines.get(lost));
+    }
+
+    /** Gives back what the line holds beyond so many units, and sets how long its record lasts from now. */
+    public CompletableFuture<Reply> lower(Line line, long kept, Duration life, long deadline) {
+        List<String> keys = List.of(line.segment(), line.key(), Item.buyers(line.segment()));
+        return store.send(LOWER, keys, List.of(kept, life.toMillis(), requireNonNullElse(line.buyer(), "")), deadline)
+                .whenComplete((reply, failure) -> {
+                    if (kept < line.quantity()) {
+                        catalog.cached(line.item())
+                                .ifPresent(cached -> cached.ceiling().countRestock());
+                    }
+                });
+    }
+
+    /** For a line that was refused as gone: throws, unless its item has a new generation in which it can be placed. */
+    public void checkReplaced(Line line, long deadline) {
+        catalog.checkReplaced(line.item(), line.segment(), true, deadline);
+    }
+
+    /** Empty unless the line's generation is on sale. */
+    private CompletableFuture<Optional<Catalog.Cached>> itemOf(Line line, boolean mayBeCached, long deadline) {
+        Predicate<Item> hasLine = item -> item.segments().contains(line.segment());
+        return catalog.get(line.item(), item -> mayBeCached && hasLine.test(item), deadline)
+                .handle((cached, failure) -> {
+                    if (failure != null && !(Futures.cause(failure) instanceof UnknownItemException)) {
+                        throw Futures.rethrow(failure);
+                    }
+                    return Optional.ofNullable(cached).filter(found -> hasLine.test(found.item()));
+                });
+    }
+
+    private static <T, R> List<R> forEach(List<T> lines, Function<T, CompletableFuture<R>> read) {
+        return Futures.awaitHarmless(Futures.all(lines.stream().map(read).toList()));
+    }
+}

@@ -1,0 +1,19 @@
+package io.github.distlock.stock;
+
+/** What has become of a cart. Only {@link #RESERVED} and {@link #UNKNOWN} can still turn into another status. */
+public enum OrderStatus {
+    /** All its lines are held, until it is confirmed, released or expires. */
+    RESERVED,
+    /** It is sold. It stays so after refunds. */
+    CONFIRMED,
+    /** It was released, perhaps before it arrived. */
+    RELEASED,
+    /** Its hold ran out before it was confirmed. */
+    EXPIRED,
+    /** An item had too few units, or was deleted or rebuilt while the cart was held. */
+    SOLD_OUT,
+    /** A line would take the buyer past its item's limit. */
+    LIMIT_REACHED,
+    /** There is no order with this id, or it has been forgotten. */
+    UNKNOWN
+}

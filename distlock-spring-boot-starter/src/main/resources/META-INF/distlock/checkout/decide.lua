@@ -1,0 +1,11 @@
+-- Compares and sets the status.
+-- ARGV: id, attempt, the status that it must have, its next one, then any other fields and their values
+local status, attempt = present(KEYS, ARGV)
+if status == ARGV[3] and attempt == ARGV[2] then
+  if ARGV[4] == 'RESERVED' then
+    redis.call('HSET', KEYS[1], 'status', 'RESERVED')
+  else
+    change(KEYS, ARGV, 'status', unpack(ARGV, 4))
+  end
+end
+return redis.call('HGETALL', KEYS[1])

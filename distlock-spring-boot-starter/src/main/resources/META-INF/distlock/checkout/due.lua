@@ -1,0 +1,9 @@
+-- Claims orders that are due, so that other sweepers take the next ones.
+-- KEYS: a bucket's index
+-- ARGV: the most orders to claim
+-- Reply: their ids
+local ids = redis.call('ZRANGEBYSCORE', KEYS[1], '-inf', after(0), 'LIMIT', 0, ARGV[1])
+for _, id in ipairs(ids) do
+  redis.call('ZADD', KEYS[1], 'XX', soon, id)
+end
+return ids

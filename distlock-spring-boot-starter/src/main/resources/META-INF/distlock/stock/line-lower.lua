@@ -1,0 +1,20 @@
+-- Lowers what a cart's line holds, and puts the rest back on sale. It never raises it, so it is safe to repeat, and in
+-- any order. A line that holds nothing is cancelled, which stops a deduction that is still on its way.
+-- KEYS: segment, line, the segment's buyers
+-- ARGV: the units to keep, the line's life in ms, buyer
+-- Reply: {}
+if redis.call('EXISTS', KEYS[1]) == 0 then
+  redis.call('DEL', KEYS[2])
+  return {}
+end
+local held = tonumber(string.match(redis.call('GET', KEYS[2]) or '', '^%d+') or 0)
+local kept = math.min(held, tonumber(ARGV[1]))
+redis.call('SET', KEYS[2], string.format(kept > 0 and '%.0f:' or '-0:', kept), 'PX', ARGV[2])
+if held > kept then
+  local freed = string.format('%.0f', held - kept)
+  restock(KEYS[1], freed)
+  if redis.call('HEXISTS', KEYS[3], ARGV[3]) == 1 and redis.call('HINCRBY', KEYS[3], ARGV[3], '-' .. freed) <= 0 then
+    redis.call('HDEL', KEYS[3], ARGV[3])
+  end
+end
+return {}
