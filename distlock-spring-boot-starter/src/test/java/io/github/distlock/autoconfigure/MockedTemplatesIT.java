@@ -14,6 +14,8 @@ import io.github.distlock.lock.LockTemplate;
 import io.github.distlock.lua.AtomicLua;
 import io.github.distlock.lua.LuaCall;
 import io.github.distlock.lua.LuaTemplate;
+import io.github.distlock.stock.CheckoutTemplate;
+import io.github.distlock.stock.StockAdmin;
 import io.github.distlock.stock.StockOptions;
 import io.github.distlock.stock.StockTemplate;
 import java.util.List;
@@ -55,6 +57,12 @@ class MockedTemplatesIT {
     @MockitoBean
     private LeaderElection election;
 
+    @MockitoBean
+    private CheckoutTemplate checkout;
+
+    @MockitoBean
+    private StockAdmin stockAdmin;
+
     @Autowired
     private Shop shop;
 
@@ -66,9 +74,11 @@ class MockedTemplatesIT {
     static class Application {}
 
     @Test
-    void theAdminAndTheElectionCanBeMockedToo(@Autowired ApplicationContext context) {
+    void theOtherBeansCanBeMockedToo(@Autowired ApplicationContext context) {
         assertThat(context.getBean(LockAdmin.class)).isSameAs(admin);
         assertThat(context.getBean(LeaderElection.class)).isSameAs(election);
+        assertThat(context.getBean(CheckoutTemplate.class)).isSameAs(checkout);
+        assertThat(context.getBean(StockAdmin.class)).isSameAs(stockAdmin);
     }
 
     static class Shop {

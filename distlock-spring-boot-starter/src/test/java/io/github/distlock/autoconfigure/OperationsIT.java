@@ -20,6 +20,9 @@ import io.github.distlock.lock.LockOptions;
 import io.github.distlock.lua.AtomicLua;
 import io.github.distlock.lua.LuaCall;
 import io.github.distlock.lua.LuaScriptException;
+import io.github.distlock.stock.Cart;
+import io.github.distlock.stock.StockAdmin;
+import io.github.distlock.stock.StockOptions;
 import io.github.distlock.testing.App;
 import io.github.distlock.testing.OnRedis;
 import io.github.distlock.testing.Timers;
@@ -91,6 +94,30 @@ class OperationsIT extends OnRedis {
         assertThat(meters.get("distlock.script.rollbacks").counter().count()).isOne();
         assertThat(meters.getMeters())
                 .noneMatch(meter -> meter.getId().toString().contains("private"));
+    }
+
+    @Test
+    void reportsEachCheckoutCallWithItsOutcome() {
+        MeterRegistry meters = new SimpleMeterRegistry();
+        ObservationRegistry observations = ObservationRegistry.create();
+        observations.observationConfig().observationHandler(new DefaultMeterObservationHandler(meters));
+        App app = app(App.bean(ObservationRegistry.class, observations));
+        app.stock().create("phone", 1, StockOptions.segments(1));
+
+        Stream.of("a", "b").forEach(id -> app.checkout().reserve(Cart.of(id).add("phone", 1), ofSeconds(60)));
+        Stream.of("a", "c").forEach(app.checkout()::confirm);
+        assertThatThrownBy(() -> app.checkout().refund("a", "r", "phone", 2))
+                .isInstanceOf(IllegalArgumentException.class);
+
+        assertThat(meters.get("distlock.checkout").timers())
+                .extracting(timer ->
+                        timer.getId().getTag("method") + " " + timer.getId().getTag("outcome"))
+                .containsExactlyInAnyOrder(
+                        "reserve reserved",
+                        "reserve sold_out",
+                        "confirm confirmed",
+                        "confirm not_found",
+                        "refund error");
     }
 
     @Test
@@ -193,6 +220,9 @@ class OperationsIT extends OnRedis {
                         .isLeader())
                 .isFalse();
         assertThatThrownBy(() -> app.stock().remaining("item")).hasMessageContaining("distlock.enabled is false");
+        assertThatThrownBy(() -> app.checkout().status("o")).hasMessageContaining("distlock.enabled is false");
+        assertThatThrownBy(() -> app.get(StockAdmin.class).adjust("item", 1, "r"))
+                .hasMessageContaining("distlock.enabled is false");
         assertThatThrownBy(() -> app.get(IdempotencyTemplate.class).forget(IdempotencyOptions.of("pay", "a")))
                 .hasMessageContaining("distlock.enabled is false");
     }

@@ -6,9 +6,15 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.github.distlock.lock.LockAdmin;
 import io.github.distlock.lock.LockHolder;
 import io.github.distlock.lock.LockOptions;
+import io.github.distlock.stock.Cart;
+import io.github.distlock.stock.CheckoutTemplate;
+import io.github.distlock.stock.StockAdmin;
+import io.github.distlock.stock.StockOptions;
+import io.github.distlock.stock.StockOrder;
 import io.github.distlock.testing.Cluster;
 import io.github.distlock.testing.Deployment;
 import io.github.distlock.testing.RedisProcess;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Function;
@@ -34,6 +40,9 @@ class SideBySideIT {
             try (ReleasedPeer released = new ReleasedPeer(properties);
                     Peer today = new Peer(properties)) {
                 freeTheReleasesHolder(released, today);
+                if (onRedis) {
+                    checkOutAndRestoreTheReleasesItem(released, today);
+                }
                 for (Pair pair : List.of(
                         new Pair("old", released::ask, today::ask), new Pair("new", today::ask, released::ask))) {
                     pair.shareSoleLocks("EXCLUSIVE");
@@ -70,6 +79,38 @@ class SideBySideIT {
         assertThat(admin.forceRelease(key, holders.get(0).owner())).isTrue();
         assertThat(released.ask("extend stuck")).isEqualTo("LockLostException");
         released.ask("free stuck");
+    }
+
+    /** The item has nine units, and at most eight for each buyer. */
+    private static void checkOutAndRestoreTheReleasesItem(ReleasedPeer released, Peer today) {
+        CheckoutTemplate checkout = today.bean(CheckoutTemplate.class);
+        StockAdmin admin = today.bean(StockAdmin.class);
+        released.ask("create shared");
+        checkout.reserve(Cart.of("a").by("ann").add("shared", 7), Duration.ofMinutes(5));
+        assertThat(Stream.of(
+                                "remaining shared",
+                                "deduct shared b 2 ann",
+                                "refund shared a 7 ann",
+                                "deduct shared c 1 bob")
+                        .map(released::ask))
+                .containsExactly("2", "LIMIT_REACHED", "false", "DEDUCTED");
+        checkout.confirm("a");
+        checkout.refund("a", "r", "shared", 3);
+        admin.adjust("shared", -1, "r");
+        assertThat(Stream.of("deduct shared b 2 ann", "remaining shared").map(released::ask))
+                .containsExactly("DEDUCTED", "1");
+
+        today.ask("delete shared");
+        admin.restore(
+                "shared",
+                9,
+                StockOptions.segments(2).limitPerBuyer(8),
+                List.of(StockOrder.of("shared", "a", 7).by("ann/:%")));
+        assertThat(Stream.of(
+                                "deduct shared a 7 ann/:%",
+                                "deduct shared b 2 ann/:%", "refund shared a 7 ann/:%", "remaining shared")
+                        .map(released::ask))
+                .containsExactly("ALREADY_DEDUCTED", "LIMIT_REACHED", "true", "9");
     }
 
     /** In a command, @ stands for a name that only this pair uses. */

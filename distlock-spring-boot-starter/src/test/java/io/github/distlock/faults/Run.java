@@ -5,6 +5,7 @@ import static io.github.distlock.testing.Conditions.holdsFor;
 import static java.time.Duration.ofMillis;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.github.distlock.internal.redis.Slots;
 import io.github.distlock.testing.App;
 import io.github.distlock.testing.Deployment;
 import io.github.distlock.testing.Replicated;
@@ -91,9 +92,10 @@ final class Run {
         Set<String> excused =
                 workload(Payments.class).map(Payments::locksOfTheKilled).orElse(Set.of());
         eventually(() -> assertThat(deployment.leftovers().stream()
-                        .filter(name ->
-                                !name.matches("distlock:(stock|receipt|idempotent):.*|lock:room:.*|" + Counts.KEY)
-                                        && !excused.contains(name)))
+                        .filter(name -> !name.matches(
+                                        "distlock:(stock|segments|checkout:[^:]*|receipt|idempotent):.*|lock:room:.*|"
+                                                + Counts.KEY)
+                                && !excused.contains(name)))
                 .isEmpty());
         try (App app = new App(deployment)) {
             return workloads.stream().map(workload -> workload.check(app)).collect(Collectors.joining("; "));
@@ -105,7 +107,9 @@ final class Run {
         String item =
                 "distlock:stock:item:" + workload(Orders.class).orElseThrow().item();
         Object tags = ((Replicated) deployment).masterOf(item).call("HGET", item, "tags");
-        return faults.pick(List.of("lock:stock", Counts.KEY, "{a}", "{b}", "{c}", "{d}", item, String.valueOf(tags)));
+        String carts = Slots.tag(1024 * random.nextInt(16));
+        return faults.pick(List.of(
+                "lock:stock", Counts.KEY, "{a}", "{b}", "{c}", "{d}", item, String.valueOf(tags), carts, carts));
     }
 
     private <T> Optional<T> workload(Class<T> type) {

@@ -49,7 +49,14 @@ interface Workload {
             return switch (this) {
                 case SALES -> List.of(new FencedSales(), new Leaders());
                 case REPLICATED ->
-                    List.of(new FencedSales(), new Rooms(), new Counts(), new Orders(), new Payments(), new Leaders());
+                    List.of(
+                            new FencedSales(),
+                            new Rooms(),
+                            new Counts(),
+                            new Orders(),
+                            new Carts(),
+                            new Payments(),
+                            new Leaders());
                 case TRANSFERS -> List.of(new Transfers());
             };
         }

@@ -1,0 +1,86 @@
+package io.github.distlock.internal.checkout;
+
+import static io.github.distlock.testing.Conditions.eventually;
+import static io.github.distlock.testing.Conditions.inThreads;
+import static java.time.Duration.ofSeconds;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.github.distlock.internal.Timer;
+import io.github.distlock.stock.Cart;
+import io.github.distlock.stock.CheckoutTemplate;
+import io.github.distlock.stock.StockOptions;
+import io.github.distlock.testing.App;
+import io.github.distlock.testing.OnRedis;
+import io.github.distlock.testing.Relay;
+import io.github.distlock.testing.Timers;
+import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.binder.MeterBinder;
+import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
+import java.time.Duration;
+import java.util.List;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+import org.springframework.boot.test.system.CapturedOutput;
+
+/** The sweeper as an application runs it, on the real clock. */
+class SweeperIT extends OnRedis {
+    private static final Duration BRIEF = Duration.ofMillis(300);
+
+    record Service(CheckoutTemplate checkout) {}
+
+    @Test
+    void runsOnlyInAnApplicationThatHasTheTemplateAndUntilItCloses() {
+        Timers sweeps = new Timers(Timer.SWEEP);
+        app(sweeps).stock().create("phone", 5, StockOptions.segments(2));
+        assertThat(sweeps.isHolding()).isFalse();
+
+        App user = app(sweeps, Service.class);
+        assertThat(sweeps.isHolding()).isTrue();
+        user.close();
+        sweeps.fireHeld();
+        assertThat(sweeps.isHolding()).isFalse();
+        assertThat(redis.keys("distlock:checkout*")).isEmpty();
+    }
+
+    @Test
+    void returnsTheCartsOfAnInstanceThatIsGoneAndCountsEachOnce() {
+        App gone = app(new Timers(Timer.SWEEP));
+        gone.stock().create("phone", 1000, StockOptions.segments(3).limitPerBuyer(2));
+        inThreads(
+                8,
+                thread -> IntStream.range(0, 50)
+                        .mapToObj(i -> thread + "-" + i)
+                        .forEach(
+                                id -> gone.checkout().reserve(Cart.of(id).by(id).add("phone", 2), ofSeconds(1))));
+        gone.close();
+        long scans = redis.calls("scan") + redis.calls("keys");
+
+        MeterRegistry meters = new SimpleMeterRegistry();
+        List<App> sweepers = List.of(app(), app());
+        sweepers.forEach(app -> app.get(MeterBinder.class).bindTo(meters));
+        sweepers.forEach(App::checkout);
+        eventually(() -> assertThat(sweepers.get(0).stock().remaining("phone")).isEqualTo(1000));
+        eventually(() -> assertThat(
+                        meters.get("distlock.checkout.expiries").counter().count())
+                .isEqualTo(400));
+        assertThat(redis.calls("scan") + redis.calls("keys")).isEqualTo(scans);
+        assertThat(redis.keys("*")).noneMatch(key -> key.endsWith(":buyers") || key.endsWith("}"));
+    }
+
+    @Test
+    void warnsOnceOfAnOutageAndGoesOnAfterIt(CapturedOutput log) {
+        Relay relay = relay();
+        App direct = app(new Timers(Timer.SWEEP));
+        direct.stock().create("phone", 5, StockOptions.segments(1));
+        App sweeping = app(relay, "distlock.lua.timeout=200ms");
+        relay.loseRequests(request -> request.contains("distlock:stock"));
+        sweeping.checkout();
+        direct.checkout().reserve(Cart.of("o").add("phone", 2), BRIEF);
+
+        eventually(() -> assertThat(log).contains("Expired carts cannot be put back on sale"));
+        assertThat(direct.stock().remaining("phone")).isEqualTo(3);
+        relay.heal();
+        eventually(() -> assertThat(direct.stock().remaining("phone")).isEqualTo(5));
+        assertThat(log.getAll()).containsOnlyOnce("Expired carts");
+    }
+}
