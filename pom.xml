@@ -34,6 +34,7 @@
   </modules>
 
   <properties>
+    <it.forks>1</it.forks>
     <maven.compiler.release>17</maven.compiler.release>
     <maven.compiler.parameters>true</maven.compiler.parameters>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>

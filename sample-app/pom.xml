@@ -100,6 +100,8 @@
       <plugin>
         <artifactId>maven-failsafe-plugin</artifactId>
         <configuration>
+          <forkCount>${it.forks}</forkCount>
+          <argLine>-XX:TieredStopAtLevel=1</argLine>
           <systemPropertyVariables>
             <sample.jar>${project.build.directory}/${project.build.finalName}.jar</sample.jar>
           </systemPropertyVariables>

@@ -17,6 +17,8 @@ public final class Benchmarks {
                     case "locks" -> new LockSuite(bench).run();
                     case "scripts" -> new ScriptSuite(bench).run();
                     case "stock" -> new StockSuite(bench).run();
+                    case "checkout" -> new CheckoutSuite(bench).run();
+                    case "backlog" -> new BacklogSuite(bench).run();
                     case "stores" -> new LockSuite(bench).compareStores();
                     case "replicas" -> new ReplicaSuite(bench).run();
                     case "growth" -> new GrowthSuite(bench).run();

@@ -49,8 +49,12 @@ interface Locker {
     }
 
     static Locker lock4j(Bench bench) {
+        return lock4j(bench, bench.redis.port());
+    }
+
+    static Locker lock4j(Bench bench, int port) {
         AnnotationConfigApplicationContext context = bench.closing(new AnnotationConfigApplicationContext());
-        context.registerBean(RedissonClient.class, () -> bench.redisson(bench.redis.port()));
+        context.registerBean(RedissonClient.class, () -> bench.redisson(port));
         context.register(Theirs.class, com.baomidou.lock.spring.boot.autoconfigure.LockAutoConfiguration.class);
         context.registerBean(com.baomidou.lock.executor.RedissonLockExecutor.class);
         context.refresh();

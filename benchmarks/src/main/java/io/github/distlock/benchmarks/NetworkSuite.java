@@ -22,8 +22,8 @@ import org.springframework.transaction.annotation.Transactional;
 /** How many round trips a caller waits for, when a relay delays the bytes and the callers arrive at random moments. */
 final class NetworkSuite {
     private static final int CALLERS = 16;
-    private static final Duration EACH_WAY = ofMillis(5);
-    private static final String YARDSTICK = "script, StringRedisTemplate";
+    static final Duration EACH_WAY = ofMillis(5);
+    static final String YARDSTICK = "script, StringRedisTemplate";
 
     private final Bench bench;
 
@@ -63,7 +63,8 @@ final class NetworkSuite {
         compare("Round trips, with a replica one round trip away", replicated);
     }
 
-    private void compare(String title, Map<String, IntPredicate> calls) {
+    /** One of the calls is the yardstick. */
+    void compare(String title, Map<String, IntPredicate> calls) {
         Map<String, List<Round>> rounds = bench.measure(calls.entrySet().stream()
                 .map(call -> new Contestant(
                         call.getKey(), CALLERS, call.getValue(), List.of(bench.redis), EACH_WAY.multipliedBy(2)))

@@ -88,6 +88,10 @@ public final class Relay implements AutoCloseable {
         replying = new CompletableFuture<>();
     }
 
+    public void passReplies() {
+        replying.complete(true);
+    }
+
     /** Bytes take this long each way. As on a real wire, they do not wait for those that were sent before them. */
     public void delay(Duration time) {
         delay = time;
@@ -108,7 +112,7 @@ public final class Relay implements AutoCloseable {
         losesReplyTo = request -> false;
         losesRequest = request -> false;
         flowing.complete(true);
-        replying.complete(true);
+        passReplies();
     }
 
     /** Closes the connections that are open now. */

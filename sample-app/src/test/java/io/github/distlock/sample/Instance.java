@@ -1,6 +1,8 @@
 package io.github.distlock.sample;
 
 import static java.time.Duration.ofMinutes;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatCode;
 
 import java.io.IOException;
 import java.net.URI;
@@ -34,9 +36,11 @@ final class Instance implements AutoCloseable {
                 Path.of(System.getProperty("java.home"), "bin", "java").toString(),
                 "-XX:TieredStopAtLevel=1",
                 "-jar",
-                jar.toString(),
-                "--server.port=0"));
+                jar.toString()));
         command.addAll(List.of(args));
+        if (command.stream().noneMatch(arg -> arg.startsWith("--server.port="))) {
+            command.add("--server.port=0");
+        }
         process = new ProcessBuilder(command)
                 .redirectErrorStream(true)
                 .redirectOutput(log.toFile())
@@ -68,6 +72,33 @@ final class Instance implements AutoCloseable {
 
     String get(String path) {
         return send("GET", path).body();
+    }
+
+    /** The embedded Redis, which is its one child until RedLock is used. */
+    ProcessHandle redis() {
+        return process.children().findAny().orElseThrow();
+    }
+
+    void frozen(Runnable step) {
+        frozen(process.toHandle(), step);
+    }
+
+    /** Runs the step while the process stands still. */
+    static void frozen(ProcessHandle process, Runnable step) {
+        signal("STOP", process);
+        try {
+            step.run();
+        } finally {
+            signal("CONT", process);
+        }
+    }
+
+    private static void signal(String name, ProcessHandle process) {
+        assertThatCode(() -> assertThat(new ProcessBuilder("sh", "-c", "kill -" + name + " " + process.pid())
+                                .start()
+                                .waitFor())
+                        .isZero())
+                .doesNotThrowAnyException();
     }
 
     /** Stops it as Ctrl-C does. */

@@ -80,6 +80,9 @@ class ShopIT {
         "/stock/reset?units=-1, units",
         "/coupons, user",
         "/orders?user=a, Idempotency-Key",
+        "/carts/c?user=a, camera or a battery",
+        "/carts/c?user=a&camera=1&seconds=0, seconds",
+        "/carts/c?user=a&camera=many, camera",
         "/demo/race?stock=1&buyers=20001, buyers"
     })
     void aBadParameterGetsA400ThatNamesIt(String path, String name) {
@@ -136,6 +139,41 @@ class ShopIT {
     }
 
     @Test
+    void aCartIsReservedOnOneInstanceAndPaidAndRefundedOnceOnTheOther() {
+        String reserve = "/carts/c1?user=a&camera=1&battery=3";
+        assertThat(first.post(reserve).body())
+                .contains("RESERVED")
+                .isEqualTo(second.post(reserve).body());
+        assertThat(second.post("/carts/c1/refunds/r?item=battery").statusCode()).isEqualTo(409);
+        assertThat(second.post("/carts/c1/pay").body()).contains("CONFIRMED");
+        assertThat(Stream.of(first, second)
+                        .map(instance -> instance.post("/carts/c1/refunds/r?item=battery&quantity=2")
+                                .body()))
+                .allMatch(body -> body.contains("\"battery\":1"));
+        assertThat(first.post("/carts/c1/refunds/s?item=battery&quantity=2").statusCode())
+                .isEqualTo(400);
+        assertThat(first.get("/shelf")).contains("\"camera\":9", "\"battery\":29");
+    }
+
+    @Test
+    void theRaceKeepsItsReleasedFields() {
+        assertThat(first.post("/demo/race?stock=1&buyers=1").body())
+                .contains(Stream.of(
+                                "strategy",
+                                "stock",
+                                "buyers",
+                                "served",
+                                "sold",
+                                "oversold",
+                                "failed",
+                                "ordersPerSecond",
+                                "p99Millis")
+                        .map(field -> "\"" + field + "\":")
+                        .toList())
+                .doesNotContain("figures");
+    }
+
+    @Test
     void actuatorShowsHealthTimersAndHeldLocks() {
         second.post("/deduct_stock");
         assertThat(second.get("/actuator/health")).contains("\"redis\":{\"status\":\"UP\"}");
@@ -168,7 +206,7 @@ class ShopIT {
     }
 
     /** A buyer who is told 409 tries again. */
-    private static long sold(int purchases, IntFunction<HttpResponse<String>> buy) {
+    static long sold(int purchases, IntFunction<HttpResponse<String>> buy) {
         ExecutorService buyers = Executors.newFixedThreadPool(200);
         List<CompletableFuture<HttpResponse<String>>> answers = IntStream.range(0, purchases)
                 .mapToObj(i -> CompletableFuture.supplyAsync(

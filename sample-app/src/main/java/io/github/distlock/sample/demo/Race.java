@@ -1,86 +1,110 @@
 package io.github.distlock.sample.demo;
 
-import static java.util.concurrent.TimeUnit.SECONDS;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
-import java.util.Arrays;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
-import java.util.function.BooleanSupplier;
+import com.fasterxml.jackson.annotation.JsonUnwrapped;
+import io.github.distlock.sample.sellers.Seller;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.jspecify.annotations.Nullable;
 
-/** One seller under a rush of buyers, each of whom wants one unit. */
+/** One seller under a rush of buyers, each of whom wants one unit. Reading its progress never waits for a store. */
 final class Race {
     private static final int AT_ONCE = 32;
 
     private final String strategy;
+    private final Seller seller;
+    private final String sku;
     private final int stock;
-    private final long[] nanos;
-    private final long start = System.nanoTime();
-    private long end = start;
-    private int served;
-    private int sold;
-    private int failed;
+    private final int buyers;
+    private final Tally tally;
+    private volatile State state = State.STARTING;
+    private volatile boolean stopping;
+    private volatile @Nullable Long left;
 
+    enum State {
+        STARTING,
+        SELLING,
+        STOPPING,
+        STOPPED,
+        DONE
+    }
+
+    /**
+     * A race so far.
+     *
+     * @param left the seller's own count; null while that is not known
+     */
     record Progress(
             String strategy,
+            State state,
             int stock,
             int buyers,
-            int served,
-            int sold,
+            @Nullable Long left,
             int oversold,
-            int failed,
-            long ordersPerSecond,
-            double p99Millis) {}
+            @JsonUnwrapped Tally.Figures figures) {}
 
-    Race(String strategy, int stock, int buyers) {
+    Race(String strategy, Seller seller, String sku, int stock, int buyers) {
         this.strategy = strategy;
+        this.seller = seller;
+        this.sku = sku;
         this.stock = stock;
-        this.nanos = new long[buyers];
+        this.buyers = buyers;
+        this.tally = new Tally(buyers);
     }
 
-    void start(BooleanSupplier buy) {
-        ExecutorService buyers = Executors.newFixedThreadPool(AT_ONCE);
-        for (int i = 0; i < nanos.length; i++) {
-            buyers.execute(() -> {
-                long arrived = System.nanoTime();
-                try {
-                    record(arrived, buy.getAsBoolean(), false);
-                } catch (RuntimeException e) {
-                    record(arrived, false, true);
-                }
-            });
+    void prepare() {
+        seller.prepare();
+        seller.reset(sku, stock);
+    }
+
+    void start() {
+        state = State.SELLING;
+        AtomicInteger waiting = new AtomicInteger(buyers);
+        CountDownLatch busy = new CountDownLatch(AT_ONCE);
+        for (int i = 0; i < AT_ONCE; i++) {
+            new Thread(() -> {
+                        while (!stopping && waiting.getAndDecrement() > 0) {
+                            tally.count(() -> seller.sell(sku, 1).sold());
+                        }
+                        busy.countDown();
+                    })
+                    .start();
         }
-        buyers.shutdown();
+        new Thread(() -> watch(busy)).start();
     }
 
-    synchronized boolean isOver() {
-        return served == nanos.length;
+    /** The buyers who are being served still get their answers. */
+    void stop() {
+        stopping = true;
     }
 
-    synchronized Progress progress() {
-        double p99 = served == 0
-                ? 0
-                : Arrays.stream(nanos, 0, served)
-                                .sorted()
-                                .skip(served * 99L / 100)
-                                .findFirst()
-                                .orElseThrow()
-                        / 1e6;
-        return new Progress(
-                strategy,
-                stock,
-                nanos.length,
-                served,
-                sold,
-                Math.max(0, sold - stock),
-                failed,
-                SECONDS.toNanos(served) / Math.max(1, end - start),
-                p99);
+    /** Ends a race that could not be prepared. */
+    void abandon() {
+        state = State.STOPPED;
     }
 
-    private synchronized void record(long arrived, boolean bought, boolean threw) {
-        end = System.nanoTime();
-        nanos[served++] = end - arrived;
-        sold += bought ? 1 : 0;
-        failed += threw ? 1 : 0;
+    boolean isOver() {
+        return state == State.STOPPED || state == State.DONE;
+    }
+
+    Progress progress() {
+        // The state is read first, so a race that is over has its last figures.
+        State now = stopping && !isOver() ? State.STOPPING : state;
+        Tally.Figures figures = tally.figures();
+        return new Progress(strategy, now, stock, buyers, left, Math.max(0, figures.sold() - stock), figures);
+    }
+
+    private void watch(CountDownLatch busy) {
+        try {
+            for (boolean last = false; !last; ) {
+                last = busy.await(100, MILLISECONDS);
+                left = seller.remainingIfKnown(sku);
+            }
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+        } finally {
+            state = tally.figures().served() < buyers ? State.STOPPED : State.DONE;
+        }
     }
 }

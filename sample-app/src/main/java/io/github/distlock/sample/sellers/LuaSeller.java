@@ -16,6 +16,6 @@ class LuaSeller extends CounterSeller {
     @Override
     public Sale sell(String sku, int quantity) {
         long left = scripts.deduct(sku, quantity);
-        return left >= 0 ? new Sale(true, left) : new Sale(false, remaining(sku));
+        return left >= 0 ? new Sale(true, left) : new Sale(false, remainingIfKnown(sku));
     }
 }

@@ -1,5 +1,8 @@
 package io.github.distlock.sample.sellers;
 
+import io.github.distlock.OutcomeUnknownException;
+import io.github.distlock.StoreUnavailableException;
+import io.github.distlock.stock.DeductResult;
 import io.github.distlock.stock.StockOptions;
 import io.github.distlock.stock.StockOrder;
 import io.github.distlock.stock.StockTemplate;
@@ -9,6 +12,8 @@ import org.springframework.stereotype.Service;
 /** The stock lies in three parts, which a cluster keeps on different masters. */
 @Service("segmented")
 class SegmentedSeller implements Seller {
+    private static final int REPEATS = 10;
+
     private final StockTemplate stock;
 
     SegmentedSeller(StockTemplate stock) {
@@ -18,7 +23,7 @@ class SegmentedSeller implements Seller {
     @Override
     public Sale sell(String sku, int quantity) {
         StockOrder order = StockOrder.of(sku, UUID.randomUUID().toString(), quantity);
-        return new Sale(stock.deduct(order).isSuccess(), stock.remaining(sku));
+        return new Sale(deductOrRepeat(order).isSuccess(), remainingIfKnown(sku));
     }
 
     @Override
@@ -35,5 +40,21 @@ class SegmentedSeller implements Seller {
     public void reset(String sku, long units) {
         stock.delete(sku);
         loadIfAbsent(sku, units);
+    }
+
+    /** An order deducts once, so a repeat finds out what became of one that got no answer. */
+    private DeductResult deductOrRepeat(StockOrder order) {
+        try {
+            return stock.deduct(order);
+        } catch (OutcomeUnknownException unknown) {
+            for (int i = 0; i < REPEATS; i++) {
+                try {
+                    return stock.deduct(order);
+                } catch (OutcomeUnknownException | StoreUnavailableException again) {
+                    unknown.addSuppressed(again);
+                }
+            }
+            throw unknown;
+        }
     }
 }

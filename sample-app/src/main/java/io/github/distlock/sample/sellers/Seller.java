@@ -1,13 +1,26 @@
 package io.github.distlock.sample.sellers;
 
+import io.github.distlock.DistlockException;
+import org.jspecify.annotations.Nullable;
+import org.redisson.client.RedisException;
+
 /** One way to sell. Each has a stock of its own, since a lock protects nothing from writers who do not take it. */
 public interface Seller {
-    /** The outcome of a purchase. */
-    record Sale(boolean sold, long remaining) {}
+    /** The outcome of a purchase. The units that remain are null if they could not be counted after it. */
+    record Sale(boolean sold, @Nullable Long remaining) {}
 
     Sale sell(String sku, int quantity);
 
     long remaining(String sku);
+
+    /** For after a purchase, whose outcome a failed count must not hide. */
+    default @Nullable Long remainingIfKnown(String sku) {
+        try {
+            return remaining(sku);
+        } catch (DistlockException | RedisException e) {
+            return null;
+        }
+    }
 
     /** Loads the stock unless there is one, so that a restart does not refill it. */
     void loadIfAbsent(String sku, long units);

@@ -1,0 +1,101 @@
+package io.github.distlock.sample.shop;
+
+import io.github.distlock.stock.Cart;
+import io.github.distlock.stock.CheckoutTemplate;
+import io.github.distlock.stock.OrderState;
+import io.github.distlock.stock.StockOptions;
+import io.github.distlock.stock.StockTemplate;
+import jakarta.validation.constraints.Max;
+import jakarta.validation.constraints.Min;
+import jakarta.validation.constraints.NotBlank;
+import jakarta.validation.constraints.Size;
+import java.time.Duration;
+import java.util.Map;
+import java.util.function.Supplier;
+import org.springframework.beans.factory.InitializingBean;
+import org.springframework.http.HttpStatus;
+import org.springframework.util.Assert;
+import org.springframework.web.bind.annotation.GetMapping;
+import org.springframework.web.bind.annotation.PathVariable;
+import org.springframework.web.bind.annotation.PostMapping;
+import org.springframework.web.bind.annotation.RequestParam;
+import org.springframework.web.bind.annotation.RestController;
+import org.springframework.web.server.ResponseStatusException;
+
+/** A checkout for two items. The client names its cart and its refunds, so each request is safe to send twice. */
+@RestController
+class CartController implements InitializingBean {
+    private static final String CAMERA = "camera";
+    private static final String BATTERY = "battery";
+
+    private final StockTemplate stock;
+    private final CheckoutTemplate checkout;
+
+    CartController(StockTemplate stock, CheckoutTemplate checkout) {
+        this.stock = stock;
+        this.checkout = checkout;
+    }
+
+    @Override
+    public void afterPropertiesSet() {
+        stock.create(CAMERA, 10, StockOptions.segments(3).limitPerBuyer(2));
+        stock.create(BATTERY, 30, StockOptions.segments(3));
+    }
+
+    @GetMapping("/shelf")
+    Map<String, Long> shelf() {
+        return Map.of(CAMERA, stock.remaining(CAMERA), BATTERY, stock.remaining(BATTERY));
+    }
+
+    @PostMapping("/carts/{id}")
+    OrderState reserve(
+            @PathVariable String id,
+            @RequestParam @NotBlank @Size(max = 100) String user,
+            @RequestParam(defaultValue = "0") @Min(0) long camera,
+            @RequestParam(defaultValue = "0") @Min(0) long battery,
+            @RequestParam(defaultValue = "900") @Min(1) @Max(900) int seconds) {
+        return answer(() -> {
+            Assert.isTrue(camera > 0 || battery > 0, "The cart needs a camera or a battery");
+            Cart cart = Cart.of(id).by(user);
+            cart = camera > 0 ? cart.add(CAMERA, camera) : cart;
+            cart = battery > 0 ? cart.add(BATTERY, battery) : cart;
+            return checkout.reserve(cart, Duration.ofSeconds(seconds));
+        });
+    }
+
+    @GetMapping("/carts/{id}")
+    OrderState status(@PathVariable String id) {
+        return answer(() -> checkout.status(id));
+    }
+
+    /** A real shop has the payment authorised first, and captures it only if the answer is CONFIRMED. */
+    @PostMapping("/carts/{id}/pay")
+    OrderState pay(@PathVariable String id) {
+        return answer(() -> checkout.confirm(id));
+    }
+
+    @PostMapping("/carts/{id}/release")
+    OrderState release(@PathVariable String id) {
+        return answer(() -> checkout.release(id));
+    }
+
+    @PostMapping("/carts/{id}/refunds/{refundId}")
+    OrderState refund(
+            @PathVariable String id,
+            @PathVariable String refundId,
+            @RequestParam String item,
+            @RequestParam(defaultValue = "1") @Min(1) long quantity) {
+        return answer(() -> checkout.refund(id, refundId, item, quantity));
+    }
+
+    /** What distlock says of bad input names only the client's own ids, so the client may read it. */
+    private static OrderState answer(Supplier<OrderState> call) {
+        try {
+            return call.get();
+        } catch (IllegalArgumentException e) {
+            throw new ResponseStatusException(HttpStatus.BAD_REQUEST, e.getMessage(), e);
+        } catch (IllegalStateException e) {
+            throw new ResponseStatusException(HttpStatus.CONFLICT, e.getMessage(), e);
+        }
+    }
+}
