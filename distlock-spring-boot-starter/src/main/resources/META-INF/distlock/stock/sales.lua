@@ -19,6 +19,11 @@ local function sell(segment, quantity)
   end
 end
 
+local function is_past(millis)
+  local time = redis.call('TIME')
+  return time[1] * 1000 + time[2] / 1000 > tonumber(millis)
+end
+
 function finish()
   for segment, quantity in pairs(owed) do
     lower(segment, quantity)

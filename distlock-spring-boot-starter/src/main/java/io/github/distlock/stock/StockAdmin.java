@@ -7,7 +7,7 @@ public interface StockAdmin {
 
     /**
      * Adds units, or removes them if the delta is negative. It does so once for each of the item's request ids within
-     * {@code distlock.stock.order-ttl}, so it is safe to repeat.
+     * {@code distlock.stock.order-ttl}, so it is safe to repeat. An item that is rebuilt forgets its request ids.
      *
      * @return false if too few units are left. Nothing has changed then, and the id can be used again
      * @throws IllegalArgumentException if the id was used with another delta

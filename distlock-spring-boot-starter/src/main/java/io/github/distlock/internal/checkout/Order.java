@@ -78,6 +78,10 @@ final class Order {
         return fields.getOrDefault("version", "0");
     }
 
+    Instant expiry() {
+        return Instant.ofEpochMilli(Long.parseLong(fields.getOrDefault("expires", "0")));
+    }
+
     boolean isSettled() {
         return version().equals(fields.getOrDefault("settled", "0"));
     }
@@ -129,9 +133,7 @@ final class Order {
                 OrderStatus.valueOf(phase.name()),
                 quantities(this::left),
                 Optional.ofNullable(fields.get("buyer")),
-                Optional.ofNullable(fields.get("expires"))
-                        .filter(expires -> phase == Phase.RESERVED || phase == Phase.EXPIRED)
-                        .map(expires -> Instant.ofEpochMilli(Long.parseLong(expires))),
+                phase == Phase.RESERVED || phase == Phase.EXPIRED ? Optional.of(expiry()) : Optional.empty(),
                 refusedItem().filter(item -> phase != Phase.RELEASED));
     }
 

@@ -30,11 +30,11 @@ final class Reservations {
         this.settlement = settlement;
     }
 
-    /** An attempt that is void, since an item had changed under the cache, is rolled back and followed by another. */
+    /** An attempt that is void, since an item had changed under the cache, is rolled back. The next one reads all its items. */
     Order reserve(Cart cart, Duration hold, long deadline) {
-        while (true) {
+        for (boolean first = true; ; first = false) {
             String attempt = Long.toString(ThreadLocalRandom.current().nextLong(Long.MAX_VALUE), Character.MAX_RADIX);
-            Order order = checked(finish(checked(open(cart, attempt, hold, deadline), cart), deadline), cart);
+            Order order = checked(finish(checked(open(cart, attempt, hold, first, deadline), cart), deadline), cart);
             if (order.phase() != Phase.VOID && order.phase() != Phase.UNKNOWN) {
                 return order;
             }
@@ -56,7 +56,7 @@ final class Reservations {
         Order order = found;
         try {
             while (order.phase() == Phase.PENDING) {
-                Optional<Refusal> refusal = lines.deduct(order.lines(), deadline);
+                Optional<Refusal> refusal = lines.deduct(order.lines(), order.expiry(), deadline);
                 Phase next = refusal.map(Reservations::phaseAfter).orElse(Phase.RESERVED);
                 Optional<Line> refused = refusal.filter(why -> why.reason() != Refusal.Reason.LOWERED)
                         .map(Refusal::line);
@@ -71,10 +71,10 @@ final class Reservations {
         }
     }
 
-    private Order open(Cart cart, String attempt, Duration hold, long deadline) {
+    private Order open(Cart cart, String attempt, Duration hold, boolean mayBeCached, long deadline) {
         List<Line> placed;
         try {
-            placed = lines.place(cart, Order.owner(cart.orderId(), attempt), deadline);
+            placed = lines.place(cart, Order.owner(cart.orderId(), attempt), mayBeCached, deadline);
         } catch (UnknownItemException | IllegalArgumentException e) {
             // A repeat still gets its order's state, though an item has changed since.
             Order earlier = Futures.awaitHarmless(orders.read(cart.orderId(), deadline));

@@ -4,9 +4,6 @@ import io.github.distlock.internal.Futures;
 import io.github.distlock.internal.Telemetry;
 import io.github.distlock.internal.stock.Lines;
 import io.github.distlock.internal.stock.StockRedis;
-import java.time.Duration;
-import java.util.Collections;
-import java.util.List;
 import java.util.concurrent.CompletableFuture;
 
 /**
@@ -14,21 +11,17 @@ import java.util.concurrent.CompletableFuture;
  * again: a line is only ever lowered, and only to what a decided record says.
  */
 final class Settlement {
-    /** A sold line outlasts its order by so much at most, so that a last refund finds it even after an outage. */
-    private static final Duration MARGIN = Duration.ofDays(1);
 
     private final StockRedis store;
     private final Orders orders;
     private final Lines lines;
     private final Telemetry telemetry;
-    private final Duration soldLife;
 
     Settlement(StockRedis store, Orders orders, Lines lines, Telemetry telemetry) {
         this.store = store;
         this.orders = orders;
         this.lines = lines;
         this.telemetry = telemetry;
-        this.soldLife = store.orderTtl().plus(Collections.min(List.of(store.orderTtl(), MARGIN)));
     }
 
     /** Completes when the order is settled. */
@@ -55,10 +48,7 @@ final class Settlement {
 
     private CompletableFuture<?> lowerLines(Order order, long deadline) {
         return Futures.all(order.lines().stream()
-                .map(line -> {
-                    long kept = order.kept(line);
-                    return lines.lower(line, kept, kept > 0 ? soldLife : store.orderTtl(), deadline);
-                })
+                .map(line -> lines.lower(line, order.kept(line), deadline))
                 .toList());
     }
 

@@ -6,28 +6,37 @@ import static java.util.concurrent.TimeUnit.MINUTES;
 import io.github.distlock.internal.Futures;
 import io.github.distlock.internal.Timer;
 import io.github.distlock.internal.stock.StockRedis;
-import java.util.Collections;
-import java.util.List;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Future;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Settles the orders that are due: those whose hold has run out, and those that a dead client has left half done. Each bucket
- * has a loop of its own, so a master that is down holds up no other. It needs no thread and no leader.
+ * has a loop of its own. It needs no thread and no leader.
  */
 final class Sweeper implements AutoCloseable {
     private static final Log log = LogFactory.getLog(Sweeper.class);
     private static final long PAUSE = MILLISECONDS.toNanos(500);
 
-    /** How many orders a bucket's loop takes while it does not know their size. */
-    private static final int FIRST_BATCH = 4;
+    /** How long a batch is waited for. Its orders may be stuck on a master that is down. */
+    private static final long PATIENCE = MILLISECONDS.toNanos(100);
 
-    /** About how many lines it has under way in a backlog. Other calls queue behind them. */
+    /** About how many lines a batch has. Other calls queue behind them. */
     private static final int LINES = 64;
+
+    /** How many lines an order is taken to have while none has been read. */
+    private static final int GUESS = 16;
+
+    /** How many batches of one bucket can be stuck before it claims no more. */
+    private static final int BATCHES = 16;
 
     private final StockRedis store;
     private final Orders orders;
@@ -42,47 +51,12 @@ final class Sweeper implements AutoCloseable {
     }
 
     void start() {
-        IntStream.range(0, Orders.BUCKETS).forEach(bucket -> sweepAfter(0, bucket, FIRST_BATCH));
+        IntStream.range(0, Orders.BUCKETS).forEach(bucket -> new Loop(bucket).goOnAfter(0));
     }
 
     @Override
     public void close() {
         closed = true;
-    }
-
-    private void sweepAfter(long pause, int bucket, int batch) {
-        store.clock().after(Timer.SWEEP, pause, () -> {
-            if (!closed) {
-                sweep(bucket, batch);
-            }
-        });
-    }
-
-    private void sweep(int bucket, int batch) {
-        orders.claimDue(bucket, batch, store.deadline())
-                .thenCompose(ids -> {
-                    CompletableFuture<List<Integer>> sizes =
-                            Futures.all(ids.stream().map(this::settle).toList());
-                    // Only a backlog is waited for, so an order that is stuck on a dead master delays no later one.
-                    return ids.size() == batch ? sizes : CompletableFuture.completedFuture(List.<Integer>of());
-                })
-                .whenComplete((sizes, failure) -> {
-                    warnOf(failure);
-                    if (failure != null || sizes.isEmpty()) {
-                        sweepAfter(PAUSE, bucket, FIRST_BATCH);
-                    } else {
-                        sweepAfter(0, bucket, Math.max(1, LINES / Collections.max(sizes)));
-                    }
-                });
-    }
-
-    /** Completes with the number of its lines, and at least 1. */
-    private CompletableFuture<Integer> settle(String id) {
-        return orders.read(id, store.deadline())
-                .thenCompose(order -> settlement
-                        .settle(order, store.deadline())
-                        .thenApply(done -> Math.max(1, order.lines().size())))
-                .whenComplete((size, failure) -> warnOf(failure));
     }
 
     private void warnOf(@Nullable Throwable failure) {
@@ -91,6 +65,64 @@ final class Sweeper implements AutoCloseable {
         if (failure != null && !closed && now >= next && nextWarning.compareAndSet(next, now + MINUTES.toNanos(1))) {
             log.warn("Expired carts cannot be put back on sale for now: "
                     + Futures.cause(failure).getMessage());
+        }
+    }
+
+    private final class Loop {
+        private final int bucket;
+        private final Set<String> underWay = ConcurrentHashMap.newKeySet();
+
+        /** The most lines of an order that has been read since none was last under way. */
+        private final AtomicInteger widest = new AtomicInteger();
+
+        Loop(int bucket) {
+            this.bucket = bucket;
+        }
+
+        void goOnAfter(long pause) {
+            store.clock().after(Timer.SWEEP, pause, this::claim);
+        }
+
+        private void claim() {
+            if (closed) {
+                return;
+            }
+            int batch = Math.max(1, LINES / (widest.get() == 0 ? GUESS : widest.get()));
+            if (underWay.size() >= BATCHES * batch) {
+                goOnAfter(PATIENCE);
+                return;
+            }
+            orders.claimDue(bucket, batch, store.deadline()).whenComplete((ids, failure) -> {
+                warnOf(failure);
+                if (underWay.isEmpty()) {
+                    widest.set(0);
+                }
+                CompletableFuture<?> settled = Futures.all((failure == null ? ids.stream() : Stream.<String>of())
+                        .filter(underWay::add)
+                        .map(this::settle)
+                        .toList());
+                if (failure != null || ids.size() < batch) {
+                    goOnAfter(PAUSE);
+                } else {
+                    Future<?> timeUp = store.clock().after(Timer.SWEEP, PATIENCE, () -> settled.cancel(false));
+                    settled.whenComplete((done, late) -> {
+                        timeUp.cancel(false);
+                        goOnAfter(0);
+                    });
+                }
+            });
+        }
+
+        private CompletableFuture<Boolean> settle(String id) {
+            return orders.read(id, store.deadline())
+                    .thenCompose(order -> {
+                        widest.accumulateAndGet(order.lines().size(), Math::max);
+                        return settlement.settle(order, store.deadline());
+                    })
+                    .handle((done, failure) -> {
+                        warnOf(failure);
+                        return underWay.remove(id);
+                    });
         }
     }
 }

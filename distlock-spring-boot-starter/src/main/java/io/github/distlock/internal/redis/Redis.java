@@ -94,8 +94,12 @@ public final class Redis implements AutoCloseable {
 
     /** The slots of each master. A deployment that is no cluster has one master with all of them. */
     public List<List<Integer>> slotsByMaster() {
-        return List.copyOf(IntStream.range(0, Slots.COUNT)
-                .boxed()
+        return slotsByMaster(IntStream.range(0, Slots.COUNT));
+    }
+
+    /** Which of these slots each master has, in the same order. */
+    public List<List<Integer>> slotsByMaster(IntStream slots) {
+        return List.copyOf(slots.boxed()
                 .collect(Collectors.groupingBy(
                         slot -> Optional.ofNullable(topology.master(slot)), LinkedHashMap::new, Collectors.toList()))
                 .values());

@@ -49,7 +49,7 @@ public final class Catalog {
     }
 
     /** What an item's key says. Its field {@code deleted} is blank if it has none. */
-    record Stored(Item item, String deleted) {
+    record Stored(Item item, String deleted, boolean traced) {
         boolean isOnSale() {
             return deleted.isEmpty();
         }
@@ -115,7 +115,8 @@ public final class Catalog {
                                         reply.text(0),
                                         List.of(reply.text(1).split(" ")),
                                         (int) reply.number(2)),
-                                reply.text(3))));
+                                reply.text(3),
+                                reply.number(4) == 1)));
     }
 
     Optional<Cached> cached(String name) {
@@ -139,6 +140,9 @@ public final class Catalog {
     private CompletableFuture<Cached> find(String name, boolean writes, long deadline) {
         return read(name, writes, deadline).thenApply(stored -> {
             if (stored.isPresent() && stored.get().isOnSale()) {
+                if (!stored.get().traced()) {
+                    new Traces(store).list(stored.get().item(), store.deadline());
+                }
                 return remember(stored.get().item(), writes || store.durability() == Durability.NONE);
             }
             forget(name);

@@ -2,7 +2,6 @@ package io.github.distlock.internal.stock;
 
 import static java.util.Objects.requireNonNullElse;
 
-import java.time.Duration;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -11,8 +10,8 @@ import org.jspecify.annotations.Nullable;
  *
  * @param home the segment that is to sell them
  * @param keys those of {@code deduct.lua}
- * @param mark what the claim's record is signed with
- * @param life how long the record lasts; null for no end
+ * @param mark what the claim's record is signed with; blank for a cart's line
+ * @param term how many milliseconds the record lasts. For a cart's line, the last time by Redis's clock at which it may sell
  * @param notBefore the instant of the oldest count on which SOLD_OUT may rest
  */
 record Claim(
@@ -21,7 +20,7 @@ record Claim(
         List<String> keys,
         @Nullable String buyer,
         String mark,
-        @Nullable Duration life,
+        long term,
         long notBefore) {
 
     /** What becomes of one. Each {@link io.github.distlock.stock.DeductResult} is here by name. */
@@ -37,6 +36,6 @@ record Claim(
     }
 
     List<Object> args(int limit) {
-        return List.of(quantity, mark, life == null ? "" : life.toMillis(), requireNonNullElse(buyer, ""), limit);
+        return List.of(quantity, mark, term, requireNonNullElse(buyer, ""), limit);
     }
 }

@@ -47,7 +47,13 @@ public final class DefaultStockAdmin implements StockAdmin {
         String first = cached.item().segments().get(0);
         List<String> keys = List.of(first, first + RECEIPT + requestId);
         Claim claim = new Claim(
-                0, units, keys, null, "removed", store.orderTtl(), store.clock().now());
+                0,
+                units,
+                keys,
+                null,
+                "removed",
+                store.orderTtl().toMillis(),
+                store.clock().now());
         Claim.Outcome outcome = new Deduction(store, cached, claim, deadline).run();
         checkSame(outcome == Claim.Outcome.DEDUCTED || outcome == Claim.Outcome.SOLD_OUT, requestId);
         return outcome == Claim.Outcome.DEDUCTED;

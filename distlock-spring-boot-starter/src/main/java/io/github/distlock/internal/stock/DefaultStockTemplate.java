@@ -43,7 +43,7 @@ public final class DefaultStockTemplate implements StockTemplate {
                     item.keysOf(order),
                     order.buyer(),
                     Item.randomId(),
-                    store.orderTtl(),
+                    store.orderTtl().toMillis(),
                     Long.MIN_VALUE);
             Claim.Outcome outcome = new Deduction(store, cached, claim, deadline).run();
             Assert.isTrue(

@@ -6,33 +6,29 @@ import io.github.distlock.internal.Futures;
 import io.github.distlock.internal.LogText;
 import io.github.distlock.internal.redis.Reply;
 import io.github.distlock.internal.redis.Script;
+import io.github.distlock.internal.redis.Slots;
 import io.github.distlock.stock.StockOptions;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.Random;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /** Makes and removes the generations of items. One goes on sale only once all its segments exist. */
 final class Generations {
     private static final long CLEAN_UP_TIME = Duration.ofMinutes(1).toNanos();
     private static final Script ITEM_CREATE = Script.load("stock/item-create");
-    private static final Script ITEM_CHANGE = Script.load("stock/item-change");
+
     private static final Script SEGMENT_CREATE = Script.load("stock/segment-create");
     private static final Script SEGMENT_DELETE = Script.load("stock/segment-delete");
 
     private final StockRedis store;
     private final Catalog catalog;
     private final Traces traces;
-
-    /** The steps of {@code item-change.lua}. */
-    enum Step {
-        MARK,
-        SEIZE,
-        PUBLISH,
-        REMOVE
-    }
 
     Generations(StockRedis store, Catalog catalog) {
         this.store = store;
@@ -52,13 +48,13 @@ final class Generations {
             created = writeKey(item, List.of(), deadline);
         } catch (StoreUnavailableException e) {
             // No item names these segments, and a caller that tries again would leave more each time.
-            deleteSegments(name, item.segments(), deadline + CLEAN_UP_TIME);
+            deleteSegments(item.segments(), deadline + CLEAN_UP_TIME);
             throw e;
         }
         if (created) {
-            catalog.remember(item, true);
+            announce(item, deadline);
         } else {
-            Futures.await(deleteSegments(name, item.segments(), deadline));
+            Futures.await(deleteSegments(item.segments(), deadline));
             catalog.forget(name);
         }
         return created;
@@ -66,26 +62,39 @@ final class Generations {
 
     boolean delete(String name, long deadline) {
         Optional<Catalog.Stored> stored = Futures.awaitHarmless(catalog.read(name, true, deadline));
-        stored.ifPresent(found -> delete(found.item(), deadline));
+        stored.ifPresent(found -> Futures.await(ItemStep.MARK.take(store, found.item(), deadline)));
+        catalog.forget(name);
+        try {
+            stored.ifPresent(found -> finishDeleting(found.item(), deadline));
+            deleteStrays(name, deadline);
+        } catch (StoreUnavailableException e) {
+            throw new OutcomeUnknownException(
+                    "The item " + LogText.quoted(name)
+                            + " is deleted, but some of its keys may be left. Delete it again to remove them",
+                    e);
+        }
         return stored.filter(Catalog.Stored::isOnSale).isPresent();
     }
 
-    void delete(Item item, long deadline) {
-        change(item, Step.MARK, deadline);
-        catalog.forget(item.name());
-        try {
-            finishDeleting(item, deadline);
-        } catch (StoreUnavailableException e) {
-            throw new OutcomeUnknownException(
-                    "The item " + LogText.quoted(item.name())
-                            + " is deleted, but some of its keys are left. Delete it again to remove them",
-                    e);
+    /** Removes the segments of the item's dead generations. They are searched before its key is read, so a new one is spared. */
+    void deleteStrays(String name, long deadline) {
+        List<Traces.Trace> found = traces.search(name, deadline);
+        if (!found.isEmpty()) {
+            List<String> present = Futures.awaitHarmless(catalog.read(name, true, deadline))
+                    .map(stored -> stored.item().segments())
+                    .orElse(List.of());
+            List<Traces.Trace> strays = found.stream()
+                    .filter(trace -> !present.contains(trace.segment()))
+                    .toList();
+            Futures.await(deleteSegments(
+                    strays.stream().map(Traces.Trace::segment).distinct().toList(), deadline));
+            traces.remove(strays, deadline);
         }
     }
 
     /** Removes a generation that was not on sale. False if its restore has ended meanwhile. */
     boolean clearAway(Item item, long deadline) {
-        boolean onSale = change(item, Step.SEIZE, deadline);
+        boolean onSale = Futures.await(ItemStep.SEIZE.take(store, item, deadline));
         if (!onSale) {
             finishDeleting(item, deadline);
         }
@@ -94,20 +103,19 @@ final class Generations {
 
     /** A generation that is not stored yet. */
     Item next(String name, StockOptions options) {
-        return new Item(name, Item.randomId(), traces.spread(name, options.getSegments()), options.getLimitPerBuyer());
+        return new Item(name, Item.randomId(), spread(options.getSegments()), options.getLimitPerBuyer());
     }
 
     /** Deals the units out. The item counts as having been given the total. */
     void createSegments(Item item, long units, long total, long deadline) {
         int count = item.segments().size();
-        List<CompletableFuture<Reply>> steps = new ArrayList<>();
-        for (int i = 0; i < count; i++) {
-            String segment = item.segments().get(i);
-            long share = units / count + (i < units % count ? 1 : 0);
-            steps.add(store.send(SEGMENT_CREATE, List.of(segment), List.of(share, total), deadline));
-            steps.add(traces.add(item.name(), segment, deadline));
-        }
-        Futures.awaitHarmless(Futures.all(steps));
+        Futures.awaitHarmless(Futures.all(IntStream.range(0, count)
+                .mapToObj(i -> store.send(
+                        SEGMENT_CREATE,
+                        List.of(item.segments().get(i)),
+                        List.of(units / count + (i < units % count ? 1 : 0), total),
+                        deadline))
+                .toList()));
     }
 
     /** False if another generation has the item's key. */
@@ -119,24 +127,32 @@ final class Generations {
                 == 1;
     }
 
-    /** Tells whether the generation is on sale after the step. */
-    boolean change(Item item, Step step, long deadline) {
-        return Futures.await(store.send(ITEM_CHANGE, Item.key(item.name()), List.of(item.generation(), step), deadline))
-                        .number(0)
-                == 1;
+    /** For a generation that has just gone on sale. */
+    void announce(Item item, long deadline) {
+        catalog.remember(item, true);
+        Futures.await(traces.list(item, deadline));
     }
 
-    CompletableFuture<List<Reply>> deleteSegments(String name, List<String> segments, long deadline) {
+    CompletableFuture<List<Reply>> deleteSegments(List<String> segments, long deadline) {
         return Futures.all(segments.stream()
-                .map(segment -> Futures.all(Stream.of(segment, Item.buyers(segment))
-                                .map(key -> store.send(SEGMENT_DELETE, List.of(key), List.of(), deadline))
-                                .toList())
-                        .thenCompose(deleted -> traces.remove(name, segment, deadline)))
+                .flatMap(segment -> Stream.of(segment, Item.buyers(segment)))
+                .map(key -> store.send(SEGMENT_DELETE, List.of(key), List.of(), deadline))
                 .toList());
     }
 
     private void finishDeleting(Item item, long deadline) {
-        Futures.await(deleteSegments(item.name(), item.segments(), deadline));
-        change(item, Step.REMOVE, deadline);
+        Futures.await(deleteSegments(item.segments(), deadline));
+        Futures.await(ItemStep.REMOVE.take(store, item, deadline));
+    }
+
+    /** Hash tags that go round the masters. */
+    private List<String> spread(int count) {
+        List<List<Integer>> masters = store.redis().slotsByMaster();
+        Random random = ThreadLocalRandom.current();
+        int first = random.nextInt(masters.size());
+        return IntStream.range(first, first + count)
+                .mapToObj(i -> masters.get(i % masters.size()))
+                .map(slots -> Slots.tag(slots.get(random.nextInt(slots.size()))))
+                .toList();
     }
 }

@@ -9,6 +9,7 @@ import io.github.distlock.stock.Cart;
 import io.github.distlock.stock.StockOrder;
 import io.github.distlock.stock.UnknownItemException;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -26,17 +27,24 @@ public final class Lines {
     private final Catalog catalog;
     private final JointDeductions joint;
 
+    /**
+     * How many milliseconds a line's record outlasts its order's. So a last refund finds it even after an outage, and the
+     * masters' clocks need not agree on when a deduction is too late.
+     */
+    private final long margin;
+
     public Lines(StockRedis store, Catalog catalog) {
         this.store = store;
         this.catalog = catalog;
         this.joint = new JointDeductions(store.clock());
+        this.margin = Math.min(store.orderTtl().toMillis(), Duration.ofDays(1).toMillis());
     }
 
     /** Binds each line to the segment that has its buyer's count. It changes nothing. */
-    public List<Line> place(Cart cart, String owner, long deadline) {
+    public List<Line> place(Cart cart, String owner, boolean mayBeCached, long deadline) {
         return forEach(
                 List.copyOf(cart.lines().entrySet()),
-                line -> catalog.get(line.getKey(), item -> item.sellsTo(cart.buyer()), deadline)
+                line -> catalog.get(line.getKey(), item -> mayBeCached && item.sellsTo(cart.buyer()), deadline)
                         .thenApply(cached -> {
                             Item item = cached.item();
                             item.checkBuyer(cart.buyer());
@@ -52,7 +60,7 @@ public final class Lines {
     }
 
     /** Deducts each line once, and names the first that is refused. The others keep their units until they are lowered. */
-    public Optional<Refusal> deduct(List<Line> lines, long deadline) {
+    public Optional<Refusal> deduct(List<Line> lines, Instant expiry, long deadline) {
         long start = store.clock().now();
         List<Optional<Catalog.Cached>> items = forEach(lines, line -> itemOf(line, true, deadline));
         Map<Line, Deduction> deductions = new LinkedHashMap<>();
@@ -65,7 +73,8 @@ public final class Lines {
             int home = cached.item().segments().indexOf(line.segment());
             List<String> keys = cached.item().keysOf(line.segment(), line.key());
             // A cart's refusal is final, so it rests on no count from before this call.
-            Claim claim = new Claim(home, line.quantity(), keys, line.buyer(), "", null, start);
+            Claim claim =
+                    new Claim(home, line.quantity(), keys, line.buyer(), "", expiry.toEpochMilli() + margin, start);
             deductions.put(line, new Deduction(store, cached, claim, deadline));
         }
         return joint.run(deductions);
@@ -83,10 +92,14 @@ public final class Lines {
         return lost < 0 ? Optional.empty() : Optional.of(lines.get(lost));
     }
 
-    /** Gives back what the line holds beyond so many units, and sets how long its record lasts from now. */
-    public CompletableFuture<Reply> lower(Line line, long kept, Duration life, long deadline) {
+    /** Gives back what the line holds beyond so many units, and starts its record's TTL anew. */
+    public CompletableFuture<Reply> lower(Line line, long kept, long deadline) {
         List<String> keys = List.of(line.segment(), line.key(), Item.buyers(line.segment()));
-        return store.send(LOWER, keys, List.of(kept, life.toMillis(), requireNonNullElse(line.buyer(), "")), deadline)
+        return store.send(
+                        LOWER,
+                        keys,
+                        List.of(kept, store.orderTtl().toMillis() + margin, requireNonNullElse(line.buyer(), "")),
+                        deadline)
                 .whenComplete((reply, failure) -> {
                     if (kept < line.quantity()) {
                         catalog.cached(line.item())

@@ -2,6 +2,8 @@ package io.github.distlock.internal.stock;
 
 import static java.util.Objects.requireNonNullElse;
 
+import io.github.distlock.OutcomeUnknownException;
+import io.github.distlock.StoreUnavailableException;
 import io.github.distlock.internal.Futures;
 import io.github.distlock.internal.LogText;
 import io.github.distlock.internal.redis.Reply;
@@ -14,6 +16,7 @@ import java.util.Deque;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Collectors;
@@ -48,13 +51,21 @@ final class Restoration {
 
     void run(long total, List<StockOrder> sold) {
         long left = unitsLeft(total, sold);
-        takeOffSale();
-        generations.createSegments(item, left, total, store.deadline());
-        if (!load(sold) || !generations.change(item, Generations.Step.PUBLISH, store.deadline())) {
-            Futures.await(generations.deleteSegments(item.name(), item.segments(), store.deadline()));
-            throw overtaken();
+        Optional<Catalog.Stored> old = Futures.awaitHarmless(catalog.read(item.name(), true, store.deadline()));
+        if (old.isPresent() && old.get().isOnSale() && isWhole(old.get().item())) {
+            throw new IllegalStateException("The item " + LogText.quoted(item.name())
+                    + " exists whole, so it was not restored. Delete it first if its counts are wrong");
         }
-        catalog.remember(item, true);
+        try {
+            if (!takeKey(old) || !fill(left, total, sold)) {
+                throw new IllegalStateException("The restore of " + LogText.quoted(item.name())
+                        + " was overtaken: the item was created, deleted, restored or lost again meanwhile");
+            }
+        } catch (StoreUnavailableException e) {
+            throw new OutcomeUnknownException(
+                    "The restore of " + LogText.quoted(item.name()) + " was cut short. Run it again", e);
+        }
+        generations.announce(item, store.deadline());
     }
 
     /** Checks the orders, before anything is changed. */
@@ -74,28 +85,25 @@ final class Restoration {
         return left;
     }
 
-    private void takeOffSale() {
-        // The first release lists no segments, so only a cache can know those of its items.
-        Set<String> strays = new HashSet<>();
-        catalog.cached(item.name())
-                .ifPresent(known -> strays.addAll(known.item().segments()));
-        Futures.awaitHarmless(catalog.read(item.name(), true, store.deadline())).ifPresent(this::remove);
-        // They are found before the key is ours and deleted after, so they belong to no generation that can still get
-        // it.
-        strays.addAll(new Traces(store).search(item.name(), store.deadline()));
-        if (!generations.writeKey(item, List.of("deleted", Catalog.RESTORING), store.deadline())) {
-            throw overtaken();
+    /** Stops all sales first. False if another generation has gone on sale. */
+    private boolean takeKey(Optional<Catalog.Stored> old) {
+        old.filter(Catalog.Stored::isOnSale)
+                .ifPresent(broken -> Futures.await(ItemStep.MARK.take(store, broken.item(), store.deadline())));
+        if (old.isPresent() && !generations.clearAway(old.get().item(), store.deadline())) {
+            return false;
         }
-        Futures.await(generations.deleteSegments(item.name(), List.copyOf(strays), store.deadline()));
+        generations.deleteStrays(item.name(), store.deadline());
+        return generations.writeKey(item, List.of("deleted", Catalog.RESTORING), store.deadline());
     }
 
-    private void remove(Catalog.Stored old) {
-        if (old.isOnSale() && !isWhole(old.item())) {
-            generations.delete(old.item(), store.deadline());
-        } else if (old.isOnSale() || !generations.clearAway(old.item(), store.deadline())) {
-            throw new IllegalStateException("The item " + LogText.quoted(item.name())
-                    + " exists whole, so it was not restored. Delete it first if its counts are wrong");
+    /** False if the key has been taken away. */
+    private boolean fill(long left, long total, List<StockOrder> sold) {
+        generations.createSegments(item, left, total, store.deadline());
+        boolean onSale = load(sold) && Futures.await(ItemStep.PUBLISH.take(store, item, store.deadline()));
+        if (!onSale) {
+            Futures.await(generations.deleteSegments(item.segments(), store.deadline()));
         }
+        return onSale;
     }
 
     private boolean isWhole(Item old) {
@@ -138,11 +146,6 @@ final class Restoration {
 
     private static boolean isLoaded(CompletableFuture<Reply> chunk) {
         return Futures.await(chunk).text(0).equals("LOADED");
-    }
-
-    private IllegalStateException overtaken() {
-        return new IllegalStateException("The restore of " + LogText.quoted(item.name())
-                + " was overtaken: the item was created, deleted, restored or lost again meanwhile");
     }
 
     private static String name(StockOrder order) {

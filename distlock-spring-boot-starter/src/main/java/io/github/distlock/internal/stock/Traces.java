@@ -1,71 +1,81 @@
 package io.github.distlock.internal.stock;
 
 import io.github.distlock.internal.Futures;
-import io.github.distlock.internal.redis.Reply;
 import io.github.distlock.internal.redis.Script;
 import io.github.distlock.internal.redis.Slots;
+import java.util.Collections;
 import java.util.List;
-import java.util.Random;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ThreadLocalRandom;
+import java.util.function.Function;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /**
- * Lets a restore find the segments that have outlived their item's key, and from which other instances may still sell. Each
- * segment is listed under its item's name in its own slot, and an item uses only one slot in 61, so there are few to search.
+ * Finds the segments that have outlived their item's key, and from which instances that have cached the item still sell. Each
+ * master that has a segment lists them all, in one of a few slots that follow from the item's name.
+ *
+ * <p>Invariant: a generation is listed only after it has had the item's key. So one that is listed and no longer has the key is
+ * dead for good.
  */
 final class Traces {
-    /** A prime, so that every master has some of an item's slots however they are dealt out. */
-    private static final int STRIDE = 61;
+    /** A prime, so that a master has some of an item's slots however they are dealt out. */
+    private static final int STRIDE = 251;
 
     private static final Script TRACE = Script.batched("stock/trace");
 
     private final StockRedis store;
 
+    /** A segment, and the set that lists it. */
+    record Trace(String segment, String set) {}
+
     Traces(StockRedis store) {
         this.store = store;
     }
 
-    /** Hash tags for a new generation's segments, which go round the masters. */
-    List<String> spread(String name, int count) {
-        int first = firstSlot(name);
-        List<List<Integer>> masters = store.redis().slotsByMaster().stream()
-                .map(slots ->
-                        slots.stream().filter(slot -> slot % STRIDE == first).toList())
-                .filter(slots -> !slots.isEmpty())
-                .toList();
-        Random random = ThreadLocalRandom.current();
-        int start = random.nextInt(masters.size());
-        return IntStream.range(start, start + count)
-                .mapToObj(i -> masters.get(i % masters.size()))
-                .map(slots -> Slots.tag(slots.get(random.nextInt(slots.size()))))
-                .toList();
+    /** Lists the segments, and notes that in the item's key. It never fails: whoever next finds no note does it again. */
+    CompletableFuture<Boolean> list(Item item, long deadline) {
+        Set<Integer> used = item.segments().stream().map(Slots::of).collect(Collectors.toSet());
+        Set<Integer> searched = slots(item.name()).boxed().collect(Collectors.toSet());
+        List<String> args =
+                Stream.concat(Stream.of("SADD"), item.segments().stream()).toList();
+        return Futures.all(store
+                        .redis()
+                        .slotsByMaster(IntStream.concat(
+                                slots(item.name()), used.stream().mapToInt(slot -> slot)))
+                        .stream()
+                        .filter(slots -> searched.contains(slots.get(0)) && !Collections.disjoint(slots, used))
+                        .map(slots -> store.send(TRACE, List.of(set(item.name(), slots.get(0))), args, deadline))
+                        .toList())
+                .thenCompose(listed -> ItemStep.TRACED.take(store, item, deadline))
+                .exceptionally(failure -> false);
     }
 
-    CompletableFuture<Reply> add(String name, String segment, long deadline) {
-        return store.send(TRACE, key(name, Slots.of(segment)), List.of("SADD", segment), deadline);
-    }
-
-    CompletableFuture<Reply> remove(String name, String segment, long deadline) {
-        return store.send(TRACE, key(name, Slots.of(segment)), List.of("SREM", segment), deadline);
-    }
-
-    /** The item's segments, of any generation. */
-    List<String> search(String name, long deadline) {
-        return Futures.awaitHarmless(Futures.all(
-                        IntStream.iterate(firstSlot(name), slot -> slot < Slots.COUNT, slot -> slot + STRIDE)
-                                .mapToObj(slot -> store.send(TRACE, key(name, slot), List.of("SMEMBERS"), deadline))
-                                .toList()))
+    /** The listed segments of any generation. */
+    List<Trace> search(String name, long deadline) {
+        return Futures.awaitHarmless(Futures.all(slots(name)
+                        .mapToObj(slot -> set(name, slot))
+                        .map(set -> store.send(TRACE, List.of(set), List.of("SMEMBERS"), deadline)
+                                .thenApply(members -> IntStream.range(0, members.size())
+                                        .mapToObj(i -> new Trace(members.text(i), set))))
+                        .toList()))
                 .stream()
-                .flatMap(reply -> IntStream.range(0, reply.size()).mapToObj(reply::text))
+                .flatMap(Function.identity())
                 .toList();
     }
 
-    private static int firstSlot(String name) {
-        return Slots.of(name) % STRIDE;
+    void remove(List<Trace> traces, long deadline) {
+        Futures.await(Futures.all(traces.stream()
+                .map(trace -> store.send(TRACE, List.of(trace.set()), List.of("SREM", trace.segment()), deadline))
+                .toList()));
     }
 
-    private static List<String> key(String name, int slot) {
-        return List.of("distlock:segments:" + Slots.tag(slot) + ":" + name);
+    private static IntStream slots(String name) {
+        return IntStream.iterate(Slots.of(name) % STRIDE, slot -> slot < Slots.COUNT, slot -> slot + STRIDE);
+    }
+
+    private static String set(String name, int slot) {
+        return "distlock:segments:" + Slots.tag(slot) + ":" + name;
     }
 }

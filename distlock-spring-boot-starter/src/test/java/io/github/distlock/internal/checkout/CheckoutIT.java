@@ -33,8 +33,9 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Supplier;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.assertj.core.api.ThrowableAssert;
 import org.junit.jupiter.api.Test;
@@ -119,7 +120,7 @@ class CheckoutIT extends InEachShop {
     @Test
     void ofAConfirmationAReleaseAndAnExpiryOneWins() {
         stock.create(cover, 300, StockOptions.segments(3));
-        AtomicLong sold = new AtomicLong();
+        long sold = 0;
         for (int round = 0; round < 40; round++) {
             String id = "race" + round;
             checkout.reserve(Cart.of(id).add(cover, 2), HOLD);
@@ -138,10 +139,10 @@ class CheckoutIT extends InEachShop {
                 }
             });
             assertThat(told).hasSize(1);
-            sold.addAndGet(told.contains(CONFIRMED) ? 2 : 0);
+            sold += told.contains(CONFIRMED) ? 2 : 0;
         }
         shop.settleAll();
-        assertThat(shop.remaining(cover)).containsExactly(300 - sold.get());
+        assertThat(shop.remaining(cover)).containsExactly(300 - sold);
     }
 
     @Test
@@ -219,6 +220,18 @@ class CheckoutIT extends InEachShop {
         assertThat(checkout.reserve(cart("o", 1, 2), HOLD).status())
                 .as("a repeat")
                 .isEqualTo(RESERVED);
+    }
+
+    @Test
+    void aCartWhoseCachedItemsHaveAllBeenMadeAgainNeedsOnlyASecondAttempt() {
+        Map<String, Long> lines = IntStream.range(0, 10).boxed().collect(Collectors.toMap(i -> cover + i, i -> 1L));
+        lines.keySet().forEach(item -> {
+            stock.create(item, 1, StockOptions.segments(1));
+            shop.other.stock().delete(item);
+            shop.other.stock().create(item, 1, StockOptions.segments(1));
+        });
+        assertThat(checkout.reserve(new Cart("o", null, lines), HOLD).status()).isEqualTo(RESERVED);
+        assertThat(shop.keys("distlock:stock:*#*")).hasSize(10);
     }
 
     @Test

@@ -1,5 +1,6 @@
 package io.github.distlock.internal.checkout;
 
+import static io.github.distlock.testing.Conditions.eventually;
 import static io.github.distlock.testing.Conditions.finish;
 import static io.github.distlock.testing.Conditions.inThread;
 import static io.github.distlock.testing.Conditions.inThreads;
@@ -9,6 +10,7 @@ import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
+import io.github.distlock.OutcomeUnknownException;
 import io.github.distlock.stock.DeductResult;
 import io.github.distlock.stock.StockAdmin;
 import io.github.distlock.stock.StockOptions;
@@ -58,13 +60,20 @@ class StockAdminIT extends InEachShop {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"everything", "a segment", "its key"})
+    @ValueSource(strings = {"everything", "a segment", "its key", "a key of the first release"})
     void restoresRecordsAndCountsAndNoInstanceSellsFromWhatSurvived(String lost) {
         shop.other.stock().create(phone, 1500, OPTIONS);
         switch (lost) {
             case "everything" -> shop.servers().forEach(server -> server.call("FLUSHALL"));
             case "a segment" -> shop.call("DEL", shop.segments(phone).get(1));
-            default -> shop.call("DEL", "distlock:stock:item:" + phone);
+            case "its key" -> shop.call("DEL", key());
+            default -> {
+                shop.call("HDEL", key(), "traced");
+                shop.keys("distlock:segments:*").forEach(set -> shop.call("DEL", set));
+                stock.remaining(phone);
+                eventually(() -> assertThat(shop.call("HGET", key(), "traced")).isEqualTo("1"));
+                shop.call("DEL", key());
+            }
         }
         List<StockOrder> sold = IntStream.range(0, 1490)
                 .mapToObj(i -> StockOrder.of(phone, "o" + i, 1).by("b:" + i / 2))
@@ -85,6 +94,30 @@ class StockAdminIT extends InEachShop {
                 .containsExactly(DeductResult.LIMIT_REACHED, DeductResult.DEDUCTED);
         stock.delete(phone);
         assertThat(shop.keys("*")).allMatch(key -> (Long) shop.call("TTL", key) > 0);
+    }
+
+    @Test
+    void aDeleteStopsAllSalesThoughTheItemsKeyIsLost() {
+        shop.other.stock().create(phone, 9, OPTIONS);
+        shop.call("DEL", key());
+        assertThat(stock.delete(phone)).isFalse();
+        assertThatThrownBy(() ->
+                        shop.other.stock().deduct(StockOrder.of(phone, "o", 1).by("ann")))
+                .isInstanceOf(UnknownItemException.class);
+        assertThat(shop.keys("*")).isEmpty();
+    }
+
+    @Test
+    void aRestoreThatFailsAfterItHasStoppedTheSalesDoesNotSayThatNothingHappened() {
+        createItems();
+        shop.call("DEL", shop.segments(phone).get(0));
+        shop.relays.forEach(relay -> relay.loseRequests(request -> request.contains("distlock:segments")));
+        try (App cut = shop.relayed("1s")) {
+            eventually(() -> cut.stock().remaining(cover));
+            assertThatThrownBy(() -> cut.get(StockAdmin.class).restore(phone, 5, OPTIONS, List.of()))
+                    .isInstanceOf(OutcomeUnknownException.class)
+                    .hasMessageContaining("Run it again");
+        }
     }
 
     @Test
@@ -160,5 +193,9 @@ class StockAdminIT extends InEachShop {
         assertThat(checkout.refund("o", "r", cover, 1).lines()).isEqualTo(Map.of(phone, 2L, cover, 2L));
         assertThat(stock.refund(StockOrder.of(phone, "o", 2).by("ann"))).isTrue();
         assertThat(left()).containsExactly(5L, 7L);
+    }
+
+    private String key() {
+        return "distlock:stock:item:" + phone;
     }
 }
