@@ -2,10 +2,10 @@
 -- any order. A line that holds nothing is cancelled, which stops a deduction that is still on its way.
 -- KEYS: segment, line, the segment's buyers
 -- ARGV: the units to keep, the line's life in ms, buyer
--- Reply: {}
+-- Reply: {1} if units came back, or else {0}
 if redis.call('EXISTS', KEYS[1]) == 0 then
   redis.call('DEL', KEYS[2])
-  return {}
+  return {0}
 end
 local held = tonumber(string.match(redis.call('GET', KEYS[2]) or '', '^%d+') or 0)
 local kept = math.min(held, tonumber(ARGV[1]))
@@ -17,4 +17,4 @@ if held > kept then
     redis.call('HDEL', KEYS[3], ARGV[3])
   end
 end
-return {}
+return {held > kept and 1 or 0}

@@ -103,10 +103,10 @@ final class CheckoutSuite {
                     "reserve, lines: " + lines, thread -> reserve(Calls.newId(), first(lines)) == OrderStatus.RESERVED);
             calls.put("reserve and confirm, lines: " + lines, thread -> buy(first(lines)));
         }
-        calls.put(
-                "reserve, sold out",
-                thread -> reserve(Calls.newId(), List.of("item0", "gone")) == OrderStatus.SOLD_OUT);
+        IntPredicate soldOut = thread -> reserve(Calls.newId(), List.of("item0", "gone")) == OrderStatus.SOLD_OUT;
+        calls.put("reserve, sold out", soldOut);
         new NetworkSuite(bench).compare("A cart's round trips", calls);
+        bench.compare("Carts after a sell-out, 5ms each way", bench.contestant("500 threads", 500, soldOut));
     }
 
     private OrderStatus reserve(String id, List<String> items) {

@@ -29,12 +29,25 @@ final class Ceiling {
         reading = new Reading(units, at, restocksBefore);
     }
 
+    /** Drops a reading that a count has shown to be out of date. */
+    void noteCount(long units) {
+        if (wasBelow(units)) {
+            reading = null;
+        }
+    }
+
+    /** Whether the last reading was lower, however long ago. */
+    boolean wasBelow(long quantity) {
+        Reading known = reading;
+        return known != null && known.units() < quantity;
+    }
+
     boolean isBelow(Claim claim, long now) {
         Reading known = reading;
-        return known != null
-                && known.units() < claim.quantity()
-                && known.at() >= claim.notBefore()
-                && now - known.at() < LIFE
-                && known.restocks() == restocks.get();
+        if (known == null || known.units() >= claim.quantity()) {
+            return false;
+        }
+        Long since = claim.since();
+        return since != null ? known.at() > since : now - known.at() < LIFE && known.restocks() == restocks.get();
     }
 }

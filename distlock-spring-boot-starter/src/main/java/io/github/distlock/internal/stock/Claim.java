@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
  * @param keys those of {@code deduct.lua}
  * @param mark what the claim's record is signed with; blank for a cart's line
  * @param term how many milliseconds the record lasts. For a cart's line, the last time by Redis's clock at which it may sell
- * @param notBefore the instant of the oldest count on which SOLD_OUT may rest
+ * @param since SOLD_OUT must rest on a count that began after this instant; null if a recent one will do
  */
 record Claim(
         int home,
@@ -21,7 +21,7 @@ record Claim(
         @Nullable String buyer,
         String mark,
         long term,
-        long notBefore) {
+        @Nullable Long since) {
 
     /** What becomes of one. Each {@link io.github.distlock.stock.DeductResult} is here by name. */
     enum Outcome {

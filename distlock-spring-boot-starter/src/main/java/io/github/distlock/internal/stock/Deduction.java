@@ -79,6 +79,13 @@ final class Deduction {
     }
 
     Outcome gather() {
+        // After a sell-out, all who need a new count share one. They do not queue at their home for it.
+        if (claim.since() != null && ceiling.wasBelow(claim.quantity())) {
+            Outcome outcome = pullByScan(() -> !ceiling.wasBelow(claim.quantity()), halfTime());
+            if (outcome != null) {
+                return outcome;
+            }
+        }
         for (int round = 0; ; round++) {
             Lock pulling = pulls.lockOf(home);
             lockInTime(pulling);
@@ -97,7 +104,7 @@ final class Deduction {
     }
 
     private Outcome pull() {
-        long halfTime = (clock.now() + deadline) / 2;
+        long halfTime = halfTime();
         try {
             for (int round = 1; ; round++) {
                 long scans = estimate.scans();
@@ -142,6 +149,7 @@ final class Deduction {
                 long restocks = ceiling.restocks();
                 long at = clock.now();
                 scan = segments.scan(Durability.NONE);
+                ceiling.noteCount(scan.total());
                 soldOut = scan.total() < claim.quantity() && isShort(scan, restocks, at, halfTime);
             }
         } finally {
@@ -205,6 +213,10 @@ final class Deduction {
                 Thread.currentThread().interrupt();
             }
         }
+    }
+
+    private long halfTime() {
+        return (clock.now() + deadline) / 2;
     }
 
     private void checkDeadline() {

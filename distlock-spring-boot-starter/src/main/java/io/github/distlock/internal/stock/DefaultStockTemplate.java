@@ -44,7 +44,7 @@ public final class DefaultStockTemplate implements StockTemplate {
                     order.buyer(),
                     Item.randomId(),
                     store.orderTtl().toMillis(),
-                    Long.MIN_VALUE);
+                    null);
             Claim.Outcome outcome = new Deduction(store, cached, claim, deadline).run();
             Assert.isTrue(
                     outcome != Claim.Outcome.OTHER_QUANTITY,

@@ -101,7 +101,7 @@ public final class Lines {
                         List.of(kept, store.orderTtl().toMillis() + margin, requireNonNullElse(line.buyer(), "")),
                         deadline)
                 .whenComplete((reply, failure) -> {
-                    if (kept < line.quantity()) {
+                    if (failure != null || reply.repeated() || reply.number(0) == 1) {
                         catalog.cached(line.item())
                                 .ifPresent(cached -> cached.ceiling().countRestock());
                     }

@@ -94,6 +94,20 @@ class CheckoutIT extends InEachShop {
     }
 
     @Test
+    void cartsAfterASellOutShareTheirCounts() {
+        stock.create(cover, 0, StockOptions.segments(64));
+        checkout.reserve(Cart.of("first").add(cover, 1), HOLD);
+        shop.servers().forEach(server -> server.call("CONFIG", "RESETSTAT"));
+        inThreads(
+                100,
+                thread -> assertThat(checkout.reserve(Cart.of("o" + thread).add(cover, 1), HOLD)
+                                .status())
+                        .isEqualTo(SOLD_OUT));
+        assertThat(shop.servers().mapToLong(server -> server.calls("hgetall")).sum())
+                .isLessThan(100 * 64);
+    }
+
+    @Test
     void aReleaseIsFinalEvenBeforeTheReservation() {
         createItems();
         assertThat(List.of(checkout.status("late"), checkout.confirm("late")))
