@@ -137,7 +137,7 @@ public record DistlockProperties(
     /**
      * Segmented stock.
      *
-     * @param orderTtl How long an order is remembered, and so deducts once and can be refunded.
+     * @param orderTtl How long an order is remembered, and so deducts once and can be refunded. No cart is held for longer.
      * @param waitForReplicas Whether a stock call's answer waits until the replicas have its writes.
      */
     public record Stock(

@@ -26,7 +26,7 @@ final class Browser implements AutoCloseable {
 
     Browser() {
         ChromeOptions options = new ChromeOptions()
-                .setBinary(Programs.find("chromium", "chromium-browser", "google-chrome"))
+                .setBinary(Programs.find("browser.required", "chromium", "chromium-browser", "google-chrome"))
                 .addArguments(
                         "--headless",
                         "--disable-gpu",
@@ -40,7 +40,7 @@ final class Browser implements AutoCloseable {
         }
         driver = new ChromeDriver(
                 new ChromeDriverService.Builder()
-                        .usingDriverExecutable(Programs.find("chromedriver"))
+                        .usingDriverExecutable(Programs.find("browser.required", "chromedriver"))
                         .build(),
                 options);
     }

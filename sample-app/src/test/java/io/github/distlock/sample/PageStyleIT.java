@@ -10,7 +10,7 @@ class PageStyleIT {
     @Test
     void thePagePassesTheFormatterAndTheLinter() throws Exception {
         Process biome = new ProcessBuilder(
-                        Programs.find("biome").getPath(), "ci", "--error-on-warnings", "--colors=off")
+                        Programs.find("biome.required", "biome").getPath(), "ci", "--error-on-warnings", "--colors=off")
                 .redirectErrorStream(true)
                 .start();
         String report = new String(biome.getInputStream().readAllBytes(), UTF_8);
