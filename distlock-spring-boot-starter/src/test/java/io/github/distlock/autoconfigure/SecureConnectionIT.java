@@ -8,7 +8,9 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 import io.github.distlock.lock.LockOptions;
 import io.github.distlock.lock.LockType;
 import io.github.distlock.lua.LuaCall;
+import io.github.distlock.stock.Cart;
 import io.github.distlock.stock.DeductResult;
+import io.github.distlock.stock.StockAdmin;
 import io.github.distlock.stock.StockOptions;
 import io.github.distlock.stock.StockOrder;
 import io.github.distlock.testing.App;
@@ -71,6 +73,12 @@ class SecureConnectionIT extends OnRedis {
                 .forEach(type -> app.locks().run(KEY.type(type), lock -> lock.extend(ofSeconds(1))));
         app.stock().create("item", 2, StockOptions.segments(2));
         assertThat(app.stock().deduct(StockOrder.of("item", "o", 2))).isEqualTo(DeductResult.DEDUCTED);
+        app.stock().delete("item");
+        app.get(StockAdmin.class).restore("item", 3, StockOptions.segments(2), List.of(StockOrder.of("item", "o", 2)));
+        app.checkout().reserve(Cart.of("c").add("item", 1), ofSeconds(60));
+        app.checkout().confirm("c");
+        app.checkout().refund("c", "r", "item", 1);
+        assertThat(app.stock().remaining("item")).isOne();
         redis.call("SADD", "set", "a");
         assertThatThrownBy(() -> app.lua()
                         .execute(LuaCall.source("redis.call('RENAME', 'set', 'other') error('late')"), void.class))

@@ -24,6 +24,10 @@ final class Orders {
     /** Stored keys depend on it, so it never changes. */
     static final int BUCKETS = 16;
 
+    private static final List<String> INDEXES = IntStream.range(0, BUCKETS)
+            .mapToObj(bucket -> "distlock:checkout:" + Slots.tag(bucket * (Slots.COUNT / BUCKETS)))
+            .toList();
+
     private static final Script OPEN = script("open");
     private static final Script READ = script("read");
     private static final Script DECIDE = script("decide");
@@ -83,7 +87,7 @@ final class Orders {
     /** The ids of up to so many orders that are due, which other sweepers leave alone for a second. */
     CompletableFuture<List<String>> claimDue(int bucket, int most, long deadline) {
         return store.redis()
-                .repeatable(DUE, List.of(index(bucket)), List.of(most), deadline)
+                .repeatable(DUE, List.of(INDEXES.get(bucket)), List.of(most), deadline)
                 .thenApply(reply ->
                         IntStream.range(0, reply.size()).mapToObj(reply::text).toList());
     }
@@ -96,12 +100,8 @@ final class Orders {
     private static List<String> keys(String id) {
         CRC32 hash = new CRC32();
         hash.update(id.getBytes(UTF_8));
-        String index = index((int) (hash.getValue() % BUCKETS));
+        String index = INDEXES.get((int) (hash.getValue() % BUCKETS));
         return List.of(index + ":" + id, index);
-    }
-
-    private static String index(int bucket) {
-        return "distlock:checkout:" + Slots.tag(bucket * (Slots.COUNT / BUCKETS));
     }
 
     private static Script script(String name) {

@@ -4,6 +4,7 @@ import io.github.distlock.OutcomeUnknownException;
 import io.github.distlock.StoreUnavailableException;
 import io.github.distlock.internal.Futures;
 import io.github.distlock.internal.LogText;
+import io.github.distlock.internal.stock.Ids;
 import io.github.distlock.internal.stock.Line;
 import io.github.distlock.internal.stock.Lines;
 import io.github.distlock.internal.stock.Refusal;
@@ -13,7 +14,6 @@ import io.github.distlock.stock.UnknownItemException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
-import java.util.concurrent.ThreadLocalRandom;
 import org.springframework.util.Assert;
 
 /** Takes a cart from its record, through its lines, to RESERVED or a refusal. */
@@ -33,7 +33,7 @@ final class Reservations {
     /** An attempt that is void, since an item had changed under the cache, is rolled back. The next one reads all its items. */
     Order reserve(Cart cart, Duration hold, long deadline) {
         for (boolean first = true; ; first = false) {
-            String attempt = Long.toString(ThreadLocalRandom.current().nextLong(Long.MAX_VALUE), Character.MAX_RADIX);
+            String attempt = Ids.random();
             Order order = checked(finish(checked(open(cart, attempt, hold, first, deadline), cart), deadline), cart);
             if (order.phase() != Phase.VOID && order.phase() != Phase.UNKNOWN) {
                 return order;

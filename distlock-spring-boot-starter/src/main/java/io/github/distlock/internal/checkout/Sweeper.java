@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Settles the orders that are due: those whose hold has run out, and those that a dead client has left half done. Each bucket
- * has a loop of its own. It needs no thread and no leader.
+ * has a loop of its own. It blocks no thread, and needs no leader.
  */
 final class Sweeper implements AutoCloseable {
     private static final Log log = LogFactory.getLog(Sweeper.class);

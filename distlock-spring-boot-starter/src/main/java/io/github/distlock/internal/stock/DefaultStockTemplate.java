@@ -42,7 +42,7 @@ public final class DefaultStockTemplate implements StockTemplate {
                     order.quantity(),
                     item.keysOf(order),
                     order.buyer(),
-                    Item.randomId(),
+                    Ids.random(),
                     store.orderTtl().toMillis(),
                     null);
             Claim.Outcome outcome = new Deduction(store, cached, claim, deadline).run();
@@ -65,8 +65,7 @@ public final class DefaultStockTemplate implements StockTemplate {
         Checks.units("units", units, 1);
         long deadline = store.deadline();
         Duration life = ADD_RECEIPT.plus(store.timeout());
-        catalog.with(
-                name, true, deadline, cached -> restocks.add(cached, units, "+" + Item.randomId(), life, deadline));
+        catalog.with(name, true, deadline, cached -> restocks.add(cached, units, "+" + Ids.random(), life, deadline));
     }
 
     @Override

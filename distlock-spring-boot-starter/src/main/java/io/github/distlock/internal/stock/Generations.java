@@ -103,7 +103,7 @@ final class Generations {
 
     /** A generation that is not stored yet. */
     Item next(String name, StockOptions options) {
-        return new Item(name, Item.randomId(), spread(options.getSegments()), options.getLimitPerBuyer());
+        return new Item(name, Ids.random(), spread(options.getSegments()), options.getLimitPerBuyer());
     }
 
     /** Deals the units out. The item counts as having been given the total. */

@@ -7,7 +7,6 @@ import io.github.distlock.internal.LogText;
 import io.github.distlock.stock.StockOrder;
 import java.net.URLEncoder;
 import java.util.List;
-import java.util.concurrent.ThreadLocalRandom;
 import java.util.stream.IntStream;
 import java.util.zip.CRC32;
 import org.jspecify.annotations.Nullable;
@@ -37,10 +36,6 @@ record Item(String name, String generation, List<String> tags, int limit, List<S
     static List<String> key(String name) {
         Checks.text("item", name);
         return List.of("distlock:stock:item:" + name);
-    }
-
-    static String randomId() {
-        return Long.toString(ThreadLocalRandom.current().nextLong(Long.MAX_VALUE), Character.MAX_RADIX);
     }
 
     /** Stored orders depend on this rule, so it never changes. */

@@ -22,7 +22,7 @@ final class Restocks {
 
     /** True if this call gave the order's units back. */
     boolean refund(Catalog.Cached cached, StockOrder order, long deadline) {
-        List<?> args = List.of(Item.randomId(), store.orderTtl().toMillis(), requireNonNullElse(order.buyer(), ""));
+        List<?> args = List.of(Ids.random(), store.orderTtl().toMillis(), requireNonNullElse(order.buyer(), ""));
         return run(cached, REFUND, cached.item().keysOf(order), args, deadline).equals("REFUNDED");
     }
 
