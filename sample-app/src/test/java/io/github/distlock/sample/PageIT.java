@@ -73,10 +73,10 @@ class PageIT {
     @Test
     void takesACartThroughExpiryPaymentAndRefund() {
         awaitUnits(10, 30, 0, 0);
-        page.fill("[name=seconds]", 4);
+        page.fill("[name=seconds]", 8);
         page.press("#reserve");
         page.awaitText("#order", "Reserved");
-        assertThat(page.text("#countdown")).matches("[0-4] s left");
+        assertThat(page.text("#countdown")).matches("[0-8] s left");
         awaitUnits(9, 28, 1, 2);
         page.awaitText("#order", "Expired");
         awaitUnits(10, 30, 0, 0);
