@@ -34,6 +34,7 @@
   </modules>
 
   <properties>
+    <!-- How many classes named *IT run at a time. -->
     <it.forks>1</it.forks>
     <maven.compiler.release>17</maven.compiler.release>
     <maven.compiler.parameters>true</maven.compiler.parameters>

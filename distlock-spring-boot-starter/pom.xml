@@ -15,7 +15,6 @@
   <properties>
     <!-- For the tests. On two cores JDK 17 would give each asynchronous task a thread of its own, as no server does. -->
     <argLine>-Djava.util.concurrent.ForkJoinPool.common.parallelism=3</argLine>
-    <!-- How many classes named *IT run at a time. -->
   </properties>
 
   <dependencies>

@@ -13,8 +13,6 @@ redis.call('SET', KEYS[2], string.format(kept > 0 and '%.0f:' or '-0:', kept), '
 if held > kept then
   local freed = string.format('%.0f', held - kept)
   restock(KEYS[1], freed)
-  if redis.call('HEXISTS', KEYS[3], ARGV[3]) == 1 and redis.call('HINCRBY', KEYS[3], ARGV[3], '-' .. freed) <= 0 then
-    redis.call('HDEL', KEYS[3], ARGV[3])
-  end
+  uncount(KEYS[3], ARGV[3], freed)
 end
 return {held > kept and 1 or 0}

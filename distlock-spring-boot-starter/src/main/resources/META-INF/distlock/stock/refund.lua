@@ -14,7 +14,5 @@ if quantity == '0' then
   return {'NOTHING'}
 end
 restock(KEYS[1], quantity)
-if KEYS[3] and redis.call('HINCRBY', KEYS[3], ARGV[3], '-' .. quantity) <= 0 then
-  redis.call('HDEL', KEYS[3], ARGV[3])
-end
+uncount(KEYS[3], ARGV[3], quantity)
 return {'REFUNDED'}

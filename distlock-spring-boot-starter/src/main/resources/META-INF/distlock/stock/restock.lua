@@ -8,3 +8,10 @@ local function restock(segment, units)
   end
 end
 
+-- Gives a buyer's allowance back, if the item counts its buyers.
+local function uncount(buyers, buyer, units)
+  if buyers and redis.call('HEXISTS', buyers, buyer) == 1 and redis.call('HINCRBY', buyers, buyer, '-' .. units) <= 0 then
+    redis.call('HDEL', buyers, buyer)
+  end
+end
+

@@ -7,6 +7,7 @@ import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
 import java.util.HexFormat;
 import java.util.List;
+import java.util.zip.CRC32;
 
 /** Short, stable names for values of any size. */
 public final class Digests {
@@ -28,6 +29,13 @@ public final class Digests {
     /** The name by which Redis knows a script. */
     public static String sha1(byte[] script) {
         return HexFormat.of().formatHex(digest("SHA-1").digest(script));
+    }
+
+    /** Which of so many buckets the text belongs in, by its CRC-32. Stored keys depend on this rule, so it never changes. */
+    public static int bucket(String text, int buckets) {
+        CRC32 hash = new CRC32();
+        hash.update(text.getBytes(UTF_8));
+        return (int) (hash.getValue() % buckets);
     }
 
     private static MessageDigest digest(String algorithm) {

@@ -7,7 +7,6 @@ import io.github.distlock.stock.OrderState;
 import io.github.distlock.stock.OrderStatus;
 import java.time.Instant;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -22,14 +21,14 @@ final class Order {
     private static final String LINE = "line:";
 
     private final String id;
-    private final Map<String, String> fields = new HashMap<>();
+    private final Map<String, String> fields;
     private final List<Line> lines;
 
     Order(String id, Reply record) {
         this.id = id;
-        for (int i = 0; i < record.size(); i += 2) {
-            fields.put(record.text(i), record.text(i + 1));
-        }
+        this.fields = record.fields(record::text);
+        // A line's record outlasts its order's, so an id that is used again needs an attempt of its own.
+        String owner = attempt() + ":" + id;
         SortedMap<Integer, Line> byPlace = new TreeMap<>();
         fields.forEach((name, value) -> {
             if (name.startsWith(LINE)) {
@@ -37,26 +36,22 @@ final class Order {
                 String item = name.substring(LINE.length());
                 byPlace.put(
                         Integer.valueOf(parts[0]),
-                        new Line(item, Long.parseLong(parts[1]), parts[2], owner(id, attempt()), fields.get("buyer")));
+                        new Line(item, Long.parseLong(parts[1]), parts[2], owner, fields.get("buyer")));
             }
         });
         this.lines = List.copyOf(byPlace.values());
     }
 
-    /** A line's record outlasts its order's, so an id that is used again needs an attempt of its own. */
-    static String owner(String id, String attempt) {
-        return attempt + ":" + id;
-    }
-
-    /** The fields and values that a new record has for its cart. */
-    static List<String> fieldsOf(Cart cart, String attempt, List<Line> lines) {
+    /** The fields and values that a new record has for its cart, whose lines go to these segments in turn. */
+    static List<String> fieldsOf(Cart cart, String attempt, List<String> segments) {
         List<String> fields = new ArrayList<>(List.of("attempt", attempt));
         if (cart.buyer() != null) {
             fields.addAll(List.of("buyer", cart.buyer()));
         }
-        for (int place = 0; place < lines.size(); place++) {
-            Line line = lines.get(place);
-            fields.addAll(List.of(LINE + line.item(), place + " " + line.quantity() + " " + line.segment()));
+        int place = 0;
+        for (Map.Entry<String, Long> line : cart.lines().entrySet()) {
+            fields.addAll(List.of(LINE + line.getKey(), place + " " + line.getValue() + " " + segments.get(place)));
+            place++;
         }
         return fields;
     }

@@ -1,7 +1,7 @@
 package io.github.distlock.internal.checkout;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
+import io.github.distlock.internal.Digests;
+import io.github.distlock.internal.redis.Reply;
 import io.github.distlock.internal.redis.Script;
 import io.github.distlock.internal.redis.Slots;
 import io.github.distlock.internal.stock.Line;
@@ -13,7 +13,6 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
-import java.util.zip.CRC32;
 
 /**
  * The orders' records, and the index of what is due. Orders hash to a fixed number of buckets, each in one slot.
@@ -42,11 +41,11 @@ final class Orders {
         this.store = store;
     }
 
-    CompletableFuture<Order> open(Cart cart, String attempt, List<Line> lines, Duration hold, long deadline) {
+    CompletableFuture<Order> open(Cart cart, String attempt, List<String> segments, Duration hold, long deadline) {
         return run(
                 OPEN,
                 cart.orderId(),
-                Stream.concat(Stream.of(hold.toMillis()), Order.fieldsOf(cart, attempt, lines).stream()),
+                Stream.concat(Stream.of(hold.toMillis()), Order.fieldsOf(cart, attempt, segments).stream()),
                 deadline);
     }
 
@@ -88,8 +87,7 @@ final class Orders {
     CompletableFuture<List<String>> claimDue(int bucket, int most, long deadline) {
         return store.redis()
                 .repeatable(DUE, List.of(INDEXES.get(bucket)), List.of(most), deadline)
-                .thenApply(reply ->
-                        IntStream.range(0, reply.size()).mapToObj(reply::text).toList());
+                .thenApply(Reply::texts);
     }
 
     private CompletableFuture<Order> run(Script script, String id, Stream<?> args, long deadline) {
@@ -98,9 +96,8 @@ final class Orders {
     }
 
     private static List<String> keys(String id) {
-        CRC32 hash = new CRC32();
-        hash.update(id.getBytes(UTF_8));
-        String index = INDEXES.get((int) (hash.getValue() % BUCKETS));
+
+        String index = INDEXES.get(Digests.bucket(id, BUCKETS));
         return List.of(index + ":" + id, index);
     }
 

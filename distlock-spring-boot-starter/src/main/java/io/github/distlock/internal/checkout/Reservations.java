@@ -72,9 +72,9 @@ final class Reservations {
     }
 
     private Order open(Cart cart, String attempt, Duration hold, boolean mayBeCached, long deadline) {
-        List<Line> placed;
+        List<String> segments;
         try {
-            placed = lines.place(cart, Order.owner(cart.orderId(), attempt), mayBeCached, deadline);
+            segments = lines.place(cart, mayBeCached, deadline);
         } catch (UnknownItemException | IllegalArgumentException e) {
             // A repeat still gets its order's state, though an item has changed since.
             Order earlier = Futures.awaitHarmless(orders.read(cart.orderId(), deadline));
@@ -83,7 +83,7 @@ final class Reservations {
             }
             return earlier;
         }
-        return Futures.await(orders.open(cart, attempt, placed, hold, deadline));
+        return Futures.await(orders.open(cart, attempt, segments, hold, deadline));
     }
 
     private static Order checked(Order order, Cart cart) {

@@ -42,10 +42,6 @@ public final class Catalog {
                     new Ceiling(),
                     confirmed);
         }
-
-        boolean isSameGeneration(Cached other) {
-            return item.generation().equals(other.item.generation());
-        }
     }
 
     /** What an item's key says. Its field {@code deleted} is blank if it has none. */
@@ -69,7 +65,7 @@ public final class Catalog {
                 cache.remove(name, item);
             } catch (IllegalArgumentException e) {
                 // The refusal may rest on the limit of a generation that is gone.
-                if (Futures.awaitHarmless(find(name, writes, deadline)).isSameGeneration(item)) {
+                if (Futures.awaitHarmless(find(name, writes, deadline)).item().isSameGeneration(item.item())) {
                     throw e;
                 }
             }
@@ -127,10 +123,12 @@ public final class Catalog {
         if (cache.size() >= CACHED) {
             cache.clear();
         }
-        return cache.merge(
+        return cache.compute(
                 item.name(),
-                new Cached(item, confirmed),
-                (known, read) -> known.isSameGeneration(read) && (known.confirmed() || !confirmed) ? known : read);
+                (name, known) ->
+                        known != null && known.item().isSameGeneration(item) && (known.confirmed() || !confirmed)
+                                ? known
+                                : new Cached(item, confirmed));
     }
 
     void forget(String name) {

@@ -3,12 +3,12 @@ package io.github.distlock.internal.stock;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
+import io.github.distlock.internal.Digests;
 import io.github.distlock.internal.LogText;
 import io.github.distlock.stock.StockOrder;
 import java.net.URLEncoder;
 import java.util.List;
 import java.util.stream.IntStream;
-import java.util.zip.CRC32;
 import org.jspecify.annotations.Nullable;
 import org.springframework.util.Assert;
 
@@ -39,10 +39,16 @@ record Item(String name, String generation, List<String> tags, int limit, List<S
     }
 
     /** Stored orders depend on this rule, so it never changes. */
+    int home(@Nullable String buyer, String orderId) {
+        return Digests.bucket(requireNonNullElse(buyer, orderId), segments.size());
+    }
+
     int home(StockOrder order) {
-        CRC32 hash = new CRC32();
-        hash.update(requireNonNullElse(order.buyer(), order.orderId()).getBytes(UTF_8));
-        return (int) (hash.getValue() % segments.size());
+        return home(order.buyer(), order.orderId());
+    }
+
+    boolean isSameGeneration(Item other) {
+        return generation.equals(other.generation);
     }
 
     boolean sellsTo(@Nullable String buyer) {

@@ -6,10 +6,10 @@ import io.github.distlock.internal.Futures;
 import io.github.distlock.internal.redis.Reply;
 import io.github.distlock.internal.redis.Script;
 import io.github.distlock.stock.Cart;
-import io.github.distlock.stock.StockOrder;
 import io.github.distlock.stock.UnknownItemException;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -40,22 +40,15 @@ public final class Lines {
         this.margin = Math.min(store.orderTtl().toMillis(), Duration.ofDays(1).toMillis());
     }
 
-    /** Binds each line to the segment that has its buyer's count. It changes nothing. */
-    public List<Line> place(Cart cart, String owner, boolean mayBeCached, long deadline) {
+    /** For each line in turn, the segment that has its buyer's count. It changes nothing. */
+    public List<String> place(Cart cart, boolean mayBeCached, long deadline) {
         return forEach(
-                List.copyOf(cart.lines().entrySet()),
-                line -> catalog.get(line.getKey(), item -> mayBeCached && item.sellsTo(cart.buyer()), deadline)
-                        .thenApply(cached -> {
-                            Item item = cached.item();
+                cart.lines().keySet(),
+                name -> catalog.get(name, item -> mayBeCached && item.sellsTo(cart.buyer()), deadline)
+                        .thenApply(Catalog.Cached::item)
+                        .thenApply(item -> {
                             item.checkBuyer(cart.buyer());
-                            int home = item.home(
-                                    new StockOrder(item.name(), cart.orderId(), line.getValue(), cart.buyer()));
-                            return new Line(
-                                    item.name(),
-                                    line.getValue(),
-                                    item.segments().get(home),
-                                    owner,
-                                    cart.buyer());
+                            return item.segments().get(item.home(cart.buyer(), cart.orderId()));
                         }));
     }
 
@@ -125,7 +118,7 @@ public final class Lines {
                 });
     }
 
-    private static <T, R> List<R> forEach(List<T> lines, Function<T, CompletableFuture<R>> read) {
+    private static <T, R> List<R> forEach(Collection<T> lines, Function<T, CompletableFuture<R>> read) {
         return Futures.awaitHarmless(Futures.all(lines.stream().map(read).toList()));
     }
 }

@@ -1,7 +1,6 @@
 package io.github.distlock.internal.stock;
 
 import io.github.distlock.internal.redis.Reply;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 
@@ -65,10 +64,6 @@ final class Scan {
         if (reply.size() == 0) {
             throw new SegmentGoneException();
         }
-        Map<String, Long> fields = new HashMap<>();
-        for (int i = 0; i < reply.size(); i += 2) {
-            fields.put(reply.text(i), reply.number(i + 1));
-        }
-        return fields;
+        return reply.fields(reply::number);
     }
 }

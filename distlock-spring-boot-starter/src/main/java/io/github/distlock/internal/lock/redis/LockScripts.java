@@ -119,8 +119,8 @@ public final class LockScripts implements LockServer {
     @Override
     public CompletableFuture<List<String>> holders(String name) {
         return redis.repeatable(HOLDERS, List.of(name), List.of(), deadline())
-                .thenApply(reply -> IntStream.range(0, reply.size())
-                        .mapToObj(i -> ownerOf(reply.text(i)))
+                .thenApply(reply -> reply.texts().stream()
+                        .map(LockScripts::ownerOf)
                         .distinct()
                         .toList());
     }
