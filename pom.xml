@@ -6,7 +6,7 @@
 
   <groupId>io.github.distlock</groupId>
   <artifactId>distlock-parent</artifactId>
-  <version>0.1.0-SNAPSHOT</version>
+  <version>0.2.0-SNAPSHOT</version>
   <packaging>pom</packaging>
 
   <name>distlock</name>
@@ -233,16 +233,13 @@
     <!-- After mvn install: mvn -N -Pconsumers invoker:run -->
     <profile>
       <id>consumers</id>
-      <properties>
-        <consumers>consumers</consumers>
-      </properties>
       <build>
         <plugins>
           <plugin>
             <artifactId>maven-invoker-plugin</artifactId>
             <version>3.10.1</version>
             <configuration>
-              <projectsDirectory>${consumers}</projectsDirectory>
+              <projectsDirectory>consumers</projectsDirectory>
               <cloneProjectsTo>${project.build.directory}/consumers</cloneProjectsTo>
               <cloneAllFiles>true</cloneAllFiles>
               <goals>

@@ -6,7 +6,7 @@
   <parent>
     <groupId>io.github.distlock</groupId>
     <artifactId>distlock-parent</artifactId>
-    <version>0.1.0-SNAPSHOT</version>
+    <version>0.2.0-SNAPSHOT</version>
   </parent>
 
   <artifactId>distlock-spring-boot-starter</artifactId>
@@ -345,12 +345,11 @@
               <parameter>
                 <excludes>
                   <exclude>io.github.distlock.internal</exclude>
-                  <!-- New annotation attributes that have a default. japicmp takes them for abstract methods. -->
-                  <exclude>io.github.distlock.lua.AtomicLua#waitForReplicas()</exclude>
-                  <exclude>io.github.distlock.idempotency.Idempotent#condition()</exclude>
-                  <exclude>io.github.distlock.idempotency.Idempotent#unless()</exclude>
-                  <exclude>io.github.distlock.idempotency.Idempotent#store()</exclude>
-                  <exclude>io.github.distlock.lock.DistributedLock#fenced()</exclude>
+                  <!-- Each of these has its line in CHANGELOG.md. -->
+                  <exclude>io.github.distlock.autoconfigure.DistlockProperties#DistlockProperties(boolean,io.github.distlock.autoconfigure.DistlockProperties$Lock,io.github.distlock.autoconfigure.DistlockProperties$Lua,io.github.distlock.autoconfigure.DistlockProperties$Stock,io.github.distlock.autoconfigure.DistlockProperties$Redlock,io.github.distlock.autoconfigure.DistlockProperties$Zookeeper)</exclude>
+                  <exclude>io.github.distlock.autoconfigure.DistlockProperties$Lock#DistlockProperties$Lock(java.lang.String,java.lang.String,java.time.Duration,java.time.Duration,java.time.Duration,java.time.Duration,java.time.Duration,java.lang.Integer)</exclude>
+                  <exclude>io.github.distlock.autoconfigure.DistlockProperties$Lua#DistlockProperties$Lua(java.time.Duration,java.time.Duration,long)</exclude>
+                  <exclude>io.github.distlock.autoconfigure.DistlockProperties$Stock#DistlockProperties$Stock(java.time.Duration)</exclude>
                 </excludes>
                 <onlyModified>true</onlyModified>
                 <breakBuildOnBinaryIncompatibleModifications>true</breakBuildOnBinaryIncompatibleModifications>

@@ -1,8 +1,8 @@
 -- Moves a record on, unless an attempt has completed it. Safe to repeat.
 -- KEYS: record
--- ARGV: the new state or 'none', the attempt's fencing token, fingerprint, fingerprint2, result, fields, the record's life in ms
+-- ARGV: the new state or 'none', the attempt's fencing token, fingerprint2, result, fields, the record's life in ms
 -- Reply: the entry of an attempt that completed it first or claimed it later, or else {}
-local wanted, own = plain(ARGV[1]), ARGV[2]
+local wanted, own = ARGV[1], ARGV[2]
 local completed = state ~= 'none' and state ~= 'running'
 if completed and token ~= own then
   return entry()
@@ -15,7 +15,7 @@ elseif wanted == 'none' or wanted == 'running' then
     return {}
   end
 end
-redis.call('HSET', KEYS[1], 'state', ARGV[1], 'token', own, 'fingerprint', ARGV[3], 'fingerprint2', own .. ':' .. ARGV[4],
-  'result', ARGV[5], 'fields', ARGV[6])
-redis.call('PEXPIRE', KEYS[1], ARGV[7])
+redis.call('HSET', KEYS[1], 'state', wanted, 'token', own, 'fingerprint', '', 'fingerprint2', own .. ':' .. ARGV[3],
+  'result', ARGV[4], 'fields', ARGV[5])
+redis.call('PEXPIRE', KEYS[1], ARGV[6])
 return {}

@@ -25,20 +25,9 @@ local function waiter_ahead()
   end
 end
 
--- The mode 'read' is that of the first release, and also Redisson's. Redisson's readers would erase ours or cut their
--- time short, so we join only if there is none, and then change the mode to one that they stay out of.
-local function has_only_our_readers()
-  local mode = redis.call('HGET', lock, 'mode')
-  for _, value in ipairs(mode == 'read' and redis.call('HVALS', lock) or {}) do
-    if value ~= mode and not parse_share(value) then
-      return false
-    end
-  end
-  return mode == 'read' or mode == 'readers'
-end
-
 if redis.call('HEXISTS', lock, owner) == 0 then
-  local ttl = reads and has_only_our_readers() and -2 or time_left(lock)
+  -- Redisson's readers have the mode 'read'. They would erase ours or cut their time short, so the two take turns.
+  local ttl = reads and redis.call('HGET', lock, 'mode') == 'readers' and -2 or time_left(lock)
   local wait = ttl ~= -2 and ttl or waiter_ahead()
   if wait then
     if patience > 0 and ticket == 0 then

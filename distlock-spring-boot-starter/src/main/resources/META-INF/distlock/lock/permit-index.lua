@@ -2,8 +2,7 @@
 --   index     '<issued>:<taken>'. Permits below `issued` have been handed out, and `taken` of them have a share
 --   free:<n>  the others, as a stack from 1
 --   due       when to look for shares that have expired, in ms
--- The first release takes `index` for an expired share, and removes it whenever it takes or frees a permit.
--- So an index that is there is right.
+-- `index` reads as an expired share, so a search of the shares removes it. An index that is there is right.
 local function read_index(lock)
   local fields = redis.call('HMGET', lock, 'index', 'due')
   if fields[1] then

@@ -21,7 +21,7 @@ elseif value then
   local expiry, permit = parse_share(value)
   held = expiry > now
   redis.call('HDEL', lock, owner)
-  -- The release of an acquire that arrived late must not cut short what the first release has kept.
+  -- The release of an acquire that arrived late must not cut short what an earlier release has kept.
   local kept = held and keep ~= '0' and redis.call('HSETNX', lock, owner .. ':kept', text(now + keep) .. ':' .. permit) == 1
   local index = mode == 'permits' and read_index(lock)
   if index and kept then

@@ -1,10 +1,8 @@
--- Opens the scripts that put units into a segment. The first release raises only the version, so `restocks` tells for how
--- many of the versions the units are in `restocked`. That also stops rising if the sum has outgrown 64 bits.
+-- Opens the scripts that put units into a segment. `restocked` is their sum, which starts again if it outgrows 64 bits.
 local function restock(segment, units)
   redis.call('HINCRBY', segment, 'units', units)
-  redis.call('HINCRBY', segment, 'version', 1)
-  if type(redis.pcall('HINCRBY', segment, 'restocked', units)) == 'number' then
-    redis.call('HINCRBY', segment, 'restocks', 1)
+  if type(redis.pcall('HINCRBY', segment, 'restocked', units)) ~= 'number' then
+    redis.call('HSET', segment, 'restocked', 0)
   end
 end
 

@@ -4,5 +4,4 @@
 -- Reply: {}
 redis.call('HSETNX', KEYS[1], 'units', ARGV[1])
 redis.call('HSETNX', KEYS[1], 'loaded', ARGV[2])
-redis.call('HINCRBY', KEYS[1], 'version', 1)
 return {}

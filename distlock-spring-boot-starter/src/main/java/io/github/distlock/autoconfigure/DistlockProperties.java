@@ -4,7 +4,6 @@ import java.time.Duration;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import org.springframework.boot.context.properties.ConfigurationProperties;
-import org.springframework.boot.context.properties.bind.ConstructorBinding;
 import org.springframework.boot.context.properties.bind.DefaultValue;
 
 /**
@@ -38,27 +37,6 @@ public record DistlockProperties(
         @DefaultValue Endpoint endpoint,
         @DefaultValue Web web) {
 
-    /** The constructor that properties are bound to. */
-    @ConstructorBinding
-    public DistlockProperties {}
-
-    /** With the defaults for all else. */
-    public DistlockProperties(boolean enabled, Lock lock, Lua lua, Stock stock, Redlock redlock, Zookeeper zookeeper) {
-        this(
-                enabled,
-                lock,
-                lua,
-                stock,
-                redlock,
-                zookeeper,
-                new Jpa(true),
-                new Idempotency("redis"),
-                new Jdbc(Jdbc.InitializeSchema.EMBEDDED, "distlock_", Duration.ofDays(7)),
-                null,
-                new Endpoint(false),
-                new Web(true));
-    }
-
     /**
      * Locks.
      *
@@ -81,34 +59,7 @@ public record DistlockProperties(
             @DefaultValue("20ms") Duration handoffWindow,
             @DefaultValue("10s") Duration shutdownTimeout,
             @Nullable Integer minReplicas,
-            @Nullable Duration warnAfter) {
-
-        /** The constructor that properties are bound to. */
-        @ConstructorBinding
-        public Lock {}
-
-        /** Never warns of a long hold. */
-        public Lock(
-                String store,
-                String keyPrefix,
-                Duration waitTime,
-                Duration watchdogTimeout,
-                Duration attemptTimeout,
-                Duration handoffWindow,
-                Duration shutdownTimeout,
-                @Nullable Integer minReplicas) {
-            this(
-                    store,
-                    keyPrefix,
-                    waitTime,
-                    watchdogTimeout,
-                    attemptTimeout,
-                    handoffWindow,
-                    shutdownTimeout,
-                    minReplicas,
-                    null);
-        }
-    }
+            @Nullable Duration warnAfter) {}
 
     /**
      * Scripts.
@@ -122,17 +73,7 @@ public record DistlockProperties(
             @DefaultValue("3s") Duration timeout,
             @DefaultValue("10m") Duration receiptTtl,
             @DefaultValue("1000000") long maxSteps,
-            @DefaultValue("true") boolean waitForReplicas) {
-
-        /** The constructor that properties are bound to. */
-        @ConstructorBinding
-        public Lua {}
-
-        /** Waits for replicas. */
-        public Lua(Duration timeout, Duration receiptTtl, long maxSteps) {
-            this(timeout, receiptTtl, maxSteps, true);
-        }
-    }
+            @DefaultValue("true") boolean waitForReplicas) {}
 
     /**
      * Segmented stock.
@@ -142,17 +83,7 @@ public record DistlockProperties(
      */
     public record Stock(
             @DefaultValue("7d") Duration orderTtl,
-            @DefaultValue("true") boolean waitForReplicas) {
-
-        /** The constructor that properties are bound to. */
-        @ConstructorBinding
-        public Stock {}
-
-        /** Waits for replicas. */
-        public Stock(Duration orderTtl) {
-            this(orderTtl, true);
-        }
-    }
+            @DefaultValue("true") boolean waitForReplicas) {}
 
     /**
      * The redlock store.

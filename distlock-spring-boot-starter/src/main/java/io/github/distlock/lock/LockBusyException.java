@@ -2,15 +2,13 @@ package io.github.distlock.lock;
 
 import io.github.distlock.DistlockException;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
 
 /** Someone else held the lock for the whole wait. The protected code did not run. The message names the holder's instance. */
 public class LockBusyException extends DistlockException {
 
     private static final long serialVersionUID = 1L;
 
-    /** Null in one that an older version has serialized. */
-    private final @Nullable List<String> keys;
+    private final List<String> keys;
 
     public LockBusyException(String message) {
         this(message, List.of());
@@ -23,6 +21,6 @@ public class LockBusyException extends DistlockException {
 
     /** All the keys that the call asked for, without the prefix. */
     public List<String> keys() {
-        return keys == null ? List.of() : keys;
+        return keys;
     }
 }

@@ -10,13 +10,16 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
 import tools.jackson.databind.ObjectMapper;
 
-@EnabledIfSystemProperty(named = ReleasedPeer.JAR, matches = ".+", disabledReason = ReleasedPeer.NO_JAR)
+@EnabledIfSystemProperty(
+        named = "released.jar",
+        matches = ".+",
+        disabledReason = "It needs the released jar, which .ci/run builds")
 class ReleasedPropertiesTest {
     private static final String METADATA = "META-INF/spring-configuration-metadata.json";
 
     @Test
     void everyReleasedPropertyKeepsItsNameTypeAndDefault() throws IOException {
-        try (JarFile jar = new JarFile(System.getProperty(ReleasedPeer.JAR))) {
+        try (JarFile jar = new JarFile(System.getProperty("released.jar"))) {
             List<String> released = properties(jar.getInputStream(jar.getEntry(METADATA)));
             assertThat(released).isNotEmpty().isSubsetOf(properties(ClassLoader.getSystemResourceAsStream(METADATA)));
         }

@@ -39,6 +39,12 @@ public final class Resp implements AutoCloseable {
         return read();
     }
 
+    /** Sends a command as it is typed in redis-cli. */
+    public Object inline(String command) throws IOException {
+        socket.getOutputStream().write((command + "\r\n").getBytes(UTF_8));
+        return read();
+    }
+
     @Override
     public void close() {
         try {

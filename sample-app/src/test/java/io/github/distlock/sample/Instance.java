@@ -17,7 +17,7 @@ import java.util.regex.Pattern;
 
 /** The packaged sample in a JVM of its own. */
 final class Instance implements AutoCloseable {
-    static final Path JAR = Path.of(System.getProperty("sample.jar", "target/sample-app.jar"));
+    private static final Path JAR = Path.of(System.getProperty("sample.jar", "target/sample-app.jar"));
 
     private static final Pattern READY = Pattern.compile("Open (http://\\S+) or try: curl");
     private static final HttpClient HTTP =
@@ -27,16 +27,13 @@ final class Instance implements AutoCloseable {
     final String url;
 
     Instance(String... args) throws IOException {
-        this(JAR, args);
-    }
 
-    Instance(Path jar, String... args) throws IOException {
         Path log = Files.createTempFile(Path.of("target"), "instance", ".log");
         List<String> command = new ArrayList<>(List.of(
                 Path.of(System.getProperty("java.home"), "bin", "java").toString(),
                 "-XX:TieredStopAtLevel=1",
                 "-jar",
-                jar.toString()));
+                JAR.toString()));
         command.addAll(List.of(args));
         if (command.stream().noneMatch(arg -> arg.startsWith("--server.port="))) {
             command.add("--server.port=0");

@@ -36,7 +36,7 @@ public final class Records {
         DAMAGED
     }
 
-    /** @param digest empty if the first release wrote it */
+    /** @param digest empty in a record of format 1 */
     record Entry(State state, String token, String firstDigest, String digest, StoredResult result) {
         static final Entry NONE = new Entry(State.NONE, "", "", "", StoredResult.NOT_KEPT);
 
@@ -86,14 +86,9 @@ public final class Records {
     }
 
     private CompletableFuture<Entry> write(Request request, long token, State state, StoredResult result) {
-        String firstDigest = request.fingerprint().firstDigest();
-        // The first release would take an equal request for another one. A state that it does not know makes it refuse
-        // instead.
-        String prefix = firstDigest == null ? "v2_" : "";
         List<?> args = List.of(
-                prefix + state.name().toLowerCase(Locale.ROOT),
+                state.name().toLowerCase(Locale.ROOT),
                 token,
-                requireNonNullElse(firstDigest, ""),
                 request.fingerprint().digest(),
                 requireNonNullElse(result.json(), ""),
                 requireNonNullElse(result.fields(), ""),

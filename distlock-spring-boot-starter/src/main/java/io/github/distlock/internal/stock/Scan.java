@@ -41,17 +41,15 @@ final class Scan {
 
     /**
      * The most units that were left at the moment between the two scans. That is this one's total, plus what was put in
-     * after a segment was read. A failover that forgets an unconfirmed sale brings units back too, though it raises no
-     * version, and then the later total shows them.
+     * after a segment was read. A failover that forgets an unconfirmed sale brings units back too, and then only the
+     * later total shows them.
      */
     long mostLeftBefore(Scan later) {
         long given = later.field(0, "loaded");
         long most = total();
         for (int i = 0; i < size() && most < given; i++) {
             long restocked = later.field(i, "restocked") - field(i, "restocked");
-            boolean counted = later.field(i, "version") - field(i, "version")
-                    == later.field(i, "restocks") - field(i, "restocks");
-            most += counted && restocked >= 0 ? Math.min(restocked, given) : given;
+            most += restocked >= 0 ? Math.min(restocked, given) : given;
         }
         return Math.max(later.total(), Math.min(most, given));
     }

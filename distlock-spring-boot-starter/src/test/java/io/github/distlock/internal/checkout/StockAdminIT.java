@@ -60,7 +60,7 @@ class StockAdminIT extends InEachShop {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"everything", "a segment", "its key", "a key of the first release"})
+    @ValueSource(strings = {"everything", "a segment", "its key", "a key of format 1"})
     void restoresRecordsAndCountsAndNoInstanceSellsFromWhatSurvived(String lost) {
         shop.other.stock().create(phone, 1500, OPTIONS);
         switch (lost) {

@@ -8,7 +8,7 @@ import io.github.distlock.idempotency.IdempotencyOptions;
 import io.github.distlock.idempotency.IdempotencyTemplate;
 import io.github.distlock.idempotency.RequestMismatchException;
 import io.github.distlock.idempotency.ResultUnavailableException;
-import io.github.distlock.internal.idempotency.fingerprint.Fingerprint;
+import io.github.distlock.internal.Digests;
 import io.github.distlock.testing.App;
 import java.util.ArrayList;
 import java.util.List;
@@ -54,7 +54,7 @@ class DamagedRecordIT extends OnPayments {
         assertThat(payments.pay("a", 5)).isEqualTo(receipt(2));
     }
 
-    /** The first release writes only its own four fields when it takes a dead attempt's record over. */
+    /** A record of format 1 that took a dead attempt's record over has only four fields of its own. */
     @Test
     void aFingerprintThatADeadAttemptLeftBehindDoesNotCount() {
         Payments payments = payments();
@@ -65,7 +65,7 @@ class DamagedRecordIT extends OnPayments {
                 "token",
                 1,
                 "fingerprint",
-                Fingerprint.of(List.of("a", 5)).firstDigest());
+                Digests.of(List.of("list", Digests.of(List.of("text", "a")), Digests.of(List.of("text", "5")))));
         assertThat(payments.pay("a", 5)).isEqualTo(receipt(1));
         assertThatThrownBy(() -> payments.pay("a", 6)).isInstanceOf(RequestMismatchException.class);
     }

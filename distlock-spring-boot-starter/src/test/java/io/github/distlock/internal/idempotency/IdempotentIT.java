@@ -69,13 +69,13 @@ class IdempotentIT extends OnPayments {
     }
 
     @Test
-    void bothFingerprintsAreOfTheRequestAsItCameThoughTheBodyChangesIt() {
+    void theFingerprintIsOfTheRequestAsItCameThoughTheBodyChangesIt() {
         List<String> request = new ArrayList<>(List.of("phone"));
         IdempotencyOptions options = IdempotencyOptions.of("pay", "a").fingerprint(request);
         start().get(IdempotencyTemplate.class).execute(options, Boolean.class, () -> request.add("fee"));
         Fingerprint original = Fingerprint.of(List.of("phone"));
         assertThat(redis.call("HGET", "distlock:idempotent:pay:a", "fingerprint"))
-                .isEqualTo(original.firstDigest());
+                .isEqualTo("");
         assertThat((String) redis.call("HGET", "distlock:idempotent:pay:a", "fingerprint2"))
                 .endsWith(original.digest());
     }
@@ -162,7 +162,9 @@ class IdempotentIT extends OnPayments {
                 "token",
                 Long.MAX_VALUE,
                 "fingerprint",
-                Fingerprint.of(List.of("a", 5)).firstDigest(),
+                "",
+                "fingerprint2",
+                Long.MAX_VALUE + ":" + Fingerprint.of(List.of("a", 5)).digest(),
                 "result",
                 "");
         assertThatThrownBy(() -> payments.pay("a", 5)).isInstanceOf(RequestInProgressException.class);

@@ -13,24 +13,22 @@ class ScanTest {
     /** The first scan found 2 of the 100 units that the item was given. */
     @ParameterizedTest
     @CsvSource({
-        "nothing changed, 2, 1, 0, 0, 2",
-        "a sale, 1, 1, 0, 0, 2",
-        "a refund by the first release, 2, 2, 0, 0, 100",
-        "units that a failover brought back, 3, 1, 0, 0, 3",
-        "two refunds whose units were sold again, 1, 3, 2, 5, 7",
-        "one of two refunds was counted, 1, 3, 1, 5, 100",
-        "more came back than the item ever had, 1, 3, 2, 9223372036854775807, 100"
+        "nothing changed, 2, 10, 2",
+        "a sale, 1, 10, 2",
+        "units that a failover brought back, 3, 10, 3",
+        "two refunds whose units were sold again, 1, 15, 7",
+        "the sum of the refunds started again, 1, 0, 100",
+        "more came back than the item ever had, 1, 9223372036854775807, 100"
     })
     void theUnitsLeftBetweenTwoScansAreAtMostTheFirstTotalAndWhatCameBack(
-            String meanwhile, long units, long version, long restocks, long restocked, long most) {
-        assertThat(scan(2, 1, 0, 0).mostLeftBefore(scan(units, version, restocks, restocked)))
+            String meanwhile, long units, long restocked, long most) {
+        assertThat(scan(2, 10).mostLeftBefore(scan(units, restocked)))
                 .as(meanwhile)
                 .isEqualTo(most);
     }
 
-    private static Scan scan(long units, long version, long restocks, long restocked) {
-        List<?> fields = Stream.of(
-                        "units", units, "version", version, "restocks", restocks, "restocked", restocked, "loaded", 100)
+    private static Scan scan(long units, long restocked) {
+        List<?> fields = Stream.of("units", units, "restocked", restocked, "loaded", 100)
                 .map(field -> field.toString().getBytes(UTF_8))
                 .toList();
         return new Scan(List.of(new Reply(fields, true, false)));

@@ -84,11 +84,11 @@ class SingleStockIT extends StockContract<Independent> {
     }
 
     @Test
-    void refundsOfTheFirstReleaseThatNeverPauseEndInSoldOutToo() {
+    void refundsThatNeverPauseEndInSoldOutToo() {
         stock.create(item, 10, StockOptions.segments(2));
         stock.deduct(order(1, 8));
         String segment = segments().get(0);
-        relays.get(0).loseRequests(request -> serverOf(item).call("HINCRBY", segment, "version", 1) == null);
+        relays.get(0).loseRequests(request -> serverOf(item).call("HINCRBY", segment, "restocked", 5) == null);
         try (App app = new App(relays.get(0), "distlock.lua.timeout=6s")) {
             assertThat(app.stock().deduct(order(2, 3))).isEqualTo(DeductResult.SOLD_OUT);
         }
@@ -98,8 +98,8 @@ class SingleStockIT extends StockContract<Independent> {
     void readsTheDocumentedLayout() {
         RedisProcess redis = serverOf(item);
         redis.call("HSET", "distlock:stock:item:" + item, "generation", "g", "tags", "{1} {2}", "limit", 2);
-        redis.call("HSET", "distlock:stock:{1}:g:0", "units", 1, "loaded", 9, "version", 1, "out:1", 4);
-        redis.call("HSET", "distlock:stock:{2}:g:1", "units", 2, "loaded", 9, "version", 1, "in:0", 0);
+        redis.call("HSET", "distlock:stock:{1}:g:0", "units", 1, "loaded", 9, "out:1", 4);
+        redis.call("HSET", "distlock:stock:{2}:g:1", "units", 2, "loaded", 9, "in:0", 0);
         redis.call("SET", "distlock:stock:{2}:g:1:a:o1", "2:call");
         redis.call("HSET", "distlock:stock:{2}:g:1:buyers", "a", 2);
         assertThat(stock.remaining(item)).isEqualTo(7);

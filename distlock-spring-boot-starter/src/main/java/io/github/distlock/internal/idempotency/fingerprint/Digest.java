@@ -15,7 +15,6 @@ import java.math.BigDecimal;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.Calendar;
 import java.util.Collection;
 import java.util.Collections;
 import java.util.EventObject;
@@ -24,7 +23,6 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -51,14 +49,8 @@ final class Digest {
     private static final int MAX_CYCLES = 100_000;
 
     private final List<Object> path = new ArrayList<>();
-    private boolean steadyInFormat1 = true;
     private boolean inLazyValue;
     private int cycles;
-
-    /** False once it has passed over something that format 1 counts, and in which equal requests can differ. */
-    boolean isSteadyInFormat1() {
-        return steadyInFormat1;
-    }
 
     String of(@Nullable Object value) {
         if (value == null) {
@@ -75,12 +67,10 @@ final class Digest {
         List<Object> identity = LazyValues.identityOf(value);
         boolean inEntity = path.stream().anyMatch(LazyValues::isEntity);
         if (inLazyValue || (identity != null && inEntity) || !LazyValues.tryToLoad(value)) {
-            steadyInFormat1 = false;
             return Digests.of(named("lazy", all(requireNonNullElse(identity, List.of()))));
         }
         // A proxy stands for its entity, whose own collections count.
         inLazyValue = identity == null;
-        steadyInFormat1 &= identity == null;
         String digest = ofLoaded(LazyValues.unwrap(value));
         inLazyValue = false;
         return digest;
@@ -109,15 +99,11 @@ final class Digest {
     private List<?> parts(Object value) throws IOException {
         List<?> special = specialParts(value);
         if (special != null) {
-            steadyInFormat1 = false;
             return special;
         }
         Class<?> type = value.getClass();
         PlainValue<?> plain = PlainValue.of(type);
         Wrapper<?> wrapper = Wrapper.of(type);
-        steadyInFormat1 &= !(value instanceof Calendar
-                || value instanceof ByteBuffer
-                || (wrapper != null && type != Optional.class));
         if (value instanceof InputStreamSource upload && !(value instanceof InputStreamResource)) {
             return List.of("upload", FileCopyUtils.copyToByteArray(upload.getInputStream()));
         } else if (value instanceof byte[] bytes) {
@@ -170,7 +156,6 @@ final class Digest {
         if (!Classes.hasClosedState(base)) {
             return "";
         } else if (value instanceof EventObject event) {
-            steadyInFormat1 = false;
             Object source = event.getSource();
             boolean publisher = source instanceof BeanFactory
                     || AnnotatedElementUtils.hasAnnotation(source.getClass(), Component.class);
@@ -191,7 +176,6 @@ final class Digest {
     /** Its class and fields, less an event's time. One that is unset is left out, so that a request can gain a field. */
     private List<String> fields(Object value) {
         Set<Field> cached = CachedFields.of(value);
-        steadyInFormat1 &= cached.isEmpty();
         List<String> fields = new ArrayList<>();
         Classes.fields(value.getClass()).forEach((name, field) -> {
             Object content = ReflectionUtils.getField(field, value);

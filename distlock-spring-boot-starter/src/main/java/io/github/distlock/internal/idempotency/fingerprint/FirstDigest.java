@@ -22,7 +22,7 @@ import org.springframework.util.Assert;
 import org.springframework.util.ObjectUtils;
 import org.springframework.util.ReflectionUtils;
 
-/** The digest of format 1, which the first release compares. It must stay as it is, faults included; {@link Digest} has none of them. */
+/** The digest that records of format 1 are compared by. It must stay as it is, faults included; {@link Digest} has none of them. */
 final class FirstDigest {
     private static final int MAX_DEPTH = 64;
 

@@ -35,7 +35,6 @@ public final class RequestParameters {
 
     private final int[] counted;
     private final int[] countedInFormat1;
-    private final boolean leavesOutMore;
 
     public RequestParameters(Method method) {
         MethodParameter[] parameters = new AnnotatedMethod(method).getMethodParameters();
@@ -45,7 +44,6 @@ public final class RequestParameters {
         this.countedInFormat1 = IntStream.range(0, parameters.length)
                 .filter(i -> !WEB.test(parameters[i].getParameterType()))
                 .toArray();
-        this.leavesOutMore = Arrays.stream(countedInFormat1).anyMatch(i -> !counts(parameters[i]));
     }
 
     public Fingerprint fingerprintOf(@Nullable Object[] args) {
@@ -53,8 +51,7 @@ public final class RequestParameters {
         List<@Nullable Object> request = pick(args, counted).stream()
                 .filter(arg -> arg == null || !DELIVERY.test(arg.getClass()))
                 .toList();
-        return new Fingerprint(
-                request, () -> pick(args, countedInFormat1), !leavesOutMore && request.size() == counted.length);
+        return new Fingerprint(request, () -> pick(args, countedInFormat1));
     }
 
     /** A request body counts whatever it implements, {@code UserDetails} for one. */

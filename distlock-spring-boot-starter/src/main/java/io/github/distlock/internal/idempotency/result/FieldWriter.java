@@ -54,7 +54,7 @@ final class FieldWriter {
         return write(value, declared, name -> true);
     }
 
-    /** Whether the value has a set, whose order JSON may give back on one instance and not on another. */
+    /** Whether the value has a set whose order can differ between instances, as that of text or numbers cannot. */
     boolean metSet() {
         return metSet;
     }
@@ -150,7 +150,9 @@ final class FieldWriter {
         } else {
             items.addAll(items((Collection<?>) value, type.as(Collection.class).argument(0), shows));
         }
-        metSet |= value instanceof Set<?> && items.size() > 1;
+        metSet |= value instanceof Set<?> set
+                && set.size() > 1
+                && !set.stream().allMatch(item -> item instanceof String || item instanceof Number);
         Collection<?> content = hasOrder(type.raw()) ? items : new LinkedHashSet<>(items);
         // Items that have no equals may be alike.
         content = content.size() == items.size() ? content : items;

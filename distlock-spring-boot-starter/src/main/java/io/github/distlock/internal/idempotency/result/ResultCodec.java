@@ -18,7 +18,7 @@ import org.springframework.core.ResolvableType;
 import org.springframework.core.io.InputStreamSource;
 import org.springframework.util.ClassUtils;
 
-/** A result as the JSON that every release reads. */
+/** A result as the application's JSON. */
 interface ResultCodec {
     /** By name, since spring-web is optional. */
     String RESPONSE = "org.springframework.http.ResponseEntity";

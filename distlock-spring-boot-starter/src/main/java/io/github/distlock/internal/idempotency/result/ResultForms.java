@@ -37,7 +37,7 @@ public final class ResultForms {
         return codec.needsMapper() ? new Trial(result).choose() : new StoredResult(codec.write(result), null);
     }
 
-    /** JSON comes first, since constructors see it and it outlives a renamed field. Fields beside it only keep an order. */
+    /** A record of format 2 can have both forms. Its fields then only keep an order, since JSON outlives a renamed field. */
     public @Nullable Object read(StoredResult stored) throws IOException {
         byte[] json = stored.json();
         byte[] fields = stored.fields();
@@ -108,8 +108,7 @@ public final class ResultForms {
             if (fields == null && !equal && !sameJson) {
                 throw failure();
             }
-            // The first release knows only JSON, so beside fields it is left out unless it gives an equal value.
-            return new StoredResult(fields == null || equal ? json : null, fields);
+            return new StoredResult(fields == null ? json : null, fields);
         }
 
         private byte[] checkedFields() throws IOException {

@@ -45,7 +45,7 @@ public final class OwnerIds {
         return instance + "@" + Long.toString(wallClock.getAsLong(), Character.MAX_RADIX) + "@" + serial;
     }
 
-    /** Empty for the owner of another library, or of the first release. */
+    /** Empty for the owner of another library, or of format 1. */
     public static Optional<Parts> parse(String owner) {
         Matcher id = ID.matcher(owner);
         return id.matches()

@@ -33,7 +33,6 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.BiFunction;
 import java.util.function.Function;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import javax.crypto.spec.SecretKeySpec;
 import javax.xml.parsers.DocumentBuilderFactory;
@@ -260,10 +259,7 @@ class FingerprintTest {
             Object twin = RandomValues.any(new Random(seed * 7919L), seed % 4);
             String described = RandomValues.describe(twin);
             Fingerprint fingerprint = Fingerprint.of(request);
-            assertThat(Fingerprint.of(twin))
-                    .as("seed " + seed)
-                    .returns(fingerprint.digest(), Fingerprint::digest)
-                    .returns(fingerprint.firstDigest(), Fingerprint::firstDigest);
+            assertThat(Fingerprint.of(twin)).as("seed " + seed).returns(fingerprint.digest(), Fingerprint::digest);
             assertThat(requests.computeIfAbsent(fingerprint.digest(), digest -> described))
                     .as("seed " + seed)
                     .isEqualTo(described);
@@ -277,15 +273,15 @@ class FingerprintTest {
         MimeType printed = new MimeType("text", "plain", Map.of("charset", "utf-8"));
         assertThat(used.hashCode() + used.toString() + used.getLength() + printed)
                 .isNotEmpty();
-        assertSameInFormat2Only(used, new Command("a", 1));
-        assertSameInFormat2Only(printed, new MimeType("text", "plain", UTF_8));
+        assertSame(used, new Command("a", 1));
+        assertSame(printed, new MimeType("text", "plain", UTF_8));
     }
 
     @Test
     void lazyValuesDoNotCountAndTheRequestIsLeftAsItWas() {
         Basket read = new Basket();
         assertThat(read.getFirst() + read.size.getValue()).isEqualTo("phone1");
-        assertSameInFormat2Only(read, new Basket());
+        assertSame(read, new Basket());
         assertThat(read.items).containsExactly("phone");
     }
 
@@ -311,7 +307,7 @@ class FingerprintTest {
                 (text, delivery) -> new Paid(text, delivery),
                 (text, delivery) -> jms(text));
         for (BiFunction<String, Integer, Object> envelope : envelopes) {
-            assertSameInFormat2Only(envelope.apply("a", 1), envelope.apply("a", 2));
+            assertSame(envelope.apply("a", 1), envelope.apply("a", 2));
             assertThat(digest(envelope.apply("a", 1))).isNotEqualTo(digest(envelope.apply("b", 1)));
         }
     }
@@ -339,10 +335,7 @@ class FingerprintTest {
     @Test
     void theMachineryOfAListenerIsLeftOut() {
         Function<List<Object>, Fingerprint> listen = args -> fingerprint("listen", args);
-        IntStream.of(1, 2)
-                .forEach(delivery -> assertThat(
-                                listen.apply(delivery("a", "shop", delivery)).firstDigest())
-                        .isNull());
+
         assertThat(listen.apply(delivery("a", "shop", 1)).digest())
                 .isEqualTo(listen.apply(delivery("a", "shop", 2)).digest())
                 .isNotEqualTo(listen.apply(delivery("b", "shop", 1)).digest())
@@ -401,12 +394,8 @@ class FingerprintTest {
         return mock(TextMessage.class, call -> call.getMethod().getName().equals("getText") ? text : null);
     }
 
-    /** The first release could take them for different requests, so it gets no digest to compare. */
-    private static void assertSameInFormat2Only(Object first, Object second) {
+    private static void assertSame(Object first, Object second) {
         assertThat(digest(first)).isEqualTo(digest(second));
-        assertThat(Stream.of(first, second)
-                        .map(request -> Fingerprint.of(request).firstDigest()))
-                .containsOnlyNulls();
     }
 
     private static String digest(Object request) {

@@ -234,9 +234,7 @@ class ResultFormsTest extends OnEachMapper {
             line.order = order;
             order.lines.add(line);
         }
-        assertThat(forms(Order.class).write(order).json())
-                .as("for the first release")
-                .isNotNull();
+        assertThat(forms(Order.class).write(order).json()).isNull();
         Order copy = (Order) repeat(order, forms(Order.class));
         assertThat(copy.lines).containsExactlyElementsOf(order.lines).allMatch(line -> line.order == copy);
     }

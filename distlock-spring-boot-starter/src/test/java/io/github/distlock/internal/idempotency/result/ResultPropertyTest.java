@@ -39,14 +39,10 @@ class ResultPropertyTest {
             Object repeat = forms.read(stored);
             assertThat(RandomValues.describe(repeat)).as(where).isEqualTo(expected);
             assertThat(mapper.body(repeat)).as(where).isEqualTo(mapper.body(value));
-            if (stored.json() != null) {
-                asJson++;
-                assertThat(RandomValues.describe(forms.read(new StoredResult(stored.json(), null))))
-                        .as(where)
-                        .isEqualTo(expected);
-            }
+            assertThat(stored.json() == null).as(where).isNotEqualTo(stored.fields() == null);
+            asJson += stored.json() == null ? 0 : 1;
         }
-        assertThat(asJson).as("results that the first release can replay").isBetween(100, 1900);
+        assertThat(asJson).as("results that are stored as JSON").isBetween(100, 1900);
     }
 
     /** Object, or any public class or interface that a method could declare for the value. */

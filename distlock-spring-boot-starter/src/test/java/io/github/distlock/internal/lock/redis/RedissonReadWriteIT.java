@@ -14,7 +14,6 @@ import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.Future;
 import org.junit.jupiter.api.BeforeEach;
-import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.redisson.api.RLock;
@@ -65,15 +64,5 @@ class RedissonReadWriteIT extends OnRedis {
             assertThat(ours.<Boolean>execute(KEY.type(type), LockHandle::isHeld))
                     .isTrue();
         }
-    }
-
-    @Test
-    void aReaderOfTheFirstReleaseIsJoinedAndThenProtectedToo() {
-        redis.call("HSET", "lock:k", "mode", "read", "old:1", "9999999999999:0");
-        redis.call("EXPIRE", "lock:k", 3600);
-        ours.run(KEY.type(LockType.READ), lock -> {});
-        assertThat(List.of(theirs.readLock().tryLock(), theirs.writeLock().tryLock()))
-                .containsOnly(false);
-        assertThat(ours.tryAcquire(KEY.type(LockType.WRITE))).isEmpty();
     }
 }
