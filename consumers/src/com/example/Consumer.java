@@ -21,6 +21,7 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.redisson.api.RAtomicLong;
 import org.redisson.api.RedissonClient;
+import org.springframework.beans.factory.BeanCreationException;
 import org.springframework.boot.SpringApplication;
 import org.springframework.boot.SpringBootVersion;
 import org.springframework.boot.autoconfigure.SpringBootApplication;
@@ -58,9 +59,7 @@ public class Consumer {
                         .count();
                 Assert.state(sold == 100, "Sold " + sold + " of 100");
             }
-            Assert.state(
-                    shop.isLockedThroughThis() == Boolean.getBoolean("expect.woven"),
-                    "A call through this is locked only when woven");
+            checkCallThroughThis(app);
             Stream.of("a", "a", "b").forEach(shop::count);
             Assert.state(
                     shop.isGuarded()
@@ -71,6 +70,19 @@ public class Consumer {
                     "A composed annotation does not apply");
             checkShipping(app, server.getBean(RedissonClient.class).getAtomicLong("shipped"));
             checkSetting(app);
+        }
+    }
+
+    private static void checkCallThroughThis(ApplicationContext app) {
+        boolean woven = Boolean.getBoolean("expect.woven");
+        try {
+            Assert.state(
+                    app.getAutowireCapableBeanFactory()
+                            .createBean(CallsItself.class)
+                            .isLockedThroughThis(),
+                    "It ran unlocked");
+        } catch (BeanCreationException e) {
+            Assert.state(!woven && e.getMessage().contains("through 'this'"), e.getMessage());
         }
     }
 

@@ -69,15 +69,6 @@ public class Shop {
         redis.getAtomicLong("shipped").incrementAndGet();
     }
 
-    public boolean isLockedThroughThis() {
-        return isLocked();
-    }
-
-    @DistributedLock(key = "'self'")
-    public boolean isLocked() {
-        return LockContext.find().isPresent();
-    }
-
     @Guarded("'composed'")
     public boolean isGuarded() {
         return LockContext.find().isPresent();

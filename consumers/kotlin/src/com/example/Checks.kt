@@ -111,7 +111,6 @@ class Checks(private val app: ApplicationContext) {
         expect(false, isHeld())
         val tokens = List(2) { stream.toList().map(LockHandle::fencingToken).distinct().single() }
         check(tokens[0] < tokens[1]) { "Each collection has a lock of its own" }
-        expect(true, shop.prepareAndStream().single())
         expect(listOf("k"), shop.streamInTransaction(::fromReactor).single().keys())
         shop.stream { awaitCancellation() }.first()
     }

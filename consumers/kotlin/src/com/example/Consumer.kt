@@ -21,8 +21,6 @@ import org.springframework.context.annotation.Bean
 import org.springframework.r2dbc.connection.R2dbcTransactionManager
 import org.springframework.r2dbc.core.DatabaseClient
 import org.springframework.transaction.annotation.EnableTransactionManagement
-import java.io.ByteArrayOutputStream
-import java.io.PrintStream
 import java.net.URI
 import java.net.URLEncoder
 import java.net.http.HttpClient
@@ -90,15 +88,5 @@ private fun checkStartUp(app: ApplicationContext) {
         val message = fails<RuntimeException> { start(bean) }.message.orEmpty()
         check(bean.name + ".run" in message && words in message) { message }
     }
-    val out = System.out
-    val log = ByteArrayOutputStream()
-    System.setOut(PrintStream(log, true))
-    start(CallsItself::class.java)
-    System.setOut(out)
-    expect(
-        listOf("outer"),
-        Regex("""(\S+) calls it through 'this'""").findAll("$log").map {
-            it.groupValues[1]
-        }.toList(),
-    )
+    start(CallsItselfUnderItsLock::class.java)
 }

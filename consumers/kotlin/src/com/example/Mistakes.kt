@@ -4,8 +4,10 @@ import io.github.distlock.idempotency.Idempotent
 import io.github.distlock.lock.DistributedLock
 import io.github.distlock.lock.OnBusy
 import io.github.distlock.lua.AtomicLua
+import kotlinx.coroutines.Dispatchers
 import kotlinx.coroutines.flow.Flow
 import kotlinx.coroutines.flow.emptyFlow
+import kotlinx.coroutines.withContext
 import reactor.core.publisher.Mono
 
 /** Beans that stop start-up, each with words of its message. */
@@ -16,6 +18,12 @@ val mistakes = mapOf(
     FencedCoroutine::class.java to "the result is asynchronous",
     IdempotentCoroutine::class.java to "suspend function cannot be stored",
     ScriptAsFlow::class.java to "Flow",
+    SuspendsToAFlow::class.java to "remove 'suspend'",
+    LazySequence::class.java to "returns a Sequence",
+    CallsItself::class.java to "outer calls it through 'this'",
+    CallsItselfWithADefault::class.java to "outer calls it through 'this'",
+    CallsItselfInALambda::class.java to "calls it through 'this'",
+    CallsItselfInACoroutine::class.java to "calls it through 'this'",
 )
 
 open class SkippedWithNoNull {
@@ -50,10 +58,55 @@ open class ScriptAsFlow {
     open fun run(): Flow<Int> = emptyFlow()
 }
 
-/** It only gets a warning. */
+open class SuspendsToAFlow {
+    @DistributedLock(key = "'k'")
+    open suspend fun run(): Flow<Int> = emptyFlow()
+}
+
+open class LazySequence {
+    @DistributedLock(key = "'k'")
+    open fun run(): Sequence<Int> = emptySequence()
+}
+
 open class CallsItself {
     @DistributedLock(key = "'k'")
     open suspend fun run(times: Int = 1) {}
 
     open suspend fun outer() = run(2)
+}
+
+open class CallsItselfWithADefault {
+    @DistributedLock(key = "'k'")
+    open fun run(times: Int = 1) {}
+
+    open fun outer() = run()
+}
+
+open class CallsItselfInALambda {
+    @DistributedLock(key = "'k'")
+    open fun run() {}
+
+    open fun outer() = Runnable { run() }
+}
+
+open class CallsItselfInACoroutine {
+    @DistributedLock(key = "'k'")
+    open fun run() {}
+
+    open suspend fun outer() = withContext(Dispatchers.IO) { run() }
+}
+
+/** It starts. */
+open class CallsItselfUnderItsLock {
+    @DistributedLock(key = "#id")
+    open fun run(id: String, times: Int = 1) {}
+
+    @DistributedLock(key = "#account")
+    open fun outer(account: String) = run(account)
+
+    @DistributedLock(key = "'k'")
+    open suspend fun inner() {}
+
+    @DistributedLock(key = "'k'")
+    open suspend fun twice() = repeat(2) { inner() }
 }

@@ -44,12 +44,6 @@ class Shop(private val database: DatabaseClient) {
     }
 
     @DistributedLock(key = "'k'", waitTime = "60s")
-    suspend fun prepareAndStream(): Flow<Boolean> {
-        val lock = LockContext.current()
-        return flow { emit(lock.isHeld) }
-    }
-
-    @DistributedLock(key = "'k'", waitTime = "60s")
     @Transactional
     suspend fun order(id: Int, body: suspend () -> Unit) {
         database.sql("insert into orders values (:id)").bind("id", id).await()

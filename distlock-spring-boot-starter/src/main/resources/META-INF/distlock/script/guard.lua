@@ -3,7 +3,7 @@ local resp, journal, error_line = 2
 local wrote -- whether the server has accepted a command that may write
 local read_key, read_value -- the latest GET
 local repl, unshared -- once the script has limited replication: its mode, and the keys that may differ on a replica
-local miscounted -- whether a message reached another number of listeners than the script was told
+local halted -- why the script was halted, if not for its steps
 
 local function attempt(...)
   __steps = __steps - 25
@@ -50,10 +50,17 @@ local function attempt(...)
     elseif not redis.acl_check_cmd and name == 'SPUBLISH' then
       return {err = 'SPUBLISH is not a command'}
     end
-    local message = select(3, ...)
-    local listeners = __reads_listeners and redis.pcall('PUBSUB', name == 'PUBLISH' and 'NUMSUB' or 'SHARDNUMSUB', key)[2] or 0
+    local message, listeners = select(3, ...), 0
+    if __reads_listeners then
+      listeners = redis.pcall('PUBSUB', name == 'PUBLISH' and 'NUMSUB' or 'SHARDNUMSUB', key)[2]
+      if not listeners or (name == 'PUBLISH' and redis.pcall('PUBSUB', 'NUMPAT') ~= 0) then
+        __steps, halted = -1, 'the count of a ' .. name .. ' that is held back is unknown while anyone listens by pattern, '
+          .. 'or without PUBSUB. Leave its reply unused, or set rollback = false'
+        __halt()
+      end
+    end
     hold(true, function()
-      miscounted = redis.pcall(name, key, message) ~= listeners or miscounted
+      redis.pcall(name, key, message)
     end)
     return listeners
   end

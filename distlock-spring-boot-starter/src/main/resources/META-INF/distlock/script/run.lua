@@ -5,7 +5,6 @@
 -- Reply: {0, value}, {1, error, line, 1 if undone}, or {2} if the receipt is for other arguments. Within a value, a
 --        status stands for what a reply cannot carry: nil, true, false, 'number <n>', 'error', or 'map' to open an
 --        array of names and values. With no receipt, a string or a whole number comes alone, which Redis sends faster.
---        One more item follows if the script may have been told too few listeners.
 local receipt, life, digest
 
 if __receipts then
@@ -29,7 +28,7 @@ if __receipts then
 end
 
 function __halt()
-  error('it ran past its budget of steps (distlock.lua.max-steps)', 0)
+  error(halted or 'it ran past its budget of steps (distlock.lua.max-steps)', 0)
 end
 
 -- The innermost line of the user's text on the stack. Scripts have no debug library, but error() names a level's line.
@@ -158,13 +157,6 @@ if held and not failed then -- After the receipt, since a call whose receipt is 
     for _, step in ipairs(steps) do
       step()
     end
-  end
-end
-
-if __reads_listeners then
-  if miscounted or (failed and held and held[true] and redis.pcall('PUBSUB', 'NUMPAT') ~= 0) then
-    reply = type(reply) == 'table' and reply or {0, reply}
-    table.insert(reply, 1)
   end
 end
 

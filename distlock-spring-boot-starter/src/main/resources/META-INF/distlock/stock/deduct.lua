@@ -1,6 +1,6 @@
 -- Sells to an order from its home segment. Safe to repeat: an order's record is '<quantity>:<call id>', with a minus
 -- sign before it once it is cancelled.
--- KEYS: segment, order, and the segment's buyers if there is a limit
+-- KEYS: segment, order, and the segment's buyers if there is a limit, or else for an order with a buyer its id's mark
 -- ARGV: quantity, call id, the record's life in ms, buyer, limit per buyer, then transfers. A cart's line has a blank call
 --       id and no TTL. In place of a life it brings the time in ms after which its cancellation may have been forgotten
 -- Reply: the name of a DeductResult, or SHORT, OTHER_QUANTITY or GONE
@@ -13,16 +13,18 @@ local units = units_in(segment)
 if not units then
   return 'GONE'
 end
-local mine, line = ARGV[1] .. ':' .. ARGV[2], ARGV[2] == ''
+local mine, line, limited = ARGV[1] .. ':' .. ARGV[2], ARGV[2] == '', ARGV[5] ~= '0'
 local refusal = line and is_past(ARGV[3]) and 'CANCELLED'
-  or KEYS[3] and (redis.call('HGET', KEYS[3], ARGV[4]) or 0) + quantity > tonumber(ARGV[5]) and 'LIMIT_REACHED'
+  or limited and (redis.call('HGET', KEYS[3], ARGV[4]) or 0) + quantity > tonumber(ARGV[5]) and 'LIMIT_REACHED'
   or units < quantity and 'SHORT'
 local recorded = not refusal and (line and redis.pcall('SET', KEYS[2], mine, 'NX')
   or not line and redis.pcall('SET', KEYS[2], mine, 'NX', 'PX', ARGV[3]))
 if recorded and recorded.ok then
   sell(segment, quantity)
-  if KEYS[3] then
+  if limited then
     redis.call('HINCRBY', KEYS[3], ARGV[4], ARGV[1])
+  elseif KEYS[3] then
+    redis.call('SET', KEYS[3], 1, 'PX', ARGV[3])
   end
   return 'DEDUCTED'
 end

@@ -18,6 +18,7 @@ import io.github.distlock.internal.lock.transaction.Transactions;
 import io.github.distlock.internal.lua.LuaAspect;
 import io.github.distlock.internal.lua.LuaMethodTemplate;
 import io.github.distlock.internal.lua.ScriptRunner;
+import io.github.distlock.internal.method.BeanChecks;
 import io.github.distlock.internal.method.Interceptor;
 import io.github.distlock.internal.method.MethodAspect;
 import io.github.distlock.internal.method.MethodTemplate;
@@ -26,13 +27,15 @@ import io.github.distlock.lock.DistributedLock;
 import io.github.distlock.lua.AtomicLua;
 import java.lang.annotation.Annotation;
 import java.time.Duration;
+import java.util.List;
+import java.util.Map;
 import java.util.function.Supplier;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.util.function.SingletonSupplier;
 
-/** For each annotation, the interceptor with its template, and the checks at start-up. */
+/** Each annotation's interceptor with its template, and the checks at start-up. */
 @Configuration(proxyBeanMethods = false)
 class AnnotationsConfiguration {
 
@@ -44,28 +47,23 @@ class AnnotationsConfiguration {
 
     @Bean
     Interceptor<DistributedLock, ?> distlockLockInterceptor(
-            LockEngine engine, BlockingLocks locks, Fences fences, Settings settings, Scheduler scheduler) {
+            LockEngine engine,
+            BlockingLocks locks,
+            FutureLocks futures,
+            Fences fences,
+            Settings settings,
+            Scheduler scheduler) {
         Duration endTimeout = settings.distlock().lock().watchdogTimeout();
         Supplier<ReactiveLocks> reactive = SingletonSupplier.of(() -> new ReactiveLocks(engine, scheduler, endTimeout));
         return interceptor(
                 DistributedLock.class,
                 LockAspect.class,
-                new LockMethodTemplate(engine, locks, new FutureLocks(locks, scheduler), reactive, fences));
-    }
-
-    @Bean
-    StartupChecks distlockLockChecks(Interceptor<DistributedLock, ?> interceptor) {
-        return new StartupChecks(interceptor, LockAspect.class, false, beans);
+                new LockMethodTemplate(engine, locks, futures, reactive, fences));
     }
 
     @Bean
     Interceptor<AtomicLua, ?> distlockLuaInterceptor(ScriptRunner runner) {
         return interceptor(AtomicLua.class, LuaAspect.class, new LuaMethodTemplate(runner));
-    }
-
-    @Bean
-    StartupChecks distlockLuaChecks(Interceptor<AtomicLua, ?> interceptor) {
-        return new StartupChecks(interceptor, LuaAspect.class, true, beans);
     }
 
     @Bean
@@ -78,8 +76,16 @@ class AnnotationsConfiguration {
     }
 
     @Bean
-    StartupChecks distlockIdempotentChecks(Interceptor<Idempotent, ?> interceptor) {
-        return new StartupChecks(interceptor, IdempotentAspect.class, false, beans);
+    static BeanChecks distlockBeanChecks() {
+        return new BeanChecks(Map.of(
+                DistributedLock.class, LockAspect.class,
+                AtomicLua.class, LuaAspect.class,
+                Idempotent.class, IdempotentAspect.class));
+    }
+
+    @Bean
+    StartupChecks distlockStartupChecks(List<Interceptor<?, ?>> interceptors, BeanChecks checks) {
+        return new StartupChecks(interceptors, checks, beans);
     }
 
     private <A extends Annotation> Interceptor<A, ?> interceptor(

@@ -7,7 +7,6 @@ import io.github.distlock.internal.SetupException;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
-import org.apache.commons.logging.LogFactory;
 import org.springframework.beans.BeanWrapper;
 import org.springframework.beans.PropertyAccessorFactory;
 import org.springframework.beans.factory.ListableBeanFactory;
@@ -40,16 +39,11 @@ final class BootDetails {
                 : details.getPropertyValue("cluster") != null ? Mode.CLUSTER : Mode.SINGLE;
         Object servers = details.getPropertyValue(
                 mode == Mode.SINGLE ? "standalone" : mode.name().toLowerCase(Locale.ROOT));
-        if (servers == null) {
+        if (servers == null
+                || (mode == Mode.SINGLE
+                        && details.isReadableProperty("masterReplica")
+                        && details.getPropertyValue("masterReplica") != null)) {
             throw new SetupException(SOURCE + " do not say which server is the master", "Set redis.address to it");
-        }
-        if (mode == Mode.SINGLE
-                && details.isReadableProperty("masterReplica")
-                && details.getPropertyValue("masterReplica") != null) {
-            LogFactory.getLog(BootDetails.class)
-                    .warn(
-                            SOURCE
-                                    + " have a masterReplica, which Boot's own client uses, and a standalone server, where distlock keeps its locks and stock. Make sure that this one is the master.");
         }
         BeanWrapper part = PropertyAccessorFactory.forBeanPropertyAccess(servers);
         List<Address> nodes = mode == Mode.SINGLE

@@ -12,7 +12,7 @@ import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 
-/** Reads {@code spring.data.redis.*} as Boot does, and warns where that would strand what is stored or lock us out. */
+/** Reads {@code spring.data.redis.*} as Boot does, and refuses what could be meant in another way. */
 final class BootProperties {
     private static final Log log = LogFactory.getLog(BootProperties.class);
     private static final String PREFIX = "spring.data.redis";
@@ -40,17 +40,19 @@ final class BootProperties {
 
     /** Empty if they say nothing of where Redis is. */
     Optional<Connection> read() {
-        warnOfOldNames();
+        checkOldNames();
         List<Address> sentinels = nodes("sentinel.nodes", 26379);
         List<Address> cluster = nodes("cluster.nodes", 6379);
         if (!sentinels.isEmpty()) {
             return Optional.of(sentinel(sentinels));
         }
         if (text("sentinel.master") != null) {
-            log.warn(PREFIX + ".sentinel.master is not read without " + PREFIX + ".sentinel.nodes.");
+            throw new SetupException(
+                    PREFIX + ".sentinel.master is set, but " + PREFIX + ".sentinel.nodes is not",
+                    "List the sentinels, or remove it");
         }
         if (!cluster.isEmpty()) {
-            Address url = urlBesideNodes();
+            Address url = url();
             return Optional.of(new Connection(
                     sourceWith(url), Mode.CLUSTER, cluster, null, 0, loginBesideNodes(url), Login.NONE, tls(url)));
         }
@@ -59,13 +61,9 @@ final class BootProperties {
             throw new SetupException(
                     PREFIX + ".masterreplica does not say which server is the master", "Set redis.address to it");
         }
-        if (Stream.of("url", "host", "port", "password", "database").anyMatch(name -> text(name) != null)) {
-            return Optional.of(single());
-        }
-        if (wantsTls()) {
-            log.warn(PREFIX + ".ssl is not read without a server. Set " + PREFIX + ".host, even if that is localhost.");
-        }
-        return Optional.empty();
+        boolean located =
+                Stream.of("url", "host", "port", "password", "database").anyMatch(name -> text(name) != null);
+        return located || wantsTls() ? Optional.of(single()) : Optional.empty();
     }
 
     private Connection single() {
@@ -86,13 +84,14 @@ final class BootProperties {
             throw new SetupException(
                     PREFIX + ".sentinel.master is missing", "Set it to the name that the sentinels monitor");
         }
-        Address url = urlBesideNodes();
+        Address url = url();
         int database = database();
         if (url != null && url.databaseOrZero() != database) {
-            log.warn(PREFIX + ".url sends Boot's own client to database " + url.databaseOrZero()
-                    + ", but distlock keeps its locks and stock in database " + database + ", since it goes by "
-                    + PREFIX + ".database. To move them, stop all instances, move the keys, and set that property to "
-                    + url.databaseOrZero() + ".");
+            throw new SetupException(
+                    PREFIX + ".url names database " + url.databaseOrZero() + ", but " + PREFIX + ".database is "
+                            + database,
+                    "Give both the same one. If distlock 0.1 has stored anything, that is in database " + database
+                            + ", and its changelog says how to move it");
         }
         return new Connection(
                 sourceWith(url),
@@ -111,29 +110,13 @@ final class BootProperties {
         return url == null ? null : Address.parse(PREFIX + ".url", url.replaceFirst("[?#][^@]*$", ""), 6379);
     }
 
-    /** Such a URL gives only credentials, TLS and a database, so one that is wrong need not stop start-up. */
-    private @Nullable Address urlBesideNodes() {
-        try {
-            return url();
-        } catch (SetupException e) {
-            log.warn(e.problem() + ", so distlock does not read it.");
-            return null;
-        }
-    }
-
     private Login loginBesideNodes(@Nullable Address url) {
-        if (url != null && url.password() != null) {
-            if (text("password") != null && !login("").equals(url.login())) {
-                log.warn("The credentials in " + PREFIX + ".url are used, in place of " + PREFIX
-                        + ".username and .password.");
-            }
-            return url.login();
+        if (url != null && url.password() == null && text("password") != null) {
+            throw new SetupException(
+                    PREFIX + ".url has no credentials, so " + PREFIX + ".password is not sent",
+                    "Put them in the URL, or remove that");
         }
-        if (url != null && text("password") != null) {
-            log.warn(PREFIX + ".url has no credentials, so Boot's own client sends none. distlock uses " + PREFIX
-                    + ".username and .password. Put them in the URL, or remove that.");
-        }
-        return login("");
+        return url == null ? login("") : url.login();
     }
 
     private Login login(String owner) {
@@ -168,12 +151,17 @@ final class BootProperties {
         return Address.parseAll(PREFIX + "." + name, nodes, defaultPort);
     }
 
-    private void warnOfOldNames() {
+    /** Any other name that is left over gives a connection that fails, or one to localhost that is refused. */
+    private void checkOldNames() {
         for (String name : OF_BOOT_2) {
             String old = "spring.redis." + name;
             String renamed = PREFIX + "." + (name.equals("ssl") ? "ssl.enabled" : name);
             if (properties.has(old) && !properties.has(renamed)) {
-                log.warn(old + " is a name from Spring Boot 2, and is not read. Its new name is " + renamed + ".");
+                String problem = old + " is a name from Spring Boot 2, and is not read";
+                if (name.equals("database") && !"0".equals(properties.text(old))) {
+                    throw new SetupException(problem, "Rename it to " + renamed);
+                }
+                log.warn(problem + ". Its new name is " + renamed + ".");
             }
         }
     }

@@ -2,16 +2,12 @@ package io.github.distlock.autoconfigure;
 
 import io.github.distlock.internal.embedded.EmbeddedRedis;
 import io.github.distlock.internal.embedded.ServerBinary;
-import java.util.List;
-import org.apache.commons.logging.Log;
-import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.ListableBeanFactory;
 import org.springframework.util.StringUtils;
 
 /** Chooses whose connection settings to use. It owns the embedded server, which so outlives the client. */
 final class ConnectionChooser implements AutoCloseable {
-    private static final Log log = LogFactory.getLog(ConnectionChooser.class);
 
     private final Settings settings;
     private final ListableBeanFactory beans;
@@ -49,11 +45,7 @@ final class ConnectionChooser implements AutoCloseable {
     private @Nullable Connection own() {
         settings.redis().refuseUnusable();
         OwnConnection own = new OwnConnection(settings);
-        List<String> unknown = own.unknown();
-        if (!unknown.isEmpty()) {
-            log.warn("distlock does not read " + unknown
-                    + ". Unless they are the application's own, check their names.");
-        }
+        own.checkUnknown();
         RedisProperties redis = settings.redis().values();
         if (redis.mode() == RedisProperties.Mode.EMBEDDED) {
             embedded = new EmbeddedRedis(

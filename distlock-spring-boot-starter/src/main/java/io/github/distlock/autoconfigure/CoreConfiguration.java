@@ -9,6 +9,7 @@ import io.github.distlock.internal.Telemetry;
 import io.github.distlock.internal.lock.caller.BlockingLocks;
 import io.github.distlock.internal.lock.caller.DefaultLockAdmin;
 import io.github.distlock.internal.lock.caller.DefaultLockTemplate;
+import io.github.distlock.internal.lock.caller.FutureLocks;
 import io.github.distlock.internal.lock.engine.LockEngine;
 import io.github.distlock.internal.lock.engine.LockLifecycle;
 import io.github.distlock.internal.lock.engine.LockSettings;
@@ -150,11 +151,16 @@ class CoreConfiguration {
     }
 
     @Bean
+    FutureLocks distlockFutureLocks(BlockingLocks locks, Scheduler scheduler) {
+        return new FutureLocks(locks, scheduler);
+    }
+
+    @Bean
     @Fallback
     @Lazy(false)
     LockTemplate distlockLockTemplate(
-            LockEngine engine, BlockingLocks locks, Transactions transactions, Fences fences) {
-        return new DefaultLockTemplate(engine, locks, transactions, fences);
+            LockEngine engine, BlockingLocks locks, FutureLocks futures, Transactions transactions, Fences fences) {
+        return new DefaultLockTemplate(engine, locks, futures, transactions, fences);
     }
 
     @Bean

@@ -5,7 +5,6 @@ import io.github.distlock.internal.jdbc.FenceTable;
 import io.github.distlock.internal.jdbc.JdbcSettings;
 import io.github.distlock.internal.jdbc.RecordTable;
 import io.github.distlock.internal.jdbc.Tables;
-import io.github.distlock.internal.lock.engine.LockEngine;
 import io.github.distlock.internal.lock.fence.Fences;
 import io.github.distlock.internal.lock.fence.JdbcFences;
 import java.util.function.Predicate;
@@ -47,8 +46,8 @@ class JdbcConfiguration {
         }
 
         @Bean
-        Fences distlockFences(Tables tables, LockEngine engine, BeanFactory beans) {
-            return new JdbcFences(new FenceTable(tables), engine, beans);
+        Fences distlockFences(Tables tables, BeanFactory beans) {
+            return new JdbcFences(new FenceTable(tables), beans);
         }
 
         @Bean

@@ -1,5 +1,6 @@
 package io.github.distlock.autoconfigure;
 
+import io.github.distlock.internal.Scheduler;
 import io.github.distlock.internal.lock.engine.LockEngine;
 import io.github.distlock.internal.lock.store.LockStores;
 import io.github.distlock.internal.observability.LockMeters;
@@ -24,8 +25,9 @@ import org.springframework.util.function.SingletonSupplier;
 @Configuration(proxyBeanMethods = false)
 class ObservabilityConfiguration {
     @Bean
-    ObservedTelemetry distlockTelemetry(ObjectProvider<ObservationRegistry> registry) {
-        return new ObservedTelemetry(SingletonSupplier.of(() -> registry.getIfUnique(() -> ObservationRegistry.NOOP)));
+    ObservedTelemetry distlockTelemetry(ObjectProvider<ObservationRegistry> registry, Scheduler scheduler) {
+        return new ObservedTelemetry(
+                SingletonSupplier.of(() -> registry.getIfUnique(() -> ObservationRegistry.NOOP)), scheduler);
     }
 
     @Configuration(proxyBeanMethods = false)

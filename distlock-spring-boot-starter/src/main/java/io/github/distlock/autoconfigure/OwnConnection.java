@@ -10,7 +10,9 @@ import java.util.Locale;
 import java.util.Objects;
 import java.util.function.Function;
 import java.util.stream.Stream;
+import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
+import org.springframework.beans.PropertyMatches;
 import org.springframework.boot.ssl.SslBundle;
 import org.springframework.util.StringUtils;
 
@@ -38,6 +40,10 @@ final class OwnConnection {
                 StringUtils.hasText(redis.config()) && (redis.mode() != null || address != null || !nodes.isEmpty()),
                 "redis.config is set together with redis.mode, redis.address or redis.nodes",
                 "Keep the file or the properties");
+        refuseIf(
+                StringUtils.hasText(redis.config()) && redis.database() != null,
+                "redis.database is set, but is not read beside redis.config",
+                "Set the database in that file");
         refuseIf(
                 !several && !nodes.isEmpty(),
                 "redis.nodes is set, but " + modeIs,
@@ -132,6 +138,16 @@ final class OwnConnection {
                     port.matches("(?!6379$)\\d+"),
                     prefix + ".port is set, but is not read, so Redis would be sought on localhost:6379",
                     "Write redis.address: host:port");
+            for (String name : List.of("url", "database", "cluster.nodes", "sentinel.nodes")) {
+                String property = prefix + "." + name;
+                refuseIf(
+                        !prefix.equals("redis")
+                                && properties.has(property)
+                                && !String.valueOf(requireNonNullElse(redis.database(), 0))
+                                        .equals(properties.text(property)),
+                        property + " is set, but is not read, so Redis would be sought on localhost",
+                        "Give the whole connection under redis.*, or under spring.data.redis.* with no redis.mode");
+            }
         }
         List<String> unknown = unknown().stream()
                 .filter(name -> !name.matches("redis\\.(host|port)"))
@@ -143,8 +159,28 @@ final class OwnConnection {
         return Address.parse("redis.address", "localhost", 6379);
     }
 
+    /** Applications keep settings of their own under {@code redis}, so an unknown name is refused only if it looks like ours. */
+    void checkUnknown() {
+        List<String> unknown = unknown();
+        for (String name : unknown) {
+            String word = name.substring("redis.".length()).replaceAll("[-_]", "");
+            refuseIf(
+                    word.matches("(db|database)(index|num|number|no|id)?|index|(use)?(ssl|tls)\\b.*|(ssl|tls)enabled")
+                            || PropertyMatches.forField(word, RedisProperties.class, word.length() < 6 ? 1 : 2)
+                                            .getPossibleMatches()
+                                            .length
+                                    > 0,
+                    "There is no property " + name + ", but it looks like one that says how to reach Redis",
+                    "Correct the name. If the setting is the application's own, rename it");
+        }
+        if (!unknown.isEmpty()) {
+            LogFactory.getLog(OwnConnection.class)
+                    .warn("distlock takes " + unknown + " for the application's own, and does not read them.");
+        }
+    }
+
     /** The names under {@code redis} that are the application's own, or typos. */
-    List<String> unknown() {
+    private List<String> unknown() {
         return properties.unknownNames("redis", RedisProperties.class);
     }
 

@@ -19,6 +19,12 @@ final class RelatedContexts implements ApplicationListener<ContextRefreshedEvent
         this.watchers = watchers;
     }
 
+    /** So that a refusal stops the context that has started. */
+    @Override
+    public boolean supportsAsyncExecution() {
+        return false;
+    }
+
     /** A child's events reach its parents. */
     @Override
     public void onApplicationEvent(ContextRefreshedEvent event) {

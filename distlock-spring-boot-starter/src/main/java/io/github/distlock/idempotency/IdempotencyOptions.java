@@ -51,6 +51,9 @@ public final class IdempotencyOptions {
         if (!StringUtils.hasText(key)) {
             throw new InvalidIdempotencyKeyException("An idempotency key must not be null or blank");
         }
+        if (!UTF_8.newEncoder().canEncode(name + ":" + key)) {
+            throw new InvalidIdempotencyKeyException("An idempotency key or its name has half of a surrogate pair");
+        }
         if (key.getBytes(UTF_8).length > MAX_KEY_BYTES) {
             throw new InvalidIdempotencyKeyException(
                     "The key of a '" + name + "' request is longer than " + MAX_KEY_BYTES + " bytes");

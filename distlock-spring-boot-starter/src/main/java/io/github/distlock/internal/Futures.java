@@ -32,7 +32,7 @@ public final class Futures {
         }
     }
 
-    static void blockUninterruptibly(CompletableFuture<?> future) {
+    public static void blockUninterruptibly(CompletableFuture<?> future) {
         if (future.isDone()) {
             return;
         }

@@ -49,7 +49,10 @@ public interface Telemetry {
         CHECKOUT_EXPIRIES
     }
 
-    /** One activity under way. It may end on any thread. */
+    /**
+     * One activity under way. It may end on any thread, but should end on the one that started it if that waits for the
+     * outcome. The application's observers then see its request. Only the first end counts.
+     */
     interface Span {
 
         void end(String outcome);

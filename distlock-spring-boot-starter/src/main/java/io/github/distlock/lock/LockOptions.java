@@ -62,6 +62,7 @@ public final class LockOptions {
     public static LockOptions keys(Collection<String> keys) {
         for (String key : keys) {
             Assert.hasText(key, "A lock key must not be null or blank");
+            Assert.isTrue(UTF_8.newEncoder().canEncode(key), "A lock key has half of a surrogate pair");
             Assert.isTrue(
                     key.getBytes(UTF_8).length <= MAX_KEY_BYTES,
                     () -> "A lock key may have at most " + MAX_KEY_BYTES + " bytes: "

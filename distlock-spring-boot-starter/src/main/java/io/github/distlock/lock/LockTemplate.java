@@ -16,7 +16,8 @@ public interface LockTemplate {
 
     /**
      * Runs the body under the lock, with the guarantees of {@link DistributedLock}. Re-enters on the same thread.
-     * It does not wait for a future that the body returns.
+     * If the body returns a future, the lock is held until that ends, and the caller gets a {@code CompletableFuture} of its
+     * own. Any other result whose work comes later, such as a {@code Stream} or a {@code Mono}, is refused.
      *
      * @throws LockBusyException if the lock stays busy
      * @throws LockLostException if the lock is lost before the body ends, unless its transaction has committed

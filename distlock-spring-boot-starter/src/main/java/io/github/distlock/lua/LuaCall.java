@@ -17,6 +17,8 @@ import org.springframework.util.StringUtils;
  */
 public final class LuaCall {
 
+    private static final int MAX_DEPTH = 32;
+
     private final @Nullable String script;
     private final @Nullable String source;
     private final List<?> keys;
@@ -151,22 +153,25 @@ public final class LuaCall {
         return Arrays.asList(
                 script,
                 source,
-                spread(keys).toList(),
-                spread(args).toList(),
+                spread(keys, 0).toList(),
+                spread(args, 0).toList(),
                 requestId,
                 rollback,
                 readOnly,
                 waitForReplicas);
     }
 
-    private static Stream<?> spread(@Nullable Object value) {
+    private static Stream<?> spread(@Nullable Object value, int depth) {
+        Assert.isTrue(depth <= MAX_DEPTH, "A script's key or argument contains itself, or is nested too deeply");
         if (value instanceof byte[] bytes) {
             return Stream.of(ByteBuffer.wrap(bytes));
         }
         if (value instanceof Collection<?> items) {
-            return items.stream().flatMap(LuaCall::spread);
+            return items.stream().flatMap(item -> spread(item, depth + 1));
         }
-        return ObjectUtils.isArray(value) ? spread(Arrays.asList(ObjectUtils.toObjectArray(value))) : Stream.of(value);
+        return ObjectUtils.isArray(value)
+                ? spread(Arrays.asList(ObjectUtils.toObjectArray(value)), depth)
+                : Stream.of(value);
     }
 
     private static List<?> copy(String name, Object[] values) {

@@ -1,7 +1,5 @@
 package io.github.distlock.stock;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.Map;
@@ -21,14 +19,14 @@ public record Cart(String orderId, @Nullable String buyer, Map<String, Long> lin
     private static final int MAX_LINES = 100;
 
     public Cart {
-        check("orderId", orderId);
+        StockOrder.check("orderId", orderId);
         if (buyer != null) {
-            check("buyer", buyer);
+            StockOrder.check("buyer", buyer);
         }
         lines = Collections.unmodifiableMap(new LinkedHashMap<>(lines));
         Assert.isTrue(lines.size() <= MAX_LINES, "A cart has at most " + MAX_LINES + " lines");
         lines.forEach((item, quantity) -> {
-            check("item", item);
+            StockOrder.check("item", item);
             StockOrder.checkQuantity(quantity);
         });
     }
@@ -40,7 +38,7 @@ public record Cart(String orderId, @Nullable String buyer, Map<String, Long> lin
 
     /** The same cart, filled by a buyer. */
     public Cart by(String buyer) {
-        check("buyer", buyer);
+        StockOrder.check("buyer", buyer);
         return new Cart(orderId, buyer, lines);
     }
 
@@ -53,11 +51,5 @@ public record Cart(String orderId, @Nullable String buyer, Map<String, Long> lin
         Map<String, Long> more = new LinkedHashMap<>(lines);
         more.merge(item, quantity, Long::sum);
         return new Cart(orderId, buyer, more);
-    }
-
-    /** A cart is read back from Redis, so its text must survive UTF-8. */
-    private static void check(String name, String value) {
-        StockOrder.check(name, value);
-        Assert.isTrue(UTF_8.newEncoder().canEncode(value), () -> name + " has half of a surrogate pair");
     }
 }

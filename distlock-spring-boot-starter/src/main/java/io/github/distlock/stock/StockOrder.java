@@ -50,5 +50,6 @@ public record StockOrder(
         Assert.isTrue(
                 StringUtils.hasText(value) && value.getBytes(UTF_8).length <= MAX_BYTES,
                 () -> name + " must not be blank or longer than " + MAX_BYTES + " bytes");
+        Assert.isTrue(UTF_8.newEncoder().canEncode(value), () -> name + " has half of a surrogate pair");
     }
 }

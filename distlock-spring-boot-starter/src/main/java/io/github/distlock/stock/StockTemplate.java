@@ -24,6 +24,8 @@ public interface StockTemplate {
     /**
      * Cancels an order for good, even one that has not arrived yet. Returns true if this call gave back its units and
      * the buyer's allowance.
+     *
+     * @throws IllegalArgumentException if the order was deducted with another quantity, or if only one of the two has a buyer
      */
     boolean refund(StockOrder order);
 

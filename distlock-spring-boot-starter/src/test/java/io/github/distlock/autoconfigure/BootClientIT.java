@@ -91,42 +91,7 @@ class BootClientIT {
             assertThat(boots(app)).isEqualTo(place);
             assertThat(ours(app)).isEqualTo(place);
         }
-        assertThat(log).doesNotContain("Boot's own client", "p@ss", "p%40ss");
-    }
-
-    @ParameterizedTest
-    @CsvSource({"/3, 0, 3, 0", "/3, 2, 3, 2", "'', 2, 0, 2"})
-    void besideSentinelsTheUrlDoesNotMoveTheLocksToItsDatabase(
-            String path, int database, int boots, int kept, CapturedOutput log) {
-        String properties =
-                SENTINEL + "url=redis://shop:p%40ss:+@SPARE" + path + (database == 0 ? "" : "|database=" + database);
-        try (App app = new App(BOOTS, filled(properties))) {
-            assertThat(boots(app)).isEqualTo("main db" + boots + " shop");
-            assertThat(ours(app)).isEqualTo("main db" + kept + " shop");
-        }
-        assertThat(log.getAll())
-                .containsOnlyOnce("Boot's own client")
-                .containsSubsequence(
-                        "spring.data.redis.url", "database " + boots, "database " + kept, "spring.data.redis.database")
-                .doesNotContain("p@ss", "p%40ss");
-    }
-
-    @ParameterizedTest
-    @CsvSource(
-            delimiter = ';',
-            value = {
-                SENTINEL + "url=redis://SPARE|password=pw; main db0 default; spring.data.redis.url has no credentials",
-                "cluster.nodes=NODES|url=redis://SPARE|username=other|password=other; cluster db0 other; spring.data.redis.url has no credentials",
-                "cluster.nodes=NODES|url=redis://SPARE,MAIN; cluster db0 default; spring.data.redis.url is not the address",
-                SENTINEL
-                        + "url=redis://other:other@SPARE|password=pw; main db0 other; The credentials in spring.data.redis.url are used",
-                "sentinel.master=main|url=redis://SPARE; spare db0 default; spring.data.redis.sentinel.nodes"
-            })
-    void whatIsNotReadAsItIsWrittenGetsAWarning(String properties, String place, String warning, CapturedOutput log) {
-        try (App app = new App(filled(properties))) {
-            assertThat(ours(app)).isEqualTo(place);
-        }
-        assertThat(log.getAll()).containsOnlyOnce(warning);
+        assertThat(log).doesNotContain("p@ss", "p%40ss");
     }
 
     @ParameterizedTest
@@ -135,7 +100,7 @@ class BootClientIT {
             value = {
                 SENTINEL + "url=rediss://SPARE; over TLS from spring.data.redis with spring.data.redis.url",
                 "cluster.nodes=NODES|url=rediss://SPARE; over TLS from spring.data.redis with spring.data.redis.url",
-                "ssl.enabled=true; spring.data.redis.ssl is not read without a server",
+                "ssl.enabled=true; [localhost:6379] over TLS",
                 "cluster.nodes=::1:7000,[::1]:7001; [[::1]:7000, [::1]:7001]"
             })
     void readsTlsAndAddressesAsBootDoes(String properties, String connection, CapturedOutput log) {
@@ -148,6 +113,14 @@ class BootClientIT {
             delimiter = ';',
             value = {
                 "masterreplica.nodes=SPARE,MAIN; does not say which server is the master",
+                SENTINEL + "url=redis://pw@SPARE/3; url names database 3, but spring.data.redis.database is 0",
+                SENTINEL
+                        + "url=redis://pw@SPARE/3|database=2; url names database 3, but spring.data.redis.database is 2",
+                SENTINEL + "url=redis://pw@SPARE|database=2; url names database 0, but spring.data.redis.database is 2",
+                SENTINEL + "url=redis://SPARE|password=pw; spring.data.redis.url has no credentials",
+                "cluster.nodes=NODES|url=redis://SPARE|username=other|password=other; spring.data.redis.url has no credentials",
+                "cluster.nodes=NODES|url=redis://SPARE,MAIN; spring.data.redis.url is not the address",
+                "sentinel.master=main|url=redis://SPARE; spring.data.redis.sentinel.nodes is not",
                 "port=PORT|password=wrong; Check the username and the password in spring.data.redis"
             })
     void aRefusalNamesBootsProperties(String properties, String message) {

@@ -85,12 +85,48 @@ class ConnectionIT extends OnRedis {
 
     @Test
     void aBlankValueMeansTheDefaultAndAnUnreadNameIsWarnedOf(CapturedOutput log) {
-        Settings settings = app("distlock.lock.wait-time=", "distlock.lock.min-replicas=", "redis.mode=", "redis.db=3")
+        Settings settings = app(
+                        "distlock.lock.wait-time=",
+                        "distlock.lock.min-replicas=",
+                        "redis.mode=",
+                        "redis.cache-ttl=5m",
+                        "redis.host=cache",
+                        "redis.pool.max-idle=3",
+                        "redis.index-name=a")
                 .get(Settings.class);
         assertThat(settings.distlock().lock())
                 .extracting("waitTime", "minReplicas")
                 .containsExactly(ofSeconds(3), null);
-        assertThat(log).contains("does not read [redis.db]");
+        assertThat(log).contains("redis.cache-ttl", "does not read them");
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "databse",
+                "data-base-index",
+                "datbase",
+                "databases",
+                "db",
+                "dbIndex",
+                "pasword",
+                "adress",
+                "tls",
+                "ssl.enable"
+            })
+    void aNameThatLooksLikeOneOfOursStopsStartUp(String name) {
+        assertThat(App.refusal(redis, "redis." + name + "=3")).contains("There is no property redis.");
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "redis.mode=single, spring.data.redis.database=3",
+        "redis.mode=single, spring.data.redis.url=redis://127.0.0.1:1/3",
+        "redis.config=classpath:redisson.yml, redis.database=3"
+    })
+    void aDatabaseThatWouldNotBeReadStopsStartUp(String connection, String database) {
+        assertThat(App.refusal(connection, database, "redis.lazy=true"))
+                .contains(database.split("=")[0] + " is set, but is not read");
     }
 
     @Test
@@ -206,7 +242,7 @@ class ConnectionIT extends OnRedis {
     }
 
     @Test
-    void bootsDetailsWithAMasterAndReplicasNeedTheMasterNamed(CapturedOutput log) {
+    void bootsDetailsWithAMasterAndReplicasNeedTheMasterNamed() {
         Function<Standalone, App.Setup> details =
                 standalone -> App.bean(DataRedisConnectionDetails.class, new DataRedisConnectionDetails() {
                     @Override
@@ -220,12 +256,8 @@ class ConnectionIT extends OnRedis {
                     }
                 });
         assertThat(App.refusal(details.apply(null))).contains("do not say which server is the master");
-        closing(new App(details.apply(Standalone.of("127.0.0.1", redis.port()))))
-                .locks()
-                .run(
-                        LockOptions.key("k"),
-                        lock -> assertThat(redis.keys("lock:*")).hasSize(1));
-        assertThat(log.getAll()).containsOnlyOnce("have a masterReplica");
+        assertThat(App.refusal(details.apply(Standalone.of("127.0.0.1", redis.port()))))
+                .contains("do not say which server is the master");
     }
 
     @Test

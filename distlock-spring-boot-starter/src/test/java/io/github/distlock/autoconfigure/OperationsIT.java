@@ -86,12 +86,14 @@ class OperationsIT extends OnRedis {
                 .containsExactlyInAnyOrder("released", "lost");
         assertThat(meters.get("distlock.script").tag("outcome", "error").timer().count())
                 .isOne();
-        assertThat(meters.get("distlock.lock.losses")
+        eventually(() -> assertThat(meters.get("distlock.lock.losses")
                         .tag("method", method)
                         .counter()
                         .count())
-                .isOne();
-        assertThat(meters.get("distlock.script.rollbacks").counter().count()).isOne();
+                .isOne());
+        eventually(() -> assertThat(
+                        meters.get("distlock.script.rollbacks").counter().count())
+                .isOne());
         assertThat(meters.getMeters())
                 .noneMatch(meter -> meter.getId().toString().contains("private"));
     }

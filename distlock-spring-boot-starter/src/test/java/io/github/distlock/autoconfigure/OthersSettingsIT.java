@@ -14,6 +14,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.provider.ValueSource;
 import org.redisson.Redisson;
 import org.redisson.api.RedissonClient;
 import org.redisson.config.Config;
@@ -86,18 +87,24 @@ class OthersSettingsIT extends OnRedis {
     }
 
     @ParameterizedTest
-    @CsvSource(
-            delimiter = ';',
-            value = {
-                "cluster.nodes=a:1,b:2; cluster.nodes",
-                "cluster.nodes[0]=a:1; cluster.nodes",
-                "sentinel.nodes=a:1; sentinel.nodes",
-                "url=redis://:s3cr@cache; url",
-                "database=3; database",
-                "password=s3cr; password",
-                "ssl=true; ssl.enabled"
+    @ValueSource(
+            strings = {
+                "cluster.nodes=a:1,b:2",
+                "cluster.nodes[0]=a:1",
+                "sentinel.nodes=a:1",
+                "url=redis://:s3cr@cache",
+                "database=3"
             })
-    void aNameOfBoot2GetsAWarningWithItsNewName(String property, String renamed, CapturedOutput log) {
+    void aNameOfBoot2ThatSaysWhereTheDataIsStopsStartUp(String property, CapturedOutput log) {
+        assertThat(App.refusal("spring.redis." + property, "redis.lazy=true"))
+                .contains("spring.redis." + property.split("[=\\[]")[0], "is not read")
+                .doesNotContain("s3cr");
+        assertThat(log).doesNotContain("s3cr");
+    }
+
+    @ParameterizedTest
+    @CsvSource({"database=0, database", "password=s3cr, password", "ssl=true, ssl.enabled"})
+    void anyOtherNameOfBoot2GetsAWarningWithItsNewName(String property, String renamed, CapturedOutput log) {
         closing(new App("spring.redis." + property, "redis.lazy=true"));
         assertThat(log.getAll())
                 .containsOnlyOnce("spring.data.redis." + renamed)
@@ -106,13 +113,14 @@ class OthersSettingsIT extends OnRedis {
     }
 
     @Test
-    void soDoesOneInTheEnvironmentOrBesideNamesThatHaveMoved(CapturedOutput log) {
+    void boot2sDatabaseIsRefusedBesideBootsConnectionButANameThatHasMovedIsNot(CapturedOutput log) {
         App.Setup variable = context -> context.getEnvironment()
                 .getPropertySources()
                 .addLast(new SystemEnvironmentPropertySource(
                         "test-systemEnvironment", Map.of("SPRING_REDIS_DATABASE", "3")));
-        assertLocksHere(closing(new App(boots(), variable, "spring.redis.host=cache")));
-        assertThat(log).contains("spring.data.redis.database").doesNotContain("spring.redis.host");
+        assertThat(App.refusal(boots(), variable)).contains("Rename it to spring.data.redis.database");
+        assertLocksHere(closing(new App(boots(), "spring.redis.host=cache")));
+        assertThat(log).doesNotContain("spring.redis.host");
     }
 
     @Test

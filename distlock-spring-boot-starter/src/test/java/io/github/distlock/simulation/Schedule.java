@@ -3,7 +3,7 @@ package io.github.distlock.simulation;
 import static java.time.Duration.ofMillis;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
-import io.github.distlock.internal.lock.engine.LockId;
+import io.github.distlock.internal.lock.store.LockId;
 import io.github.distlock.lock.LockOptions;
 import io.github.distlock.lock.LockType;
 import java.time.Duration;
@@ -89,7 +89,8 @@ final class Schedule {
         plan(
                 World.Fault.FORCED_RELEASE,
                 2,
-                instance -> instance.jvm.offload(() -> instance.engine.forceRelease(new LockId("memory", "a"), null)));
+                instance ->
+                        instance.jvm.offload(() -> instance.engine.forceRelease(new LockId("memory", "", "a"), null)));
         plan(World.Fault.FORCED_RELEASE, 2, instance -> instance.jvm.offload(() -> freeTheHolder(instance)));
         plan(World.Fault.KEY_LOSS, 1, instance -> world.pick(world.servers).lose(Election.KEY));
         plan(World.Fault.SHUTDOWN, 1, instance -> instance.jvm.offload(instance::shutDown));
@@ -98,7 +99,7 @@ final class Schedule {
 
     /** As an operator does, who takes a while between the look-up and the release. */
     private void freeTheHolder(Instance instance) {
-        LockId id = new LockId("memory", world.pick(List.of("a", Election.KEY)));
+        LockId id = new LockId("memory", "", world.pick(List.of("a", Election.KEY)));
         instance.engine
                 .holders(id)
                 .thenAccept(owners -> owners.stream()

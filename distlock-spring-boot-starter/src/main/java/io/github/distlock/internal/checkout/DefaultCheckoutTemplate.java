@@ -75,7 +75,7 @@ public final class DefaultCheckoutTemplate implements CheckoutTemplate, AutoClos
     @Override
     public OrderState refund(String orderId, String refundId, String item, long quantity) {
         return call("refund", orderId, deadline -> {
-            Checks.id("refundId", refundId);
+            Checks.text("refundId", refundId);
             Checks.text("item", item);
             Checks.units("quantity", quantity, 1);
             return refund(read(orderId, deadline), refundId, item, quantity, deadline);
@@ -129,7 +129,7 @@ public final class DefaultCheckoutTemplate implements CheckoutTemplate, AutoClos
     private OrderState call(String method, String orderId, LongFunction<Order> steps) {
         Telemetry.Span span = telemetry.start(Telemetry.Activity.CHECKOUT, method, "redis");
         try {
-            Checks.id("orderId", orderId);
+            Checks.text("orderId", orderId);
             long deadline = store.deadline();
             Order order = steps.apply(deadline);
             settlement.giveBack(order, deadline);

@@ -5,6 +5,7 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 
 import io.github.distlock.internal.SetupException;
 import java.io.BufferedReader;
+import java.io.File;
 import java.io.IOException;
 import java.io.Writer;
 import java.net.InetAddress;
@@ -12,6 +13,7 @@ import java.net.ServerSocket;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HexFormat;
+import java.util.List;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
@@ -31,6 +33,7 @@ public final class EmbeddedRedis implements AutoCloseable {
     private final String password;
     private final Path folder;
     private final Process process;
+    private final Process reaper;
 
     /** @param port 0 for a free one */
     public EmbeddedRedis(Path binary, int port, @Nullable String password) {
@@ -46,6 +49,7 @@ public final class EmbeddedRedis implements AutoCloseable {
             throw new SetupException(
                     "Could not run " + binary + ": " + e.getMessage(), "Check redis.embedded.binary", e);
         }
+        this.reaper = startReaper();
         try {
             awaitReady().get(30, SECONDS);
         } catch (ExecutionException | TimeoutException | InterruptedException e) {
@@ -73,8 +77,27 @@ public final class EmbeddedRedis implements AutoCloseable {
 
     @Override
     public void close() {
+        reaper.destroyForcibly();
         process.destroyForcibly().onExit().join();
         FileSystemUtils.deleteRecursively(folder.toFile());
+    }
+
+    /** No code of a JVM runs when it is killed, so a shell ends the server then. Its input ends only with this JVM. */
+    private Process startReaper() {
+        String server = Long.toString(process.pid());
+        List<String> command = File.separatorChar == '/'
+                ? List.of("/bin/sh", "-c", "read -r line; kill -9 \"$0\"; rmdir \"$1\"", server, folder.toString())
+                : List.of("cmd", "/c", "more >nul & taskkill /f /pid " + server);
+        try {
+            Process shell = new ProcessBuilder(command).start();
+            // Once the server has ended, its id may go to another process.
+            process.onExit().thenRun(shell::destroyForcibly);
+            return shell;
+        } catch (IOException e) {
+            process.destroyForcibly();
+            throw new SetupException(
+                    "redis.mode is embedded, which needs " + command.get(0), "Use a Redis of its own", e);
+        }
     }
 
     /** Sends the settings through standard input, where other users cannot see the password, and drains the output. */

@@ -133,7 +133,8 @@ public final class IdempotentCalls {
         LockOptions options = LockOptions.key("idempotent:" + Digests.of(List.of(record)))
                 .store("redis")
                 .waitTime(Duration.ofNanos(waitTime));
-        return locks.start(engine.request(options, method));
+        // A record's name has no key-prefix, so its lock's must not depend on that either.
+        return locks.start(engine.request(options, method).withPrefix("lock:"));
     }
 
     private Found claim(Request request, LockedCall locking) {

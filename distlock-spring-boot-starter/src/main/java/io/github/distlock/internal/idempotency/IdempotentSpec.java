@@ -19,8 +19,6 @@ import java.util.Arrays;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
-import org.apache.commons.logging.Log;
-import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -41,7 +39,6 @@ record IdempotentSpec(
         RecordStore store,
         Supplier<Participation> participation) {
 
-    private static final Log log = LogFactory.getLog(IdempotentSpec.class);
     private static final Predicate<Class<?>> RESPONSE = Classes.subtypesOf(
             "jakarta\\.servlet\\.ServletResponse|java\\.io\\.(OutputStream|Writer)|org\\.springframework\\.http\\.server\\..*ServerHttpResponse");
 
@@ -60,10 +57,11 @@ record IdempotentSpec(
         if (name.isEmpty()) {
             throw new SetupException("name is blank", "Name the operation, as in name = \"pay\"");
         }
-        Arrays.stream(method.method().getParameterTypes())
-                .filter(RESPONSE)
-                .forEach(type -> log.warn("@Idempotent on " + method + " does not store what the method writes to its "
-                        + type.getSimpleName() + ", so a repeat gets none of it. Return a ResponseEntity instead."));
+        Arrays.stream(method.method().getParameterTypes()).filter(RESPONSE).forEach(type -> {
+            throw new SetupException(
+                    "a repeat would get nothing of what the method writes to its " + type.getSimpleName(),
+                    "Return a ResponseEntity instead");
+        });
         Duration ttl = Durations.positive(
                 "ttl", method.duration("ttl", annotation.ttl()).orElse(Duration.ZERO));
         return new IdempotentSpec(

@@ -118,8 +118,10 @@ final class RecordTransactions {
             Optional<ManagedTransaction> callers = JdbcManagers.open().stream().findFirst();
             if (!declared.isTemplate()
                     && callers.filter(open -> !declared.isOnManagerOf(open)).isPresent()) {
-                warn(
-                        "has no @Transactional, so its record goes to its caller's database, which is not the default one. A repeat from another caller may not find it. Name the manager in a @Transactional.");
+                throw new SetupException(
+                        declared.name()
+                                + " has no @Transactional, so its record would go to its caller's database. That is not the default one, so a repeat might not find it",
+                        "Name the manager in a @Transactional");
             }
             return callers;
         }

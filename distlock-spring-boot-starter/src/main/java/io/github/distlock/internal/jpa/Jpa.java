@@ -1,5 +1,6 @@
 package io.github.distlock.internal.jpa;
 
+import io.github.distlock.internal.SetupException;
 import io.github.distlock.internal.Warnings;
 import java.util.HashMap;
 import java.util.List;
@@ -79,9 +80,10 @@ public final class Jpa {
                                     + " had changes that were not yet written. They were not read again, so they may be stale. Change them only under the lock.");
                 }
             } else if (provider != null) {
-                warnings.warn(
-                        method,
-                        "got its lock inside a persistence context that is not Hibernate's, so entities that were loaded earlier may be stale. Refresh them in the method, and set distlock.jpa.refresh to false.");
+                throw new SetupException(
+                        method
+                                + " got its lock inside a persistence context that is not Hibernate's, whose entities may be stale and cannot be read again",
+                        "Take the lock before the transaction, with spring.jpa.open-in-view=false. Or refresh them in each locked method, and set distlock.jpa.refresh=false");
             }
         }
     }

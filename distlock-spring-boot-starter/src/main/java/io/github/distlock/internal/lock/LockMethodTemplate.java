@@ -5,6 +5,7 @@ import io.github.distlock.internal.lock.caller.BlockingLocks;
 import io.github.distlock.internal.lock.caller.Body;
 import io.github.distlock.internal.lock.caller.CoroutineLocks;
 import io.github.distlock.internal.lock.caller.FutureLocks;
+import io.github.distlock.internal.lock.caller.LazyResults;
 import io.github.distlock.internal.lock.caller.LockedCall;
 import io.github.distlock.internal.lock.caller.ReactiveLocks;
 import io.github.distlock.internal.lock.engine.LockEngine;
@@ -48,7 +49,7 @@ public final class LockMethodTemplate implements MethodTemplate<DistributedLock,
     @Override
     public LockSpec describe(AnnotatedMethod method, DistributedLock lock) {
         LockSpec spec = LockSpec.read(method, lock, options -> engine.request(options, method.name()), fences);
-        futures.check(method);
+        LazyResults.check(method);
         return spec;
     }
 
@@ -60,7 +61,7 @@ public final class LockMethodTemplate implements MethodTemplate<DistributedLock,
         LockRequest request = spec.requestOf(call);
         return switch (spec.returnKind()) {
             case VALUE -> callBlocking(spec, call, request, body(spec, request, call, call::proceed));
-            case FUTURE -> futures.call(spec.method(), request, body(spec, request, call, call::proceed));
+            case FUTURE -> futures.call(request, body(spec, request, call, call::proceed));
             case MONO, FLUX -> callReactive(spec, call, request);
             case FLOW -> CoroutineLocks.toFlow(callReactive(spec, call, request));
         };
@@ -80,9 +81,7 @@ public final class LockMethodTemplate implements MethodTemplate<DistributedLock,
                 invocation.skip();
                 return body.whenBusy().apply(call);
             }
-            Object result = blocking.run(call, body::runAndReport);
-            futures.finishAfter(result, spec.method(), call);
-            return result;
+            return futures.finish(blocking.run(call, body::runAndReport), call);
         } catch (FenceBusyException e) {
             if (!e.isOf(request)) {
                 throw e;

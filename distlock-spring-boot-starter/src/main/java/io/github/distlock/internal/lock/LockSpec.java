@@ -100,8 +100,7 @@ record LockSpec(
         if (type == void.class || type == Optional.class || type.getName().equals("kotlin.Unit")) {
             return true;
         }
-        boolean awaited = method.isSuspending() && method.returnKind() == ReturnKind.MONO;
-        return awaited ? new MethodParameter(method.method(), -1).isOptional() : !type.isPrimitive();
+        return method.isSuspending() ? new MethodParameter(method.method(), -1).isOptional() : !type.isPrimitive();
     }
 
     private static LockOptions options(AnnotatedMethod method, DistributedLock lock) {

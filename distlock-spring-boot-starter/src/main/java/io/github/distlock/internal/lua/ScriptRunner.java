@@ -1,5 +1,7 @@
 package io.github.distlock.internal.lua;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.github.distlock.DistlockException;
 import io.github.distlock.internal.CallbackPool;
 import io.github.distlock.internal.CallersFuture;
@@ -7,19 +9,19 @@ import io.github.distlock.internal.Digests;
 import io.github.distlock.internal.Futures;
 import io.github.distlock.internal.Scheduler;
 import io.github.distlock.internal.Telemetry;
-import io.github.distlock.internal.Warnings;
 import io.github.distlock.internal.redis.Redis;
 import io.github.distlock.internal.redis.Reply;
 import io.github.distlock.internal.redis.Slots;
 import io.github.distlock.lua.LuaScriptException;
+import java.nio.charset.CharsetEncoder;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.io.ResourceLoader;
 import org.springframework.util.Assert;
 import org.springframework.util.ConcurrentLruCache;
-import org.springframework.util.StringUtils;
 
 /** Sends users' scripts: once, or until answered when a receipt or readOnly makes that safe. */
 public final class ScriptRunner {
@@ -33,7 +35,7 @@ public final class ScriptRunner {
     private final Telemetry telemetry;
     private final CallbackPool callbacks;
     private final ConcurrentLruCache<UserScript.Form, UserScript> scripts;
-    private final Warnings warnings = new Warnings(ScriptRunner.class);
+
     private volatile boolean checksSyntax = true;
 
     /** One call, with its values as they travel. */
@@ -52,17 +54,22 @@ public final class ScriptRunner {
         this.scheduler = scheduler;
         this.telemetry = telemetry;
         this.callbacks = new CallbackPool(scheduler);
-        this.scripts = new ConcurrentLruCache<>(CACHED, form -> checked(new UserScript(form, settings, resources)));
+        this.scripts = new ConcurrentLruCache<>(CACHED, form -> new UserScript(form, settings, resources));
     }
 
     @SuppressWarnings({"unchecked", "TypeParameterUnusedInFormals"}) // The request's reader gives a T.
     <T> @Nullable T execute(Request request) {
-        return (T) read(request, Futures.await(send(request)));
+        Telemetry.Span span = start(request);
+        CompletableFuture<Reply> reply = send(request);
+        Futures.blockUninterruptibly(reply);
+        return (T) read(request, Futures.await(answer(request, span, reply)));
     }
 
     @SuppressWarnings("unchecked")
     <T> CompletableFuture<@Nullable T> executeAsync(Request request) {
-        return CallersFuture.of(callbacks.deliver(send(request)).thenApply(reply -> (T) read(request, reply)));
+        Telemetry.Span span = start(request);
+        return CallersFuture.of(
+                callbacks.deliver(answer(request, span, send(request))).thenApply(reply -> (T) read(request, reply)));
     }
 
     UserScript script(UserScript.Form form) {
@@ -84,28 +91,24 @@ public final class ScriptRunner {
         }
     }
 
-    private UserScript checked(UserScript script) {
-        List<String> unknown = script.shebang().unknown();
-        if (!unknown.isEmpty()) {
-            warnings.warn(
-                    "The script " + script.name() + " has '" + String.join("' and '", unknown) + "' in its shebang,",
-                    "which Redis itself would refuse. After #!lua flags= write any of " + Shebang.FLAGS + ".");
-        }
-        return script;
+    private Telemetry.Span start(Request request) {
+        check(request);
+        return telemetry.start(Telemetry.Activity.SCRIPT, request.method(), "redis");
     }
 
     private CompletableFuture<Reply> send(Request request) {
-        check(request);
-        Telemetry.Span span = telemetry.start(Telemetry.Activity.SCRIPT, request.method(), "redis");
         UserScript script = request.script();
-        CompletableFuture<Reply> reply = request.id() != null
+        return request.id() != null
                 ? sendWithReceipt(request, request.id())
                 : script.isReadOnly()
                         ? redis.repeatable(script.wrapped(), request.keys(), request.args(), deadline())
                         : redis.once(script.wrapped(), request.keys(), request.args(), deadline());
+    }
+
+    private CompletableFuture<Reply> answer(Request request, Telemetry.Span span, CompletableFuture<Reply> reply) {
         return reply.handle((sent, thrown) -> {
             if (thrown != null) {
-                Throwable failure = script.explain(Futures.cause(thrown));
+                Throwable failure = request.script().explain(Futures.cause(thrown));
                 span.end(Telemetry.outcomeOf(failure));
                 throw Futures.rethrow(failure);
             }
@@ -140,6 +143,14 @@ public final class ScriptRunner {
                 request.args().size() <= MAX_ARGS,
                 () -> "A script takes at most " + MAX_ARGS + " arguments, not "
                         + request.args().size());
+        CharsetEncoder utf8 = UTF_8.newEncoder();
+        for (List<?> values : List.of(keys, request.args(), Collections.singletonList(request.id()))) {
+            for (Object value : values) {
+                Assert.isTrue(
+                        !(value instanceof String text) || utf8.canEncode(text),
+                        "A script's key, argument or requestId has half of a surrogate pair");
+            }
+        }
         for (int i = 1; redis.isCluster() && i < keys.size(); i++) {
             if (Slots.of(keys.get(i)) != Slots.of(keys.get(0))) {
                 throw new IllegalArgumentException(
@@ -151,12 +162,7 @@ public final class ScriptRunner {
 
     private @Nullable Object read(Request request, Reply reply) {
         String script = request.script().name();
-        if (reply.size() > (reply.number(0) == 1 ? 4 : 2)) {
-            warnings.warn(
-                    "The script '"
-                            + StringUtils.truncate(request.script().identity()).replaceAll("\\s+", " ") + "'",
-                    "may have got too low a count from PUBLISH. Its message is held back until it succeeds, so the count comes from PUBSUB, which leaves out listeners by pattern. If it uses the count, set rollback = false.");
-        }
+
         if (reply.number(0) == 1) {
             throw request.script()
                     .failure(

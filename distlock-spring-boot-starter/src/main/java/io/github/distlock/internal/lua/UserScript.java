@@ -29,7 +29,7 @@ final class UserScript {
 
     private final String name;
     private final String identity;
-    private final Shebang shebang;
+
     private final LuaText text;
     private final Script wrapped;
     private final boolean readOnly;
@@ -51,10 +51,12 @@ final class UserScript {
         Assert.isTrue(
                 source.getBytes(UTF_8).length <= MAX_BYTES,
                 () -> "the script " + name + " is longer than " + MAX_BYTES + " bytes");
+        Assert.isTrue(
+                UTF_8.newEncoder().canEncode(source), () -> "the script " + name + " has half of a surrogate pair");
         this.identity = form.source() != null ? source : name;
 
         source = source.replaceFirst("^\uFEFF", "");
-        this.shebang = Shebang.of(source);
+        Shebang shebang = Shebang.of(name, source);
         this.text = new LuaText(source.substring(shebang.line().length()));
         this.readOnly = form.readOnly() || shebang.forbidsWrites();
         Assert.isTrue(!(readOnly && form.receipts()), "a readOnly call takes no requestId, since a receipt is a write");
@@ -86,10 +88,6 @@ final class UserScript {
 
     boolean isReadOnly() {
         return readOnly;
-    }
-
-    Shebang shebang() {
-        return shebang;
     }
 
     Inputs inputs(Inputs.Table table) {

@@ -104,23 +104,23 @@ public final class AnnotatedMethod {
         return KotlinDetector.isSuspendingFunction(method);
     }
 
-    /** Advice gets a {@code Mono} from a suspend function, or a {@code Flux} if that returns a {@code Flow}. */
+    /** Advice gets a {@code Mono} from a suspend function. */
     public ReturnKind returnKind() {
         ReturnKind declared = ReturnKind.of(returnClass());
 
+        if (isSuspending() || declared == ReturnKind.FLOW) {
+            requireKotlin("kotlinx.coroutines.reactor.MonoKt", "org.jetbrains.kotlinx:kotlinx-coroutines-reactor");
+        }
         if (!isSuspending()) {
             return declared;
         }
-        requireKotlin(ReturnKind.KOTLIN_BRIDGE, "org.jetbrains.kotlinx:kotlinx-coroutines-reactor");
         requireKotlin("kotlin.reflect.full.KClasses", "org.jetbrains.kotlin:kotlin-reflect");
-        return switch (declared) {
-            case VALUE -> ReturnKind.MONO;
-            case FLOW -> ReturnKind.FLUX;
-            default ->
-                throw new SetupException(
-                        "a suspend function returns a " + returnClass().getSimpleName(),
-                        "Await it in the function, or remove 'suspend'");
-        };
+        if (declared != ReturnKind.VALUE) {
+            throw new SetupException(
+                    "a suspend function returns a " + returnClass().getSimpleName(),
+                    "Await it in the function, or remove 'suspend'");
+        }
+        return ReturnKind.MONO;
     }
 
     /** The attribute with its placeholders resolved. */
@@ -145,19 +145,26 @@ public final class AnnotatedMethod {
     }
 
     public ValueExpression expression(String name, String attribute) {
-        return new ExpressionReader(this, name, text(attribute), beans).read();
+        return reader(name, attribute).read();
     }
 
     /** As {@link #expression}, for an attribute that may also use {@code #result}. */
     public ValueExpression resultExpression(String name, String attribute) {
-        return new ExpressionReader(this, name, text(attribute), beans)
-                .withResult()
-                .read();
+        return reader(name, attribute).withResult().read();
+    }
+
+    ExpressionReader reader(String name, String attribute) {
+        return new ExpressionReader(this, name, text(attribute), beans);
+    }
+
+    /** Another method of the same bean. */
+    AnnotatedMethod sibling(Method other) {
+        return new AnnotatedMethod(other, beanClass, beans);
     }
 
     private static void requireKotlin(String type, String dependency) {
         if (!ClassUtils.isPresent(type, AnnotatedMethod.class.getClassLoader())) {
-            throw new SetupException("a suspend function needs " + dependency, "Add that dependency");
+            throw new SetupException("a suspend function or a Flow needs " + dependency, "Add that dependency");
         }
     }
 

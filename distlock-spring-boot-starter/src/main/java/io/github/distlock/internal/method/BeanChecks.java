@@ -1,119 +1,153 @@
 package io.github.distlock.internal.method;
 
-import io.github.distlock.internal.ContextWatcher;
+import static java.util.Objects.requireNonNull;
+
 import io.github.distlock.internal.SetupException;
 import java.lang.annotation.Annotation;
+import java.lang.reflect.Constructor;
 import java.lang.reflect.Method;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.function.Consumer;
 import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aop.framework.AopProxyUtils;
+import org.springframework.asm.Type;
+import org.springframework.beans.factory.BeanCreationException;
+import org.springframework.beans.factory.BeanFactory;
+import org.springframework.beans.factory.BeanFactoryAware;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
+import org.springframework.beans.factory.config.SmartInstantiationAwareBeanPostProcessor;
 import org.springframework.beans.factory.support.AbstractBeanDefinition;
 import org.springframework.core.MethodIntrospector;
+import org.springframework.core.PriorityOrdered;
 import org.springframework.core.annotation.AnnotatedElementUtils;
 import org.springframework.core.annotation.AnnotationUtils;
 import org.springframework.util.ClassUtils;
 import org.springframework.util.ReflectionUtils;
 
-/** Finds the uses of one annotation among the beans of one context, and checks each class once. */
-final class BeanChecks {
+/**
+ * Refuses a bean in which an annotated method could run without its annotation. As a post-processor it sees each bean before
+ * Spring has called any of its methods, and what a factory bean makes before anyone has it.
+ */
+public final class BeanChecks implements SmartInstantiationAwareBeanPostProcessor, BeanFactoryAware, PriorityOrdered {
 
-    private final Class<? extends Annotation> annotation;
-    private final ProxyChecks checks;
-    private final ConfigurableListableBeanFactory beans;
-    private final Set<Class<?>> checked = ConcurrentHashMap.newKeySet();
+    private final List<MethodChecks> annotations;
+    private final ForgottenAnnotations forgotten;
+    private final Map<Class<?>, List<Use>> usesByClass = new ConcurrentHashMap<>();
+    private @Nullable ConfigurableListableBeanFactory own;
 
-    /** Told of each method that has passed. */
-    interface Found {
-        void accept(String bean, Method method, Class<?> type);
-    }
-
-    BeanChecks(Class<? extends Annotation> annotation, ProxyChecks checks, ConfigurableListableBeanFactory beans) {
-        this.annotation = annotation;
-        this.checks = checks;
-        this.beans = beans;
-    }
-
-    /** Stops start-up for a method that cannot work, in a bean whose class its definition or its instance shows. */
-    void refuseAtStartUp(Found found) {
-        for (String name : beans.getBeanDefinitionNames()) {
-            Object bean = beans.getSingleton(name);
-            Class<?> known = bean != null
-                    ? AopProxyUtils.ultimateTargetClass(bean)
-                    : beans.getBeanDefinition(name).isAbstract() ? null : beans.getType(name, false);
-            if (known == null || known.isInterface()) {
-                continue;
-            }
-            Class<?> type = ClassUtils.getUserClass(known);
-            checked.add(type);
-            if (AnnotatedElementUtils.hasAnnotation(type, annotation)) {
-                throw new SetupException(
-                        type.getName() + " has a composed annotation with @" + annotation.getSimpleName()
-                                + ", which does not apply to a whole class",
-                        "Put it on the methods");
-            }
-            for (Method method : annotatedMethods(type, annotation)) {
-                Class<?> owner = AnnotatedMethod.ownerOf(method, type);
-                try {
-                    checks.check(method, owner, bean, definition(name));
-                } catch (SetupException e) {
-                    throw AnnotatedMethod.named(annotation, method, owner, e);
-                }
-                found.accept(name, method, owner);
-            }
-        }
-    }
-
-    /**
-     * Warns of such a method in the other beans, whenever they are made: what a factory bean makes, what is declared by
-     * an interface and made late, and all beans of a related context.
-     *
-     * @param users told the name of each bean that has the annotation
-     */
-    void warnFromNowOn(Consumer<String> users) {
-        ContextWatcher.forEachBean(beans, (name, bean) -> {
-            Class<?> type = ClassUtils.getUserClass(AopProxyUtils.ultimateTargetClass(bean));
+    /** One annotation on one method. */
+    record Use(MethodChecks checks, Method method, Class<?> owner) {
+        private void check(Runnable step) {
             try {
-                if (checked.add(type) && warn(name, bean, type)) {
-                    users.accept(name);
-                }
-            } catch (IllegalStateException | LinkageError e) {
-                LogFactory.getLog(BeanChecks.class).debug("Cannot read " + type, e);
-            }
-        });
-    }
-
-    /** Tells whether the bean has the annotation. */
-    private boolean warn(String name, Object bean, Class<?> type) {
-        // A bean in a circle of references has its proxy elsewhere.
-        boolean inCircle = beans.isCurrentlyInCreation(name)
-                && !beans.containsSingleton(name)
-                && beans.getDependentBeans(name).length > 0;
-        Set<Method> methods = annotatedMethods(type, annotation);
-        for (Method method : methods) {
-            Class<?> owner = AnnotatedMethod.ownerOf(method, type);
-            try {
-                checks.check(method, owner, inCircle ? null : bean, definition(name));
+                step.run();
             } catch (SetupException e) {
-                checks.warn(method, owner, e.problem(), e.fix());
+                throw AnnotatedMethod.named(checks.annotation(), method, owner, e);
             }
         }
-        return !methods.isEmpty();
+    }
+
+    /** Takes the aspect of each annotation. */
+    public BeanChecks(Map<Class<? extends Annotation>, Class<?>> aspects) {
+        this.annotations = aspects.entrySet().stream()
+                .map(each -> new MethodChecks(each.getKey(), MethodAspect.isWoven(each.getValue())))
+                .toList();
+        this.forgotten = new ForgottenAnnotations(
+                aspects.keySet().stream().map(Type::getInternalName).toList());
+    }
+
+    @Override
+    public void setBeanFactory(BeanFactory beans) {
+        this.own = (ConfigurableListableBeanFactory) beans;
+    }
+
+    @Override
+    public int getOrder() {
+        return LOWEST_PRECEDENCE;
+    }
+
+    /** The last step before a constructor runs. Spring would wrap our exception in one that does not show its message. */
+    @Override
+    public Constructor<?> @Nullable [] determineCandidateConstructors(Class<?> beanClass, String name) {
+        try {
+            checkClass(requireNonNull(own), name, beanClass);
+        } catch (SetupException e) {
+            throw new BeanCreationException(name, e.problem() + ". " + e.fix(), e);
+        }
+        return null;
+    }
+
+    /** For what a factory method makes. */
+    @Override
+    public boolean postProcessAfterInstantiation(Object bean, String name) {
+        postProcessAfterInitialization(bean, name);
+        return true;
+    }
+
+    @Override
+    public Object postProcessAfterInitialization(Object bean, String name) {
+        checkClass(requireNonNull(own), name, bean.getClass());
+        return bean;
+    }
+
+    /** For a bean that need not exist yet. */
+    List<Use> checkClass(ConfigurableListableBeanFactory beans, String name, Class<?> beanClass) {
+        List<Use> uses = usesByClass.computeIfAbsent(ClassUtils.getUserClass(beanClass), this::read);
+        for (Use use : uses) {
+            AbstractBeanDefinition definition = beans.containsBeanDefinition(name)
+                            && beans.getBeanDefinition(name) instanceof AbstractBeanDefinition known
+                    ? known
+                    : null;
+            use.check(() -> use.checks().checkCallback(use.method(), use.owner(), definition));
+        }
+        return uses;
+    }
+
+    /** For a bean that Spring has finished. */
+    List<Use> checkBean(ConfigurableListableBeanFactory beans, String name, Object bean) {
+        List<Use> uses = checkClass(beans, name, AopProxyUtils.ultimateTargetClass(bean));
+        // A bean in a circle of references has its proxy elsewhere.
+        if (!beans.isCurrentlyInCreation(name)
+                || beans.containsSingleton(name)
+                || beans.getDependentBeans(name).length == 0) {
+            uses.forEach(use -> use.check(() -> use.checks().checkProxy(use.method(), bean)));
+        }
+        return uses;
     }
 
     static Set<Method> annotatedMethods(Class<?> type, Class<? extends Annotation> annotation) {
-        return AnnotationUtils.isCandidateClass(type, annotation)
-                ? MethodIntrospector.selectMethods(type, (ReflectionUtils.MethodFilter)
-                        method -> AnnotatedElementUtils.hasAnnotation(method, annotation))
-                : Set.of();
+        try {
+            return AnnotationUtils.isCandidateClass(type, annotation)
+                    ? MethodIntrospector.selectMethods(type, (ReflectionUtils.MethodFilter)
+                            method -> AnnotatedElementUtils.hasAnnotation(method, annotation))
+                    : Set.of();
+        } catch (IllegalStateException | LinkageError e) {
+            LogFactory.getLog(BeanChecks.class).debug("Cannot read " + type, e);
+            return Set.of();
+        }
     }
 
-    private @Nullable AbstractBeanDefinition definition(String name) {
-        return beans.containsBeanDefinition(name) && beans.getBeanDefinition(name) instanceof AbstractBeanDefinition own
-                ? own
-                : null;
+    private List<Use> read(Class<?> type) {
+        forgotten.refuseIn(type);
+        List<Use> uses = new ArrayList<>();
+        for (MethodChecks checks : annotations) {
+            if (AnnotatedElementUtils.hasAnnotation(type, checks.annotation())) {
+                throw new SetupException(
+                        type.getName() + " has a composed annotation with @"
+                                + checks.annotation().getSimpleName() + ", which does not apply to a whole class",
+                        "Put it on the methods");
+            }
+            for (Method method : annotatedMethods(type, checks.annotation())) {
+                Use use = new Use(checks, method, AnnotatedMethod.ownerOf(method, type));
+                if (checks.isForAspect(use.owner())) {
+                    use.check(() -> checks.check(new AnnotatedMethod(method, use.owner(), requireNonNull(own))));
+                    uses.add(use);
+                }
+            }
+        }
+        return uses;
     }
 }

@@ -57,16 +57,24 @@ final class ExpressionReader {
         return this;
     }
 
-    ValueExpression read() {
+    /** The parameter that a variable names, or -1. */
+    int indexOf(String variable) {
+        return parameters.getOrDefault(variable, -1);
+    }
+
+    SpelExpression parse() {
         if (text.isEmpty()) {
             throw new SetupException(attribute + " is blank", "Write an expression such as \"'order:' + #id\"");
         }
-        SpelExpression expression;
         try {
-            expression = PARSER.parseRaw(text);
+            return PARSER.parseRaw(text);
         } catch (ParseException | IllegalStateException e) {
             throw notSpel(e);
         }
+    }
+
+    ValueExpression read() {
+        SpelExpression expression = parse();
         SpelNode root = expression.getAST();
         check(root, false);
         return new ValueExpression(

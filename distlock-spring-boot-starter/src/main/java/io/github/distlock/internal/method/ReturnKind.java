@@ -7,7 +7,6 @@ import java.util.concurrent.Flow;
 import java.util.concurrent.Future;
 import org.reactivestreams.Publisher;
 import org.springframework.core.ReactiveAdapterRegistry;
-import org.springframework.util.ClassUtils;
 
 /** When a method's work ends. */
 public enum ReturnKind {
@@ -18,9 +17,6 @@ public enum ReturnKind {
     FLUX,
     /** Kotlin's. */
     FLOW;
-
-    public static final String KOTLIN_FLOW = "kotlinx.coroutines.flow.Flow";
-    static final String KOTLIN_BRIDGE = "kotlinx.coroutines.reactor.MonoKt";
 
     /** Reactor's and Kotlin's types go by name, since those are optional. */
     public static ReturnKind of(Class<?> type) {
@@ -33,9 +29,8 @@ public enum ReturnKind {
         if (type.getName().equals("reactor.core.publisher.Flux")) {
             return FLUX;
         }
-        if (type.getName().equals(KOTLIN_FLOW)) {
-            // Without that bridge the lock cannot follow it, which gets a warning.
-            return ClassUtils.isPresent(KOTLIN_BRIDGE, ReturnKind.class.getClassLoader()) ? FLOW : VALUE;
+        if (type.getName().equals("kotlinx.coroutines.flow.Flow")) {
+            return FLOW;
         }
         if (CompletionStage.class.isAssignableFrom(type)
                 || Flow.Publisher.class.isAssignableFrom(type)

@@ -1,26 +1,23 @@
 package io.github.distlock.internal.method;
 
 import io.github.distlock.internal.ContextWatcher;
+import java.util.List;
 import org.springframework.beans.factory.BeanNameAware;
 import org.springframework.beans.factory.SmartInitializingSingleton;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 
-/** Checks every use of one annotation when the context starts, and later those in beans and contexts that come after. */
+/** Checks every annotated method when the context starts, and later those in beans and contexts that come after. */
 public final class StartupChecks implements SmartInitializingSingleton, BeanNameAware, ContextWatcher {
 
-    private final Interceptor<?, ?> interceptor;
-    private final ProxyChecks checks;
+    private final List<Interceptor<?, ?>> interceptors;
+    private final BeanChecks checks;
     private final ConfigurableListableBeanFactory beans;
     private String ownName = "";
 
-    /** @param needsNoBody whether the annotation replaces the body, so that a call that misses the proxy cannot work */
     public StartupChecks(
-            Interceptor<?, ?> interceptor,
-            Class<?> aspect,
-            boolean needsNoBody,
-            ConfigurableListableBeanFactory beans) {
-        this.interceptor = interceptor;
-        this.checks = new ProxyChecks(interceptor.annotation(), MethodAspect.isWoven(aspect), needsNoBody);
+            List<Interceptor<?, ?>> interceptors, BeanChecks checks, ConfigurableListableBeanFactory beans) {
+        this.interceptors = interceptors;
+        this.checks = checks;
         this.beans = beans;
     }
 
@@ -31,21 +28,31 @@ public final class StartupChecks implements SmartInitializingSingleton, BeanName
 
     @Override
     public void afterSingletonsInstantiated() {
-        BeanChecks own = new BeanChecks(interceptor.annotation(), checks, beans);
-        own.refuseAtStartUp((name, method, type) -> {
-            interceptor.prepare(method, type);
-            closeAfter(name);
-        });
-        own.warnFromNowOn(this::closeAfter);
+        for (String name : beans.getBeanDefinitionNames()) {
+            Class<?> toCome = beans.containsSingleton(name)
+                            || beans.getBeanDefinition(name).isAbstract()
+                    ? null
+                    : beans.getType(name, false);
+            if (toCome != null && !toCome.isInterface()) {
+                prepare(name, checks.checkClass(beans, name, toCome));
+            }
+        }
+        ContextWatcher.forEachBean(beans, (name, bean) -> prepare(name, checks.checkBean(beans, name, bean)));
     }
 
     @Override
     public void watch(ConfigurableListableBeanFactory related) {
-        new BeanChecks(interceptor.annotation(), checks, related).warnFromNowOn(name -> {});
+        ContextWatcher.forEachBean(related, (name, bean) -> checks.checkBean(related, name, bean));
     }
 
-    /** So the bean, and those that use it, are destroyed while the client is still open. */
-    private void closeAfter(String bean) {
-        beans.registerDependentBean(ownName, bean);
+    private void prepare(String bean, List<BeanChecks.Use> uses) {
+        for (BeanChecks.Use use : uses) {
+            interceptors.stream()
+                    .filter(interceptor ->
+                            interceptor.annotation() == use.checks().annotation())
+                    .forEach(interceptor -> interceptor.prepare(use.method(), use.owner()));
+            // So the bean, and those that use it, are destroyed while the client is still open.
+            beans.registerDependentBean(ownName, bean);
+        }
     }
 }

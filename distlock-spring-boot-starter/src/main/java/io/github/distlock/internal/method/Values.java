@@ -5,13 +5,17 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collection;
 import java.util.List;
-import java.util.function.Consumer;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
+import org.springframework.util.Assert;
 import org.springframework.util.ClassUtils;
 import org.springframework.util.ObjectUtils;
 
 /** The one rule by which values become keys and script arguments. */
 public final class Values {
+
+    private static final int MAX_DEPTH = 32;
+    private static final int MAX_PARTS = 1_000_000;
 
     private static final ClassValue<Boolean> HAS_TEXT = new ClassValue<>() {
         @Override
@@ -25,7 +29,7 @@ public final class Values {
     /** At least one key, none of them blank. */
     public static List<String> keys(@Nullable Object value, String description) {
         List<String> keys = new ArrayList<>(1);
-        spread(value, part -> keys.add(text(part, false, description)));
+        spread(value, keys, 0, description, part -> text(part, false, description));
         if (keys.isEmpty()) {
             throw new MissingValueException(description + " is an empty collection", null);
         }
@@ -35,7 +39,12 @@ public final class Values {
     /** Strings, and byte arrays as they are. */
     public static List<Object> arguments(@Nullable Object value, String description) {
         List<Object> arguments = new ArrayList<>(2);
-        spread(value, part -> arguments.add(part instanceof byte[] bytes ? bytes : text(part, true, description)));
+        spread(
+                value,
+                arguments,
+                0,
+                description,
+                part -> part instanceof byte[] bytes ? bytes : text(part, true, description));
         return arguments;
     }
 
@@ -54,7 +63,11 @@ public final class Values {
             throw new IllegalArgumentException(
                     description + " is a collection. For one value for each element, write #ids.!['prefix:' + #this]");
         } else if (HAS_TEXT.get(value.getClass())) {
-            text = value.toString();
+            try {
+                text = value.toString();
+            } catch (StackOverflowError e) {
+                throw new IllegalArgumentException(description + " contains itself, so its toString never ends");
+            }
         } else {
             throw new IllegalArgumentException(description + " is a "
                     + value.getClass().getTypeName() + ", whose toString is Object's. Use one of its properties");
@@ -65,13 +78,22 @@ public final class Values {
         return text;
     }
 
-    private static void spread(@Nullable Object value, Consumer<@Nullable Object> parts) {
+    private static <T> void spread(
+            @Nullable Object value,
+            List<T> parts,
+            int depth,
+            String description,
+            Function<@Nullable Object, T> convert) {
+        Assert.isTrue(
+                depth <= MAX_DEPTH && parts.size() < MAX_PARTS,
+                () -> description + " contains itself, is nested more than " + MAX_DEPTH + " deep, or has over "
+                        + MAX_PARTS + " values");
         if (value instanceof Collection<?> collection) {
-            collection.forEach(element -> spread(element, parts));
+            collection.forEach(element -> spread(element, parts, depth + 1, description, convert));
         } else if (ObjectUtils.isArray(value) && !(value instanceof byte[])) {
-            spread(Arrays.asList(ObjectUtils.toObjectArray(value)), parts);
+            spread(Arrays.asList(ObjectUtils.toObjectArray(value)), parts, depth, description, convert);
         } else {
-            parts.accept(value);
+            parts.add(convert.apply(value));
         }
     }
 }

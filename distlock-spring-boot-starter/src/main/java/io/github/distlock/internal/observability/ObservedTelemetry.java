@@ -2,18 +2,33 @@ package io.github.distlock.internal.observability;
 
 import static java.util.Objects.requireNonNull;
 
+import io.github.distlock.internal.CallbackPool;
+import io.github.distlock.internal.LogText;
+import io.github.distlock.internal.Scheduler;
 import io.github.distlock.internal.Telemetry;
+import io.github.distlock.internal.Warnings;
 import io.micrometer.observation.Observation;
 import io.micrometer.observation.ObservationRegistry;
 import java.util.List;
+import java.util.concurrent.Callable;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.Executor;
+import java.util.concurrent.Executors;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.SmartInitializingSingleton;
 
-/** Reports each activity as a Micrometer observation, which becomes a timer and a trace span. */
+/**
+ * Reports each activity as a Micrometer observation, which becomes a timer and a trace span.
+ *
+ * <p>Invariant: the application's observers run on the caller's thread or on a callback thread, never on one that does our I/O, and
+ * nothing that they throw goes any further.
+ */
 public final class ObservedTelemetry implements Telemetry, SmartInitializingSingleton {
     private final Supplier<ObservationRegistry> registry;
+    private final CallbackPool callbacks;
+    private final Warnings warnings = new Warnings(ObservedTelemetry.class);
     private final List<Counters> counters = new CopyOnWriteArrayList<>();
 
     /** Where incidents are counted. */
@@ -22,8 +37,9 @@ public final class ObservedTelemetry implements Telemetry, SmartInitializingSing
     }
 
     /** Takes the registry at first use, so that an early bean with a lock does not make it before its handlers. */
-    public ObservedTelemetry(Supplier<ObservationRegistry> registry) {
+    public ObservedTelemetry(Supplier<ObservationRegistry> registry, Scheduler scheduler) {
         this.registry = registry;
+        this.callbacks = new CallbackPool(scheduler);
     }
 
     /** At the latest now, since the first use may come during shutdown, when a lazy registry cannot be made. */
@@ -44,25 +60,12 @@ public final class ObservedTelemetry implements Telemetry, SmartInitializingSing
             case SCRIPT -> "distlock.script";
             case CHECKOUT -> "distlock.checkout";
         };
-        Observation observation = Observation.createNotStarted(name, observations)
+        Observation observation = safely(() -> Observation.createNotStarted(name, observations)
                 .lowCardinalityKeyValue("method", method)
                 .lowCardinalityKeyValue("store", store)
                 .lowCardinalityKeyValue("outcome", "none")
-                .start();
-        return new Span() {
-            @Override
-            public void end(String outcome) {
-                observation.lowCardinalityKeyValue("outcome", outcome).stop();
-            }
-
-            @Override
-            public <T extends @Nullable Object> T around(Supplier<T> body) {
-                Observation.Scope scope = observation.openScope();
-                try (scope) {
-                    return body.get();
-                }
-            }
-        };
+                .start());
+        return observation == null ? NONE.start(activity, method, store) : new Observed(observation);
     }
 
     @Override
@@ -72,10 +75,59 @@ public final class ObservedTelemetry implements Telemetry, SmartInitializingSing
             case SCRIPT_ROLLBACKS -> "distlock.script.rollbacks";
             case CHECKOUT_EXPIRIES -> "distlock.checkout.expiries";
         };
-        counters.forEach(counter -> counter.increment(name, method, store));
+        counters.forEach(counter ->
+                callbacks.executor().execute(() -> runSafely(() -> counter.increment(name, method, store))));
     }
 
     void countIn(Counters target) {
         counters.add(target);
+    }
+
+    private void runSafely(Runnable observer) {
+        safely(Executors.callable(observer));
+    }
+
+    /** Null if it throws. */
+    private <T> @Nullable T safely(Callable<T> observer) {
+        try {
+            return observer.call();
+        } catch (Throwable failure) {
+            warnings.warn(
+                    "An observation handler, filter or meter registry",
+                    "has thrown, so a measurement is lost. Calls are not affected: "
+                            + LogText.oneLine(failure.toString()));
+            return null;
+        }
+    }
+
+    private final class Observed implements Span {
+        private final Observation observation;
+        private final Thread caller = Thread.currentThread();
+        private final AtomicBoolean ended = new AtomicBoolean();
+
+        Observed(Observation observation) {
+            this.observation = observation;
+        }
+
+        @Override
+        public void end(String outcome) {
+            if (!ended.getAndSet(true)) {
+                Executor thread = caller.equals(Thread.currentThread()) ? Runnable::run : callbacks.executor();
+                thread.execute(() -> runSafely(() ->
+                        observation.lowCardinalityKeyValue("outcome", outcome).stop()));
+            }
+        }
+
+        @Override
+        public <T extends @Nullable Object> T around(Supplier<T> body) {
+            Observation.Scope scope = safely(observation::openScope);
+            try {
+                return body.get();
+            } finally {
+                if (scope != null) {
+                    runSafely(scope::close);
+                }
+            }
+        }
     }
 }

@@ -20,15 +20,10 @@ public final class Checks {
                 () -> name + " must be from " + least + " to " + MAX_UNITS + ", not " + value);
     }
 
-    /** As {@link #text}, for an id that is read back from Redis. */
-    public static void id(String name, String value) {
-        text(name, value);
-        Assert.isTrue(UTF_8.newEncoder().canEncode(value), () -> name + " has half of a surrogate pair");
-    }
-
     public static void text(String name, String value) {
         Assert.isTrue(
                 StringUtils.hasText(value) && value.getBytes(UTF_8).length <= MAX_BYTES,
                 () -> name + " must not be blank or longer than " + MAX_BYTES + " bytes");
+        Assert.isTrue(UTF_8.newEncoder().canEncode(value), () -> name + " has half of a surrogate pair");
     }
 }

@@ -40,7 +40,7 @@ public final class DefaultStockTemplate implements StockTemplate {
             Claim claim = new Claim(
                     item.home(order),
                     order.quantity(),
-                    item.keysOf(order),
+                    item.keysToDeduct(order),
                     order.buyer(),
                     Ids.random(),
                     store.orderTtl().toMillis(),

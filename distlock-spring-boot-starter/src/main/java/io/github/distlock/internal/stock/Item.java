@@ -67,12 +67,32 @@ record Item(String name, String generation, List<String> tags, int limit, List<S
         return keysOf(segment, record(segment, order));
     }
 
+    /** With no limit, nothing else would stop a refund that leaves the buyer out. So an order with one also marks its id. */
+    List<String> keysToDeduct(StockOrder order) {
+        List<String> keys = keysOf(order);
+        return limit == 0 && order.buyer() != null ? List.of(keys.get(0), keys.get(1), mark(keys.get(0), order)) : keys;
+    }
+
+    /** What an order with the same id has written if it has a buyer where this one has none, or the other way round. */
+    List<String> keysOfNamesake(StockOrder order) {
+        if (limit > 0) {
+            return List.of();
+        }
+        return order.buyer() == null
+                ? segments.stream().map(segment -> mark(segment, order)).toList()
+                : List.of(keysOf(StockOrder.of(name, order.orderId(), 1)).get(1));
+    }
+
     List<String> keysOf(String segment, String record) {
         return limit == 0 ? List.of(segment, record) : List.of(segment, record, buyers(segment));
     }
 
     static String record(String segment, StockOrder order) {
         return segment + ":" + URLEncoder.encode(requireNonNullElse(order.buyer(), ""), UTF_8) + ":" + order.orderId();
+    }
+
+    static String mark(String segment, StockOrder order) {
+        return segment + "@" + order.orderId();
     }
 
     static String buyers(String segment) {

@@ -3,6 +3,7 @@ package io.github.distlock.internal.stock;
 import static java.util.Objects.requireNonNullElse;
 
 import io.github.distlock.internal.Futures;
+import io.github.distlock.internal.LogText;
 import io.github.distlock.internal.redis.Script;
 import io.github.distlock.stock.StockOrder;
 import java.time.Duration;
@@ -13,6 +14,7 @@ import org.springframework.util.Assert;
 final class Restocks {
     private static final Script ADD = Script.load("stock/restock", "stock/add");
     private static final Script REFUND = Script.load("stock/restock", "stock/refund");
+    private static final Script CHECK = Script.batched("stock/order-check");
 
     private final StockRedis store;
 
@@ -22,8 +24,26 @@ final class Restocks {
 
     /** True if this call gave the order's units back. */
     boolean refund(Catalog.Cached cached, StockOrder order, long deadline) {
-        List<?> args = List.of(Ids.random(), store.orderTtl().toMillis(), requireNonNullElse(order.buyer(), ""));
-        return run(cached, REFUND, cached.item().keysOf(order), args, deadline).equals("REFUNDED");
+        List<?> args = List.of(
+                Ids.random(), store.orderTtl().toMillis(), requireNonNullElse(order.buyer(), ""), order.quantity());
+        String verdict = run(cached, REFUND, cached.item().keysOf(order), args, deadline);
+        Assert.isTrue(
+                !verdict.equals("OTHER_QUANTITY"),
+                () -> "The order " + LogText.quoted(order.orderId()) + " was deducted with another quantity than "
+                        + order.quantity() + ". A refund is for the whole order; CheckoutTemplate can refund a part");
+        Assert.isTrue(
+                !verdict.equals("NEVER_DEDUCTED") || !anyIsThere(cached.item().keysOfNamesake(order), deadline),
+                () -> "The order " + LogText.quoted(order.orderId()) + " was deducted "
+                        + (order.buyer() == null ? "by(buyer)" : "with no buyer") + ", so its refund must be too");
+        return verdict.equals("REFUNDED");
+    }
+
+    private boolean anyIsThere(List<String> keys, long deadline) {
+        return Futures.await(Futures.all(keys.stream()
+                        .map(key -> store.send(CHECK, List.of(key), List.of(), deadline))
+                        .toList()))
+                .stream()
+                .anyMatch(reply -> reply.number(0) == 1);
     }
 
     /**

@@ -138,6 +138,7 @@ final class Restoration {
         List<Object> args = new ArrayList<>(List.of(store.orderTtl().toMillis(), item.limit()));
         for (StockOrder order : orders) {
             keys.add(Item.record(segment, order));
+            keys.add(Item.mark(segment, order));
             args.add(order.quantity());
             args.add(requireNonNullElse(order.buyer(), ""));
         }

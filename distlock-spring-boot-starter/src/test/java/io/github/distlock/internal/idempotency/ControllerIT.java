@@ -7,6 +7,7 @@ import static org.springframework.test.web.servlet.request.MockMvcRequestBuilder
 
 import io.github.distlock.idempotency.Idempotent;
 import io.github.distlock.internal.idempotency.result.Samples;
+import io.github.distlock.testing.App;
 import io.github.distlock.testing.OnRedis;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
@@ -22,7 +23,6 @@ import java.util.UUID;
 import java.util.function.Function;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
-import org.springframework.boot.test.system.CapturedOutput;
 import org.springframework.http.HttpEntity;
 import org.springframework.http.HttpMethod;
 import org.springframework.http.MediaType;
@@ -99,11 +99,8 @@ class ControllerIT extends OnRedis {
     }
 
     @Test
-    void aRouteThatWritesToTheResponseIsWarnedOfAtStartUp(CapturedOutput log) {
-        assertThat(log).doesNotContain("Routes.");
-        app(Writing.class);
-        assertThat(log)
-                .containsOnlyOnce("Writing.write does not store what the method writes to its HttpServletResponse");
+    void aRouteThatWritesToTheResponseStopsStartUp() {
+        assertThat(App.refusal(redis, Writing.class)).contains("Writing.write", "writes to its HttpServletResponse");
     }
 
     private void assertRepeats(Function<String, RequestBuilder> request, int status, String part) throws Exception {

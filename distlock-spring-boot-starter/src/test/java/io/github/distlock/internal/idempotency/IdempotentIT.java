@@ -152,6 +152,19 @@ class IdempotentIT extends OnPayments {
     }
 
     @Test
+    void instancesWithDifferentKeyPrefixesRunAKeyOnce() {
+        IdempotencyTemplate first = app("distlock.lock.key-prefix=a:").get(IdempotencyTemplate.class);
+        IdempotencyTemplate second = app("distlock.lock.key-prefix=").get(IdempotencyTemplate.class);
+        IdempotencyOptions key = IdempotencyOptions.of("pay", "a");
+        first.execute(key, String.class, () -> {
+            assertThatThrownBy(() -> second.execute(key, String.class, () -> "second"))
+                    .isInstanceOf(RequestInProgressException.class);
+            return "first";
+        });
+        assertThat(second.execute(key, String.class, () -> "second")).isEqualTo("first");
+    }
+
+    @Test
     void anAttemptThatWasOvertakenBeforeItsClaimDoesNotRun() {
         Payments payments = payments();
         redis.call(

@@ -6,6 +6,7 @@ import static io.github.distlock.testing.Conditions.inThread;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.fail;
 import static org.mockito.Mockito.mock;
 import static org.springframework.transaction.support.TransactionSynchronizationManager.isCurrentTransactionReadOnly;
 
@@ -325,16 +326,14 @@ class JdbcSetupIT extends OnRedis {
     }
 
     @Test
-    void aMethodWhoseCallerChoosesItsDatabaseIsWarnedOf(CapturedOutput output) {
+    void aMethodWhoseCallerChoosesItsDatabaseIsRefused() {
         SqlServer second = closing(SqlServer.h2());
         App app = bank(Recorded.class, SecondDatabase.class, "second.url=" + second.url());
 
-        new TransactionTemplate(app.context().getBean("second", PlatformTransactionManager.class))
-                .execute(status -> app.get(Recorded.class).runInCallers(() -> "paid"));
-
-        assertThat(second.jdbc().queryForList("select id from distlock_idempotency"))
-                .hasSize(1);
-        assertThat(output).contains("Recorded.runInCallers has no @Transactional");
+        assertThatThrownBy(() -> new TransactionTemplate(
+                                app.context().getBean("second", PlatformTransactionManager.class))
+                        .execute(status -> app.get(Recorded.class).runInCallers(() -> fail("It ran"))))
+                .hasMessageContaining("Recorded.runInCallers has no @Transactional");
     }
 
     @Test

@@ -16,15 +16,12 @@ import io.github.distlock.lock.LockOptions;
 import io.github.distlock.testing.App;
 import io.github.distlock.testing.OnRedis;
 import java.io.IOException;
-import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.concurrent.FutureTask;
-import java.util.concurrent.ScheduledExecutorService;
-import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Supplier;
 import org.junit.jupiter.api.BeforeEach;
@@ -104,49 +101,6 @@ class AsyncLockIT extends OnRedis {
     }
 
     @Test
-    void aFutureBehindAnotherDeclaredTypeIsReturnedAsItIsAndKeepsTheLock() {
-        FutureTask<Integer> task = new FutureTask<>(() -> 1);
-        assertThat(work.task(task)).isSameAs(task);
-        assertThatThrownBy(() -> work.anything("same thread")).isInstanceOf(LockBusyException.class);
-        task.run();
-        awaitNoLocks();
-        CompletableFuture<String> stage = new CompletableFuture<>();
-        assertThat(work.anything(stage)).isSameAs(stage);
-        assertThat(redis.keys("lock:*")).containsExactly("lock:k");
-        stage.complete("done");
-        awaitNoLocks();
-    }
-
-    @Test
-    void aMinimalStageBehindAnotherDeclaredTypeIsFollowedToo() {
-        CompletableFuture<String> stage = new CompletableFuture<>();
-        work.anything(stage.minimalCompletionStage());
-        assertThat(redis.keys("lock:*")).containsExactly("lock:k");
-        stage.complete("done");
-        awaitNoLocks();
-    }
-
-    @Test
-    void cancellingAMethodsOwnFutureFreesTheLockWithAWarning(CapturedOutput log) {
-        work.task(new FutureTask<>(() -> 1)).cancel(false);
-        awaitNoLocks();
-        assertThat(log).contains("Work.task returned a future that was cancelled");
-    }
-
-    @Test
-    void aScheduleKeepsNoLockAndCanBeCancelled(CapturedOutput log) {
-        ScheduledExecutorService timer = Executors.newSingleThreadScheduledExecutor();
-        closing(timer::shutdownNow);
-        for (Future<?> schedule : List.of(
-                timer.scheduleAtFixedRate(() -> {}, 0, 1, TimeUnit.HOURS),
-                timer.schedule(() -> {}, 1, TimeUnit.HOURS))) {
-            assertThat(work.plain(() -> schedule) == schedule).isTrue();
-            assertThat(redis.keys("lock:*")).isEmpty();
-        }
-        assertThat(log).contains("Work.plain returns a ScheduledFutureTask that its lock does not follow");
-    }
-
-    @Test
     void anAsyncMethodLocksOnItsOwnThread() {
         LockHandle holder = app.locks().acquire(LockOptions.key("k"));
         CompletableFuture<Thread> call = work.async();
@@ -209,16 +163,6 @@ class AsyncLockIT extends OnRedis {
         @DistributedLock(key = "'k'", waitTime = "60s")
         public <T> Future<T> plain(Supplier<Future<T>> work) {
             return work.get();
-        }
-
-        @DistributedLock(key = "'k'", waitTime = "0s")
-        public FutureTask<Integer> task(FutureTask<Integer> work) {
-            return work;
-        }
-
-        @DistributedLock(key = "'k'", waitTime = "0s")
-        public <T> T anything(T work) {
-            return work;
         }
 
         @Async

@@ -6,12 +6,18 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.github.distlock.lock.LockLostException;
 import io.github.distlock.lock.LockOptions;
+import io.r2dbc.spi.ConnectionFactories;
+import io.r2dbc.spi.ConnectionFactory;
 import java.util.List;
+import java.util.UUID;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.boot.test.system.CapturedOutput;
+import org.springframework.r2dbc.connection.R2dbcTransactionManager;
+import org.springframework.r2dbc.core.DatabaseClient;
 import org.springframework.transaction.reactive.TransactionalEventPublisher;
+import org.springframework.transaction.reactive.TransactionalOperator;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 import reactor.core.scheduler.Schedulers;
@@ -27,6 +33,27 @@ class ReactiveTransactionIT extends OnR2dbc {
                 .blockLast();
         assertThat(read.block()).isEqualTo(100);
         assertThat(redis.keys("lock:*")).isEmpty();
+    }
+
+    @Test
+    void aLockInsideTheTransactionsOfTwoManagersIsRefused() {
+        ConnectionFactory second = ConnectionFactories.get("r2dbc:h2:mem:///" + UUID.randomUUID());
+        TransactionalOperator inner = TransactionalOperator.create(new R2dbcTransactionManager(second));
+        assertThatThrownBy(transaction.transactional(inner.transactional(work.mono(increment)))::block)
+                .hasMessageContaining("two reactive managers");
+
+        Mono<Void> plainRead = DatabaseClient.create(second).sql("select 1").then();
+        assertThat(transaction
+                        .transactional(plainRead.then(work.mono(increment)))
+                        .block())
+                .isOne();
+        assertThat(work.mono(transaction.transactional(inner.transactional(increment)))
+                        .block())
+                .isEqualTo(2);
+        assertThat(transaction
+                        .transactional(inner.transactional(plainRead).then(work.mono(increment)))
+                        .block())
+                .isEqualTo(3);
     }
 
     @Test

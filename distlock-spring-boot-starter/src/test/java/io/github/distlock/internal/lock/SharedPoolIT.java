@@ -9,9 +9,11 @@ import static java.util.concurrent.CompletableFuture.supplyAsync;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatNoException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.catchThrowable;
 
 import io.github.distlock.idempotency.Idempotent;
 import io.github.distlock.lock.DistributedLock;
+import io.github.distlock.lock.LockBusyException;
 import io.github.distlock.lock.LockContext;
 import io.github.distlock.lock.LockHandle;
 import io.github.distlock.lock.LockOptions;
@@ -37,6 +39,7 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.transaction.support.TransactionTemplate;
 
 /** A holder on the common pool queues a task and then waits for distlock, while the pool's other threads are busy. */
@@ -118,6 +121,41 @@ class SharedPoolIT extends OnRedis {
             assertThatThrownBy(() -> finish(task)).hasMessage("own");
         }
         assertThat(counter.read()).isZero();
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void aTaskThatThePoolRunsInsideAJoinDoesNotReenter(boolean underAnotherLock) {
+        occupyTwoThreads();
+        Runnable deposit = () -> locked.run(counter::increment);
+        finish(submit(
+                2,
+                () -> locked.run(() -> {
+                    Thread holder = Thread.currentThread();
+                    Throwable refusal = supplyAsync(() -> {
+                                assertThat(Thread.currentThread()).isSameAs(holder);
+                                return catchThrowable(
+                                        underAnotherLock
+                                                ? () -> app.locks().run(LockOptions.key("other"), lock -> deposit.run())
+                                                : deposit::run);
+                            })
+                            .join();
+                    assertThat(refusal).isInstanceOf(LockBusyException.class);
+                    deposit.run();
+                })));
+        assertThat(counter.read()).isOne();
+    }
+
+    @Test
+    void norDoesAnotherCallersCallbackThatAHolderSetsOff() {
+        CompletableFuture<String> shared = new CompletableFuture<>();
+        CompletableFuture<Void> other = shared.thenRun(() -> locked.run(counter::increment));
+        locked.run(() -> {
+            shared.complete("done");
+            shared.thenRun(() -> locked.run(counter::increment));
+        });
+        assertThatThrownBy(() -> finish(other)).isInstanceOf(LockBusyException.class);
+        assertThat(counter.read()).as("the holder's own callback").isOne();
     }
 
     @Test

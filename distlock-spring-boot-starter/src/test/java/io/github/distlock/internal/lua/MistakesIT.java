@@ -22,26 +22,35 @@ import org.springframework.boot.test.system.CapturedOutput;
 /** What a script's author is told of a wrong shebang or of a value that the call does not give. */
 class MistakesIT extends OnRedis {
     @ParameterizedTest
-    @CsvSource(
-            delimiter = ';',
-            value = {
-                "lua flags=no-write; no-write",
-                "lua flags=NO-WRITES; NO-WRITES",
-                "lua flags=allow-omm; allow-omm",
-                "lua flag=allow-oom; flag=allow-oom",
-                "lua name=stock; name=stock",
-                "js; #!js"
+    @ValueSource(
+            strings = {
+                "lua flags=no-write",
+                "lua flags=NO-WRITES",
+                "lua flags=allow-omm",
+                "lua flag=allow-oom",
+                "lua no-writes",
+                "lua flags=no-writes, allow-oom",
+                "lua flags=no-writes,",
+                "lua name=stock",
+                "js",
+                "/usr/bin/lua"
             })
-    void aWordOfTheShebangThatRedisWouldRefuseGetsOneWarning(String shebang, String word, CapturedOutput log) {
+    void aShebangThatRedisWouldRefuseIsRefused(String shebang) {
         LuaTemplate lua = app().lua();
-        LuaCall call = LuaCall.source("#!" + shebang + "\nreturn redis.call('INCR', 'n')");
-        assertThat(lua.execute(call, long.class)).isOne();
-        assertThat(lua.execute(call.rollback(false), long.class)).isEqualTo(2);
-        assertThat(log.getAll()).containsOnlyOnce("'" + word + "'").contains("no-writes, allow-oom");
+        String source = "#!" + shebang + "\nreturn redis.call('DEL', 'k')";
+        redis.call("SET", "k", 1);
+        assertThatThrownBy(() -> redis.call("EVAL", source, 0)).hasMessageStartingWith("ERR");
+        for (LuaCall call :
+                List.of(LuaCall.source(source), LuaCall.source(source).rollback(false))) {
+            assertThatThrownBy(() -> lua.execute(call, long.class))
+                    .isInstanceOf(IllegalArgumentException.class)
+                    .hasMessageContainingAll("'#!" + shebang + "'", "no-writes,allow-oom");
+        }
+        assertThat(redis.keys("k")).hasSize(1);
     }
 
     @Test
-    void flagsThatRedisKnowsApplyWithNoWarning(CapturedOutput log) {
+    void flagsThatRedisKnowsApply() {
         RedisProcess full = closing(new RedisProcess());
         LuaTemplate lua = app(full).lua();
         full.call("CONFIG", "SET", "maxmemory", 1);
@@ -53,7 +62,6 @@ class MistakesIT extends OnRedis {
                             long.class))
                     .isOne();
         }
-        assertThat(log).doesNotContain("shebang");
     }
 
     @ParameterizedTest

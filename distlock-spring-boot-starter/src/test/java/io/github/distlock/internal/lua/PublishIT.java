@@ -12,7 +12,6 @@ import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
-import org.springframework.boot.test.system.CapturedOutput;
 
 /** A message is held back, yet the script is told how many listen. */
 class PublishIT extends OnRedis {
@@ -21,15 +20,14 @@ class PublishIT extends OnRedis {
 
     @ParameterizedTest
     @ValueSource(strings = {"", "redis.setresp(3) ", "local _ = redis "})
-    void theScriptGetsTheNumberOfListeners(String opening, CapturedOutput log) throws IOException {
+    void theScriptGetsTheNumberOfListeners(String opening) throws IOException {
         LuaTemplate lua = app().lua();
         LuaCall call = LuaCall.source(opening + SEND_OR_KEEP);
         listen("SUBSCRIBE", "news");
         listen("SUBSCRIBE", "news");
-        listen("PSUBSCRIBE", "other*");
+
         assertThat(lua.execute(call, long.class)).isEqualTo(2);
         assertThat(redis.keys("later")).isEmpty();
-        assertThat(log).doesNotContain("rollback = false");
     }
 
     @Test
@@ -44,40 +42,45 @@ class PublishIT extends OnRedis {
         }
     }
 
-    @Test
-    void listenersByPatternCannotBeCountedAheadSoThereIsOneWarning(CapturedOutput log) throws IOException {
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                SEND_OR_KEEP,
+                "return redis.pcall('PUBLISH', 'news', 'm')",
+                "pcall(function() " + SEND_OR_KEEP + " end)"
+            })
+    void whileAnyoneListensByPatternAScriptThatUsesTheCountFailsAndIsUndone(String publishing) throws IOException {
         LuaTemplate lua = app().lua();
         listen("PSUBSCRIBE", "n*");
-        lua.execute(LuaCall.source("redis.call('DEL', 'k'); redis.call('PUBLISH', 'news', 'm'); return 1"), long.class);
-        assertThat(log).doesNotContain("rollback = false");
-
-        LuaCall call = LuaCall.source(SEND_OR_KEEP);
-        for (LuaCall each : List.of(call, call, call.requestId("r"), call.requestId("r"))) {
-            assertThat(lua.execute(each, long.class)).isZero();
+        long before = redis.calls("publish");
+        LuaCall call = LuaCall.source("redis.call('SET', 'k', 1) " + publishing);
+        for (LuaCall each : List.of(call, call.requestId("r"))) {
+            assertThatThrownBy(() -> lua.execute(each, void.class))
+                    .hasMessageContainingAll("listens by pattern", "rollback = false", "nothing was changed");
         }
-        assertThat(log.getAll()).containsOnlyOnce("rollback = false").contains("PUBLISH", "pattern");
-        assertThat(lua.execute(call.rollback(false), long.class)).isOne();
+        assertThat(redis.keys("*")).isEmpty();
+        assertThat(redis.calls("publish")).isEqualTo(before);
     }
 
     @Test
-    void soThereIsIfTheScriptFailsForWantOfListeners(CapturedOutput log) throws IOException {
+    void oneThatLeavesTheCountUnusedOrHasNoUndoStillPublishes() throws IOException {
         LuaTemplate lua = app().lua();
-        LuaCall call = LuaCall.source("if redis.call('PUBLISH', 'news', 'm') == 0 then error('nobody', 0) end");
-        assertThatThrownBy(() -> lua.execute(call, void.class)).hasMessageEndingWith("nobody (nothing was changed)");
-        assertThat(log).doesNotContain("rollback = false");
         listen("PSUBSCRIBE", "n*");
-        assertThatThrownBy(() -> lua.execute(call, void.class)).hasMessageEndingWith("nobody (nothing was changed)");
-        assertThat(log.getAll()).containsOnlyOnce("rollback = false");
+        long before = redis.calls("publish");
+        lua.execute(LuaCall.source("redis.call('DEL', 'k'); redis.call('PUBLISH', 'news', 'm'); return 1"), long.class);
+        assertThat(lua.execute(LuaCall.source(SEND_OR_KEEP).rollback(false), long.class))
+                .isOne();
+        assertThat(redis.calls("publish")).isEqualTo(before + 2);
     }
 
     @Test
-    void aUserWhoMayNotCountListenersStillPublishesAndIsWarned(CapturedOutput log) throws IOException {
+    void aUserWhoMayNotCountListenersIsNotToldThatThereAreNone() throws IOException {
         redis.call("ACL", "SETUSER", "shop", "on", ">pw", "~*", "&*", "+@all", "-pubsub");
         listen("SUBSCRIBE", "news");
-        long before = redis.calls("publish");
-        app("redis.username=shop", "redis.password=pw").lua().execute(LuaCall.source(SEND_OR_KEEP), void.class);
-        assertThat(redis.calls("publish")).isEqualTo(before + 1);
-        assertThat(log.getAll()).containsOnlyOnce("rollback = false");
+        LuaTemplate lua = app("redis.username=shop", "redis.password=pw").lua();
+        assertThatThrownBy(() -> lua.execute(LuaCall.source(SEND_OR_KEEP), void.class))
+                .hasMessageContaining("without PUBSUB");
+        assertThat(redis.keys("later")).isEmpty();
     }
 
     /** It ends with the test, and the server has then seen it go. */

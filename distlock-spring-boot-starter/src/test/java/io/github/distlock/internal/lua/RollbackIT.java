@@ -62,7 +62,7 @@ class RollbackIT extends OnRedis {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"\uFEFF-- 扣减库存 do\r\n", "#!lua\n", "\uFEFF#!lua name=x\r\n", "--[[ 注释 while do ]]\r"})
+    @ValueSource(strings = {"\uFEFF-- 扣减库存 do\r\n", "#!lua\n", "\uFEFF#!lua flags=\r\n", "--[[ 注释 while do ]]\r"})
     void filesAsEditorsSaveThemKeepTheirLines(String firstLine) throws IOException {
         Path file = Files.writeString(
                 Processes.newFolder().resolve("saved.lua"),

@@ -19,15 +19,15 @@ import org.apache.ibatis.session.SqlSessionFactory;
 import org.junit.jupiter.api.Test;
 import org.mybatis.spring.SqlSessionFactoryBean;
 import org.mybatis.spring.mapper.MapperFactoryBean;
-import org.springframework.boot.test.system.CapturedOutput;
 import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Lazy;
 
 /** Beans that are JDK proxies, whose annotations are on their interface. */
 class InterfaceProxyIT extends OnRedis {
     @Test
     void aMappersMethodTakesItsLock() {
         App app = app(Database.class, MyBatis.class);
-        Mapper mapper = app.get(Mapper.class);
+        Mapper mapper = app.context().getBean("mapper", Mapper.class);
         mapper.add(2);
         app().locks()
                 .run(
@@ -39,15 +39,15 @@ class InterfaceProxyIT extends OnRedis {
     @Test
     void aMappersMethodRunsOnce() {
         App app = app(Database.class, MyBatis.class);
-        app.get(Mapper.class).addOnce("id");
-        app.get(Mapper.class).addOnce("id");
+        app.context().getBean("mapper", Mapper.class).addOnce("id");
+        app.context().getBean("mapper", Mapper.class).addOnce("id");
         assertThat(app.get(Database.Counter.class).read()).isOne();
     }
 
     @Test
-    void warnsOfADefaultMethodsCall(CapturedOutput log) {
-        app(Database.class, MyBatis.class).get(Mapper.class);
-        assertThat(log.getAll()).containsOnlyOnce("does not apply").contains("Mapper.add: addOne calls it");
+    void aDefaultMethodsCallIsRefused() {
+        assertThatThrownBy(() -> app(Database.class, MyBatis.class).get(CallingMapper.class))
+                .hasStackTraceContaining("CallingMapper.add: addOne calls it through 'this'");
     }
 
     @Test
@@ -79,7 +79,9 @@ class InterfaceProxyIT extends OnRedis {
         @Idempotent(name = "add", key = "#id")
         @Update("update counter set n = n + 1")
         int addOnce(String id);
+    }
 
+    interface CallingMapper extends Mapper {
         default void addOne() {
             add(1);
         }
@@ -96,6 +98,14 @@ class InterfaceProxyIT extends OnRedis {
         @Bean
         MapperFactoryBean<Mapper> mapper(SqlSessionFactory sessions) {
             MapperFactoryBean<Mapper> mapper = new MapperFactoryBean<>(Mapper.class);
+            mapper.setSqlSessionFactory(sessions);
+            return mapper;
+        }
+
+        @Bean
+        @Lazy
+        MapperFactoryBean<CallingMapper> calling(SqlSessionFactory sessions) {
+            MapperFactoryBean<CallingMapper> mapper = new MapperFactoryBean<>(CallingMapper.class);
             mapper.setSqlSessionFactory(sessions);
             return mapper;
         }

@@ -9,6 +9,7 @@ import io.github.distlock.lock.LockType;
 import io.github.distlock.lock.OnBusy;
 import io.github.distlock.lua.AtomicLua;
 import io.github.distlock.testing.App;
+import io.github.distlock.testing.Locked;
 import io.github.distlock.testing.OnRedis;
 import io.github.distlock.testing.Processes;
 import java.lang.annotation.Retention;
@@ -19,7 +20,6 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.BiConsumer;
 import java.util.stream.Stream;
 import kotlin.coroutines.Continuation;
 import org.junit.jupiter.api.Test;
@@ -27,7 +27,6 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.MethodSource;
 import org.reactivestreams.Publisher;
-import org.springframework.boot.test.system.CapturedOutput;
 
 @SuppressWarnings({"UnusedMethod", "UnusedVariable"})
 class StartupChecksIT extends OnRedis {
@@ -45,7 +44,7 @@ class StartupChecksIT extends OnRedis {
 
     @Test
     void refusesABeanThatGetsNoProxy() {
-        assertThat(App.refusal(redis, Calls.class, "spring.aop.auto=false"))
+        assertThat(App.refusal(redis, Locked.class, "spring.aop.auto=false"))
                 .contains("has no proxy", "spring.aop.auto");
     }
 
@@ -63,18 +62,6 @@ class StartupChecksIT extends OnRedis {
                 .contains("Permits.run", "the redlock store does not support permits");
     }
 
-    @Test
-    void warnsOfEachCallThroughThisAndOfNoOther(CapturedOutput log) {
-        app(Calls.class);
-        assertThat(log)
-                .contains(
-                        "direct calls it through 'this'",
-                        "busyStack calls it",
-                        "byReference calls it",
-                        "lambda$inLambda")
-                .doesNotContain("throughProxy calls it");
-    }
-
     private static Class<?> compile(String member) throws Exception {
         Path folder = Processes.newFolder();
         Path source = Files.writeString(
@@ -89,40 +76,6 @@ class StartupChecksIT extends OnRedis {
     @Retention(RetentionPolicy.RUNTIME)
     @interface Refused {
         String[] value();
-    }
-
-    static class Calls {
-        Calls proxy;
-        long[] numbers = {1, 2};
-        double ratio;
-
-        @DistributedLock(key = "'k'")
-        public long run(long number, Object other) {
-            return number;
-        }
-
-        void direct() {
-            run(1, null);
-        }
-
-        void busyStack(int i, float f, String text) {
-            run(
-                    (long) (numbers[i]++ * ratio + f / (byte) i) << (i > 0 ? -i : text.length())
-                            ^ (numbers[0] < numbers[1] ? ~i : (short) f % 3L),
-                    new Object[] {this, ratio += 2, text + i, new int[2][i]});
-        }
-
-        BiConsumer<Long, Object> byReference() {
-            return this::run;
-        }
-
-        Runnable inLambda() {
-            return () -> run(1, null);
-        }
-
-        void throughProxy(int i, float f) {
-            this.ratio = proxy.run((long) (numbers[i]++ * ratio + f / (byte) i) << (i > 0 ? -i : 2), this);
-        }
     }
 
     interface Annotated {

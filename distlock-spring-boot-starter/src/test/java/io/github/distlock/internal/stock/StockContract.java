@@ -10,6 +10,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
 import io.github.distlock.stock.DeductResult;
+import io.github.distlock.stock.StockAdmin;
 import io.github.distlock.stock.StockOptions;
 import io.github.distlock.stock.StockOrder;
 import io.github.distlock.stock.StockTemplate;
@@ -128,11 +129,57 @@ abstract class StockContract<D extends Deployment> {
     void noRefundTakesTheStockAboveWhatWasLoaded() {
         stock.create(item, 5, StockOptions.segments(2));
         stock.deduct(order(1, 2));
-        assertThat(List.of(stock.refund(order(1, 99)), other.refund(order(1, 2)), stock.refund(order(2, 2))))
+        assertThat(List.of(stock.refund(order(1, 2)), other.refund(order(1, 2)), stock.refund(order(2, 2))))
                 .containsExactly(true, false, false);
         assertThat(List.of(stock.deduct(order(1, 2)), stock.deduct(order(2, 2))))
                 .containsOnly(DeductResult.CANCELLED);
         assertThat(stock.remaining(item)).isEqualTo(5);
+    }
+
+    @Test
+    void aRefundOfAnotherQuantityIsRefusedAndChangesNothing() {
+        stock.create(item, 5, StockOptions.segments(2));
+        stock.deduct(order(1, 3));
+        for (long wrong : new long[] {1, 4}) {
+            assertThatIllegalArgumentException()
+                    .isThrownBy(() -> stock.refund(order(1, wrong)))
+                    .withMessageContaining("another quantity");
+        }
+        assertThat(stock.remaining(item)).isEqualTo(2);
+        assertThat(stock.refund(order(1, 3))).isTrue();
+        assertThatIllegalArgumentException().isThrownBy(() -> stock.refund(order(1, 1)));
+        assertThat(stock.remaining(item)).isEqualTo(5);
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {1, 7})
+    void aRefundThatLeavesTheBuyerOutOrAddsOneIsRefused(int segments) {
+        apps.get(0)
+                .get(StockAdmin.class)
+                .restore(
+                        item,
+                        9,
+                        StockOptions.segments(segments),
+                        List.of(order(0, 1).by("ann"), order(1, 1)));
+        stock.deduct(order(2, 2).by("ann"));
+        stock.deduct(order(3, 2));
+        for (StockOrder wrong : List.of(
+                order(0, 1),
+                order(1, 1).by("ann"),
+                order(2, 2),
+                order(2, 2),
+                order(3, 2).by("ann"))) {
+            assertThatIllegalArgumentException()
+                    .isThrownBy(() -> other.refund(wrong))
+                    .withMessageContaining("buyer");
+        }
+        assertThat(stock.remaining(item)).isEqualTo(3);
+        assertThat(List.of(order(4, 1), order(4, 1).by("ann"), order(2, 2).by("bob")))
+                .as("orders that have not arrived")
+                .noneMatch(stock::refund);
+        assertThat(List.of(order(0, 1).by("ann"), order(1, 1), order(2, 2).by("ann"), order(3, 2)))
+                .allMatch(stock::refund);
+        assertThat(stock.remaining(item)).isEqualTo(9);
     }
 
     @Test
@@ -205,7 +252,7 @@ abstract class StockContract<D extends Deployment> {
         for (int i = 0; i < 60; i++) {
             assertThat(stock.deduct(order(i, most - 1))).isEqualTo(DeductResult.DEDUCTED);
             assertThat(stock.remaining(item)).isOne();
-            stock.refund(order(i, 1));
+            stock.refund(order(i, most - 1));
         }
         stock.deduct(order(99, 1));
         assertThatIllegalArgumentException()

@@ -4,14 +4,11 @@ import io.github.distlock.internal.Futures;
 import io.github.distlock.internal.lock.engine.DefaultLockHandle;
 import io.github.distlock.internal.lock.engine.Holder;
 import io.github.distlock.internal.lock.engine.LockEngine;
-import io.github.distlock.internal.lock.engine.LockId;
 import io.github.distlock.internal.lock.fence.Fencing;
 import io.github.distlock.internal.lock.store.LockRequest;
 import io.github.distlock.internal.lock.transaction.Transaction;
 import io.github.distlock.internal.lock.transaction.Transactions;
 import io.github.distlock.lock.LockInterruptedException;
-import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -24,10 +21,6 @@ public final class BlockingLocks {
     private final LockEngine engine;
     private final Transactions transactions;
 
-    /** The holders of the synchronous calls that are running on each thread. */
-    @SuppressWarnings("ThreadLocalUsage") // Two applications in one JVM must not re-enter each other's locks.
-    private final ThreadLocal<Map<LockId, Holder>> running = ThreadLocal.withInitial(HashMap::new);
-
     public BlockingLocks(LockEngine engine, Transactions transactions) {
         this.engine = engine;
         this.transactions = transactions;
@@ -38,12 +31,14 @@ public final class BlockingLocks {
      * LockedCall#isBusy is busy}.
      */
     public LockedCall begin(LockRequest request, boolean reenters, Fencing fencing) {
-        Map<LockId, Holder> own = running.get();
-        Map<String, Holder> entered = reenters && !own.isEmpty()
-                ? Holder.enterAll(request, key -> own.get(new LockId(request.store(), key)))
+        Map<String, Holder> entered = reenters
+                ? Holder.enterAll(request, key -> RunningCalls.ownHolder(engine, request.idOf(key)))
                 : Map.of();
         List<Transaction> open = transactions.open();
-        LockedCall call = new LockedCall(engine, request, entered, transactions.keptLocks());
+        boolean hopeless = request.keys().stream()
+                .anyMatch(key -> !entered.containsKey(key) && RunningCalls.blocks(engine, request.idOf(key)));
+        LockedCall call =
+                new LockedCall(engine, hopeless ? request.withNoWait() : request, entered, transactions.keptLocks());
         await(call).ifPresent(handle -> {
             // First, so that a transaction does not keep a lock whose row the call could not get.
             boolean newlyFenced = request.fenced() && call.run(() -> fencing.begin(handle));
@@ -61,19 +56,7 @@ public final class BlockingLocks {
 
     /** Runs a synchronous body, whose thread re-enters the call's keys meanwhile. If it throws, the call has ended. */
     public <T extends @Nullable Object> T run(LockedCall call, Supplier<T> body) {
-        Map<LockId, Holder> own = running.get();
-        List<LockId> added = new ArrayList<>(1);
-        DefaultLockHandle handle = call.handle();
-        for (Holder holder : handle.holders()) {
-            if (own.putIfAbsent(holder.id(), holder) == null) {
-                added.add(holder.id());
-            }
-        }
-        try {
-            return call.run(body);
-        } finally {
-            added.forEach(own::remove);
-        }
+        return RunningCalls.run(engine, call, body);
     }
 
     /** Starts a call that belongs to no thread and no transaction. The caller goes on to {@link #await} it, or abandons it. */
@@ -97,6 +80,7 @@ public final class BlockingLocks {
                             + call.request().describe(),
                     e);
         }
+        call.reportWait();
         return Futures.await(call.acquisition()).map(DefaultLockHandle::begin);
     }
 }

@@ -3,7 +3,7 @@ package io.github.distlock.internal.lock.caller;
 import io.github.distlock.internal.Futures;
 import io.github.distlock.internal.LogText;
 import io.github.distlock.internal.lock.engine.LockEngine;
-import io.github.distlock.internal.lock.engine.LockId;
+import io.github.distlock.internal.lock.store.LockId;
 import io.github.distlock.internal.lock.store.OwnerIds;
 import io.github.distlock.lock.LockAdmin;
 import io.github.distlock.lock.LockHolder;

@@ -21,26 +21,28 @@ public final class DefaultLockTemplate implements LockTemplate {
 
     private final LockEngine engine;
     private final BlockingLocks locks;
+    private final FutureLocks futures;
     private final Transactions transactions;
     private final Fences fences;
 
-    public DefaultLockTemplate(LockEngine engine, BlockingLocks locks, Transactions transactions, Fences fences) {
+    public DefaultLockTemplate(
+            LockEngine engine, BlockingLocks locks, FutureLocks futures, Transactions transactions, Fences fences) {
         this.engine = engine;
         this.locks = locks;
+        this.futures = futures;
         this.transactions = transactions;
         this.fences = fences;
     }
 
     @Override
+    @SuppressWarnings({"unchecked", "NullAway"}) // It is the body's result, or a future in place of its future.
     public <T extends @Nullable Object> T execute(LockOptions options, Function<LockHandle, T> body) {
         LockRequest request = request(options);
         LockedCall call = locks.begin(request, true, fencingOf(request));
         if (call.isBusy()) {
             throw call.busyException();
         }
-        T result = locks.run(call, () -> body.apply(call.handle()));
-        call.finishNow(null);
-        return result;
+        return (T) futures.finish(locks.run(call, () -> body.apply(call.handle())), call);
     }
 
     @Override

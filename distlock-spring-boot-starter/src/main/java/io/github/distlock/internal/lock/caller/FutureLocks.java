@@ -1,6 +1,8 @@
 package io.github.distlock.internal.lock.caller;
 
+import static java.util.Objects.requireNonNullElse;
 import static java.util.concurrent.CompletableFuture.failedFuture;
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import io.github.distlock.DistlockException;
 import io.github.distlock.internal.CallbackPool;
@@ -9,54 +11,35 @@ import io.github.distlock.internal.Futures;
 import io.github.distlock.internal.Scheduler;
 import io.github.distlock.internal.lock.fence.Fencing;
 import io.github.distlock.internal.lock.store.LockRequest;
-import io.github.distlock.internal.method.AnnotatedMethod;
-import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Future;
+import java.util.concurrent.FutureTask;
+import java.util.concurrent.RunnableScheduledFuture;
+import java.util.concurrent.ScheduledFuture;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** Keeps the lock of a blocking caller until the future that its method has returned ends. */
+/**
+ * Keeps the lock of a blocking caller until the future that its body has returned ends.
+ *
+ * <p>Invariant: the caller never gets that future while it is running, since a cancel would end it before its work.
+ */
 public final class FutureLocks {
 
     private final BlockingLocks locks;
+    private final Scheduler scheduler;
     private final CallbackPool callbacks;
-    private final LateWork lateWork;
 
     public FutureLocks(BlockingLocks locks, Scheduler scheduler) {
         this.locks = locks;
+        this.scheduler = scheduler;
         this.callbacks = new CallbackPool(scheduler);
-        this.lateWork = new LateWork(scheduler);
     }
 
-    /** Warns if the method's return type shows work that its lock cannot follow. */
-    public void check(AnnotatedMethod method) {
-        lateWork.check(method);
-    }
-
-    /** Ends a call whose caller gets the method's own result: now, or when that result ends if it is a future. */
-    public void finishAfter(@Nullable Object result, AnnotatedMethod method, LockedCall call) {
-        CompletionStage<?> work = lateWork.behind(method, result);
-        if (work == null) {
-            call.finishNow(null);
-            return;
-        }
-        // Some stages refuse isDone(), so ours tells.
-        CompletableFuture<Boolean> ended = new CompletableFuture<>();
-        work.whenComplete((value, failure) -> {
-            if (failure instanceof CancellationException) {
-                lateWork.warnOfCancel(method);
-            }
-            ended.complete(true);
-        });
-        if (ended.isDone()) {
-            call.finishNow(null);
-        } else {
-            ended.thenRun(call::abandon);
-        }
-    }
-
-    /** The caller gets a future of its own, so cancelling it cannot free the lock while the work runs. */
-    public @Nullable Object call(AnnotatedMethod method, LockRequest request, Body body) {
+    /** For a method that is declared to return a future. */
+    public @Nullable Object call(LockRequest request, Body body) {
         LockedCall call;
         try {
             call = locks.begin(request, false, Fencing.NONE);
@@ -67,23 +50,65 @@ public final class FutureLocks {
             return failedFuture(e);
         }
         Object result = call.run(body::runAndReport);
-        CompletionStage<?> work = lateWork.behind(method, result);
-        if (work == null) {
+        return result == null ? finish(null, call) : follow(result, call, body.ended());
+    }
+
+    /** Ends a call whose declared type promised a plain value, and gives what its caller gets. */
+    public @Nullable Object finish(@Nullable Object result, LockedCall call) {
+        if (!(result instanceof Future<?> || result instanceof CompletionStage<?>)) {
+            call.run(() -> {
+                LazyResults.check(call.request().method(), result);
+                return true;
+            });
             call.finishNow(null);
             return result;
         }
+        CompletableFuture<?> own = follow(result, call, failure -> {});
+        // The caller's code will take these for an interface that ours has too. Another class may be one that it needs.
+        Class<?> type = result.getClass();
+        if (type.getNestHost() == CompletableFuture.class || type == CallersFuture.class || type == FutureTask.class) {
+            return own;
+        }
+        throw LazyResults.refusal(call.request().method(), type);
+    }
+
+    private CompletableFuture<?> follow(Object work, LockedCall call, Consumer<@Nullable Throwable> ended) {
         CompletableFuture<@Nullable Object> own = new CallersFuture<>();
-        work.whenComplete((value, thrown) -> {
-            Throwable failure = thrown == null ? null : Futures.cause(thrown);
-            body.ended().accept(failure);
-            callbacks.deliver(call.finish(failure)).thenAccept(ending -> {
-                if (ending == null) {
-                    own.complete(value);
-                } else {
-                    own.completeExceptionally(ending);
-                }
-            });
-        });
+        (work instanceof CompletionStage<?> stage ? stage : endOf((Future<?>) work, call))
+                .whenComplete((value, thrown) -> {
+                    Throwable failure = thrown == null ? null : Futures.cause(thrown);
+                    ended.accept(failure);
+                    callbacks.deliver(call.finish(failure)).thenAccept(ending -> {
+                        if (ending == null) {
+                            own.complete(value);
+                        } else {
+                            own.completeExceptionally(ending);
+                        }
+                    });
+                });
         return own;
+    }
+
+    /** A plain future calls nobody back, so a worker thread waits for it. */
+    private CompletionStage<?> endOf(Future<?> future, LockedCall call) {
+        if (future instanceof ScheduledFuture<?>
+                && !(future instanceof RunnableScheduledFuture<?> task
+                        && !task.isPeriodic()
+                        && task.getDelay(NANOSECONDS) <= 0)) {
+            // A schedule may be far off, or never end.
+            future.cancel(false);
+            call.finishNow(LazyResults.refusal(call.request().method(), ScheduledFuture.class));
+        }
+        CompletableFuture<@Nullable Object> outcome = new CompletableFuture<>();
+        scheduler.offload(() -> {
+            try {
+                outcome.complete(future.get());
+            } catch (ExecutionException e) {
+                outcome.completeExceptionally(requireNonNullElse(e.getCause(), e));
+            } catch (InterruptedException | RuntimeException e) {
+                outcome.completeExceptionally(e);
+            }
+        });
+        return outcome;
     }
 }

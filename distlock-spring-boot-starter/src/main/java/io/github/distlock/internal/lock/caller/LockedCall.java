@@ -19,6 +19,7 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
@@ -69,6 +70,11 @@ public final class LockedCall {
     /** Empty means busy. */
     public CompletableFuture<Optional<DefaultLockHandle>> acquisition() {
         return acquisition;
+    }
+
+    /** Every call reports its wait, unless it is abandoned. One whose thread waits does so afterwards. */
+    public void reportWait() {
+        wait.report();
     }
 
     /** Only after the wait has been answered. */
@@ -130,7 +136,9 @@ public final class LockedCall {
 
     /** As {@link #finish}, but waits, and throws what the call ends in. */
     void finishNow(@Nullable Throwable failure) {
-        Throwable ending = Futures.await(endWork()) ? failure : afterLoss(failure);
+        Throwable ending = Futures.await(endWork(handle -> completedFuture(handle.releaseAndWait())))
+                ? failure
+                : afterLoss(failure);
         if (ending != null) {
             throw Futures.rethrow(ending);
         }
@@ -138,24 +146,26 @@ public final class LockedCall {
 
     /** Ends the work, and gives what the call ends in: its own failure, a loss, or null if it keeps its result. */
     public CompletableFuture<@Nullable Throwable> finish(@Nullable Throwable failure) {
-        return endWork().thenApply(held -> held ? failure : afterLoss(failure));
+        return endWork(DefaultLockHandle::release).thenApply(held -> held ? failure : afterLoss(failure));
     }
 
     /** Gives up, whether or not the lock has been granted meanwhile. After the work's end it does nothing. */
     public void abandon() {
         acquisition.cancel(false);
-        acquisition.thenAccept(handle -> handle.ifPresent(granted -> endWork()));
+        reportWait();
+        acquisition.thenAccept(handle -> handle.ifPresent(granted -> endWork(DefaultLockHandle::release)));
     }
 
     /** Tells whether the lock was held until now. */
-    private CompletableFuture<Boolean> endWork() {
+    private CompletableFuture<Boolean> endWork(Function<DefaultLockHandle, CompletableFuture<Boolean>> release) {
         if (!working.getAndSet(false)) {
             return completedFuture(true);
         }
         DefaultLockHandle handle = handle();
         // Asked first, since a transaction may release the handle as soon as the work has left.
         boolean held = handle.isHeld();
-        CompletableFuture<Boolean> verdict = users.decrementAndGet() == 0 ? handle.release() : completedFuture(held);
+        CompletableFuture<Boolean> verdict =
+                users.decrementAndGet() == 0 ? release.apply(handle) : completedFuture(held);
         leavePlace();
         return verdict;
     }

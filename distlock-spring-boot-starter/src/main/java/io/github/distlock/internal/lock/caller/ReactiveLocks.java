@@ -83,6 +83,7 @@ public final class ReactiveLocks {
         }
 
         Flux<Object> run() {
+            call.reportWait();
             // Reactor would log a cancelled wait as an error that nobody was left to receive.
             CompletableFuture<@Nullable Optional<DefaultLockHandle>> answer = call.acquisition()
                     .exceptionally(failure -> {

@@ -45,6 +45,7 @@ public final class Acquisition {
     private final OwnerIds ids;
     private final Scheduler scheduler;
     private final Telemetry telemetry;
+    private final Telemetry.Span span;
     private final Map<String, Holder> holders = new HashMap<>();
     private final List<Holder> granted = new ArrayList<>();
     private final long waitUntil;
@@ -75,6 +76,7 @@ public final class Acquisition {
         this.ids = ids;
         this.scheduler = scheduler;
         this.telemetry = telemetry;
+        this.span = telemetry.start(Telemetry.Activity.LOCK_WAIT, request.method(), request.store());
         this.waitUntil = scheduler.now() + request.waitTime();
         this.attemptTimeout = attemptTimeout.toNanos();
     }
@@ -87,7 +89,6 @@ public final class Acquisition {
      */
     public CompletableFuture<Optional<DefaultLockHandle>> start(
             Map<String, Holder> entered, @Nullable EarlierCalls earlier) {
-        Telemetry.Span span = telemetry.start(Telemetry.Activity.LOCK_WAIT, request.method(), request.store());
         holders.putAll(entered);
         LockLog.waits(request);
         result.whenComplete((handle, failure) -> {
@@ -95,10 +96,6 @@ public final class Acquisition {
                 stopWaiters();
                 LockLog.refused(request, failure::toString);
             }
-            span.end(
-                    failure == null
-                            ? (handle.isPresent() ? "acquired" : "busy")
-                            : failure instanceof CancellationException ? "cancelled" : "unavailable");
         });
         if (earlier == null) {
             takeAll();
@@ -106,6 +103,14 @@ public final class Acquisition {
             takeAfter(earlier);
         }
         return result;
+    }
+
+    /** Reports the wait once it has ended: on this thread, if it has already. */
+    public void report() {
+        result.whenComplete((handle, failure) -> span.end(
+                failure == null
+                        ? (handle.isPresent() ? "acquired" : "busy")
+                        : failure instanceof CancellationException ? "cancelled" : "unavailable"));
     }
 
     /** What a call ends in if its result is empty. */

@@ -36,7 +36,7 @@ public final class DefaultLockHandle implements LockHandle {
     private final TransactionTally tally = new TransactionTally();
     private final AtomicBoolean closed = new AtomicBoolean();
     private final CompletableFuture<Void> lost = new CompletableFuture<>();
-    private volatile Telemetry.@Nullable Span span;
+    private volatile Telemetry.Span span = outcome -> {};
     private volatile @Nullable Attachment attachment;
 
     /** What goes wherever the application passes the handle. */
@@ -115,16 +115,15 @@ public final class DefaultLockHandle implements LockHandle {
 
     @Override
     public void close() {
-        Futures.await(closeAsync());
+        warnUnless(releaseAndWait());
     }
 
-    /** As {@link #release}, where no caller is left to be told of a loss. */
+    /** As {@link #release}, where no caller is left to be told of a loss. The hold is reported as far as it is known now. */
     public CompletableFuture<?> closeAsync() {
-        return release().thenAccept(held -> {
-            if (!held) {
-                log.warn("The lock on " + request.describe() + " was lost before its handle was closed");
-            }
-        });
+        if (!closed.get()) {
+            report(isHeld());
+        }
+        return releaseKeys().thenAccept(this::warnUnless);
     }
 
     /** Marks the point from which the caller relies on the lock: its minimum hold applies, and its time is reported. */
@@ -137,6 +136,15 @@ public final class DefaultLockHandle implements LockHandle {
 
     /** Tells whether every key was held to the end. Only the first call does anything. */
     public CompletableFuture<Boolean> release() {
+        return releaseKeys().thenApply(this::report);
+    }
+
+    /** As {@link #release}, for a thread that may block. */
+    public boolean releaseAndWait() {
+        return report(Futures.await(releaseKeys()));
+    }
+
+    private CompletableFuture<Boolean> releaseKeys() {
         if (closed.getAndSet(true)) {
             return completedFuture(true);
         }
@@ -154,12 +162,19 @@ public final class DefaultLockHandle implements LockHandle {
             if (!held) {
                 lost.complete(null);
             }
-            Telemetry.Span current = span;
-            if (current != null) {
-                current.end(held ? "released" : "lost");
-            }
             return held;
         });
+    }
+
+    private boolean report(boolean held) {
+        span.end(held ? "released" : "lost");
+        return held;
+    }
+
+    private void warnUnless(boolean held) {
+        if (!held) {
+            log.warn("The lock on " + request.describe() + " was lost before its handle was closed");
+        }
     }
 
     /** A second handle on those of the holders that have not ended. It keeps them, whatever becomes of this one. */
@@ -170,13 +185,16 @@ public final class DefaultLockHandle implements LockHandle {
 
     /** Runs the body with the time of this lock as the parent of its spans. */
     public <T extends @Nullable Object> T traced(Supplier<T> body) {
-        Telemetry.Span current = span;
-        return current == null ? body.get() : current.around(body);
+        return span.around(body);
     }
 
     /** Whether it is still open, and known to be without its lock. */
     public boolean isLost() {
         return !isHeld() && !closed.get();
+    }
+
+    public @Nullable Holder holderOf(String key) {
+        return holders.get(key);
     }
 
     public Collection<Holder> holders() {

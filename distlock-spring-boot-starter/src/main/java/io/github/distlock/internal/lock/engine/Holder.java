@@ -4,6 +4,7 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import io.github.distlock.internal.Futures;
 import io.github.distlock.internal.LogText;
+import io.github.distlock.internal.lock.store.LockId;
 import io.github.distlock.internal.lock.store.LockRequest;
 import io.github.distlock.lock.LockUpgradeException;
 import java.util.Collection;

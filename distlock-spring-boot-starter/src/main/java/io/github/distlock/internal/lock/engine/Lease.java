@@ -2,6 +2,7 @@ package io.github.distlock.internal.lock.engine;
 
 import io.github.distlock.internal.LogText;
 import io.github.distlock.internal.Scheduler;
+import io.github.distlock.internal.lock.store.LockId;
 import io.github.distlock.internal.lock.store.LockRequest;
 import io.github.distlock.internal.lock.store.Owner;
 import java.time.Duration;

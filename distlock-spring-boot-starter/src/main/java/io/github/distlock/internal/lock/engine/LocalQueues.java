@@ -2,6 +2,7 @@ package io.github.distlock.internal.lock.engine;
 
 import static java.util.Objects.requireNonNull;
 
+import io.github.distlock.internal.lock.store.LockId;
 import io.github.distlock.internal.lock.store.LockRequest;
 import java.util.HashMap;
 import java.util.Iterator;

@@ -8,6 +8,7 @@ import io.github.distlock.internal.Futures;
 import io.github.distlock.internal.Scheduler;
 import io.github.distlock.internal.Telemetry;
 import io.github.distlock.internal.Timer;
+import io.github.distlock.internal.lock.store.LockId;
 import io.github.distlock.internal.lock.store.LockRequest;
 import io.github.distlock.internal.lock.store.LockStore;
 import io.github.distlock.internal.lock.store.LockStores;
@@ -69,7 +70,7 @@ public final class LockEngine {
     }
 
     Waiter newWaiter(String key, LockRequest request, Wait terms) {
-        return new Waiter(numbers.incrementAndGet(), new LockId(request.store(), key), request, terms);
+        return new Waiter(numbers.incrementAndGet(), request.idOf(key), request, terms);
     }
 
     int keysAtOnce(LockRequest request) {
@@ -78,7 +79,7 @@ public final class LockEngine {
 
     /** Whether a caller of this instance has the key or waits for it, as far as the local queues know. */
     boolean isWanted(String key, LockRequest request) {
-        return queues.has(new LockId(request.store(), key));
+        return queues.has(request.idOf(key));
     }
 
     /** Starts the waiter on its way. */
@@ -110,7 +111,7 @@ public final class LockEngine {
     }
 
     private void ask(Waiter waiter) {
-        Owner owner = store(waiter.id()).newOwner(storedName(waiter.id()), waiter.request());
+        Owner owner = store(waiter.id()).newOwner(waiter.id().storedName(), waiter.request());
         Wait terms = waiter.terms();
         owner.acquire(terms.tentative() ? scheduler.now() : terms.until(), terms.deadline())
                 .whenComplete((grant, failure) -> {
@@ -197,13 +198,13 @@ public final class LockEngine {
 
     /** The options' keys in their store. */
     public List<LockId> lockIds(LockOptions options) {
-        String store = request(options, Telemetry.TEMPLATE).store();
-        return options.getKeys().stream().map(key -> new LockId(store, key)).toList();
+        LockRequest request = request(options, Telemetry.TEMPLATE);
+        return request.keys().stream().map(request::idOf).toList();
     }
 
     /** The ids of the key's holders on every instance. It does not bring the store into use. */
     public CompletableFuture<List<String>> holders(LockId id) {
-        return stores.get(id.store()).holders(storedName(id));
+        return stores.get(id.store()).holders(id.storedName());
     }
 
     /** Takes the key from this owner, or with null from whoever holds it. Tells whether it took it from anyone. */
@@ -214,7 +215,7 @@ public final class LockEngine {
                 .toList();
         // Only afterwards, or the next waiter could be granted first and then be the one who is released.
         return store(id)
-                .forceRelease(storedName(id), owner)
+                .forceRelease(id.storedName(), owner)
                 .whenComplete((freed, failure) -> own.forEach(lease -> lease.lose("it was released by force")));
     }
 
@@ -233,10 +234,6 @@ public final class LockEngine {
 
     private LockStore store(LockId id) {
         return stores.use(id.store());
-    }
-
-    public String storedName(LockId id) {
-        return settings.keyPrefix() + id.key();
     }
 
     private void countLoss(LockRequest request) {

@@ -37,6 +37,7 @@ public record LockSettings(
         return new LockRequest(
                 method,
                 requireNonNullElse(options.getStore(), store),
+                keyPrefix,
                 options.getKeys(),
                 options.getType(),
                 options.getPermits(),

@@ -1,6 +1,7 @@
 package io.github.distlock.internal.lock.engine;
 
 import io.github.distlock.internal.Scheduler;
+import io.github.distlock.internal.lock.store.LockId;
 import java.util.Collection;
 import java.util.Comparator;
 import java.util.HashSet;

@@ -3,6 +3,7 @@ package io.github.distlock.internal.lock.engine;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import io.github.distlock.internal.Scheduler;
+import io.github.distlock.internal.lock.store.LockId;
 import java.time.Duration;
 import java.util.HashSet;
 import java.util.Set;

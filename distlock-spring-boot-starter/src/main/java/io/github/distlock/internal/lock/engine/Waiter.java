@@ -1,5 +1,6 @@
 package io.github.distlock.internal.lock.engine;
 
+import io.github.distlock.internal.lock.store.LockId;
 import io.github.distlock.internal.lock.store.LockRequest;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;

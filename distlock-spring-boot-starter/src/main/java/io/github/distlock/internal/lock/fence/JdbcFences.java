@@ -3,7 +3,6 @@ package io.github.distlock.internal.lock.fence;
 import io.github.distlock.internal.Warnings;
 import io.github.distlock.internal.jdbc.FenceTable;
 import io.github.distlock.internal.jdbc.Tables;
-import io.github.distlock.internal.lock.engine.LockEngine;
 import io.github.distlock.internal.lock.transaction.DeclaredTransaction;
 import io.github.distlock.internal.lock.transaction.JdbcManagers;
 import io.github.distlock.internal.method.AnnotatedMethod;
@@ -15,13 +14,13 @@ import org.springframework.beans.factory.BeanFactory;
 /** The fences of an application that has spring-jdbc. */
 public final class JdbcFences implements Fences {
     private final FenceTable table;
-    private final LockEngine engine;
+
     private final Warnings warnings = new Warnings(JdbcFences.class);
     private final DeclaredTransaction undeclared;
 
-    public JdbcFences(FenceTable table, LockEngine engine, BeanFactory beans) {
+    public JdbcFences(FenceTable table, BeanFactory beans) {
         this.table = table;
-        this.engine = engine;
+
         this.undeclared = DeclaredTransaction.none(beans);
     }
 
@@ -31,7 +30,7 @@ public final class JdbcFences implements Fences {
         return handle -> {
             List<FenceTable.Row> rows = handle.holders().stream()
                     .map(holder ->
-                            FenceTable.Row.of(holder.id().store(), engine.storedName(holder.id()), holder.token()))
+                            FenceTable.Row.of(holder.id().store(), holder.id().storedName(), holder.token()))
                     .toList();
             Fence fence = new Fence(new FenceRows(table, rows, handle.request()), handle.request(), own, warnings);
             boolean first = !handle.granted().isEmpty()

@@ -96,6 +96,7 @@ public final class Candidate {
             return;
         }
         LockedCall call = new LockedCall(engine, request, Map.of(), null);
+        call.reportWait();
         moveTo(State.COMPETING, () -> call.acquisition().cancel(false));
         call.acquisition().whenComplete((handle, failure) -> scheduler.offload(() -> answered(call, failure)));
     }
@@ -150,7 +151,8 @@ public final class Candidate {
 
     private void rest(CompletableFuture<?> released) {
         moveTo(State.RESTING, () -> {});
-        released.whenComplete((done, failure) -> scheduler.after(Timer.RETRY, PAUSE, this::compete));
+        released.whenComplete(
+                (done, failure) -> scheduler.after(Timer.RETRY, PAUSE, () -> scheduler.offload(this::compete)));
     }
 
     /** @param stop what standing down does in that state */

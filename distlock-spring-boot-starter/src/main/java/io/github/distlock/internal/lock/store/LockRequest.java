@@ -13,6 +13,7 @@ import org.springframework.util.StringUtils;
 public record LockRequest(
         String method,
         String store,
+        String prefix,
         List<String> keys,
         LockType type,
         int permits,
@@ -23,7 +24,19 @@ public record LockRequest(
         boolean fenced) {
 
     public LockRequest withKeys(List<String> keys) {
-        return new LockRequest(method, store, keys, type, permits, waitTime, lease, renewed, minHold, fenced);
+        return new LockRequest(method, store, prefix, keys, type, permits, waitTime, lease, renewed, minHold, fenced);
+    }
+
+    public LockRequest withPrefix(String prefix) {
+        return new LockRequest(method, store, prefix, keys, type, permits, waitTime, lease, renewed, minHold, fenced);
+    }
+
+    public LockRequest withNoWait() {
+        return new LockRequest(method, store, prefix, keys, type, permits, 0, lease, renewed, minHold, fenced);
+    }
+
+    public LockId idOf(String key) {
+        return new LockId(store, prefix, key);
     }
 
     /** Whether others may hold the key at the same time. */

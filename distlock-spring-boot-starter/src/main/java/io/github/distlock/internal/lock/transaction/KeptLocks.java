@@ -6,6 +6,7 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import io.github.distlock.internal.lock.engine.Acquisition;
 import io.github.distlock.internal.lock.engine.Holder;
 import io.github.distlock.internal.lock.engine.LockEngine;
+import io.github.distlock.internal.lock.store.LockId;
 import io.github.distlock.internal.lock.store.LockRequest;
 import io.github.distlock.lock.LockType;
 import java.util.HashMap;
@@ -27,7 +28,7 @@ public final class KeptLocks {
     private final Map<Name, Key> keys = new HashMap<>();
 
     /** Two applications on one thread do not share their locks. */
-    private record Name(LockEngine engine, String store, String key) {}
+    private record Name(LockEngine engine, LockId id) {}
 
     private static final class Key {
         CompletableFuture<?> writersEnded = completedFuture(null);
@@ -40,7 +41,7 @@ public final class KeptLocks {
         Map<String, Key> own = new HashMap<>();
         for (String key : request.keys()) {
             if (!entered.contains(key)) {
-                own.put(key, keys.computeIfAbsent(new Name(engine, request.store(), key), name -> new Key()));
+                own.put(key, keys.computeIfAbsent(new Name(engine, request.idOf(key)), name -> new Key()));
             }
         }
         return new Place(request, own);

@@ -1,11 +1,15 @@
 package io.github.distlock.internal.lock.transaction;
 
 import io.github.distlock.internal.Scheduler;
+import io.github.distlock.internal.SetupException;
 import io.github.distlock.internal.lock.engine.DefaultLockHandle;
+import java.lang.reflect.Method;
 import java.time.Duration;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import org.springframework.transaction.reactive.TransactionContext;
+import org.springframework.transaction.support.ResourceHolder;
+import org.springframework.util.ReflectionUtils;
 import reactor.util.context.Context;
 import reactor.util.context.ContextView;
 
@@ -24,6 +28,15 @@ public final class ReactiveTransactions {
     /** The subscriber's transaction, if it has one. */
     public List<Transaction> open(ContextView subscriber) {
         TransactionContext context = subscriber.getOrDefault(TransactionContext.class, null);
+        if (context != null
+                && context.getResources().values().stream()
+                                .filter(ReactiveTransactions::isInTransaction)
+                                .count()
+                        > 1) {
+            throw new SetupException(
+                    "A lock was asked for inside the transactions of two reactive managers, and only the inner one could keep it",
+                    "Take the lock outside them");
+        }
         ReactiveTransaction current = context == null ? null : current(context);
         return current == null ? List.of() : List.of(current.transaction());
     }
@@ -52,6 +65,14 @@ public final class ReactiveTransactions {
     private @Nullable ReactiveTransaction current(TransactionContext context) {
         return ReactiveTransaction.of(
                 context, () -> new ReactiveTransaction(context, keptLocks(context), scheduler, endTimeout));
+    }
+
+    /** R2DBC also binds a connection that has no transaction of its own, and only a protected method tells. */
+    private static boolean isInTransaction(Object resource) {
+        Method active = ReflectionUtils.findMethod(resource.getClass(), "isTransactionActive");
+        return (active != null && active.trySetAccessible())
+                ? Boolean.TRUE.equals(ReflectionUtils.invokeMethod(active, resource))
+                : resource instanceof ResourceHolder;
     }
 
     private static KeptLocks keptLocks(TransactionContext context) {

@@ -108,9 +108,9 @@ class LeaseTest {
 
     private Lease lease(boolean renewed) {
         LockRequest request =
-                new LockRequest("test", "redis", List.of("k"), LockType.EXCLUSIVE, 1, 0, 30, renewed, 0, false);
+                new LockRequest("test", "redis", "", List.of("k"), LockType.EXCLUSIVE, 1, 0, 30, renewed, 0, false);
         return new Lease(
-                new Waiter(1, new LockId("redis", "k"), request, new Wait(0, 0, false)),
+                new Waiter(1, request.idOf("k"), request, new Wait(0, 0, false)),
                 owner,
                 new Owner.Grant(1, 0, 0, 30),
                 clock);

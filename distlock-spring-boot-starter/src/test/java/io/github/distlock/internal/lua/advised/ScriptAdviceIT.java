@@ -22,7 +22,6 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.boot.autoconfigure.AutoConfigurationPackages;
-import org.springframework.boot.test.system.CapturedOutput;
 import org.springframework.cache.CacheManager;
 import org.springframework.cache.annotation.Cacheable;
 import org.springframework.cache.annotation.EnableCaching;
@@ -100,11 +99,10 @@ class ScriptAdviceIT extends OnRedis {
     }
 
     @Test
-    void anInterfacesMethodCanBeLockedAndIdempotent(CapturedOutput log) {
+    void anInterfacesMethodCanBeLockedAndIdempotent() {
         OnInterface scripts = app.get(OnInterface.class);
         assertThat(scripts.isLocked()).isTrue();
         assertThat(scripts.once("id")).isEqualTo(scripts.once("id")).isOne();
-        assertThat(log).doesNotContain("does not apply");
     }
 
     @Test

@@ -1,13 +1,12 @@
 package io.github.distlock.internal.method;
 
 import io.github.distlock.internal.SetupException;
+import io.github.distlock.lua.AtomicLua;
 import io.github.distlock.lua.LuaScripts;
 import java.lang.annotation.Annotation;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
 import java.util.Arrays;
-import org.apache.commons.logging.Log;
-import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 import org.mockito.Mockito;
 import org.springframework.aop.framework.Advised;
@@ -17,30 +16,19 @@ import org.springframework.core.KotlinDetector;
 import org.springframework.core.annotation.AnnotatedElementUtils;
 import org.springframework.util.ClassUtils;
 
-/** Refuses an annotated method whose calls the aspect would all miss, and warns of one where it misses some. */
-final class ProxyChecks {
+/** Refuses a method that has one of our annotations, if any call of it would miss the aspect. */
+record MethodChecks(Class<? extends Annotation> annotation, boolean woven) {
 
-    private static final Log log = LogFactory.getLog(ProxyChecks.class);
     private static final boolean MOCKITO =
-            ClassUtils.isPresent("org.mockito.Mockito", ProxyChecks.class.getClassLoader());
+            ClassUtils.isPresent("org.mockito.Mockito", MethodChecks.class.getClassLoader());
 
-    private final Class<? extends Annotation> annotation;
-    private final boolean woven;
-    private final boolean needsNoBody;
-
-    ProxyChecks(Class<? extends Annotation> annotation, boolean woven, boolean needsNoBody) {
-        this.annotation = annotation;
-        this.woven = woven;
-        this.needsNoBody = needsNoBody;
+    /** The bean of a {@link LuaScripts} interface runs its scripts itself. */
+    boolean isForAspect(Class<?> type) {
+        return annotation != AtomicLua.class || !isScripts(type);
     }
 
-    /** @param bean null if it has not been made yet */
-    void check(Method method, Class<?> type, @Nullable Object bean, @Nullable AbstractBeanDefinition definition) {
-        // Such a bean runs its scripts itself, and sends its default methods' calls through its proxy.
-        boolean scripts = type.isInterface() && type.isAnnotationPresent(LuaScripts.class);
-        if (scripts && needsNoBody) {
-            return;
-        }
+    void check(AnnotatedMethod annotated) {
+        Method method = annotated.method();
         if (!AnnotatedElementUtils.isAnnotated(method, annotation)) {
             throw new SetupException(
                     "the annotation is only on an interface or an overridden method, where the aspect does not see it",
@@ -64,34 +52,43 @@ final class ProxyChecks {
             }
             return;
         }
-        checkOverridable(method, type);
-        if (bean != null && !isAdvised(bean, !method.isAnnotationPresent(annotation)) && !isMock(bean)) {
+        checkOverridable(method, annotated.beanClass());
+        if (!isScripts(annotated.beanClass())) {
+            SelfCalls.of(method, annotated.beanClass()).forEach(call -> checkSelfCall(annotated, call));
+        }
+    }
+
+    void checkCallback(Method method, Class<?> type, @Nullable AbstractBeanDefinition definition) {
+        Callbacks.kindOf(method, type, definition).filter(kind -> !woven).ifPresent(kind -> {
+            throw new SetupException(
+                    "Spring calls " + kind + " on the bean itself, which bypasses the proxy",
+                    "Move the work to an annotated method of another bean and call that, or use the template");
+        });
+    }
+
+    void checkProxy(Method method, Object bean) {
+        if (!woven && !isAdvised(bean, !method.isAnnotationPresent(annotation)) && !isMock(bean)) {
             throw new SetupException(
                     "the bean has no proxy that applies the annotation",
                     "Keep spring.aop.auto on in the bean's own context, which needs distlock in it or in a parent, and do not inject the bean into a BeanPostProcessor, which creates it too early");
         }
-        Callbacks.kindOf(method, type, definition)
-                .ifPresent(kind -> warn(
-                        method,
-                        type,
-                        "Spring calls " + kind + " on the bean itself, which bypasses the proxy",
-                        "Move the work to an annotated method of another bean, and call that"));
-        if (!scripts) {
-            SelfCalls.callersOf(method, type).forEach(caller -> checkSelfCall(method, type, caller));
+    }
+
+    private void checkSelfCall(AnnotatedMethod callee, SelfCalls.Call call) {
+        Method caller = call.caller();
+        if (caller == null
+                || !new CallersCover(callee.sibling(caller), callee, call.arguments()).isComplete(annotation)) {
+            throw new SetupException(
+                    call.place() + " calls it through 'this', which bypasses the proxy",
+                    annotation == AtomicLua.class
+                            ? "Move the method to a @LuaScripts interface or another bean"
+                            : "Move the method to another bean, or call it through the bean's own injected proxy. Where the caller is protected already, have both call a method with no annotation");
         }
     }
 
-    void warn(Method method, Class<?> type, String problem, String fix) {
-        log.warn(AnnotatedMethod.describe(annotation, method, type) + ": " + problem
-                + ", so the annotation does not apply there. " + fix + ".");
-    }
-
-    private void checkSelfCall(Method method, Class<?> type, SelfCalls.Caller caller) {
-        String problem = caller.name() + " calls it through 'this', which bypasses the proxy";
-        if (needsNoBody && caller.plain()) {
-            throw new SetupException(problem, "Move the method to a @LuaScripts interface or another bean");
-        }
-        warn(method, type, problem, "Move the method to another bean");
+    /** Its default methods' calls go through its proxy. */
+    private static boolean isScripts(Class<?> type) {
+        return type.isInterface() && type.isAnnotationPresent(LuaScripts.class);
     }
 
     private static void checkOverridable(Method method, Class<?> type) {

@@ -1,0 +1,79 @@
+package io.github.distlock.internal.lock.caller;
+
+import io.github.distlock.internal.SetupException;
+import io.github.distlock.internal.method.AnnotatedMethod;
+import io.github.distlock.internal.method.ClassFiles;
+import io.github.distlock.internal.method.ReturnKind;
+import java.util.Arrays;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.springframework.core.ResolvableType;
+import org.springframework.http.HttpEntity;
+import org.springframework.util.ClassUtils;
+import org.springframework.util.ObjectUtils;
+
+/** Refuses a result whose work would be done after the lock has been released. */
+public final class LazyResults {
+
+    private static final String FIX =
+            "Finish the work under the lock and return its value. A locked method can also return a CompletableFuture, CompletionStage, Future, Mono, Flux or Flow";
+    private static final int DEEPEST_TYPE_ARGUMENT = 6;
+    private static final boolean WEB =
+            ClassUtils.isPresent("org.springframework.http.HttpEntity", LazyResults.class.getClassLoader());
+
+    /** By name, since most of them are optional. */
+    private static final Pattern LAZY = Pattern.compile(
+            "java\\.util\\.(stream\\.BaseStream|Iterator|Spliterator|concurrent\\.(Future|CompletionStage|Flow\\$Publisher))"
+                    + "|org\\.reactivestreams\\.Publisher|io\\.reactivex\\..*Source|io\\.smallrye\\.mutiny\\.Uni"
+                    + "|kotlin\\.(Function|Lazy|sequences\\.Sequence)|kotlinx\\.coroutines\\.(Job|flow\\.Flow|channels\\.ReceiveChannel)"
+                    + "|org\\.springframework\\.web\\..*\\.(DeferredResult|WebAsyncTask|ResponseBodyEmitter)|org\\.apache\\.ibatis\\.cursor\\.Cursor");
+
+    private static final ClassValue<Boolean> IS_LAZY = new ClassValue<>() {
+        @Override
+        protected Boolean computeValue(Class<?> type) {
+            // An object of a named class is a value, even if it implements a function, as LocalDate does.
+            Class<?>[] functions =
+                    type.isSynthetic() || type.isAnonymousClass() ? type.getInterfaces() : new Class<?>[] {type};
+            return Stream.of(functions).anyMatch(each -> each.isAnnotationPresent(FunctionalInterface.class))
+                    || ClassFiles.supertypes(type)
+                            .anyMatch(each -> LAZY.matcher(each.getName()).matches());
+        }
+    };
+
+    private LazyResults() {}
+
+    /** Stops start-up for what the declared type shows. */
+    public static void check(AnnotatedMethod method) {
+        ResolvableType type = method.returnType();
+        boolean followed = method.returnKind() != ReturnKind.VALUE && !method.isSuspending();
+        (followed ? Arrays.stream(type.getGenerics()) : Stream.of(type))
+                .flatMap(each -> withArguments(each, DEEPEST_TYPE_ARGUMENT))
+                .filter(IS_LAZY::get)
+                .findFirst()
+                .ifPresent(lazy -> {
+                    throw refusal("it", lazy);
+                });
+    }
+
+    /** Throws for a result that its declared type did not show, such as {@code Object} or {@code ResponseEntity<?>}. */
+    static void check(String method, @Nullable Object result) {
+        Object value =
+                ObjectUtils.unwrapOptional(WEB && result instanceof HttpEntity<?> entity ? entity.getBody() : result);
+        if (value != null && IS_LAZY.get(value.getClass())) {
+            throw refusal(method, value.getClass());
+        }
+    }
+
+    static SetupException refusal(String method, Class<?> type) {
+        return new SetupException(
+                method + " returns a " + ClassUtils.getShortName(type) + ", whose work the lock cannot follow", FIX);
+    }
+
+    private static Stream<Class<?>> withArguments(ResolvableType type, int depth) {
+        ResolvableType[] inner = type.isArray() ? new ResolvableType[] {type.getComponentType()} : type.getGenerics();
+        return Stream.concat(
+                Stream.of(type.toClass()),
+                Arrays.stream(inner).filter(each -> depth > 0).flatMap(each -> withArguments(each, depth - 1)));
+    }
+}
