@@ -21,7 +21,8 @@ import java.lang.annotation.Target;
  * that the thread loaded before the lock are read again when it is granted.
  *
  * <p>Synchronous calls re-enter on the same thread. A method that returns {@code Future}, {@code CompletionStage},
- * {@code Mono} or {@code Flux} holds the lock until that result ends, and takes no part in re-entry.
+ * {@code Mono} or {@code Flux} holds the lock until that result ends, and takes no part in re-entry. Start-up
+ * stops for any other result whose work comes later, and for a call through {@code this} that lacks the lock.
  *
  * <p>Durations take a unit ({@code "500ms"}) or the ISO form. All text attributes resolve {@code ${...}}.
  */
