@@ -2,6 +2,7 @@ package io.github.distlock.autoconfigure;
 
 import io.github.distlock.internal.embedded.EmbeddedRedis;
 import io.github.distlock.internal.embedded.ServerBinary;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.ListableBeanFactory;
 import org.springframework.util.StringUtils;
@@ -22,12 +23,18 @@ final class ConnectionChooser implements AutoCloseable {
     /** Takes {@code redis.*} if that is set, or else Boot's connection, or else localhost. Null for a Redisson file. */
     @Nullable
     Connection choose() {
+        LookAlikes lookAlikes = new LookAlikes(settings.properties());
         if (settings.redis().locateRedis()) {
-            return own();
+            lookAlikes.refuseNames();
+            Connection own = own();
+            lookAlikes.refuseOtherDatabase(own);
+            return own;
         }
-        return BootDetails.find(beans)
-                .or(() -> new BootProperties(settings.properties(), new Bundles(beans)).read())
-                .orElseGet(this::localhost);
+        Optional<Connection> boots =
+                BootDetails.find(beans).or(() -> new BootProperties(settings.properties(), new Bundles(beans)).read());
+        // With a host beside it, the database belongs to a connection of the application's own.
+        boots.filter(any -> !settings.properties().has("redis.host")).ifPresent(lookAlikes::refuseOtherDatabase);
+        return boots.orElseGet(this::localhost);
     }
 
     /** False if the application has chosen another store and says nothing of Redis. */
@@ -45,7 +52,7 @@ final class ConnectionChooser implements AutoCloseable {
     private @Nullable Connection own() {
         settings.redis().refuseUnusable();
         OwnConnection own = new OwnConnection(settings);
-        own.checkUnknown();
+
         RedisProperties redis = settings.redis().values();
         if (redis.mode() == RedisProperties.Mode.EMBEDDED) {
             embedded = new EmbeddedRedis(

@@ -10,9 +10,7 @@ import java.util.Locale;
 import java.util.Objects;
 import java.util.function.Function;
 import java.util.stream.Stream;
-import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
-import org.springframework.beans.PropertyMatches;
 import org.springframework.boot.ssl.SslBundle;
 import org.springframework.util.StringUtils;
 
@@ -40,10 +38,7 @@ final class OwnConnection {
                 StringUtils.hasText(redis.config()) && (redis.mode() != null || address != null || !nodes.isEmpty()),
                 "redis.config is set together with redis.mode, redis.address or redis.nodes",
                 "Keep the file or the properties");
-        refuseIf(
-                StringUtils.hasText(redis.config()) && redis.database() != null,
-                "redis.database is set, but is not read beside redis.config",
-                "Set the database in that file");
+
         refuseIf(
                 !several && !nodes.isEmpty(),
                 "redis.nodes is set, but " + modeIs,
@@ -157,26 +152,6 @@ final class OwnConnection {
                 "There is no property " + String.join(" or ", unknown) + ", and Redis would be sought on localhost",
                 "Correct the name, or set redis.address");
         return Address.parse("redis.address", "localhost", 6379);
-    }
-
-    /** Applications keep settings of their own under {@code redis}, so an unknown name is refused only if it looks like ours. */
-    void checkUnknown() {
-        List<String> unknown = unknown();
-        for (String name : unknown) {
-            String word = name.substring("redis.".length()).replaceAll("[-_]", "");
-            refuseIf(
-                    word.matches("(db|database)(index|num|number|no|id)?|index|(use)?(ssl|tls)\\b.*|(ssl|tls)enabled")
-                            || PropertyMatches.forField(word, RedisProperties.class, word.length() < 6 ? 1 : 2)
-                                            .getPossibleMatches()
-                                            .length
-                                    > 0,
-                    "There is no property " + name + ", but it looks like one that says how to reach Redis",
-                    "Correct the name. If the setting is the application's own, rename it");
-        }
-        if (!unknown.isEmpty()) {
-            LogFactory.getLog(OwnConnection.class)
-                    .warn("distlock takes " + unknown + " for the application's own, and does not read them.");
-        }
     }
 
     /** The names under {@code redis} that are the application's own, or typos. */

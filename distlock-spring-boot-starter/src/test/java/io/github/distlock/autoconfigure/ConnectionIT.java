@@ -101,21 +101,27 @@ class ConnectionIT extends OnRedis {
     }
 
     @ParameterizedTest
-    @ValueSource(
-            strings = {
-                "databse",
-                "data-base-index",
-                "datbase",
-                "databases",
-                "db",
-                "dbIndex",
-                "pasword",
-                "adress",
-                "tls",
-                "ssl.enable"
-            })
+    @ValueSource(strings = {"pasword", "adress", "tls", "ssl.enable"})
     void aNameThatLooksLikeOneOfOursStopsStartUp(String name) {
         assertThat(App.refusal(redis, "redis." + name + "=3")).contains("There is no property redis.");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"databse", "data-base-index", "datbase", "databases", "db", "dbIndex"})
+    void anotherDatabaseUnderANameThatIsNotReadStopsStartUp(String name) {
+        assertThat(App.refusal(redis, "redis." + name + "=3"))
+                .containsIgnoringCase("redis." + name + " is set, but is not read");
+    }
+
+    @Test
+    void theApplicationsOwnNameForTheDatabaseInUseStarts() {
+        App app = app("redis.db=3", "redis.database=${redis.db}", "redis.index=products");
+
+        app.lua().execute(LuaCall.source("redis.call('SET', 'k', 1)"), void.class);
+
+        assertThat(String.valueOf(redis.call("INFO", "keyspace")))
+                .contains("db3:")
+                .doesNotContain("db0:");
     }
 
     @ParameterizedTest

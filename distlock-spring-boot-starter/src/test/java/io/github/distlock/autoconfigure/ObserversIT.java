@@ -77,11 +77,12 @@ class ObserversIT extends OnRedis {
     @ParameterizedTest
     @ValueSource(strings = {"supportsContext", "onStart", "onScopeOpened", "onScopeClosed", "onStop"})
     void aHandlerThatThrowsChangesNoOutcome(String step, CapturedOutput log) {
-        App app = start(observing(called -> {
+        ObservationRegistry observations = observing(called -> {
             if (called.equals(step)) {
                 throw new NoClassDefFoundError("the observer's");
             }
-        }));
+        });
+        App app = start(observations);
         assertThat(List.of(
                         app.get(Payments.class).pay("a"),
                         app.get(Payments.class).pay("a")))
@@ -96,6 +97,23 @@ class ObserversIT extends OnRedis {
                 .isEqualTo(OrderStatus.RESERVED);
         eventually(() -> assertThat(redis.keys("lock:*")).isEmpty());
         assertThat(log.getAll()).containsOnlyOnce("has thrown");
+        assertThat(observations.getCurrentObservationScope()).isNull();
+    }
+
+    @Test
+    void aFilterThatThrowsLeavesNoCallActive() {
+        MeterRegistry meters = new SimpleMeterRegistry();
+        ObservationRegistry observations = ObservationRegistry.create();
+        observations
+                .observationConfig()
+                .observationHandler(new DefaultMeterObservationHandler(meters))
+                .observationFilter(context -> context.put("request", RequestContextHolder.currentRequestAttributes()));
+
+        finish(start(observations).lua().executeAsync(ONE, int.class));
+
+        eventually(() -> assertThat(
+                        meters.get("distlock.script.active").longTaskTimer().activeTasks())
+                .isZero());
     }
 
     @Test

@@ -129,6 +129,14 @@ class OthersSettingsIT extends OnRedis {
         assertThat(log).doesNotContain("spring.redis");
     }
 
+    @ParameterizedTest
+    @ValueSource(strings = {"redis.database", "redis.databse", "redis.db"})
+    void anotherDatabaseBesideBootsConnectionStopsStartUpUnlessItHasAHostOfItsOwn(String name) {
+        assertThat(App.refusal(boots(), name + "=3")).contains(name + " is set, but is not read", "spring.data.redis");
+        assertLocksHere(closing(new App(boots(), name + "=0")));
+        assertLocksHere(closing(new App(boots(), name + "=3", "redis.host=cache")));
+    }
+
     private List<String> boots() {
         return List.of("spring.data.redis.host=127.0.0.1", "spring.data.redis.port=" + redis.port());
     }

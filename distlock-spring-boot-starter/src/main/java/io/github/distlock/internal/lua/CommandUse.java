@@ -14,7 +14,8 @@ import org.jspecify.annotations.Nullable;
  */
 record CommandUse(@Nullable Set<String> names, boolean anyCase, Set<String> repliesUsed) {
 
-    private static final CommandUse ANY = new CommandUse(null, true, Set.of());
+    private static final String COMPUTED = "*";
+    private static final CommandUse ANY = new CommandUse(null, true, Set.of(COMPUTED));
 
     static CommandUse of(LuaText text) {
         Set<String> names = new HashSet<>();
@@ -37,17 +38,20 @@ record CommandUse(@Nullable Set<String> names, boolean anyCase, Set<String> repl
                 continue;
             }
             String literal = text.word(bracket + 1);
-            if (!text.is(bracket, "(") || !literal.matches("(['\"])[\\w.]+\\1") || !text.is(bracket + 2, ",|)")) {
+            if (!text.is(bracket, "(")) {
                 return ANY;
             }
-            String name = literal.substring(1, literal.length() - 1).toUpperCase(Locale.ROOT);
+            String name = literal.matches("(['\"])[\\w.]+\\1") && text.is(bracket + 2, ",|)")
+                    ? literal.substring(1, literal.length() - 1).toUpperCase(Locale.ROOT)
+                    : COMPUTED;
             names.add(name);
             anyCase |= !literal.contains(name);
             if (text.startsAValue(i)) {
                 repliesUsed.add(name);
             }
         }
-        return new CommandUse(names, anyCase, repliesUsed);
+        boolean computes = names.contains(COMPUTED);
+        return new CommandUse(computes ? null : names, anyCase || computes, repliesUsed);
     }
 
     boolean mayRun(String command) {
@@ -55,7 +59,7 @@ record CommandUse(@Nullable Set<String> names, boolean anyCase, Set<String> repl
     }
 
     boolean mayUseReplyOf(String command) {
-        return names == null || repliesUsed.contains(command);
+        return repliesUsed.contains(COMPUTED) || repliesUsed.contains(command);
     }
 
     boolean staysWithin(Set<String> commands) {

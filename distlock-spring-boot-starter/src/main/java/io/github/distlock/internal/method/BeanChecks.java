@@ -7,12 +7,14 @@ import java.lang.annotation.Annotation;
 import java.lang.reflect.Constructor;
 import java.lang.reflect.Method;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
+import org.springframework.aop.framework.Advised;
 import org.springframework.aop.framework.AopProxyUtils;
 import org.springframework.asm.Type;
 import org.springframework.beans.factory.BeanCreationException;
@@ -109,11 +111,11 @@ public final class BeanChecks implements SmartInstantiationAwareBeanPostProcesso
     /** For a bean that Spring has finished. */
     List<Use> checkBean(ConfigurableListableBeanFactory beans, String name, Object bean) {
         List<Use> uses = checkClass(beans, name, AopProxyUtils.ultimateTargetClass(bean));
-        // A bean in a circle of references has its proxy elsewhere.
-        if (!beans.isCurrentlyInCreation(name)
-                || beans.containsSingleton(name)
-                || beans.getDependentBeans(name).length == 0) {
-            uses.forEach(use -> use.check(() -> use.checks().checkProxy(use.method(), bean)));
+        for (Use use : uses) {
+            // A bean in a circle of references has got its proxy early, and Spring has yet to put that in its place.
+            Object exposed =
+                    !(bean instanceof Advised) && beans.getSingleton(name) instanceof Advised early ? early : bean;
+            use.check(() -> use.checks().checkProxy(use.method(), exposed));
         }
         return uses;
     }
@@ -133,6 +135,7 @@ public final class BeanChecks implements SmartInstantiationAwareBeanPostProcesso
     private List<Use> read(Class<?> type) {
         forgotten.refuseIn(type);
         List<Use> uses = new ArrayList<>();
+        Map<Class<?>, SelfCalls> selfCalls = new HashMap<>();
         for (MethodChecks checks : annotations) {
             if (AnnotatedElementUtils.hasAnnotation(type, checks.annotation())) {
                 throw new SetupException(
@@ -143,7 +146,9 @@ public final class BeanChecks implements SmartInstantiationAwareBeanPostProcesso
             for (Method method : annotatedMethods(type, checks.annotation())) {
                 Use use = new Use(checks, method, AnnotatedMethod.ownerOf(method, type));
                 if (checks.isForAspect(use.owner())) {
-                    use.check(() -> checks.check(new AnnotatedMethod(method, use.owner(), requireNonNull(own))));
+                    use.check(() -> checks.check(
+                            new AnnotatedMethod(method, use.owner(), requireNonNull(own)),
+                            () -> selfCalls.computeIfAbsent(use.owner(), SelfCalls::new)));
                     uses.add(use);
                 }
             }

@@ -38,14 +38,15 @@ final class Callbacks {
         if (InitializingBean.class.isAssignableFrom(type)) {
             names.add("afterPropertiesSet");
         }
-        if (DisposableBean.class.isAssignableFrom(type)) {
+        boolean destroyed = definition == null || !definition.isPrototype();
+        if (destroyed && DisposableBean.class.isAssignableFrom(type)) {
             names.add("destroy");
         }
         if (definition != null) {
-            if (definition.getDestroyMethodNames() == null && AutoCloseable.class.isAssignableFrom(type)) {
+            if (destroyed && definition.getDestroyMethodNames() == null && AutoCloseable.class.isAssignableFrom(type)) {
                 names.add("close");
             }
-            Stream.of(definition.getInitMethodNames(), definition.getDestroyMethodNames())
+            Stream.of(definition.getInitMethodNames(), destroyed ? definition.getDestroyMethodNames() : null)
                     .filter(Objects::nonNull)
                     .flatMap(Arrays::stream)
                     .flatMap(name -> name.equals(AbstractBeanDefinition.INFER_METHOD)

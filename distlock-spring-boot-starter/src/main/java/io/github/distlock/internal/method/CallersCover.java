@@ -17,10 +17,8 @@ import org.springframework.expression.spel.ast.InlineList;
 /**
  * Tells whether a call through {@code this} is harmless, because the caller's own annotation does all that the callee's would. Equal
  * expressions are not enough for that, since the caller may pass other values on.
- *
- * @param arguments as {@link OperandStack} has them
  */
-record CallersCover(AnnotatedMethod caller, AnnotatedMethod callee, List<String> arguments) {
+record CallersCover(AnnotatedMethod caller, AnnotatedMethod callee, CallsThroughThis.Site site) {
 
     private static final Pattern TEXT_OR_VARIABLE = Pattern.compile("'[^']*'|#(?!this\\b)(\\w+)");
     private static final Pattern GETTER = Pattern.compile("\\.(?:(?:get|is)(?=\\p{Lu}))?(\\w)(\\w*)\\(\\)");
@@ -51,8 +49,15 @@ record CallersCover(AnnotatedMethod caller, AnnotatedMethod callee, List<String>
         List<String> own = IntStream.range(0, caller.method().getParameterCount())
                 .mapToObj(i -> "#p" + i)
                 .toList();
-        return !callees.isBlank()
-                && values(caller, callers, own, "?caller").containsAll(values(callee, callees, arguments, "?callee"));
+        if (callees.isBlank()) {
+            return false;
+        }
+        List<String> wanted = values(callee, callees, site.arguments(), "?callee");
+        return values(caller, callers, own, "?caller").containsAll(wanted)
+                && site.changed().stream()
+                        .map(path ->
+                                Pattern.compile(Pattern.quote(path) + "\\b").asPredicate())
+                        .noneMatch(changes -> wanted.stream().anyMatch(changes));
     }
 
     /** Each in the caller's parameters, with getters spelt as properties. */

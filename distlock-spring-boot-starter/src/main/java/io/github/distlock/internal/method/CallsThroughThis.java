@@ -1,73 +1,121 @@
 package io.github.distlock.internal.method;
 
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.List;
-import java.util.function.BiPredicate;
-import java.util.function.Consumer;
+import java.util.Set;
 import org.springframework.asm.Handle;
 import org.springframework.asm.Opcodes;
 import org.springframework.asm.Type;
+import org.springframework.util.StringUtils;
 
-/** Reads one method for its calls of another on the bean itself. The same call through an injected proxy is fine. */
+/** Reads one method for its calls on the bean itself, and for where it puts the bean. A call through an injected proxy is fine. */
 final class CallsThroughThis extends OperandStack {
 
-    /** Stands for the arguments of a method reference, which may run at any time. */
-    static final String LATER = "later";
-
-    private final BiPredicate<String, String> isCallee;
-    private final boolean inheritsCallee;
-    private final Consumer<List<String>> found;
-    private final List<List<String>> calls = new ArrayList<>();
+    private final Aliases aliases;
+    private final List<Site> sites = new ArrayList<>();
+    private final String method;
 
     /**
-     * @param isCallee takes a name and a descriptor
-     * @param inheritsCallee whether a call through {@code super} reaches the callee, and not a method that it overrides
-     * @param found told the arguments of each call
+     * @param opcode {@code INVOKESPECIAL} through {@code super}, and {@code INVOKEDYNAMIC} for a method reference
+     * @param changed the caller's parameters, and their properties, that it assigns to anywhere
      */
-    CallsThroughThis(
-            String bean,
-            String receiver,
-            Type[] parameters,
-            BiPredicate<String, String> isCallee,
-            boolean inheritsCallee,
-            Consumer<List<String>> found) {
-        super(bean, receiver, parameters);
-        this.isCallee = isCallee;
-        this.inheritsCallee = inheritsCallee;
-        this.found = found;
+    record Site(int opcode, String name, String descriptor, List<String> arguments, Set<String> changed) {}
+
+    /**
+     * The fields, parameters and results that may hold the bean itself.
+     *
+     * @param supertypes whose members have one name, whichever of them the code reaches a member through
+     */
+    record Aliases(Set<String> supertypes, Set<String> found) {
+
+        String member(String owner, String name, String descriptor) {
+            return (supertypes.contains(owner) ? "" : owner) + "." + name + descriptor;
+        }
+
+        void note(String place, String value) {
+            if (value.equals(THIS)) {
+                found.add(place);
+            }
+        }
+
+        String at(String place, String otherwise) {
+            return found.contains(place) ? THIS : otherwise;
+        }
+    }
+
+    CallsThroughThis(Aliases aliases, String owner, boolean isStatic, String name, String descriptor) {
+        this.aliases = aliases;
+        this.method = aliases.member(owner, name, descriptor);
+        int index = 0;
+        if (!isStatic) {
+            declare(aliases.supertypes().contains(owner) ? THIS : UNKNOWN, 1);
+            index++;
+        }
+        for (Type parameter : Type.getArgumentTypes(descriptor)) {
+            declare(aliases.at(method + index, index == 0 ? UNKNOWN : "#p" + (index - 1)), parameter.getSize());
+            index++;
+        }
+    }
+
+    List<Site> sites() {
+        return sites;
+    }
+
+    @Override
+    public void visitInsn(int opcode) {
+        if (opcode == Opcodes.ARETURN) {
+            aliases.note(method, pop(1));
+        } else {
+            super.visitInsn(opcode);
+        }
+    }
+
+    @Override
+    public void visitFieldInsn(int opcode, String owner, String name, String descriptor) {
+        String field = aliases.member(owner, name, descriptor);
+        int size = Type.getType(descriptor).getSize();
+        if (opcode == Opcodes.GETSTATIC || opcode == Opcodes.GETFIELD) {
+            push(aliases.at(field, property(opcode == Opcodes.GETFIELD ? pop(1) : UNKNOWN, name)), size);
+        } else {
+            aliases.note(field, pop(size));
+            changed.add(property(opcode == Opcodes.PUTFIELD ? pop(1) : UNKNOWN, name));
+        }
     }
 
     @Override
     public void visitMethodInsn(int opcode, String owner, String name, String descriptor, boolean isInterface) {
         List<String> operands = popOperands(descriptor, opcode != Opcodes.INVOKESTATIC);
         String first = operands.isEmpty() ? UNKNOWN : operands.get(0);
-        if (first.equals(THIS)
-                && isCallee.test(name, descriptor)
-                && (opcode != Opcodes.INVOKESPECIAL || inheritsCallee)) {
-            calls.add(operands.subList(1, operands.size()));
+        call(opcode, owner, name, descriptor, operands);
+        if (name.startsWith("set")) {
+            changed.add(property(first, StringUtils.uncapitalize(name.substring(3))));
         }
         boolean boxes = owner.startsWith("java/lang/") && name.matches("valueOf|\\w+Value");
+        String result = operands.size() != 1 ? UNKNOWN : boxes ? first : property(first, name + "()");
         push(
-                operands.size() != 1 ? UNKNOWN : boxes ? first : member(first, name + "()"),
+                first.equals(THIS) ? aliases.at(aliases.member(owner, name, descriptor), result) : result,
                 Type.getReturnType(descriptor).getSize());
     }
 
-    /** Catches {@code this::method}, whose one captured value is the receiver. */
+    /** What a lambda or a method reference captures are the first operands of the method behind it. */
     @Override
     public void visitInvokeDynamicInsn(String name, String descriptor, Handle bootstrap, Object... arguments) {
-        if (popOperands(descriptor, false).indexOf(THIS) == 0
-                && Arrays.stream(arguments)
-                        .anyMatch(each ->
-                                each instanceof Handle target && isCallee.test(target.getName(), target.getDesc()))) {
-            calls.add(List.of(LATER));
+        List<String> captured = popOperands(descriptor, false);
+        for (Object argument : arguments) {
+            if (argument instanceof Handle target) {
+                call(Opcodes.INVOKEDYNAMIC, target.getOwner(), target.getName(), target.getDesc(), captured);
+            }
         }
         push(UNKNOWN, Type.getReturnType(descriptor).getSize());
     }
 
-    @Override
-    public void visitEnd() {
-        calls.forEach(call -> found.accept(call.stream().map(this::ifSteady).toList()));
+    private void call(int opcode, String owner, String name, String descriptor, List<String> operands) {
+        for (int i = 0; i < operands.size(); i++) {
+            aliases.note(aliases.member(owner, name, descriptor) + i, operands.get(i));
+        }
+        if (operands.indexOf(THIS) == 0) {
+            sites.add(new Site(opcode, name, descriptor, operands.subList(1, operands.size()), changed));
+        }
     }
 
     private List<String> popOperands(String descriptor, boolean hasReceiver) {
@@ -77,5 +125,9 @@ final class CallsThroughThis extends OperandStack {
             operands.add(0, pop(i < 0 ? 1 : types[i].getSize()));
         }
         return operands;
+    }
+
+    private static String property(String value, String name) {
+        return value.startsWith("#") ? value + "." + name : UNKNOWN;
     }
 }

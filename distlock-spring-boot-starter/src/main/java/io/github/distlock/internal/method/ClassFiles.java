@@ -23,6 +23,11 @@ public final class ClassFiles {
         }
     }
 
+    /** Whether the class is the JDK's or Spring's. */
+    static boolean isPlatform(String internalName) {
+        return internalName.startsWith("java/") || internalName.startsWith("org/springframework/");
+    }
+
     /** The type itself comes first, and one can come twice. */
     public static Stream<Class<?>> supertypes(@Nullable Class<?> type) {
         return type == null || type == Object.class

@@ -48,7 +48,7 @@ final class ForgottenAnnotations {
     }
 
     private List<Use> usesIn(String name, Class<?> neighbour) {
-        return name.startsWith("java/") || name.startsWith("org/springframework/")
+        return ClassFiles.isPlatform(name)
                 ? List.of()
                 : usesByClass.computeIfAbsent(name, absent -> read(name, neighbour));
     }

@@ -7,6 +7,7 @@ import java.lang.annotation.Annotation;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
 import java.util.Arrays;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.mockito.Mockito;
 import org.springframework.aop.framework.Advised;
@@ -27,7 +28,7 @@ record MethodChecks(Class<? extends Annotation> annotation, boolean woven) {
         return annotation != AtomicLua.class || !isScripts(type);
     }
 
-    void check(AnnotatedMethod annotated) {
+    void check(AnnotatedMethod annotated, Supplier<SelfCalls> selfCalls) {
         Method method = annotated.method();
         if (!AnnotatedElementUtils.isAnnotated(method, annotation)) {
             throw new SetupException(
@@ -54,7 +55,7 @@ record MethodChecks(Class<? extends Annotation> annotation, boolean woven) {
         }
         checkOverridable(method, annotated.beanClass());
         if (!isScripts(annotated.beanClass())) {
-            SelfCalls.of(method, annotated.beanClass()).forEach(call -> checkSelfCall(annotated, call));
+            selfCalls.get().of(method, annotation).forEach(call -> checkSelfCall(annotated, call));
         }
     }
 
@@ -76,8 +77,7 @@ record MethodChecks(Class<? extends Annotation> annotation, boolean woven) {
 
     private void checkSelfCall(AnnotatedMethod callee, SelfCalls.Call call) {
         Method caller = call.caller();
-        if (caller == null
-                || !new CallersCover(callee.sibling(caller), callee, call.arguments()).isComplete(annotation)) {
+        if (caller == null || !new CallersCover(callee.sibling(caller), callee, call.site()).isComplete(annotation)) {
             throw new SetupException(
                     call.place() + " calls it through 'this', which bypasses the proxy",
                     annotation == AtomicLua.class

@@ -11,11 +11,10 @@ import org.springframework.asm.Label;
 import org.springframework.asm.MethodVisitor;
 import org.springframework.asm.Opcodes;
 import org.springframework.asm.SpringAsmInfo;
-import org.springframework.asm.Type;
 
 /**
  * Follows a method's operand stack. Each slot is {@link #THIS}, {@link #UNKNOWN}, or SpEL over the method's parameters, such as
- * {@code #p0.getId()}. A subclass deals with the calls.
+ * {@code #p0.getId()}. A subclass deals with calls and fields.
  */
 abstract class OperandStack extends MethodVisitor {
 
@@ -34,28 +33,21 @@ abstract class OperandStack extends MethodVisitor {
             + "EEEEDDDDDDDCDCDCEFEFDDEEFFDEDEEEBDDBBDDDDDDCCCCCCCCEFEDDDCDCDE"
             + "E".repeat(9) + "FEEEDEEDDEEDD";
 
-    private final String bean;
+    /** The parameters, and their properties, that the method assigns to. */
+    final Set<String> changed = new HashSet<>();
+
     private final Map<Integer, String> locals = new HashMap<>();
-    private final Set<String> assigned = new HashSet<>();
     private final Map<Label, List<String>> stackAt = new HashMap<>();
+    private final Map<Label, Map<Integer, String>> beanAt = new HashMap<>();
     private List<String> stack = new ArrayList<>();
 
-    /**
-     * @param bean the descriptor of the bean's class, by which an inner class's outer object is known
-     * @param receiver what the first local holds
-     */
-    OperandStack(String bean, String receiver, Type[] parameters) {
+    OperandStack() {
         super(SpringAsmInfo.ASM_VERSION);
-        this.bean = bean;
-        locals.put(0, receiver);
-        for (int i = 0, slot = 1; i < parameters.length; slot += parameters[i++].getSize()) {
-            locals.put(slot, "#p" + i);
-        }
     }
 
-    /** At the method's end, the value itself, unless it rests on a parameter that the method assigns to. */
-    final String ifSteady(String value) {
-        return assigned.contains(value.split("\\.")[0]) ? UNKNOWN : value;
+    /** Gives the receiver or the next parameter its value. */
+    final void declare(String value, int slots) {
+        Collections.nCopies(slots, value).forEach(slot -> locals.put(locals.size(), slot));
     }
 
     final void push(String value, int slots) {
@@ -91,8 +83,12 @@ abstract class OperandStack extends MethodVisitor {
                 || (opcode >= Opcodes.IADD && opcode <= Opcodes.DCMPG)
                 || (opcode >= Opcodes.NEWARRAY && opcode <= Opcodes.ARRAYLENGTH)
                 || opcode == Opcodes.INSTANCEOF;
-        if (opcode == Opcodes.DUP) {
-            push(pop(1), 2);
+        if (opcode >= Opcodes.DUP && opcode <= Opcodes.DUP2_X2) {
+            int copied = Math.max(0, stack.size() - change);
+            stack.addAll(
+                    Math.max(0, copied - (opcode - Opcodes.DUP) % 3), List.copyOf(stack.subList(copied, stack.size())));
+        } else if (opcode == Opcodes.SWAP) {
+            stack.addAll(List.of(pop(1), pop(1)));
         } else {
             pop(Math.max(0, -change) + (computes ? 1 : 0));
             push(UNKNOWN, Math.max(0, change) + (computes ? 1 : 0));
@@ -121,22 +117,14 @@ abstract class OperandStack extends MethodVisitor {
     }
 
     @Override
-    public void visitFieldInsn(int opcode, String owner, String name, String descriptor) {
-        int size = Type.getType(descriptor).getSize();
-        switch (opcode) {
-            case Opcodes.GETSTATIC -> push(UNKNOWN, size);
-            case Opcodes.GETFIELD -> {
-                String field = member(pop(1), name);
-                push(name.startsWith("this$") && descriptor.equals(bean) ? THIS : field, size);
-            }
-            default -> pop(opcode == Opcodes.PUTFIELD ? size + 1 : size);
-        }
-    }
-
-    @Override
     public void visitJumpInsn(int opcode, Label label) {
         visitInsn(opcode);
         stackAt.put(label, mergedAt(label));
+        locals.forEach((index, value) -> {
+            if (value.equals(THIS)) {
+                beanAt.computeIfAbsent(label, first -> new HashMap<>()).put(index, THIS);
+            }
+        });
     }
 
     @Override
@@ -160,16 +148,13 @@ abstract class OperandStack extends MethodVisitor {
     @Override
     public void visitLabel(Label label) {
         stack = mergedAt(label);
-    }
-
-    static String member(String value, String name) {
-        return value.startsWith("#") ? value + "." + name : UNKNOWN;
+        locals.putAll(beanAt.getOrDefault(label, Map.of()));
     }
 
     /** A Kotlin coroutine puts the receiver back in the first local each time it resumes. */
     private void assign(int index, String value) {
         if (index > 0) {
-            assigned.add(String.valueOf(locals.put(index, value)));
+            changed.add(String.valueOf(locals.put(index, value)));
         }
     }
 

@@ -1,11 +1,16 @@
 package io.github.distlock.internal.method;
 
+import io.github.distlock.internal.method.CallsThroughThis.Aliases;
+import io.github.distlock.internal.method.CallsThroughThis.Site;
+import java.lang.annotation.Annotation;
 import java.lang.reflect.Method;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aop.support.AopUtils;
@@ -14,59 +19,110 @@ import org.springframework.asm.MethodVisitor;
 import org.springframework.asm.Opcodes;
 import org.springframework.asm.SpringAsmInfo;
 import org.springframework.asm.Type;
-import org.springframework.core.BridgeMethodResolver;
-import org.springframework.util.ReflectionUtils;
+import org.springframework.core.annotation.AnnotatedElementUtils;
 import org.springframework.util.StringUtils;
 
-/** Finds the calls of one method on the bean itself, and so not through its proxy. */
+/** The calls that a bean's class, its supertypes and their inner classes make on the bean itself, and so not through its proxy. */
 final class SelfCalls {
 
     /** Kotlin moves an open suspend function's body to a static method, whose first parameter stands for {@code this}. */
     private static final String SUSPEND_BODY = "$suspendImpl";
 
-    private final Method callee;
-    private final Class<?> beanClass;
-    private final Set<String> descriptors;
-    private final List<Call> calls = new ArrayList<>();
-
-    /**
-     * @param caller the bean's method during which the call is made, or null if it may be made at any time
-     * @param arguments as {@link OperandStack} has them
-     */
-    record Call(String place, @Nullable Method caller, List<String> arguments) {}
-
-    private SelfCalls(Method callee, Class<?> beanClass) {
-        this.callee = callee;
-        this.beanClass = beanClass;
-        // A generic supertype calls it by an erased signature, for which the compiler has made a bridge.
-        this.descriptors = Stream.concat(
-                        Stream.of(callee),
-                        Arrays.stream(ReflectionUtils.getAllDeclaredMethods(beanClass))
-                                .filter(other -> other.getName().equals(callee.getName())
-                                        && BridgeMethodResolver.findBridgedMethod(other)
-                                                .equals(callee)))
-                .map(Type::getMethodDescriptor)
-                .collect(Collectors.toSet());
-    }
-
-    /** Looks in the bean's class, its supertypes and their inner classes. */
-    static List<Call> of(Method callee, Class<?> beanClass) {
-        SelfCalls search = new SelfCalls(callee, beanClass);
-        ClassFiles.supertypes(beanClass).distinct().forEach(type -> search.scan(type, Type.getInternalName(type)));
-        return search.calls;
-    }
-
     /** Kotlin calls a function with default arguments through a static one. */
-    private boolean isCallee(String name, String descriptor) {
-        return name.equals(callee.getName())
-                ? descriptors.contains(descriptor)
-                : name.equals(callee.getName() + "$default")
-                        && Type.getArgumentCount(descriptor) == callee.getParameterCount() + 3;
+    private static final String WITH_DEFAULTS = "$default";
+
+    private final Class<?> beanClass;
+    private final Aliases aliases;
+    private final List<Body> bodies = new ArrayList<>();
+
+    /** @param caller the bean's method whose arguments the site sees and during which it runs, or null if it may run at any time */
+    record Call(String place, @Nullable Method caller, Site site) {}
+
+    /** @param method null for a constructor, and for a method of an inner class */
+    private record Body(
+            String place, Class<?> type, @Nullable Method method, List<Site> sites) {}
+
+    SelfCalls(Class<?> beanClass) {
+        this.beanClass = beanClass;
+        List<Class<?>> types = ClassFiles.supertypes(beanClass).distinct().toList();
+        this.aliases =
+                new Aliases(types.stream().map(Type::getInternalName).collect(Collectors.toSet()), new HashSet<>());
+        int known;
+        do {
+            known = aliases.found().size();
+            bodies.clear();
+            types.forEach(type -> scan(type, Type.getInternalName(type)));
+        } while (aliases.found().size() > known);
+    }
+
+    List<Call> of(Method callee, Class<? extends Annotation> annotation) {
+        List<Method> forms = ClassFiles.supertypes(beanClass)
+                .flatMap(type -> Stream.of(type.getDeclaredMethods()))
+                .filter(form -> form.getName().equals(callee.getName()) && callee.equals(inEffect(form)))
+                .toList();
+        List<Call> calls = new ArrayList<>();
+        for (Body body : bodies) {
+            for (Site site : body.sites()) {
+                if (forms.stream().anyMatch(form -> reaches(body, site, form, annotation))) {
+                    add(calls, body, site);
+                }
+            }
+        }
+        return calls;
+    }
+
+    /** Through {@code super}, only a method with an annotation of its own counts, and its override may call it. */
+    private boolean reaches(Body body, Site site, Method form, Class<? extends Annotation> annotation) {
+        return names(site, form)
+                && (site.opcode() != Opcodes.INVOKESPECIAL
+                        || (form.getDeclaringClass() != body.type()
+                                && AnnotatedElementUtils.isAnnotated(form, annotation)
+                                && !sameInEffect(body, form)));
+    }
+
+    /** An overridden method runs only through {@code super}, and is the caller's own if its arguments are passed on unchanged. */
+    private void add(List<Call> calls, Body body, Site site) {
+        Method method = body.method();
+        Method caller = method == null ? null : inEffect(method);
+        if (method != null && !method.equals(caller)) {
+            List<String> own = IntStream.range(0, method.getParameterCount())
+                    .mapToObj(i -> "#p" + i)
+                    .toList();
+            Set<Boolean> passedOn = bodies.stream()
+                    .flatMap(other -> other.sites().stream()
+                            .filter(call -> call.opcode() == Opcodes.INVOKESPECIAL && names(call, method))
+                            .map(call -> sameInEffect(other, method)
+                                    && call.arguments().equals(own)
+                                    && own.stream().noneMatch(call.changed()::contains)))
+                    .collect(Collectors.toSet());
+            if (passedOn.isEmpty()) {
+                return;
+            }
+            caller = passedOn.contains(false) ? null : caller;
+        }
+        calls.add(new Call(body.place(), site.opcode() == Opcodes.INVOKEDYNAMIC ? null : caller, site));
+    }
+
+    private static boolean names(Site site, Method method) {
+        return site.name().equals(method.getName())
+                ? site.descriptor().equals(Type.getMethodDescriptor(method))
+                : site.name().equals(method.getName() + WITH_DEFAULTS)
+                        && Type.getArgumentCount(site.descriptor()) == method.getParameterCount() + 3;
+    }
+
+    private boolean sameInEffect(Body body, Method method) {
+        return body.method() != null && inEffect(body.method()).equals(inEffect(method));
+    }
+
+    private Method inEffect(Method method) {
+        return AopUtils.getMostSpecificMethod(method, beanClass);
     }
 
     /** @param file that of the type, or of a class inside it */
     private void scan(Class<?> type, String file) {
         boolean inner = !file.equals(Type.getInternalName(type));
+        // What Consumer.andThen and its like build runs only if somebody asks for it.
+        boolean composes = type.isInterface() && ClassFiles.isPlatform(file);
         ClassVisitor visitor = new ClassVisitor(SpringAsmInfo.ASM_VERSION) {
             @Override
             public void visitInnerClass(String name, String outer, String simpleName, int access) {
@@ -78,38 +134,30 @@ final class SelfCalls {
             @Override
             public @Nullable MethodVisitor visitMethod(
                     int access, String name, String descriptor, String signature, String[] exceptions) {
-                Type[] parameters = Type.getArgumentTypes(descriptor);
-                boolean isStatic = (access & Opcodes.ACC_STATIC) != 0;
-                boolean takesThis = isStatic
-                        && (name.endsWith(SUSPEND_BODY) || name.contains("$lambda"))
-                        && descriptor.startsWith("(" + Type.getDescriptor(type));
-                if ((access & Opcodes.ACC_BRIDGE) != 0 || (isStatic && !takesThis)) {
+                if ((access & Opcodes.ACC_BRIDGE) != 0
+                        || name.endsWith(WITH_DEFAULTS)
+                        || (composes && name.startsWith("lambda$"))) {
                     return null;
                 }
-                Type[] own = Arrays.copyOfRange(parameters, isStatic ? 1 : 0, parameters.length);
+                Type[] parameters = Type.getArgumentTypes(descriptor);
+                Type[] own = Arrays.copyOfRange(parameters, name.endsWith(SUSPEND_BODY) ? 1 : 0, parameters.length);
                 String function = name.replace(SUSPEND_BODY, "");
                 String place = (inner ? StringUtils.unqualify(file, '/').replace('$', '.') + "." : "") + function;
-                return new CallsThroughThis(
-                        Type.getDescriptor(type),
-                        inner && !isStatic ? OperandStack.UNKNOWN : OperandStack.THIS,
-                        own,
-                        SelfCalls.this::isCallee,
-                        !type.isAssignableFrom(callee.getDeclaringClass()),
-                        arguments -> calls.add(new Call(
-                                place,
-                                inner || arguments.contains(CallsThroughThis.LATER) ? null : find(type, function, own),
-                                arguments)));
+                CallsThroughThis reader =
+                        new CallsThroughThis(aliases, file, (access & Opcodes.ACC_STATIC) != 0, name, descriptor);
+                bodies.add(new Body(place, type, inner ? null : find(type, function, own), reader.sites()));
+                return reader;
             }
         };
         ClassFiles.read(file, type, visitor, 0);
     }
 
-    private @Nullable Method find(Class<?> type, String name, Type[] parameters) {
+    private static @Nullable Method find(Class<?> type, String name, Type[] parameters) {
         return Arrays.stream(type.getDeclaredMethods())
-                .filter(method ->
-                        method.getName().equals(name) && Arrays.equals(Type.getArgumentTypes(method), parameters))
+                .filter(method -> !method.isBridge()
+                        && method.getName().equals(name)
+                        && Arrays.equals(Type.getArgumentTypes(method), parameters))
                 .findFirst()
-                .map(method -> AopUtils.getMostSpecificMethod(method, beanClass))
                 .orElse(null);
     }
 }

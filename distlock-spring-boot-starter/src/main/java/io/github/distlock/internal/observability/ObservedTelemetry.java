@@ -7,6 +7,7 @@ import io.github.distlock.internal.LogText;
 import io.github.distlock.internal.Scheduler;
 import io.github.distlock.internal.Telemetry;
 import io.github.distlock.internal.Warnings;
+import io.micrometer.core.instrument.LongTaskTimer;
 import io.micrometer.observation.Observation;
 import io.micrometer.observation.ObservationRegistry;
 import java.util.List;
@@ -18,6 +19,7 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.SmartInitializingSingleton;
+import org.springframework.util.ClassUtils;
 
 /**
  * Reports each activity as a Micrometer observation, which becomes a timer and a trace span.
@@ -26,6 +28,9 @@ import org.springframework.beans.factory.SmartInitializingSingleton;
  * nothing that they throw goes any further.
  */
 public final class ObservedTelemetry implements Telemetry, SmartInitializingSingleton {
+    private static final boolean METERS = ClassUtils.isPresent(
+            "io.micrometer.core.instrument.LongTaskTimer", ObservedTelemetry.class.getClassLoader());
+
     private final Supplier<ObservationRegistry> registry;
     private final CallbackPool callbacks;
     private final Warnings warnings = new Warnings(ObservedTelemetry.class);
@@ -83,8 +88,8 @@ public final class ObservedTelemetry implements Telemetry, SmartInitializingSing
         counters.add(target);
     }
 
-    private void runSafely(Runnable observer) {
-        safely(Executors.callable(observer));
+    private boolean runSafely(Runnable observer) {
+        return safely(Executors.callable(observer, true)) != null;
     }
 
     /** Null if it throws. */
@@ -113,13 +118,27 @@ public final class ObservedTelemetry implements Telemetry, SmartInitializingSing
         public void end(String outcome) {
             if (!ended.getAndSet(true)) {
                 Executor thread = caller.equals(Thread.currentThread()) ? Runnable::run : callbacks.executor();
-                thread.execute(() -> runSafely(() ->
-                        observation.lowCardinalityKeyValue("outcome", outcome).stop()));
+                thread.execute(() -> stop(outcome));
+            }
+        }
+
+        /** A filter that throws keeps the handlers from stopping, and the gauge of active calls would keep its sample for ever. */
+        private void stop(String outcome) {
+            if (!runSafely(() -> observation
+                            .lowCardinalityKeyValue("outcome", outcome)
+                            .stop())
+                    && METERS) {
+                Object active = observation.getContext().get(LongTaskTimer.Sample.class);
+                if (active instanceof LongTaskTimer.Sample sample) {
+                    runSafely(() -> sample.stop());
+                }
             }
         }
 
         @Override
         public <T extends @Nullable Object> T around(Supplier<T> body) {
+            ObservationRegistry observations = registry.get();
+            Observation.Scope before = observations.getCurrentObservationScope();
             Observation.Scope scope = safely(observation::openScope);
             try {
                 return body.get();
@@ -127,6 +146,7 @@ public final class ObservedTelemetry implements Telemetry, SmartInitializingSing
                 if (scope != null) {
                     runSafely(scope::close);
                 }
+                observations.setCurrentObservationScope(before); // A handler that throws leaves ours on the thread.
             }
         }
     }

@@ -6,16 +6,20 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.github.distlock.lock.DistributedLock;
 import io.github.distlock.lock.LockOptions;
+import io.github.distlock.lock.LockTemplate;
 import io.github.distlock.testing.App;
 import io.github.distlock.testing.OnRedis;
 import java.time.LocalDate;
+import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
+import java.util.NoSuchElementException;
 import java.util.Optional;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executors;
+import java.util.concurrent.ForkJoinPool;
 import java.util.concurrent.ForkJoinTask;
 import java.util.concurrent.Future;
 import java.util.concurrent.FutureTask;
@@ -54,7 +58,8 @@ class LazyResultsIT extends OnRedis {
 
     @Test
     void valuesStartAndAreReturned() {
-        App app = app(Anything.class, Page.class, Day.class, Answer.class);
+        App app = app(Anything.class, Page.class, Day.class, Answer.class, Kind.class);
+        assertThat(app.get(Kind.class).run(Thread.class)).isEqualTo(Thread.class);
         assertThat(app.get(Page.class).run(Map.of())).isEmpty();
         assertThat(app.get(Day.class).run(LocalDate.EPOCH)).isEqualTo(LocalDate.EPOCH);
         assertThat(app.get(Answer.class).run(Mono.empty()).block()).isNull();
@@ -72,6 +77,8 @@ class LazyResultsIT extends OnRedis {
                 Stream.empty(),
                 (Callable<Object>) () -> 1,
                 ResponseEntity.ok(Flux.empty()),
+                List.of(new CompletableFuture<>()),
+                new ArrayList<>(List.of(Mono.empty())),
                 Optional.of(new DeferredResult<>()))) {
             assertThatThrownBy(() -> locked.apply(lazy)).hasMessageContaining("whose work the lock cannot follow");
             assertThat(redis.keys("lock:*")).isEmpty();
@@ -98,11 +105,39 @@ class LazyResultsIT extends OnRedis {
     }
 
     @Test
+    void aFutureOfALazyValueFails() {
+        Future<?> result = (Future<?>) locked(true).apply(CompletableFuture.completedFuture(Stream.empty()));
+
+        assertThatThrownBy(result::get).hasMessageContaining("whose work the lock cannot follow");
+        assertThat(redis.keys("lock:*")).isEmpty();
+    }
+
+    @Test
+    void anyOfTheJdksExecutorsCanTakeTheWork() {
+        LockTemplate locks = app().locks();
+        ScheduledExecutorService timer = Executors.newSingleThreadScheduledExecutor();
+        closing(timer::shutdownNow);
+        Callable<Object> work = () -> redis.keys("lock:*");
+
+        Future<Object> queued = locks.execute(LockOptions.key("k"), lock -> timer.submit(work));
+        assertThat(finish(queued)).isEqualTo(List.of("lock:k"));
+        ForkJoinTask<Object> forked = locks.execute(
+                LockOptions.key("k"), lock -> ForkJoinPool.commonPool().submit(work));
+        assertThat(finish(forked)).isEqualTo(List.of("lock:k"));
+        ForkJoinTask<Object> failed = locks.execute(
+                LockOptions.key("k"),
+                lock -> ForkJoinPool.commonPool()
+                        .submit(() -> List.of().iterator().next()));
+        assertThatThrownBy(failed::join).isInstanceOf(NoSuchElementException.class);
+        assertThat(redis.keys("lock:*")).isEmpty();
+    }
+
+    @Test
     void aFutureThatOursCannotStandInForIsRefusedAndStillKeepsTheLock() {
-        ForkJoinTask<String> task = ForkJoinTask.adapt(() -> "done");
+        FutureTask<String> task = new FutureTask<>(() -> "done") {};
         assertThatThrownBy(() -> locked(true).apply(task)).hasMessageContaining("whose work the lock cannot follow");
         assertThat(redis.keys("lock:*")).containsExactly("lock:k");
-        task.invoke();
+        task.run();
         awaitNoLocks();
     }
 
@@ -139,6 +174,8 @@ class LazyResultsIT extends OnRedis {
     static class Page extends Returning<Map<String, List<Thread.State>>> {}
 
     static class Day extends Returning<LocalDate> {}
+
+    static class Kind extends Returning<Class<? extends Runnable>> {}
 
     static class Answer extends Returning<Mono<ResponseEntity<List<String>>>> {}
 

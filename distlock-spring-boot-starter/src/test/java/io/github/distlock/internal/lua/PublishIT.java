@@ -68,9 +68,11 @@ class PublishIT extends OnRedis {
         listen("PSUBSCRIBE", "n*");
         long before = redis.calls("publish");
         lua.execute(LuaCall.source("redis.call('DEL', 'k'); redis.call('PUBLISH', 'news', 'm'); return 1"), long.class);
+        lua.execute(
+                LuaCall.source("local c = 'DEL' redis.call(c, 'k') redis.call('PUBLISH', 'news', 'm')"), void.class);
         assertThat(lua.execute(LuaCall.source(SEND_OR_KEEP).rollback(false), long.class))
                 .isOne();
-        assertThat(redis.calls("publish")).isEqualTo(before + 2);
+        assertThat(redis.calls("publish")).isEqualTo(before + 3);
     }
 
     @Test

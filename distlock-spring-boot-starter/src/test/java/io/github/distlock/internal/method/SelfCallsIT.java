@@ -10,21 +10,24 @@ import io.github.distlock.lock.LockType;
 import io.github.distlock.lua.AtomicLua;
 import io.github.distlock.testing.App;
 import io.github.distlock.testing.OnRedis;
+import jakarta.annotation.PostConstruct;
 import java.lang.annotation.Retention;
 import java.lang.annotation.RetentionPolicy;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.function.BiConsumer;
+import java.util.function.Function;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 import org.springframework.beans.factory.annotation.Autowired;
+import org.springframework.context.ApplicationContext;
 import org.springframework.context.annotation.Lazy;
 
 /** A call through {@code this} stops start-up, unless the caller surely has all that the callee's annotation asks for. */
-@SuppressWarnings({"AnonymousToLambda", "UnusedVariable"})
+@SuppressWarnings({"AnonymousToLambda", "AssignmentExpression", "UnusedVariable"})
 class SelfCallsIT extends OnRedis {
     static Stream<Class<?>> refused() {
         return Stream.of(SelfCallsIT.class.getDeclaredClasses()).filter(type -> type.isAnnotationPresent(Caller.class));
@@ -43,6 +46,7 @@ class SelfCallsIT extends OnRedis {
         assertThat(List.of(bank.twice("note", 7), bank.order(new Order(7L)), bank.always(7, true)))
                 .containsOnly(List.of("account:7"));
         assertThat(bank.transfer(7, 8)).containsExactly("account:7", "account:8");
+        assertThat(app(Payer.class).get(Payer.class).settle(new Payment())).containsExactly("account:0");
         assertThat(bank.pay("a")).isEqualTo(bank.pay("a", 1));
     }
 
@@ -55,6 +59,24 @@ class SelfCallsIT extends OnRedis {
     @Test
     void anOverrideMayCallTheMethodThatItOverrides() {
         assertThat(app(Overriding.class).get(Overriding.class).deposit(7, null)).containsExactly("account:7");
+    }
+
+    @Test
+    void anOverrideWithTheSameLockCoversTheCallsOfTheMethodThatItOverrides() {
+        assertThat(app(CoversSuper.class).get(CoversSuper.class).call(7)).containsExactly("account:7");
+        assertThat(app(ReplacesSuper.class).get(ReplacesSuper.class).call(7)).isEmpty();
+    }
+
+    @Test
+    void aFunctionalBeanStartsAndLocks() {
+        assertThat(app(Handler.class).get(Handler.class).apply("k")).containsExactly("k");
+    }
+
+    @Test
+    void aBeanThatFetchesItsOwnProxyStartsAndLocks() {
+        FetchesProxy bank = app(FetchesProxy.class, (App.Setup) context -> context.setAllowCircularReferences(true))
+                .get(FetchesProxy.class);
+        assertThat(List.of(bank.early(), bank.late())).containsOnly(List.of("account:1"));
     }
 
     @Retention(RetentionPolicy.RUNTIME)
@@ -137,6 +159,187 @@ class SelfCallsIT extends OnRedis {
         @DistributedLock(key = "'account:' + #id")
         public List<String> deposit(long id, Object note) {
             return super.deposit(Math.abs(id), note);
+        }
+    }
+
+    static class Calling extends Bank {
+        public List<String> call(long id) {
+            return deposit(id, null);
+        }
+    }
+
+    static class CoversSuper extends Calling {
+        @Override
+        @DistributedLock(key = "'account:' + #id")
+        public List<String> call(long id) {
+            return super.call(id);
+        }
+    }
+
+    static class ReplacesSuper extends Calling {
+        @Override
+        public List<String> call(long id) {
+            return List.of();
+        }
+    }
+
+    static class Handler implements Function<String, List<String>> {
+        @Override
+        @DistributedLock(key = "#key")
+        public List<String> apply(String key) {
+            return LockContext.current().keys();
+        }
+    }
+
+    @Lazy
+    static class FetchesProxy extends Bank {
+        @Autowired
+        ApplicationContext context;
+
+        Bank atStart;
+        Bank atUse;
+
+        @PostConstruct
+        void fetch() {
+            atStart = context.getBean(FetchesProxy.class);
+        }
+
+        public List<String> early() {
+            return atStart.deposit(1, null);
+        }
+
+        public List<String> late() {
+            return (atUse != null ? atUse : (atUse = context.getBean(FetchesProxy.class))).deposit(1, null);
+        }
+    }
+
+    @Caller("call")
+    static class SuperWithAnotherArgument extends Calling {
+        @Override
+        @DistributedLock(key = "'account:' + #id")
+        public List<String> call(long id) {
+            return super.call(id + 1);
+        }
+    }
+
+    @Caller("call")
+    static class AroundTheOverride extends Overriding {
+        @Override
+        @DistributedLock(key = "'account:' + #id")
+        public List<String> deposit(long id, Object note) {
+            return super.deposit(id, note);
+        }
+
+        void call() {
+            super.deposit(1, null);
+        }
+    }
+
+    @Caller("InInnerConstructor.Job.<init>")
+    static class InInnerConstructor extends Bank {
+        class Job {
+            Job() {
+                deposit(1, null);
+            }
+        }
+
+        Object call() {
+            return new Job();
+        }
+    }
+
+    @Caller("call")
+    static class SometimesReassigned extends Bank {
+        void call(Bank proxy) {
+            Bank bank = this;
+            if (proxy != null) {
+                bank = proxy;
+            }
+            bank.deposit(1, null);
+        }
+    }
+
+    @Caller("call")
+    static class InStaticField extends Bank {
+        static Bank instance;
+
+        static void call() {
+            instance.deposit(1, null);
+        }
+
+        @PostConstruct
+        @SuppressWarnings("StaticAssignmentOfThis")
+        void publish() {
+            instance = this;
+        }
+    }
+
+    @Caller("help")
+    static class PassedToHelper extends Bank {
+        private static void help(long id, Bank bank) {
+            bank.deposit(id, null);
+        }
+
+        void call() {
+            help(1, self());
+        }
+
+        Bank self() {
+            return this;
+        }
+    }
+
+    @Caller("lambda$call$0")
+    static class Captured extends Bank {
+        final Bank field = this;
+
+        Runnable call() {
+            Bank self = field;
+            return () -> self.deposit(1, null);
+        }
+    }
+
+    static class Payment {
+        long account;
+        String state;
+
+        public long getAccount() {
+            return account;
+        }
+
+        void setAccount(long account) {
+            this.account = account;
+        }
+    }
+
+    static class Payer {
+        @DistributedLock(key = "'account:' + #payment.account")
+        public List<String> pay(Payment payment) {
+            return LockContext.current().keys();
+        }
+
+        @DistributedLock(key = "'account:' + #payment.account")
+        public List<String> settle(Payment payment) {
+            payment.state = "settled";
+            return pay(payment);
+        }
+    }
+
+    @Caller("call")
+    static class PropertyThatIsSet extends Payer {
+        @DistributedLock(key = "'account:' + #payment.account")
+        public void call(Payment payment) {
+            payment.setAccount(9);
+            pay(payment);
+        }
+    }
+
+    @Caller("call")
+    static class FieldThatIsWritten extends Payer {
+        @DistributedLock(key = "'account:' + #payment.account")
+        public void call(Payment payment) {
+            payment.account++;
+            pay(payment);
         }
     }
 

@@ -82,6 +82,7 @@ class UnproxiedCallsIT extends OnRedis {
     void theBeansNextDoorStartAndLock() {
         App app = app(Scoped.class, NextDoor.class, Starter.class);
         app.get(Scoped.class).run();
+        app(Prototype.class).get(Prototype.class).close();
         app.context().getBean("closeable", Closeable.class).close();
     }
 
@@ -182,6 +183,15 @@ class UnproxiedCallsIT extends OnRedis {
         @Bean
         Closeable closeable() {
             return new Closeable();
+        }
+    }
+
+    @Scope("prototype")
+    static class Prototype implements AutoCloseable {
+        @Override
+        @DistributedLock(key = "'k'")
+        public void close() {
+            work();
         }
     }
 

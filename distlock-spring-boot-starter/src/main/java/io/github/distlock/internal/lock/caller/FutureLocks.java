@@ -14,8 +14,8 @@ import io.github.distlock.internal.lock.store.LockRequest;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.ExecutionException;
+import java.util.concurrent.ForkJoinTask;
 import java.util.concurrent.Future;
-import java.util.concurrent.FutureTask;
 import java.util.concurrent.RunnableScheduledFuture;
 import java.util.concurrent.ScheduledFuture;
 import java.util.function.Consumer;
@@ -56,27 +56,38 @@ public final class FutureLocks {
     /** Ends a call whose declared type promised a plain value, and gives what its caller gets. */
     public @Nullable Object finish(@Nullable Object result, LockedCall call) {
         if (!(result instanceof Future<?> || result instanceof CompletionStage<?>)) {
-            call.run(() -> {
-                LazyResults.check(call.request().method(), result);
-                return true;
-            });
-            call.finishNow(null);
+            call.finishNow(LazyResults.refusalOf(call.request().method(), result));
             return result;
         }
         CompletableFuture<?> own = follow(result, call, failure -> {});
-        // The caller's code will take these for an interface that ours has too. Another class may be one that it needs.
         Class<?> type = result.getClass();
-        if (type.getNestHost() == CompletableFuture.class || type == CallersFuture.class || type == FutureTask.class) {
-            return own;
+        // The caller's code may need a class of its own, and takes the JDK's futures for an interface or a
+        // ForkJoinTask.
+        if (type == CallersFuture.class || type.getModule().equals(Future.class.getModule())) {
+            return result instanceof ForkJoinTask<?> ? asTask(own) : own;
         }
         throw LazyResults.refusal(call.request().method(), type);
+    }
+
+    private static ForkJoinTask<?> asTask(CompletableFuture<?> future) {
+        ForkJoinTask<@Nullable Object> task = ForkJoinTask.adapt(future::join);
+        future.whenComplete((value, failure) -> {
+            if (failure == null) {
+                task.complete(value);
+            } else {
+                task.completeExceptionally(failure);
+            }
+        });
+        return task;
     }
 
     private CompletableFuture<?> follow(Object work, LockedCall call, Consumer<@Nullable Throwable> ended) {
         CompletableFuture<@Nullable Object> own = new CallersFuture<>();
         (work instanceof CompletionStage<?> stage ? stage : endOf((Future<?>) work, call))
                 .whenComplete((value, thrown) -> {
-                    Throwable failure = thrown == null ? null : Futures.cause(thrown);
+                    Throwable failure = thrown == null
+                            ? LazyResults.refusalOf(call.request().method(), value)
+                            : Futures.cause(thrown);
                     ended.accept(failure);
                     callbacks.deliver(call.finish(failure)).thenAccept(ending -> {
                         if (ending == null) {

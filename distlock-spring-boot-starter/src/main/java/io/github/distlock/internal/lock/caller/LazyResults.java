@@ -4,7 +4,9 @@ import io.github.distlock.internal.SetupException;
 import io.github.distlock.internal.method.AnnotatedMethod;
 import io.github.distlock.internal.method.ClassFiles;
 import io.github.distlock.internal.method.ReturnKind;
+import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.List;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -21,6 +23,10 @@ public final class LazyResults {
     private static final int DEEPEST_TYPE_ARGUMENT = 6;
     private static final boolean WEB =
             ClassUtils.isPresent("org.springframework.http.HttpEntity", LazyResults.class.getClassLoader());
+
+    /** To look into another collection could make it load its elements. */
+    private static final List<Class<?>> PLAIN_LISTS =
+            List.of(ArrayList.class, List.of().getClass().getNestHost());
 
     /** By name, since most of them are optional. */
     private static final Pattern LAZY = Pattern.compile(
@@ -56,13 +62,16 @@ public final class LazyResults {
                 });
     }
 
-    /** Throws for a result that its declared type did not show, such as {@code Object} or {@code ResponseEntity<?>}. */
-    static void check(String method, @Nullable Object result) {
+    /** The refusal of a result that its declared type did not show, such as {@code Object} or {@code ResponseEntity<?>}. */
+    static @Nullable SetupException refusalOf(String method, @Nullable Object result) {
         Object value =
                 ObjectUtils.unwrapOptional(WEB && result instanceof HttpEntity<?> entity ? entity.getBody() : result);
-        if (value != null && IS_LAZY.get(value.getClass())) {
-            throw refusal(method, value.getClass());
+        if (value instanceof List<?> list
+                && PLAIN_LISTS.contains(list.getClass().getNestHost())
+                && !list.isEmpty()) {
+            value = list.get(0);
         }
+        return value != null && IS_LAZY.get(value.getClass()) ? refusal(method, value.getClass()) : null;
     }
 
     static SetupException refusal(String method, Class<?> type) {
@@ -74,6 +83,8 @@ public final class LazyResults {
         ResolvableType[] inner = type.isArray() ? new ResolvableType[] {type.getComponentType()} : type.getGenerics();
         return Stream.concat(
                 Stream.of(type.toClass()),
-                Arrays.stream(inner).filter(each -> depth > 0).flatMap(each -> withArguments(each, depth - 1)));
+                Arrays.stream(inner)
+                        .filter(each -> depth > 0 && type.toClass() != Class.class)
+                        .flatMap(each -> withArguments(each, depth - 1)));
     }
 }
