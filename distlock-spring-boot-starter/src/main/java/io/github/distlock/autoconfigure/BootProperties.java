@@ -151,14 +151,17 @@ final class BootProperties {
         return Address.parseAll(PREFIX + "." + name, nodes, defaultPort);
     }
 
-    /** Any other name that is left over gives a connection that fails, or one to localhost that is refused. */
+    /** Refuses one that would send the data elsewhere. Any other gives a connection that fails. */
     private void checkOldNames() {
+        List<String> servers = List.of("url", "host", "cluster.nodes", "sentinel.nodes");
+        boolean localhost = servers.stream().noneMatch(name -> properties.has(PREFIX + "." + name));
         for (String name : OF_BOOT_2) {
             String old = "spring.redis." + name;
             String renamed = PREFIX + "." + (name.equals("ssl") ? "ssl.enabled" : name);
             if (properties.has(old) && !properties.has(renamed)) {
                 String problem = old + " is a name from Spring Boot 2, and is not read";
-                if (name.equals("database") && !"0".equals(properties.text(old))) {
+                if ((name.equals("database") || (localhost && servers.contains(name)))
+                        && !String.valueOf(properties.text(old)).matches("0|localhost|127\\.0\\.0\\.1")) {
                     throw new SetupException(problem, "Rename it to " + renamed);
                 }
                 log.warn(problem + ". Its new name is " + renamed + ".");

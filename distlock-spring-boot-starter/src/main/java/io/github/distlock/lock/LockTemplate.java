@@ -16,7 +16,7 @@ public interface LockTemplate {
 
     /**
      * Runs the body under the lock, with the guarantees of {@link DistributedLock}. Re-enters on the same thread.
-     * If the body returns a future, the lock is held until that ends, and the caller gets a {@code CompletableFuture} of its
+     * If the body returns a future, the lock is held until that ends, and the caller gets a future of its
      * own. Any other result whose work comes later, such as a {@code Stream} or a {@code Mono}, is refused.
      *
      * @throws LockBusyException if the lock stays busy

@@ -49,11 +49,7 @@ class ObserversIT extends OnRedis {
     @Test
     void aFilterThatReadsTheRequestSeesItAndThePaymentIsMadeOnce(CapturedOutput log) {
         MeterRegistry meters = new SimpleMeterRegistry();
-        ObservationRegistry observations = ObservationRegistry.create();
-        observations
-                .observationConfig()
-                .observationHandler(new DefaultMeterObservationHandler(meters))
-                .observationFilter(context -> context.put("request", RequestContextHolder.currentRequestAttributes()));
+        ObservationRegistry observations = readingTheRequest(meters);
         App app = start(observations);
         RequestContextHolder.setRequestAttributes(new ServletRequestAttributes(new MockHttpServletRequest()));
         closing(RequestContextHolder::resetRequestAttributes);
@@ -103,11 +99,7 @@ class ObserversIT extends OnRedis {
     @Test
     void aFilterThatThrowsLeavesNoCallActive() {
         MeterRegistry meters = new SimpleMeterRegistry();
-        ObservationRegistry observations = ObservationRegistry.create();
-        observations
-                .observationConfig()
-                .observationHandler(new DefaultMeterObservationHandler(meters))
-                .observationFilter(context -> context.put("request", RequestContextHolder.currentRequestAttributes()));
+        ObservationRegistry observations = readingTheRequest(meters);
 
         finish(start(observations).lua().executeAsync(ONE, int.class));
 
@@ -154,6 +146,15 @@ class ObserversIT extends OnRedis {
 
     private App start(ObservationRegistry observations) {
         return app(Database.class, Payments.class, Locked.class, App.bean(ObservationRegistry.class, observations));
+    }
+
+    private static ObservationRegistry readingTheRequest(MeterRegistry meters) {
+        ObservationRegistry observations = ObservationRegistry.create();
+        observations
+                .observationConfig()
+                .observationHandler(new DefaultMeterObservationHandler(meters))
+                .observationFilter(context -> context.put("request", RequestContextHolder.currentRequestAttributes()));
+        return observations;
     }
 
     /** Tells the step the name of each method of a handler that is called. */

@@ -123,6 +123,13 @@ class OthersSettingsIT extends OnRedis {
         assertThat(log).doesNotContain("spring.redis.host");
     }
 
+    @ParameterizedTest
+    @ValueSource(strings = {"host=cache", "url=redis://cache", "cluster.nodes[0]=cache:1"})
+    void boot2sServerIsRefusedWhereOnlyTheOtherNamesHaveMoved(String server) {
+        assertThat(App.refusal("spring.redis." + server, "spring.data.redis.port=" + redis.port()))
+                .contains("Rename it to spring.data.redis." + server.split("[=\\[]")[0]);
+    }
+
     @Test
     void butNotWhereRedisNamesTheServer(CapturedOutput log) {
         assertLocksHere(app("spring.redis.database=3"));

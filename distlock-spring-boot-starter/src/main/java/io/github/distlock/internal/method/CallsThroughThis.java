@@ -78,7 +78,7 @@ final class CallsThroughThis extends OperandStack {
             push(aliases.at(field, property(opcode == Opcodes.GETFIELD ? pop(1) : UNKNOWN, name)), size);
         } else {
             aliases.note(field, pop(size));
-            changed.add(property(opcode == Opcodes.PUTFIELD ? pop(1) : UNKNOWN, name));
+            changed().add(property(opcode == Opcodes.PUTFIELD ? pop(1) : UNKNOWN, name));
         }
     }
 
@@ -88,7 +88,7 @@ final class CallsThroughThis extends OperandStack {
         String first = operands.isEmpty() ? UNKNOWN : operands.get(0);
         call(opcode, owner, name, descriptor, operands);
         if (name.startsWith("set")) {
-            changed.add(property(first, StringUtils.uncapitalize(name.substring(3))));
+            changed().add(property(first, StringUtils.uncapitalize(name.substring(3))));
         }
         boolean boxes = owner.startsWith("java/lang/") && name.matches("valueOf|\\w+Value");
         String result = operands.size() != 1 ? UNKNOWN : boxes ? first : property(first, name + "()");
@@ -114,7 +114,7 @@ final class CallsThroughThis extends OperandStack {
             aliases.note(aliases.member(owner, name, descriptor) + i, operands.get(i));
         }
         if (operands.indexOf(THIS) == 0) {
-            sites.add(new Site(opcode, name, descriptor, operands.subList(1, operands.size()), changed));
+            sites.add(new Site(opcode, name, descriptor, operands.subList(1, operands.size()), changed()));
         }
     }
 

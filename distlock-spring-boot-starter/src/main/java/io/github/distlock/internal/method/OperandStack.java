@@ -33,9 +33,7 @@ abstract class OperandStack extends MethodVisitor {
             + "EEEEDDDDDDDCDCDCEFEFDDEEFFDEDEEEBDDBBDDDDDDCCCCCCCCEFEDDDCDCDE"
             + "E".repeat(9) + "FEEEDEEDDEEDD";
 
-    /** The parameters, and their properties, that the method assigns to. */
-    final Set<String> changed = new HashSet<>();
-
+    private final Set<String> changed = new HashSet<>();
     private final Map<Integer, String> locals = new HashMap<>();
     private final Map<Label, List<String>> stackAt = new HashMap<>();
     private final Map<Label, Map<Integer, String>> beanAt = new HashMap<>();
@@ -48,6 +46,11 @@ abstract class OperandStack extends MethodVisitor {
     /** Gives the receiver or the next parameter its value. */
     final void declare(String value, int slots) {
         Collections.nCopies(slots, value).forEach(slot -> locals.put(locals.size(), slot));
+    }
+
+    /** The parameters, and their properties, that the method assigns to. It grows until the method's end. */
+    final Set<String> changed() {
+        return changed;
     }
 
     final void push(String value, int slots) {

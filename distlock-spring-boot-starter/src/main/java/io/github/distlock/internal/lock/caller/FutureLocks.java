@@ -61,8 +61,7 @@ public final class FutureLocks {
         }
         CompletableFuture<?> own = follow(result, call, failure -> {});
         Class<?> type = result.getClass();
-        // The caller's code may need a class of its own, and takes the JDK's futures for an interface or a
-        // ForkJoinTask.
+        // The caller's code takes the JDK's futures for an interface or a ForkJoinTask, but may need any other class.
         if (type == CallersFuture.class || type.getModule().equals(Future.class.getModule())) {
             return result instanceof ForkJoinTask<?> ? asTask(own) : own;
         }
