@@ -13,6 +13,7 @@ final class CallsThroughThis extends OperandStack {
 
     private final Aliases aliases;
     private final List<Site> sites = new ArrayList<>();
+    private final List<HandOver> handOvers = new ArrayList<>();
     private final String method;
 
     /**
@@ -20,6 +21,9 @@ final class CallsThroughThis extends OperandStack {
      * @param changed the caller's parameters, and their properties, that it assigns to anywhere
      */
     record Site(int opcode, String name, String descriptor, List<String> arguments, Set<String> changed) {}
+
+    /** The bean as an argument of another class's method, whose parameter has that type. */
+    record HandOver(String owner, String name, Type type) {}
 
     /**
      * The fields, parameters and results that may hold the bean itself.
@@ -61,6 +65,10 @@ final class CallsThroughThis extends OperandStack {
         return sites;
     }
 
+    List<HandOver> handOvers() {
+        return handOvers;
+    }
+
     @Override
     public void visitInsn(int opcode) {
         if (opcode == Opcodes.ARETURN) {
@@ -87,6 +95,13 @@ final class CallsThroughThis extends OperandStack {
         List<String> operands = popOperands(descriptor, opcode != Opcodes.INVOKESTATIC);
         String first = operands.isEmpty() ? UNKNOWN : operands.get(0);
         call(opcode, owner, name, descriptor, operands);
+        Type[] types = Type.getArgumentTypes(descriptor);
+        for (int i = 0; i < types.length; i++) {
+            if (operands.get(operands.size() - types.length + i).equals(THIS)
+                    && aliases.supertypes().stream().noneMatch(own -> (owner + "$").startsWith(own + "$"))) {
+                handOvers.add(new HandOver(owner, name, types[i]));
+            }
+        }
         if (name.startsWith("set")) {
             changed().add(property(first, StringUtils.uncapitalize(name.substring(3))));
         }

@@ -56,6 +56,11 @@ record MethodChecks(Class<? extends Annotation> annotation, boolean woven) {
         checkOverridable(method, annotated.beanClass());
         if (!isScripts(annotated.beanClass())) {
             selfCalls.get().of(method, annotation).forEach(call -> checkSelfCall(annotated, call));
+            selfCalls.get().handOverOf(method).ifPresent(place -> {
+                throw new SetupException(
+                        place + ", and calls from there bypass the proxy",
+                        "Hand over the bean's own injected proxy, or have the other class inject a List or a Map of such beans");
+            });
         }
     }
 

@@ -1,6 +1,7 @@
 package io.github.distlock.internal.method;
 
 import io.github.distlock.internal.method.CallsThroughThis.Aliases;
+import io.github.distlock.internal.method.CallsThroughThis.HandOver;
 import io.github.distlock.internal.method.CallsThroughThis.Site;
 import java.lang.annotation.Annotation;
 import java.lang.reflect.Method;
@@ -8,6 +9,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -40,7 +42,7 @@ final class SelfCalls {
 
     /** @param method null for a constructor, and for a method of an inner class */
     private record Body(
-            String place, Class<?> type, @Nullable Method method, List<Site> sites) {}
+            String place, Class<?> type, @Nullable Method method, List<Site> sites, List<HandOver> handOvers) {}
 
     SelfCalls(Class<?> beanClass) {
         this.beanClass = beanClass;
@@ -56,10 +58,7 @@ final class SelfCalls {
     }
 
     List<Call> of(Method callee, Class<? extends Annotation> annotation) {
-        List<Method> forms = ClassFiles.supertypes(beanClass)
-                .flatMap(type -> Stream.of(type.getDeclaredMethods()))
-                .filter(form -> form.getName().equals(callee.getName()) && callee.equals(inEffect(form)))
-                .toList();
+        List<Method> forms = formsOf(callee);
         List<Call> calls = new ArrayList<>();
         for (Body body : bodies) {
             for (Site site : body.sites()) {
@@ -69,6 +68,32 @@ final class SelfCalls {
             }
         }
         return calls;
+    }
+
+    /** Where the bean gives itself away to be called: into a collection, or as a supertype that has the method. */
+    Optional<String> handOverOf(Method callee) {
+        List<Type> types = formsOf(callee).stream()
+                .map(Method::getDeclaringClass)
+                .filter(type -> type != beanClass)
+                .map(Type::getType)
+                .toList();
+        return bodies.stream()
+                .filter(body -> !ClassFiles.isPlatform(Type.getInternalName(body.type())))
+                .flatMap(body -> body.handOvers().stream()
+                        .filter(to -> types.contains(to.type())
+                                || (to.owner().startsWith("java/util/")
+                                        && to.name().matches("add|put|putIfAbsent")))
+                        .map(to -> body.place() + " hands 'this' to " + StringUtils.unqualify(to.owner(), '/') + "."
+                                + to.name()))
+                .findFirst();
+    }
+
+    /** The method as each supertype declares it, with the erased signature by which that type calls it. */
+    private List<Method> formsOf(Method callee) {
+        return ClassFiles.supertypes(beanClass)
+                .flatMap(type -> Stream.of(type.getDeclaredMethods()))
+                .filter(form -> form.getName().equals(callee.getName()) && callee.equals(inEffect(form)))
+                .toList();
     }
 
     /** Through {@code super}, only a method with an annotation of its own counts, and its override may call it. */
@@ -145,7 +170,8 @@ final class SelfCalls {
                 String place = (inner ? StringUtils.unqualify(file, '/').replace('$', '.') + "." : "") + function;
                 CallsThroughThis reader =
                         new CallsThroughThis(aliases, file, (access & Opcodes.ACC_STATIC) != 0, name, descriptor);
-                bodies.add(new Body(place, type, inner ? null : find(type, function, own), reader.sites()));
+                bodies.add(new Body(
+                        place, type, inner ? null : find(type, function, own), reader.sites(), reader.handOvers()));
                 return reader;
             }
         };

@@ -13,7 +13,9 @@ import io.github.distlock.testing.OnRedis;
 import jakarta.annotation.PostConstruct;
 import java.lang.annotation.Retention;
 import java.lang.annotation.RetentionPolicy;
+import java.util.EventObject;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.function.BiConsumer;
@@ -38,6 +40,13 @@ class SelfCallsIT extends OnRedis {
     void stopsStartUpAndNamesTheCaller(Class<?> bean) {
         assertThat(App.refusal(redis, bean))
                 .contains(bean.getName(), bean.getAnnotation(Caller.class).value() + " calls it through 'this'");
+    }
+
+    @Test
+    void aBeanThatGivesItselfAwayToBeCalledStopsStartUp() {
+        assertThat(App.refusal(redis, Registered.class)).contains("register hands 'this' to Map.put");
+        assertThat(App.refusal(redis, Submitted.class)).contains("submit hands 'this' to Executor.execute");
+        assertThat(app(ShowsItself.class).get(ShowsItself.class).apply("k")).containsExactly("k");
     }
 
     @Test
@@ -188,6 +197,32 @@ class SelfCallsIT extends OnRedis {
         @DistributedLock(key = "#key")
         public List<String> apply(String key) {
             return LockContext.current().keys();
+        }
+    }
+
+    static class Registered extends Handler {
+        void register(Map<String, Handler> handlers) {
+            handlers.put("card", this);
+        }
+    }
+
+    static class Submitted implements Runnable {
+        @Override
+        @DistributedLock(key = "'k'")
+        public void run() {}
+
+        void submit(Executor pool) {
+            pool.execute(this);
+        }
+    }
+
+    static class ShowsItself extends Handler implements Runnable {
+        @Override
+        public void run() {}
+
+        Object show(Executor pool) {
+            pool.execute(this);
+            return new EventObject(this);
         }
     }
 
