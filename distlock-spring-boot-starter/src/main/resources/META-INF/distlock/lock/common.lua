@@ -32,7 +32,7 @@ end
 
 -- An owner's place in a queue goes by the serial at the end of its id, since the time in the id changes while it waits.
 local function place_of(owner)
-  return string.match(owner, '^.*@(.*)')
+  return string.match(owner, '^.*@(.*)') or owner
 end
 
 -- Never shortens.

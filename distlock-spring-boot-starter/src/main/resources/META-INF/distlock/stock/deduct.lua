@@ -13,7 +13,7 @@ local units = units_in(segment)
 if not units then
   return 'GONE'
 end
-local mine, line, limited = ARGV[1] .. ':' .. ARGV[2], ARGV[2] == '', ARGV[5] ~= '0'
+local mine, line, limited = ARGV[1] .. ':' .. ARGV[2], ARGV[2] == '', KEYS[3] and ARGV[5] ~= '0'
 local refusal = line and is_past(ARGV[3]) and 'CANCELLED'
   or limited and (redis.call('HGET', KEYS[3], ARGV[4]) or 0) + quantity > tonumber(ARGV[5]) and 'LIMIT_REACHED'
   or units < quantity and 'SHORT'

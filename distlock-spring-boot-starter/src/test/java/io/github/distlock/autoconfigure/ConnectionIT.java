@@ -162,7 +162,7 @@ class ConnectionIT extends OnRedis {
                 "redis.host=cache; redis.host is set, but is not read, so Redis would be sought on localhost. Write redis.address",
                 "redis.mode=single|redis.port=PORT; redis.port is set",
                 "redis.address=localhost|redis.port=PORT; differs from the port of redis.address",
-                "spring.redis.host=cache; spring.redis.host is set",
+                "spring.redis.host=cache; Rename it to spring.data.redis.host",
                 "redis.adress=cache; There is no property redis.adress",
                 "redis.address=http://:SECRET@localhost:PORT; redis.address is not the address",
                 "redis.address=6379; redis.address is not the address",
