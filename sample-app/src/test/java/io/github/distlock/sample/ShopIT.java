@@ -131,9 +131,10 @@ class ShopIT {
                 .containsExactly(201, 201, 422);
         assertThat(repeated.body()).isEqualTo(placed.body());
         assertThat(first.get("/stock")).contains("\"segmented\":3");
-        String refund = repeated.headers().firstValue("Location").orElseThrow() + "/refund?user=a";
+        String refund = repeated.headers().firstValue("Location").orElseThrow() + "/refund?user=a&quantity=";
+        assertThat(first.post(refund + 1).statusCode()).isEqualTo(400);
         assertThat(Stream.of(first, second)
-                        .map(instance -> instance.post(refund).body()))
+                        .map(instance -> instance.post(refund + 2).body()))
                 .containsExactly("{\"refunded\":true}", "{\"refunded\":false}");
         assertThat(first.get("/stock")).contains("\"segmented\":5");
     }

@@ -1,5 +1,7 @@
 package io.github.distlock.sample.shop;
 
+import static io.github.distlock.sample.shop.Problems.answer;
+
 import io.github.distlock.stock.Cart;
 import io.github.distlock.stock.CheckoutTemplate;
 import io.github.distlock.stock.OrderState;
@@ -11,16 +13,13 @@ import jakarta.validation.constraints.NotBlank;
 import jakarta.validation.constraints.Size;
 import java.time.Duration;
 import java.util.Map;
-import java.util.function.Supplier;
 import org.springframework.beans.factory.InitializingBean;
-import org.springframework.http.HttpStatus;
 import org.springframework.util.Assert;
 import org.springframework.web.bind.annotation.GetMapping;
 import org.springframework.web.bind.annotation.PathVariable;
 import org.springframework.web.bind.annotation.PostMapping;
 import org.springframework.web.bind.annotation.RequestParam;
 import org.springframework.web.bind.annotation.RestController;
-import org.springframework.web.server.ResponseStatusException;
 
 /** A checkout for two items. The client names its cart and its refunds, so each request is safe to send twice. */
 @RestController
@@ -86,16 +85,5 @@ class CartController implements InitializingBean {
             @RequestParam String item,
             @RequestParam(defaultValue = "1") @Min(1) long quantity) {
         return answer(() -> checkout.refund(id, refundId, item, quantity));
-    }
-
-    /** What distlock says of bad input names only the client's own ids, so the client may read it. */
-    private static OrderState answer(Supplier<OrderState> call) {
-        try {
-            return call.get();
-        } catch (IllegalArgumentException e) {
-            throw new ResponseStatusException(HttpStatus.BAD_REQUEST, e.getMessage(), e);
-        } catch (IllegalStateException e) {
-            throw new ResponseStatusException(HttpStatus.CONFLICT, e.getMessage(), e);
-        }
     }
 }

@@ -47,12 +47,14 @@ class OrderController {
                 : ResponseEntity.ok(confirmation);
     }
 
-    /** Gives back what the order took, whatever quantity is named here. */
+    /** The user and the quantity are the order's. A real shop reads them from its table of orders. */
     @PostMapping("/orders/{id}/refund")
-    Map<String, Boolean> refund(@PathVariable UUID id, @RequestParam @NotBlank @Size(max = 100) String user) {
-        return Map.of(
-                "refunded",
-                stock.refund(
-                        StockOrder.of(StockController.SKU, id.toString(), 1).by(user)));
+    Map<String, Boolean> refund(
+            @PathVariable UUID id,
+            @RequestParam @NotBlank @Size(max = 100) String user,
+            @RequestParam(defaultValue = "1") @Min(1) int quantity) {
+        StockOrder order =
+                StockOrder.of(StockController.SKU, id.toString(), quantity).by(user);
+        return Map.of("refunded", Problems.answer(() -> stock.refund(order)));
     }
 }

@@ -5,6 +5,7 @@ import io.github.distlock.StoreUnavailableException;
 import io.github.distlock.lock.LockBusyException;
 import io.github.distlock.lock.LockLostException;
 import io.github.distlock.stock.UnknownItemException;
+import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import org.redisson.client.RedisException;
 import org.springframework.core.Ordered;
@@ -14,6 +15,7 @@ import org.springframework.http.ProblemDetail;
 import org.springframework.web.bind.annotation.ExceptionHandler;
 import org.springframework.web.bind.annotation.RestControllerAdvice;
 import org.springframework.web.method.annotation.HandlerMethodValidationException;
+import org.springframework.web.server.ResponseStatusException;
 
 /** Turns failures into statuses that tell a client what to do next. */
 @RestControllerAdvice
@@ -50,5 +52,16 @@ class Problems {
     ProblemDetail unknown() {
         return ProblemDetail.forStatusAndDetail(
                 HttpStatus.SERVICE_UNAVAILABLE, "The store failed during the request, which may have taken effect.");
+    }
+
+    /** What distlock says of bad input names only the client's own ids, so the client may read it. */
+    static <T> T answer(Supplier<T> call) {
+        try {
+            return call.get();
+        } catch (IllegalArgumentException e) {
+            throw new ResponseStatusException(HttpStatus.BAD_REQUEST, e.getMessage(), e);
+        } catch (IllegalStateException e) {
+            throw new ResponseStatusException(HttpStatus.CONFLICT, e.getMessage(), e);
+        }
     }
 }
