@@ -104,6 +104,20 @@ class LazyResultsIT extends OnRedis {
         assertThat(redis.keys("lock:*")).isEmpty();
     }
 
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void aListThatCannotBeReadIsReturnedAndLeaksNoLock(boolean template) {
+        List<String> all = new ArrayList<>(List.of("a"));
+        List<String> stale = all.subList(0, 1);
+        all.clear();
+        UnaryOperator<Object> locked = locked(template);
+
+        assertThat(locked.apply(stale)).isSameAs(stale);
+        assertThat((Object) finish((Future<?>) locked.apply(CompletableFuture.completedFuture(stale))))
+                .isSameAs(stale);
+        assertThat(redis.keys("lock:*")).isEmpty();
+    }
+
     @Test
     void aFutureOfALazyValueFails() {
         Future<?> result = (Future<?>) locked(true).apply(CompletableFuture.completedFuture(Stream.empty()));

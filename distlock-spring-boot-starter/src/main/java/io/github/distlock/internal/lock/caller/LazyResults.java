@@ -6,6 +6,7 @@ import io.github.distlock.internal.method.ClassFiles;
 import io.github.distlock.internal.method.ReturnKind;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.ConcurrentModificationException;
 import java.util.List;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -67,9 +68,8 @@ public final class LazyResults {
         Object value =
                 ObjectUtils.unwrapOptional(WEB && result instanceof HttpEntity<?> entity ? entity.getBody() : result);
         if (value instanceof List<?> list
-                && PLAIN_LISTS.contains(list.getClass().getNestHost())
-                && !list.isEmpty()) {
-            value = list.get(0);
+                && PLAIN_LISTS.contains(list.getClass().getNestHost())) {
+            value = firstOf(list);
         }
         return value != null && IS_LAZY.get(value.getClass()) ? refusal(method, value.getClass()) : null;
     }
@@ -77,6 +77,15 @@ public final class LazyResults {
     static SetupException refusal(String method, Class<?> type) {
         return new SetupException(
                 method + " returns a " + ClassUtils.getShortName(type) + ", whose work the lock cannot follow", FIX);
+    }
+
+    /** The lock is yet to be released, so this does not throw for a list that changes, or for a stale view of one. */
+    private static @Nullable Object firstOf(List<?> list) {
+        try {
+            return list.isEmpty() ? null : list.get(0);
+        } catch (ConcurrentModificationException | IndexOutOfBoundsException e) {
+            return null;
+        }
     }
 
     private static Stream<Class<?>> withArguments(ResolvableType type, int depth) {
