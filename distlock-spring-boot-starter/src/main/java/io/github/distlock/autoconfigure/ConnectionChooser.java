@@ -52,7 +52,6 @@ final class ConnectionChooser implements AutoCloseable {
     private @Nullable Connection own() {
         settings.redis().refuseUnusable();
         OwnConnection own = new OwnConnection(settings);
-
         RedisProperties redis = settings.redis().values();
         if (redis.mode() == RedisProperties.Mode.EMBEDDED) {
             embedded = new EmbeddedRedis(

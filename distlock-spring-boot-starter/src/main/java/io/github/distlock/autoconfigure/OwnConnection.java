@@ -38,7 +38,6 @@ final class OwnConnection {
                 StringUtils.hasText(redis.config()) && (redis.mode() != null || address != null || !nodes.isEmpty()),
                 "redis.config is set together with redis.mode, redis.address or redis.nodes",
                 "Keep the file or the properties");
-
         refuseIf(
                 !several && !nodes.isEmpty(),
                 "redis.nodes is set, but " + modeIs,

@@ -46,14 +46,12 @@ record CallersCover(AnnotatedMethod caller, AnnotatedMethod callee, CallsThrough
 
     /** Whether the caller's expression surely gives the value of the callee's, by itself or in a list. */
     private boolean includes(String callers, String callees) {
-        List<String> own = IntStream.range(0, caller.method().getParameterCount())
-                .mapToObj(i -> "#p" + i)
-                .toList();
         if (callees.isBlank()) {
             return false;
         }
         List<String> wanted = values(callee, callees, site.arguments(), "?callee");
-        return values(caller, callers, own, "?caller").containsAll(wanted)
+        return values(caller, callers, OperandStack.parametersOf(caller.method()), "?caller")
+                        .containsAll(wanted)
                 && site.changed().stream()
                         .map(path ->
                                 Pattern.compile(Pattern.quote(path) + "\\b").asPredicate())

@@ -1,5 +1,6 @@
 package io.github.distlock.internal.method;
 
+import java.lang.reflect.Method;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;
@@ -7,6 +8,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.stream.IntStream;
 import org.springframework.asm.Label;
 import org.springframework.asm.MethodVisitor;
 import org.springframework.asm.Opcodes;
@@ -41,6 +43,16 @@ abstract class OperandStack extends MethodVisitor {
 
     OperandStack() {
         super(SpringAsmInfo.ASM_VERSION);
+    }
+
+    static String parameter(int index) {
+        return "#p" + index;
+    }
+
+    static List<String> parametersOf(Method method) {
+        return IntStream.range(0, method.getParameterCount())
+                .mapToObj(OperandStack::parameter)
+                .toList();
     }
 
     /** Gives the receiver or the next parameter its value. */
