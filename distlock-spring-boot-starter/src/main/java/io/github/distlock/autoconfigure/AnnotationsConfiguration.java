@@ -28,7 +28,6 @@ import io.github.distlock.lua.AtomicLua;
 import java.lang.annotation.Annotation;
 import java.time.Duration;
 import java.util.List;
-import java.util.Map;
 import java.util.function.Supplier;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.context.annotation.Bean;
@@ -77,10 +76,7 @@ class AnnotationsConfiguration {
 
     @Bean
     static BeanChecks distlockBeanChecks() {
-        return new BeanChecks(Map.of(
-                DistributedLock.class, LockAspect.class,
-                AtomicLua.class, LuaAspect.class,
-                Idempotent.class, IdempotentAspect.class));
+        return new BeanChecks(AspectConfiguration.ASPECTS);
     }
 
     @Bean

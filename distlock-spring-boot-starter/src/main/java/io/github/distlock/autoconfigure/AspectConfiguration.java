@@ -6,6 +6,7 @@ import io.github.distlock.internal.lock.LockAspect;
 import io.github.distlock.internal.lua.LuaAspect;
 import io.github.distlock.internal.lua.ScriptsLast;
 import io.github.distlock.internal.method.ComposedAdvisor;
+import io.github.distlock.internal.method.FunctionAdvisor;
 import io.github.distlock.internal.method.Interceptor;
 import io.github.distlock.internal.method.MethodAspect;
 import io.github.distlock.internal.method.SubclassCheck;
@@ -13,6 +14,7 @@ import io.github.distlock.lock.DistributedLock;
 import io.github.distlock.lua.AtomicLua;
 import java.lang.annotation.Annotation;
 import java.util.List;
+import java.util.Map;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.config.BeanDefinition;
 import org.springframework.context.annotation.Bean;
@@ -32,6 +34,12 @@ import org.springframework.util.ClassUtils;
  */
 @Configuration(proxyBeanMethods = false)
 class AspectConfiguration {
+
+    static final Map<Class<? extends Annotation>, Class<?>> ASPECTS = Map.of(
+            DistributedLock.class, LockAspect.class,
+            AtomicLua.class, LuaAspect.class,
+            Idempotent.class, IdempotentAspect.class);
+
     @Bean
     @Lazy(false)
     @Conditional(NotWoven.class)
@@ -75,6 +83,15 @@ class AspectConfiguration {
     @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
     static ComposedAdvisor distlockComposedScript() {
         return new ComposedAdvisor(AtomicLua.class, LuaAspect.class, "runComposed");
+    }
+
+    @Bean
+    @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
+    static FunctionAdvisor distlockFunctionAdvisor() {
+        return new FunctionAdvisor(ASPECTS.entrySet().stream()
+                .filter(each -> !MethodAspect.isWoven(each.getValue()))
+                .<Class<? extends Annotation>>map(Map.Entry::getKey)
+                .toList());
     }
 
     @Bean

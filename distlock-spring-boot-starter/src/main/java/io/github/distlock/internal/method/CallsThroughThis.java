@@ -23,7 +23,7 @@ final class CallsThroughThis extends OperandStack {
     record Site(int opcode, String name, String descriptor, List<String> arguments, Set<String> changed) {}
 
     /** The bean as an argument of another class's method, whose parameter has that type. */
-    record HandOver(String owner, String name, Type type) {}
+    record HandOver(String owner, String name, String descriptor, Type type) {}
 
     /**
      * The fields, parameters and results that may hold the bean itself.
@@ -55,8 +55,8 @@ final class CallsThroughThis extends OperandStack {
             declare(aliases.supertypes().contains(owner) ? THIS : UNKNOWN, 1);
             index++;
         }
-        for (Type parameter : Type.getArgumentTypes(descriptor)) {
-            declare(aliases.at(method + index, index == 0 ? UNKNOWN : "#p" + (index - 1)), parameter.getSize());
+        for (Type type : Type.getArgumentTypes(descriptor)) {
+            declare(aliases.at(method + index, index == 0 ? UNKNOWN : parameter(index - 1)), type.getSize());
             index++;
         }
     }
@@ -99,7 +99,7 @@ final class CallsThroughThis extends OperandStack {
         for (int i = 0; i < types.length; i++) {
             if (operands.get(operands.size() - types.length + i).equals(THIS)
                     && aliases.supertypes().stream().noneMatch(own -> (owner + "$").startsWith(own + "$"))) {
-                handOvers.add(new HandOver(owner, name, types[i]));
+                handOvers.add(new HandOver(owner, name, descriptor, types[i]));
             }
         }
         if (name.startsWith("set")) {

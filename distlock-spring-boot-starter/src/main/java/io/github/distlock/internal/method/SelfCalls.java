@@ -11,8 +11,8 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.TreeSet;
 import java.util.stream.Collectors;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aop.support.AopUtils;
@@ -24,7 +24,10 @@ import org.springframework.asm.Type;
 import org.springframework.core.annotation.AnnotatedElementUtils;
 import org.springframework.util.StringUtils;
 
-/** The calls that a bean's class, its supertypes and their inner classes make on the bean itself, and so not through its proxy. */
+/**
+ * The calls on a bean itself, and so not through its proxy. They are sought in the bean's class, its supertypes, the helpers that get
+ * the bean as a parameter of its own class, and the inner classes of all those.
+ */
 final class SelfCalls {
 
     /** Kotlin moves an open suspend function's body to a static method, whose first parameter stands for {@code this}. */
@@ -36,11 +39,12 @@ final class SelfCalls {
     private final Class<?> beanClass;
     private final Aliases aliases;
     private final List<Body> bodies = new ArrayList<>();
+    private final Set<String> membersWithCode = new HashSet<>();
 
     /** @param caller the bean's method whose arguments the site sees and during which it runs, or null if it may run at any time */
     record Call(String place, @Nullable Method caller, Site site) {}
 
-    /** @param method null for a constructor, and for a method of an inner class */
+    /** @param method null for a constructor, and for a method of an inner class or a helper */
     private record Body(
             String place, Class<?> type, @Nullable Method method, List<Site> sites, List<HandOver> handOvers) {}
 
@@ -49,12 +53,18 @@ final class SelfCalls {
         List<Class<?>> types = ClassFiles.supertypes(beanClass).distinct().toList();
         this.aliases =
                 new Aliases(types.stream().map(Type::getInternalName).collect(Collectors.toSet()), new HashSet<>());
+        Set<String> helpers = new TreeSet<>();
         int known;
         do {
-            known = aliases.found().size();
+            known = aliases.found().size() + helpers.size();
             bodies.clear();
             types.forEach(type -> scan(type, Type.getInternalName(type)));
-        } while (aliases.found().size() > known);
+            helpers.forEach(helper -> scan(beanClass, helper));
+            bodies.stream()
+                    .flatMap(body -> body.handOvers().stream())
+                    .filter(this::isToHelper)
+                    .forEach(to -> helpers.add(to.owner()));
+        } while (aliases.found().size() + helpers.size() > known);
     }
 
     List<Call> of(Method callee, Class<? extends Annotation> annotation) {
@@ -70,22 +80,31 @@ final class SelfCalls {
         return calls;
     }
 
-    /** Where the bean gives itself away to be called: into a collection, or as a supertype that has the method. */
+    /** Where the bean gives itself away to be called: into a collection, or as a type that has the method, to code that is not read. */
     Optional<String> handOverOf(Method callee) {
-        List<Type> types = formsOf(callee).stream()
-                .map(Method::getDeclaringClass)
-                .filter(type -> type != beanClass)
+        List<Method> forms = formsOf(callee);
+        List<Type> types = ClassFiles.supertypes(beanClass)
+                .filter(type ->
+                        forms.stream().anyMatch(form -> form.getDeclaringClass().isAssignableFrom(type)))
                 .map(Type::getType)
                 .toList();
         return bodies.stream()
                 .filter(body -> !ClassFiles.isPlatform(Type.getInternalName(body.type())))
                 .flatMap(body -> body.handOvers().stream()
-                        .filter(to -> types.contains(to.type())
+                        .filter(to -> (types.contains(to.type()) && !isRead(to))
                                 || (to.owner().startsWith("java/util/")
                                         && to.name().matches("add|put|putIfAbsent")))
                         .map(to -> body.place() + " hands 'this' to " + StringUtils.unqualify(to.owner(), '/') + "."
                                 + to.name()))
                 .findFirst();
+    }
+
+    private boolean isToHelper(HandOver to) {
+        return to.type().equals(Type.getType(beanClass));
+    }
+
+    private boolean isRead(HandOver to) {
+        return isToHelper(to) && membersWithCode.contains(aliases.member(to.owner(), to.name(), to.descriptor()));
     }
 
     /** The method as each supertype declares it, with the erased signature by which that type calls it. */
@@ -110,9 +129,7 @@ final class SelfCalls {
         Method method = body.method();
         Method caller = method == null ? null : inEffect(method);
         if (method != null && !method.equals(caller)) {
-            List<String> own = IntStream.range(0, method.getParameterCount())
-                    .mapToObj(i -> "#p" + i)
-                    .toList();
+            List<String> own = OperandStack.parametersOf(method);
             Set<Boolean> passedOn = bodies.stream()
                     .flatMap(other -> other.sites().stream()
                             .filter(call -> call.opcode() == Opcodes.INVOKESPECIAL && names(call, method))
@@ -143,15 +160,15 @@ final class SelfCalls {
         return AopUtils.getMostSpecificMethod(method, beanClass);
     }
 
-    /** @param file that of the type, or of a class inside it */
+    /** @param file that of the type, of a class inside it, or of a helper */
     private void scan(Class<?> type, String file) {
         boolean inner = !file.equals(Type.getInternalName(type));
-        // What Consumer.andThen and its like build runs only if somebody asks for it.
+        // FunctionAdvisor has Consumer.andThen and its like build on the proxy.
         boolean composes = type.isInterface() && ClassFiles.isPlatform(file);
         ClassVisitor visitor = new ClassVisitor(SpringAsmInfo.ASM_VERSION) {
             @Override
             public void visitInnerClass(String name, String outer, String simpleName, int access) {
-                if (name.startsWith(file + "$")) {
+                if (name.startsWith(file + "$") && !aliases.supertypes().contains(name)) {
                     scan(type, name);
                 }
             }
@@ -159,11 +176,12 @@ final class SelfCalls {
             @Override
             public @Nullable MethodVisitor visitMethod(
                     int access, String name, String descriptor, String signature, String[] exceptions) {
-                if ((access & Opcodes.ACC_BRIDGE) != 0
+                if ((access & (Opcodes.ACC_BRIDGE | Opcodes.ACC_ABSTRACT)) != 0
                         || name.endsWith(WITH_DEFAULTS)
                         || (composes && name.startsWith("lambda$"))) {
                     return null;
                 }
+                membersWithCode.add(aliases.member(file, name, descriptor));
                 Type[] parameters = Type.getArgumentTypes(descriptor);
                 Type[] own = Arrays.copyOfRange(parameters, name.endsWith(SUSPEND_BODY) ? 1 : 0, parameters.length);
                 String function = name.replace(SUSPEND_BODY, "");

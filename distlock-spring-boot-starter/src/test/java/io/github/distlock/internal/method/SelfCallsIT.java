@@ -24,6 +24,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.beans.factory.annotation.Autowired;
 import org.springframework.context.ApplicationContext;
 import org.springframework.context.annotation.Lazy;
@@ -47,6 +48,24 @@ class SelfCallsIT extends OnRedis {
         assertThat(App.refusal(redis, Registered.class)).contains("register hands 'this' to Map.put");
         assertThat(App.refusal(redis, Submitted.class)).contains("submit hands 'this' to Executor.execute");
         assertThat(app(ShowsItself.class).get(ShowsItself.class).apply("k")).containsExactly("k");
+    }
+
+    @Test
+    void aBeanMayGiveItselfToAClassThatCanBeSeenNotToCallTheMethod() {
+        assertThat(app(Audited.class).get(Audited.class).deposit(7, null)).containsExactly("account:7");
+        assertThat(App.refusal(redis, Visited.class)).contains("accept hands 'this' to SelfCallsIT$Visitor.visit");
+        assertThat(App.refusal(redis, Leaf.class)).contains("hands 'this' to SelfCallsIT$Auditor.<init>");
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    @SuppressWarnings("unchecked")
+    void whatIsComposedOfAFunctionalBeanLocks(boolean subclass) {
+        Function<String, List<String>> handler =
+                app(Handler.class, "spring.aop.proxy-target-class=" + subclass).get(Function.class);
+
+        assertThat(handler.andThen(List::size).apply("k")).isOne();
+        assertThat(handler.compose(String::strip).apply(" k ")).containsExactly("k");
     }
 
     @Test
@@ -223,6 +242,49 @@ class SelfCallsIT extends OnRedis {
         Object show(Executor pool) {
             pool.execute(this);
             return new EventObject(this);
+        }
+    }
+
+    static class Audited extends Bank {
+        double audit() {
+            return new Auditor(this).ratio();
+        }
+    }
+
+    record Auditor(Audited bank) {
+        double ratio() {
+            return bank.ratio;
+        }
+    }
+
+    static class Leaf extends Audited {}
+
+    static class Visited extends Bank {
+        void accept(Visitor visitor) {
+            visitor.visit(this);
+        }
+    }
+
+    interface Visitor {
+        void visit(Visited bank);
+    }
+
+    @Caller("Clerk.work")
+    static class InAnotherClass extends Bank {
+        void call() {
+            Office.hire(this).work();
+        }
+    }
+
+    interface Office {
+        static Clerk hire(InAnotherClass bank) {
+            return new Clerk(bank);
+        }
+    }
+
+    record Clerk(InAnotherClass bank) {
+        void work() {
+            bank.deposit(1, null);
         }
     }
 
