@@ -15,6 +15,7 @@ import org.jspecify.annotations.Nullable;
  * signals never go through one, so callbacks that block hold up only other callbacks.
  */
 public final class CallbackPool {
+    public static final Timer STALLED_CALLBACKS = new Timer("all callbacks have been blocked for a while");
 
     private static final int THREADS = 64;
     /** If no callback has started for this long, two more get a thread. The others may all be waiting for them. */
@@ -77,7 +78,7 @@ public final class CallbackPool {
             if (!watching && !queue.isEmpty()) {
                 watching = true;
                 long before = started;
-                scheduler.after(Timer.STALLED_CALLBACKS, STALL, () -> relieve(before));
+                scheduler.after(STALLED_CALLBACKS, STALL, () -> relieve(before));
             }
         }
 

@@ -106,7 +106,7 @@ public final class Futures {
     }
 
     /** As {@link #await}, for a step after which a retry is safe whether or not it ran. */
-    public static <T> T awaitHarmless(CompletableFuture<T> step) {
+    public static <T> T awaitRetryable(CompletableFuture<T> step) {
         try {
             return await(step);
         } catch (OutcomeUnknownException e) {

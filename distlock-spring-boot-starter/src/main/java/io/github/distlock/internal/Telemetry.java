@@ -12,41 +12,27 @@ public interface Telemetry {
         private final Span nothing = outcome -> {};
 
         @Override
-        public Span start(Activity activity, String method, String store) {
+        public Span start(String name, String method, String store) {
             return nothing;
         }
 
         @Override
-        public void count(Incident incident, String method, String store) {}
+        public void count(String name, String method, String store) {}
     };
 
     /** The method tag of a call that came through a template. */
     String TEMPLATE = "template";
 
-    Span start(Activity activity, String method, String store);
+    /** Times an activity. Each feature names its own meters. */
+    Span start(String name, String method, String store);
 
-    void count(Incident incident, String method, String store);
+    void count(String name, String method, String store);
 
     /** The outcome of a call to Redis that has failed. */
     static String outcomeOf(Throwable failure) {
         return failure instanceof OutcomeUnknownException
                 ? "unknown"
                 : failure instanceof StoreUnavailableException ? "unavailable" : "error";
-    }
-
-    /** What takes time. */
-    enum Activity {
-        LOCK_WAIT,
-        LOCK_HOLD,
-        SCRIPT,
-        CHECKOUT
-    }
-
-    /** What is counted. */
-    enum Incident {
-        LOCK_LOSSES,
-        SCRIPT_ROLLBACKS,
-        CHECKOUT_EXPIRIES
     }
 
     /**

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.github.distlock.internal.Scheduler;
 import io.github.distlock.internal.SystemScheduler;
 import io.github.distlock.internal.Timer;
+import io.github.distlock.internal.lock.redis.PollingOwner;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.LinkedHashMap;
@@ -33,7 +34,7 @@ public final class Timers implements Scheduler, App.Setup {
 
     /** Only an announcement wakes a waiter. */
     public static Timers withNoPolls() {
-        return new Timers(Timer.POLL);
+        return new Timers(PollingOwner.NEXT_POLL);
     }
 
     /** From now on the clock shows this time. */

@@ -123,11 +123,11 @@ public final class DefaultCheckoutTemplate implements CheckoutTemplate, AutoClos
     }
 
     private Order read(String orderId, long deadline) {
-        return reservations.finish(Futures.awaitHarmless(orders.read(orderId, deadline)), deadline);
+        return reservations.finish(Futures.awaitRetryable(orders.read(orderId, deadline)), deadline);
     }
 
     private OrderState call(String method, String orderId, LongFunction<Order> steps) {
-        Telemetry.Span span = telemetry.start(Telemetry.Activity.CHECKOUT, method, "redis");
+        Telemetry.Span span = telemetry.start("distlock.checkout", method, "redis");
         try {
             Checks.text("orderId", orderId);
             long deadline = store.deadline();

@@ -38,7 +38,7 @@ final class Reservations {
             if (order.phase() != Phase.VOID && order.phase() != Phase.UNKNOWN) {
                 return order;
             }
-            Futures.awaitHarmless(settlement.settle(order, deadline));
+            Futures.awaitRetryable(settlement.settle(order, deadline));
             if (order.attempt().equals(attempt)) {
                 order.refusedItem().flatMap(order::line).ifPresent(line -> lines.checkReplaced(line, deadline));
             }
@@ -77,7 +77,7 @@ final class Reservations {
             segments = lines.place(cart, mayBeCached, deadline);
         } catch (UnknownItemException | IllegalArgumentException e) {
             // A repeat still gets its order's state, though an item has changed since.
-            Order earlier = Futures.awaitHarmless(orders.read(cart.orderId(), deadline));
+            Order earlier = Futures.awaitRetryable(orders.read(cart.orderId(), deadline));
             if (earlier.phase() == Phase.UNKNOWN) {
                 throw e;
             }

@@ -56,7 +56,7 @@ final class Settlement {
         return lowered.thenCompose(done -> orders.markSettled(order, store.deadline()))
                 .thenAccept(marked -> {
                     if (marked && order.phase() == Phase.EXPIRED) {
-                        telemetry.count(Telemetry.Incident.CHECKOUT_EXPIRIES, Telemetry.TEMPLATE, "redis");
+                        telemetry.count("distlock.checkout.expiries", Telemetry.TEMPLATE, "redis");
                     }
                 });
     }

@@ -23,6 +23,8 @@ import org.jspecify.annotations.Nullable;
  * has a loop of its own. It blocks no thread, and needs no leader.
  */
 final class Sweeper implements AutoCloseable {
+    static final Timer SWEEP = new Timer("orders that are due are looked for");
+
     private static final Log log = LogFactory.getLog(Sweeper.class);
     private static final long PAUSE = MILLISECONDS.toNanos(500);
 
@@ -80,7 +82,7 @@ final class Sweeper implements AutoCloseable {
         }
 
         void goOnAfter(long pause) {
-            store.clock().after(Timer.SWEEP, pause, this::claim);
+            store.clock().after(SWEEP, pause, this::claim);
         }
 
         private void claim() {
@@ -104,7 +106,7 @@ final class Sweeper implements AutoCloseable {
                 if (failure != null || ids.size() < batch) {
                     goOnAfter(PAUSE);
                 } else {
-                    Future<?> timeUp = store.clock().after(Timer.SWEEP, PATIENCE, () -> settled.cancel(false));
+                    Future<?> timeUp = store.clock().after(SWEEP, PATIENCE, () -> settled.cancel(false));
                     settled.whenComplete((done, late) -> {
                         timeUp.cancel(false);
                         goOnAfter(0);

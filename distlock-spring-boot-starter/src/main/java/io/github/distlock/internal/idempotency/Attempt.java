@@ -45,7 +45,7 @@ final class Attempt {
     /** Claims the record, or gives the entry of the attempt that has it. */
     Records.Entry claim() {
         try {
-            Records.Entry earlier = Futures.awaitHarmless(records.claim(request, lock.fencingToken()));
+            Records.Entry earlier = Futures.awaitRetryable(records.claim(request, lock.fencingToken()));
             if (earlier.state() != Records.State.NONE) {
                 lock.close();
             }

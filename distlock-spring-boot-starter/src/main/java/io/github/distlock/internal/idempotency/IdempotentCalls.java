@@ -63,7 +63,7 @@ public final class IdempotentCalls {
     /** It takes the key's lock, so that the next call finds that free, and no result that is still being stored comes back. */
     boolean forget(IdempotencyOptions options, RecordStore store) {
         String record = Records.keyOf(options);
-        Records.Entry entry = Futures.awaitHarmless(records.read(record));
+        Records.Entry entry = Futures.awaitRetryable(records.read(record));
         if (entry.state() == Records.State.NONE && !store.has(options)) {
             return false;
         }
@@ -73,7 +73,7 @@ public final class IdempotentCalls {
                 : options.getWaitTime().plus(records.timeout());
         try (DefaultLockHandle lock = BlockingLocks.await(startLocking(record, wait.toNanos(), Telemetry.TEMPLATE))
                 .orElse(null)) {
-            entry = Futures.awaitHarmless(records.read(record));
+            entry = Futures.awaitRetryable(records.read(record));
             if (lock == null) {
                 if (entry.isCompleted() || store.has(options)) {
                     throw new RequestInProgressException(
@@ -113,7 +113,7 @@ public final class IdempotentCalls {
         LockedCall locking = startLocking(request.record(), 0, request.method());
         Records.Entry entry = null;
         try {
-            entry = Futures.awaitHarmless(reading);
+            entry = Futures.awaitRetryable(reading);
         } finally {
             if (entry == null || entry.isCompleted()) {
                 locking.abandon();
@@ -141,7 +141,7 @@ public final class IdempotentCalls {
         DefaultLockHandle lock = BlockingLocks.await(locking).orElse(null);
         if (lock == null) {
             // A running entry counts only while its lock is held; a crashed attempt leaves one behind.
-            Records.Entry entry = Futures.awaitHarmless(records.read(request.record()));
+            Records.Entry entry = Futures.awaitRetryable(records.read(request.record()));
             request.checkSameAs(entry);
             return new Found(entry, null);
         }

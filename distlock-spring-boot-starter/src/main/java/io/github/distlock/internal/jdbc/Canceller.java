@@ -12,6 +12,8 @@ import org.jspecify.annotations.Nullable;
 
 /** Cancels a statement that is still running at its deadline. JDBC's own timeout counts only whole seconds. */
 final class Canceller implements AutoCloseable {
+    static final Timer ROW_WAIT = new Timer("a statement has waited long enough for a row");
+
     private static final Log log = LogFactory.getLog(Canceller.class);
     private static final long AGAIN = TimeUnit.MILLISECONDS.toNanos(250);
 
@@ -26,7 +28,7 @@ final class Canceller implements AutoCloseable {
     }
 
     synchronized void start(long deadline) {
-        timer = scheduler.at(Timer.ROW_WAIT, deadline, () -> scheduler.offload(this::cancel));
+        timer = scheduler.at(ROW_WAIT, deadline, () -> scheduler.offload(this::cancel));
     }
 
     synchronized boolean hasFired() {

@@ -20,6 +20,8 @@ import org.springframework.transaction.support.TransactionTemplate;
 
 /** Deletes one table's old rows in one database, again and again. Each batch is a transaction, and waits for no row. */
 final class CleanUp {
+    static final Timer CLEAN_UP = new Timer("old rows are deleted");
+
     private static final Log log = LogFactory.getLog(CleanUp.class);
     private static final int BATCH = 200;
     private static final long SHORTEST_PAUSE = TimeUnit.SECONDS.toNanos(1);
@@ -68,7 +70,7 @@ final class CleanUp {
         if (timer != null) {
             timer.cancel(false);
         }
-        timer = stopped ? null : scheduler.after(Timer.CLEAN_UP, pause, () -> scheduler.offload(this::run));
+        timer = stopped ? null : scheduler.after(CLEAN_UP, pause, () -> scheduler.offload(this::run));
     }
 
     private void run() {

@@ -93,7 +93,7 @@ public final class ScriptRunner {
 
     private Telemetry.Span start(Request request) {
         check(request);
-        return telemetry.start(Telemetry.Activity.SCRIPT, request.method(), "redis");
+        return telemetry.start("distlock.script", request.method(), "redis");
     }
 
     private CompletableFuture<Reply> send(Request request) {
@@ -117,7 +117,7 @@ public final class ScriptRunner {
                     : sent;
             span.end(answer.number(0) == 0 ? "success" : "error");
             if (answer.number(0) == 1 && answer.number(3) == 1) {
-                telemetry.count(Telemetry.Incident.SCRIPT_ROLLBACKS, request.method(), "redis");
+                telemetry.count("distlock.script.rollbacks", request.method(), "redis");
             }
             return answer;
         });

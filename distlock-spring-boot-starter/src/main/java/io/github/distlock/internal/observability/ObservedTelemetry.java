@@ -54,32 +54,21 @@ public final class ObservedTelemetry implements Telemetry, SmartInitializingSing
     }
 
     @Override
-    public Span start(Activity activity, String method, String store) {
+    public Span start(String name, String method, String store) {
         ObservationRegistry observations = registry.get();
         if (observations.isNoop()) {
-            return NONE.start(activity, method, store);
+            return NONE.start(name, method, store);
         }
-        String name = switch (activity) {
-            case LOCK_WAIT -> "distlock.lock.wait";
-            case LOCK_HOLD -> "distlock.lock.hold";
-            case SCRIPT -> "distlock.script";
-            case CHECKOUT -> "distlock.checkout";
-        };
         Observation observation = safely(() -> Observation.createNotStarted(name, observations)
                 .lowCardinalityKeyValue("method", method)
                 .lowCardinalityKeyValue("store", store)
                 .lowCardinalityKeyValue("outcome", "none")
                 .start());
-        return observation == null ? NONE.start(activity, method, store) : new Observed(observation);
+        return observation == null ? NONE.start(name, method, store) : new Observed(observation);
     }
 
     @Override
-    public void count(Incident incident, String method, String store) {
-        String name = switch (incident) {
-            case LOCK_LOSSES -> "distlock.lock.losses";
-            case SCRIPT_ROLLBACKS -> "distlock.script.rollbacks";
-            case CHECKOUT_EXPIRIES -> "distlock.checkout.expiries";
-        };
+    public void count(String name, String method, String store) {
         counters.forEach(counter ->
                 callbacks.executor().execute(() -> runSafely(() -> counter.increment(name, method, store))));
     }

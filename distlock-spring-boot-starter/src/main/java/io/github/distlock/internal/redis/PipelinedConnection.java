@@ -24,6 +24,7 @@ import org.jspecify.annotations.Nullable;
  * answers it or hands it back. Nothing is answered while the lock is held.
  */
 final class PipelinedConnection {
+    static final Timer NEXT_PIPELINE = new Timer("calls that have gathered behind a pipeline leave");
 
     private static final long SWEEP_PERIOD = MILLISECONDS.toNanos(10);
 
@@ -113,7 +114,7 @@ final class PipelinedConnection {
         if (now < flights.nextSlot() && queue.fullPipelines() == 0) {
             if (!pacing) {
                 pacing = true;
-                scheduler.at(Timer.NEXT_PIPELINE, flights.nextSlot(), () -> advanceAfter(() -> pacing = false));
+                scheduler.at(NEXT_PIPELINE, flights.nextSlot(), () -> advanceAfter(() -> pacing = false));
             }
             return () -> {};
         }

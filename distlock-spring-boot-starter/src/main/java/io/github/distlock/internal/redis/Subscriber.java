@@ -5,7 +5,6 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import io.github.distlock.internal.Scheduler;
-import io.github.distlock.internal.Timer;
 import io.github.distlock.internal.redisson.PubSubConnection;
 import io.github.distlock.internal.redisson.RedisServer;
 import java.util.HashMap;
@@ -76,7 +75,7 @@ final class Subscriber {
             boolean lingers = topic.wantedUntil != 0;
             topic.wantedUntil = scheduler.now() + LINGER;
             if (!lingers) {
-                scheduler.after(Timer.SUBSCRIPTION, LINGER, topic::lapse);
+                scheduler.after(Subscription.SUBSCRIPTION, LINGER, topic::lapse);
             }
         }
     }
@@ -143,7 +142,7 @@ final class Subscriber {
         void lapse() {
             synchronized (Subscriber.this) {
                 if (scheduler.now() < wantedUntil) {
-                    scheduler.at(Timer.SUBSCRIPTION, wantedUntil, this::lapse);
+                    scheduler.at(Subscription.SUBSCRIPTION, wantedUntil, this::lapse);
                 } else {
                     wantedUntil = 0;
                     reconcile();
@@ -153,7 +152,7 @@ final class Subscriber {
 
         private void await(State confirming) {
             state = confirming;
-            timeout = scheduler.after(Timer.SUBSCRIPTION, CONFIRMATION, Subscriber.this::close);
+            timeout = scheduler.after(Subscription.SUBSCRIPTION, CONFIRMATION, Subscriber.this::close);
         }
 
         @Override

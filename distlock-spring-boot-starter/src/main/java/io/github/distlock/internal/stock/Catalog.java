@@ -65,13 +65,13 @@ public final class Catalog {
                 cache.remove(name, item);
             } catch (IllegalArgumentException e) {
                 // The refusal may rest on the limit of a generation that is gone.
-                if (Futures.awaitHarmless(find(name, writes, deadline)).item().isSameGeneration(item.item())) {
+                if (Futures.awaitRetryable(find(name, writes, deadline)).item().isSameGeneration(item.item())) {
                     throw e;
                 }
             }
         }
         while (true) {
-            item = Futures.awaitHarmless(find(name, writes, deadline));
+            item = Futures.awaitRetryable(find(name, writes, deadline));
             try {
                 return step.apply(item);
             } catch (SegmentGoneException e) {
@@ -82,7 +82,7 @@ public final class Catalog {
 
     /** For a call that has found a segment gone: throws, unless the item now has another generation than this segment. */
     void checkReplaced(String name, String segment, boolean writes, long deadline) {
-        if (Futures.awaitHarmless(find(name, writes, deadline))
+        if (Futures.awaitRetryable(find(name, writes, deadline))
                 .item()
                 .segments()
                 .contains(segment)) {

@@ -37,7 +37,7 @@ final class Generations {
     }
 
     boolean create(String name, long units, StockOptions options, long deadline) {
-        Optional<Catalog.Stored> old = Futures.awaitHarmless(catalog.read(name, true, deadline));
+        Optional<Catalog.Stored> old = Futures.awaitRetryable(catalog.read(name, true, deadline));
         if (old.isPresent() && (old.get().isOnSale() || !clearAway(old.get().item(), deadline))) {
             return false;
         }
@@ -61,7 +61,7 @@ final class Generations {
     }
 
     boolean delete(String name, long deadline) {
-        Optional<Catalog.Stored> stored = Futures.awaitHarmless(catalog.read(name, true, deadline));
+        Optional<Catalog.Stored> stored = Futures.awaitRetryable(catalog.read(name, true, deadline));
         stored.ifPresent(found -> Futures.await(ItemStep.MARK.take(store, found.item(), deadline)));
         catalog.forget(name);
         try {
@@ -80,7 +80,7 @@ final class Generations {
     void deleteStrays(String name, long deadline) {
         List<Traces.Trace> found = traces.search(name, deadline);
         if (!found.isEmpty()) {
-            List<String> present = Futures.awaitHarmless(catalog.read(name, true, deadline))
+            List<String> present = Futures.awaitRetryable(catalog.read(name, true, deadline))
                     .map(stored -> stored.item().segments())
                     .orElse(List.of());
             List<Traces.Trace> strays = found.stream()
@@ -109,7 +109,7 @@ final class Generations {
     /** Deals the units out. The item counts as having been given the total. */
     void createSegments(Item item, long units, long total, long deadline) {
         int count = item.segments().size();
-        Futures.awaitHarmless(Futures.all(IntStream.range(0, count)
+        Futures.awaitRetryable(Futures.all(IntStream.range(0, count)
                 .mapToObj(i -> store.send(
                         SEGMENT_CREATE,
                         List.of(item.segments().get(i)),

@@ -119,6 +119,6 @@ public final class Lines {
     }
 
     private static <T, R> List<R> forEach(Collection<T> lines, Function<T, CompletableFuture<R>> read) {
-        return Futures.awaitHarmless(Futures.all(lines.stream().map(read).toList()));
+        return Futures.awaitRetryable(Futures.all(lines.stream().map(read).toList()));
     }
 }

@@ -51,7 +51,7 @@ final class Restoration {
 
     void run(long total, List<StockOrder> sold) {
         long left = unitsLeft(total, sold);
-        Optional<Catalog.Stored> old = Futures.awaitHarmless(catalog.read(item.name(), true, store.deadline()));
+        Optional<Catalog.Stored> old = Futures.awaitRetryable(catalog.read(item.name(), true, store.deadline()));
         if (old.isPresent() && old.get().isOnSale() && isWhole(old.get().item())) {
             throw new IllegalStateException("The item " + LogText.quoted(item.name())
                     + " exists whole, so it was not restored. Delete it first if its counts are wrong");

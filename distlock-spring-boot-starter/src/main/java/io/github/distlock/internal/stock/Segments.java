@@ -61,7 +61,7 @@ final class Segments {
 
     Scan scan(Durability durability) {
         Script read = READ.with(durability);
-        Scan scan = new Scan(Futures.awaitHarmless(Futures.all(item.segments().stream()
+        Scan scan = new Scan(Futures.awaitRetryable(Futures.all(item.segments().stream()
                 .map(segment -> redis.repeatable(read, List.of(segment), List.of(), deadline))
                 .toList())));
         estimate.learn(scan);
@@ -87,7 +87,7 @@ final class Segments {
 
     /** Has each giver send so many units, if it has them. Returns the transfers, for the home to take in. */
     List<String> send(Map<Integer, Long> wanted, int home) {
-        return Futures.awaitHarmless(Futures.all(wanted.entrySet().stream()
+        return Futures.awaitRetryable(Futures.all(wanted.entrySet().stream()
                         .map(giver -> give(giver.getKey(), home, giver.getValue()))
                         .toList()))
                 .stream()
@@ -107,7 +107,7 @@ final class Segments {
                 }
             }
         }
-        Futures.awaitHarmless(Futures.all(arrivals));
+        Futures.awaitRetryable(Futures.all(arrivals));
     }
 
     private CompletableFuture<List<String>> give(int giver, int taker, long units) {

@@ -54,7 +54,7 @@ final class Traces {
 
     /** The listed segments of any generation. */
     List<Trace> search(String name, long deadline) {
-        return Futures.awaitHarmless(Futures.all(slots(name)
+        return Futures.awaitRetryable(Futures.all(slots(name)
                         .mapToObj(slot -> set(name, slot))
                         .map(set -> store.send(TRACE, List.of(set), List.of("SMEMBERS"), deadline)
                                 .thenApply(members -> members.texts().stream().map(segment -> new Trace(segment, set))))

@@ -6,7 +6,6 @@ import static io.github.distlock.testing.Conditions.inThread;
 import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.github.distlock.internal.Timer;
 import io.github.distlock.stock.Cart;
 import io.github.distlock.stock.OrderState;
 import io.github.distlock.stock.OrderStatus;
@@ -29,7 +28,7 @@ class RoundTripsIT extends OnRedis {
     @Test
     void aCartsLinesAreAllSentBeforeAnyIsAnsweredWithOneRequestBeforeAndOneAfter() {
         Relay relay = relay();
-        App app = app(relay, Timers.slowed(Timer.SWEEP));
+        App app = app(relay, Timers.slowed(Sweeper.SWEEP));
         Map<String, Long> lines = IntStream.range(0, 10).boxed().collect(Collectors.toMap(i -> "item" + i, i -> 1L));
         lines.keySet().forEach(item -> app.stock().create(item, 2, StockOptions.segments(1)));
         app.checkout().reserve(new Cart("loads the scripts", null, lines), ofSeconds(60));

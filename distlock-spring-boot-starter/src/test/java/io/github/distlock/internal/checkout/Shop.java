@@ -4,7 +4,6 @@ import static io.github.distlock.testing.Conditions.eventually;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.github.distlock.internal.Timer;
 import io.github.distlock.internal.redis.Slots;
 import io.github.distlock.testing.App;
 import io.github.distlock.testing.Cluster;
@@ -29,7 +28,7 @@ final class Shop implements AutoCloseable {
     final App one;
     final App other;
 
-    private final Timers sweeps = new Timers(Timer.SWEEP);
+    private final Timers sweeps = new Timers(Sweeper.SWEEP);
     private final Map<Integer, Integer> ports = new HashMap<>();
 
     Shop(String topology) {
@@ -48,7 +47,7 @@ final class Shop implements AutoCloseable {
         return new App(
                 deployment.properties(ports::get),
                 App.through(ports),
-                new Timers(Timer.SWEEP),
+                new Timers(Sweeper.SWEEP),
                 "distlock.lua.timeout=" + timeout);
     }
 

@@ -42,7 +42,7 @@ class SweeperIT extends OnRedis {
 
     @Test
     void runsOnlyInAnApplicationThatHasTheTemplateAndUntilItCloses() {
-        Timers sweeps = new Timers(Timer.SWEEP);
+        Timers sweeps = new Timers(Sweeper.SWEEP);
         app(sweeps).stock().create("phone", 5, StockOptions.segments(2));
         assertThat(sweeps.isHolding()).isFalse();
 
@@ -56,7 +56,7 @@ class SweeperIT extends OnRedis {
 
     @Test
     void returnsTheCartsOfAnInstanceThatIsGoneAndCountsEachOnce() {
-        App gone = app(new Timers(Timer.SWEEP));
+        App gone = app(new Timers(Sweeper.SWEEP));
         gone.stock().create("phone", 1000, StockOptions.segments(3).limitPerBuyer(2));
         inThreads(
                 8,
@@ -82,7 +82,7 @@ class SweeperIT extends OnRedis {
     @Test
     void ordersThatAreStuckOnAMasterThatIsDownHoldUpNoOther() {
         try (Cluster cluster = new Cluster(false);
-                App seller = new App(cluster, new Timers(Timer.SWEEP));
+                App seller = new App(cluster, new Timers(Sweeper.SWEEP));
                 App sweeping = new App(cluster, "distlock.lua.timeout=10m")) {
             RedisProcess healthy = cluster.masterOf(Shop.record("0"));
             Function<String, RedisProcess> segmentOf =
@@ -119,7 +119,7 @@ class SweeperIT extends OnRedis {
         direct.stock().create("phone", 5, StockOptions.segments(1));
         direct.checkout().reserve(Cart.of("loads the scripts").add("phone", 1), ofSeconds(1));
         Relay relay = relay();
-        App late = app(relay, List.of(brief), new Timers(Timer.SWEEP, Timer.REQUEST_TIMEOUT));
+        App late = app(relay, List.of(brief), new Timers(Sweeper.SWEEP, Timer.REQUEST_TIMEOUT));
         CompletableFuture<Boolean> held = new CompletableFuture<>();
         CompletableFuture<Boolean> arrives = new CompletableFuture<>();
         relay.loseRequests(request -> request.contains("#") && held.complete(true) && !arrives.join());
@@ -137,7 +137,7 @@ class SweeperIT extends OnRedis {
     @Test
     void warnsOnceOfAnOutageAndGoesOnAfterIt(CapturedOutput log) {
         Relay relay = relay();
-        App direct = app(new Timers(Timer.SWEEP));
+        App direct = app(new Timers(Sweeper.SWEEP));
         direct.stock().create("phone", 5, StockOptions.segments(1));
         App sweeping = app(relay, "distlock.lua.timeout=200ms");
         relay.loseRequests(request -> request.contains("distlock:stock"));

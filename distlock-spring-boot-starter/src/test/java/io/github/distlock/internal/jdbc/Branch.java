@@ -1,7 +1,6 @@
 package io.github.distlock.internal.jdbc;
 
 import io.github.distlock.idempotency.IdempotencyTemplate;
-import io.github.distlock.internal.Timer;
 import io.github.distlock.testing.App;
 import io.github.distlock.testing.Pool;
 import io.github.distlock.testing.RedisProcess;
@@ -22,7 +21,7 @@ import org.springframework.transaction.support.TransactionTemplate;
 
 /** One instance of the {@link Bank}. No statement of it is cancelled until the test fires its timers. */
 final class Branch implements AutoCloseable {
-    final Timers timers = new Timers(Timer.ROW_WAIT, Timer.CLEAN_UP);
+    final Timers timers = new Timers(Canceller.ROW_WAIT, CleanUp.CLEAN_UP);
     final App app;
     final Teller teller;
     final Bank.Ledger ledger;

@@ -13,7 +13,6 @@ import static org.springframework.transaction.support.TransactionSynchronization
 import io.github.distlock.idempotency.IdempotencyOptions;
 import io.github.distlock.idempotency.IdempotencyTemplate;
 import io.github.distlock.idempotency.Idempotent;
-import io.github.distlock.internal.Timer;
 import io.github.distlock.internal.lock.transaction.Transactions;
 import io.github.distlock.internal.method.Invocation;
 import io.github.distlock.lock.DistributedLock;
@@ -77,7 +76,7 @@ class JdbcSetupIT extends OnRedis {
 
     @Test
     void anApplicationThatUsesNeitherFeatureGetsNoTableNoQueryAndNoTimer() {
-        Timers timers = new Timers(Timer.CLEAN_UP);
+        Timers timers = new Timers(CleanUp.CLEAN_UP);
         App app = bank(timers, Locked.class, "distlock.jdbc.initialize-schema=always");
 
         app.get(Locked.class).run(() -> {});
@@ -90,7 +89,7 @@ class JdbcSetupIT extends OnRedis {
 
     @Test
     void theTemplatesCreateTheTablesWithTheirFirstCallAndTheCleanUpEndsWithTheApplication() {
-        Timers timers = new Timers(Timer.CLEAN_UP);
+        Timers timers = new Timers(CleanUp.CLEAN_UP);
         App app = bank(timers, "bank.connections=1", "distlock.idempotency.store= JDBC ");
         TransactionTemplate transaction = new TransactionTemplate(app.get(PlatformTransactionManager.class));
 

@@ -7,7 +7,6 @@ import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.github.distlock.internal.Timer;
 import io.github.distlock.lock.LockOptions;
 import io.github.distlock.testing.App;
 import io.github.distlock.testing.RedisProcess;
@@ -138,7 +137,7 @@ abstract class OnBank {
         CompletableFuture<T> result = inThread(call);
         if (!database.url().startsWith("jdbc:h2")) {
             database.awaitWaiting(1);
-            branch.timers.fire(Timer.ROW_WAIT);
+            branch.timers.fire(Canceller.ROW_WAIT);
         }
         return finish(result);
     }

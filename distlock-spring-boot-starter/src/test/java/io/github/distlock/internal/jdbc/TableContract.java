@@ -6,7 +6,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
-import io.github.distlock.internal.Timer;
 import io.github.distlock.lock.LockContext;
 import io.github.distlock.lock.LockLostException;
 import io.github.distlock.lock.LockOptions;
@@ -111,7 +110,7 @@ abstract class TableContract extends OnBank {
         AtomicInteger batches = new AtomicInteger();
         other.pool.beforeEachCommit(batches::incrementAndGet);
 
-        other.timers.fire(Timer.CLEAN_UP);
+        other.timers.fire(CleanUp.CLEAN_UP);
 
         eventually(() -> assertThat(jdbc.queryForList(
                         "select name from distlock_fence union all select name from distlock_idempotency",

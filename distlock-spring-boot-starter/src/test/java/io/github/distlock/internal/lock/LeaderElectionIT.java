@@ -14,6 +14,7 @@ import io.github.distlock.internal.Scheduler;
 import io.github.distlock.internal.Timer;
 import io.github.distlock.internal.lock.engine.LockEngine;
 import io.github.distlock.internal.lock.leader.Candidate;
+import io.github.distlock.internal.lock.redis.PollingOwner;
 import io.github.distlock.lock.LeaderElection;
 import io.github.distlock.lock.Leadership;
 import io.github.distlock.lock.LockContext;
@@ -70,7 +71,7 @@ class LeaderElectionIT extends OnRedis {
     @Test
     void aShutdownInterruptsTheWorkAndTheNextLeaderStartsWithNoTimer() {
         App first = app(PATIENT);
-        App second = app(new Timers(Timer.POLL, Timer.RETRY));
+        App second = app(new Timers(PollingOwner.NEXT_POLL, Timer.RETRY));
         Leadership old = lead(first);
         eventually(() -> assertThat(terms).hasSize(1));
         Leadership next = lead(second);

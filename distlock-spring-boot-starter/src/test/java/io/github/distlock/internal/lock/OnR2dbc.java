@@ -3,7 +3,7 @@ package io.github.distlock.internal.lock;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.github.distlock.internal.Timer;
+import io.github.distlock.internal.lock.transaction.EndTimer;
 import io.github.distlock.lock.DistributedLock;
 import io.github.distlock.lock.LockHandle;
 import io.github.distlock.lock.LockLostException;
@@ -37,7 +37,7 @@ abstract class OnR2dbc extends OnRedis {
     final Mono<Long> token = Mono.deferContextual(
             context -> Mono.just(context.get(LockHandle.class).fencingToken()));
 
-    final Timers timers = new Timers(Timer.TRANSACTION_END);
+    final Timers timers = new Timers(EndTimer.TRANSACTION_END);
     App app;
     SlowManager manager;
     Work work;

@@ -4,7 +4,7 @@ import static io.github.distlock.testing.Conditions.eventually;
 import static io.github.distlock.testing.Conditions.finish;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.github.distlock.internal.Timer;
+import io.github.distlock.internal.CallbackPool;
 import io.github.distlock.lock.LockHandle;
 import io.github.distlock.lock.LockOptions;
 import io.github.distlock.lua.LuaCall;
@@ -31,7 +31,7 @@ class CallbacksIT extends OnRedis {
 
     @Test
     void tenThousandGetSixtyFourThreadsWhileLocksAreRenewedAndTheirLossIsSignalled() {
-        App app = app(new Timers(Timer.STALLED_CALLBACKS), PATIENT, "distlock.lock.watchdog-timeout=3s");
+        App app = app(new Timers(CallbackPool.STALLED_CALLBACKS), PATIENT, "distlock.lock.watchdog-timeout=3s");
         CompletableFuture<Boolean> unblocked = new CompletableFuture<>();
         Set<Thread> threads = ConcurrentHashMap.newKeySet();
         List<CompletableFuture<Boolean>> calls = whileFrozen(
@@ -57,7 +57,8 @@ class CallbacksIT extends OnRedis {
 
     @Test
     void callbacksMayWaitForCallsOfTheirOwn() {
-        LuaTemplate lua = app(new Timers(Timer.STALLED_CALLBACKS), PATIENT).lua();
+        LuaTemplate lua =
+                app(new Timers(CallbackPool.STALLED_CALLBACKS), PATIENT).lua();
         assertThat(whileFrozen(1000, () -> nested(lua, 1)))
                 .map(Conditions::finish)
                 .containsOnly(2L);

@@ -11,7 +11,6 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.github.distlock.DistlockException;
 import io.github.distlock.internal.Scheduler;
-import io.github.distlock.internal.Timer;
 import io.github.distlock.internal.lock.redis.LockScripts;
 import io.github.distlock.internal.lock.redis.LockServer;
 import io.github.distlock.internal.lock.store.LockRequest;
@@ -41,7 +40,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 /** Calls that share a run of their script. They gather behind a first call, since the clock stands still. */
 class BatchIT extends OnRedis {
-    private final Timers clock = new Timers(Timer.NEXT_PIPELINE);
+    private final Timers clock = new Timers(PipelinedConnection.NEXT_PIPELINE);
     private Relay network;
     private App app;
     private LockScripts scripts;

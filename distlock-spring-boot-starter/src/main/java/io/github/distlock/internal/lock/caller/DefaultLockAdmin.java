@@ -30,7 +30,7 @@ public final class DefaultLockAdmin implements LockAdmin {
 
     @Override
     public List<LockHolder> holders(LockOptions options) {
-        return Futures.awaitHarmless(Futures.all(
+        return Futures.awaitRetryable(Futures.all(
                         engine.lockIds(options).stream().map(this::holdersOf).toList()))
                 .stream()
                 .flatMap(List::stream)

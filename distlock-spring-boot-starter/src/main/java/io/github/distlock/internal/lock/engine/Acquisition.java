@@ -76,7 +76,7 @@ public final class Acquisition {
         this.ids = ids;
         this.scheduler = scheduler;
         this.telemetry = telemetry;
-        this.span = telemetry.start(Telemetry.Activity.LOCK_WAIT, request.method(), request.store());
+        this.span = telemetry.start("distlock.lock.wait", request.method(), request.store());
         this.waitUntil = scheduler.now() + request.waitTime();
         this.attemptTimeout = attemptTimeout.toNanos();
     }

@@ -130,7 +130,7 @@ public final class DefaultLockHandle implements LockHandle {
     public DefaultLockHandle begin() {
         granted.forEach(Holder::begin);
         holders().forEach(holder -> holder.keepFor(request.minHold()));
-        span = telemetry.start(Telemetry.Activity.LOCK_HOLD, request.method(), request.store());
+        span = telemetry.start("distlock.lock.hold", request.method(), request.store());
         return this;
     }
 

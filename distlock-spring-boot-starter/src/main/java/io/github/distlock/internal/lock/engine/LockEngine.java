@@ -31,6 +31,7 @@ import org.jspecify.annotations.Nullable;
  * <p>Invariant: every grant ends in a release, also when its waiter has given up or its lease was lost.
  */
 public final class LockEngine {
+    public static final Timer NEXT_WAITER = new Timer("the next local waiter may ask the store");
 
     /** How long at most the next local waiter holds back after a release, so that another instance goes first. */
     private static final long COURTESY = MILLISECONDS.toNanos(2);
@@ -126,7 +127,7 @@ public final class LockEngine {
                     }
                     if (queues.isFront(waiter)) {
                         // On the timer, or a store that fails at once would work through the whole queue on one stack.
-                        scheduler.after(Timer.NEXT_WAITER, 0, () -> leaveFront(waiter));
+                        scheduler.after(NEXT_WAITER, 0, () -> leaveFront(waiter));
                     }
                 });
         waiter.enter(Waiter.State.ASKING, owner::withdraw);
@@ -177,7 +178,7 @@ public final class LockEngine {
         watchdog.forget(lease);
         Runnable letNextAsk = () -> leaveFront(lease.asker());
         if (how == Owner.Release.AWAITED && queues.hasNext(lease.id())) {
-            scheduler.after(Timer.NEXT_WAITER, COURTESY, letNextAsk);
+            scheduler.after(NEXT_WAITER, COURTESY, letNextAsk);
             lease.afterSuccessor(letNextAsk);
         } else {
             letNextAsk.run();
@@ -237,6 +238,6 @@ public final class LockEngine {
     }
 
     private void countLoss(LockRequest request) {
-        telemetry.count(Telemetry.Incident.LOCK_LOSSES, request.method(), request.store());
+        telemetry.count("distlock.lock.losses", request.method(), request.store());
     }
 }

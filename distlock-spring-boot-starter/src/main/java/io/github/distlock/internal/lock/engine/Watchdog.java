@@ -23,6 +23,7 @@ import org.jspecify.annotations.Nullable;
  * only while there are any: a lock that is held briefly costs no timer, and renewals that are due together travel together.
  */
 final class Watchdog {
+    private static final Timer WATCHDOG = new Timer("leases are renewed, or found to have run out");
 
     private static final long SHORTEST_TICK = MILLISECONDS.toNanos(5);
     private static final long LONGEST_TICK = MILLISECONDS.toNanos(100);
@@ -60,7 +61,7 @@ final class Watchdog {
 
     private void ensureTicking() {
         if (!ticking.get() && ticking.compareAndSet(false, true)) {
-            scheduler.after(Timer.WATCHDOG, tick, this::tick);
+            scheduler.after(WATCHDOG, tick, this::tick);
         }
     }
 

@@ -26,6 +26,7 @@ import org.jspecify.annotations.Nullable;
  * through the scheduler, so its monitor is never taken under one of the store's.
  */
 public final class Candidate {
+    private static final Timer TERM_CHECK = new Timer("a leader looks at its term");
 
     private static final Log log = LogFactory.getLog(Candidate.class);
 
@@ -137,7 +138,7 @@ public final class Candidate {
 
     /** No renewal asks the store for it, so a leader that was replaced would work on until its end. */
     private void watchFixedLease(DefaultLockHandle handle) {
-        scheduler.after(Timer.WATCHDOG, PAUSE, () -> {
+        scheduler.after(TERM_CHECK, PAUSE, () -> {
             if (handle.isHeld()) {
                 Holder.confirmAll(handle.holders(), 0).whenComplete((held, failure) -> watchFixedLease(handle));
             }

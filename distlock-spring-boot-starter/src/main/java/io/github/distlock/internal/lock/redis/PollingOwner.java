@@ -25,6 +25,7 @@ import org.jspecify.annotations.Nullable;
  * attempt is under way at a time, and the clean-up follows the last.
  */
 public abstract class PollingOwner implements Owner {
+    public static final Timer NEXT_POLL = new Timer("a waiter asks again, although no release was announced");
 
     /** Covers missed announcements, and tells the queue that a waiter is alive. */
     private static final long POLL = MILLISECONDS.toNanos(500);
@@ -146,7 +147,7 @@ public abstract class PollingOwner implements Owner {
         synchronized (this) {
             if (!withdrawn && (backOff || !announced)) {
                 state = backOff ? State.BACKING_OFF : State.PAUSED;
-                pause = scheduler.at(Timer.POLL, Math.min(latest, scheduler.now() + time), () -> resume(true));
+                pause = scheduler.at(NEXT_POLL, Math.min(latest, scheduler.now() + time), () -> resume(true));
                 return;
             }
             announced = false;

@@ -13,7 +13,8 @@ import org.jspecify.annotations.Nullable;
  * Frees the locks of a reactive transaction whose end does not come. Spring never reports the end of one that is
  * cancelled while it is suspended, even if it resumes it afterwards, nor of one whose commit is cancelled by hand.
  */
-final class EndTimer {
+public final class EndTimer {
+    public static final Timer TRANSACTION_END = new Timer("a reactive transaction has not reported its end");
 
     private static final Log log = LogFactory.getLog(EndTimer.class);
 
@@ -38,7 +39,7 @@ final class EndTimer {
             timer.cancel(false);
         }
         if (transaction.keepsLocks()) {
-            timer = scheduler.after(Timer.TRANSACTION_END, timeout.toNanos(), () -> expire(start));
+            timer = scheduler.after(TRANSACTION_END, timeout.toNanos(), () -> expire(start));
         }
     }
 

@@ -5,7 +5,8 @@ import static io.github.distlock.testing.Conditions.finish;
 import static io.github.distlock.testing.Conditions.inThread;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.github.distlock.internal.Timer;
+import io.github.distlock.internal.lock.engine.LockEngine;
+import io.github.distlock.internal.redis.Subscription;
 import io.github.distlock.lock.LockHandle;
 import io.github.distlock.lock.LockOptions;
 import io.github.distlock.testing.App;
@@ -27,7 +28,7 @@ class CourtesyIT extends OnRedis {
     /** Here the courtesy never times out, and a subscription never lapses. */
     @BeforeEach
     void start() {
-        here = app(new Timers(Timer.NEXT_WAITER, Timer.SUBSCRIPTION), "distlock.lock.handoff-window=0");
+        here = app(new Timers(LockEngine.NEXT_WAITER, Subscription.SUBSCRIPTION), "distlock.lock.handoff-window=0");
     }
 
     @Test

@@ -5,7 +5,7 @@ import static io.github.distlock.testing.Conditions.finish;
 import static io.github.distlock.testing.Conditions.inThread;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.github.distlock.internal.Timer;
+import io.github.distlock.internal.redis.Subscription;
 import io.github.distlock.lock.LockHandle;
 import io.github.distlock.lock.LockOptions;
 import io.github.distlock.lock.LockType;
@@ -49,7 +49,7 @@ class WakeUpIT extends OnRedis {
 
     @Test
     void aSubscriptionLingersForTheNextWaiterAndThenEnds() {
-        Timers linger = new Timers(Timer.SUBSCRIPTION);
+        Timers linger = new Timers(Subscription.SUBSCRIPTION);
         App waiter = app(linger);
         App holder = app();
         long before = redis.calls("subscribe");
