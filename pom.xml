@@ -35,6 +35,7 @@
 
   <properties>
     <!-- How many classes named *IT run at a time. -->
+    <test.forks>2</test.forks>
     <it.forks>1</it.forks>
     <maven.compiler.release>17</maven.compiler.release>
     <maven.compiler.parameters>true</maven.compiler.parameters>

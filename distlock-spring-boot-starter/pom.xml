@@ -111,12 +111,6 @@
       <artifactId>spring-boot-health</artifactId>
       <optional>true</optional>
     </dependency>
-    <!-- Only to recognise the mocks in an application's tests. -->
-    <dependency>
-      <groupId>org.mockito</groupId>
-      <artifactId>mockito-core</artifactId>
-      <optional>true</optional>
-    </dependency>
     <!-- Boot 3's jar has its health API, and the endpoint annotations that both lines share. -->
     <dependency>
       <groupId>org.springframework.boot</groupId>
@@ -127,6 +121,13 @@
     <dependency>
       <groupId>org.springframework.boot</groupId>
       <artifactId>spring-boot-starter-test</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <!-- Runs the stock scripts in the simulation. -->
+    <dependency>
+      <groupId>org.luaj</groupId>
+      <artifactId>luaj-jse</artifactId>
+      <version>3.0.1</version>
       <scope>test</scope>
     </dependency>
     <dependency>
@@ -281,7 +282,7 @@
       <plugin>
         <artifactId>maven-surefire-plugin</artifactId>
         <configuration>
-          <forkCount>2</forkCount>
+          <forkCount>${test.forks}</forkCount>
           <argLine>${argLine} -XX:TieredStopAtLevel=1 -Dfork=${surefire.forkNumber}</argLine>
         </configuration>
       </plugin>
@@ -345,11 +346,9 @@
               <parameter>
                 <excludes>
                   <exclude>io.github.distlock.internal</exclude>
-                  <!-- Each of these has its line in CHANGELOG.md. -->
-                  <exclude>io.github.distlock.autoconfigure.DistlockProperties#DistlockProperties(boolean,io.github.distlock.autoconfigure.DistlockProperties$Lock,io.github.distlock.autoconfigure.DistlockProperties$Lua,io.github.distlock.autoconfigure.DistlockProperties$Stock,io.github.distlock.autoconfigure.DistlockProperties$Redlock,io.github.distlock.autoconfigure.DistlockProperties$Zookeeper)</exclude>
-                  <exclude>io.github.distlock.autoconfigure.DistlockProperties$Lock#DistlockProperties$Lock(java.lang.String,java.lang.String,java.time.Duration,java.time.Duration,java.time.Duration,java.time.Duration,java.time.Duration,java.lang.Integer)</exclude>
-                  <exclude>io.github.distlock.autoconfigure.DistlockProperties$Lua#DistlockProperties$Lua(java.time.Duration,java.time.Duration,long)</exclude>
-                  <exclude>io.github.distlock.autoconfigure.DistlockProperties$Stock#DistlockProperties$Stock(java.time.Duration)</exclude>
+                  <!-- This has its line in CHANGELOG.md. -->
+                  <exclude>io.github.distlock.autoconfigure.DistlockProperties</exclude>
+                  <exclude>io.github.distlock.autoconfigure.DistlockProperties$*</exclude>
                 </excludes>
                 <onlyModified>true</onlyModified>
                 <breakBuildOnBinaryIncompatibleModifications>true</breakBuildOnBinaryIncompatibleModifications>

@@ -3,7 +3,7 @@ package io.github.distlock;
 import org.springframework.core.Ordered;
 
 /**
- * The order of distlock's aspects, for placing one of your own: {@code @Order(AspectOrder.LOCK + 1)} runs under the lock, and
+ * The order of distlock's advice, for placing an aspect of your own: {@code @Order(AspectOrder.LOCK + 1)} runs under the lock, and
  * before the transaction begins. A lower number is further out.
  */
 public final class AspectOrder {

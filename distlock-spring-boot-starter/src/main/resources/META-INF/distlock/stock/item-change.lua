@@ -14,7 +14,7 @@ elseif step == 'MARK' or step == 'SEIZE' and deleted then
   redis.call('HSET', KEYS[1], 'deleted', 1)
 elseif step == 'PUBLISH' and deleted == 'restoring' then
   redis.call('HDEL', KEYS[1], 'deleted')
-elseif step == 'TRACED' then
+elseif step == 'INDEXED' then
   redis.call('HSET', KEYS[1], 'traced', 1)
 end
 return {1 - redis.call('HEXISTS', KEYS[1], 'deleted')}

@@ -1,26 +1,40 @@
 package io.github.distlock;
 
 import static com.tngtech.archunit.base.DescribedPredicate.not;
+import static com.tngtech.archunit.core.domain.JavaClass.Predicates.belongToAnyOf;
 import static com.tngtech.archunit.core.domain.JavaClass.Predicates.equivalentTo;
-import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAPackage;
 import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAnyPackage;
 import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideOutsideOfPackages;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.classes;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.fields;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static org.assertj.core.api.Assertions.assertThat;
 
+import com.tngtech.archunit.base.DescribedPredicate;
+import com.tngtech.archunit.core.domain.JavaClass;
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.domain.JavaModifier;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import io.github.distlock.idempotency.InvalidIdempotencyKeyException;
+import io.github.distlock.internal.CallScope;
+import io.github.distlock.internal.CoroutineCallScope;
+import io.github.distlock.internal.lua.LuaAspect;
+import io.github.distlock.internal.method.MethodAspect;
+import java.io.IOException;
+import java.util.List;
+import java.util.Map;
 import java.util.Random;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.UUID;
 import java.util.concurrent.ThreadLocalRandom;
-import java.util.stream.Stream;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.CsvSource;
 import org.redisson.Redisson;
+import org.springframework.core.io.UrlResource;
 
 class ArchitectureTest {
     private static final String ROOT = "io.github.distlock";
@@ -30,14 +44,53 @@ class ArchitectureTest {
                     .getCodeSource()
                     .getLocation());
 
+    /** What each package may use, beside the root and {@code internal} itself. A public one has "api." before its name. */
+    private static final Map<String, List<String>> ALLOWED = """
+            api.lock:
+            api.lua:
+            api.stock:
+            api.idempotency:
+            transaction:
+            method:
+            redisson:
+            embedded:
+            redis: redisson
+            jdbc: transaction
+            jpa: transaction
+            mutex: transaction
+            lock.store: api.lock
+            lock.engine: api.lock lock.store transaction
+            lock.commit: api.lock lock.engine lock.store transaction
+            lock.fence: api.lock lock.engine lock.store transaction method jpa jdbc
+            lock.caller: api.lock lock.fence lock.commit lock.engine lock.store transaction method mutex
+            lock.leader: api.lock lock.caller lock.fence lock.engine lock.store
+            lock: api.lock lock.caller lock.fence lock.engine lock.store method
+            lock.redis: api.lock lock.store redis
+            lock.redlock: api.lock lock.store lock.redis redis
+            lock.zookeeper: api.lock lock.store
+            idempotency.value:
+            idempotency.result: idempotency.value method jpa
+            idempotency.fingerprint: idempotency.value method jpa
+            idempotency: api.idempotency idempotency.result idempotency.fingerprint idempotency.value mutex transaction method redis jdbc
+            lua: api.lua method redis
+            stock: api.stock redis
+            checkout: api.stock stock redis
+            web: api.lock api.idempotency api.stock
+            observability: api.lock lock.engine lock.store
+            """.lines()
+            .map(line -> line.split(":? |:"))
+            .collect(Collectors.toMap(words -> words[0], words -> List.of(words).subList(1, words.length)));
+
+    private static final Pattern NAMED_PACKAGE = Pattern.compile("io[./]github[./]distlock[./]((?:[a-z]+[./])+)[A-Z]");
+
     @Test
-    void theApiKnowsNothingOfWhatIsBehindIt() {
+    void theApiKnowsNothingOfWhatIsBehindItButTheThreadsScope() {
         noClasses()
                 .that()
                 .resideOutsideOfPackages("..internal..", "..autoconfigure")
                 .should()
-                .dependOnClassesThat()
-                .resideInAnyPackage(ROOT + ".internal..", ROOT + ".autoconfigure", "org.redisson..")
+                .dependOnClassesThat(resideInAnyPackage(ROOT + ".internal..", ROOT + ".autoconfigure", "org.redisson..")
+                        .and(not(belongToAnyOf(CallScope.class, CoroutineCallScope.class))))
                 .check(SOURCE);
     }
 
@@ -46,40 +99,68 @@ class ArchitectureTest {
         slices().matching(ROOT + ".(**)").should().beFreeOfCycles().check(SOURCE);
     }
 
-    @ParameterizedTest
-    @CsvSource({
-        "lock, lock.caller lock.fence lock.engine lock.store method",
-        "lock.caller, lock.fence lock.transaction lock.engine lock.store method",
-        "lock.leader, lock.caller lock.fence lock.engine lock.store",
-        "lock.fence, lock.transaction lock.engine lock.store method jpa jdbc",
-        "lock.transaction, lock.engine lock.store method jpa",
-        "lock.engine, lock.store",
-        "lock.store, ''",
-        "lock.redis, lock.store redis",
-        "lock.redlock, lock.store lock.redis redis",
-        "lock.zookeeper, lock.store",
-        "idempotency, idempotency.result idempotency.fingerprint idempotency.value lock.caller lock.transaction lock.engine lock.store method redis jdbc",
-        "idempotency.result, idempotency.value method jpa",
-        "idempotency.fingerprint, idempotency.value method jpa",
-        "idempotency.value, ''",
-        "lua, method redis",
-        "stock, redis",
-        "checkout, stock redis",
-        "jdbc, ''",
-        "web, ''",
-        "method, ''",
-        "redis, redisson",
-        "redisson, ''"
-    })
-    void anInternalPackageUsesOnlyThoseBelowIt(String name, String below) {
-        String[] allowed = Stream.of((name + " " + below).split(" "))
-                .map(each -> ROOT + ".internal." + each)
-                .toArray(String[]::new);
+    /** It searches the class files' text, so it also sees a pointcut, and a constant that the compiler has copied. */
+    @Test
+    void aPackageNamesOnlyThoseThatItMayUse() throws IOException {
+        Set<String> forbidden = new TreeSet<>();
+        for (JavaClass type : SOURCE) {
+            String own = shortName(type.getPackageName().substring(ROOT.length()));
+            for (String used : own.equals("api.autoconfigure") ? Set.<String>of() : packagesNamedBy(type)) {
+                if (!used.equals(own)
+                        && !used.isEmpty()
+                        && !ALLOWED.getOrDefault(own, List.of()).contains(used)) {
+                    forbidden.add(type.getName() + " uses " + used);
+                }
+            }
+        }
+
+        assertThat(forbidden).isEmpty();
+    }
+
+    @Test
+    void aPointcutCountsAsAUse() throws IOException {
+        assertThat(packagesNamedBy(SOURCE.get(LuaAspect.class))).contains("api.lua");
+    }
+
+    @Test
+    void onlyOnePackageKnowsSpringsTransactions() {
         noClasses()
                 .that()
-                .resideInAPackage(ROOT + ".internal." + name)
+                .resideOutsideOfPackage("..internal.transaction")
                 .should()
-                .dependOnClassesThat(resideInAPackage(ROOT + ".internal.*..").and(resideOutsideOfPackages(allowed)))
+                .dependOnClassesThat()
+                .resideInAnyPackage(
+                        "org.springframework.transaction..", "org.springframework.orm..", "jakarta.transaction..")
+                .check(SOURCE);
+    }
+
+    @Test
+    void onlyTheAspectsKnowAspectJ() {
+        noClasses()
+                .that()
+                .areNotAssignableTo(MethodAspect.class)
+                .should()
+                .dependOnClassesThat()
+                .resideInAnyPackage("org.aspectj..", "org.springframework.aop.aspectj..")
+                .check(SOURCE);
+    }
+
+    /** Only the templates wait, so that a simulation can run the rest on one thread. */
+    @Test
+    void stockAndCheckoutNeverBlock() {
+        noClasses()
+                .that()
+                .resideInAnyPackage("..internal.stock", "..internal.checkout")
+                .and()
+                .haveSimpleNameNotStartingWith("Default")
+                .should()
+                .callMethodWhere(
+                        DescribedPredicate.describe(
+                                "blocks",
+                                call -> call.getTarget()
+                                        .getFullName()
+                                        .matches(
+                                                ".*(Futures\\.(await|block)|Future\\.(join|get)\\(|Thread\\.|\\.locks\\.|Semaphore|Latch|Object\\.wait).*")))
                 .check(SOURCE);
     }
 
@@ -111,18 +192,21 @@ class ArchitectureTest {
 
     /** Or a seed would not replay a simulation. */
     @Test
-    void theEngineAndTheRedisStoresHaveNoClockOrDiceOfTheirOwn() {
+    void whatIsSimulatedHasNoClockOrDiceOfItsOwn() {
         noClasses()
                 .that()
-                .resideInAnyPackage("..lock.engine", "..lock.store", "..lock.redis", "..lock.redlock")
+                .resideInAnyPackage(
+                        "..lock.engine",
+                        "..lock.store",
+                        "..lock.redis",
+                        "..lock.redlock",
+                        "..internal.stock",
+                        "..internal.checkout")
                 .should()
                 .dependOnClassesThat()
-                .belongToAnyOf(
-                        System.class,
-                        java.time.Clock.class,
-                        java.time.Instant.class,
-                        Random.class,
-                        ThreadLocalRandom.class)
+                .belongToAnyOf(System.class, java.time.Clock.class, Random.class, ThreadLocalRandom.class, UUID.class)
+                .orShould()
+                .callMethod(java.time.Instant.class, "now")
                 .check(SOURCE);
     }
 
@@ -153,5 +237,20 @@ class ArchitectureTest {
                 .should()
                 .haveNameMatching(".*(Properties|RedissonCustomizer|DistlockAutoConfiguration)")
                 .check(SOURCE);
+    }
+
+    private static Set<String> packagesNamedBy(JavaClass type) throws IOException {
+        String file = new UrlResource(type.getSource().orElseThrow().getUri()).getContentAsString(ISO_8859_1);
+        return NAMED_PACKAGE
+                .matcher(file)
+                .results()
+                .map(name -> shortName(name.group(1)))
+                .collect(Collectors.toSet());
+    }
+
+    /** Blank for the root and for {@code internal} itself. */
+    private static String shortName(String belowRoot) {
+        String name = belowRoot.replace('/', '.').replaceAll("^\\.|\\.$", "");
+        return name.startsWith("internal") || name.isEmpty() ? name.replaceFirst("internal\\.?", "") : "api." + name;
     }
 }

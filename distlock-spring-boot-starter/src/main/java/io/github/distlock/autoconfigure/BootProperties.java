@@ -11,6 +11,7 @@ import java.util.stream.Stream;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
+import org.springframework.boot.context.properties.bind.Bindable;
 
 /** Reads {@code spring.data.redis.*} as Boot does, and refuses what could be meant in another way. */
 final class BootProperties {
@@ -30,10 +31,10 @@ final class BootProperties {
             "sentinel.username",
             "sentinel.password");
 
-    private final PropertyReader properties;
+    private final PropertyNames properties;
     private final Bundles bundles;
 
-    BootProperties(PropertyReader properties, Bundles bundles) {
+    BootProperties(PropertyNames properties, Bundles bundles) {
         this.properties = properties;
         this.bundles = bundles;
     }
@@ -56,7 +57,7 @@ final class BootProperties {
             return Optional.of(new Connection(
                     sourceWith(url), Mode.CLUSTER, cluster, null, 0, loginBesideNodes(url), Login.NONE, tls(url)));
         }
-        if (!properties.list(PREFIX + ".masterreplica.nodes").isEmpty()) {
+        if (!list(PREFIX + ".masterreplica.nodes").isEmpty()) {
             // Instances that each looked for it could choose two, and then hold one lock twice.
             throw new SetupException(
                     PREFIX + ".masterreplica does not say which server is the master", "Set redis.address to it");
@@ -74,7 +75,7 @@ final class BootProperties {
         Address server = Address.of(
                 PREFIX + ".host",
                 requireNonNullElse(text("host"), "localhost").strip(),
-                properties.value(PREFIX + ".port", Integer.class, 6379));
+                value(PREFIX + ".port", Integer.class, 6379));
         return new Connection(PREFIX, Mode.SINGLE, List.of(server), null, database(), login(""), Login.NONE, tls(null));
     }
 
@@ -124,14 +125,14 @@ final class BootProperties {
     }
 
     private int database() {
-        return properties.value(PREFIX + ".database", Integer.class, 0);
+        return value(PREFIX + ".database", Integer.class, 0);
     }
 
     private Connection.@Nullable Tls tls(@Nullable Address url) {
         if (!wantsTls() && (url == null || !url.tls())) {
             return null;
         }
-        boolean checksHostName = properties.value(PREFIX + ".ssl.verify-hostname", Boolean.class, true);
+        boolean checksHostName = value(PREFIX + ".ssl.verify-hostname", Boolean.class, true);
         if (!checksHostName) {
             log.warn(PREFIX + ".ssl.verify-hostname is false, so distlock takes a trusted certificate for any host.");
         }
@@ -139,12 +140,12 @@ final class BootProperties {
     }
 
     private boolean wantsTls() {
-        return properties.value(PREFIX + ".ssl.enabled", Boolean.class, text("ssl.bundle") != null);
+        return value(PREFIX + ".ssl.enabled", Boolean.class, text("ssl.bundle") != null);
     }
 
     /** For Boot the port follows the last colon, so an IPv6 address needs no brackets. */
     private List<Address> nodes(String name, int defaultPort) {
-        List<String> nodes = properties.list(PREFIX + "." + name).stream()
+        List<String> nodes = list(PREFIX + "." + name).stream()
                 .map(node -> node.strip()
                         .replaceFirst("^(\\p{XDigit}*:[\\p{XDigit}:.]*:[\\p{XDigit}.]+):(\\d+)$", "[$1]:$2"))
                 .toList();
@@ -171,6 +172,14 @@ final class BootProperties {
 
     private @Nullable String text(String name) {
         return properties.text(PREFIX + "." + name);
+    }
+
+    private List<String> list(String name) {
+        return properties.binder().bind(name, Bindable.listOf(String.class)).orElseGet(List::of);
+    }
+
+    private <T> T value(String name, Class<T> type, T otherwise) {
+        return properties.binder().bind(name, type).orElseGet(() -> otherwise);
     }
 
     private static String sourceWith(@Nullable Address url) {

@@ -35,7 +35,7 @@ record Connection(
 
         Login(@Nullable String username, @Nullable String password) {
             this.username = username == null || username.isBlank() ? null : username.strip();
-            this.password = Settings.blankToNull(password);
+            this.password = PropertyNames.blankToNull(password);
         }
 
         @Override

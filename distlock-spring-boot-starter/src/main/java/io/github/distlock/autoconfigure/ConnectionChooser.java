@@ -10,12 +10,14 @@ import org.springframework.util.StringUtils;
 /** Chooses whose connection settings to use. It owns the embedded server, which so outlives the client. */
 final class ConnectionChooser implements AutoCloseable {
 
-    private final Settings settings;
+    private final RedisSettings settings;
+    private final StoreSettings stores;
     private final ListableBeanFactory beans;
     private @Nullable EmbeddedRedis embedded;
     private boolean expectsRedis = true;
 
-    ConnectionChooser(Settings settings, ListableBeanFactory beans) {
+    ConnectionChooser(RedisSettings settings, StoreSettings stores, ListableBeanFactory beans) {
+        this.stores = stores;
         this.settings = settings;
         this.beans = beans;
     }
@@ -24,7 +26,7 @@ final class ConnectionChooser implements AutoCloseable {
     @Nullable
     Connection choose() {
         LookAlikes lookAlikes = new LookAlikes(settings.properties());
-        if (settings.redis().locateRedis()) {
+        if (settings.locateRedis()) {
             lookAlikes.refuseNames();
             Connection own = own();
             lookAlikes.refuseOtherDatabase(own);
@@ -50,23 +52,23 @@ final class ConnectionChooser implements AutoCloseable {
     }
 
     private @Nullable Connection own() {
-        settings.redis().refuseUnusable();
+        settings.refuseUnusable();
         OwnConnection own = new OwnConnection(settings);
-        RedisProperties redis = settings.redis().values();
+        RedisProperties redis = settings.values();
         if (redis.mode() == RedisProperties.Mode.EMBEDDED) {
             embedded = new EmbeddedRedis(
                     ServerBinary.find(redis.embedded().binary()),
                     redis.embedded().port(),
-                    Settings.blankToNull(redis.password()));
+                    PropertyNames.blankToNull(redis.password()));
             return own.embedded(embedded);
         }
         return StringUtils.hasText(redis.config()) ? null : own.read(new Bundles(beans));
     }
 
     private Connection localhost() {
-        expectsRedis = !StoreType.choosesAnotherThanRedis(settings);
-        if (settings.defaultStore().equals(StoreType.REDIS.toString())) {
-            settings.redis().refuseUnusable();
+        expectsRedis = !StoreType.choosesAnotherThanRedis(stores);
+        if (stores.lock().store().equals(StoreType.REDIS.toString())) {
+            settings.refuseUnusable();
         }
         return new OwnConnection(settings).read(new Bundles(beans));
     }

@@ -1,9 +1,11 @@
 package io.github.distlock.autoconfigure;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import io.github.distlock.internal.SetupException;
 import io.github.distlock.internal.redisson.RedisErrors;
+import java.io.IOException;
 import java.util.List;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
@@ -18,23 +20,22 @@ import org.springframework.core.NestedExceptionUtils;
 final class Connector {
     private static final Log log = LogFactory.getLog(Connector.class);
 
-    private final Settings settings;
+    private final RedisSettings settings;
     private final ApplicationContext context;
     private final ConnectionChooser chooser;
     private @Nullable RedissonClient client;
 
-    Connector(Settings settings, ConnectionChooser chooser, ApplicationContext context) {
+    Connector(RedisSettings settings, ConnectionChooser chooser, ApplicationContext context) {
         this.chooser = chooser;
         this.settings = settings;
         this.context = context;
     }
 
     RedissonClient connect() {
-        RedisProperties redis = settings.redis().values();
+        RedisProperties redis = settings.values();
         Connection connection = chooser.choose();
-        Config config = connection == null
-                ? RedissonFile.read(requireNonNull(redis.config()), context)
-                : RedissonConfigs.of(connection, redis);
+        Config config =
+                connection == null ? readFile(requireNonNull(redis.config())) : RedissonConfigs.of(connection, redis);
         config.setLazyInitialization(config.isLazyInitialization() || redis.lazy() || !chooser.expectsRedis());
         context.getBeanProvider(RedissonCustomizer.class)
                 .orderedStream()
@@ -56,16 +57,36 @@ final class Connector {
     }
 
     /** Logs that the client in use is the application's, if it is, and what a client of ours was made without. */
-    void announce() {
-        List<String> unusable = settings.redis().unusable();
-        if (!unusable.isEmpty() && (client != null || RedLockSetup.isConfigured(settings))) {
+    void announce(StoreSettings stores) {
+        List<String> unusable = settings.unusable();
+        if (!unusable.isEmpty() && (client != null || RedLockSetup.isConfigured(stores))) {
             log.warn("distlock takes these settings for the application's own, and uses its defaults: "
                     + String.join("; ", unusable));
         }
-        if (client == null && settings.redis().locateRedis()) {
+        if (client == null && settings.locateRedis()) {
             log.warn("Redis: the application's own RedissonClient bean. The connection under redis.* is not used.");
         } else if (client == null) {
             log.info("Redis: the application's own RedissonClient bean");
+        }
+    }
+
+    private Config readFile(String location) {
+        String yaml;
+        try {
+            yaml = context.getResource(location.strip()).getContentAsString(UTF_8);
+        } catch (IOException e) {
+            throw new SetupException(
+                    "redis.config is '" + location + "', which cannot be read",
+                    "Give a location such as classpath:redisson.yml or file:config/redisson.yml",
+                    e);
+        }
+        try {
+            return Config.fromYAML(yaml);
+        } catch (Exception e) {
+            // Without the cause, which quotes the lines around the error. They may hold a password.
+            throw new SetupException(
+                    "redis.config is '" + location + "', which is not a configuration for this version of Redisson",
+                    "Redisson 4 reads no retryInterval, for example, and has retryDelay in its place. Config.fromYAML shows the line");
         }
     }
 

@@ -1,10 +1,7 @@
 package io.github.distlock.autoconfigure;
 
 import io.github.distlock.idempotency.IdempotencyTemplate;
-import io.github.distlock.internal.idempotency.IdempotentAspect;
-import io.github.distlock.internal.lock.LockAspect;
-import io.github.distlock.internal.lua.LuaAspect;
-import io.github.distlock.internal.method.MethodAspect;
+import io.github.distlock.internal.method.AnnotationType;
 import io.github.distlock.lock.LeaderElection;
 import io.github.distlock.lock.Leadership;
 import io.github.distlock.lock.LockAdmin;
@@ -31,9 +28,7 @@ class DisabledConfiguration {
         LogFactory.getLog(DistlockAutoConfiguration.class)
                 .warn(
                         "distlock.enabled is false: @DistributedLock methods run unlocked, @Idempotent methods run every time, nobody is elected leader, and @AtomicLua methods and the templates fail.");
-        MethodAspect.useIfWoven(LockAspect.class, null);
-        MethodAspect.useIfWoven(LuaAspect.class, null);
-        MethodAspect.useIfWoven(IdempotentAspect.class, null);
+        AdvisorConfiguration.ANNOTATIONS.forEach(annotation -> annotation.useIfWoven(annotation::whenDisabled));
     }
 
     @Bean
@@ -97,7 +92,7 @@ class DisabledConfiguration {
             if (AopUtils.isToStringMethod(call.getMethod())) {
                 return "disabled " + template.getSimpleName();
             }
-            throw MethodAspect.disabled(
+            throw AnnotationType.disabled(
                     template.getSimpleName() + "." + call.getMethod().getName());
         });
     }

@@ -19,6 +19,6 @@ import org.springframework.context.annotation.ImportRuntimeHints;
             "org.springframework.boot.autoconfigure.web.reactive.error.ErrorWebFluxAutoConfiguration",
             "org.springframework.boot.webflux.autoconfigure.error.ErrorWebFluxAutoConfiguration"
         })
-@Import({CoreConfiguration.class, AspectConfiguration.class, DisabledConfiguration.class, LuaScriptsRegistrar.class})
+@Import({CoreConfiguration.class, AdvisorConfiguration.class, DisabledConfiguration.class, LuaScriptsRegistrar.class})
 @ImportRuntimeHints(DistlockHints.class)
 public final class DistlockAutoConfiguration {}

@@ -2,10 +2,7 @@ package io.github.distlock.autoconfigure;
 
 import io.github.distlock.idempotency.IdempotencyTemplate;
 import io.github.distlock.idempotency.Idempotent;
-import io.github.distlock.internal.idempotency.IdempotentAspect;
-import io.github.distlock.internal.lock.LockAspect;
 import io.github.distlock.internal.lock.engine.HeldLock;
-import io.github.distlock.internal.lua.LuaAspect;
 import io.github.distlock.internal.method.CheckedOperand;
 import io.github.distlock.internal.method.ValueExpression;
 import io.github.distlock.lock.DistributedLock;
@@ -25,7 +22,6 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.redisson.config.BaseConfig;
 import org.redisson.config.Config;
-import org.springframework.aop.ProxyMethodInvocation;
 import org.springframework.aop.framework.AopProxyUtils;
 import org.springframework.aot.hint.BindingReflectionHintsRegistrar;
 import org.springframework.aot.hint.ExecutableMode;
@@ -35,29 +31,19 @@ import org.springframework.aot.hint.RuntimeHintsRegistrar;
 import org.springframework.beans.factory.aot.BeanFactoryInitializationAotContribution;
 import org.springframework.beans.factory.aot.BeanFactoryInitializationAotProcessor;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
-import org.springframework.boot.context.properties.bind.BindableRuntimeHintsRegistrar;
 import org.springframework.core.annotation.AnnotatedElementUtils;
 import org.springframework.util.ReflectionUtils;
 import org.springframework.util.ResourceUtils;
 
-/** What ahead-of-time processing cannot see: scripts, the aspects' advice, and what is reached by reflection. */
+/** What ahead-of-time processing cannot see: scripts, and what is reached by reflection. */
 final class DistlockHints implements RuntimeHintsRegistrar {
     @Override
     public void registerHints(RuntimeHints hints, @Nullable ClassLoader loader) {
         hints.resources().registerPattern("META-INF/distlock/**").registerPattern("lua/**");
-        BindableRuntimeHintsRegistrar.forTypes(RedisProperties.class, DistlockProperties.class)
-                .registerHints(hints);
-        Stream.of(
-                        LockAspect.class,
-                        LuaAspect.class,
-                        IdempotentAspect.class,
-                        Config.class,
-                        BaseConfig.class,
-                        ValueExpression.Root.class,
-                        HeldLock.class)
+        Stream.of(Config.class, BaseConfig.class, ValueExpression.Root.class, HeldLock.class)
                 .forEach(type -> hints.reflection().registerType(type, MemberCategory.INVOKE_PUBLIC_METHODS));
         hints.reflection().registerField(CheckedOperand.CHILDREN);
-        hints.proxies().registerJdkProxy(ProxyMethodInvocation.class);
+
         Stream.of(
                         LockTemplate.class,
                         LockAdmin.class,

@@ -1,39 +1,41 @@
 package io.github.distlock.autoconfigure;
 
 import io.github.distlock.idempotency.IdempotencyTemplate;
+import io.github.distlock.idempotency.Idempotent;
 import io.github.distlock.internal.Scheduler;
 import io.github.distlock.internal.idempotency.DefaultIdempotencyTemplate;
+import io.github.distlock.internal.idempotency.IdempotencyProperties;
+import io.github.distlock.internal.idempotency.IdempotentAnnotation;
 import io.github.distlock.internal.idempotency.IdempotentCalls;
+import io.github.distlock.internal.idempotency.IdempotentMethodTemplate;
 import io.github.distlock.internal.idempotency.RecordStores;
-import io.github.distlock.internal.idempotency.Records;
+import io.github.distlock.internal.idempotency.RecordTable;
+import io.github.distlock.internal.idempotency.RedisRecords;
 import io.github.distlock.internal.idempotency.result.Results;
-import io.github.distlock.internal.jdbc.RecordTable;
-import io.github.distlock.internal.lock.caller.BlockingLocks;
-import io.github.distlock.internal.lock.engine.LockEngine;
-import io.github.distlock.internal.lock.transaction.Transactions;
+import io.github.distlock.internal.jdbc.Table;
+import io.github.distlock.internal.lua.LuaProperties;
+import io.github.distlock.internal.method.Interceptor;
+import io.github.distlock.internal.mutex.Mutex;
 import io.github.distlock.internal.redis.Redis;
+import io.github.distlock.internal.transaction.Transactions;
 import org.springframework.beans.factory.BeanFactory;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
+import org.springframework.boot.context.properties.EnableConfigurationProperties;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.context.annotation.Fallback;
 import org.springframework.context.annotation.Lazy;
 
-/** What the annotation and the template for idempotent calls share, and the template. */
+/** Idempotent calls: their stores, the annotation and the template. */
 @Configuration(proxyBeanMethods = false)
+@EnableConfigurationProperties(IdempotencyProperties.class)
 class IdempotencyConfiguration {
-
     @Bean
     IdempotentCalls distlockIdempotentCalls(
-            Redis redis,
-            LockEngine engine,
-            BlockingLocks locks,
-            Transactions transactions,
-            Settings settings,
-            Scheduler scheduler) {
-        Records records = new Records(redis, settings.distlock().lua().timeout(), scheduler);
-        return new IdempotentCalls(records, engine, locks, transactions, scheduler);
+            Redis redis, Mutex.Provider locks, Transactions transactions, LuaProperties lua, Scheduler scheduler) {
+        return new IdempotentCalls(new RedisRecords(redis, lua.timeout(), scheduler), locks, transactions, scheduler);
     }
 
     @Bean
@@ -42,8 +44,26 @@ class IdempotencyConfiguration {
     }
 
     @Bean
-    RecordStores distlockRecordStores(Settings settings, ObjectProvider<RecordTable> table, BeanFactory beans) {
-        return new RecordStores(settings.idempotencyStore(), table.getIfAvailable(), beans);
+    @ConditionalOnClass(name = JdbcConfiguration.SPRING_JDBC)
+    RecordTable distlockRecordTable(Table.Settings settings) {
+        return new RecordTable(settings);
+    }
+
+    @Bean
+    RecordStores distlockRecordStores(
+            IdempotencyProperties idempotency, ObjectProvider<RecordTable> table, BeanFactory beans) {
+        return new RecordStores(idempotency.store(), table.getIfAvailable(), beans);
+    }
+
+    @Bean
+    Interceptor<Idempotent, ?> distlockIdempotentInterceptor(
+            IdempotentCalls calls,
+            Results results,
+            RecordStores stores,
+            Transactions transactions,
+            ConfigurableListableBeanFactory beans) {
+        return Interceptor.of(
+                new IdempotentAnnotation(), new IdempotentMethodTemplate(calls, results, stores, transactions), beans);
     }
 
     @Bean

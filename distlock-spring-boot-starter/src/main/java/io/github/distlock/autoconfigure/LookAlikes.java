@@ -12,12 +12,12 @@ import org.springframework.beans.PropertyMatches;
 /** Applications keep settings of their own under {@code redis}, so a name that is not read is refused only if it looks like ours. */
 final class LookAlikes {
 
-    private final PropertyReader properties;
+    private final PropertyNames properties;
     private final List<String> unknown;
 
-    LookAlikes(PropertyReader properties) {
+    LookAlikes(PropertyNames properties) {
         this.properties = properties;
-        this.unknown = properties.unknownNames("redis", RedisProperties.class);
+        this.unknown = properties.unknown("redis", List.of(RedisProperties.class));
     }
 
     /** For a connection that comes from {@code redis.*}. */

@@ -3,6 +3,7 @@ package io.github.distlock.autoconfigure;
 import io.github.distlock.internal.Scheduler;
 import io.github.distlock.internal.lock.engine.LockEngine;
 import io.github.distlock.internal.lock.store.LockStores;
+import io.github.distlock.internal.observability.EndpointProperties;
 import io.github.distlock.internal.observability.LockMeters;
 import io.github.distlock.internal.observability.LocksEndpoint;
 import io.github.distlock.internal.observability.ObservedTelemetry;
@@ -17,12 +18,14 @@ import org.springframework.boot.actuate.health.HealthIndicator;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnExpression;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingClass;
+import org.springframework.boot.context.properties.EnableConfigurationProperties;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.util.function.SingletonSupplier;
 
 /** Observations, meters, health and the endpoint, each where the application has what it needs. */
 @Configuration(proxyBeanMethods = false)
+@EnableConfigurationProperties(EndpointProperties.class)
 class ObservabilityConfiguration {
     @Bean
     ObservedTelemetry distlockTelemetry(ObjectProvider<ObservationRegistry> registry, Scheduler scheduler) {
@@ -43,9 +46,8 @@ class ObservabilityConfiguration {
     @ConditionalOnClass(name = "org.springframework.boot.actuate.endpoint.annotation.Endpoint")
     static class WithEndpoint {
         @Bean
-        LocksEndpoint distlockEndpoint(LockEngine engine, LockAdmin admin, Settings settings) {
-            return new LocksEndpoint(
-                    engine.usage(), admin, settings.distlock().endpoint().allowRelease());
+        LocksEndpoint distlockEndpoint(LockEngine engine, LockAdmin admin, EndpointProperties endpoint) {
+            return new LocksEndpoint(engine.usage(), admin, endpoint.allowRelease());
         }
     }
 

@@ -16,17 +16,17 @@ import org.springframework.util.StringUtils;
 
 /** Reads the connection from {@code redis.*}, and refuses settings that contradict each other. */
 final class OwnConnection {
-    private final PropertyReader properties;
+    private final PropertyNames properties;
     private final RedisProperties redis;
     private final Mode mode;
     private final @Nullable String address;
     private final List<Address> nodes;
 
-    OwnConnection(Settings settings) {
+    OwnConnection(RedisSettings settings) {
         this.properties = settings.properties();
-        this.redis = settings.redis().values();
+        this.redis = settings.values();
         this.mode = requireNonNullElse(redis.mode(), Mode.SINGLE);
-        this.address = Settings.blankToNull(redis.address());
+        this.address = PropertyNames.blankToNull(redis.address());
         this.nodes = Address.parseAll("redis.nodes", redis.nodes(), mode == Mode.SENTINEL ? 26379 : 6379);
         check();
     }
@@ -104,8 +104,8 @@ final class OwnConnection {
                 "redis.database is " + database + ", but a cluster has only database 0",
                 "Remove it");
         Connection.Login login = new Connection.Login(
-                agreed("redis.username", Settings.blankToNull(redis.username()), servers, Address::username),
-                agreed("redis.password", Settings.blankToNull(redis.password()), servers, Address::password));
+                agreed("redis.username", PropertyNames.blankToNull(redis.username()), servers, Address::username),
+                agreed("redis.password", PropertyNames.blankToNull(redis.password()), servers, Address::password));
         return new Connection(
                 address == null && mode == Mode.SINGLE ? "the default of redis.address" : property,
                 mode,
@@ -155,7 +155,7 @@ final class OwnConnection {
 
     /** The names under {@code redis} that are the application's own, or typos. */
     private List<String> unknown() {
-        return properties.unknownNames("redis", RedisProperties.class);
+        return properties.unknown("redis", List.of(RedisProperties.class));
     }
 
     private boolean wantsTls() {

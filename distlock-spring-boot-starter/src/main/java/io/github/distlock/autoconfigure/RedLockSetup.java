@@ -24,21 +24,21 @@ final class RedLockSetup {
 
     private RedLockSetup() {}
 
-    static boolean isConfigured(Settings settings) {
-        return !settings.distlock().redlock().nodes().isEmpty();
+    static boolean isConfigured(StoreSettings settings) {
+        return !settings.redlock().nodes().isEmpty();
     }
 
     static Optional<LockStore> create(StoreType.Parts parts) {
-        Settings settings = parts.settings();
+        StoreSettings settings = parts.settings();
         List<Address> nodes = nodes(settings);
         if (nodes.isEmpty()) {
             return Optional.empty();
         }
-        SslBundle bundle = new Bundles(parts.context()).of(settings.redis().values());
+        SslBundle bundle = new Bundles(parts.context()).of(parts.tuning());
         List<RedissonClient> clients = nodes.stream()
                 .map(node -> RedissonConfigs.of(
                         Connection.single("distlock.redlock.nodes", node, Connection.Tls.of(node.tls(), bundle)),
-                        settings.redis().values()))
+                        parts.tuning()))
                 .map(config -> Redisson.create(
                         config.setLazyInitialization(true).setNettyThreads(2).setThreads(1)))
                 .toList();
@@ -56,9 +56,9 @@ final class RedLockSetup {
                 new RedLockStore(servers, parts.ids(), disconnect, parts.attemptTimeout(), parts.scheduler()));
     }
 
-    private static List<Address> nodes(Settings settings) {
-        List<Address> nodes = Address.parseAll(
-                "distlock.redlock.nodes", settings.distlock().redlock().nodes(), 6379);
+    private static List<Address> nodes(StoreSettings settings) {
+        List<Address> nodes =
+                Address.parseAll("distlock.redlock.nodes", settings.redlock().nodes(), 6379);
         if (!nodes.isEmpty() && nodes.size() < MIN_NODES) {
             throw new SetupException(
                     "distlock.redlock.nodes has " + nodes.size() + " of the " + MIN_NODES + " servers that it needs",

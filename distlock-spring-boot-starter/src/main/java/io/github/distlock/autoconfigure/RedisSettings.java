@@ -3,7 +3,6 @@ package io.github.distlock.autoconfigure;
 import io.github.distlock.internal.Durations;
 import io.github.distlock.internal.SetupException;
 import java.time.Duration;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import org.springframework.util.StringUtils;
@@ -12,18 +11,7 @@ import org.springframework.util.StringUtils;
  * The properties under {@code redis}. Applications keep settings of their own there, so a value that we cannot use is
  * a mistake only if we connect by them. Until then it counts as unset.
  */
-final class RedisSettings {
-    private final Map<String, SetupException> problems = new LinkedHashMap<>();
-    private final RedisProperties values;
-
-    RedisSettings(PropertyReader properties) {
-        this.values = properties.bind("redis", RedisProperties.class, RedisSettings::check, problems);
-    }
-
-    RedisProperties values() {
-        return values;
-    }
-
+record RedisSettings(RedisProperties values, Map<String, SetupException> problems, PropertyNames properties) {
     /** Whether they say where Redis is, or try to. */
     boolean locateRedis() {
         return values.mode() != null
@@ -41,18 +29,21 @@ final class RedisSettings {
 
     /** For when we do connect by them. */
     void refuseUnusable() {
-        Settings.throwFirst(problems);
+        if (!problems.isEmpty()) {
+            throw problems.values().iterator().next();
+        }
     }
 
-    private static void check(String name, Object value) {
+    /** Throws {@link SetupException} for a value that is out of range. */
+    static void check(String name, Object value) {
         switch (name) {
             case "redis.timeout", "redis.connect-timeout" -> Durations.positive(name, (Duration) value);
-            case "redis.database" -> Settings.atLeast(name, (Integer) value, 0, "0");
+            case "redis.database" -> SetupException.unlessAtLeast(name, (Integer) value, 0, "0");
             case "redis.pool.min-idle", "redis.pool.subscription-size" ->
-                Settings.atLeast(name, (Integer) value, 1, "1");
+                SetupException.unlessAtLeast(name, (Integer) value, 1, "1");
             case "redis.pool" -> {
                 RedisProperties.Pool pool = (RedisProperties.Pool) value;
-                Settings.atLeast("redis.pool.size", pool.size(), pool.minIdle(), "redis.pool.min-idle");
+                SetupException.unlessAtLeast("redis.pool.size", pool.size(), pool.minIdle(), "redis.pool.min-idle");
             }
             default -> {}
         }

@@ -2,16 +2,22 @@ package io.github.distlock.autoconfigure;
 
 import io.github.distlock.internal.Scheduler;
 import io.github.distlock.internal.Telemetry;
+import io.github.distlock.internal.checkout.Checkout;
 import io.github.distlock.internal.checkout.DefaultCheckoutTemplate;
-import io.github.distlock.internal.redis.Durability;
+import io.github.distlock.internal.lua.LuaProperties;
 import io.github.distlock.internal.redis.Redis;
 import io.github.distlock.internal.stock.Catalog;
 import io.github.distlock.internal.stock.DefaultStockAdmin;
 import io.github.distlock.internal.stock.DefaultStockTemplate;
-import io.github.distlock.internal.stock.Lines;
-import io.github.distlock.internal.stock.StockRedis;
+import io.github.distlock.internal.stock.Stock;
+import io.github.distlock.internal.stock.StockContext;
+import io.github.distlock.internal.stock.StockProperties;
+import io.github.distlock.internal.stock.StockStore;
+import io.github.distlock.stock.CheckoutTemplate;
 import io.github.distlock.stock.StockAdmin;
 import io.github.distlock.stock.StockTemplate;
+import java.util.concurrent.ThreadLocalRandom;
+import org.springframework.boot.context.properties.EnableConfigurationProperties;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.context.annotation.Fallback;
@@ -19,38 +25,46 @@ import org.springframework.context.annotation.Lazy;
 
 /** Stock and the checkout, which share what they know of the items. */
 @Configuration(proxyBeanMethods = false)
+@EnableConfigurationProperties(StockProperties.class)
 class StockConfiguration {
-
     @Bean
-    StockRedis distlockStockRedis(Redis redis, Settings settings, Scheduler scheduler) {
-        DistlockProperties.Stock stock = settings.distlock().stock();
-        Durability durability = stock.waitForReplicas() ? Durability.WRITE : Durability.NONE;
-        return new StockRedis(
-                redis, durability, stock.orderTtl(), settings.distlock().lua().timeout(), scheduler);
+    StockContext distlockStockContext(Redis redis, StockProperties stock, LuaProperties lua, Scheduler scheduler) {
+        return new StockContext(
+                StockStore.on(redis),
+                stock,
+                lua.timeout(),
+                scheduler,
+                () -> ThreadLocalRandom.current().nextLong());
     }
 
     @Bean
-    Catalog distlockCatalog(StockRedis store) {
-        return new Catalog(store);
-    }
-
-    @Bean
-    @Fallback
-    StockTemplate distlockStockTemplate(StockRedis store, Catalog catalog) {
-        return new DefaultStockTemplate(store, catalog);
+    Catalog distlockCatalog(StockContext context) {
+        return new Catalog(context);
     }
 
     @Bean
     @Fallback
-    StockAdmin distlockStockAdmin(StockRedis store, Catalog catalog) {
-        return new DefaultStockAdmin(store, catalog);
+    StockTemplate distlockStockTemplate(StockContext context, Catalog catalog) {
+        return new DefaultStockTemplate(new Stock(context, catalog));
+    }
+
+    @Bean
+    @Fallback
+    StockAdmin distlockStockAdmin(StockContext context, Catalog catalog) {
+        return new DefaultStockAdmin(new Stock(context, catalog));
     }
 
     /** Lazy, since it sweeps from the moment that it exists. */
     @Bean
+    @Lazy
+    Checkout distlockCheckout(StockContext context, Catalog catalog, Telemetry telemetry) {
+        return new Checkout(context, catalog, telemetry);
+    }
+
+    @Bean
     @Fallback
     @Lazy
-    DefaultCheckoutTemplate distlockCheckoutTemplate(StockRedis store, Catalog catalog, Telemetry telemetry) {
-        return new DefaultCheckoutTemplate(store, new Lines(store, catalog), telemetry);
+    CheckoutTemplate distlockCheckoutTemplate(Checkout checkout, Telemetry telemetry) {
+        return new DefaultCheckoutTemplate(checkout, telemetry);
     }
 }

@@ -34,15 +34,21 @@ enum StoreType {
     private final String needs;
 
     @SuppressWarnings("ImmutableEnumChecker") // The functions have no state.
-    private final Predicate<Settings> configured;
+    private final Predicate<StoreSettings> configured;
 
     @SuppressWarnings("ImmutableEnumChecker")
     private final Function<Parts, Optional<LockStore>> factory;
 
     /** What a store can be made from. */
-    record Parts(Settings settings, Redis redis, OwnerIds ids, Scheduler scheduler, ApplicationContext context) {
+    record Parts(
+            StoreSettings settings,
+            RedisProperties tuning,
+            Redis redis,
+            OwnerIds ids,
+            Scheduler scheduler,
+            ApplicationContext context) {
         Duration attemptTimeout() {
-            return settings.distlock().lock().attemptTimeout();
+            return settings.lock().attemptTimeout();
         }
     }
 
@@ -51,7 +57,7 @@ enum StoreType {
      * @param configured whether the properties name servers of the store's own
      * @param factory gives nothing if the application does not have what the store needs
      */
-    StoreType(String needs, Predicate<Settings> configured, Function<Parts, Optional<LockStore>> factory) {
+    StoreType(String needs, Predicate<StoreSettings> configured, Function<Parts, Optional<LockStore>> factory) {
         this.needs = needs;
         this.configured = configured;
         this.factory = factory;
@@ -59,7 +65,7 @@ enum StoreType {
 
     /** Makes each store that the application has what it needs for. */
     static LockStores createAll(Parts parts, boolean expectsRedis) {
-        String chosen = parts.settings().defaultStore();
+        String chosen = parts.settings().lock().store();
         Map<String, LockStore> stores = new LinkedHashMap<>();
         try {
             for (StoreType type : values()) {
@@ -94,8 +100,8 @@ enum StoreType {
                 .replaceFirst(", (\\w+)$", " " + conjunction + " $1");
     }
 
-    static boolean choosesAnotherThanRedis(Settings settings) {
-        return !settings.defaultStore().equals(REDIS.toString())
+    static boolean choosesAnotherThanRedis(StoreSettings settings) {
+        return !settings.lock().store().equals(REDIS.toString())
                 || Arrays.stream(values()).anyMatch(type -> type.configured.test(settings));
     }
 

@@ -1,10 +1,14 @@
 package io.github.distlock.autoconfigure;
 
-import io.github.distlock.internal.web.MvcRefusals;
-import io.github.distlock.internal.web.WebFluxRefusals;
-import java.util.HashMap;
+import io.github.distlock.internal.web.MvcErrorStatuses;
+import io.github.distlock.internal.web.WebFluxErrorStatuses;
+import io.github.distlock.internal.web.WebProperties;
 import org.springframework.beans.factory.BeanFactory;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
+import org.springframework.boot.context.properties.EnableConfigurationProperties;
+import org.springframework.boot.context.properties.bind.Bindable;
+import org.springframework.boot.context.properties.bind.Binder;
+import org.springframework.boot.context.properties.bind.handler.IgnoreErrorsBindHandler;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Condition;
 import org.springframework.context.annotation.ConditionContext;
@@ -14,34 +18,36 @@ import org.springframework.core.type.AnnotatedTypeMetadata;
 
 /** HTTP statuses, for whichever of Spring's web stacks the application has. */
 @Configuration(proxyBeanMethods = false)
-@Conditional(WebConfiguration.On.class)
+@EnableConfigurationProperties(WebProperties.class)
 class WebConfiguration {
 
     @Configuration(proxyBeanMethods = false)
     @ConditionalOnClass(name = {"org.springframework.web.servlet.DispatcherServlet", "jakarta.servlet.Servlet"})
+    @Conditional(On.class)
     static class WithMvc {
         @Bean
-        MvcRefusals distlockMvcRefusals(BeanFactory beans) {
-            return new MvcRefusals(beans);
+        MvcErrorStatuses distlockMvcErrorStatuses(BeanFactory beans) {
+            return new MvcErrorStatuses(beans);
         }
     }
 
     @Configuration(proxyBeanMethods = false)
     @ConditionalOnClass(name = "org.springframework.web.reactive.DispatcherHandler")
+    @Conditional(On.class)
     static class WithWebFlux {
         @Bean
-        WebFluxRefusals distlockWebFluxRefusals(BeanFactory beans) {
-            return new WebFluxRefusals(beans);
+        WebFluxErrorStatuses distlockWebFluxErrorStatuses(BeanFactory beans) {
+            return new WebFluxErrorStatuses(beans);
         }
     }
 
-    /** It reads the property as {@link Settings} does, which also reports a wrong value. */
+    /** A value that is neither true nor false is refused when the properties are bound. */
     static final class On implements Condition {
         @Override
         public boolean matches(ConditionContext context, AnnotatedTypeMetadata metadata) {
-            return new PropertyReader(context.getEnvironment())
-                    .bind("distlock.web", DistlockProperties.Web.class, (name, value) -> {}, new HashMap<>())
-                    .enabled();
+            return Binder.get(context.getEnvironment())
+                    .bind("distlock.web.enabled", Bindable.of(Boolean.class), new IgnoreErrorsBindHandler())
+                    .orElseGet(() -> true);
         }
     }
 }

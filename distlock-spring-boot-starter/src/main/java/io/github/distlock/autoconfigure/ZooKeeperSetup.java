@@ -17,8 +17,8 @@ final class ZooKeeperSetup {
 
     private ZooKeeperSetup() {}
 
-    static boolean isConfigured(Settings settings) {
-        return StringUtils.hasText(settings.distlock().zookeeper().connectString());
+    static boolean isConfigured(StoreSettings settings) {
+        return StringUtils.hasText(settings.zookeeper().connectString());
     }
 
     static Optional<LockStore> create(StoreType.Parts parts) {
@@ -38,9 +38,8 @@ final class ZooKeeperSetup {
     /** A class of its own, since Curator is optional. */
     private static final class WithCurator {
         static Optional<LockStore> create(StoreType.Parts parts) {
-            Settings settings = parts.settings();
-            String ensemble =
-                    Settings.blankToNull(settings.distlock().zookeeper().connectString());
+            StoreSettings settings = parts.settings();
+            String ensemble = PropertyNames.blankToNull(settings.zookeeper().connectString());
             if (ensemble == null) {
                 return Optional.ofNullable(parts.context()
                                 .getBeanProvider(CuratorFramework.class)
@@ -57,7 +56,7 @@ final class ZooKeeperSetup {
                         "Write it like zk-a:2181,zk-b:2181,zk-c:2181",
                         e);
             }
-            int session = RedissonConfigs.millis(settings.distlock().zookeeper().sessionTimeout());
+            int session = RedissonConfigs.millis(settings.zookeeper().sessionTimeout());
             CuratorFramework curator = CuratorFrameworkFactory.builder()
                     .connectString(servers)
                     .sessionTimeoutMs(session)

@@ -24,9 +24,9 @@ public final class CallbackPool {
     private static final ThreadLocal<Boolean> IN_CALLBACK = ThreadLocal.withInitial(() -> false);
 
     private final Scheduler scheduler;
-    private final Line outer = new Line();
+    private final Lane outer = new Lane();
     /** For calls that a callback makes, since it may wait for them. */
-    private final Line inner = new Line();
+    private final Lane inner = new Lane();
 
     public CallbackPool(Scheduler scheduler) {
         this.scheduler = scheduler;
@@ -42,7 +42,7 @@ public final class CallbackPool {
         return IN_CALLBACK.get() ? inner : outer;
     }
 
-    private final class Line implements Executor {
+    private final class Lane implements Executor {
 
         private final Deque<Runnable> queue = new ArrayDeque<>();
         private int threads;

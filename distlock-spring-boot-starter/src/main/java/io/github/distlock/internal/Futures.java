@@ -1,5 +1,6 @@
 package io.github.distlock.internal;
 
+import static java.util.concurrent.CompletableFuture.failedFuture;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import io.github.distlock.DistlockException;
@@ -12,6 +13,8 @@ import java.util.concurrent.CompletionException;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.ForkJoinPool;
 import java.util.concurrent.RejectedExecutionException;
+import java.util.function.Function;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** The bridge from the asynchronous core to callers that block. */
@@ -105,13 +108,24 @@ public final class Futures {
         }
     }
 
-    /** As {@link #await}, for a step after which a retry is safe whether or not it ran. */
+    /** As {@link #await}, for a {@link #retryable} step. */
     public static <T> T awaitRetryable(CompletableFuture<T> step) {
-        try {
-            return await(step);
-        } catch (OutcomeUnknownException e) {
-            throw new StoreUnavailableException("Redis did not answer in time", e);
-        }
+        return await(retryable(step));
+    }
+
+    /** For a step after which a retry is safe whether or not it ran, so that its outcome is never unknown. */
+    public static <T> CompletableFuture<T> retryable(CompletableFuture<T> step) {
+        return recover(
+                step,
+                OutcomeUnknownException.class,
+                e -> failedFuture(new StoreUnavailableException("Redis did not answer in time", e)));
+    }
+
+    /** A {@code catch} clause for a future. */
+    public static <T, E extends Throwable> CompletableFuture<T> recover(
+            CompletableFuture<T> step, Class<E> type, Function<E, CompletableFuture<T>> handler) {
+        return step.exceptionallyCompose(
+                failure -> type.isInstance(cause(failure)) ? handler.apply(type.cast(cause(failure))) : step);
     }
 
     /** The failure itself, without the wrapper that a dependent stage adds. */
@@ -121,13 +135,26 @@ public final class Futures {
 
     /** Points an exception that was made on an I/O thread at the caller's code. */
     public static Throwable fromHere(Throwable failure) {
-        return failure instanceof DistlockException ? failure.fillInStackTrace() : failure;
+        return failure instanceof DistlockException
+                        || failure instanceof IllegalArgumentException
+                        || failure instanceof IllegalStateException
+                ? failure.fillInStackTrace()
+                : failure;
     }
 
     /** Throws any exception as it is, so that a method's checked exceptions pass through a lambda. */
     @SuppressWarnings("unchecked")
     public static <E extends Throwable> RuntimeException rethrow(Throwable failure) throws E {
         throw (E) failure;
+    }
+
+    /** The step's future, or a failed one if the step throws. */
+    public static <T extends @Nullable Object> CompletableFuture<T> attempt(Supplier<CompletableFuture<T>> step) {
+        try {
+            return step.get();
+        } catch (RuntimeException e) {
+            return failedFuture(e);
+        }
     }
 
     /** All the results, in order, once every future has ended. */

@@ -20,6 +20,13 @@ public interface Scheduler {
         return future.isDone() ? future : future.whenCompleteAsync((value, failure) -> {}, this::offload);
     }
 
+    /** Completes after so long, on the timer's thread. */
+    default CompletableFuture<Boolean> pause(Timer kind, long nanos) {
+        CompletableFuture<Boolean> over = new CompletableFuture<>();
+        after(kind, nanos, () -> over.complete(true));
+        return over;
+    }
+
     default Future<?> after(Timer kind, long nanos, Runnable task) {
         return at(kind, now() + nanos, task);
     }

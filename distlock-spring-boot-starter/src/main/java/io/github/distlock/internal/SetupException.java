@@ -21,6 +21,13 @@ public final class SetupException extends DistlockException {
         this.fix = fix;
     }
 
+    /** @param spelling the least value, as the message gives it */
+    public static void unlessAtLeast(String name, long value, long least, String spelling) {
+        if (value < least) {
+            throw new SetupException(name + " is too small", "Make it at least " + spelling);
+        }
+    }
+
     public String problem() {
         return problem;
     }

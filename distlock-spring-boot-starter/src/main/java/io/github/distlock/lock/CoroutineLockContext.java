@@ -1,7 +1,7 @@
 package io.github.distlock.lock;
 
+import io.github.distlock.internal.CoroutineCallScope;
 import kotlin.coroutines.CoroutineContext;
-import kotlinx.coroutines.ThreadContextElementKt;
 
 /** {@link LockContext} for Kotlin's coroutines. It is a class of its own, since Kotlin is optional. */
 public final class CoroutineLockContext {
@@ -14,6 +14,6 @@ public final class CoroutineLockContext {
      * this already.
      */
     public static CoroutineContext of(LockHandle handle) {
-        return ThreadContextElementKt.asContextElement(LockContext.CURRENT, handle);
+        return new CoroutineCallScope(handle);
     }
 }

@@ -1,13 +1,12 @@
 package io.github.distlock.lock;
 
+import io.github.distlock.internal.CallScope;
 import java.util.Optional;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** Gives code under a lock its handle: {@code LockContext.current().fencingToken()}. */
 public final class LockContext {
-
-    static final ThreadLocal<@Nullable LockHandle> CURRENT = new ThreadLocal<>();
 
     private LockContext() {}
 
@@ -23,21 +22,14 @@ public final class LockContext {
 
     /** The innermost handle of this thread, if it is under a lock. */
     public static Optional<LockHandle> find() {
-        return Optional.ofNullable(CURRENT.get());
+        return CallScope.all(LockHandle.class).stream().findFirst();
     }
 
     /**
      * Makes the handle current while the body runs: on another thread, or in a unit test. A transaction that the body
-     * begins checks the lock before it commits; of directly nested calls, only the inner one's. The handle is neither
-     * re-entered nor closed.
+     * begins checks the lock before it commits. The handle is neither re-entered nor closed.
      */
     public static <T extends @Nullable Object> T callWith(LockHandle handle, Supplier<T> body) {
-        LockHandle outer = CURRENT.get();
-        CURRENT.set(handle);
-        try {
-            return body.get();
-        } finally {
-            CURRENT.set(outer);
-        }
+        return CallScope.call(handle, body);
     }
 }

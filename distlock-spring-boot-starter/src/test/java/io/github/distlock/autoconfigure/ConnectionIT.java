@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.github.distlock.StoreUnavailableException;
 import io.github.distlock.internal.SetupException;
+import io.github.distlock.internal.lock.engine.LockProperties;
 import io.github.distlock.lock.LockOptions;
 import io.github.distlock.lua.LuaCall;
 import io.github.distlock.testing.App;
@@ -85,7 +86,7 @@ class ConnectionIT extends OnRedis {
 
     @Test
     void aBlankValueMeansTheDefaultAndAnUnreadNameIsWarnedOf(CapturedOutput log) {
-        Settings settings = app(
+        LockProperties lock = app(
                         "distlock.lock.wait-time=",
                         "distlock.lock.min-replicas=",
                         "redis.mode=",
@@ -93,10 +94,8 @@ class ConnectionIT extends OnRedis {
                         "redis.host=cache",
                         "redis.pool.max-idle=3",
                         "redis.index-name=a")
-                .get(Settings.class);
-        assertThat(settings.distlock().lock())
-                .extracting("waitTime", "minReplicas")
-                .containsExactly(ofSeconds(3), null);
+                .get(LockProperties.class);
+        assertThat(lock).extracting("waitTime", "minReplicas").containsExactly(ofSeconds(3), null);
         assertThat(log).contains("redis.cache-ttl", "does not read them");
     }
 
@@ -278,25 +277,22 @@ class ConnectionIT extends OnRedis {
         assertThat((String) redis.call("CLIENT", "LIST")).contains("name=custom");
         Files.writeString(file, "password: s3cr: t\n");
         assertThat(App.refusal("redis.config=file:" + file))
-                .contains("near line 1")
+                .contains("not a configuration")
                 .doesNotContain("s3cr");
     }
 
     @ParameterizedTest
-    @CsvSource(
-            delimiter = ';',
-            value = {
-                "singleServerConfig:|  password: s3cr|  retryInterval: 1500|  timeout: 3000; retryInterval at line 3",
-                "clusterServersConfig:|  # retryInterval: 1|  nodeAddresses: []|  |  retryInterval: 1500; retryInterval at line 5",
-                "threads: 1|singleServerConfig:|  timeout: s3cr; timeout at line 3",
-                "threads: 1|codec:|  # Kryo|  class: org.redisson.codec.Kryo5Codec; codec at line 2",
-                "threads: 1|pools:|  - size: 1|nettyThreads: 1; pools at line 2",
-                "{|\"singleServerConfig\": {|\"retryInterval\": 1500}}; retryInterval at line 3",
-                "threads: 1|password: property=s3cr: t; near line 2"
+    @ValueSource(
+            strings = {
+                "singleServerConfig:|  password: s3cr|  retryInterval: 1500|  timeout: 3000",
+                "threads: 1|singleServerConfig:|  timeout: s3cr",
+                "threads: 1|password: property=s3cr: t"
             })
-    void aRedissonFileThatDoesNotFitIsRefusedWithThePropertyAndItsLine(String yaml, String place) throws IOException {
+    void aRedissonFileThatDoesNotFitIsRefusedAndNotQuoted(String yaml) throws IOException {
         Path file = Files.writeString(Processes.newFolder().resolve("redisson.yml"), yaml.replace("|", "\r\n"));
-        assertThat(App.refusal("redis.config=file:" + file)).contains(place).doesNotContain("s3cr");
+        assertThat(App.refusal("redis.config=file:" + file))
+                .contains("redisson.yml", "not a configuration")
+                .doesNotContain("s3cr");
     }
 
     @Test

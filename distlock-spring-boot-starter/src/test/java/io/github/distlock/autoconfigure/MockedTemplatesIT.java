@@ -18,6 +18,7 @@ import io.github.distlock.stock.CheckoutTemplate;
 import io.github.distlock.stock.StockAdmin;
 import io.github.distlock.stock.StockOptions;
 import io.github.distlock.stock.StockTemplate;
+import io.github.distlock.testing.Locked;
 import java.util.List;
 import java.util.UUID;
 import java.util.function.BooleanSupplier;
@@ -63,6 +64,9 @@ class MockedTemplatesIT {
     @MockitoBean
     private StockAdmin stockAdmin;
 
+    @MockitoBean
+    private Locked annotated;
+
     @Autowired
     private Shop shop;
 
@@ -79,6 +83,7 @@ class MockedTemplatesIT {
         assertThat(context.getBean(LeaderElection.class)).isSameAs(election);
         assertThat(context.getBean(CheckoutTemplate.class)).isSameAs(checkout);
         assertThat(context.getBean(StockAdmin.class)).isSameAs(stockAdmin);
+        assertThat(context.getBean(Locked.class)).isSameAs(annotated);
     }
 
     static class Shop {

@@ -8,7 +8,6 @@ import static io.github.distlock.testing.Conditions.inThread;
 import static io.github.distlock.testing.Conditions.insist;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.github.distlock.internal.stock.Line;
 import io.github.distlock.stock.Cart;
 import io.github.distlock.stock.CheckoutTemplate;
 import io.github.distlock.stock.OrderState;

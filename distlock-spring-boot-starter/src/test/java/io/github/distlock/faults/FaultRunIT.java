@@ -6,6 +6,8 @@ import io.github.distlock.testing.Deployment;
 import io.github.distlock.testing.Replicated;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.LocalDate;
+import java.time.ZoneOffset;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
@@ -45,10 +47,14 @@ class FaultRunIT {
             Run run = new Run(deployment, clients, workloads, new Random(seed));
             run.freezeAHolderPastItsLease();
 
-            // Without a count or a time, the two settings of a topology share its faults.
+            // A short run takes half of the kinds. The halves swap each day, and a topology's two settings have one
+            // each.
             int half = (run.faults().all().size() + 1) / 2;
+            long turn =
+                    Long.getLong("faults.turn", LocalDate.now(ZoneOffset.UTC).toEpochDay()) + settings.size();
+            System.out.println("faults.turn is " + (turn - settings.size()) % 2);
             Iterator<Faults.Fault> faults =
-                    run.faults().inTurn().skip(settings.isEmpty() ? 0 : half).iterator();
+                    run.faults().inTurn(turn % 2 == 0 ? 0 : half).iterator();
             String time = System.getProperty("faults.time");
             int count = Integer.getInteger("faults.count", time == null ? half : Integer.MAX_VALUE);
             long start = System.nanoTime();

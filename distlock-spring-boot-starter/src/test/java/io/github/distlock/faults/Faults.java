@@ -16,6 +16,7 @@ import io.github.distlock.testing.Replicated;
 import io.github.distlock.testing.Server;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.Collections;
 import java.util.List;
 import java.util.Random;
 import java.util.concurrent.Future;
@@ -40,10 +41,12 @@ record Faults(Deployment deployment, List<Client> clients, Supplier<String> hotK
 
     private static final int SHORT = 1000;
 
-    /** Each kind in turn, without end. A JVM is slow to start, so only every fifth round kills a client. */
-    Stream<Fault> inTurn() {
+    /** Each kind in turn from this one on, without end. A JVM is slow to start, so only every fifth round kills a client. */
+    Stream<Fault> inTurn(int first) {
+        List<Fault> kinds = all();
+        Collections.rotate(kinds, -first);
         return Stream.iterate(0, round -> round + 1)
-                .flatMap(round -> all().stream()
+                .flatMap(round -> kinds.stream()
                         .filter(fault -> round % 5 == 0 || !fault.name().equals("killed client")));
     }
 

@@ -2,13 +2,16 @@ package io.github.distlock.simulation;
 
 import static java.time.Duration.ofMillis;
 
+import io.github.distlock.internal.Attributes;
 import io.github.distlock.internal.lock.caller.BlockingLocks;
 import io.github.distlock.internal.lock.caller.LockedCall;
 import io.github.distlock.internal.lock.engine.DefaultLockHandle;
 import io.github.distlock.internal.lock.engine.Holder;
+import io.github.distlock.internal.lock.fence.Fencing;
 import io.github.distlock.internal.lock.store.LockRequest;
-import io.github.distlock.internal.lock.transaction.KeptLocks;
-import io.github.distlock.internal.lock.transaction.Transaction;
+import io.github.distlock.internal.transaction.ManualTransaction;
+import io.github.distlock.internal.transaction.Transaction;
+import io.github.distlock.internal.transaction.Transactions;
 import io.github.distlock.lock.LockInterruptedException;
 import io.github.distlock.lock.LockLostException;
 import io.github.distlock.lock.LockOptions;
@@ -60,7 +63,7 @@ final class Caller {
     private void startInterrupted() {
         Thread.currentThread().interrupt();
         try {
-            BlockingLocks.await(new LockedCall(instance.engine, request, Map.of(), null));
+            new BlockingLocks(instance.engine, Transactions.NONE, method -> {}).begin(request, false, Fencing.NONE);
             guarantees.fail("An interrupted thread got an answer", this);
         } catch (LockInterruptedException expected) {
             guarantees.require(Thread.interrupted(), "The interrupt flag was cleared", this);
@@ -69,8 +72,8 @@ final class Caller {
 
     /** The transaction keeps the lock after the call, a second call may share it, and then it commits. */
     private void startInTransaction() {
-        KeptLocks kept = new KeptLocks();
-        Transaction transaction = new Transaction();
+        Attributes kept = new Attributes();
+        ManualTransaction transaction = new ManualTransaction();
         Caller second = world.oneIn(2) ? again(options) : null;
         Runnable commit = () -> commit(transaction, second);
         acquire(
@@ -80,7 +83,7 @@ final class Caller {
                 second == null ? commit : () -> second.acquire(Map.of(), kept, List.of(transaction), commit));
     }
 
-    private void commit(Transaction transaction, Caller second) {
+    private void commit(ManualTransaction transaction, Caller second) {
         long askedAt = world.time.now();
         transaction.check().whenComplete((checked, refusal) -> {
             if (refusal == null) {
@@ -94,7 +97,7 @@ final class Caller {
         });
     }
 
-    private void acquire(Map<String, Holder> entered, KeptLocks kept, List<Transaction> open, Runnable then) {
+    private void acquire(Map<String, Holder> entered, Attributes kept, List<Transaction> open, Runnable then) {
         startedAt = world.time.now();
         guarantees.waits(this);
         call = new LockedCall(instance.engine, request, entered, kept);
@@ -102,7 +105,7 @@ final class Caller {
             guarantees.answered(this, granted, failure);
             instance.jvm.later(world.upTo(1), () -> {
                 if (failure == null && granted.isPresent() && !ended) {
-                    work(granted.get(), open, then);
+                    work(open, then);
                 } else {
                     then.run();
                 }
@@ -124,8 +127,8 @@ final class Caller {
         }
     }
 
-    private void work(DefaultLockHandle granted, List<Transaction> open, Runnable then) {
-        handle = granted.begin();
+    private void work(List<Transaction> open, Runnable then) {
+        handle = call.begin();
         handle.onLost(() -> toldOfLoss = true);
         call.join(open);
         guarantees.works(this);

@@ -83,7 +83,7 @@ final class Election {
     private void checkTerm(Leader leader) {
         guarantees.require(
                 leader.standing || leader.interrupted,
-                "Work went on uninterrupted after its candidate had stood down",
+                "Term went on uninterrupted after its candidate had stood down",
                 leader);
         long owned = Math.max(
                 lastOwned.getOrDefault(leader, 0L) + Instance.LEASE.toNanos(), leader.instance.jvm.pausedUntil());

@@ -5,6 +5,7 @@ import io.github.distlock.StoreUnavailableException;
 import io.github.distlock.internal.Timer;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
 
 /**
@@ -14,7 +15,7 @@ import java.util.function.Supplier;
 final class FaultyLink implements Link {
 
     private final World world;
-    private final MemoryRedis server;
+    private final Consumer<Runnable> runLate;
     private final VirtualTime.Jvm client;
     private final String name;
     private long lastRequest;
@@ -22,9 +23,10 @@ final class FaultyLink implements Link {
     private long cutUntil;
     private boolean closed;
 
-    FaultyLink(World world, MemoryRedis server, VirtualTime.Jvm client, String name) {
+    /** @param runLate has the server run a copy of a request that arrives after later ones */
+    FaultyLink(World world, Consumer<Runnable> runLate, VirtualTime.Jvm client, String name) {
         this.world = world;
-        this.server = server;
+        this.runLate = runLate;
         this.client = client;
         this.name = name;
     }
@@ -92,7 +94,7 @@ final class FaultyLink implements Link {
             }
             T answer = operation.get();
             if (repeatable && world.strikes(World.Fault.LATE_COPY, 20, name)) {
-                world.time.at(client.now() + world.upTo(300), () -> server.runLate(this::runCopy));
+                world.time.at(client.now() + world.upTo(300), () -> runLate.accept(this::runCopy));
             }
             if (world.strikes(World.Fault.LOST_REPLY, 15, name)) {
                 broken();

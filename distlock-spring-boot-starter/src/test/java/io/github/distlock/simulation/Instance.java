@@ -6,7 +6,7 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import io.github.distlock.internal.Telemetry;
 import io.github.distlock.internal.lock.engine.LockEngine;
-import io.github.distlock.internal.lock.engine.LockSettings;
+import io.github.distlock.internal.lock.engine.LockProperties;
 import io.github.distlock.internal.lock.redis.RedisLockStore;
 import io.github.distlock.internal.lock.redlock.RedLockStore;
 import io.github.distlock.internal.lock.store.LockStore;
@@ -37,7 +37,7 @@ final class Instance {
         this.name = name;
         this.jvm = world.time.newJvm();
         for (MemoryRedis server : world.servers) {
-            FaultyLink link = new FaultyLink(world, server, jvm, name + ">" + links.size());
+            FaultyLink link = new FaultyLink(world, server::runLate, jvm, name + ">" + links.size());
             links.add(link);
             clients.add(new MemoryServer(server, link, ATTEMPT_TIMEOUT, jvm));
         }
@@ -47,7 +47,8 @@ final class Instance {
                 : new RedLockStore(List.copyOf(clients), ids, () -> {}, ATTEMPT_TIMEOUT, jvm);
         this.engine = new LockEngine(
                 new LockStores(Map.of("memory", store), Set.of(), missing -> "no " + missing),
-                new LockSettings("memory", "", ofSeconds(1), LEASE, ATTEMPT_TIMEOUT, handoffWindow, Duration.ZERO),
+                new LockProperties(
+                        "memory", "", ofSeconds(1), LEASE, ATTEMPT_TIMEOUT, handoffWindow, Duration.ZERO, null, null),
                 ids,
                 jvm,
                 Telemetry.NONE);

@@ -6,7 +6,7 @@ import io.github.distlock.internal.lock.leader.Candidate;
 import io.github.distlock.lock.LockOptions;
 
 /** A real candidate, whose work is simulated: it ends by itself, or some time after its interrupt. */
-final class Leader implements Candidate.Work {
+final class Leader implements Candidate.Term {
 
     final Instance instance;
     final Candidate candidate;

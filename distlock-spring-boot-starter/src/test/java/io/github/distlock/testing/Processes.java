@@ -18,9 +18,9 @@ import java.util.concurrent.atomic.AtomicInteger;
 /** Child processes that end with the test JVM, and ports for them. */
 public final class Processes {
     private static final Set<Process> STARTED = ConcurrentHashMap.newKeySet();
-    /** Two test JVMs start far apart, so that one does not take a port that the other has just found free. */
+    /** Up to four test JVMs start far apart, so that one does not take a port that the other has just found free. */
     private static final AtomicInteger NEXT_PORT = new AtomicInteger(
-            5_000 * Integer.getInteger("fork", 0) + ThreadLocalRandom.current().nextInt(2_500));
+            2_500 * Integer.getInteger("fork", 0) + ThreadLocalRandom.current().nextInt(1_000));
 
     static {
         Runtime.getRuntime().addShutdownHook(new Thread(() -> STARTED.forEach(Process::destroyForcibly)));

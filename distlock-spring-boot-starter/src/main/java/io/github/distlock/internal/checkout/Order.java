@@ -1,7 +1,7 @@
 package io.github.distlock.internal.checkout;
 
 import io.github.distlock.internal.redis.Reply;
-import io.github.distlock.internal.stock.Line;
+import io.github.distlock.internal.stock.CartLine;
 import io.github.distlock.stock.Cart;
 import io.github.distlock.stock.OrderState;
 import io.github.distlock.stock.OrderStatus;
@@ -22,21 +22,21 @@ final class Order {
 
     private final String id;
     private final Map<String, String> fields;
-    private final List<Line> lines;
+    private final List<CartLine> lines;
 
     Order(String id, Reply record) {
         this.id = id;
         this.fields = record.fields(record::text);
         // A line's record outlasts its order's, so an id that is used again needs an attempt of its own.
         String owner = attempt() + ":" + id;
-        SortedMap<Integer, Line> byPlace = new TreeMap<>();
+        SortedMap<Integer, CartLine> byPlace = new TreeMap<>();
         fields.forEach((name, value) -> {
             if (name.startsWith(LINE)) {
                 String[] parts = value.split(" ", 3);
                 String item = name.substring(LINE.length());
                 byPlace.put(
                         Integer.valueOf(parts[0]),
-                        new Line(item, Long.parseLong(parts[1]), parts[2], owner, fields.get("buyer")));
+                        new CartLine(item, Long.parseLong(parts[1]), parts[2], owner, fields.get("buyer")));
             }
         });
         this.lines = List.copyOf(byPlace.values());
@@ -81,11 +81,11 @@ final class Order {
         return version().equals(fields.getOrDefault("settled", "0"));
     }
 
-    List<Line> lines() {
+    List<CartLine> lines() {
         return lines;
     }
 
-    Optional<Line> line(String item) {
+    Optional<CartLine> line(String item) {
         return lines.stream().filter(line -> line.item().equals(item)).findAny();
     }
 
@@ -94,12 +94,12 @@ final class Order {
     }
 
     /** The line's quantity, less refunds. */
-    long left(Line line) {
+    long left(CartLine line) {
         return line.quantity() - Long.parseLong(fields.getOrDefault("refunded:" + line.item(), "0"));
     }
 
     /** What the line is to hold, now that the order is decided. */
-    long kept(Line line) {
+    long kept(CartLine line) {
         return phase() == Phase.CONFIRMED ? left(line) : 0;
     }
 
@@ -115,7 +115,7 @@ final class Order {
     boolean standsFor(Cart cart) {
         return lines.isEmpty()
                 || (Objects.equals(fields.get("buyer"), cart.buyer())
-                        && quantities(Line::quantity).equals(cart.lines()));
+                        && quantities(CartLine::quantity).equals(cart.lines()));
     }
 
     /** Not for a pending order. */
@@ -132,7 +132,7 @@ final class Order {
                 refusedItem().filter(item -> phase != Phase.RELEASED));
     }
 
-    private Map<String, Long> quantities(ToLongFunction<Line> quantity) {
+    private Map<String, Long> quantities(ToLongFunction<CartLine> quantity) {
         Map<String, Long> quantities = new LinkedHashMap<>();
         lines.forEach(line -> quantities.put(line.item(), quantity.applyAsLong(line)));
         return quantities;

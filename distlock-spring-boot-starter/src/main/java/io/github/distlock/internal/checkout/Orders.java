@@ -4,8 +4,8 @@ import io.github.distlock.internal.Digests;
 import io.github.distlock.internal.redis.Reply;
 import io.github.distlock.internal.redis.Script;
 import io.github.distlock.internal.redis.Slots;
-import io.github.distlock.internal.stock.Line;
-import io.github.distlock.internal.stock.StockRedis;
+import io.github.distlock.internal.stock.CartLine;
+import io.github.distlock.internal.stock.StockContext;
 import io.github.distlock.stock.Cart;
 import java.time.Duration;
 import java.util.List;
@@ -35,10 +35,10 @@ final class Orders {
     private static final Script DUE = script("due");
     private static final Script SETTLED = Script.batched("checkout/settled");
 
-    private final StockRedis store;
+    private final StockContext context;
 
-    Orders(StockRedis store) {
-        this.store = store;
+    Orders(StockContext context) {
+        this.context = context;
     }
 
     CompletableFuture<Order> open(Cart cart, String attempt, List<String> segments, Duration hold, long deadline) {
@@ -54,16 +54,16 @@ final class Orders {
     }
 
     /** Moves the order on, unless it has left the phase in which it was read. */
-    CompletableFuture<Order> decide(Order order, Phase next, Optional<Line> refused, long deadline) {
+    CompletableFuture<Order> decide(Order order, Phase next, Optional<CartLine> refused, long deadline) {
         Stream<String> cause = refused.stream().flatMap(line -> Stream.of("refused", line.item()));
         return run(DECIDE, order.id(), Stream.concat(Stream.of(order.attempt(), order.phase(), next), cause), deadline);
     }
 
     CompletableFuture<Order> release(String id, long deadline) {
-        return run(RELEASE, id, Stream.of(store.orderTtl().toMillis()), deadline);
+        return run(RELEASE, id, Stream.of(context.orderTtl().toMillis()), deadline);
     }
 
-    CompletableFuture<Order> refund(Order order, String refundId, Line line, long quantity, long deadline) {
+    CompletableFuture<Order> refund(Order order, String refundId, CartLine line, long quantity, long deadline) {
         return run(
                 REFUND,
                 order.id(),
@@ -73,25 +73,21 @@ final class Orders {
 
     /** True if this call has taken the order out of the index. If a failover forgets that, a sweeper does it again. */
     CompletableFuture<Boolean> markSettled(Order order, long deadline) {
-        long life = order.phase() == Phase.VOID ? 0 : store.orderTtl().toMillis();
-        return store.redis()
-                .repeatable(
-                        SETTLED,
-                        keys(order.id()),
-                        List.of(order.id(), order.attempt(), order.version(), life),
-                        deadline)
+        long life = order.phase() == Phase.VOID ? 0 : context.orderTtl().toMillis();
+        return context.store()
+                .run(SETTLED, keys(order.id()), List.of(order.id(), order.attempt(), order.version(), life), deadline)
                 .thenApply(reply -> reply.number(0) == 1);
     }
 
     /** The ids of up to so many orders that are due, which other sweepers leave alone for a second. */
     CompletableFuture<List<String>> claimDue(int bucket, int most, long deadline) {
-        return store.redis()
-                .repeatable(DUE, List.of(INDEXES.get(bucket)), List.of(most), deadline)
+        return context.store()
+                .run(DUE, List.of(INDEXES.get(bucket)), List.of(most), deadline)
                 .thenApply(Reply::texts);
     }
 
     private CompletableFuture<Order> run(Script script, String id, Stream<?> args, long deadline) {
-        return store.send(script, keys(id), Stream.concat(Stream.of(id), args).toList(), deadline)
+        return context.send(script, keys(id), Stream.concat(Stream.of(id), args).toList(), deadline)
                 .thenApply(record -> new Order(id, record));
     }
 

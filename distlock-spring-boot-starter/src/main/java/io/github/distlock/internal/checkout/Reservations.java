@@ -1,89 +1,105 @@
 package io.github.distlock.internal.checkout;
 
+import static java.util.concurrent.CompletableFuture.completedFuture;
+import static java.util.concurrent.CompletableFuture.failedFuture;
+
 import io.github.distlock.OutcomeUnknownException;
 import io.github.distlock.StoreUnavailableException;
 import io.github.distlock.internal.Futures;
 import io.github.distlock.internal.LogText;
-import io.github.distlock.internal.stock.Ids;
-import io.github.distlock.internal.stock.Line;
-import io.github.distlock.internal.stock.Lines;
-import io.github.distlock.internal.stock.Refusal;
-import io.github.distlock.internal.stock.StockRedis;
+import io.github.distlock.internal.stock.CartLine;
+import io.github.distlock.internal.stock.CartLines;
+import io.github.distlock.internal.stock.RefusedLine;
+import io.github.distlock.internal.stock.StockContext;
 import io.github.distlock.stock.Cart;
 import io.github.distlock.stock.UnknownItemException;
 import java.time.Duration;
-import java.util.List;
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
 import org.springframework.util.Assert;
 
 /** Takes a cart from its record, through its lines, to RESERVED or a refusal. */
 final class Reservations {
-    private final StockRedis store;
+    private final StockContext context;
     private final Orders orders;
-    private final Lines lines;
+    private final CartLines lines;
     private final Settlement settlement;
 
-    Reservations(StockRedis store, Orders orders, Lines lines, Settlement settlement) {
-        this.store = store;
+    Reservations(StockContext context, Orders orders, CartLines lines, Settlement settlement) {
+        this.context = context;
         this.orders = orders;
         this.lines = lines;
         this.settlement = settlement;
     }
 
     /** An attempt that is void, since an item had changed under the cache, is rolled back. The next one reads all its items. */
-    Order reserve(Cart cart, Duration hold, long deadline) {
-        for (boolean first = true; ; first = false) {
-            String attempt = Ids.random();
-            Order order = checked(finish(checked(open(cart, attempt, hold, first, deadline), cart), deadline), cart);
-            if (order.phase() != Phase.VOID && order.phase() != Phase.UNKNOWN) {
-                return order;
-            }
-            Futures.awaitRetryable(settlement.settle(order, deadline));
-            if (order.attempt().equals(attempt)) {
-                order.refusedItem().flatMap(order::line).ifPresent(line -> lines.checkReplaced(line, deadline));
-            }
-            if (store.clock().now() >= deadline) {
-                throw new StoreUnavailableException(
-                        "The order " + LogText.quoted(cart.orderId())
-                                + " was not reserved in time (distlock.lua.timeout)",
-                        null);
-            }
-        }
+    CompletableFuture<Order> reserve(Cart cart, Duration hold, boolean first, long deadline) {
+        String attempt = context.newId();
+        return open(cart, attempt, hold, first, deadline)
+                .thenCompose(opened -> finish(checked(opened, cart), deadline))
+                .thenCompose(order -> checked(order, cart).phase() != Phase.VOID && order.phase() != Phase.UNKNOWN
+                        ? completedFuture(order)
+                        : rollBack(order, attempt, deadline).thenCompose(done -> reserve(cart, hold, false, deadline)));
     }
 
     /** The order once it is no longer pending. Several clients may finish one, and the first to reach its record decides. */
-    Order finish(Order found, long deadline) {
-        Order order = found;
-        try {
-            while (order.phase() == Phase.PENDING) {
-                Optional<Refusal> refusal = lines.deduct(order.lines(), order.expiry(), deadline);
-                Phase next = refusal.map(Reservations::phaseAfter).orElse(Phase.RESERVED);
-                Optional<Line> refused = refusal.filter(why -> why.reason() != Refusal.Reason.LOWERED)
-                        .map(Refusal::line);
-                order = Futures.await(orders.decide(order, next, refused, deadline));
-            }
-            return order;
-        } catch (StoreUnavailableException e) {
-            throw new OutcomeUnknownException(
-                    "The order " + LogText.quoted(order.id())
-                            + " is begun, and may hold units until it expires. Repeat the call, or release it",
-                    e);
+    CompletableFuture<Order> finish(Order order, long deadline) {
+        if (order.phase() != Phase.PENDING) {
+            return completedFuture(order);
         }
+        CompletableFuture<Order> decided = lines.deduct(order.lines(), order.expiry(), deadline)
+                .thenCompose(refusal -> {
+                    Optional<CartLine> refused = refusal.filter(why -> why.reason() != RefusedLine.Reason.LOWERED)
+                            .map(RefusedLine::line);
+                    return orders.decide(
+                            order, refusal.map(Reservations::phaseAfter).orElse(Phase.RESERVED), refused, deadline);
+                });
+        return Futures.recover(
+                        decided,
+                        StoreUnavailableException.class,
+                        e -> failedFuture(new OutcomeUnknownException(
+                                "The cart " + LogText.quoted(order.id())
+                                        + " may be partly reserved until it expires. Call reserve again with the same cart to finish it, or release it",
+                                e)))
+                .thenCompose(next -> finish(next, deadline));
     }
 
-    private Order open(Cart cart, String attempt, Duration hold, boolean mayBeCached, long deadline) {
-        List<String> segments;
-        try {
-            segments = lines.place(cart, mayBeCached, deadline);
-        } catch (UnknownItemException | IllegalArgumentException e) {
-            // A repeat still gets its order's state, though an item has changed since.
-            Order earlier = Futures.awaitRetryable(orders.read(cart.orderId(), deadline));
-            if (earlier.phase() == Phase.UNKNOWN) {
-                throw e;
-            }
-            return earlier;
-        }
-        return Futures.await(orders.open(cart, attempt, segments, hold, deadline));
+    private CompletableFuture<?> rollBack(Order order, String attempt, long deadline) {
+        Optional<CartLine> gone = order.refusedItem()
+                .filter(item -> order.attempt().equals(attempt))
+                .flatMap(order::line);
+        return Futures.retryable(settlement.settle(order, deadline))
+                .thenCompose(settled -> gone.isEmpty()
+                        ? completedFuture(true)
+                        : lines.checkReplaced(gone.get(), deadline).thenApply(replaced -> true))
+                .thenRun(() -> {
+                    if (context.clock().now() >= deadline) {
+                        throw new StoreUnavailableException(
+                                "The order " + LogText.quoted(order.id())
+                                        + " was not reserved in time (distlock.lua.timeout)",
+                                null);
+                    }
+                });
+    }
+
+    private CompletableFuture<Order> open(
+            Cart cart, String attempt, Duration hold, boolean mayBeCached, long deadline) {
+        return Futures.attempt(() -> lines.place(cart, mayBeCached, deadline))
+                .<CompletableFuture<Order>>handle((segments, failure) -> {
+                    if (failure == null) {
+                        return orders.open(cart, attempt, segments, hold, deadline);
+                    }
+                    Throwable cause = Futures.cause(failure);
+                    // A repeat still gets its order's state, though an item has changed since.
+                    return cause instanceof UnknownItemException || cause instanceof IllegalArgumentException
+                            ? Futures.retryable(orders.read(cart.orderId(), deadline))
+                                    .thenCompose(earlier -> earlier.phase() == Phase.UNKNOWN
+                                            ? failedFuture(cause)
+                                            : completedFuture(earlier))
+                            : failedFuture(cause);
+                })
+                .thenCompose(Function.identity());
     }
 
     private static Order checked(Order order, Cart cart) {
@@ -93,7 +109,7 @@ final class Reservations {
         return order;
     }
 
-    private static Phase phaseAfter(Refusal refusal) {
+    private static Phase phaseAfter(RefusedLine refusal) {
         return switch (refusal.reason()) {
             case SOLD_OUT -> Phase.SOLD_OUT;
             case LIMIT_REACHED -> Phase.LIMIT_REACHED;

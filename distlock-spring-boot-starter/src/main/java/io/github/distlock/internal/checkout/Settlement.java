@@ -1,9 +1,11 @@
 package io.github.distlock.internal.checkout;
 
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
 import io.github.distlock.internal.Futures;
 import io.github.distlock.internal.Telemetry;
-import io.github.distlock.internal.stock.Lines;
-import io.github.distlock.internal.stock.StockRedis;
+import io.github.distlock.internal.stock.CartLines;
+import io.github.distlock.internal.stock.StockContext;
 import java.util.concurrent.CompletableFuture;
 
 /**
@@ -12,13 +14,13 @@ import java.util.concurrent.CompletableFuture;
  */
 final class Settlement {
 
-    private final StockRedis store;
+    private final StockContext context;
     private final Orders orders;
-    private final Lines lines;
+    private final CartLines lines;
     private final Telemetry telemetry;
 
-    Settlement(StockRedis store, Orders orders, Lines lines, Telemetry telemetry) {
-        this.store = store;
+    Settlement(StockContext context, Orders orders, CartLines lines, Telemetry telemetry) {
+        this.context = context;
         this.orders = orders;
         this.lines = lines;
         this.telemetry = telemetry;
@@ -26,24 +28,22 @@ final class Settlement {
 
     /** Completes when the order is settled. */
     CompletableFuture<?> settle(Order order, long deadline) {
-        return order.isSettled()
-                ? CompletableFuture.completedFuture(true)
-                : markAfter(lowerLines(order, deadline), order);
+        return order.isSettled() ? completedFuture(true) : markAfter(lowerLines(order, deadline), order);
     }
 
     /**
-     * Begins to settle the order, and waits only until any units that it gives back are on sale. A failure is left to the
+     * Begins to settle the order, and completes as soon as any units that it gives back are on sale. A failure is left to the
      * sweepers, since the caller's answer stands.
      */
-    void giveBack(Order order, long deadline) {
+    CompletableFuture<Order> giveBack(Order order, long deadline) {
         if (order.isSettled()) {
-            return;
+            return completedFuture(order);
         }
         CompletableFuture<?> lowered = lowerLines(order, deadline);
         markAfter(lowered, order);
-        if (order.lines().stream().anyMatch(line -> order.kept(line) < line.quantity())) {
-            Futures.await(lowered.handle((done, failure) -> true));
-        }
+        return order.lines().stream().anyMatch(line -> order.kept(line) < line.quantity())
+                ? lowered.handle((done, failure) -> order)
+                : completedFuture(order);
     }
 
     private CompletableFuture<?> lowerLines(Order order, long deadline) {
@@ -53,7 +53,7 @@ final class Settlement {
     }
 
     private CompletableFuture<?> markAfter(CompletableFuture<?> lowered, Order order) {
-        return lowered.thenCompose(done -> orders.markSettled(order, store.deadline()))
+        return lowered.thenCompose(done -> orders.markSettled(order, context.deadline()))
                 .thenAccept(marked -> {
                     if (marked && order.phase() == Phase.EXPIRED) {
                         telemetry.count("distlock.checkout.expiries", Telemetry.TEMPLATE, "redis");

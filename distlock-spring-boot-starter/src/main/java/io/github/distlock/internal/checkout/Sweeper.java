@@ -5,7 +5,7 @@ import static java.util.concurrent.TimeUnit.MINUTES;
 
 import io.github.distlock.internal.Futures;
 import io.github.distlock.internal.Timer;
-import io.github.distlock.internal.stock.StockRedis;
+import io.github.distlock.internal.stock.StockContext;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
@@ -40,14 +40,14 @@ final class Sweeper implements AutoCloseable {
     /** How many batches of one bucket can be stuck before it claims no more. */
     private static final int BATCHES = 16;
 
-    private final StockRedis store;
+    private final StockContext context;
     private final Orders orders;
     private final Settlement settlement;
     private final AtomicLong nextWarning = new AtomicLong(Long.MIN_VALUE);
     private volatile boolean closed;
 
-    Sweeper(StockRedis store, Orders orders, Settlement settlement) {
-        this.store = store;
+    Sweeper(StockContext context, Orders orders, Settlement settlement) {
+        this.context = context;
         this.orders = orders;
         this.settlement = settlement;
     }
@@ -62,7 +62,7 @@ final class Sweeper implements AutoCloseable {
     }
 
     private void warnOf(@Nullable Throwable failure) {
-        long now = store.clock().now();
+        long now = context.clock().now();
         long next = nextWarning.get();
         if (failure != null && !closed && now >= next && nextWarning.compareAndSet(next, now + MINUTES.toNanos(1))) {
             log.warn("Expired carts cannot be put back on sale for now: "
@@ -82,7 +82,7 @@ final class Sweeper implements AutoCloseable {
         }
 
         void goOnAfter(long pause) {
-            store.clock().after(SWEEP, pause, this::claim);
+            context.clock().after(SWEEP, pause, this::claim);
         }
 
         private void claim() {
@@ -94,7 +94,7 @@ final class Sweeper implements AutoCloseable {
                 goOnAfter(PATIENCE);
                 return;
             }
-            orders.claimDue(bucket, batch, store.deadline()).whenComplete((ids, failure) -> {
+            orders.claimDue(bucket, batch, context.deadline()).whenComplete((ids, failure) -> {
                 warnOf(failure);
                 if (underWay.isEmpty()) {
                     widest.set(0);
@@ -106,7 +106,7 @@ final class Sweeper implements AutoCloseable {
                 if (failure != null || ids.size() < batch) {
                     goOnAfter(PAUSE);
                 } else {
-                    Future<?> timeUp = store.clock().after(SWEEP, PATIENCE, () -> settled.cancel(false));
+                    Future<?> timeUp = context.clock().after(SWEEP, PATIENCE, () -> settled.cancel(false));
                     settled.whenComplete((done, late) -> {
                         timeUp.cancel(false);
                         goOnAfter(0);
@@ -116,10 +116,10 @@ final class Sweeper implements AutoCloseable {
         }
 
         private CompletableFuture<Boolean> settle(String id) {
-            return orders.read(id, store.deadline())
+            return orders.read(id, context.deadline())
                     .thenCompose(order -> {
                         widest.accumulateAndGet(order.lines().size(), Math::max);
-                        return settlement.settle(order, store.deadline());
+                        return settlement.settle(order, context.deadline());
                     })
                     .handle((done, failure) -> {
                         warnOf(failure);

@@ -7,35 +7,45 @@ import io.github.distlock.DistlockException;
 import io.github.distlock.internal.Futures;
 import io.github.distlock.internal.Scheduler;
 import io.github.distlock.internal.Timer;
-import io.github.distlock.internal.lock.engine.DefaultLockHandle;
-import io.github.distlock.internal.lock.transaction.Participation;
-import io.github.distlock.internal.lock.transaction.Transaction;
+import io.github.distlock.internal.mutex.Mutex;
+import io.github.distlock.internal.transaction.Participation;
+import io.github.distlock.internal.transaction.Transaction;
+import io.github.distlock.internal.transaction.TransactionHook;
+import io.github.distlock.internal.transaction.TransactionTally;
 import java.util.concurrent.CompletableFuture;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One run of the body, from its claim to the release of its lock.
+ * One run of the body, from its claim to the release of its lock. It alone decides whether the result is kept.
  *
  * <p>Invariant: once the body has committed, the lock is released only after the result is stored, or after the
  * result would have expired anyway.
  */
-final class Attempt {
+final class Attempt implements TransactionHook {
     private static final Log log = LogFactory.getLog(Attempt.class);
     private static final long RETRY = MILLISECONDS.toNanos(500);
 
-    private final Records records;
+    private final RedisRecords records;
     private final Scheduler scheduler;
     private final Request request;
-    private final DefaultLockHandle lock;
+    private final Mutex lock;
 
     /** Null if the body has given nothing to keep, or its work has been undone. */
     private volatile @Nullable Outcome outcome;
 
     private volatile boolean running;
+    private volatile Runnable endPending = () -> {};
 
-    Attempt(Records records, Scheduler scheduler, Request request, DefaultLockHandle lock) {
+    /** What has become of the work when the body ends. */
+    private enum Fate {
+        LASTS,
+        UNDONE,
+        UP_TO_CALLER
+    }
+
+    Attempt(RedisRecords records, Scheduler scheduler, Request request, Mutex lock) {
         this.records = records;
         this.scheduler = scheduler;
         this.request = request;
@@ -43,10 +53,10 @@ final class Attempt {
     }
 
     /** Claims the record, or gives the entry of the attempt that has it. */
-    Records.Entry claim() {
+    RedisRecords.Entry claim() {
         try {
-            Records.Entry earlier = Futures.awaitRetryable(records.claim(request, lock.fencingToken()));
-            if (earlier.state() != Records.State.NONE) {
+            RedisRecords.Entry earlier = Futures.awaitRetryable(records.claim(request, lock.fencingToken()));
+            if (earlier.state() != RedisRecords.State.NONE) {
                 lock.close();
             }
             return earlier;
@@ -58,13 +68,14 @@ final class Attempt {
 
     @Nullable
     Object run(Run run, PendingAttempts pending) {
+        TransactionTally begun = new TransactionTally();
         running = true;
         try {
-            return run.call(lock);
+            return lock.guard(() -> begun.during(() -> run.call(lock.fencingToken())));
         } finally {
             outcome = run.outcome();
             running = false;
-            settle(run.participation(), pending);
+            settle(run.participation(), begun.ends(), pending);
         }
     }
 
@@ -77,35 +88,53 @@ final class Attempt {
         return running;
     }
 
-    /** A handle for a later attempt in the transaction that keeps this one's lock. */
-    DefaultLockHandle shareLock() {
-        DefaultLockHandle shared = lock.reenter();
-        if (!lock.isHeld()) {
-            shared.close();
-            throw lock.lostException();
-        }
-        return shared;
+    /** For a later attempt in the transaction that keeps this one's lock. */
+    Mutex shareLock() {
+        return lock.share();
     }
 
-    private void settle(Participation participation, PendingAttempts pending) {
-        Participation.Fate fate = participation.fate(lock.tally().ends());
+    @Override
+    public void savepointUndone() {
+        outcome = null;
+    }
+
+    @Override
+    public CompletableFuture<?> afterCompletion(Transaction callers, boolean committed) {
+        endPending.run();
+        end(committed);
+        return completedFuture(true);
+    }
+
+    /** Ends now, unless it is the caller's transaction that decides whether the work lasts. */
+    private void settle(Participation participation, TransactionTally.Ends begun, PendingAttempts pending) {
         Transaction callers = participation.callers();
-        if (fate == Participation.Fate.UP_TO_CALLER && callers != null) {
-            Runnable remove = pending.add(callers, request, this);
-            if (callers.join(lock, committed -> {
-                remove.run();
-                end(committed);
-                return completedFuture(null);
-            })) {
-                callers.savepoints().onUndo(() -> outcome = null);
-                return;
-            }
-            // The body has ended the transaction, or the call came from one of its callbacks.
-            remove.run();
-            end(!callers.hasRolledBack());
-        } else {
-            end(fate != Participation.Fate.UNDONE);
+        Fate fate = fateOf(participation.kind(), begun);
+        if (fate != Fate.UP_TO_CALLER || callers == null) {
+            end(fate != Fate.UNDONE);
+            return;
         }
+        endPending = pending.add(callers, request, this);
+        lock.checkAtCommit(callers);
+        if (!callers.register(this)) {
+            // The body has ended the transaction, or the call came from one of its callbacks.
+            afterCompletion(callers, !callers.hasRolledBack());
+        }
+    }
+
+    /** @param begun how the transactions and savepoints that the body began have ended */
+    private static Fate fateOf(Participation.Kind kind, TransactionTally.Ends begun) {
+        boolean nests = kind == Participation.Kind.NESTS;
+        if (kind == Participation.Kind.JOINS) {
+            return Fate.UP_TO_CALLER;
+        }
+        if (!nests && begun.committed()) {
+            return Fate.LASTS;
+        }
+        if (!begun.savepointReleased() && (begun.savepointRolledBack() || (!nests && begun.rolledBack()))) {
+            return Fate.UNDONE;
+        }
+        // If REQUIRES_NEW began nothing, its advice is outside ours, and the open transaction is the method's own.
+        return kind == Participation.Kind.SUSPENDS && begun.beganAny() ? Fate.LASTS : Fate.UP_TO_CALLER;
     }
 
     private void end(boolean committed) {

@@ -8,7 +8,7 @@ import io.github.distlock.idempotency.IdempotencyTemplate;
 import io.github.distlock.internal.Telemetry;
 import io.github.distlock.internal.idempotency.fingerprint.Fingerprint;
 import io.github.distlock.internal.idempotency.result.Results;
-import io.github.distlock.internal.lock.transaction.Transactions;
+import io.github.distlock.internal.transaction.Transactions;
 import java.lang.reflect.Type;
 import java.util.List;
 import java.util.function.Predicate;

@@ -1,26 +1,19 @@
 package io.github.distlock.internal.idempotency;
 
-import io.github.distlock.AspectOrder;
 import io.github.distlock.idempotency.Idempotent;
 import io.github.distlock.internal.method.MethodAspect;
-import io.github.distlock.internal.method.Pointcuts;
 import org.aspectj.lang.ProceedingJoinPoint;
 import org.aspectj.lang.annotation.Around;
 import org.aspectj.lang.annotation.Aspect;
 import org.jspecify.annotations.Nullable;
-import org.springframework.core.annotation.Order;
 
-/** Applies {@link Idempotent}. It is outside the lock, so that a repeat gets its result without waiting for that. */
+/** Weaves {@link Idempotent}. Applications name it in their {@code aop.xml}. */
 @Aspect
-@Order(AspectOrder.IDEMPOTENT)
-public class IdempotentAspect extends MethodAspect<Idempotent> {
-    @Around("execution(@io.github.distlock.idempotency.Idempotent * *(..))")
-    public @Nullable Object runOnce(ProceedingJoinPoint joinPoint) {
-        return interceptIfEnabled(joinPoint);
-    }
+public class IdempotentAspect extends MethodAspect {
+    private static final String A = "io.github.distlock.idempotency.Idempotent";
 
-    @Around(Pointcuts.COMPOSED_IDEMPOTENT)
-    public @Nullable Object runOnceComposed(ProceedingJoinPoint joinPoint) {
-        return interceptIfEnabled(joinPoint);
+    @Around("execution(@(" + A + " || @(" + A + " || @(" + A + " || @" + A + " *) *) *) * *(..))")
+    public @Nullable Object advise(ProceedingJoinPoint joinPoint) {
+        return intercept(joinPoint);
     }
 }

@@ -10,12 +10,8 @@ import io.github.distlock.internal.Futures;
 import io.github.distlock.internal.Scheduler;
 import io.github.distlock.internal.Telemetry;
 import io.github.distlock.internal.Timer;
-import io.github.distlock.internal.lock.caller.BlockingLocks;
-import io.github.distlock.internal.lock.caller.LockedCall;
-import io.github.distlock.internal.lock.engine.DefaultLockHandle;
-import io.github.distlock.internal.lock.engine.LockEngine;
-import io.github.distlock.internal.lock.transaction.Transactions;
-import io.github.distlock.lock.LockOptions;
+import io.github.distlock.internal.mutex.Mutex;
+import io.github.distlock.internal.transaction.Transactions;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -26,20 +22,18 @@ public final class IdempotentCalls {
 
     private static final long PAUSE = MILLISECONDS.toNanos(50);
 
-    private final Records records;
-    private final LockEngine engine;
-    private final BlockingLocks locks;
+    private final RedisRecords records;
+    private final Mutex.Provider locks;
     private final Transactions transactions;
     private final Scheduler scheduler;
     private final PendingAttempts pending = new PendingAttempts();
 
     /** The key's record, and our attempt if that has claimed it. */
-    private record Found(Records.Entry entry, @Nullable Attempt claimed) {}
+    private record Found(RedisRecords.Entry entry, @Nullable Attempt claimed) {}
 
-    public IdempotentCalls(
-            Records records, LockEngine engine, BlockingLocks locks, Transactions transactions, Scheduler scheduler) {
+    public IdempotentCalls(RedisRecords records, Mutex.Provider locks, Transactions transactions, Scheduler scheduler) {
         this.records = records;
-        this.engine = engine;
+
         this.locks = locks;
         this.transactions = transactions;
         this.scheduler = scheduler;
@@ -62,17 +56,17 @@ public final class IdempotentCalls {
 
     /** It takes the key's lock, so that the next call finds that free, and no result that is still being stored comes back. */
     boolean forget(IdempotencyOptions options, RecordStore store) {
-        String record = Records.keyOf(options);
-        Records.Entry entry = Futures.awaitRetryable(records.read(record));
-        if (entry.state() == Records.State.NONE && !store.has(options)) {
+        String record = RedisRecords.keyOf(options);
+        RedisRecords.Entry entry = Futures.awaitRetryable(records.read(record));
+        if (entry.state() == RedisRecords.State.NONE && !store.has(options)) {
             return false;
         }
         // The lock of a completed call is only ever held for a moment.
-        Duration wait = entry.state() == Records.State.RUNNING
+        Duration wait = entry.state() == RedisRecords.State.RUNNING
                 ? options.getWaitTime()
                 : options.getWaitTime().plus(records.timeout());
-        try (DefaultLockHandle lock = BlockingLocks.await(startLocking(record, wait.toNanos(), Telemetry.TEMPLATE))
-                .orElse(null)) {
+        try (Mutex lock =
+                startLocking(record, wait.toNanos(), Telemetry.TEMPLATE).await()) {
             entry = Futures.awaitRetryable(records.read(record));
             if (lock == null) {
                 if (entry.isCompleted() || store.has(options)) {
@@ -100,18 +94,16 @@ public final class IdempotentCalls {
                         || Thread.currentThread().isInterrupted()) {
                     throw e;
                 }
-                CompletableFuture<Void> paused = new CompletableFuture<>();
-                scheduler.after(Timer.RETRY, PAUSE, () -> paused.complete(null));
-                Futures.await(paused);
+                Futures.await(scheduler.pause(Timer.RETRY, PAUSE));
             }
         }
     }
 
     /** The record is read while the lock is asked for, so that neither a first call nor a repeat waits for the other step. */
     private Found find(Request request, long waitUntil) {
-        CompletableFuture<Records.Entry> reading = records.read(request.record());
-        LockedCall locking = startLocking(request.record(), 0, request.method());
-        Records.Entry entry = null;
+        CompletableFuture<RedisRecords.Entry> reading = records.read(request.record());
+        Mutex.Pending locking = startLocking(request.record(), 0, request.method());
+        RedisRecords.Entry entry = null;
         try {
             entry = Futures.awaitRetryable(reading);
         } finally {
@@ -129,19 +121,15 @@ public final class IdempotentCalls {
                 request, startLocking(request.record(), Math.max(0, waitUntil - scheduler.now()), request.method()));
     }
 
-    private LockedCall startLocking(String record, long waitTime, String method) {
-        LockOptions options = LockOptions.key("idempotent:" + Digests.of(List.of(record)))
-                .store("redis")
-                .waitTime(Duration.ofNanos(waitTime));
-        // A record's name has no key-prefix, so its lock's must not depend on that either.
-        return locks.start(engine.request(options, method).withPrefix("lock:"));
+    private Mutex.Pending startLocking(String record, long waitTime, String method) {
+        return locks.request("idempotent:" + Digests.of(List.of(record)), waitTime, method);
     }
 
-    private Found claim(Request request, LockedCall locking) {
-        DefaultLockHandle lock = BlockingLocks.await(locking).orElse(null);
+    private Found claim(Request request, Mutex.Pending locking) {
+        Mutex lock = locking.await();
         if (lock == null) {
             // A running entry counts only while its lock is held; a crashed attempt leaves one behind.
-            Records.Entry entry = Futures.awaitRetryable(records.read(request.record()));
+            RedisRecords.Entry entry = Futures.awaitRetryable(records.read(request.record()));
             request.checkSameAs(entry);
             return new Found(entry, null);
         }
@@ -149,7 +137,7 @@ public final class IdempotentCalls {
     }
 
     private static Found claim(Attempt attempt) {
-        Records.Entry earlier = attempt.claim();
-        return new Found(earlier, earlier.state() == Records.State.NONE ? attempt : null);
+        RedisRecords.Entry earlier = attempt.claim();
+        return new Found(earlier, earlier.state() == RedisRecords.State.NONE ? attempt : null);
     }
 }

@@ -2,11 +2,10 @@ package io.github.distlock.internal.idempotency;
 
 import io.github.distlock.idempotency.Idempotent;
 import io.github.distlock.internal.idempotency.result.Results;
-import io.github.distlock.internal.lock.transaction.Transactions;
 import io.github.distlock.internal.method.AnnotatedMethod;
-import io.github.distlock.internal.method.InnermostStep;
 import io.github.distlock.internal.method.Invocation;
 import io.github.distlock.internal.method.MethodTemplate;
+import io.github.distlock.internal.transaction.Transactions;
 import org.jspecify.annotations.Nullable;
 
 /** Carries out {@link Idempotent}. */
@@ -27,20 +26,28 @@ public final class IdempotentMethodTemplate implements MethodTemplate<Idempotent
 
     @Override
     public IdempotentSpec describe(AnnotatedMethod method, Idempotent annotation) {
-        return IdempotentSpec.read(method, annotation, results, stores, transactions.participation(method));
+        return IdempotentSpec.read(
+                method,
+                annotation,
+                results,
+                stores,
+                transactions.participation(method.method(), method.beanClass(), method.beans()));
     }
 
     @Override
     public @Nullable Object execute(IdempotentSpec spec, Invocation call) {
         if (!spec.appliesTo(call)) {
-            // Or a busy lock would be taken for that of an outer call of the same method.
-            return call.proceedAndWatch(InnermostStep.NONE);
+            return call.proceed();
         }
         return calls.execute(
                 spec.requestOf(call),
                 spec.store(),
                 new Work(
-                        call::proceedAndWatch,
+                        advice -> {
+                            call.attributes().put(BodyAdvice.class, advice);
+                            call.setSkipped(false);
+                            return call.proceed();
+                        },
                         result -> call.wasSkipped() || spec.drops(call, result),
                         spec.participation().get()));
     }

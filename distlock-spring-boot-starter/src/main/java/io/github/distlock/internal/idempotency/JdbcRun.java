@@ -3,14 +3,10 @@ package io.github.distlock.internal.idempotency;
 import io.github.distlock.DistlockException;
 import io.github.distlock.idempotency.IdempotencyOptions;
 import io.github.distlock.internal.idempotency.result.StoredResult;
-import io.github.distlock.internal.jdbc.RecordTable;
-import io.github.distlock.internal.lock.engine.DefaultLockHandle;
-import io.github.distlock.internal.lock.transaction.JdbcManagers;
-import io.github.distlock.internal.lock.transaction.ManagedTransaction;
-import io.github.distlock.internal.lock.transaction.Participation;
-import io.github.distlock.internal.lock.transaction.Scope;
-import io.github.distlock.internal.lock.transaction.Transaction;
-import io.github.distlock.internal.method.InnermostStep;
+import io.github.distlock.internal.transaction.JdbcTransaction;
+import io.github.distlock.internal.transaction.Participation;
+import io.github.distlock.internal.transaction.Transaction;
+import io.github.distlock.internal.transaction.TransactionHook;
 import java.sql.Connection;
 import java.time.Duration;
 import java.util.List;
@@ -27,41 +23,43 @@ final class JdbcRun implements Run {
     private final Request request;
     private final Work work;
     private final RecordTable table;
-    private final RecordTransactions transactions;
-    private final List<ManagedTransaction> callers = ManagedTransaction.open();
+    private final JdbcStore store;
+    private final List<Transaction> callers =
+            JdbcTransaction.open().stream().map(JdbcTransaction::transaction).toList();
 
-    private boolean reachedTable;
+    // Advice between ours may move the body to another thread.
+    private volatile boolean reachedTable;
 
     /** Null if the outcome is that of an earlier call. */
-    private @Nullable Transaction claimedIn;
+    private volatile @Nullable Transaction claimedIn;
 
-    private @Nullable Outcome outcome;
+    private volatile @Nullable Outcome outcome;
 
-    JdbcRun(Request request, Work work, RecordTable table, RecordTransactions transactions) {
+    JdbcRun(Request request, Work work, RecordTable table, JdbcStore store) {
         this.request = request;
         this.work = work;
         this.table = table;
-        this.transactions = transactions;
+        this.store = store;
     }
 
     @Override
-    public @Nullable Object call(DefaultLockHandle lock) {
+    public @Nullable Object call(long fencingToken) {
         IdempotencyOptions options = request.options();
         RecordTable.Claim claim = new RecordTable.Claim(
                 request.record(),
-                lock.fencingToken(),
+                fencingToken,
                 request.fingerprint().digest(),
                 options.getTtl(),
                 options.getWaitTime());
-        InnermostStep recording = body -> transactions.inOwn(options.getTtl(), own -> record(claim, own, body));
-        Object result = Scope.guard(lock, () -> work.body().apply(recording));
-        if (outcome != null && outcome.stored().isKept()) {
+        Object result = work.body().apply(body -> store.inTransaction(options, own -> record(claim, own, body)));
+        Outcome recorded = outcome;
+        if (recorded != null && recorded.stored().isKept()) {
             // Other advice may have changed the result since, and a repeat that Redis answers does not pass that
             // advice.
-            outcome = Outcome.of(outcome.request(), result);
+            outcome = Outcome.of(recorded.request(), result);
         } else if (!reachedTable && !work.drops(request, result)) {
-            transactions.warn(
-                    "returned without reaching its body on the caller's thread, so only Redis has its record. Other advice has answered for it, or moved it to another thread.");
+            store.warn(
+                    "returned without reaching its body, so only Redis has its record. Other advice has answered for it.");
             outcome = Outcome.of(request, result);
         }
         return result;
@@ -78,14 +76,13 @@ final class JdbcRun implements Run {
     }
 
     /** Advice that retries comes here again, in a new transaction or in the one that has the claim already. */
-    private @Nullable Object record(RecordTable.Claim claim, ManagedTransaction own, Supplier<@Nullable Object> body) {
+    private @Nullable Object record(RecordTable.Claim claim, JdbcTransaction own, Supplier<@Nullable Object> body) {
         reachedTable = true;
-        Connection connection = JdbcManagers.connectionOf(own);
+        Connection connection = own.connection();
         if (outcome == null || claimedIn != own.transaction()) {
             outcome = null;
             claimedIn = null;
-            RecordTable.Row earlier = transactions
-                    .orDoom(own, request.options(), () -> table.claim(connection, claim))
+            RecordTable.Row earlier = JdbcStore.orRollBack(own, request.options(), () -> table.claim(connection, claim))
                     .orElse(null);
             if (earlier != null) {
                 return replay(earlier);
@@ -96,12 +93,12 @@ final class JdbcRun implements Run {
         try {
             result = body.get();
             outcome = Outcome.notEncoded(request, result);
-            if (transactions.isRollingBack(own)) {
+            if (store.isRollingBack(own)) {
                 return result;
             }
-            if (!callers.contains(own)) {
+            if (!callers.contains(own.transaction())) {
                 // The caller will see what the commit's flush sets, such as a version, so a repeat must too.
-                own.status().flush();
+                own.flush();
             }
         } catch (Throwable failure) {
             outcome = keepsMarker(claim, own, connection) ? Outcome.threw(request) : null;
@@ -109,7 +106,7 @@ final class JdbcRun implements Run {
         }
         Outcome kept = work.drops(request, result) ? null : Outcome.of(request, result);
         outcome = kept;
-        return transactions.orDoom(own, request.options(), () -> {
+        return JdbcStore.orRollBack(own, request.options(), () -> {
             if (kept == null) {
                 table.withdraw(connection, claim);
             } else {
@@ -120,13 +117,20 @@ final class JdbcRun implements Run {
         });
     }
 
-    private void follow(RecordTable.Claim claim, ManagedTransaction own, Connection connection) {
+    private void follow(RecordTable.Claim claim, JdbcTransaction own, Connection connection) {
         claimedIn = own.transaction();
-        claimedIn.savepoints().onUndo(() -> outcome = null);
-        if (callers.contains(own)) {
-            // The caller may swallow an error at which the database has rolled back, and the commit would not tell.
-            own.checkAtCommit(() -> requireClaim(outcome == null || table.isClaimed(connection, claim)));
-        }
+        own.transaction().register(new TransactionHook() {
+            @Override
+            public void savepointUndone() {
+                outcome = null;
+            }
+
+            /** The caller may swallow an error at which the database has rolled back, and the commit would not tell. */
+            @Override
+            public void beforeCommit(Transaction transaction) {
+                requireClaim(!callers.contains(transaction) || outcome == null || table.isClaimed(connection, claim));
+            }
+        });
     }
 
     private void requireClaim(boolean there) {
@@ -137,12 +141,12 @@ final class JdbcRun implements Run {
     }
 
     /** Spring may commit after an exception, but if that was the database's, there may be nothing left to commit. */
-    private boolean keepsMarker(RecordTable.Claim claim, ManagedTransaction own, Connection connection) {
+    private boolean keepsMarker(RecordTable.Claim claim, JdbcTransaction own, Connection connection) {
         try {
             if (table.complete(connection, claim, null, null)) {
                 return true;
             }
-            own.doom();
+            own.setRollbackOnly();
             return false;
         } catch (RuntimeException aborted) {
             return false;

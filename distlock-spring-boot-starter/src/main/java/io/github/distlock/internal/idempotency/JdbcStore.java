@@ -1,26 +1,44 @@
 package io.github.distlock.internal.idempotency;
 
 import io.github.distlock.idempotency.IdempotencyOptions;
-import io.github.distlock.internal.jdbc.RecordTable;
-import io.github.distlock.internal.lock.transaction.DeclaredTransaction;
-import io.github.distlock.internal.lock.transaction.JdbcManagers;
+import io.github.distlock.internal.SetupException;
+import io.github.distlock.internal.Warnings;
+import io.github.distlock.internal.jdbc.RowInUseException;
 import io.github.distlock.internal.method.AnnotatedMethod;
+import io.github.distlock.internal.transaction.DeclaredTransaction;
+import io.github.distlock.internal.transaction.JdbcTransaction;
+import io.github.distlock.internal.transaction.WritableTransactions;
 import java.time.Duration;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.BeanFactory;
 
 /** {@code store = "jdbc"}, for one method or for the template. */
 final class JdbcStore implements RecordStore {
+    private static final String FEATURE = "store = \"jdbc\"";
+
     private final RecordTable table;
-    private final RecordTransactions transactions;
+    private final String method;
+    private final WritableTransactions transactions;
+    private final Warnings warnings = new Warnings(JdbcStore.class);
 
     private JdbcStore(RecordTable table, DeclaredTransaction declared) {
         this.table = table;
-        this.transactions = new RecordTransactions(declared, table);
+        this.method = declared.name();
+        this.transactions = new WritableTransactions(declared, FEATURE);
     }
 
+    /** Throws {@link SetupException} if the method could never have a transaction that writes. */
     static RecordStore of(RecordTable table, AnnotatedMethod method, Duration ttl) {
-        JdbcStore store = new JdbcStore(table, DeclaredTransaction.of(method));
-        store.transactions.prepare(ttl);
+        DeclaredTransaction declared = DeclaredTransaction.of(method.method(), method.beanClass(), method.beans());
+        if (declared.forbidsWrites()) {
+            throw new SetupException(
+                    FEATURE + " writes in the method's transaction, but that is read-only, NOT_SUPPORTED or NEVER",
+                    "Change its @Transactional, or use store = \"redis\"");
+        }
+        JdbcStore store = new JdbcStore(table, declared);
+        store.transactions.dataSource().ifPresent(source -> table.table().useAtStartUp(source, ttl));
         return store;
     }
 
@@ -30,20 +48,41 @@ final class JdbcStore implements RecordStore {
 
     @Override
     public Run newRun(Request request, Work work) {
-        return new JdbcRun(request, work, table, transactions);
+        return new JdbcRun(request, work, table, this);
     }
 
     @Override
     public boolean has(IdempotencyOptions options) {
-        return transactions.inOwn(
-                options.getTtl(), own -> table.has(JdbcManagers.connectionOf(own), Records.keyOf(options)));
+        return inTransaction(options, own -> table.has(own.connection(), RedisRecords.keyOf(options)));
     }
 
     @Override
     public boolean forget(IdempotencyOptions options) {
-        return transactions.inOwn(
-                options.getTtl(),
-                own -> transactions.orDoom(
-                        own, options, () -> table.delete(JdbcManagers.connectionOf(own), Records.keyOf(options))));
+        return inTransaction(
+                options,
+                own -> orRollBack(own, options, () -> table.delete(own.connection(), RedisRecords.keyOf(options))));
+    }
+
+    <T extends @Nullable Object> T inTransaction(IdempotencyOptions options, Function<JdbcTransaction, T> step) {
+        return transactions.run(source -> table.table().use(source, options.getTtl()), step);
+    }
+
+    boolean isRollingBack(JdbcTransaction own) {
+        return transactions.isRollingBack(own);
+    }
+
+    void warn(String problem) {
+        warnings.warn(method, problem);
+    }
+
+    /** Runs statements on the table. After one has failed, the database may have rolled back more than Spring knows of. */
+    static <T extends @Nullable Object> T orRollBack(
+            JdbcTransaction own, IdempotencyOptions options, Supplier<T> statements) {
+        try {
+            return statements.get();
+        } catch (RuntimeException e) {
+            own.setRollbackOnly();
+            throw e instanceof RowInUseException ? Request.inProgress(options) : e;
+        }
     }
 }

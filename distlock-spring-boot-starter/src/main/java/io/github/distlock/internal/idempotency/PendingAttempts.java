@@ -1,7 +1,7 @@
 package io.github.distlock.internal.idempotency;
 
-import io.github.distlock.internal.lock.engine.DefaultLockHandle;
-import io.github.distlock.internal.lock.transaction.Transaction;
+import io.github.distlock.internal.mutex.Mutex;
+import io.github.distlock.internal.transaction.Transaction;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
@@ -32,7 +32,7 @@ final class PendingAttempts {
             return latest;
         }
 
-        Attempt retry(Function<DefaultLockHandle, Attempt> withLock) {
+        Attempt retry(Function<Mutex, Attempt> withLock) {
             latest = withLock.apply(first.shareLock());
             return latest;
         }

@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.github.distlock.idempotency.IdempotencyOptions;
 import io.github.distlock.internal.SetupException;
-import io.github.distlock.internal.jdbc.RecordTable;
 import io.github.distlock.internal.method.AnnotatedMethod;
 import java.time.Duration;
 import java.util.function.Supplier;
@@ -27,7 +26,7 @@ public final class RecordStores {
     }
 
     /** The name as the options have it. Throws {@link SetupException} if the setting names no store. */
-    public static String checked(String setting, String name) {
+    static String checked(String setting, String name) {
         try {
             return requireNonNull(
                     IdempotencyOptions.of("any", "any").store(name).getStore());

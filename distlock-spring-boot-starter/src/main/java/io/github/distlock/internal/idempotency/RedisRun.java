@@ -1,9 +1,6 @@
 package io.github.distlock.internal.idempotency;
 
-import io.github.distlock.internal.lock.engine.DefaultLockHandle;
-import io.github.distlock.internal.lock.transaction.Participation;
-import io.github.distlock.internal.lock.transaction.Scope;
-import io.github.distlock.internal.method.InnermostStep;
+import io.github.distlock.internal.transaction.Participation;
 import org.jspecify.annotations.Nullable;
 
 /** A run whose only record is in Redis, and so is written after the commit. */
@@ -18,8 +15,8 @@ final class RedisRun implements Run {
     }
 
     @Override
-    public @Nullable Object call(DefaultLockHandle lock) {
-        Object result = Scope.guard(lock, () -> work.body().apply(InnermostStep.NONE));
+    public @Nullable Object call(long fencingToken) {
+        Object result = work.body().apply(BodyAdvice.NONE);
         outcome = Outcome.notEncoded(request, result);
         outcome = work.drops(request, result) ? null : Outcome.of(request, result);
         return result;

@@ -35,7 +35,7 @@ record Request(
     }
 
     String record() {
-        return Records.keyOf(options);
+        return RedisRecords.keyOf(options);
     }
 
     StoredResult encode(@Nullable Object result) {
@@ -51,26 +51,26 @@ record Request(
         }
     }
 
-    void checkSameAs(Records.Entry entry) {
-        if (entry.state() == Records.State.DAMAGED) {
+    void checkSameAs(RedisRecords.Entry entry) {
+        if (entry.state() == RedisRecords.State.DAMAGED) {
             throw new DistlockException(
                     "The record of this '" + options.getName()
                             + "' request is damaged. The request may have completed, so it does not run until the record is deleted");
         }
-        if (entry.state() != Records.State.NONE) {
-            checkSameAs(entry.digest(), entry.firstDigest());
+        if (entry.state() != RedisRecords.State.NONE) {
+            checkSameAs(entry.digest(), entry.format1Digest());
         }
     }
 
-    void checkSameAs(String digest, String firstDigest) {
-        if (compared && !fingerprint.matches(digest, firstDigest)) {
+    void checkSameAs(String digest, String format1Digest) {
+        if (compared && !fingerprint.matches(digest, format1Digest)) {
             throw new RequestMismatchException(
                     "This key was already used for a different '" + options.getName() + "' request");
         }
     }
 
     @Nullable
-    Object answerFrom(Records.Entry entry) {
+    Object answerFrom(RedisRecords.Entry entry) {
         checkSameAs(entry);
         if (!entry.isCompleted()) {
             throw inProgress(options);

@@ -1,13 +1,12 @@
 package io.github.distlock.internal.idempotency;
 
-import io.github.distlock.internal.lock.engine.DefaultLockHandle;
-import io.github.distlock.internal.lock.transaction.Participation;
+import io.github.distlock.internal.transaction.Participation;
 import org.jspecify.annotations.Nullable;
 
 /** One run of a call's work, as its store has it. It is asked for the rest once {@link #call} has ended, in whichever way. */
 interface Run {
     @Nullable
-    Object call(DefaultLockHandle lock);
+    Object call(long fencingToken);
 
     /** Null if there is nothing to keep. */
     @Nullable

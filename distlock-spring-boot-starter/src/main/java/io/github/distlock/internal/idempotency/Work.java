@@ -1,7 +1,6 @@
 package io.github.distlock.internal.idempotency;
 
-import io.github.distlock.internal.lock.transaction.Participation;
-import io.github.distlock.internal.method.InnermostStep;
+import io.github.distlock.internal.transaction.Participation;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import org.apache.commons.logging.Log;
@@ -11,11 +10,11 @@ import org.jspecify.annotations.Nullable;
 /**
  * What a first call runs.
  *
- * @param body runs it, with the given step right around the application's own code
+ * @param body runs it, with the given advice right around the application's own code
  * @param dropsResult asked once the body has returned. If it is true, the key is free again
  */
 record Work(
-        Function<InnermostStep, @Nullable Object> body,
+        Function<BodyAdvice, @Nullable Object> body,
         Predicate<@Nullable Object> dropsResult,
         Participation participation) {
     private static final Log log = LogFactory.getLog(Work.class);

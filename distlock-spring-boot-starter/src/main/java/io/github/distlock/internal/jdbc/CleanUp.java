@@ -2,6 +2,7 @@ package io.github.distlock.internal.jdbc;
 
 import io.github.distlock.internal.Scheduler;
 import io.github.distlock.internal.Timer;
+import io.github.distlock.internal.transaction.SeparateTransactions;
 import java.sql.Connection;
 import java.time.Duration;
 import java.util.List;
@@ -13,10 +14,6 @@ import javax.sql.DataSource;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
-import org.springframework.jdbc.datasource.DataSourceTransactionManager;
-import org.springframework.jdbc.datasource.DataSourceUtils;
-import org.springframework.transaction.TransactionDefinition;
-import org.springframework.transaction.support.TransactionTemplate;
 
 /** Deletes one table's old rows in one database, again and again. Each batch is a transaction, and waits for no row. */
 final class CleanUp {
@@ -38,17 +35,11 @@ final class CleanUp {
     private volatile boolean failing;
     private @Nullable Future<?> timer;
 
-    /** @param keep how long a row stays after the time in its age column */
-    CleanUp(
-            DataSource source,
-            Function<Connection, Sql> statements,
-            String ageColumn,
-            Duration keep,
-            Scheduler scheduler) {
+    CleanUp(DataSource source, Function<Connection, Sql> statements, Table.Layout layout, Scheduler scheduler) {
         this.source = source;
         this.statements = statements;
-        this.ageColumn = ageColumn;
-        this.keep = keep;
+        this.ageColumn = layout.ageColumn();
+        this.keep = layout.retention();
         this.scheduler = scheduler;
     }
 
@@ -77,13 +68,11 @@ final class CleanUp {
         if (running.getAndSet(true)) {
             return;
         }
-        // Repeatable read would also lock the gaps between MySQL's rows, and hold inserts up.
-        TransactionTemplate batch = new TransactionTemplate(new DataSourceTransactionManager(source));
-        batch.setIsolationLevel(TransactionDefinition.ISOLATION_READ_COMMITTED);
         try {
             boolean more = true;
             while (more && !stopped) {
-                more = batch.execute(status -> deleteBatch()) == BATCH;
+                // Repeatable read would also lock the gaps between MySQL's rows, and hold inserts up.
+                more = SeparateTransactions.readCommitted(source, this::deleteBatch) == BATCH;
             }
             failing = false;
         } catch (RuntimeException e) {
@@ -97,8 +86,8 @@ final class CleanUp {
         }
     }
 
-    private int deleteBatch() {
-        Sql sql = statements.apply(DataSourceUtils.getConnection(source));
+    private int deleteBatch(Connection connection) {
+        Sql sql = statements.apply(connection);
         List<String> ids = sql.query(
                 "select id from {table} where " + ageColumn + " <= {now} - ? order by " + ageColumn + " limit " + BATCH
                         + " for update skip locked",

@@ -7,7 +7,7 @@ import java.util.Locale;
 import java.util.Set;
 
 /** A kind of database. MariaDB takes MySQL's statements. */
-enum Dialect {
+public enum Dialect {
     POSTGRESQL("cast(extract(epoch from statement_timestamp()) * 1000 as bigint)"),
     MYSQL("(timestampdiff(microsecond, '1970-01-01', utc_timestamp(6)) div 1000)"),
     H2("cast(extract(epoch from current_timestamp) * 1000 as bigint)");

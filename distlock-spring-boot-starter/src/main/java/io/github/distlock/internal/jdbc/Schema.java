@@ -16,16 +16,16 @@ import org.springframework.jdbc.datasource.init.ScriptException;
 import org.springframework.jdbc.datasource.init.ScriptUtils;
 import org.springframework.util.StringUtils;
 
-/** Creates the tables from the scripts in the jar. */
-record Schema(String prefix) {
+/** Creates the tables from the scripts in the jar, if the one that is wanted is missing. */
+record Schema(String prefix, String wanted) {
     /** On a connection of its own, since MySQL and H2 commit an open transaction before they create anything. */
     void createIfMissing(DataSource source) {
         try {
-            Connections.apart(source, this::createIfMissing);
+            JdbcConnections.apart(source, this::createIfMissing);
         } catch (ScriptException first) {
             // PostgreSQL fails one of two instances that create a table at the same moment.
             try {
-                Connections.apart(source, this::createIfMissing);
+                JdbcConnections.apart(source, this::createIfMissing);
             } catch (ScriptException e) {
                 throw new SetupException(
                         "distlock could not create its tables: "
@@ -39,7 +39,7 @@ record Schema(String prefix) {
     private void createIfMissing(Connection connection) {
         try {
             // Even "create index if not exists" would wait for every open transaction on its table.
-            if (!hasTables(connection)) {
+            if (!hasTable(connection)) {
                 ScriptUtils.executeSqlScript(
                         connection,
                         new ByteArrayResource(script(Dialect.of(connection)).getBytes(UTF_8)));
@@ -51,11 +51,9 @@ record Schema(String prefix) {
         }
     }
 
-    private boolean hasTables(Connection connection) throws SQLException {
+    private boolean hasTable(Connection connection) throws SQLException {
         try (Statement statement = connection.createStatement()) {
-            for (Table table : Table.values()) {
-                statement.execute("select id from " + table.name(prefix) + " where 1 = 0");
-            }
+            statement.execute("select id from " + wanted + " where 1 = 0");
             return true;
         } catch (SQLException missing) {
             if (!connection.getAutoCommit()) {

@@ -21,7 +21,7 @@ import org.springframework.jdbc.core.RowMapperResultSetExtractor;
 import org.springframework.jdbc.support.SQLExceptionSubclassTranslator;
 
 /** Statements on one table and one connection, which end by one deadline. Their text may use {table} and {now}. */
-final class Sql {
+public final class Sql {
     static final long NO_DEADLINE = Long.MAX_VALUE;
 
     private final Connection connection;
@@ -50,23 +50,23 @@ final class Sql {
     }
 
     /** The text once for each item, with commas between. */
-    static String repeat(String text, Collection<?> items) {
+    public static String repeat(String text, Collection<?> items) {
         return String.join(", ", Collections.nCopies(items.size(), text));
     }
 
-    Dialect dialect() {
+    public Dialect dialect() {
         return dialect;
     }
 
-    RowInUseException rowInUse(@Nullable SQLException cause) {
+    public RowInUseException rowInUse(@Nullable SQLException cause) {
         return new RowInUseException(table, cause);
     }
 
-    int update(String text, @Nullable Object... args) {
+    public int update(String text, @Nullable Object... args) {
         return run(text, args, PreparedStatement::executeUpdate);
     }
 
-    <T> List<T> query(String text, RowMapper<T> mapper, Object... args) {
+    public <T> List<T> query(String text, RowMapper<T> mapper, Object... args) {
         return run(
                 text,
                 args,

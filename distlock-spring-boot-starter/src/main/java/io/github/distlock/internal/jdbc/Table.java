@@ -1,37 +1,103 @@
 package io.github.distlock.internal.jdbc;
 
 import io.github.distlock.internal.Digests;
+import io.github.distlock.internal.Scheduler;
+import io.github.distlock.internal.SetupException;
+import java.sql.Connection;
+import java.time.Duration;
 import java.util.List;
-import java.util.Locale;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import javax.sql.DataSource;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
 
-/** One of distlock's tables. */
-enum Table {
-    FENCE("used_at"),
-    IDEMPOTENCY("expires_at");
+/** One of distlock's tables, in each database where the application uses it. A database where it never does is never touched. */
+public final class Table implements AutoCloseable {
+    private static final Log log = LogFactory.getLog(Table.class);
 
-    private final String ageColumn;
+    private final String name;
+    private final Layout layout;
+    private final Settings settings;
+    private final Map<DataSource, CleanUp> inUse = new ConcurrentHashMap<>();
+    private volatile boolean closed;
 
-    Table(String ageColumn) {
-        this.ageColumn = ageColumn;
+    /**
+     * What a feature says of its table, which the schema scripts define. Its primary key is {@code id}.
+     *
+     * @param name without the prefix
+     * @param ageColumn the indexed time by which the clean-up goes
+     * @param retention how long a row stays after that time
+     */
+    public record Layout(String name, String ageColumn, Duration retention) {}
+
+    /** @param shortestWait how long a statement may wait for a row at least */
+    public record Settings(JdbcProperties properties, Duration shortestWait, Scheduler scheduler) {}
+
+    public Table(Layout layout, Settings settings) {
+        this.name = settings.properties().tablePrefix() + layout.name();
+        this.layout = layout;
+        this.settings = settings;
     }
 
     /** A row's primary key. A digest is short, and no collation takes two of them for the same. */
-    static String idOf(String name) {
+    public static String idOf(String name) {
         return Digests.of(List.of(name));
     }
 
     /** What a row shows to people, in characters that every database can hold. */
-    static String labelOf(String name) {
+    public static String labelOf(String name) {
         String label = name.replaceAll("[^ -~]", "?");
         return label.substring(0, Math.min(label.length(), 255));
     }
 
-    String name(String prefix) {
-        return prefix + name().toLowerCase(Locale.ROOT);
+    /** As {@link #use}, ahead of the first call. A database that cannot be reached now is prepared by that call. */
+    public void useAtStartUp(DataSource source, Duration lifetime) {
+        try {
+            use(source, lifetime);
+        } catch (SetupException e) {
+            throw e;
+        } catch (RuntimeException e) {
+            log.debug("The database cannot be reached yet", e);
+        }
     }
 
-    /** The indexed time by which the clean-up goes. */
-    String ageColumn() {
-        return ageColumn;
+    /**
+     * Comes before each use, and if possible before the caller has a connection. The first creates the table, if the settings say
+     * so, and starts its clean-up.
+     *
+     * @param lifetime how long the caller's rows live
+     */
+    public void use(DataSource source, Duration lifetime) {
+        JdbcProperties properties = settings.properties();
+        if (!inUse.containsKey(source) && properties.createsTablesAt(JdbcConnections.urlOf(source))) {
+            new Schema(properties.tablePrefix(), name).createIfMissing(source);
+        }
+        inUse.computeIfAbsent(source, absent -> new CleanUp(source, this::withNoDeadline, layout, settings.scheduler()))
+                .expect(lifetime);
+        if (closed) {
+            close();
+        }
+    }
+
+    /** @param waitTime in nanoseconds, for all the statements together */
+    public Sql on(Connection connection, long waitTime) {
+        Scheduler scheduler = settings.scheduler();
+        return new Sql(
+                connection,
+                name,
+                scheduler,
+                scheduler.now() + Math.max(waitTime, settings.shortestWait().toNanos()));
+    }
+
+    /** For statements that wait for no other transaction. */
+    public Sql withNoDeadline(Connection connection) {
+        return new Sql(connection, name, settings.scheduler(), Sql.NO_DEADLINE);
+    }
+
+    @Override
+    public void close() {
+        closed = true;
+        inUse.values().forEach(CleanUp::stop);
     }
 }

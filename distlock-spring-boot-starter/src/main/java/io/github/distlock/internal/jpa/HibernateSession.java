@@ -1,55 +1,50 @@
 package io.github.distlock.internal.jpa;
 
-import jakarta.transaction.Synchronization;
+import io.github.distlock.internal.transaction.PersistenceContext;
 import java.sql.Connection;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.function.Consumer;
+import javax.sql.DataSource;
 import org.hibernate.event.spi.EventSource;
-import org.jspecify.annotations.Nullable;
 
-/** A session of Hibernate 6 or 7. */
-final class HibernateSession implements BoundSession {
-
+/** A session of Hibernate 6 or 7 that is bound to the thread, as with open-in-view. */
+public final class HibernateSession {
     private final EventSource session;
 
-    private HibernateSession(EventSource session) {
-        this.session = session;
+    HibernateSession(PersistenceContext context) {
+        this.session = (EventSource) context.provider();
     }
 
-    static @Nullable HibernateSession of(@Nullable Object provider) {
-        return provider instanceof EventSource session ? new HibernateSession(session) : null;
+    /** The thread's sessions, by the data source of each. Hibernate need not be there. */
+    public static Map<DataSource, HibernateSession> bound() {
+        Map<DataSource, HibernateSession> sessions = new HashMap<>();
+        for (PersistenceContext context : PersistenceContext.bound()) {
+            if (context.isHibernate() && context.source() != null) {
+                sessions.merge(
+                        context.source(), new HibernateSession(context), (one, other) -> one.hasRead() ? one : other);
+            }
+        }
+        return sessions;
     }
 
-    @Override
+    /** Whether it has entities, or a connection whose snapshot the next transaction would go on with. */
     public boolean hasRead() {
         return session.getPersistenceContextInternal().getNumberOfManagedEntities() > 0
                 || (session.getJdbcCoordinator().getLogicalConnection().isPhysicallyConnected()
                         && !session.doReturningWork(Connection::getAutoCommit));
     }
 
-    @Override
     public boolean isInTransaction() {
         return session.isTransactionInProgress();
     }
 
-    @Override
+    /** Runs the work on the session's connection. */
     public void lendConnection(Consumer<Connection> work) {
         session.doWork(work::accept);
-    }
-
-    /** Hibernate calls these after its flush and its version checks, just before the connection commits. */
-    void runAfterFlush(Runnable step) {
-        session.getTransaction().registerSynchronization(new Synchronization() {
-            @Override
-            public void beforeCompletion() {
-                step.run();
-            }
-
-            @Override
-            public void afterCompletion(int status) {}
-        });
     }
 
     /** Reads each unchanged entity again, and gives the names of the types that had changed ones. */

@@ -10,7 +10,7 @@ import io.github.distlock.internal.lock.caller.LockedCall;
 import io.github.distlock.internal.lock.caller.ReactiveLocks;
 import io.github.distlock.internal.lock.engine.LockEngine;
 import io.github.distlock.internal.lock.fence.FenceBusyException;
-import io.github.distlock.internal.lock.fence.Fences;
+import io.github.distlock.internal.lock.fence.FencingFactory;
 import io.github.distlock.internal.lock.store.LockRequest;
 import io.github.distlock.internal.method.AnnotatedMethod;
 import io.github.distlock.internal.method.Invocation;
@@ -30,7 +30,9 @@ public final class LockMethodTemplate implements MethodTemplate<DistributedLock,
     private final BlockingLocks blocking;
     private final FutureLocks futures;
     private final Supplier<ReactiveLocks> reactive;
-    private final Fences fences;
+    private final FencingFactory fencings;
+
+    private record FailedRun(AtomicReference<@Nullable Throwable> failure) {}
 
     /** @param reactive asked only for a reactive method, since Reactor is optional */
     public LockMethodTemplate(
@@ -38,17 +40,17 @@ public final class LockMethodTemplate implements MethodTemplate<DistributedLock,
             BlockingLocks blocking,
             FutureLocks futures,
             Supplier<ReactiveLocks> reactive,
-            Fences fences) {
+            FencingFactory fencings) {
         this.engine = engine;
         this.blocking = blocking;
         this.futures = futures;
         this.reactive = reactive;
-        this.fences = fences;
+        this.fencings = fencings;
     }
 
     @Override
     public LockSpec describe(AnnotatedMethod method, DistributedLock lock) {
-        LockSpec spec = LockSpec.read(method, lock, options -> engine.request(options, method.name()), fences);
+        LockSpec spec = LockSpec.read(method, lock, options -> engine.request(options, method.name()), fencings);
         LazyResults.check(method);
         return spec;
     }
@@ -70,7 +72,7 @@ public final class LockMethodTemplate implements MethodTemplate<DistributedLock,
     private Object callReactive(LockSpec spec, Invocation call, LockRequest request) {
         Supplier<@Nullable Object> method = spec.method().isSuspending()
                 ? CoroutineLocks.ofSuspending(call)
-                : spec.returnKind() == ReturnKind.FLOW ? CoroutineLocks.ofFlow(call) : call.detached();
+                : spec.returnKind() == ReturnKind.FLOW ? CoroutineLocks.ofFlow(call) : call::proceed;
         return reactive.get().call(request, spec.returnKind() == ReturnKind.MONO, body(spec, request, call, method));
     }
 
@@ -78,7 +80,7 @@ public final class LockMethodTemplate implements MethodTemplate<DistributedLock,
         try {
             LockedCall call = blocking.begin(request, true, spec.fencing());
             if (call.isBusy()) {
-                invocation.skip();
+                invocation.setSkipped(true);
                 return body.whenBusy().apply(call);
             }
             return futures.finish(blocking.run(call, body::runAndReport), call);
@@ -86,7 +88,7 @@ public final class LockMethodTemplate implements MethodTemplate<DistributedLock,
             if (!e.isOf(request)) {
                 throw e;
             }
-            invocation.skip();
+            invocation.setSkipped(true);
             return whenBusy(spec, invocation, () -> e);
         }
     }
@@ -96,7 +98,9 @@ public final class LockMethodTemplate implements MethodTemplate<DistributedLock,
             return new Body(method, busy -> whenBusy(spec, call, busy::busyException), failure -> {});
         }
         // A retry would find the minimum hold of the run that failed. It must not take that for another's success.
-        AtomicReference<@Nullable Throwable> failedRun = call.sharedByRetries("failedRun", AtomicReference::new);
+        AtomicReference<@Nullable Throwable> failedRun = call.attributes()
+                .get(FailedRun.class, () -> new FailedRun(new AtomicReference<>()))
+                .failure();
         return new Body(
                 method,
                 busy -> {

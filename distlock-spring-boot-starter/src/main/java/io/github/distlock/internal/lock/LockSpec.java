@@ -3,8 +3,8 @@ package io.github.distlock.internal.lock;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import io.github.distlock.internal.SetupException;
-import io.github.distlock.internal.lock.fence.Fences;
 import io.github.distlock.internal.lock.fence.Fencing;
+import io.github.distlock.internal.lock.fence.FencingFactory;
 import io.github.distlock.internal.lock.store.LockRequest;
 import io.github.distlock.internal.method.AnnotatedMethod;
 import io.github.distlock.internal.method.Invocation;
@@ -42,7 +42,10 @@ record LockSpec(
 
     /** @param defaults makes a request of the options, or throws {@link IllegalArgumentException} */
     static LockSpec read(
-            AnnotatedMethod method, DistributedLock lock, Function<LockOptions, LockRequest> defaults, Fences fences) {
+            AnnotatedMethod method,
+            DistributedLock lock,
+            Function<LockOptions, LockRequest> defaults,
+            FencingFactory fencings) {
         Class<?> returnType = method.returnClass();
         ValueExpression key = method.expression("key", lock.key());
         ValueExpression condition =
@@ -73,7 +76,7 @@ record LockSpec(
                     returnKind,
                     skips,
                     fallback,
-                    lock.fenced() ? fences.of(method) : Fencing.NONE);
+                    lock.fenced() ? fencings.of(method) : Fencing.NONE);
         } catch (IllegalArgumentException e) {
             throw new SetupException(String.valueOf(e.getMessage()), "Change the annotation or the configuration", e);
         }

@@ -3,9 +3,9 @@ package io.github.distlock.internal.lua;
 import static java.util.Objects.requireNonNull;
 
 import io.github.distlock.internal.SetupException;
+import io.github.distlock.internal.method.AnnotationType;
 import io.github.distlock.internal.method.Interceptor;
 import io.github.distlock.internal.method.Invocation;
-import io.github.distlock.internal.method.MethodAspect;
 import io.github.distlock.lua.AtomicLua;
 import io.github.distlock.lua.LuaScripts;
 import java.lang.invoke.MethodHandles;
@@ -66,7 +66,7 @@ public final class LuaScriptsFactory<T> implements SmartFactoryBean<T>, BeanFact
                     if (interceptor == null || !Modifier.isAbstract(method.getModifiers())) {
                         return callPlain(proxy, method, args);
                     }
-                    Object result = interceptor.intercept(method, type, new Invocation(proxy, args));
+                    Object result = interceptor.intercept(type, new Invocation(method, proxy, args));
                     return KotlinDetector.isSuspendingFunction(method)
                             ? Suspension.await(requireNonNull(result), args[args.length - 1])
                             : result;
@@ -100,7 +100,7 @@ public final class LuaScriptsFactory<T> implements SmartFactoryBean<T>, BeanFact
                     .invokeWithArguments(args);
         }
         if (method.getDeclaringClass() != Object.class) {
-            throw MethodAspect.disabled(type.getSimpleName() + "." + method.getName());
+            throw AnnotationType.disabled(type.getSimpleName() + "." + method.getName());
         }
         return switch (method.getName()) {
             case "equals" -> proxy == args[0];

@@ -11,7 +11,6 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.function.Function;
-import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 
 /** What {@link AtomicLua} says of one method. */
@@ -51,8 +50,6 @@ record LuaSpec(
                     annotation.readOnly(),
                     requestId != null,
                     annotation.waitForReplicas()));
-            checkSupplied(method, script, Inputs.Table.KEYS, keys);
-            checkSupplied(method, script, Inputs.Table.ARGV, args);
             return new LuaSpec(method.name(), script, keys, args, requestId, returnKind, reader);
         } catch (IllegalArgumentException e) {
             throw new SetupException(String.valueOf(e.getMessage()), "Correct the annotation or the method", e);
@@ -71,22 +68,5 @@ record LuaSpec(
         args.forEach(arg -> argValues.addAll(arg.arguments(call)));
         return new ScriptRunner.Request(
                 method, script, keyValues, argValues, requestId == null ? null : requestId.key(call), reader);
-    }
-
-    /** Refuses a method whose every call would lack a value, and warns of one whose calls may. */
-    private static void checkSupplied(
-            AnnotatedMethod method, UserScript script, Inputs.Table table, List<ValueExpression> expressions) {
-        if (!expressions.stream().allMatch(ValueExpression::isSingle)) {
-            return;
-        }
-        Inputs inputs = script.inputs(table);
-        int given = expressions.size();
-        if (inputs.needed() > given) {
-            throw new SetupException(
-                    "the script " + script.name() + " " + inputs.lack(inputs.needed(), given), inputs.fix());
-        }
-        inputs.missed(given)
-                .ifPresent(missed -> LogFactory.getLog(LuaSpec.class)
-                        .warn(method.name() + ": the script " + script.name() + " " + missed + "."));
     }
 }

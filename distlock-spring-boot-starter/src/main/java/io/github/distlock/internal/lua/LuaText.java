@@ -1,8 +1,5 @@
 package io.github.distlock.internal.lua;
 
-import java.util.ArrayDeque;
-import java.util.BitSet;
-import java.util.Deque;
 import java.util.List;
 import java.util.Map;
 import java.util.OptionalInt;
@@ -96,28 +93,6 @@ final class LuaText {
         return OptionalInt.empty();
     }
 
-    /** The tokens that each run reaches, unless it fails first. One that a branch, a loop or an operator may skip is not among them. */
-    BitSet alwaysReached() {
-        BitSet reached = new BitSet();
-        Deque<String> blocks = new ArrayDeque<>();
-        boolean skippable = false;
-        for (int i = 0; i < tokens.size(); i++) {
-            boolean newStatement = is(i, "local|if|while|for|return");
-            if (is(i, "then|do|repeat|function")) {
-                blocks.push(word(i));
-            } else if (is(i, "elseif|end|until")) {
-                newStatement = !"function".equals(blocks.poll());
-            } else if (is(i, "return") && !blocks.isEmpty() && !blocks.contains("function")) {
-                break;
-            }
-            if (blocks.isEmpty()) {
-                skippable = is(i, "and|or|elseif|until") || (skippable && !newStatement);
-                reached.set(i, !skippable);
-            }
-        }
-        return reached;
-    }
-
     /** False where a statement starts, or a bracket opens a call. */
     boolean startsAValue(int index) {
         return is(index - 1, "=|(|,|{|[|+|-|*|/|%|^|#|..|<|>|<=|>=|==|~=|return|and|or|not|if|elseif|while|until|in")
@@ -125,11 +100,11 @@ final class LuaText {
     }
 
     /** The innermost bracket that is open at this token, or -1. */
-    int opening(int index) {
+    private int opening(int index) {
         return openings[index];
     }
 
-    int lineOf(int index) {
+    private int lineOf(int index) {
         return lineAt(tokens.get(index).start());
     }
 

@@ -5,7 +5,7 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.core.ResolvableType;
 
 /**
- * Turns a script's value into a declared type, or throws {@link Misfit} where that would lose
+ * Turns a script's value into a declared type, or throws {@link ReplyConversionException} where that would lose
  * something. The value is null, a Boolean, a Long, a Double, a byte array, a List or a Map.
  */
 interface ResultReader {
@@ -34,7 +34,7 @@ interface ResultReader {
             case "nil" -> null;
             case "true", "false" -> Boolean.valueOf(status);
             case "error" ->
-                throw new Misfit(
+                throw new ReplyConversionException(
                         "A part of it",
                         "is an error reply",
                         "Use redis.call, or test the reply of redis.pcall for err");

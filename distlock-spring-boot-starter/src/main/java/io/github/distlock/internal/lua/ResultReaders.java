@@ -55,7 +55,7 @@ final class ResultReaders {
                 return present.apply(value);
             }
             if (raw.isPrimitive()) {
-                throw new Misfit(
+                throw new ReplyConversionException(
                         value,
                         "is no value for a " + raw.getName(),
                         "Declare " + boxed.getSimpleName() + " or Optional");
@@ -67,7 +67,8 @@ final class ResultReaders {
     /** Names and values in turn, as HGETALL gives them. */
     static Map<Object, @Nullable Object> pairs(List<?> items) {
         if (items.size() % 2 != 0) {
-            throw new Misfit(items, "has an odd length", "Return names and values in turn, or declare a List");
+            throw new ReplyConversionException(
+                    items, "has an odd length", "Return names and values in turn, or declare a List");
         }
         Map<Object, @Nullable Object> map = new LinkedHashMap<>();
         for (int i = 0; i < items.size(); i += 2) {
@@ -87,7 +88,7 @@ final class ResultReaders {
 
     private static <M extends Map<?, ?>> M withEachName(M map, int names, @Nullable Object value) {
         if (map.size() < names) {
-            throw new Misfit(value, "has a name twice", "Declare a List");
+            throw new ReplyConversionException(value, "has a name twice", "Declare a List");
         }
         return map;
     }
@@ -107,7 +108,8 @@ final class ResultReaders {
                 Map<String, @Nullable Object> byName = new HashMap<>();
                 map.forEach((name, item) -> {
                     if (!names.contains(Scalars.text(name))) {
-                        throw new Misfit(name, "is no component of " + record, "Return only " + names);
+                        throw new ReplyConversionException(
+                                name, "is no component of " + record, "Return only " + names);
                     }
                     byName.put(Scalars.text(name), item);
                 });
@@ -115,7 +117,8 @@ final class ResultReaders {
             } else {
                 items = list(value);
                 if (items.size() != names.size()) {
-                    throw new Misfit(items, "has " + items.size() + " values", "Return one for each of " + names);
+                    throw new ReplyConversionException(
+                            items, "has " + items.size() + " values", "Return one for each of " + names);
                 }
             }
             try {
@@ -125,7 +128,7 @@ final class ResultReaders {
                                 .mapToObj(i -> readers.get(i).read(items.get(i)))
                                 .toArray());
             } catch (BeanInstantiationException e) {
-                throw new Misfit(
+                throw new ReplyConversionException(
                         value,
                         "makes the constructor throw " + e.getMostSpecificCause(),
                         "Return what " + record + " accepts");
@@ -152,7 +155,8 @@ final class ResultReaders {
             return items;
         }
         if (!isNil(value)) {
-            throw new Misfit(value, "is not a list", "Return an array, or declare the type of one value");
+            throw new ReplyConversionException(
+                    value, "is not a list", "Return an array, or declare the type of one value");
         }
         return List.of();
     }

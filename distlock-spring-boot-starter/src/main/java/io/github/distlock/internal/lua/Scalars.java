@@ -46,7 +46,7 @@ final class Scalars {
         Arrays.stream(type.getEnumConstants())
                 .forEach(constant -> constants.put(((Enum<?>) constant).name(), constant));
         return value -> Optional.ofNullable(constants.get(text(value)))
-                .orElseThrow(() -> new Misfit(
+                .orElseThrow(() -> new ReplyConversionException(
                         value, "is no constant of " + type.getSimpleName(), "Return one of " + constants.keySet()));
     }
 
@@ -55,7 +55,8 @@ final class Scalars {
             case "1", "true", "OK" -> true;
             case "0", "false" -> false;
             default ->
-                throw new Misfit(value, "is neither true nor false", "Declare long or String, or return a comparison");
+                throw new ReplyConversionException(
+                        value, "is neither true nor false", "Declare long or String, or return a comparison");
         };
     }
 
@@ -64,16 +65,16 @@ final class Scalars {
             try {
                 return UTF_8.newDecoder().decode(ByteBuffer.wrap(bytes)).toString();
             } catch (CharacterCodingException e) {
-                throw new Misfit(value, "is not UTF-8 text", "Declare byte[]");
+                throw new ReplyConversionException(value, "is not UTF-8 text", "Declare byte[]");
             }
         }
         if (value instanceof List || value instanceof Map) {
-            throw new Misfit(value, "is a table, not one value", "Declare a List, a Map or a record");
+            throw new ReplyConversionException(value, "is a table, not one value", "Declare a List, a Map or a record");
         }
         if (value instanceof Double number && Math.abs(number) >= FIRST_INEXACT) {
-            throw new Misfit(
+            throw new ReplyConversionException(
                     value,
-                    "is not exact, as no number of Lua is from 2^53 on",
+                    "may have lost precision, because Lua numbers are exact only below 2^53",
                     "Return it as a string, or declare double");
         }
         return value instanceof Double number && !number.isNaN()
@@ -87,11 +88,11 @@ final class Scalars {
             return exact.apply(number);
         } catch (ArithmeticException e) {
             throw number.stripTrailingZeros().scale() > 0
-                    ? new Misfit(
+                    ? new ReplyConversionException(
                             value,
                             "is not a whole number",
                             "Declare double or BigDecimal, or round it in the script with math.floor")
-                    : new Misfit(value, "is out of range", "Declare " + wider);
+                    : new ReplyConversionException(value, "is out of range", "Declare " + wider);
         }
     }
 
@@ -103,7 +104,7 @@ final class Scalars {
         double near = exact.doubleValue();
         MathContext digits = new MathContext(exact.stripTrailingZeros().precision());
         if (!Double.isFinite(near) || new BigDecimal(near).round(digits).compareTo(exact) != 0) {
-            throw new Misfit(value, "has more digits than a double", "Declare BigDecimal");
+            throw new ReplyConversionException(value, "has more digits than a double", "Declare BigDecimal");
         }
         return near;
     }
@@ -112,7 +113,7 @@ final class Scalars {
         try {
             return new BigDecimal(value.equals(true) ? "1" : text(value));
         } catch (NumberFormatException e) {
-            throw new Misfit(value, "is not a number", "Declare String, or return a number");
+            throw new ReplyConversionException(value, "is not a number", "Declare String, or return a number");
         }
     }
 }

@@ -30,7 +30,7 @@ public final class ScriptRunner {
     private static final int CACHED = 1000;
 
     private final Redis redis;
-    private final LuaSettings settings;
+    private final LuaProperties settings;
     private final Scheduler scheduler;
     private final Telemetry telemetry;
     private final CallbackPool callbacks;
@@ -48,7 +48,7 @@ public final class ScriptRunner {
             ResultReader reader) {}
 
     public ScriptRunner(
-            Redis redis, LuaSettings settings, ResourceLoader resources, Scheduler scheduler, Telemetry telemetry) {
+            Redis redis, LuaProperties settings, ResourceLoader resources, Scheduler scheduler, Telemetry telemetry) {
         this.redis = redis;
         this.settings = settings;
         this.scheduler = scheduler;
@@ -177,7 +177,7 @@ public final class ScriptRunner {
                 () -> "The requestId '" + request.id() + "' was already used for " + script + " with other arguments");
         try {
             return request.reader().read(ResultReader.decode(reply.values().get(1)));
-        } catch (Misfit | ArithmeticException e) {
+        } catch (ReplyConversionException | ArithmeticException e) {
             throw new LuaScriptException(
                     script, 0, "its reply does not fit the declared type: " + e.getMessage(), false);
         }

@@ -10,8 +10,6 @@ import io.github.distlock.lua.LuaScriptException;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.charset.CharacterCodingException;
-import java.util.Map;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -33,7 +31,6 @@ final class UserScript {
     private final LuaText text;
     private final Script wrapped;
     private final boolean readOnly;
-    private final Map<Inputs.Table, Inputs> inputs = new ConcurrentHashMap<>();
 
     /** Everything that decides the text that is sent, and how it travels. */
     record Form(
@@ -45,7 +42,7 @@ final class UserScript {
             boolean waitForReplicas) {}
 
     /** Throws {@link IllegalArgumentException} for a script that is missing, too long or used in a way that cannot work. */
-    UserScript(Form form, LuaSettings settings, ResourceLoader resources) {
+    UserScript(Form form, LuaProperties settings, ResourceLoader resources) {
         this.name = requireNonNullElse(form.script(), "inline");
         String source = form.source() != null ? form.source() : load(name, resources);
         Assert.isTrue(
@@ -90,23 +87,10 @@ final class UserScript {
         return readOnly;
     }
 
-    Inputs inputs(Inputs.Table table) {
-        return inputs.computeIfAbsent(table, absent -> new Inputs(text, table));
-    }
-
-    /** What a call with so many keys and arguments ends in. An error that a missing one explains says which. */
+    /** What a call with so many keys and arguments ends in. An error that a missing one would explain says how many there were. */
     LuaScriptException failure(int line, String error, boolean undone, int keys, int args) {
-        String advice = "";
-        if (MET_A_NIL.matcher(error).find()) {
-            Inputs ofKeys = inputs(Inputs.Table.KEYS);
-            Inputs ofArgs = inputs(Inputs.Table.ARGV);
-            advice = ofKeys.missedAt(line, keys)
-                    .or(() -> ofArgs.missedAt(line, args))
-                    .or(() -> ofArgs.missed(args))
-                    .or(() -> ofKeys.missed(keys))
-                    .map(missed -> ". The script " + missed)
-                    .orElse("");
-        }
+        String advice =
+                MET_A_NIL.matcher(error).find() ? " (keys given: " + keys + ", arguments given: " + args + ")" : "";
         return new LuaScriptException(name, line, error + advice, undone);
     }
 

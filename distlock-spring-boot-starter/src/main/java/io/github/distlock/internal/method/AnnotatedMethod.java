@@ -22,6 +22,9 @@ import org.springframework.util.ClassUtils;
 /** A bean's method, and the means to read its annotation's attributes. */
 public final class AnnotatedMethod {
 
+    /** Through how many composed annotations the aspects' pointcuts look. */
+    private static final int DEEPEST = 3;
+
     private final Method method;
     private final Class<?> beanClass;
     private final ResolvableType returnType;
@@ -66,9 +69,9 @@ public final class AnnotatedMethod {
             throw new SetupException(
                     "composed annotations give it the annotation " + uses.size() + " times", "Keep one");
         }
-        if (uses.get(0).getDistance() > Pointcuts.DEEPEST) {
+        if (uses.get(0).getDistance() > DEEPEST) {
             throw new SetupException(
-                    "the annotation is inside more than " + Pointcuts.DEEPEST
+                    "the annotation is inside more than " + DEEPEST
                             + " composed ones, which is as far as weaving can follow",
                     "Nest fewer");
         }

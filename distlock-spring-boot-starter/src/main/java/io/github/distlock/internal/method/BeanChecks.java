@@ -12,6 +12,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
 import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aop.framework.Advised;
@@ -36,13 +38,13 @@ import org.springframework.util.ReflectionUtils;
  */
 public final class BeanChecks implements SmartInstantiationAwareBeanPostProcessor, BeanFactoryAware, PriorityOrdered {
 
-    private final List<MethodChecks> annotations;
+    private final List<MethodChecks<?>> annotations;
     private final ForgottenAnnotations forgotten;
     private final Map<Class<?>, List<Use>> usesByClass = new ConcurrentHashMap<>();
     private @Nullable ConfigurableListableBeanFactory own;
 
     /** One annotation on one method. */
-    record Use(MethodChecks checks, Method method, Class<?> owner) {
+    record Use(MethodChecks<?> checks, Method method, Class<?> owner) {
         private void check(Runnable step) {
             try {
                 step.run();
@@ -52,13 +54,13 @@ public final class BeanChecks implements SmartInstantiationAwareBeanPostProcesso
         }
     }
 
-    /** Takes the aspect of each annotation. */
-    public BeanChecks(Map<Class<? extends Annotation>, Class<?>> aspects) {
-        this.annotations = aspects.entrySet().stream()
-                .map(each -> new MethodChecks(each.getKey(), MethodAspect.isWoven(each.getValue())))
+    public BeanChecks(List<AnnotationType<?>> types) {
+        Predicate<Class<?>> generated = owner -> types.stream().anyMatch(type -> type.generates(owner));
+        this.annotations = types.stream()
+                .<MethodChecks<?>>map(type -> new MethodChecks<>(type, type.isWoven(), generated))
                 .toList();
         this.forgotten = new ForgottenAnnotations(
-                aspects.keySet().stream().map(Type::getInternalName).toList());
+                types.stream().map(type -> Type.getInternalName(type.type())).toList());
     }
 
     @Override
@@ -115,7 +117,9 @@ public final class BeanChecks implements SmartInstantiationAwareBeanPostProcesso
             // A bean in a circle of references has got its proxy early, and Spring has yet to put that in its place.
             Object exposed =
                     !(bean instanceof Advised) && beans.getSingleton(name) instanceof Advised early ? early : bean;
-            use.check(() -> use.checks().checkProxy(use.method(), exposed));
+            if (exposed instanceof Advised || !hasMocks(beans)) {
+                use.check(() -> use.checks().checkProxy(exposed));
+            }
         }
         return uses;
     }
@@ -132,11 +136,17 @@ public final class BeanChecks implements SmartInstantiationAwareBeanPostProcesso
         }
     }
 
+    /** Whether a test may have replaced beans, as with {@code @MockitoBean}. A mock has its class's annotations, but needs no proxy. */
+    private static boolean hasMocks(ConfigurableListableBeanFactory beans) {
+        return Stream.of(beans.getSingletonNames())
+                .anyMatch(name -> name.startsWith("org.springframework.") && name.contains(".mockito."));
+    }
+
     private List<Use> read(Class<?> type) {
         forgotten.refuseIn(type);
         List<Use> uses = new ArrayList<>();
         Map<Class<?>, SelfCalls> selfCalls = new HashMap<>();
-        for (MethodChecks checks : annotations) {
+        for (MethodChecks<?> checks : annotations) {
             if (AnnotatedElementUtils.hasAnnotation(type, checks.annotation())) {
                 throw new SetupException(
                         type.getName() + " has a composed annotation with @"
@@ -145,7 +155,7 @@ public final class BeanChecks implements SmartInstantiationAwareBeanPostProcesso
             }
             for (Method method : annotatedMethods(type, checks.annotation())) {
                 Use use = new Use(checks, method, AnnotatedMethod.ownerOf(method, type));
-                if (checks.isForAspect(use.owner())) {
+                if (!checks.type().generates(use.owner())) {
                     use.check(() -> checks.check(
                             new AnnotatedMethod(method, use.owner(), requireNonNull(own)),
                             () -> selfCalls.computeIfAbsent(use.owner(), SelfCalls::new)));

@@ -15,7 +15,7 @@ public final class ClassFiles {
     private ClassFiles() {}
 
     /** Shows the visitor nothing of a class whose bytes cannot be read, as in a native image. */
-    static void read(String internalName, Class<?> neighbour, ClassVisitor visitor, int flags) {
+    public static void read(String internalName, Class<?> neighbour, ClassVisitor visitor, int flags) {
         try (InputStream bytes = new ClassPathResource("/" + internalName + ".class", neighbour).getInputStream()) {
             new ClassReader(bytes).accept(visitor, flags | ClassReader.SKIP_DEBUG | ClassReader.SKIP_FRAMES);
         } catch (IOException e) {

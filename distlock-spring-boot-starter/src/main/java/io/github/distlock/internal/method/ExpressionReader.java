@@ -5,7 +5,6 @@ import java.util.Arrays;
 import java.util.HashMap;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
-import org.springframework.beans.BeanUtils;
 import org.springframework.beans.factory.BeanFactory;
 import org.springframework.core.DefaultParameterNameDiscoverer;
 import org.springframework.core.ParameterNameDiscoverer;
@@ -14,9 +13,7 @@ import org.springframework.expression.spel.SpelNode;
 import org.springframework.expression.spel.ast.BeanReference;
 import org.springframework.expression.spel.ast.CompoundExpression;
 import org.springframework.expression.spel.ast.InlineMap;
-import org.springframework.expression.spel.ast.Literal;
 import org.springframework.expression.spel.ast.MethodReference;
-import org.springframework.expression.spel.ast.Operator;
 import org.springframework.expression.spel.ast.PropertyOrFieldReference;
 import org.springframework.expression.spel.ast.VariableReference;
 import org.springframework.expression.spel.standard.SpelExpression;
@@ -75,15 +72,9 @@ final class ExpressionReader {
 
     ValueExpression read() {
         SpelExpression expression = parse();
-        SpelNode root = expression.getAST();
-        check(root, false);
+        check(expression.getAST(), false);
         return new ValueExpression(
-                method,
-                attribute + " \"" + text + "\" of " + method.name(),
-                expression,
-                parameters,
-                isSingle(root),
-                beans);
+                method, attribute + " \"" + text + "\" of " + method.name(), expression, parameters, beans);
     }
 
     /** @param hasSubject whether a bare name here is a member of some value, as after a dot or in a projection */
@@ -117,19 +108,6 @@ final class ExpressionReader {
                     null);
         }
         throw refuse("uses #" + name + ", which is not a parameter", "Use one of " + Arrays.toString(names), null);
-    }
-
-    /** Whether the expression is sure to give one value, not a collection. */
-    private boolean isSingle(SpelNode node) {
-        Integer index = node instanceof VariableReference
-                ? parameters.get(node.toStringAST().substring(1))
-                : null;
-        if (index == null) {
-            return node instanceof Literal || node instanceof Operator;
-        }
-        Class<?>[] types = method.method().getParameterTypes();
-        Class<?> type = index < types.length ? types[index] : method.returnClass();
-        return type == byte[].class || (!type.isArray() && BeanUtils.isSimpleValueType(type));
     }
 
     private SetupException notSpel(@Nullable Throwable cause) {

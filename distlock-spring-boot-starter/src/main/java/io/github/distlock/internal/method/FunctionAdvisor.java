@@ -2,7 +2,6 @@ package io.github.distlock.internal.method;
 
 import static java.util.Objects.requireNonNullElse;
 
-import java.lang.annotation.Annotation;
 import java.lang.reflect.InvocationHandler;
 import java.lang.reflect.Method;
 import java.lang.reflect.Proxy;
@@ -17,17 +16,17 @@ import org.springframework.aop.support.StaticMethodMatcherPointcutAdvisor;
 import org.springframework.asm.Type;
 import org.springframework.core.annotation.AnnotatedElementUtils;
 
-/** Has {@code Function.andThen} and its like build on a bean's proxy. What they build on the bean itself would miss the aspect. */
+/** Has {@code Function.andThen} and its like build on a bean's proxy. What they build on the bean itself would miss the advice. */
 public final class FunctionAdvisor extends StaticMethodMatcherPointcutAdvisor {
 
     private static final long serialVersionUID = 1L;
 
-    private final List<Class<? extends Annotation>> annotations;
+    private final List<AnnotationType<?>> annotations;
 
-    /** @param annotations those that proxies apply */
-    public FunctionAdvisor(List<Class<? extends Annotation>> annotations) {
+    public FunctionAdvisor(List<AnnotationType<?>> annotations) {
         super((MethodInterceptor) FunctionAdvisor::buildOnProxy);
-        this.annotations = annotations;
+        this.annotations =
+                annotations.stream().filter(annotation -> !annotation.isWoven()).toList();
     }
 
     @Override
@@ -40,7 +39,7 @@ public final class FunctionAdvisor extends StaticMethodMatcherPointcutAdvisor {
                 && Stream.of(function.getMethods())
                         .map(each -> AopUtils.getMostSpecificMethod(each, beanClass))
                         .anyMatch(own -> annotations.stream()
-                                .anyMatch(annotation -> AnnotatedElementUtils.isAnnotated(own, annotation)));
+                                .anyMatch(annotation -> AnnotatedElementUtils.isAnnotated(own, annotation.type())));
     }
 
     /** Runs the default method on a stand-in that passes every other call to the proxy. */

@@ -18,14 +18,27 @@ public final class Interceptor<A extends Annotation, S> {
     private final ConfigurableBeanFactory beans;
     private final Map<MethodClassKey, S> specs = new ConcurrentHashMap<>();
 
-    public Interceptor(Class<A> annotation, MethodTemplate<A, S> template, ConfigurableBeanFactory beans) {
+    /** A woven aspect passes its calls here from now on. */
+    public static <A extends Annotation, S> Interceptor<A, S> of(
+            AnnotationType<A> annotation, MethodTemplate<A, S> template, ConfigurableBeanFactory beans) {
+        Interceptor<A, S> interceptor = new Interceptor<>(annotation.type(), template, beans);
+        annotation.useIfWoven(interceptor::intercept);
+        return interceptor;
+    }
+
+    private Interceptor(Class<A> annotation, MethodTemplate<A, S> template, ConfigurableBeanFactory beans) {
         this.annotation = annotation;
         this.template = template;
         this.beans = beans;
     }
 
-    public @Nullable Object intercept(Method method, Class<?> beanClass, Invocation call) {
-        return template.execute(spec(method, beanClass), call);
+    public @Nullable Object intercept(Invocation call) {
+        Object target = call.target();
+        return intercept(target == null ? call.method().getDeclaringClass() : target.getClass(), call);
+    }
+
+    public @Nullable Object intercept(Class<?> beanClass, Invocation call) {
+        return template.execute(spec(call.method(), beanClass), call);
     }
 
     /** Reads the method's annotation ahead of its first call, and throws {@link SetupException} if it cannot work. */

@@ -1,41 +1,37 @@
 package io.github.distlock.internal.method;
 
 import io.github.distlock.internal.SetupException;
-import io.github.distlock.lua.AtomicLua;
-import io.github.distlock.lua.LuaScripts;
 import java.lang.annotation.Annotation;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
 import java.util.Arrays;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
-import org.mockito.Mockito;
 import org.springframework.aop.framework.Advised;
 import org.springframework.aop.framework.AopProxyUtils;
 import org.springframework.beans.factory.support.AbstractBeanDefinition;
 import org.springframework.core.KotlinDetector;
 import org.springframework.core.annotation.AnnotatedElementUtils;
-import org.springframework.util.ClassUtils;
 
-/** Refuses a method that has one of our annotations, if any call of it would miss the aspect. */
-record MethodChecks(Class<? extends Annotation> annotation, boolean woven) {
-
-    private static final boolean MOCKITO =
-            ClassUtils.isPresent("org.mockito.Mockito", MethodChecks.class.getClassLoader());
-
-    /** The bean of a {@link LuaScripts} interface runs its scripts itself. */
-    boolean isForAspect(Class<?> type) {
-        return annotation != AtomicLua.class || !isScripts(type);
+/**
+ * Refuses a method that has one of our annotations, if any call of it would miss the advice.
+ *
+ * @param generated tells the interfaces whose beans a feature makes. The calls of their default methods go through the proxy
+ */
+record MethodChecks<A extends Annotation>(AnnotationType<A> type, boolean woven, Predicate<Class<?>> generated) {
+    Class<A> annotation() {
+        return type.type();
     }
 
     void check(AnnotatedMethod annotated, Supplier<SelfCalls> selfCalls) {
         Method method = annotated.method();
-        if (!AnnotatedElementUtils.isAnnotated(method, annotation)) {
+        if (!AnnotatedElementUtils.isAnnotated(method, annotation())) {
             throw new SetupException(
-                    "the annotation is only on an interface or an overridden method, where the aspect does not see it",
+                    "the annotation is only on an interface or an overridden method, where it has no effect",
                     "Put it on the implementing method");
         }
-        AnnotatedMethod.annotationOf(method, annotation); // Refuses a use that is nested too deeply, or given twice.
+        AnnotatedMethod.annotationOf(method, annotation()); // Refuses a use that is nested too deeply, or given twice.
         if (woven) {
             if (KotlinDetector.isSuspendingFunction(method)) {
                 throw new SetupException(
@@ -54,8 +50,8 @@ record MethodChecks(Class<? extends Annotation> annotation, boolean woven) {
             return;
         }
         checkOverridable(method, annotated.beanClass());
-        if (!isScripts(annotated.beanClass())) {
-            selfCalls.get().of(method, annotation).forEach(call -> checkSelfCall(annotated, call));
+        if (!generated.test(annotated.beanClass())) {
+            selfCalls.get().of(method, annotation()).forEach(call -> checkSelfCall(annotated, call));
             selfCalls.get().handOverOf(method).ifPresent(place -> {
                 throw new SetupException(
                         place + ", and calls from there bypass the proxy",
@@ -72,8 +68,8 @@ record MethodChecks(Class<? extends Annotation> annotation, boolean woven) {
         });
     }
 
-    void checkProxy(Method method, Object bean) {
-        if (!woven && !isAdvised(bean, !method.isAnnotationPresent(annotation)) && !isMock(bean)) {
+    void checkProxy(Object bean) {
+        if (!woven && !isAdvised(bean)) {
             throw new SetupException(
                     "the bean has no proxy that applies the annotation",
                     "Keep spring.aop.auto on in the bean's own context, which needs distlock in it or in a parent, and do not inject the bean into a BeanPostProcessor, which creates it too early");
@@ -82,18 +78,16 @@ record MethodChecks(Class<? extends Annotation> annotation, boolean woven) {
 
     private void checkSelfCall(AnnotatedMethod callee, SelfCalls.Call call) {
         Method caller = call.caller();
-        if (caller == null || !new CallersCover(callee.sibling(caller), callee, call.site()).isComplete(annotation)) {
+        A callers = caller == null ? null : AnnotatedElementUtils.getMergedAnnotation(caller, annotation());
+        if (caller == null
+                || callers == null
+                || !type.covers(
+                        callers,
+                        AnnotatedMethod.annotationOf(callee.method(), annotation()),
+                        new SelfCall(callee.sibling(caller), callee, call.site()))) {
             throw new SetupException(
-                    call.place() + " calls it through 'this', which bypasses the proxy",
-                    annotation == AtomicLua.class
-                            ? "Move the method to a @LuaScripts interface or another bean"
-                            : "Move the method to another bean, or call it through the bean's own injected proxy. Where the caller is protected already, have both call a method with no annotation");
+                    call.place() + " calls it through 'this', which bypasses the proxy", type.selfCallFix());
         }
-    }
-
-    /** Its default methods' calls go through its proxy. */
-    private static boolean isScripts(Class<?> type) {
-        return type.isInterface() && type.isAnnotationPresent(LuaScripts.class);
     }
 
     private static void checkOverridable(Method method, Class<?> type) {
@@ -112,16 +106,10 @@ record MethodChecks(Class<? extends Annotation> annotation, boolean woven) {
         }
     }
 
-    private boolean isAdvised(@Nullable Object bean, boolean composed) {
+    private boolean isAdvised(@Nullable Object bean) {
         return bean instanceof Advised proxy
                 && (Arrays.stream(proxy.getAdvisors())
-                                .anyMatch(advisor -> (advisor instanceof ComposedAdvisor) == composed
-                                        && MethodAspect.applies(advisor, annotation))
-                        || isAdvised(AopProxyUtils.getSingletonTarget(bean), composed));
-    }
-
-    /** A test's mock has its class's annotations but no proxy, and needs none. */
-    private static boolean isMock(Object bean) {
-        return MOCKITO && Mockito.mockingDetails(bean).isMock();
+                                .anyMatch(advisor -> advisor instanceof AnnotationAdvisor ours && ours.applies(type))
+                        || isAdvised(AopProxyUtils.getSingletonTarget(bean)));
     }
 }

@@ -3,7 +3,6 @@ package io.github.distlock.internal.method;
 import static java.util.Objects.requireNonNull;
 
 import io.github.distlock.internal.SetupException;
-import java.lang.annotation.Annotation;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
 import java.lang.reflect.Proxy;
@@ -26,10 +25,10 @@ import org.springframework.core.PriorityOrdered;
  * proxy is made, and asks Spring, since a proxy of the bean's interfaces needs no subclass.
  */
 public final class SubclassCheck implements BeanPostProcessor, BeanFactoryAware, PriorityOrdered {
-    private final List<Class<? extends Annotation>> annotations;
+    private final List<AnnotationType<?>> annotations;
     private @Nullable SingletonBeanRegistry beans;
 
-    public SubclassCheck(List<Class<? extends Annotation>> annotations) {
+    public SubclassCheck(List<AnnotationType<?>> annotations) {
         this.annotations = annotations;
     }
 
@@ -59,14 +58,17 @@ public final class SubclassCheck implements BeanPostProcessor, BeanFactoryAware,
     }
 
     private void check(AbstractAutoProxyCreator proxies, Class<?> type, String name, String fix) {
-        for (Class<? extends Annotation> annotation : annotations) {
-            for (Method method : BeanChecks.annotatedMethods(type, annotation)) {
+        for (AnnotationType<?> annotation : annotations) {
+            for (Method method : BeanChecks.annotatedMethods(type, annotation.type())) {
                 try {
                     proxies.determineBeanType(type, name);
                     return;
                 } catch (AopConfigException e) {
                     throw AnnotatedMethod.named(
-                            annotation, method, type, new SetupException("a proxy cannot extend its class", fix));
+                            annotation.type(),
+                            method,
+                            type,
+                            new SetupException("a proxy cannot extend its class", fix));
                 }
             }
         }

@@ -29,7 +29,7 @@ public final class ValueExpression {
     private final String description;
     private final SpelExpression expression;
     private final Map<String, Integer> parameters;
-    private final boolean single;
+
     private final StandardEvaluationContext shared = new StandardEvaluationContext();
 
     /** What {@code #root} offers, as in {@code @Cacheable}. */
@@ -45,21 +45,15 @@ public final class ValueExpression {
             String description,
             SpelExpression expression,
             Map<String, Integer> parameters,
-            boolean single,
             BeanFactory beans) {
         this.method = method;
         this.description = description;
         this.expression = expression;
         this.parameters = parameters;
-        this.single = single;
+
         shared.setBeanResolver(new BeanFactoryResolver(beans));
         shared.setTypeLocator(new StandardTypeLocator(method.beanClass().getClassLoader()));
         CheckedOperand.install(expression.getAST(), description);
-    }
-
-    /** Whether it always gives exactly one value. */
-    public boolean isSingle() {
-        return single;
     }
 
     /** One or more keys, none of them blank. */

@@ -32,7 +32,7 @@ final class Batch {
         this.size = calls.size();
         command.setAsking(first.isAsking());
         for (int place = 0; place < size; place++) {
-            calls.get(place).board(this, place);
+            calls.get(place).joinBatch(this, place);
         }
     }
 

@@ -123,7 +123,7 @@ final class Call {
     }
 
     /** Begins the next try. */
-    void board(Batch batch, int place) {
+    void joinBatch(Batch batch, int place) {
         this.batch = batch;
         this.place = place;
         this.offset = Long.MAX_VALUE;

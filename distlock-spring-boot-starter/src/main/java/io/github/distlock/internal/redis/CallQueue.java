@@ -27,7 +27,7 @@ final class CallQueue {
      * @param pipeline null if there is nothing to send
      * @param refuse ends or hands back the calls that may not be sent. It is to be run outside the monitor
      */
-    record Departure(@Nullable Pipeline pipeline, Runnable refuse) {}
+    record Outgoing(@Nullable Pipeline pipeline, Runnable refuse) {}
 
     CallQueue(Replicas replicas, BiConsumer<Call, Throwable> handBack) {
         this.replicas = replicas;
@@ -71,7 +71,7 @@ final class CallQueue {
     }
 
     /** Makes the next pipeline. It is only a check if the first unsent call needs one ahead of it. */
-    Departure depart(boolean withUnsent, long now) {
+    Outgoing takeNext(boolean withUnsent, long now) {
         Replicas.Standing standing = replicas.standing();
         Verdict verdict = standing.verdict();
         List<Call> earlier = removeUnconfirmed();
@@ -95,11 +95,11 @@ final class CallQueue {
             }
         });
         if (!durable && calls.isEmpty() && unsent.isEmpty()) {
-            return new Departure(null, refuse);
+            return new Outgoing(null, refuse);
         }
         ReplicaCheck check = durable
                 ? replicas.checkBehind(standing, earlier, calls, now)
                 : calls.isEmpty() ? replicas.checkAhead() : null;
-        return new Departure(new Pipeline(earlier, calls, check, standing, now), refuse);
+        return new Outgoing(new Pipeline(earlier, calls, check, standing, now), refuse);
     }
 }

@@ -18,9 +18,9 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * One connection to one server. A lone call leaves at once, and calls that arrive close together leave in one pipeline,
- * when {@link Flights} allows. Only the connection's own thread sends, so pipelines leave in the order in which they were made.
+ * when {@link InFlightPipelines} allows. Only the connection's own thread sends, so pipelines leave in the order in which they were made.
  *
- * <p>Invariant: a call is in {@code queue} or in {@code flights}, never both, and whoever takes it out under the lock
+ * <p>Invariant: a call is in {@code queue} or in {@code inFlight}, never both, and whoever takes it out under the lock
  * answers it or hands it back. Nothing is answered while the lock is held.
  */
 final class PipelinedConnection {
@@ -42,7 +42,7 @@ final class PipelinedConnection {
     private final BiConsumer<Call, Throwable> handBack;
 
     private final CallQueue queue;
-    private final Flights flights = new Flights();
+    private final InFlightPipelines inFlight = new InFlightPipelines();
 
     private State state = State.DISCONNECTED;
     private @Nullable CommandConnection connection;
@@ -83,7 +83,7 @@ final class PipelinedConnection {
         if (queue.fullPipelines() > 0) {
             return SilenceWatch.SILENCE * queue.fullPipelines();
         }
-        return state == State.CONNECTING ? now - connectedAt : flights.distanceToLanding(now);
+        return state == State.CONNECTING ? now - connectedAt : inFlight.distanceToAnswer(now);
     }
 
     void close() {
@@ -103,23 +103,23 @@ final class PipelinedConnection {
         if (state == State.DISCONNECTED) {
             return reconnect(now);
         }
-        if (state != State.OPEN || handedToItsThread || flights.areBlocked(now)) {
+        if (state != State.OPEN || handedToItsThread || inFlight.areBlocked(now)) {
             return () -> {};
         }
         // A stale connection serves only the calls that could not be repeated on a new one.
         boolean stale = master.isStale(connectedAt, readyAt, now);
         if (stale && queue.unconfirmed().isEmpty()) {
-            return flights.isEmpty() ? reconnect(now) : () -> {};
+            return inFlight.isEmpty() ? reconnect(now) : () -> {};
         }
-        if (now < flights.nextSlot() && queue.fullPipelines() == 0) {
+        if (now < inFlight.nextSlot() && queue.fullPipelines() == 0) {
             if (!pacing) {
                 pacing = true;
-                scheduler.at(NEXT_PIPELINE, flights.nextSlot(), () -> advanceAfter(() -> pacing = false));
+                scheduler.at(NEXT_PIPELINE, inFlight.nextSlot(), () -> advanceAfter(() -> pacing = false));
             }
             return () -> {};
         }
         CommandConnection open = requireNonNull(connection);
-        return open.isOnItsThread() ? takeOff(open, queue.depart(!stale, now)) : handToItsThread(open);
+        return open.isOnItsThread() ? send(open, queue.takeNext(!stale, now)) : handToItsThread(open);
     }
 
     private void advanceAfter(Runnable change) {
@@ -155,23 +155,23 @@ final class PipelinedConnection {
         };
     }
 
-    private Runnable takeOff(CommandConnection open, CallQueue.Departure departure) {
-        Pipeline pipeline = departure.pipeline();
+    private Runnable send(CommandConnection open, CallQueue.Outgoing outgoing) {
+        Pipeline pipeline = outgoing.pipeline();
         if (pipeline == null) {
-            return departure.refuse();
+            return outgoing.refuse();
         }
         long openedAt = connectedAt;
         Runnable takeTheRest = queue.isEmpty() ? () -> {} : handToItsThread(open);
-        flights.add(pipeline);
+        inFlight.add(pipeline);
         return () -> {
             pipeline.send(open, replicas, openedAt).whenComplete((done, failure) -> {
                 if (failure == null) {
-                    landed(pipeline);
+                    completed(pipeline);
                 } else {
                     broken(open, Futures.cause(failure), State.DISCONNECTED);
                 }
             });
-            departure.refuse().run();
+            outgoing.refuse().run();
             takeTheRest.run();
         };
     }
@@ -198,12 +198,12 @@ final class PipelinedConnection {
         });
     }
 
-    private void landed(Pipeline pipeline) {
+    private void completed(Pipeline pipeline) {
         List<Call> staying;
         Runnable next;
         synchronized (this) {
             long now = scheduler.now();
-            if (!flights.land(pipeline, now)) {
+            if (!inFlight.complete(pipeline, now)) {
                 return;
             }
             if (pipeline.metAReplica()) {
@@ -227,10 +227,10 @@ final class PipelinedConnection {
                 return;
             }
             calls.addAll(queue.removeUnconfirmed());
-            calls.addAll(flights.calls());
+            calls.addAll(inFlight.calls());
             calls.forEach(Call::markUnanswered);
             calls.addAll(queue.removeUnsent(any -> true));
-            flights.clear();
+            inFlight.clear();
             dropped = connection;
             handedToItsThread = false;
             connection = null;
@@ -259,8 +259,8 @@ final class PipelinedConnection {
                     steps.add(call::giveUp);
                 }
             }
-            steps.add(silenceWatch.look(flights, now, this::abandon));
-            sweeping = !flights.isEmpty() || !queue.isEmpty();
+            steps.add(silenceWatch.look(inFlight, now, this::abandon));
+            sweeping = !inFlight.isEmpty() || !queue.isEmpty();
             if (sweeping) {
                 scheduler.after(Timer.REQUEST_TIMEOUT, SWEEP_PERIOD, this::sweep);
             }
@@ -269,7 +269,7 @@ final class PipelinedConnection {
     }
 
     private List<Call> sent() {
-        return Stream.concat(queue.unconfirmed().stream(), flights.calls().stream())
+        return Stream.concat(queue.unconfirmed().stream(), inFlight.calls().stream())
                 .toList();
     }
 
@@ -278,7 +278,7 @@ final class PipelinedConnection {
         long now = scheduler.now();
         CommandConnection open;
         synchronized (this) {
-            if (flights.oldest() != pipeline || pipeline.isAnswered()) {
+            if (inFlight.oldest() != pipeline || pipeline.isAnswered()) {
                 return;
             }
             open = connection;

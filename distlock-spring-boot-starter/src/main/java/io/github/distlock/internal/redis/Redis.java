@@ -44,7 +44,7 @@ public final class Redis implements AutoCloseable {
     private final Scheduler scheduler;
     private final Replicas.Rule rule;
     private final @Nullable Arbiter arbiter;
-    private final Map<RedisServer, Connections> connections = new ConcurrentHashMap<>();
+    private final Map<RedisServer, MasterConnections> connections = new ConcurrentHashMap<>();
     private final Subscriptions subscriptions;
     private volatile boolean closed;
 
@@ -92,11 +92,6 @@ public final class Redis implements AutoCloseable {
         return topology.isConnected();
     }
 
-    /** The slots of each master. A deployment that is no cluster has one master with all of them. */
-    public List<List<Integer>> slotsByMaster() {
-        return slotsByMaster(IntStream.range(0, Slots.COUNT));
-    }
-
     /** Which of these slots each master has, in the same order. */
     public List<List<Integer>> slotsByMaster(IntStream slots) {
         return List.copyOf(slots.boxed()
@@ -124,7 +119,7 @@ public final class Redis implements AutoCloseable {
     @Override
     public void close() {
         closed = true;
-        connections.values().forEach(Connections::close);
+        connections.values().forEach(MasterConnections::close);
         subscriptions.close();
     }
 
@@ -146,8 +141,8 @@ public final class Redis implements AutoCloseable {
         }
     }
 
-    private Connections connectionsTo(RedisServer server) {
-        Connections known = connections.get(server);
+    private MasterConnections connectionsTo(RedisServer server) {
+        MasterConnections known = connections.get(server);
         if (known == null) {
             connections.keySet().removeIf(RedisServer::isGone);
             known = connections.computeIfAbsent(server, absent -> {
@@ -156,7 +151,7 @@ public final class Redis implements AutoCloseable {
                         ? new AddressWatch(master, scheduler)
                         : new ArbiterWatch(master, arbiter, scheduler);
                 Replicas replicas = new Replicas(master, watch, rule, scheduler);
-                return new Connections(master, replicas, scheduler, this::retry);
+                return new MasterConnections(master, replicas, scheduler, this::retry);
             });
             if (closed) {
                 known.close();

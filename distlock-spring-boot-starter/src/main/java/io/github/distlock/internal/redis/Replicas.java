@@ -25,7 +25,7 @@ final class Replicas {
     private static final long SPARE_WAIT_MILLIS = 100;
 
     /** How long those that missed such a wait are left out, unless they catch up. */
-    private static final long EXCUSED = SECONDS.toNanos(5);
+    private static final long LEFT_OUT_FOR = SECONDS.toNanos(5);
 
     /** How long a master that had no replica is not asked again. One that joins meanwhile is not waited for. */
     private static final long ALONE = MILLISECONDS.toNanos(50);
@@ -43,7 +43,7 @@ final class Replicas {
     private final Rule rule;
     private final Scheduler clock;
     private volatile Standing standing;
-    private volatile Excuse excuse = Excuse.NONE;
+    private volatile ReducedQuorum reduced = ReducedQuorum.NONE;
 
     /**
      * The setting, for all masters.
@@ -84,8 +84,8 @@ final class Replicas {
     }
 
     /** Until when it is enough that so many replicas confirm a write. */
-    private record Excuse(int prompt, long until) {
-        static final Excuse NONE = new Excuse(0, Long.MIN_VALUE);
+    private record ReducedQuorum(int prompt, long until) {
+        static final ReducedQuorum NONE = new ReducedQuorum(0, Long.MIN_VALUE);
 
         int expected(int required, int online, long now) {
             return Math.max(required, now < until ? Math.min(prompt, online) : online);
@@ -122,7 +122,7 @@ final class Replicas {
             return null;
         }
         int required = rule.required(known.loaded());
-        int wanted = excuse.expected(required, known.online(), now);
+        int wanted = reduced.expected(required, known.online(), now);
         return check(
                 known,
                 known.verdict().kind() == Verdict.Kind.REFUSED ? 0 : wanted,
@@ -191,11 +191,11 @@ final class Replicas {
     private boolean isEnough(ReplicaCheck check, int required, int online) {
         long now = clock.now();
         int confirmations = check.confirmations();
-        int expected = excuse.expected(required, online, now);
+        int expected = reduced.expected(required, online, now);
         if (confirmations >= online) {
-            excuse = Excuse.NONE;
+            reduced = ReducedQuorum.NONE;
         } else if (required <= confirmations && confirmations < expected && expected <= check.wanted()) {
-            excuse = new Excuse(confirmations, now + EXCUSED);
+            reduced = new ReducedQuorum(confirmations, now + LEFT_OUT_FOR);
             return true;
         }
         return confirmations >= expected;

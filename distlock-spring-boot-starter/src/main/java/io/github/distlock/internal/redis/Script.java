@@ -78,7 +78,7 @@ public final class Script {
         return text.toString();
     }
 
-    byte[] text() {
+    public byte[] text() {
         return text;
     }
 
@@ -90,7 +90,7 @@ public final class Script {
         return durability;
     }
 
-    boolean isBatched() {
+    public boolean isBatched() {
         return batched;
     }
 

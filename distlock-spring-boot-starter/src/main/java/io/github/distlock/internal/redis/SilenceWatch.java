@@ -30,14 +30,14 @@ final class SilenceWatch {
     }
 
     /** Gives the next step for the pipelines in flight, to be run outside the monitor. It may give up the connection. */
-    Runnable look(Flights flights, long now, Consumer<Pipeline> giveUp) {
-        Pipeline pipeline = flights.oldest();
-        if (pipeline == null || flights.silence(now) <= SILENCE) {
+    Runnable look(InFlightPipelines inFlight, long now, Consumer<Pipeline> giveUp) {
+        Pipeline pipeline = inFlight.oldest();
+        if (pipeline == null || inFlight.silence(now) <= SILENCE) {
             return () -> {};
         }
         Runnable abandon = () -> giveUp.accept(pipeline);
         List<Call> live =
-                flights.calls().stream().filter(call -> now < call.deadline()).toList();
+                inFlight.calls().stream().filter(call -> now < call.deadline()).toList();
         if (!live.stream().allMatch(Call::isRepeatable)) {
             return () -> {};
         }

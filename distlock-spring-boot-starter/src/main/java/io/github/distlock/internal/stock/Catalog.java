@@ -25,7 +25,7 @@ public final class Catalog {
     private static final int CACHED = 10_000;
     private static final Script ITEM_READ = Script.batched("stock/item-read");
 
-    private final StockRedis store;
+    private final StockContext context;
     private final Map<String, Cached> cache = new ConcurrentHashMap<>();
 
     /**
@@ -33,62 +33,69 @@ public final class Catalog {
      *
      * @param confirmed false if the replicas may lack it. It can then be counted, but not sold
      */
-    record Cached(Item item, Pulls pulls, Estimate estimate, Ceiling ceiling, boolean confirmed) {
+    record Cached(Item item, Deduction.Queues queues, Estimate estimate, SoldOutCache soldOut, boolean confirmed) {
         Cached(Item item, boolean confirmed) {
             this(
                     item,
-                    new Pulls(item.segments().size()),
+                    new Deduction.Queues(item.segments().size()),
                     new Estimate(item.segments().size()),
-                    new Ceiling(),
+                    new SoldOutCache(),
                     confirmed);
         }
     }
 
     /** What an item's key says. Its field {@code deleted} is blank if it has none. */
-    record Stored(Item item, String deleted, boolean traced) {
+    record Stored(Item item, String deleted, boolean indexed) {
         boolean isOnSale() {
             return deleted.isEmpty();
         }
     }
 
-    public Catalog(StockRedis store) {
-        this.store = store;
+    public Catalog(StockContext context) {
+        this.context = context;
     }
 
     /** Runs a step on the item, and again on its present generation if the step finds a segment gone. */
-    <T> T with(String name, boolean writes, long deadline, Function<Cached, T> step) {
+    <T> CompletableFuture<T> with(
+            String name, boolean writes, long deadline, Function<Cached, CompletableFuture<T>> step) {
         Cached item = cache.get(name);
-        if (item != null && (item.confirmed() || !writes)) {
-            try {
-                return step.apply(item);
-            } catch (SegmentGoneException e) {
+        if (item == null || (writes && !item.confirmed())) {
+            return withPresent(name, writes, deadline, step);
+        }
+        CompletableFuture<T> first = Futures.attempt(() -> step.apply(item));
+        return first.exceptionallyCompose(failure -> {
+            if (Futures.cause(failure) instanceof SegmentGoneException) {
                 cache.remove(name, item);
-            } catch (IllegalArgumentException e) {
-                // The refusal may rest on the limit of a generation that is gone.
-                if (Futures.awaitRetryable(find(name, writes, deadline)).item().isSameGeneration(item.item())) {
-                    throw e;
-                }
+                return withPresent(name, writes, deadline, step);
             }
-        }
-        while (true) {
-            item = Futures.awaitRetryable(find(name, writes, deadline));
-            try {
-                return step.apply(item);
-            } catch (SegmentGoneException e) {
-                checkReplaced(name, item.item().segments().get(0), writes, deadline);
-            }
-        }
+            // A refusal may rest on the limit of a generation that is gone.
+            return Futures.cause(failure) instanceof IllegalArgumentException
+                    ? Futures.retryable(find(name, writes, deadline))
+                            .thenCompose(found -> found.item().isSameGeneration(item.item())
+                                    ? first
+                                    : withPresent(name, writes, deadline, step))
+                    : first;
+        });
     }
 
-    /** For a call that has found a segment gone: throws, unless the item now has another generation than this segment. */
-    void checkReplaced(String name, String segment, boolean writes, long deadline) {
-        if (Futures.awaitRetryable(find(name, writes, deadline))
-                .item()
-                .segments()
-                .contains(segment)) {
-            throw new DistlockException("Redis has lost a segment of " + LogText.quoted(name)
-                    + ". Rebuild the item from your own orders with StockAdmin.restore");
-        }
+    private <T> CompletableFuture<T> withPresent(
+            String name, boolean writes, long deadline, Function<Cached, CompletableFuture<T>> step) {
+        return Futures.retryable(find(name, writes, deadline))
+                .thenCompose(item -> Futures.recover(
+                        step.apply(item),
+                        SegmentGoneException.class,
+                        gone -> checkReplaced(name, item.item().segments().get(0), writes, deadline)
+                                .thenCompose(replaced -> withPresent(name, writes, deadline, step))));
+    }
+
+    /** For a call that has found a segment gone: fails, unless the item now has another generation than this segment. */
+    CompletableFuture<?> checkReplaced(String name, String segment, boolean writes, long deadline) {
+        return Futures.retryable(find(name, writes, deadline)).thenAccept(found -> {
+            if (found.item().segments().contains(segment)) {
+                throw new DistlockException("Redis has lost a segment of " + LogText.quoted(name)
+                        + ". Rebuild the item from your own orders with StockAdmin.restore");
+            }
+        });
     }
 
     /** The item for a sale. It is read from Redis, unless the cached one will do. */
@@ -100,9 +107,9 @@ public final class Catalog {
     }
 
     CompletableFuture<Optional<Stored>> read(String name, boolean writes, long deadline) {
-        Script read = ITEM_READ.with(writes ? store.durability() : Durability.NONE);
-        return store.redis()
-                .repeatable(read, Item.key(name), List.of(), deadline)
+        Script read = ITEM_READ.with(writes ? context.durability() : Durability.NONE);
+        return context.store()
+                .run(read, Item.key(name), List.of(), deadline)
                 .thenApply(reply -> reply.size() == 0
                         ? Optional.empty()
                         : Optional.of(new Stored(
@@ -138,16 +145,16 @@ public final class Catalog {
     private CompletableFuture<Cached> find(String name, boolean writes, long deadline) {
         return read(name, writes, deadline).thenApply(stored -> {
             if (stored.isPresent() && stored.get().isOnSale()) {
-                if (!stored.get().traced()) {
-                    new Traces(store).list(stored.get().item(), store.deadline());
+                if (!stored.get().indexed()) {
+                    new SegmentIndex(context).list(stored.get().item(), context.deadline());
                 }
-                return remember(stored.get().item(), writes || store.durability() == Durability.NONE);
+                return remember(stored.get().item(), writes || context.durability() == Durability.NONE);
             }
             forget(name);
             throw new UnknownItemException(
                     stored.isPresent() && stored.get().deleted().equals(RESTORING)
                             ? "The item " + LogText.quoted(name)
-                                    + " is being restored. If that has died, restore it again"
+                                    + " is being restored. If the restore was interrupted, run it again"
                             : "There is no item " + LogText.quoted(name) + ". Create it first");
         });
     }

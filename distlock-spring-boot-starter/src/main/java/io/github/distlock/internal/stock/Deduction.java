@@ -1,218 +1,202 @@
 package io.github.distlock.internal.stock;
 
-import static java.util.Objects.requireNonNullElse;
+import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
-import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import io.github.distlock.StoreUnavailableException;
-import io.github.distlock.internal.Futures;
 import io.github.distlock.internal.LogText;
 import io.github.distlock.internal.Scheduler;
+import io.github.distlock.internal.Timer;
 import io.github.distlock.internal.redis.Durability;
-import io.github.distlock.internal.redis.Reply;
 import io.github.distlock.internal.redis.Script;
-import io.github.distlock.internal.stock.Claim.Outcome;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ThreadLocalRandom;
-import java.util.concurrent.locks.Lock;
-import java.util.concurrent.locks.LockSupport;
+import java.util.concurrent.atomic.AtomicLongArray;
 import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 
 /**
- * One claim's way to its verdict. Only a script on its home segment ever sells, and SOLD_OUT is said only after the
+ * One request's way to its result. Only a script on its home segment ever sells, and SOLD_OUT is said only after the
  * home was asked last, so it never hides a duplicate that has just succeeded. The last scan before it waits for the
  * replicas as a sale does, so it never rests on sales that a failover forgets.
  */
 final class Deduction {
-    /** How often an order relies on other threads' pulls, which may be too small for it, before it makes its own. */
-    private static final int PATIENCE = 3;
+    /** How often an order relies on other orders' pulls, which may be too small for it, before it makes its own. */
+    private static final int SHARED_PULLS = 3;
+
     /** How often it pulls by the estimate, before it has all the segments read. */
     private static final int GUESSES = 2;
 
+    private static final Timer BACK_OFF = new Timer("an order that has lost its units to another pulls again");
     private static final Script DEDUCT = Script.batched("stock/transfers", "stock/sales", "stock/deduct");
 
-    private final StockRedis store;
+    private final StockContext context;
     private final Scheduler clock;
     private final Item item;
-    private final Pulls pulls;
+    private final Queues queues;
     private final Estimate estimate;
-    private final Ceiling ceiling;
+    private final SoldOutCache soldOut;
     private final Segments segments;
     private final int home;
-    private final Claim claim;
+    private final DeductRequest request;
     private final long deadline;
-    private final List<Object> args;
+
     /** How many pulls to the home had ended when it was last asked. */
-    private long pulled;
+    private volatile long pulled;
 
-    Deduction(StockRedis store, Catalog.Cached cached, Claim claim, long deadline) {
-        this.store = store;
-        this.clock = store.clock();
+    /** Each {@link io.github.distlock.stock.DeductResult} is here by name. */
+    enum Result {
+        DEDUCTED,
+        ALREADY_DEDUCTED,
+        SOLD_OUT,
+        LIMIT_REACHED,
+        CANCELLED,
+        OTHER_QUANTITY,
+        /** Stands for a {@link SegmentGoneException}. */
+        GONE,
+        /** No result yet: the home has too few units. */
+        SHORT
+    }
+
+    /** Lets one order at a time pull units to a segment, or read all the segments, for all who need that. A home's turn comes first. */
+    record Queues(List<SerialQueue> homes, AtomicLongArray pullsEnded, SerialQueue scans) {
+        Queues(int segments) {
+            this(
+                    Stream.generate(SerialQueue::new).limit(segments).toList(),
+                    new AtomicLongArray(segments),
+                    new SerialQueue());
+        }
+    }
+
+    private interface Step extends Supplier<CompletableFuture<Result>> {}
+
+    Deduction(StockContext context, Catalog.Cached cached, DeductRequest request, long deadline) {
+        this.context = context;
+        this.clock = context.clock();
         this.item = cached.item();
-        this.pulls = cached.pulls();
+        this.queues = cached.queues();
         this.estimate = cached.estimate();
-        this.ceiling = cached.ceiling();
-        this.segments = new Segments(store.redis(), cached, deadline);
-        this.home = claim.home();
-        this.claim = claim;
+        this.soldOut = cached.soldOut();
+        this.segments = new Segments(context.store(), cached, deadline);
+        this.home = request.home();
+        this.request = request;
         this.deadline = deadline;
-        this.args = claim.args(item.limit());
     }
 
-    Outcome run() {
-        return begin().get().orElseGet(this::gather);
+    CompletableFuture<Result> run() {
+        return ifShort(begin(), this::gather);
     }
 
-    /** Asks the home. The supplier waits for its answer, which is empty if units must be {@linkplain #gather gathered}. */
-    Supplier<Optional<Outcome>> begin() {
-        pulled = pulls.ended(home);
-        boolean lacking = item.segments().size() == 1 || ceiling.isBelow(claim, clock.now());
-        CompletableFuture<Reply> reply = send(List.of());
-        return () -> Optional.ofNullable(outcome(reply))
-                .or(() -> lacking ? Optional.of(Outcome.SOLD_OUT) : Optional.empty());
+    /** Asks the home. After SHORT, the units must be {@linkplain #gather gathered}. */
+    CompletableFuture<Result> begin() {
+        pulled = queues.pullsEnded().get(home);
+        return item.segments().size() == 1 || soldOut.isBelow(request, clock.now()) ? askLast() : askHome(List.of());
     }
 
-    Outcome gather() {
+    CompletableFuture<Result> gather() {
         // After a sell-out, all who need a new count share one. They do not queue at their home for it.
-        if (claim.since() != null && ceiling.wasBelow(claim.quantity())) {
-            Outcome outcome = pullByScan(() -> !ceiling.wasBelow(claim.quantity()), halfTime());
-            if (outcome != null) {
-                return outcome;
-            }
-        }
-        for (int round = 0; ; round++) {
-            Lock pulling = pulls.lockOf(home);
-            lockInTime(pulling);
-            try {
-                if (round >= PATIENCE || pulls.ended(home) == pulled) {
-                    return pull();
-                }
-            } finally {
-                pulling.unlock();
-            }
-            Optional<Outcome> outcome = begin().get();
-            if (outcome.isPresent()) {
-                return outcome.get();
-            }
-        }
+        return request.since() != null && soldOut.wasBelow(request.quantity())
+                ? ifShort(pullByScan(() -> !soldOut.wasBelow(request.quantity()), halfTime()), () -> queueAtHome(0))
+                : queueAtHome(0);
     }
 
-    private Outcome pull() {
-        long halfTime = halfTime();
-        try {
-            for (int round = 1; ; round++) {
-                long scans = estimate.scans();
-                boolean patient = round <= PATIENCE;
-                Outcome result = pullByEstimate();
-                if (result == null) {
-                    result = pullByScan(() -> patient && estimate.scans() != scans, halfTime);
-                }
-                if (result != null) {
-                    return result;
-                }
-                // Orders with different homes that take the same units from each other must fall out of step.
-                LockSupport.parkNanos(ThreadLocalRandom.current().nextLong(MILLISECONDS.toNanos(Math.min(round, 20))));
-            }
-        } finally {
-            pulls.countEnd(home);
-        }
+    private CompletableFuture<Result> queueAtHome(int round) {
+        CompletableFuture<Result> turn = queues.homes()
+                .get(home)
+                .run(
+                        clock,
+                        deadline,
+                        this::timeOut,
+                        () -> round >= SHARED_PULLS || queues.pullsEnded().get(home) == pulled
+                                ? pull(1, halfTime())
+                                        .whenComplete((result, failure) ->
+                                                queues.pullsEnded().incrementAndGet(home))
+                                : stillShort());
+        return ifShort(turn, () -> ifShort(begin(), () -> queueAtHome(round + 1)));
     }
 
-    private @Nullable Outcome pullByEstimate() {
-        Outcome result = null;
-        for (int guess = 0; guess < GUESSES && result == null; guess++) {
-            checkDeadline();
-            Map<Integer, Long> wanted = estimate.reserve(home, claim.quantity());
-            if (wanted.isEmpty()) {
-                break;
-            }
-            result = askHome(segments.send(wanted, home));
-        }
-        return result;
+    private CompletableFuture<Result> pull(int round, long halfTime) {
+        long scans = estimate.scans();
+        Step scan = () -> pullByScan(() -> round <= SHARED_PULLS && estimate.scans() != scans, halfTime);
+        // Orders with different homes that take the same units from each other must fall out of step.
+        Step again = () -> clock.pause(BACK_OFF, context.random().nextLong(MILLISECONDS.toNanos(Math.min(round, 20))))
+                .thenCompose(paused -> pull(round + 1, halfTime));
+        return ifShort(ifShort(pullByEstimate(GUESSES), scan), again);
     }
 
-    /** @param scannedByAnother whether this round can leave it at what another thread has read meanwhile */
-    private @Nullable Outcome pullByScan(BooleanSupplier scannedByAnother, long halfTime) {
-        Scan scan = null;
-        boolean soldOut;
-        lockInTime(pulls.scanning());
-        try {
-            checkDeadline();
-            soldOut = ceiling.isBelow(claim, clock.now());
-            if (!soldOut && !scannedByAnother.getAsBoolean()) {
-                long restocks = ceiling.restocks();
-                long at = clock.now();
-                scan = segments.scan(Durability.NONE);
-                ceiling.noteCount(scan.total());
-                soldOut = scan.total() < claim.quantity() && isShort(scan, restocks, at, halfTime);
-            }
-        } finally {
-            pulls.scanning().unlock();
-        }
-        if (soldOut) {
-            return requireNonNullElse(askHome(List.of()), Outcome.SOLD_OUT);
-        }
-        return scan != null && scan.total() >= claim.quantity()
-                ? askHome(segments.gather(scan, home, claim.quantity()))
-                : null;
+    private CompletableFuture<Result> pullByEstimate(int guesses) {
+        checkDeadline();
+        Map<Integer, Long> wanted = guesses == 0 ? Map.of() : estimate.reserve(home, request.quantity());
+        return wanted.isEmpty()
+                ? stillShort()
+                : ifShort(segments.send(wanted, home).thenCompose(this::askHome), () -> pullByEstimate(guesses - 1));
+    }
+
+    /** @param scannedByAnother whether this round can leave it at what another order has read meanwhile */
+    private CompletableFuture<Result> pullByScan(BooleanSupplier scannedByAnother, long halfTime) {
+        return queues.scans()
+                .<Step>run(clock, deadline, this::timeOut, () -> {
+                    checkDeadline();
+                    if (soldOut.isBelow(request, clock.now())) {
+                        return completedFuture(this::askLast);
+                    }
+                    return scannedByAnother.getAsBoolean() ? completedFuture(Deduction::stillShort) : scan(halfTime);
+                })
+                .thenCompose(Step::get);
     }
 
     /**
-     * Reads the segments again, to rule out that refunds have made up the difference behind the first scan. Where they keep
-     * that open for half the call's time, two short scans are enough.
+     * Gives the step that follows a scan, outside its queue. One that finds too few units is followed by a second, to rule out that
+     * refunds have made up the difference behind it. Where they keep that open for half the call's time, two short scans are enough.
      */
-    private boolean isShort(Scan scan, long restocks, long at, long halfTime) {
-        Scan later = segments.scan(store.durability());
-        long most = scan.mostLeftBefore(later);
-        ceiling.learn(most, at, restocks);
-        return (at < halfTime ? most : later.total()) < claim.quantity();
+    private CompletableFuture<Step> scan(long halfTime) {
+        long restocks = soldOut.restocks();
+        long at = clock.now();
+        return segments.scan(Durability.NONE).thenCompose(scan -> {
+            soldOut.noteCount(scan.total());
+            if (scan.total() >= request.quantity()) {
+                return completedFuture(
+                        () -> segments.gather(scan, home, request.quantity()).thenCompose(this::askHome));
+            }
+            return segments.scan(context.durability()).<Step>thenApply(later -> {
+                long most = scan.mostLeftBefore(later);
+                soldOut.learn(most, at, restocks);
+                return (at < halfTime ? most : later.total()) < request.quantity()
+                        ? this::askLast
+                        : Deduction::stillShort;
+            });
+        });
     }
 
-    private @Nullable Outcome askHome(List<String> transfers) {
-        return outcome(send(transfers));
+    private CompletableFuture<Result> askLast() {
+        return askHome(List.of()).thenApply(result -> result == Result.SHORT ? Result.SOLD_OUT : result);
     }
 
-    private CompletableFuture<Reply> send(List<String> transfers) {
+    private CompletableFuture<Result> askHome(List<String> transfers) {
         checkDeadline();
+        List<Object> args = request.args(item.limit());
         List<Object> all = transfers.isEmpty()
                 ? args
                 : Stream.concat(args.stream(), transfers.stream()).toList();
-        return store.send(DEDUCT, claim.keys(), all, deadline);
+        return context.send(DEDUCT, request.keys(), all, deadline).thenApply(reply -> {
+            Result result = Result.valueOf(reply.text(0));
+            if (result == Result.GONE) {
+                throw new SegmentGoneException();
+            } else if (result == Result.DEDUCTED) {
+                estimate.noteSale(home, request.quantity());
+            }
+            return result;
+        });
     }
 
-    /** Null if the home has too few units. */
-    private @Nullable Outcome outcome(CompletableFuture<Reply> reply) {
-        String verdict = Futures.await(reply).text(0);
-        return switch (verdict) {
-            case "SHORT" -> null;
-            case "GONE" -> throw new SegmentGoneException();
-            case "DEDUCTED" -> {
-                estimate.noteSale(home, claim.quantity());
-                yield Outcome.DEDUCTED;
-            }
-            default -> Outcome.valueOf(verdict);
-        };
+    private static CompletableFuture<Result> ifShort(CompletableFuture<Result> step, Step next) {
+        return step.thenCompose(result -> result == Result.SHORT ? next.get() : step);
     }
 
-    /** As every wait of a stock call, it outlasts an interrupt and keeps the flag. */
-    private void lockInTime(Lock lock) {
-        try {
-            while (!lock.tryLock(deadline - clock.now(), NANOSECONDS)) {
-                checkDeadline();
-            }
-        } catch (InterruptedException e) {
-            try {
-                lockInTime(lock);
-            } finally {
-                Thread.currentThread().interrupt();
-            }
-        }
+    private static CompletableFuture<Result> stillShort() {
+        return completedFuture(Result.SHORT);
     }
 
     private long halfTime() {
@@ -221,10 +205,13 @@ final class Deduction {
 
     private void checkDeadline() {
         if (clock.now() >= deadline) {
-            throw new StoreUnavailableException(
-                    "The units of " + LogText.quoted(item.name())
-                            + " could not be gathered in time (distlock.lua.timeout)",
-                    null);
+            throw timeOut();
         }
+    }
+
+    private StoreUnavailableException timeOut() {
+        return new StoreUnavailableException(
+                "The units of " + LogText.quoted(item.name()) + " could not be gathered in time (distlock.lua.timeout)",
+                null);
     }
 }

@@ -1,5 +1,8 @@
 package io.github.distlock.internal.stock;
 
+import static java.util.concurrent.CompletableFuture.completedFuture;
+import static java.util.concurrent.CompletableFuture.failedFuture;
+
 import io.github.distlock.OutcomeUnknownException;
 import io.github.distlock.StoreUnavailableException;
 import io.github.distlock.internal.Futures;
@@ -12,9 +15,8 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
-import java.util.Random;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ThreadLocalRandom;
+import java.util.random.RandomGenerator;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
@@ -26,91 +28,109 @@ final class Generations {
     private static final Script SEGMENT_CREATE = Script.load("stock/segment-create");
     private static final Script SEGMENT_DELETE = Script.load("stock/segment-delete");
 
-    private final StockRedis store;
+    private final StockContext context;
     private final Catalog catalog;
-    private final Traces traces;
+    private final SegmentIndex index;
 
-    Generations(StockRedis store, Catalog catalog) {
-        this.store = store;
+    Generations(StockContext context, Catalog catalog) {
+        this.context = context;
         this.catalog = catalog;
-        this.traces = new Traces(store);
+        this.index = new SegmentIndex(context);
     }
 
-    boolean create(String name, long units, StockOptions options, long deadline) {
-        Optional<Catalog.Stored> old = Futures.awaitRetryable(catalog.read(name, true, deadline));
-        if (old.isPresent() && (old.get().isOnSale() || !clearAway(old.get().item(), deadline))) {
-            return false;
-        }
-        Item item = next(name, options);
-        boolean created;
-        try {
-            createSegments(item, units, units, deadline);
-            created = writeKey(item, List.of(), deadline);
-        } catch (StoreUnavailableException e) {
-            // No item names these segments, and a caller that tries again would leave more each time.
-            deleteSegments(item.segments(), deadline + CLEAN_UP_TIME);
-            throw e;
-        }
-        if (created) {
-            announce(item, deadline);
-        } else {
-            Futures.await(deleteSegments(item.segments(), deadline));
-            catalog.forget(name);
-        }
-        return created;
+    CompletableFuture<Boolean> create(String name, long units, StockOptions options, long deadline) {
+        return read(name, deadline)
+                .thenCompose(old -> old.isEmpty() || old.get().isOnSale()
+                        ? completedFuture(old.isEmpty())
+                        : clearAway(old.get().item(), deadline))
+                // Not on an I/O thread, since choosing the slots takes a moment.
+                .thenComposeAsync(
+                        free -> free ? create(next(name, options), units, deadline) : completedFuture(false),
+                        context.clock()::offload);
     }
 
-    boolean delete(String name, long deadline) {
-        Optional<Catalog.Stored> stored = Futures.awaitRetryable(catalog.read(name, true, deadline));
-        stored.ifPresent(found -> Futures.await(ItemStep.MARK.take(store, found.item(), deadline)));
+    private CompletableFuture<Boolean> create(Item item, long units, long deadline) {
+        CompletableFuture<Boolean> written =
+                createSegments(item, units, units, deadline).thenCompose(done -> writeKey(item, List.of(), deadline));
+        return Futures.recover(written, StoreUnavailableException.class, e -> {
+                    // No item names these segments, and a caller that tries again would leave more each time.
+                    deleteSegments(item.segments(), deadline + CLEAN_UP_TIME);
+                    return written;
+                })
+                .thenCompose(created -> created
+                        ? announce(item, deadline).thenApply(listed -> true)
+                        : deleteSegments(item.segments(), deadline).thenApply(deleted -> {
+                            catalog.forget(item.name());
+                            return false;
+                        }));
+    }
+
+    CompletableFuture<Boolean> delete(String name, long deadline) {
+        return read(name, deadline).thenCompose(stored -> {
+            Optional<Item> item = stored.map(Catalog.Stored::item);
+            return item.map(found -> ItemStep.MARK.take(context, found, deadline))
+                    .orElse(completedFuture(false))
+                    .thenCompose(marked -> removeKeys(name, item, deadline))
+                    .thenApply(done -> stored.filter(Catalog.Stored::isOnSale).isPresent());
+        });
+    }
+
+    private CompletableFuture<?> removeKeys(String name, Optional<Item> marked, long deadline) {
         catalog.forget(name);
-        try {
-            stored.ifPresent(found -> finishDeleting(found.item(), deadline));
-            deleteStrays(name, deadline);
-        } catch (StoreUnavailableException e) {
-            throw new OutcomeUnknownException(
-                    "The item " + LogText.quoted(name)
-                            + " is deleted, but some of its keys may be left. Delete it again to remove them",
-                    e);
-        }
-        return stored.filter(Catalog.Stored::isOnSale).isPresent();
+        return Futures.recover(
+                marked.map(item -> finishDeleting(item, deadline))
+                        .orElse(completedFuture(true))
+                        .thenCompose(done -> deleteStrays(name, deadline)),
+                StoreUnavailableException.class,
+                e -> failedFuture(new OutcomeUnknownException(
+                        "The item " + LogText.quoted(name)
+                                + " is deleted, but some of its keys may be left. Delete it again to remove them",
+                        e)));
+    }
+
+    CompletableFuture<Optional<Catalog.Stored>> read(String name, long deadline) {
+        return Futures.retryable(catalog.read(name, true, deadline));
     }
 
     /** Removes the segments of the item's dead generations. They are searched before its key is read, so a new one is spared. */
-    void deleteStrays(String name, long deadline) {
-        List<Traces.Trace> found = traces.search(name, deadline);
-        if (!found.isEmpty()) {
-            List<String> present = Futures.awaitRetryable(catalog.read(name, true, deadline))
-                    .map(stored -> stored.item().segments())
-                    .orElse(List.of());
-            List<Traces.Trace> strays = found.stream()
-                    .filter(trace -> !present.contains(trace.segment()))
-                    .toList();
-            Futures.await(deleteSegments(
-                    strays.stream().map(Traces.Trace::segment).distinct().toList(), deadline));
-            traces.remove(strays, deadline);
-        }
+    CompletableFuture<?> deleteStrays(String name, long deadline) {
+        return index.search(name, deadline)
+                .thenCompose(found -> found.isEmpty()
+                        ? completedFuture(true)
+                        : read(name, deadline).thenCompose(stored -> {
+                            List<String> present =
+                                    stored.map(each -> each.item().segments()).orElse(List.of());
+                            List<SegmentIndex.Entry> strays = found.stream()
+                                    .filter(entry -> !present.contains(entry.segment()))
+                                    .toList();
+                            return deleteSegments(
+                                            strays.stream()
+                                                    .map(SegmentIndex.Entry::segment)
+                                                    .distinct()
+                                                    .toList(),
+                                            deadline)
+                                    .thenCompose(deleted -> index.remove(strays, deadline))
+                                    .thenApply(removed -> true);
+                        }));
     }
 
     /** Removes a generation that was not on sale. False if its restore has ended meanwhile. */
-    boolean clearAway(Item item, long deadline) {
-        boolean onSale = Futures.await(ItemStep.SEIZE.take(store, item, deadline));
-        if (!onSale) {
-            finishDeleting(item, deadline);
-        }
-        return !onSale;
+    CompletableFuture<Boolean> clearAway(Item item, long deadline) {
+        return ItemStep.SEIZE
+                .take(context, item, deadline)
+                .thenCompose(onSale -> onSale ? completedFuture(false) : finishDeleting(item, deadline));
     }
 
     /** A generation that is not stored yet. */
     Item next(String name, StockOptions options) {
-        return new Item(name, Ids.random(), spread(options.getSegments()), options.getLimitPerBuyer());
+        return new Item(name, context.newId(), spread(options.getSegments()), options.getLimitPerBuyer());
     }
 
     /** Deals the units out. The item counts as having been given the total. */
-    void createSegments(Item item, long units, long total, long deadline) {
+    CompletableFuture<?> createSegments(Item item, long units, long total, long deadline) {
         int count = item.segments().size();
-        Futures.awaitRetryable(Futures.all(IntStream.range(0, count)
-                .mapToObj(i -> store.send(
+        return Futures.retryable(Futures.all(IntStream.range(0, count)
+                .mapToObj(i -> context.send(
                         SEGMENT_CREATE,
                         List.of(item.segments().get(i)),
                         List.of(units / count + (i < units % count ? 1 : 0), total),
@@ -119,36 +139,36 @@ final class Generations {
     }
 
     /** False if another generation has the item's key. */
-    boolean writeKey(Item item, List<String> otherFields, long deadline) {
+    CompletableFuture<Boolean> writeKey(Item item, List<String> otherFields, long deadline) {
         List<Object> args = new ArrayList<>(List.of(item.generation(), String.join(" ", item.tags()), item.limit()));
         args.addAll(otherFields);
-        return Futures.await(store.send(ITEM_CREATE, Item.key(item.name()), args, deadline))
-                        .number(0)
-                == 1;
+        return context.send(ITEM_CREATE, Item.key(item.name()), args, deadline)
+                .thenApply(reply -> reply.number(0) == 1);
     }
 
     /** For a generation that has just gone on sale. */
-    void announce(Item item, long deadline) {
+    CompletableFuture<?> announce(Item item, long deadline) {
         catalog.remember(item, true);
-        Futures.await(traces.list(item, deadline));
+        return index.list(item, deadline);
     }
 
     CompletableFuture<List<Reply>> deleteSegments(List<String> segments, long deadline) {
         return Futures.all(segments.stream()
                 .flatMap(segment -> Stream.of(segment, Item.buyers(segment)))
-                .map(key -> store.send(SEGMENT_DELETE, List.of(key), List.of(), deadline))
+                .map(key -> context.send(SEGMENT_DELETE, List.of(key), List.of(), deadline))
                 .toList());
     }
 
-    private void finishDeleting(Item item, long deadline) {
-        Futures.await(deleteSegments(item.segments(), deadline));
-        Futures.await(ItemStep.REMOVE.take(store, item, deadline));
+    private CompletableFuture<Boolean> finishDeleting(Item item, long deadline) {
+        return deleteSegments(item.segments(), deadline)
+                .thenCompose(deleted -> ItemStep.REMOVE.take(context, item, deadline))
+                .thenApply(removed -> true);
     }
 
     /** Hash tags that go round the masters. */
     private List<String> spread(int count) {
-        List<List<Integer>> masters = store.redis().slotsByMaster();
-        Random random = ThreadLocalRandom.current();
+        List<List<Integer>> masters = context.store().slotsByMaster(IntStream.range(0, Slots.COUNT));
+        RandomGenerator random = context.random();
         int first = random.nextInt(masters.size());
         return IntStream.range(first, first + count)
                 .mapToObj(i -> masters.get(i % masters.size()))

@@ -74,7 +74,7 @@ record Item(String name, String generation, List<String> tags, int limit, List<S
     }
 
     /** What an order with the same id has written if it has a buyer where this one has none, or the other way round. */
-    List<String> keysOfNamesake(StockOrder order) {
+    List<String> keysOfSameId(StockOrder order) {
         if (limit > 0) {
             return List.of();
         }

@@ -12,16 +12,16 @@ enum ItemStep {
     SEIZE,
     /** A restore ends. */
     PUBLISH,
-    /** Its segments are listed in the {@link Traces}. */
-    TRACED,
+    /** Its segments are listed in the {@link SegmentIndex}. */
+    INDEXED,
     /** The key goes. */
     REMOVE;
 
     private static final Script CHANGE = Script.load("stock/item-change");
 
     /** Tells whether the generation is on sale after the step. */
-    CompletableFuture<Boolean> take(StockRedis store, Item item, long deadline) {
-        return store.send(CHANGE, Item.key(item.name()), List.of(item.generation(), this), deadline)
+    CompletableFuture<Boolean> take(StockContext context, Item item, long deadline) {
+        return context.send(CHANGE, Item.key(item.name()), List.of(item.generation(), this), deadline)
                 .thenApply(reply -> reply.number(0) == 1);
     }
 }

@@ -1,6 +1,8 @@
 package io.github.distlock.internal.stock;
 
 import static java.util.Objects.requireNonNullElse;
+import static java.util.concurrent.CompletableFuture.completedFuture;
+import static java.util.concurrent.CompletableFuture.failedFuture;
 
 import io.github.distlock.OutcomeUnknownException;
 import io.github.distlock.StoreUnavailableException;
@@ -10,16 +12,16 @@ import io.github.distlock.internal.redis.Reply;
 import io.github.distlock.internal.redis.Script;
 import io.github.distlock.stock.StockOptions;
 import io.github.distlock.stock.StockOrder;
-import java.util.ArrayDeque;
 import java.util.ArrayList;
-import java.util.Deque;
 import java.util.HashSet;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
+import java.util.Queue;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.util.Assert;
 
@@ -35,37 +37,51 @@ final class Restoration {
     private static final int UNDER_WAY = 8;
     private static final Script LOAD = Script.load("stock/orders-load");
 
-    private final StockRedis store;
-    private final Catalog catalog;
+    private final StockContext context;
+
     private final Generations generations;
     private final Item item;
 
     private record Identity(String orderId, @Nullable String buyer) {}
 
-    Restoration(StockRedis store, Catalog catalog, String name, StockOptions options) {
-        this.store = store;
-        this.catalog = catalog;
-        this.generations = new Generations(store, catalog);
+    Restoration(StockContext context, Catalog catalog, String name, StockOptions options) {
+        this.context = context;
+
+        this.generations = new Generations(context, catalog);
         this.item = generations.next(name, options);
     }
 
-    void run(long total, List<StockOrder> sold) {
+    CompletableFuture<?> run(long total, List<StockOrder> sold) {
         long left = unitsLeft(total, sold);
-        Optional<Catalog.Stored> old = Futures.awaitRetryable(catalog.read(item.name(), true, store.deadline()));
-        if (old.isPresent() && old.get().isOnSale() && isWhole(old.get().item())) {
-            throw new IllegalStateException("The item " + LogText.quoted(item.name())
-                    + " exists whole, so it was not restored. Delete it first if its counts are wrong");
-        }
-        try {
-            if (!takeKey(old) || !fill(left, total, sold)) {
-                throw new IllegalStateException("The restore of " + LogText.quoted(item.name())
-                        + " was overtaken: the item was created, deleted, restored or lost again meanwhile");
+        Queue<List<StockOrder>> chunks = new ConcurrentLinkedQueue<>();
+        for (List<StockOrder> orders :
+                sold.stream().collect(Collectors.groupingBy(item::home)).values()) {
+            for (int from = 0; from < orders.size(); from += CHUNK) {
+                chunks.add(orders.subList(from, Math.min(from + CHUNK, orders.size())));
             }
-        } catch (StoreUnavailableException e) {
-            throw new OutcomeUnknownException(
-                    "The restore of " + LogText.quoted(item.name()) + " was cut short. Run it again", e);
         }
-        generations.announce(item, store.deadline());
+        String name = LogText.quoted(item.name());
+        return generations
+                .read(item.name(), context.deadline())
+                .thenCompose(old -> isWhole(old).thenCompose(whole -> {
+                    Assert.state(
+                            !whole,
+                            () -> "The item " + name
+                                    + " exists whole, so it was not restored. Delete it first if its counts are wrong");
+                    return Futures.recover(
+                            takeKey(old)
+                                    .thenCompose(taken -> taken ? fill(left, total, chunks) : completedFuture(false)),
+                            StoreUnavailableException.class,
+                            e -> failedFuture(new OutcomeUnknownException(
+                                    "The restore of " + name + " was cut short. Run it again", e)));
+                }))
+                .thenCompose(onSale -> {
+                    Assert.state(
+                            onSale,
+                            () -> "The restore of " + name
+                                    + " was overtaken: the item was created, deleted, restored or lost again meanwhile");
+                    return generations.announce(item, context.deadline());
+                });
     }
 
     /** Checks the orders, before anything is changed. */
@@ -86,67 +102,67 @@ final class Restoration {
     }
 
     /** Stops all sales first. False if another generation has gone on sale. */
-    private boolean takeKey(Optional<Catalog.Stored> old) {
-        old.filter(Catalog.Stored::isOnSale)
-                .ifPresent(broken -> Futures.await(ItemStep.MARK.take(store, broken.item(), store.deadline())));
-        if (old.isPresent() && !generations.clearAway(old.get().item(), store.deadline())) {
-            return false;
-        }
-        generations.deleteStrays(item.name(), store.deadline());
-        return generations.writeKey(item, List.of("deleted", Catalog.RESTORING), store.deadline());
+    private CompletableFuture<Boolean> takeKey(Optional<Catalog.Stored> old) {
+        return old.filter(Catalog.Stored::isOnSale)
+                .map(broken -> ItemStep.MARK.take(context, broken.item(), context.deadline()))
+                .orElse(completedFuture(false))
+                .thenCompose(marked -> old.isEmpty()
+                        ? completedFuture(true)
+                        : generations.clearAway(old.get().item(), context.deadline()))
+                .thenCompose(free -> free
+                        ? generations
+                                .deleteStrays(item.name(), context.deadline())
+                                .thenCompose(done -> generations.writeKey(
+                                        item, List.of("deleted", Catalog.RESTORING), context.deadline()))
+                        : completedFuture(false));
     }
 
     /** False if the key has been taken away. */
-    private boolean fill(long left, long total, List<StockOrder> sold) {
-        generations.createSegments(item, left, total, store.deadline());
-        boolean onSale = load(sold) && Futures.await(ItemStep.PUBLISH.take(store, item, store.deadline()));
-        if (!onSale) {
-            Futures.await(generations.deleteSegments(item.segments(), store.deadline()));
-        }
-        return onSale;
+    private CompletableFuture<Boolean> fill(long left, long total, Queue<List<StockOrder>> chunks) {
+        return generations
+                .createSegments(item, left, total, context.deadline())
+                .thenCompose(created -> Futures.all(
+                        Stream.generate(() -> load(chunks)).limit(UNDER_WAY).toList()))
+                .thenCompose(loaded -> loaded.contains(false)
+                        ? completedFuture(false)
+                        : ItemStep.PUBLISH.take(context, item, context.deadline()))
+                .thenCompose(onSale -> generations
+                        .deleteSegments(onSale ? List.of() : item.segments(), context.deadline())
+                        .thenApply(deleted -> onSale));
     }
 
-    private boolean isWhole(Item old) {
-        try {
-            new Segments(store.redis(), new Catalog.Cached(old, true), store.deadline()).scan(store.durability());
-            return true;
-        } catch (SegmentGoneException e) {
-            return false;
+    private CompletableFuture<Boolean> isWhole(Optional<Catalog.Stored> old) {
+        if (old.isEmpty() || !old.get().isOnSale()) {
+            return completedFuture(false);
         }
+        Segments segments =
+                new Segments(context.store(), new Catalog.Cached(old.get().item(), true), context.deadline());
+        return Futures.recover(
+                segments.scan(context.durability()).thenApply(scan -> true),
+                SegmentGoneException.class,
+                gone -> completedFuture(false));
     }
 
-    /** False if a segment has been deleted. */
-    private boolean load(List<StockOrder> sold) {
-        Deque<CompletableFuture<Reply>> underWay = new ArrayDeque<>();
-        for (Map.Entry<Integer, List<StockOrder>> home :
-                sold.stream().collect(Collectors.groupingBy(item::home)).entrySet()) {
-            List<StockOrder> orders = home.getValue();
-            for (int from = 0; from < orders.size(); from += CHUNK) {
-                if (underWay.size() == UNDER_WAY && !isLoaded(underWay.remove())) {
-                    return false;
-                }
-                underWay.add(send(
-                        item.segments().get(home.getKey()),
-                        orders.subList(from, Math.min(from + CHUNK, orders.size()))));
-            }
-        }
-        return underWay.stream().allMatch(Restoration::isLoaded);
+    /** Loads one chunk after another. False if a segment has been deleted. After that or a failure, no more chunks are sent. */
+    private CompletableFuture<Boolean> load(Queue<List<StockOrder>> chunks) {
+        List<StockOrder> chunk = chunks.poll();
+        return chunk == null
+                ? completedFuture(true)
+                : send(item.segments().get(item.home(chunk.get(0))), chunk)
+                        .thenCompose(reply -> reply.text(0).equals("LOADED") ? load(chunks) : completedFuture(false))
+                        .whenComplete((loaded, failure) -> chunks.clear());
     }
 
     private CompletableFuture<Reply> send(String segment, List<StockOrder> orders) {
         List<String> keys = new ArrayList<>(List.of(segment, Item.buyers(segment)));
-        List<Object> args = new ArrayList<>(List.of(store.orderTtl().toMillis(), item.limit()));
+        List<Object> args = new ArrayList<>(List.of(context.orderTtl().toMillis(), item.limit()));
         for (StockOrder order : orders) {
             keys.add(Item.record(segment, order));
             keys.add(Item.mark(segment, order));
             args.add(order.quantity());
             args.add(requireNonNullElse(order.buyer(), ""));
         }
-        return store.send(LOAD, keys, args, store.deadline());
-    }
-
-    private static boolean isLoaded(CompletableFuture<Reply> chunk) {
-        return Futures.await(chunk).text(0).equals("LOADED");
+        return context.send(LOAD, keys, args, context.deadline());
     }
 
     private static String name(StockOrder order) {

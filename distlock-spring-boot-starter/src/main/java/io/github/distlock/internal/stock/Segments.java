@@ -2,7 +2,6 @@ package io.github.distlock.internal.stock;
 
 import io.github.distlock.internal.Futures;
 import io.github.distlock.internal.redis.Durability;
-import io.github.distlock.internal.redis.Redis;
 import io.github.distlock.internal.redis.Reply;
 import io.github.distlock.internal.redis.Script;
 import java.util.ArrayList;
@@ -26,13 +25,13 @@ final class Segments {
     private static final Script GIVE = Script.load("stock/give").with(Durability.WRITE);
     private static final Script TAKE = Script.load("stock/transfers", "stock/take");
 
-    private final Redis redis;
+    private final StockStore store;
     private final Item item;
     private final Estimate estimate;
     private final long deadline;
 
-    Segments(Redis redis, Catalog.Cached cached, long deadline) {
-        this.redis = redis;
+    Segments(StockStore store, Catalog.Cached cached, long deadline) {
+        this.store = store;
         this.item = cached.item();
         this.estimate = cached.estimate();
         this.deadline = deadline;
@@ -59,59 +58,58 @@ final class Segments {
         return wanted;
     }
 
-    Scan scan(Durability durability) {
+    CompletableFuture<Scan> scan(Durability durability) {
         Script read = READ.with(durability);
-        Scan scan = new Scan(Futures.awaitRetryable(Futures.all(item.segments().stream()
-                .map(segment -> redis.repeatable(read, List.of(segment), List.of(), deadline))
-                .toList())));
-        estimate.learn(scan);
-        return scan;
+        return Futures.retryable(Futures.all(item.segments().stream()
+                        .map(segment -> store.run(read, List.of(segment), List.of(), deadline))
+                        .toList()))
+                .thenApply(replies -> {
+                    Scan scan = new Scan(replies);
+                    estimate.learn(scan);
+                    return scan;
+                });
     }
 
     /** As {@link #send}, until the home would have the quantity. It counts the units that are on their way there. */
-    List<String> gather(Scan scan, int home, long quantity) {
+    CompletableFuture<List<String>> gather(Scan scan, int home, long quantity) {
         long lacking = quantity
                 - scan.units(home)
                 - IntStream.range(0, scan.size())
                         .mapToLong(giver -> scan.inTransit(giver, home))
                         .sum();
         Map<Integer, Long> wanted = plan(scan.size(), scan::units, home, lacking);
-        if (wanted.values().stream().mapToLong(Long::longValue).sum() < lacking) {
-            finishOthersTransfers(scan, home);
-        }
+        boolean enough = wanted.values().stream().mapToLong(Long::longValue).sum() >= lacking;
         IntStream.range(0, scan.size())
                 .filter(giver -> scan.inTransit(giver, home) > 0)
                 .forEach(giver -> wanted.putIfAbsent(giver, 0L));
-        return send(wanted, home);
+        return enough ? send(wanted, home) : finishOthersTransfers(scan, home).thenCompose(done -> send(wanted, home));
     }
 
     /** Has each giver send so many units, if it has them. Returns the transfers, for the home to take in. */
-    List<String> send(Map<Integer, Long> wanted, int home) {
-        return Futures.awaitRetryable(Futures.all(wanted.entrySet().stream()
+    CompletableFuture<List<String>> send(Map<Integer, Long> wanted, int home) {
+        return Futures.retryable(Futures.all(wanted.entrySet().stream()
                         .map(giver -> give(giver.getKey(), home, giver.getValue()))
                         .toList()))
-                .stream()
-                .flatMap(List::stream)
-                .toList();
+                .thenApply(transfers -> transfers.stream().flatMap(List::stream).toList());
     }
 
     /** Their clients may have died. The units can be pulled from where they arrive. */
-    private void finishOthersTransfers(Scan scan, int home) {
+    private CompletableFuture<?> finishOthersTransfers(Scan scan, int home) {
         List<CompletableFuture<Reply>> arrivals = new ArrayList<>();
         for (int taker = 0; taker < scan.size(); taker++) {
             List<String> key = List.of(item.segments().get(taker));
             for (int giver = 0; taker != home && giver < scan.size(); giver++) {
                 if (scan.inTransit(giver, taker) > 0) {
-                    arrivals.add(give(giver, taker, 0)
-                            .thenCompose(transfer -> redis.repeatable(TAKE, key, transfer, deadline)));
+                    arrivals.add(
+                            give(giver, taker, 0).thenCompose(transfer -> store.run(TAKE, key, transfer, deadline)));
                 }
             }
         }
-        Futures.awaitRetryable(Futures.all(arrivals));
+        return Futures.retryable(Futures.all(arrivals));
     }
 
     private CompletableFuture<List<String>> give(int giver, int taker, long units) {
-        return redis.repeatable(GIVE, List.of(item.segments().get(giver)), List.of(taker, units), deadline)
+        return store.run(GIVE, List.of(item.segments().get(giver)), List.of(taker, units), deadline)
                 .thenApply(reply -> {
                     if (reply.size() == 0) {
                         return List.of();

@@ -13,8 +13,8 @@ import static org.springframework.transaction.support.TransactionSynchronization
 import io.github.distlock.idempotency.IdempotencyOptions;
 import io.github.distlock.idempotency.IdempotencyTemplate;
 import io.github.distlock.idempotency.Idempotent;
-import io.github.distlock.internal.lock.transaction.Transactions;
-import io.github.distlock.internal.method.Invocation;
+import io.github.distlock.internal.Futures;
+import io.github.distlock.internal.transaction.Transactions;
 import io.github.distlock.lock.DistributedLock;
 import io.github.distlock.lock.LockLostException;
 import io.github.distlock.lock.LockOptions;
@@ -48,7 +48,6 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.MethodSource;
-import org.springframework.boot.test.system.CapturedOutput;
 import org.springframework.core.Ordered;
 import org.springframework.core.annotation.Order;
 import org.springframework.jdbc.datasource.DriverManagerDataSource;
@@ -193,7 +192,7 @@ class JdbcSetupIT extends OnRedis {
         assertThatThrownBy(() -> fenced.run(() -> {})).isInstanceOf(LockLostException.class);
 
         assertThat(app.get(Pool.class).active()).isZero();
-        assertThat(app.get(Transactions.class).keptLocks()).isNull();
+        assertThat(app.get(Transactions.class).shared()).isNull();
     }
 
     @Test
@@ -316,12 +315,14 @@ class JdbcSetupIT extends OnRedis {
     }
 
     @Test
-    void adviceThatMovesTheBodyToAnotherThreadLeavesRedisTheRecordAndWarns(CapturedOutput output) {
+    void adviceThatMovesTheBodyToAnotherThreadTakesTheRecordAlong() {
         Recorded recorded = bank(Recorded.class, OtherAdvice.class).get(Recorded.class);
 
-        assertThat(recorded.elsewhere(() -> "first")).isEqualTo(recorded.elsewhere(() -> "second"));
+        assertThat(recorded.elsewhere(() -> "first")).isEqualTo("first");
+        eventually(() -> assertThat(redis.keys("lock:idempotent:*")).isEmpty());
+        redis.call("FLUSHALL");
 
-        assertThat(output.getAll()).containsOnlyOnce("Recorded.elsewhere returned without reaching its body");
+        assertThat(recorded.elsewhere(() -> "second")).isEqualTo("first");
     }
 
     @Test
@@ -373,8 +374,8 @@ class JdbcSetupIT extends OnRedis {
                 .collect(Collectors.toMap(each -> each, each -> each.jdbc().getDataSource())));
         routing.afterPropertiesSet();
         Stream.of(targets)
-                .forEach(each ->
-                        new Schema("distlock_").createIfMissing(each.jdbc().getDataSource()));
+                .forEach(each -> new Schema("distlock_", "distlock_fence")
+                        .createIfMissing(each.jdbc().getDataSource()));
         return routing;
     }
 
@@ -411,8 +412,13 @@ class JdbcSetupIT extends OnRedis {
 
         @Around("execution(* *..Recorded.elsewhere(..))")
         Object move(ProceedingJoinPoint call) {
-            Supplier<Object> body = new Invocation(call).detached();
-            return finish(inThread(body::get));
+            return finish(inThread(() -> {
+                try {
+                    return call.proceed();
+                } catch (Throwable failure) {
+                    throw Futures.rethrow(failure);
+                }
+            }));
         }
     }
 

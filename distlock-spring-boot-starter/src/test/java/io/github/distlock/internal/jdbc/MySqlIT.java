@@ -2,7 +2,7 @@ package io.github.distlock.internal.jdbc;
 
 import io.github.distlock.testing.SqlServer;
 
-class MySqlIT extends DatabaseContract {
+class MySqlIT extends DialectContract {
     @Override
     SqlServer start() {
         return SqlServer.mysql();

@@ -3,7 +3,7 @@ package io.github.distlock.internal.lock;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.github.distlock.internal.lock.transaction.EndTimer;
+import io.github.distlock.internal.lock.commit.EndTimer;
 import io.github.distlock.lock.DistributedLock;
 import io.github.distlock.lock.LockHandle;
 import io.github.distlock.lock.LockLostException;

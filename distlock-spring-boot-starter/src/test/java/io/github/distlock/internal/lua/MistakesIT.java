@@ -15,9 +15,7 @@ import java.nio.file.Files;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
-import org.springframework.boot.test.system.CapturedOutput;
 
 /** What a script's author is told of a wrong shebang or of a value that the call does not give. */
 class MistakesIT extends OnRedis {
@@ -65,23 +63,21 @@ class MistakesIT extends OnRedis {
     }
 
     @ParameterizedTest
-    @CsvSource(
-            delimiter = '|',
-            quoteCharacter = '`',
-            value = {
-                "return redis.call('SET', KEYS[1], ARGV[2]) | ARGV[2] | args",
-                "redis.call('SET', KEYS[1], 1) return redis.call('EXPIRE', KEYS[1], ARGV[3]) | ARGV[3] | args",
-                "return redis.call('HSET', KEYS[1], ARGV[2], ARGV[1]) | ARGV[2] | args",
-                "return redis.call('MSET', KEYS[1], ARGV[2]) | ARGV[2] | args",
-                "return redis.call('PUBLISH', 'news', ARGV[2]) | ARGV[2] | args",
-                "return redis.call('INCR', KEYS[2]) | KEYS[2] | keys",
-                "return 'user:' .. ARGV[2] | ARGV[2] | args",
-                "local ttl, units = ARGV[3] or 5, 1 ¶ local wanted = tonumber(ARGV[2]) ¶ if units < wanted then return -1 end | ARGV[2] | args",
-                "local function put(value) ¶ redis.call('SET', KEYS[1], value) end ¶ put(ARGV[2]) | ARGV[2] | args",
-                "local spare = {KEYS[2]} ¶ redis.call('EXPIRE', KEYS[1], ARGV[2]) | ARGV[2] | args",
-                "return cjson.decode(ARGV[2]) | ARGV[2] | args"
+    @ValueSource(
+            strings = {
+                "return redis.call('SET', KEYS[1], ARGV[2])",
+                "redis.call('SET', KEYS[1], 1) return redis.call('EXPIRE', KEYS[1], ARGV[3])",
+                "return redis.call('HSET', KEYS[1], ARGV[2], ARGV[1])",
+                "return redis.call('MSET', KEYS[1], ARGV[2])",
+                "return redis.call('PUBLISH', 'news', ARGV[2])",
+                "return redis.call('INCR', KEYS[2])",
+                "return 'user:' .. ARGV[2]",
+                "local ttl, units = ARGV[3] or 5, 1 ¶ local wanted = tonumber(ARGV[2]) ¶ if units < wanted then return -1 end",
+                "local function put(value) ¶ redis.call('SET', KEYS[1], value) end ¶ put(ARGV[2])",
+                "local spare = {KEYS[2]} ¶ redis.call('EXPIRE', KEYS[1], ARGV[2])",
+                "return cjson.decode(ARGV[2])"
             })
-    void aMissingValueIsNamedWithTheScriptAndTheFix(String source, String value, String attribute) throws IOException {
+    void theErrorOfAMissingValueSaysHowManyWereGiven(String source) throws IOException {
         String script =
                 "file:" + Files.writeString(Processes.newFolder().resolve("take.lua"), source.replace('¶', '\n'));
         LuaTemplate lua = app().lua();
@@ -89,8 +85,7 @@ class MistakesIT extends OnRedis {
             assertThatThrownBy(() ->
                             lua.execute(LuaCall.script(script).keys("k").args(1).rollback(rollback), void.class))
                     .isInstanceOf(LuaScriptException.class)
-                    .hasMessageContainingAll(
-                            "take.lua", "uses " + value + ", but " + attribute + " gives 1", "Add to " + attribute);
+                    .hasMessageContainingAll("take.lua", "(keys given: 1, arguments given: 1)");
         }
     }
 
@@ -104,16 +99,12 @@ class MistakesIT extends OnRedis {
     }
 
     @Test
-    void aMethodStartsWithoutAValueThatItsScriptCanDoWithout(CapturedOutput log) {
+    void aMethodStartsWithoutAValueThatItsScriptCanDoWithout() {
         Cache cache = app(Cache.class).get(Cache.class);
         cache.put("v");
         assertThat(cache.get()).isEqualTo("v");
         assertThat(cache.holds("v")).isTrue();
         assertThat(redis.call("TTL", "k")).isEqualTo(-1L);
-        assertThat(log.getAll().lines().filter(line -> line.contains("ARGV")))
-                .singleElement()
-                .asString()
-                .contains("Cache.holds", "uses ARGV[2], but args gives 1");
     }
 
     static class Cache {

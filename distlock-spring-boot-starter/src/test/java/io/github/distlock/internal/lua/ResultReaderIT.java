@@ -91,7 +91,7 @@ class ResultReaderIT extends OnRedis {
                         "[-1] makes the constructor throw java.lang.IllegalArgumentException: not positive. Return what Positive accepts"),
                 arguments("2^31", int.class, "2147483648 is out of range. Declare long or BigDecimal"),
                 arguments("ARGV[1] .. 0", long.class, "'92233720368547758070' is out of range. Declare BigDecimal"),
-                arguments("tonumber(ARGV[1])", long.class, "9.223372036854776E18 is not exact"),
+                arguments("tonumber(ARGV[1])", long.class, "9.223372036854776E18 may have lost precision"),
                 arguments("tonumber(ARGV[1])", String.class, "Return it as a string"),
                 arguments(
                         "ARGV[1]",

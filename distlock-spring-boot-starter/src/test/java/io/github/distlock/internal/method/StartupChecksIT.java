@@ -222,12 +222,6 @@ class StartupChecksIT extends OnRedis {
         public void run(String id) {}
     }
 
-    @Refused({"uses ARGV[2], but args gives 1"})
-    static class MissingArgument {
-        @AtomicLua(source = "return ARGV[2]", args = "#id")
-        public void run(String id) {}
-    }
-
     @Refused({"cannot become java.lang.Thread"})
     static class UnknownResult {
         @AtomicLua(source = "return 1")

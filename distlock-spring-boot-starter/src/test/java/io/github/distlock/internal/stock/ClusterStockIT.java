@@ -9,7 +9,7 @@ import io.github.distlock.testing.RedisProcess;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
-class ClusterStockIT extends StockContract<Cluster> {
+class ClusterStockIT extends RedisStockContract<Cluster> {
     @Override
     Cluster deploy() {
         return new Cluster(false);

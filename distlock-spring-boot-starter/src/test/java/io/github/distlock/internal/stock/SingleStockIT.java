@@ -17,7 +17,7 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
-class SingleStockIT extends StockContract<Independent> {
+class SingleStockIT extends RedisStockContract<Independent> {
     @Override
     Independent deploy() {
         return new Independent(1);

@@ -1,132 +1,170 @@
 package io.github.distlock.internal.idempotency.fingerprint;
 
 import io.github.distlock.internal.idempotency.value.Classes;
+import io.github.distlock.internal.method.ClassFiles;
 import java.lang.reflect.Field;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
-import java.util.ArrayList;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.HashSet;
-import java.util.LinkedHashMap;
-import java.util.LinkedHashSet;
-import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Function;
-import org.jspecify.annotations.Nullable;
+import java.util.stream.Stream;
+import org.springframework.asm.ClassVisitor;
+import org.springframework.asm.Handle;
+import org.springframework.asm.Label;
+import org.springframework.asm.MethodVisitor;
+import org.springframework.asm.Opcodes;
+import org.springframework.asm.SpringAsmInfo;
+import org.springframework.asm.Type;
 import org.springframework.util.ClassUtils;
-import org.springframework.util.ReflectionUtils;
 import org.springframework.util.StringUtils;
 
 /**
- * Finds the fields that only remember what a method has worked out, such as a hash code. Such a field is
- * cleared in a shallow copy, and the method must then put the same value there again.
+ * Tells the fields that only remember what a method has worked out, such as a hash code. It reads the class file, and runs none of
+ * the application's code. A cache is a private field that only its getter, {@code hashCode} or {@code toString} assigns, with a
+ * value that it computes from the object's other state.
  */
 final class CachedFields {
+    private static final Function<Class<?>, CachedFields> OF_CLASS = Classes.cached(CachedFields::new);
 
-    private static final Function<Class<?>, Map<Field, List<Method>>> FILLERS =
-            Classes.cached(CachedFields::findFillers);
+    private final Set<String> computed = new HashSet<>();
+    private final Set<String> assignedElsewhere = new HashSet<>();
 
-    private static final Function<Class<?>, List<Field>> LAZY = Classes.cached(type ->
-            Classes.fields(type).values().stream().filter(CachedFields::isLazy).toList());
+    /** The fields that their getters fill if they are unset, each with the constant that it gets, if it is one. */
+    private final Map<String, Object> defaults = new HashMap<>();
 
-    private CachedFields() {}
-
-    /** It includes those that are not filled yet. */
-    static Set<Field> of(Object value) {
-        Set<Field> cached = new HashSet<>(LAZY.apply(value.getClass()));
-        Map<Field, List<Method>> fillers = FILLERS.apply(value.getClass());
-        if (fillers.isEmpty()) {
-            return cached;
-        }
-        Object copy = Classes.allocate(value.getClass());
-        Map<Field, @Nullable Object> state = new HashMap<>();
-        Classes.fields(value.getClass()).values().forEach(field -> state.put(field, detached(field, value)));
-        fillers.forEach((field, methods) -> {
-            // What it is worked out from must itself count.
-            state.forEach((each, content) -> {
-                boolean cleared =
-                        each.equals(field) || cached.contains(each) || Modifier.isTransient(each.getModifiers());
-                ReflectionUtils.setField(each, copy, cleared ? Classes.defaultOf(each.getType()) : content);
-            });
-            methods.forEach(method -> call(method, copy));
-            Object empty = Classes.defaultOf(field.getType());
-            Object filled = ReflectionUtils.getField(field, copy);
-            Object own = ReflectionUtils.getField(field, value);
-            if (!Objects.equals(filled, empty) && (Objects.equals(own, empty) || Objects.deepEquals(own, filled))) {
-                cached.add(field);
-            }
-        });
-        return cached;
+    private enum Operand {
+        UNSET,
+        FIELD,
+        OTHER
     }
 
-    /** The copy gets collections of its own, since a getter may sort one or add to it. */
-    private static @Nullable Object detached(Field field, Object owner) {
-        Object content = ReflectionUtils.getField(field, owner);
-        if (content == null || !Classes.isJdk(content.getClass())) {
-            return content;
+    private CachedFields(Class<?> type) {
+        for (Class<?> member : type.getNestHost().getNestMembers()) {
+            ClassFiles.read(
+                    Type.getInternalName(member),
+                    member,
+                    new ClassVisitor(SpringAsmInfo.ASM_VERSION) {
+                        @Override
+                        public MethodVisitor visitMethod(
+                                int access, String name, String descriptor, String signature, String[] exceptions) {
+                            return new Assignments(
+                                    Type.getInternalName(type),
+                                    member == type && descriptor.startsWith("()") ? name : "");
+                        }
+                    },
+                    0);
         }
-        Object own = content;
-        if (content instanceof Map<?, ?> map) {
-            own = new LinkedHashMap<>(map);
-        } else if (content instanceof Set<?> set) {
-            own = new LinkedHashSet<>(set);
-        } else if (content instanceof List<?> list) {
-            own = new ArrayList<>(list);
+    }
+
+    /** Whether the field holds a cache, or no more than its getter would put there. */
+    static boolean holdsNoData(Field field, Object content) {
+        if (Modifier.isFinal(field.getModifiers())) {
+            return isLazy(field);
         }
-        return field.getType().isInstance(own) ? own : content;
+        CachedFields found = OF_CLASS.apply(field.getDeclaringClass());
+        String name = field.getName();
+        // An annotation shows that a mapper may set the field.
+        boolean own = Modifier.isPrivate(field.getModifiers())
+                && Stream.of(field.getAnnotations())
+                        .allMatch(annotation -> annotation
+                                .annotationType()
+                                .getSimpleName()
+                                .matches(".*(Ignore|Transient|Nullable|LazyInit)"));
+        Object filler = found.defaults.get(name);
+        return filler != null
+                && !found.assignedElsewhere.contains(name)
+                && ((own && found.computed.contains(name))
+                        || content.equals(filler)
+                        || (content instanceof Collection<?> items && items.isEmpty()));
     }
 
     /** The final fields behind Kotlin's {@code by lazy} and Lombok's {@code @Getter(lazy = true)}. */
     private static boolean isLazy(Field field) {
+        if (field.getType() != AtomicReference.class) {
+            return field.getType().getName().equals("kotlin.Lazy");
+        }
         Method getter = ClassUtils.getMethodIfAvailable(
                 field.getDeclaringClass(), "get" + StringUtils.capitalize(field.getName()));
-        return field.getType().getName().equals("kotlin.Lazy")
-                || (field.getGenericType().getTypeName().equals(AtomicReference.class.getName() + "<java.lang.Object>")
-                        && getter != null
-                        && !getter.getReturnType().isAssignableFrom(AtomicReference.class));
+        return field.getGenericType().getTypeName().endsWith("<java.lang.Object>")
+                && getter != null
+                && !getter.getReturnType().isAssignableFrom(AtomicReference.class);
     }
 
-    private static void call(Method method, Object copy) {
-        try {
-            method.invoke(copy);
-        } catch (ReflectiveOperationException needsTheField) {
-            // It has then not filled the field, which is all that is asked.
-        }
-    }
+    /** Reads one method for what it assigns to the class's fields. */
+    private final class Assignments extends MethodVisitor {
+        private final String owner;
+        private final String method;
+        private final Set<String> read = new HashSet<>();
 
-    /** The methods that may fill each field: its getter or, for one that has none, hashCode or toString. */
-    private static Map<Field, List<Method>> findFillers(Class<?> type) {
-        Map<Field, List<Method>> fillers = new LinkedHashMap<>();
-        List<Method> methods = List.of(ReflectionUtils.getUniqueDeclaredMethods(
-                type,
-                method -> !Modifier.isStatic(method.getModifiers()) && !Classes.isJdk(method.getDeclaringClass())));
-        for (Field field : Classes.fields(type).values()) {
-            String property = Classes.propertyOf(field);
-            if (Modifier.isFinal(field.getModifiers())
-                    || Modifier.isTransient(field.getModifiers())
-                    || methods.stream().anyMatch(method -> method.getName().equalsIgnoreCase("set" + property))) {
-                continue;
+        /** What the last instruction has left on the stack: a constant, or an {@link Operand}. */
+        private Object last = Operand.OTHER;
+
+        /** @param method blank unless it could be a getter */
+        Assignments(String owner, String method) {
+            super(SpringAsmInfo.ASM_VERSION);
+            this.owner = owner;
+            this.method = method;
+        }
+
+        @Override
+        public void visitFieldInsn(int opcode, String type, String name, String descriptor) {
+            if (opcode == Opcodes.GETFIELD) {
+                read.add(name);
+            } else if (opcode == Opcodes.PUTFIELD && type.equals(owner) && last != Operand.UNSET) {
+                assigns(name);
             }
-            List<Method> fitting = methods.stream()
-                    .filter(method -> method.getParameterCount() == 0
-                            && ClassUtils.isAssignable(method.getReturnType(), field.getType()))
-                    .toList();
-            String plainName = property.replaceAll("^cached|^lazy|^memoized|cached?$", "");
-            List<Method> getters = fitting.stream()
-                    .filter(method -> Classes.propertyOf(method).equals(plainName))
-                    .toList();
-            List<Method> chosen = getters.isEmpty()
-                    ? fitting.stream()
-                            .filter(method -> method.getName().matches("hashCode|toString"))
-                            .toList()
-                    : getters;
-            if (!chosen.isEmpty() && chosen.stream().allMatch(Method::trySetAccessible)) {
-                fillers.put(field, chosen);
+            last = opcode == Opcodes.GETFIELD ? Operand.FIELD : Operand.OTHER;
+        }
+
+        @Override
+        public void visitMethodInsn(int opcode, String type, String name, String descriptor, boolean isInterface) {
+            if (type.equals(owner) && opcode != Opcodes.INVOKESTATIC) {
+                read.add(name + "()");
+            }
+            last = Operand.OTHER;
+        }
+
+        @Override
+        public void visitInsn(int opcode) {
+            last = opcode == Opcodes.ACONST_NULL || opcode == Opcodes.ICONST_0 ? Operand.UNSET : Operand.OTHER;
+        }
+
+        @Override
+        public void visitLdcInsn(Object constant) {
+            last = constant;
+        }
+
+        @Override
+        public void visitVarInsn(int opcode, int index) {
+            last = Operand.OTHER;
+        }
+
+        @Override
+        public void visitInvokeDynamicInsn(String name, String descriptor, Handle bootstrap, Object... arguments) {
+            last = Operand.OTHER;
+        }
+
+        @Override
+        public void visitLabel(Label label) {
+            last = Operand.OTHER;
+        }
+
+        private void assigns(String field) {
+            String property = Classes.propertyOf(field).replaceAll("^cached|^lazy|^memoized|cached?$", "");
+            if (!method.matches("hashCode|toString")
+                    && !Classes.propertyOf(method).equals(property)) {
+                assignedElsewhere.add(field);
+                return;
+            }
+            defaults.put(field, last);
+            if (last == Operand.OTHER && read.stream().anyMatch(name -> !name.equals(field))) {
+                computed.add(field);
             }
         }
-        return fillers;
     }
 }

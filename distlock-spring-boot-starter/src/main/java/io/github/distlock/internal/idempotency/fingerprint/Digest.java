@@ -9,7 +9,6 @@ import io.github.distlock.internal.idempotency.value.Wrapper;
 import io.github.distlock.internal.jpa.LazyValues;
 import java.io.IOException;
 import java.io.UncheckedIOException;
-import java.lang.reflect.Field;
 import java.lang.reflect.Modifier;
 import java.math.BigDecimal;
 import java.nio.ByteBuffer;
@@ -22,7 +21,6 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -175,14 +173,15 @@ final class Digest {
 
     /** Its class and fields, less an event's time. One that is unset is left out, so that a request can gain a field. */
     private List<String> fields(Object value) {
-        Set<Field> cached = CachedFields.of(value);
+
         List<String> fields = new ArrayList<>();
         Classes.fields(value.getClass()).forEach((name, field) -> {
             Object content = ReflectionUtils.getField(field, value);
             if (!Modifier.isTransient(field.getModifiers())
-                    && !cached.contains(field)
                     && field.getDeclaringClass() != ApplicationEvent.class
-                    && !Objects.equals(content, Classes.defaultOf(field.getType()))) {
+                    && content != null
+                    && !content.equals(Classes.defaultOf(field.getType()))
+                    && !CachedFields.holdsNoData(field, content)) {
                 fields.add(name + "=" + of(content));
             }
         });

@@ -26,7 +26,7 @@ public final class Fingerprint {
     /** Compares a record's digests. A record of format 1 has only the second of them. */
     public boolean matches(String stored, String storedInFormat1) {
         try {
-            return stored.isEmpty() ? FirstDigest.of(inFormat1.get()).equals(storedInFormat1) : stored.equals(digest);
+            return stored.isEmpty() ? Format1Digest.of(inFormat1.get()).equals(storedInFormat1) : stored.equals(digest);
         } catch (RuntimeException beyondFormat1) {
             return false;
         }

@@ -33,9 +33,9 @@ enum JsonLikeness {
                 .filter(leaf -> !steady.contains(leaf))
                 .map(Leaf::path)
                 .collect(Collectors.toSet());
-        Predicate<Leaf> excused = leaf -> changing.contains(leaf.path());
-        expected.removeIf(excused);
-        actual.removeIf(excused);
+        Predicate<Leaf> ignored = leaf -> changing.contains(leaf.path());
+        expected.removeIf(ignored);
+        actual.removeIf(ignored);
         return expected.equals(actual) ? SAME : counts(expected).equals(counts(actual)) ? REORDERED : DIFFERENT;
     }
 

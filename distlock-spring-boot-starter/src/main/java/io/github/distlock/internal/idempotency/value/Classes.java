@@ -88,7 +88,11 @@ public final class Classes {
 
     /** The name that a field shares with its getter and setter. */
     public static String propertyOf(Member member) {
-        return ACCESSOR_PREFIX.matcher(member.getName()).replaceFirst("").toLowerCase(Locale.ROOT);
+        return propertyOf(member.getName());
+    }
+
+    public static String propertyOf(String member) {
+        return ACCESSOR_PREFIX.matcher(member).replaceFirst("").toLowerCase(Locale.ROOT);
     }
 
     /** What a field of this type holds before it is set. */

@@ -1,17 +1,19 @@
 package io.github.distlock.internal.lock.caller;
 
 import io.github.distlock.internal.Futures;
+import io.github.distlock.internal.Warnings;
 import io.github.distlock.internal.lock.engine.DefaultLockHandle;
 import io.github.distlock.internal.lock.engine.Holder;
 import io.github.distlock.internal.lock.engine.LockEngine;
 import io.github.distlock.internal.lock.fence.Fencing;
 import io.github.distlock.internal.lock.store.LockRequest;
-import io.github.distlock.internal.lock.transaction.Transaction;
-import io.github.distlock.internal.lock.transaction.Transactions;
+import io.github.distlock.internal.transaction.Transaction;
+import io.github.distlock.internal.transaction.Transactions;
 import io.github.distlock.lock.LockInterruptedException;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -20,10 +22,14 @@ public final class BlockingLocks {
 
     private final LockEngine engine;
     private final Transactions transactions;
+    private final Consumer<String> refresh;
+    private final Warnings warnings = new Warnings(BlockingLocks.class);
 
-    public BlockingLocks(LockEngine engine, Transactions transactions) {
+    /** @param refresh reads again what the thread has loaded, for the method that has just been granted a lock */
+    public BlockingLocks(LockEngine engine, Transactions transactions, Consumer<String> refresh) {
         this.engine = engine;
         this.transactions = transactions;
+        this.refresh = refresh;
     }
 
     /**
@@ -31,22 +37,21 @@ public final class BlockingLocks {
      * LockedCall#isBusy is busy}.
      */
     public LockedCall begin(LockRequest request, boolean reenters, Fencing fencing) {
-        Map<String, Holder> entered = reenters
-                ? Holder.enterAll(request, key -> RunningCalls.ownHolder(engine, request.idOf(key)))
-                : Map.of();
+        Map<String, Holder> entered =
+                reenters ? Holder.enterAll(request, key -> RunningCall.ownHolder(engine, request.idOf(key))) : Map.of();
         List<Transaction> open = transactions.open();
         boolean hopeless = request.keys().stream()
-                .anyMatch(key -> !entered.containsKey(key) && RunningCalls.blocks(engine, request.idOf(key)));
+                .anyMatch(key -> !entered.containsKey(key) && RunningCall.blocks(engine, request.idOf(key)));
         LockedCall call =
-                new LockedCall(engine, hopeless ? request.withNoWait() : request, entered, transactions.keptLocks());
+                new LockedCall(engine, hopeless ? request.withNoWait() : request, entered, transactions.shared());
         await(call).ifPresent(handle -> {
             // First, so that a transaction does not keep a lock whose row the call could not get.
             boolean newlyFenced = request.fenced() && call.run(() -> fencing.begin(handle));
             boolean kept = call.join(open);
             if (newlyFenced || !handle.granted().isEmpty()) {
-                transactions.warnOfStaleReads(request.method(), kept);
+                warnOfStaleReads(request.method(), kept);
                 call.run(() -> {
-                    transactions.refresh(request.method());
+                    refresh.accept(request.method());
                     return handle;
                 });
             }
@@ -54,18 +59,28 @@ public final class BlockingLocks {
         return call;
     }
 
-    /** Runs a synchronous body, whose thread re-enters the call's keys meanwhile. If it throws, the call has ended. */
-    public <T extends @Nullable Object> T run(LockedCall call, Supplier<T> body) {
-        return RunningCalls.run(engine, call, body);
+    /** Waits for a handle that belongs to no thread, and that the application closes itself. */
+    LockedCall take(LockRequest request, Fencing fencing) {
+        LockedCall call = new LockedCall(engine, request, Map.of(), null);
+        await(call).ifPresent(handle -> {
+            try {
+                fencing.begin(handle);
+                refresh.accept(request.method());
+            } catch (Throwable failure) {
+                handle.close();
+                throw failure;
+            }
+        });
+        return call;
     }
 
-    /** Starts a call that belongs to no thread and no transaction. The caller goes on to {@link #await} it, or abandons it. */
-    public LockedCall start(LockRequest request) {
-        return new LockedCall(engine, request, Map.of(), null);
+    /** Runs a synchronous body, whose thread re-enters the call's keys meanwhile. If it throws, the call has ended. */
+    public <T extends @Nullable Object> T run(LockedCall call, Supplier<T> body) {
+        return RunningCall.run(engine, call, body);
     }
 
     /** Empty means busy. */
-    public static Optional<DefaultLockHandle> await(LockedCall call) {
+    static Optional<DefaultLockHandle> await(LockedCall call) {
         try {
             // A fast grant must not hide an interrupt that was already there.
             if (Thread.currentThread().isInterrupted() && !call.hasReentered()) {
@@ -81,6 +96,19 @@ public final class BlockingLocks {
                     e);
         }
         call.reportWait();
-        return Futures.await(call.acquisition()).map(DefaultLockHandle::begin);
+        return Futures.await(call.acquisition()).map(granted -> call.begin());
+    }
+
+    /** @param kept whether a transaction that was already open keeps the lock */
+    private void warnOfStaleReads(String method, boolean kept) {
+        if (kept) {
+            warnings.warn(
+                    method,
+                    "took a lock inside an open transaction. The lock is kept until that ends, but what the transaction read earlier may be stale. Take the lock outside it if you can.");
+        } else if (transactions.isInEmptyScope()) {
+            warnings.warn(
+                    method,
+                    "took a lock inside a @Transactional scope with no transaction, such as SUPPORTS. A MyBatis session keeps its cache for the whole scope, so what it reads may be stale. Take the lock outside it if you can.");
+        }
     }
 }

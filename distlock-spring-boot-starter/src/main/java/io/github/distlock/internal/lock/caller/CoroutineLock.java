@@ -1,16 +1,12 @@
 package io.github.distlock.internal.lock.caller;
 
-import io.github.distlock.internal.lock.engine.DefaultLockHandle;
-import io.github.distlock.internal.lock.transaction.Scope;
-import io.github.distlock.lock.CoroutineLockContext;
+import io.github.distlock.internal.CoroutineCallScope;
 import io.github.distlock.lock.LockHandle;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import kotlin.Unit;
-import kotlin.coroutines.AbstractCoroutineContextElement;
 import kotlin.coroutines.CoroutineContext;
 import kotlinx.coroutines.Job;
-import kotlinx.coroutines.ThreadContextElement;
 import kotlinx.coroutines.reactor.ReactorContext;
 import reactor.util.context.ContextView;
 
@@ -18,25 +14,18 @@ import reactor.util.context.ContextView;
  * One call's lock, in the context of the coroutines that do its work. Whenever one of them is about to run on a thread, that thread's
  * transactions check the lock. A cancel only asks a coroutine to stop, so it counts as running until it has completed.
  */
-final class CoroutineLock extends AbstractCoroutineContextElement implements ThreadContextElement<Runnable> {
-
-    private final DefaultLockHandle handle;
+final class CoroutineLock extends CoroutineCallScope {
     private final ReactiveLocks.Running running;
     private final Set<Job> live = ConcurrentHashMap.newKeySet();
 
-    /** Each has a key of its own, so that an inner lock does not replace an outer one. */
-    private CoroutineLock(DefaultLockHandle handle, ReactiveLocks.Running running) {
-        super(new CoroutineContext.Key<CoroutineLock>() {});
-        this.handle = handle;
-        this.running = running;
+    private CoroutineLock(ContextView locked) {
+        super(locked.get(LockHandle.class));
+        this.running = locked.get(ReactiveLocks.Running.class);
     }
 
     /** All that a coroutine gets from the Reactor context of a locked subscription. */
     static CoroutineContext of(ContextView locked) {
-        DefaultLockHandle handle = (DefaultLockHandle) locked.get(LockHandle.class);
-        return CoroutineLockContext.of(handle)
-                .plus(new CoroutineLock(handle, locked.get(ReactiveLocks.Running.class)))
-                .plus(new ReactorContext(locked));
+        return new CoroutineLock(locked).plus(new ReactorContext(locked));
     }
 
     @Override
@@ -49,11 +38,6 @@ final class CoroutineLock extends AbstractCoroutineContextElement implements Thr
                 return Unit.INSTANCE;
             });
         }
-        return Scope.enter(handle);
-    }
-
-    @Override
-    public void restoreThreadContext(CoroutineContext context, Runnable undo) {
-        undo.run();
+        return super.updateThreadContext(context);
     }
 }

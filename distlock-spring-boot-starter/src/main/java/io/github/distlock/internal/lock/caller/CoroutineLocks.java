@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNull;
 
 import io.github.distlock.internal.method.Invocation;
 import java.util.concurrent.CancellationException;
-import java.util.function.Function;
 import java.util.function.Supplier;
 import kotlin.Unit;
 import kotlin.coroutines.Continuation;
@@ -36,7 +35,6 @@ public final class CoroutineLocks {
      * ours goes.
      */
     public static Supplier<@Nullable Object> ofSuspending(Invocation call) {
-        Function<@Nullable Object[], @Nullable Object> proceed = call.detachedWithArguments();
         return () -> Flux.deferContextual(locked -> {
             @Nullable Object[] args = call.args().clone();
             Continuation<?> caller = (Continuation<?>) requireNonNull(args[args.length - 1]);
@@ -45,16 +43,16 @@ public final class CoroutineLocks {
             Mono<Object> elsewhere = Mono.empty()
                     .subscribeOn(Schedulers.fromExecutor(
                             locked.get(ReactiveLocks.Running.class).callbacks()));
-            return ReactiveLocks.flux(proceed.apply(args))
+            return ReactiveLocks.flux(call.proceedWith(args))
                     .onErrorResume(failure -> elsewhere.then(Mono.error(failure)))
                     .concatWith(elsewhere);
         });
     }
 
     public static Supplier<@Nullable Object> ofFlow(Invocation call) {
-        Supplier<@Nullable Object> proceed = call.detached();
+
         return () -> {
-            Flow<?> flow = (Flow<?>) proceed.get();
+            Flow<?> flow = (Flow<?>) call.proceed();
             return flow == null
                     ? null
                     : Flux.deferContextual(locked -> asOneElement(collectedIn(CoroutineLock.of(locked), flow)));

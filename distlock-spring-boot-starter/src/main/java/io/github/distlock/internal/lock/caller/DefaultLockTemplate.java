@@ -4,10 +4,8 @@ import io.github.distlock.internal.Futures;
 import io.github.distlock.internal.Telemetry;
 import io.github.distlock.internal.lock.engine.LockEngine;
 import io.github.distlock.internal.lock.fence.FenceBusyException;
-import io.github.distlock.internal.lock.fence.Fences;
-import io.github.distlock.internal.lock.fence.Fencing;
+import io.github.distlock.internal.lock.fence.FencingFactory;
 import io.github.distlock.internal.lock.store.LockRequest;
-import io.github.distlock.internal.lock.transaction.Transactions;
 import io.github.distlock.lock.LockHandle;
 import io.github.distlock.lock.LockOptions;
 import io.github.distlock.lock.LockTemplate;
@@ -22,23 +20,22 @@ public final class DefaultLockTemplate implements LockTemplate {
     private final LockEngine engine;
     private final BlockingLocks locks;
     private final FutureLocks futures;
-    private final Transactions transactions;
-    private final Fences fences;
 
-    public DefaultLockTemplate(
-            LockEngine engine, BlockingLocks locks, FutureLocks futures, Transactions transactions, Fences fences) {
+    private final FencingFactory fencings;
+
+    public DefaultLockTemplate(LockEngine engine, BlockingLocks locks, FutureLocks futures, FencingFactory fencings) {
         this.engine = engine;
         this.locks = locks;
         this.futures = futures;
-        this.transactions = transactions;
-        this.fences = fences;
+
+        this.fencings = fencings;
     }
 
     @Override
     @SuppressWarnings({"unchecked", "NullAway"}) // It is the body's result, or a future in place of its future.
     public <T extends @Nullable Object> T execute(LockOptions options, Function<LockHandle, T> body) {
         LockRequest request = request(options);
-        LockedCall call = locks.begin(request, true, fencingOf(request));
+        LockedCall call = locks.begin(request, true, fencings.ofTemplate(request));
         if (call.isBusy()) {
             throw call.busyException();
         }
@@ -84,23 +81,8 @@ public final class DefaultLockTemplate implements LockTemplate {
         return engine.request(options, Telemetry.TEMPLATE);
     }
 
-    private Fencing fencingOf(LockRequest request) {
-        return request.fenced() ? fences.of(null) : Fencing.NONE;
-    }
-
     private LockedCall take(LockOptions options) {
         LockRequest request = request(options);
-        Fencing fencing = fencingOf(request);
-        LockedCall call = locks.start(request);
-        BlockingLocks.await(call).ifPresent(handle -> {
-            try {
-                fencing.begin(handle);
-                transactions.refresh(Telemetry.TEMPLATE);
-            } catch (Throwable failure) {
-                handle.close();
-                throw failure;
-            }
-        });
-        return call;
+        return locks.take(request, fencings.ofTemplate(request));
     }
 }

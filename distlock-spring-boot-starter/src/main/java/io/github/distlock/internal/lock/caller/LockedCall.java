@@ -2,15 +2,18 @@ package io.github.distlock.internal.lock.caller;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import io.github.distlock.internal.Attributes;
 import io.github.distlock.internal.Futures;
+import io.github.distlock.internal.lock.commit.CommitCheck;
+import io.github.distlock.internal.lock.commit.HandleHook;
+import io.github.distlock.internal.lock.commit.KeptLocks;
 import io.github.distlock.internal.lock.engine.Acquisition;
 import io.github.distlock.internal.lock.engine.DefaultLockHandle;
 import io.github.distlock.internal.lock.engine.Holder;
 import io.github.distlock.internal.lock.engine.LockEngine;
 import io.github.distlock.internal.lock.store.LockRequest;
-import io.github.distlock.internal.lock.transaction.KeptLocks;
-import io.github.distlock.internal.lock.transaction.Scope;
-import io.github.distlock.internal.lock.transaction.Transaction;
+import io.github.distlock.internal.transaction.Transaction;
+import io.github.distlock.internal.transaction.TransactionTally;
 import io.github.distlock.lock.LockBusyException;
 import io.github.distlock.lock.LockLostException;
 import java.util.List;
@@ -35,9 +38,10 @@ public final class LockedCall {
     private static final Log log = LogFactory.getLog(LockedCall.class);
 
     private final LockRequest request;
-    private final KeptLocks.@Nullable Place place;
+    private final KeptLocks.@Nullable Turn turn;
     private final Acquisition wait;
     private final CompletableFuture<Optional<DefaultLockHandle>> acquisition;
+    private final TransactionTally begun = new TransactionTally();
     private final AtomicBoolean working = new AtomicBoolean(true);
 
     /** The work, and each transaction that keeps the lock. */
@@ -47,17 +51,20 @@ public final class LockedCall {
      * Starts the wait.
      *
      * @param entered the holders that the caller has re-entered
-     * @param kept the locks of the caller's transaction, if it has one
+     * @param shared the state of the caller's transactions, if it has any
      */
-    public LockedCall(LockEngine engine, LockRequest request, Map<String, Holder> entered, @Nullable KeptLocks kept) {
+    public LockedCall(
+            LockEngine engine, LockRequest request, Map<String, Holder> entered, @Nullable Attributes shared) {
         this.request = request;
-        this.place = kept == null ? null : kept.join(engine, request, entered.keySet());
+        this.turn = shared == null
+                ? null
+                : shared.get(KeptLocks.class, KeptLocks::new).join(engine, request, entered.keySet());
         this.wait = engine.acquisition(request);
-        this.acquisition = wait.start(entered, place);
-        if (place != null) {
+        this.acquisition = wait.start(entered, turn);
+        if (turn != null) {
             acquisition.whenComplete((handle, failure) -> {
                 if (failure != null || handle.isEmpty()) {
-                    leavePlace();
+                    endTurn();
                 }
             });
         }
@@ -92,6 +99,13 @@ public final class LockedCall {
         return acquisition.getNow(Optional.empty()).orElseThrow();
     }
 
+    /** The caller's work begins, and from now on the transactions under the handle check it. */
+    public DefaultLockHandle begin() {
+        DefaultLockHandle handle = handle();
+        handle.attach(begun, new HandleHook(handle));
+        return handle.begin();
+    }
+
     /** Whether the caller had every key already. */
     boolean hasReentered() {
         return !acquisition.isCompletedExceptionally()
@@ -107,19 +121,19 @@ public final class LockedCall {
         boolean kept = false;
         for (Transaction transaction : transactions) {
             if (handle.granted().isEmpty()) {
-                transaction.join(handle, null);
+                CommitCheck.of(transaction).add(handle);
                 continue;
             }
             users.incrementAndGet();
-            if (transaction.join(
-                    handle, committed -> users.decrementAndGet() == 0 ? handle.closeAsync() : completedFuture(null))) {
+            if (CommitCheck.of(transaction)
+                    .keep(handle, () -> users.decrementAndGet() == 0 ? handle.closeAsync() : completedFuture(null))) {
                 kept = true;
             } else {
                 users.decrementAndGet();
             }
         }
-        if (kept && place != null) {
-            place.keep(handle.granted());
+        if (kept && turn != null) {
+            turn.keep(handle.granted());
         }
         return kept;
     }
@@ -127,7 +141,7 @@ public final class LockedCall {
     /** Runs a part of the work on this thread. If it throws, the call has ended. */
     <T extends @Nullable Object> T run(Supplier<T> work) {
         try {
-            return Scope.call(handle(), work);
+            return handle().call(work);
         } catch (Throwable failure) {
             finishNow(failure);
             throw failure;
@@ -166,7 +180,7 @@ public final class LockedCall {
         boolean held = handle.isHeld();
         CompletableFuture<Boolean> verdict =
                 users.decrementAndGet() == 0 ? release.apply(handle) : completedFuture(held);
-        leavePlace();
+        endTurn();
         return verdict;
     }
 
@@ -183,7 +197,7 @@ public final class LockedCall {
             }
             return failure;
         }
-        if (handle.tally().committed()) {
+        if (begun.committed()) {
             log.warn("The lock on " + request.describe() + " was lost after the transaction of " + request.method()
                     + " had committed");
             return null;
@@ -191,9 +205,9 @@ public final class LockedCall {
         return handle.lostException();
     }
 
-    private void leavePlace() {
-        if (place != null) {
-            place.leave();
+    private void endTurn() {
+        if (turn != null) {
+            turn.leave();
         }
     }
 }

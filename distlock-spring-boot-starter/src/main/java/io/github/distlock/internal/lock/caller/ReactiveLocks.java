@@ -3,12 +3,13 @@ package io.github.distlock.internal.lock.caller;
 import io.github.distlock.internal.CallbackPool;
 import io.github.distlock.internal.Futures;
 import io.github.distlock.internal.Scheduler;
+import io.github.distlock.internal.SetupException;
+import io.github.distlock.internal.lock.commit.EndTimer;
 import io.github.distlock.internal.lock.engine.DefaultLockHandle;
 import io.github.distlock.internal.lock.engine.LockEngine;
 import io.github.distlock.internal.lock.store.LockRequest;
-import io.github.distlock.internal.lock.transaction.ReactiveTransactions;
-import io.github.distlock.internal.lock.transaction.Scope;
-import io.github.distlock.internal.lock.transaction.Transaction;
+import io.github.distlock.internal.transaction.ReactiveTransactions;
+import io.github.distlock.internal.transaction.Transaction;
 import io.github.distlock.lock.LockHandle;
 import java.time.Duration;
 import java.util.List;
@@ -42,7 +43,12 @@ public final class ReactiveLocks {
         this.transactions = ClassUtils.isPresent(
                         "org.springframework.transaction.reactive.TransactionContext",
                         ReactiveLocks.class.getClassLoader())
-                ? new ReactiveTransactions(scheduler, endTimeout)
+                ? new ReactiveTransactions(
+                        scheduler,
+                        (transaction, shared) -> transaction
+                                .attributes()
+                                .get(EndTimer.class, () -> new EndTimer(transaction, shared, scheduler, endTimeout))
+                                .restart())
                 : null;
     }
 
@@ -76,10 +82,15 @@ public final class ReactiveLocks {
         private final AtomicInteger users = new AtomicInteger(1);
 
         LockedSubscription(LockRequest request, Body body, ContextView subscriber) {
+            if (transactions != null && transactions.isInSeveral(subscriber)) {
+                throw new SetupException(
+                        "A lock was asked for inside the transactions of two reactive managers, and only the inner one could keep it",
+                        "Take the lock outside them");
+            }
             this.body = body;
             this.callers = transactions == null ? List.of() : transactions.open(subscriber);
             this.call = new LockedCall(
-                    engine, request, Map.of(), transactions == null ? null : transactions.keptLocks(subscriber));
+                    engine, request, Map.of(), transactions == null ? null : transactions.shared(subscriber));
         }
 
         Flux<Object> run() {
@@ -99,7 +110,7 @@ public final class ReactiveLocks {
         }
 
         private Flux<Object> guarded(DefaultLockHandle handle) {
-            Flux<Object> work = Flux.defer(() -> flux(Scope.call(handle.begin(), body.method())))
+            Flux<Object> work = Flux.defer(() -> flux(call.begin().call(body.method())))
                     .contextWrite(context -> under(handle, context))
                     .onErrorResume(this::finish)
                     .concatWith(Mono.defer(() -> finish(null)));
@@ -119,7 +130,7 @@ public final class ReactiveLocks {
 
         private Context under(DefaultLockHandle handle, Context context) {
             Context withHandle = context.put(LockHandle.class, handle).put(Running.class, this);
-            return transactions == null ? withHandle : transactions.checking(withHandle, handle, callers);
+            return transactions == null ? withHandle : transactions.withHooks(withHandle, handle, callers);
         }
 
         private Mono<Object> finish(@Nullable Throwable failure) {

@@ -3,15 +3,19 @@ package io.github.distlock.internal.lock.engine;
 import static java.util.Objects.requireNonNullElseGet;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import io.github.distlock.internal.CallScope;
 import io.github.distlock.internal.Futures;
 import io.github.distlock.internal.LogText;
 import io.github.distlock.internal.Scheduler;
 import io.github.distlock.internal.Telemetry;
 import io.github.distlock.internal.lock.store.LockRequest;
+import io.github.distlock.internal.transaction.TransactionHook;
 import io.github.distlock.lock.LockHandle;
 import io.github.distlock.lock.LockLostException;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Collection;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
@@ -23,7 +27,7 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.util.Assert;
 
 /** The handle that one call gets. It counts in the holder of each of its keys until it is released. */
-public final class DefaultLockHandle implements LockHandle {
+public final class DefaultLockHandle implements LockHandle, TransactionHook.Source {
 
     private static final Log log = LogFactory.getLog(DefaultLockHandle.class);
 
@@ -33,16 +37,12 @@ public final class DefaultLockHandle implements LockHandle {
     private final List<Holder> granted;
     private final Scheduler scheduler;
     private final Telemetry telemetry;
-    private final TransactionTally tally = new TransactionTally();
+
     private final AtomicBoolean closed = new AtomicBoolean();
     private final CompletableFuture<Void> lost = new CompletableFuture<>();
     private volatile Telemetry.Span span = outcome -> {};
-    private volatile @Nullable Attachment attachment;
-
-    /** What goes wherever the application passes the handle. */
-    public interface Attachment {
-        void released();
-    }
+    private volatile List<TransactionHook> hooks = List.of();
+    private volatile Runnable onRelease = () -> {};
 
     DefaultLockHandle(
             LockEngine engine,
@@ -148,10 +148,7 @@ public final class DefaultLockHandle implements LockHandle {
         if (closed.getAndSet(true)) {
             return completedFuture(true);
         }
-        Attachment attached = attachment;
-        if (attached != null) {
-            attached.released();
-        }
+        onRelease.run();
         CompletableFuture<Boolean> intact = null;
         for (Holder holder : holders()) {
             CompletableFuture<Boolean> released = engine.release(holder);
@@ -183,9 +180,14 @@ public final class DefaultLockHandle implements LockHandle {
                 engine, request, Holder.enterAll(request, holders::get), List.of(), scheduler, telemetry);
     }
 
-    /** Runs the body with the time of this lock as the parent of its spans. */
-    public <T extends @Nullable Object> T traced(Supplier<T> body) {
-        return span.around(body);
+    /** Runs the body with this as {@code LockContext.current()}, as one that its transactions check, and as the parent of its spans. */
+    public <T extends @Nullable Object> T call(Supplier<T> body) {
+        return span.around(() -> CallScope.call(this, body));
+    }
+
+    /** As {@link #call}, but the body's code does not see the handle. */
+    public <T extends @Nullable Object> T guard(Supplier<T> body) {
+        return span.around(() -> CallScope.call((TransactionHook.Source) this::hooks, body));
     }
 
     /** Whether it is still open, and known to be without its lock. */
@@ -206,21 +208,25 @@ public final class DefaultLockHandle implements LockHandle {
         return granted;
     }
 
-    /** It is kept here, since the handle is all that an application passes to another thread. */
-    public TransactionTally tally() {
-        return tally;
-    }
-
     public LockRequest request() {
         return request;
     }
 
-    public void attach(Attachment attachment) {
-        this.attachment = attachment;
+    /** They are kept here, since the handle is all that an application passes to another thread. */
+    @Override
+    public List<TransactionHook> hooks() {
+        return hooks;
     }
 
-    public @Nullable Attachment attachment() {
-        return attachment;
+    /** Adds hooks for the transactions that begin under it, before its holder's code runs. */
+    public void attach(TransactionHook... more) {
+        List<TransactionHook> all = new ArrayList<>(hooks);
+        Collections.addAll(all, more);
+        hooks = all;
+    }
+
+    public void onRelease(Runnable listener) {
+        onRelease = listener;
     }
 
     public LockLostException lostException() {

@@ -1,5 +1,6 @@
 package io.github.distlock.internal.lock.engine;
 
+import io.github.distlock.internal.Futures;
 import io.github.distlock.internal.LogText;
 import io.github.distlock.internal.Scheduler;
 import io.github.distlock.internal.lock.store.LockId;
@@ -147,7 +148,14 @@ final class Lease {
      */
     Optional<CompletableFuture<Owner.Release>> release(long keep) {
         boolean held = isHeld() && state.compareAndSet(State.HELD, State.RELEASED);
-        CompletableFuture<Owner.Release> answer = owner.release(keep);
+        CompletableFuture<Owner.Release> answer = Futures.attempt(() -> owner.release(keep))
+                .exceptionally(failure -> {
+                    log.warn(
+                            "The lock on " + LogText.quoted(id().key())
+                                    + " could not be released, and ends with its lease",
+                            failure);
+                    return Owner.Release.DONE;
+                });
         return held ? Optional.of(answer) : Optional.empty();
     }
 

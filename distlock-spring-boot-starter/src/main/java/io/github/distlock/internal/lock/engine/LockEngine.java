@@ -37,7 +37,7 @@ public final class LockEngine {
     private static final long COURTESY = MILLISECONDS.toNanos(2);
 
     private final LockStores stores;
-    private final LockSettings settings;
+    private final LockProperties settings;
     private final OwnerIds ids;
     private final Scheduler scheduler;
     private final Telemetry telemetry;
@@ -47,7 +47,7 @@ public final class LockEngine {
     private final Map<Long, Waiter> waiters = new ConcurrentHashMap<>();
 
     public LockEngine(
-            LockStores stores, LockSettings settings, OwnerIds ids, Scheduler scheduler, Telemetry telemetry) {
+            LockStores stores, LockProperties settings, OwnerIds ids, Scheduler scheduler, Telemetry telemetry) {
         this.stores = stores;
         this.settings = settings;
         this.ids = ids;
@@ -112,25 +112,37 @@ public final class LockEngine {
     }
 
     private void ask(Waiter waiter) {
-        Owner owner = store(waiter.id()).newOwner(waiter.id().storedName(), waiter.request());
         Wait terms = waiter.terms();
-        owner.acquire(terms.tentative() ? scheduler.now() : terms.until(), terms.deadline())
-                .whenComplete((grant, failure) -> {
-                    if (failure == null && grant.isPresent()) {
-                        granted(waiter, owner, grant.get());
-                        return;
-                    }
-                    if (failure == null || (terms.tentative() && scheduler.now() < terms.until())) {
-                        waiter.endRefused(owner.rival());
-                    } else {
-                        waiter.fail(Futures.cause(failure));
-                    }
-                    if (queues.isFront(waiter)) {
-                        // On the timer, or a store that fails at once would work through the whole queue on one stack.
-                        scheduler.after(NEXT_WAITER, 0, () -> leaveFront(waiter));
-                    }
-                });
+        Owner owner;
+        CompletableFuture<Optional<Owner.Grant>> answer;
+        try {
+            owner = store(waiter.id()).newOwner(waiter.id().storedName(), waiter.request());
+            answer = owner.acquire(terms.tentative() ? scheduler.now() : terms.until(), terms.deadline());
+        } catch (RuntimeException | Error e) {
+            waiter.fail(e);
+            leaveFrontSoon(waiter);
+            return;
+        }
+        answer.whenComplete((grant, failure) -> {
+            if (failure == null && grant.isPresent()) {
+                granted(waiter, owner, grant.get());
+                return;
+            }
+            if (failure == null || (terms.tentative() && scheduler.now() < terms.until())) {
+                waiter.endRefused(owner.rival());
+            } else {
+                waiter.fail(Futures.cause(failure));
+            }
+            leaveFrontSoon(waiter);
+        });
         waiter.enter(Waiter.State.ASKING, owner::withdraw);
+    }
+
+    /** On the timer, or a store that fails at once would work through the whole queue on one stack. */
+    private void leaveFrontSoon(Waiter waiter) {
+        if (queues.isFront(waiter)) {
+            scheduler.after(NEXT_WAITER, 0, () -> leaveFront(waiter));
+        }
     }
 
     private void granted(Waiter waiter, Owner owner, Owner.Grant grant) {

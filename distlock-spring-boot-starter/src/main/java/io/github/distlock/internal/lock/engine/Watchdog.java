@@ -1,5 +1,6 @@
 package io.github.distlock.internal.lock.engine;
 
+import static java.util.Objects.requireNonNullElse;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import io.github.distlock.internal.Scheduler;
@@ -38,11 +39,11 @@ final class Watchdog {
     private final long tick;
     private final Duration warnAfter;
 
-    Watchdog(Function<String, LockStore> stores, LockSettings settings, Scheduler scheduler) {
+    Watchdog(Function<String, LockStore> stores, LockProperties settings, Scheduler scheduler) {
         this.stores = stores;
         this.scheduler = scheduler;
         this.timeout = settings.watchdogTimeout().toNanos();
-        this.warnAfter = settings.warnAfter();
+        this.warnAfter = requireNonNullElse(settings.warnAfter(), Duration.ZERO);
         this.tick = Math.max(SHORTEST_TICK, Math.min(LONGEST_TICK, this.timeout / 30));
     }
 

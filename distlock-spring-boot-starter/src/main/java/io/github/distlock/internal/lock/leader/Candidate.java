@@ -42,7 +42,7 @@ public final class Candidate {
     }
 
     /** The leader's work. */
-    public interface Work {
+    public interface Term {
         /**
          * Starts it, and gives what interrupts it.
          *
@@ -54,7 +54,7 @@ public final class Candidate {
     private final LockEngine engine;
     private final LockRequest request;
     private final Scheduler scheduler;
-    private final Work work;
+    private final Term work;
 
     private State state = State.IDLE;
     private boolean standing;
@@ -63,7 +63,7 @@ public final class Candidate {
     private volatile @Nullable LockHandle leading;
 
     /** @param request its wait time is that of one round, after which an outage is reported and the next round begins */
-    public Candidate(LockEngine engine, LockRequest request, Scheduler scheduler, Work work) {
+    public Candidate(LockEngine engine, LockRequest request, Scheduler scheduler, Term work) {
         this.engine = engine;
         this.request = request;
         this.scheduler = scheduler;

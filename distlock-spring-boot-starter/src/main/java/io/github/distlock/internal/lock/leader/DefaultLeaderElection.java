@@ -4,8 +4,7 @@ import io.github.distlock.internal.Futures;
 import io.github.distlock.internal.Scheduler;
 import io.github.distlock.internal.lock.caller.BlockingLocks;
 import io.github.distlock.internal.lock.engine.LockEngine;
-import io.github.distlock.internal.lock.fence.Fences;
-import io.github.distlock.internal.lock.fence.Fencing;
+import io.github.distlock.internal.lock.fence.FencingFactory;
 import io.github.distlock.internal.lock.store.LockRequest;
 import io.github.distlock.lock.LeaderElection;
 import io.github.distlock.lock.Leadership;
@@ -30,17 +29,21 @@ public final class DefaultLeaderElection implements LeaderElection, SmartLifecyc
 
     private final LockEngine engine;
     private final BlockingLocks locks;
-    private final Fences fences;
+    private final FencingFactory fencings;
     private final Scheduler scheduler;
     private final Duration closeTimeout;
     private final Set<Candidate> candidates = new LinkedHashSet<>();
     private volatile boolean running;
 
     public DefaultLeaderElection(
-            LockEngine engine, BlockingLocks locks, Fences fences, Scheduler scheduler, Duration closeTimeout) {
+            LockEngine engine,
+            BlockingLocks locks,
+            FencingFactory fencings,
+            Scheduler scheduler,
+            Duration closeTimeout) {
         this.engine = engine;
         this.locks = locks;
-        this.fences = fences;
+        this.fencings = fencings;
         this.scheduler = scheduler;
         this.closeTimeout = closeTimeout;
     }
@@ -52,7 +55,7 @@ public final class DefaultLeaderElection implements LeaderElection, SmartLifecyc
                 options.getType() != LockType.READ,
                 "A READ lock would make every instance the leader. Use another type");
         LockRequest request = engine.request(options.waitTime(ROUND), "leader");
-        LeaderThread thread = new LeaderThread(request, locks, request.fenced() ? fences.of(null) : Fencing.NONE, work);
+        LeaderThread thread = new LeaderThread(request, locks, fencings.ofTemplate(request), work);
         Candidate candidate = new Candidate(engine, request, scheduler, thread);
         candidates.add(candidate);
         if (running) {

@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.core.NestedExceptionUtils;
 
 /** Runs each term of a leader on a new thread, as a blocking call under its lock. */
-final class LeaderThread implements Candidate.Work {
+final class LeaderThread implements Candidate.Term {
 
     private static final Log log = LogFactory.getLog(LeaderThread.class);
 
@@ -56,7 +56,7 @@ final class LeaderThread implements Candidate.Work {
 
     private void run(LockedCall call) {
         log.info("This instance now leads " + request.describe());
-        DefaultLockHandle handle = call.handle().begin();
+        DefaultLockHandle handle = call.begin();
         try {
             locks.run(call, () -> {
                 fencing.begin(handle);

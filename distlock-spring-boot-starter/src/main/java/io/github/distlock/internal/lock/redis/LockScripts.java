@@ -141,7 +141,7 @@ public final class LockScripts implements LockServer {
 
     @Override
     public CompletableFuture<List<String>> evictionPolicies() {
-        return Futures.all(redis.slotsByMaster().stream()
+        return Futures.all(redis.slotsByMaster(IntStream.range(0, Slots.COUNT)).stream()
                 .map(slots -> redis.repeatable(
                                 EVICTION_POLICY,
                                 List.of("distlock:token:" + Slots.tag(slots.get(0))),

@@ -44,14 +44,14 @@ public abstract class PollingOwner implements Owner {
      * @param backOff whether to sit out the pause even if a release is announced
      * @param tie whether the lock may be free, since rivals who asked at the same time kept each other from it
      */
-    public record Attempt(@Nullable Grant grant, long pause, boolean backOff, boolean tie) {
-        public static Attempt granted(Grant grant) {
-            return new Attempt(grant, 0, false, false);
+    public record Response(@Nullable Grant grant, long pause, boolean backOff, boolean tie) {
+        public static Response granted(Grant grant) {
+            return new Response(grant, 0, false, false);
         }
 
         /** Someone else has the lock, which expires in so many milliseconds, or never if that is negative. */
-        public static Attempt busy(long millisToExpiry) {
-            return new Attempt(
+        public static Response busy(long millisToExpiry) {
+            return new Response(
                     null,
                     millisToExpiry < 0 ? POLL : Math.min(POLL, MILLISECONDS.toNanos(millisToExpiry + 1)),
                     false,
@@ -78,7 +78,7 @@ public abstract class PollingOwner implements Owner {
     }
 
     /** Asks once. Another attempt may follow only if {@code waits}. */
-    protected abstract CompletableFuture<Attempt> attempt(boolean waits, long deadline);
+    protected abstract CompletableFuture<Response> attempt(boolean waits, long deadline);
 
     protected abstract List<Subscription> releases(Runnable listener);
 
@@ -110,7 +110,7 @@ public abstract class PollingOwner implements Owner {
         }
     }
 
-    private void answered(@Nullable Attempt attempt, @Nullable Throwable thrown) {
+    private void answered(@Nullable Response attempt, @Nullable Throwable thrown) {
         Throwable failure = thrown == null ? null : Futures.cause(thrown);
         boolean over = withdrawn || scheduler.now() >= waitUntil;
         if (attempt != null && attempt.grant() != null) {

@@ -57,7 +57,7 @@ final class RedisOwner extends PollingOwner {
     }
 
     @Override
-    protected CompletableFuture<Attempt> attempt(boolean waits, long deadline) {
+    protected CompletableFuture<Response> attempt(boolean waits, long deadline) {
         if (!mayHold && !mayArriveLate) {
             id = ids.stamp(serial);
         }
@@ -70,7 +70,7 @@ final class RedisOwner extends PollingOwner {
             }
             if (answer.granted()) {
                 mayHold = true;
-                return Attempt.granted(new Grant(
+                return Response.granted(new Grant(
                         answer.value() * LockServer.TOKENS_PER_GRANT,
                         LockServer.TOKENS_PER_GRANT - 1,
                         (int) answer.place(),
@@ -83,7 +83,7 @@ final class RedisOwner extends PollingOwner {
                     tickets.add(name, ticket);
                 }
             }
-            return Attempt.busy(answer.value());
+            return Response.busy(answer.value());
         });
     }
 

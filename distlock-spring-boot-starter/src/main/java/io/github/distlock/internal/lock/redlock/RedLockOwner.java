@@ -55,12 +55,12 @@ final class RedLockOwner extends PollingOwner {
     }
 
     @Override
-    protected CompletableFuture<Attempt> attempt(boolean waits, long deadline) {
+    protected CompletableFuture<Response> attempt(boolean waits, long deadline) {
         dropExpiredGrant();
         long askedAt = scheduler.now();
         Round round = new Round(deadline);
         return Vote.brisk(round.afterGrant(server -> completedFuture(true)), scheduler)
-                .thenCompose(outcome -> outcome == Vote.Outcome.YES
+                .thenCompose(outcome -> outcome == Vote.Result.YES
                         ? confirm(round, askedAt, deadline)
                         : completedFuture(round.refusal()))
                 .whenComplete((attempt, failure) -> {
@@ -74,7 +74,7 @@ final class RedLockOwner extends PollingOwner {
     }
 
     /** Any later majority shares a server with the one that has the token, and so gets a higher one. */
-    private CompletableFuture<Attempt> confirm(Round round, long askedAt, long deadline) {
+    private CompletableFuture<Response> confirm(Round round, long askedAt, long deadline) {
         long number = round.answered()
                 .filter(LockServer.Answer::granted)
                 .mapToLong(LockServer.Answer::value)
@@ -86,7 +86,7 @@ final class RedLockOwner extends PollingOwner {
                 0,
                 validUntil(askedAt, request.firstLease()));
         return Vote.patient(round.afterGrant(server -> server.raiseCounter(name, round.owner, number, deadline)))
-                .thenApply(outcome -> outcome == Vote.Outcome.YES ? Attempt.granted(grant) : round.refusal());
+                .thenApply(outcome -> outcome == Vote.Result.YES ? Response.granted(grant) : round.refusal());
     }
 
     @Override
@@ -135,7 +135,7 @@ final class RedLockOwner extends PollingOwner {
                                 .map(release -> release.thenApply(how -> how != Release.NOT_HELD))
                                 .toList(),
                         scheduler)
-                .handle((outcome, failure) -> outcome == Vote.Outcome.NO
+                .handle((outcome, failure) -> outcome == Vote.Result.NO
                         ? Release.NOT_HELD
                         : Vote.results(releases).anyMatch(how -> how == Release.AWAITED)
                                 ? Release.AWAITED
@@ -190,15 +190,15 @@ final class RedLockOwner extends PollingOwner {
         }
 
         /** Rivals that each got a part of the servers back off for times drawn from their ids, or they would split again. */
-        Attempt refusal() {
+        Response refusal() {
             boolean tie = strongestRival().map(Map.Entry::getValue).orElse(0L) <= servers.size() / 2;
             return tie || answered().anyMatch(LockServer.Answer::granted)
-                    ? new Attempt(
+                    ? new Response(
                             null,
                             MILLISECONDS.toNanos(new SplittableRandom(owner.hashCode()).nextLong(2, 30)),
                             true,
                             tie)
-                    : Attempt.busy(
+                    : Response.busy(
                             answered().mapToLong(LockServer.Answer::value).min().orElse(-1));
         }
 

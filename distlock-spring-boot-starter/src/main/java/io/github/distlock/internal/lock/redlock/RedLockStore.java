@@ -73,7 +73,7 @@ public final class RedLockStore implements LockStore {
                                 .map(server -> server.forceRelease(name, owner))
                                 .toList(),
                         scheduler)
-                .thenApply(outcome -> outcome != Vote.Outcome.NO);
+                .thenApply(outcome -> outcome != Vote.Result.NO);
     }
 
     @Override

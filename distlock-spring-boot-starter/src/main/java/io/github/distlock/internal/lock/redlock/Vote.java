@@ -21,7 +21,7 @@ final class Vote {
     private static final long GRACE = MILLISECONDS.toNanos(20);
 
     /** How a vote went. */
-    enum Outcome {
+    enum Result {
         YES,
         /** So many said no that no majority can say yes. */
         NO,
@@ -29,7 +29,7 @@ final class Vote {
         SPLIT
     }
 
-    private final CompletableFuture<Outcome> outcome = new CompletableFuture<>();
+    private final CompletableFuture<Result> outcome = new CompletableFuture<>();
     private final int servers;
     private final int majority;
     private final @Nullable Scheduler grace;
@@ -45,12 +45,12 @@ final class Vote {
     }
 
     /** Fails unless a majority answers. A split vote waits for every server's answer or deadline. */
-    static CompletableFuture<Outcome> patient(List<CompletableFuture<Boolean>> answers) {
+    static CompletableFuture<Result> patient(List<CompletableFuture<Boolean>> answers) {
         return new Vote(answers.size(), null).count(answers);
     }
 
     /** As {@link #patient}, but a split vote does not wait for a frozen server. */
-    static CompletableFuture<Outcome> brisk(List<CompletableFuture<Boolean>> answers, Scheduler scheduler) {
+    static CompletableFuture<Result> brisk(List<CompletableFuture<Boolean>> answers, Scheduler scheduler) {
         return new Vote(answers.size(), scheduler).count(answers);
     }
 
@@ -61,7 +61,7 @@ final class Vote {
                 .map(CompletableFuture::join);
     }
 
-    private CompletableFuture<Outcome> count(List<CompletableFuture<Boolean>> answers) {
+    private CompletableFuture<Result> count(List<CompletableFuture<Boolean>> answers) {
         answers.forEach(answer ->
                 answer.whenComplete((agrees, failure) -> record(agrees, failure).run()));
         return outcome;
@@ -77,7 +77,7 @@ final class Vote {
             no++;
         }
         if (yes >= majority || no > servers - majority) {
-            Outcome decided = yes >= majority ? Outcome.YES : Outcome.NO;
+            Result decided = yes >= majority ? Result.YES : Result.NO;
             return () -> outcome.complete(decided);
         }
         if (failure != null && failed > servers - majority) {
@@ -86,10 +86,10 @@ final class Vote {
             return () -> outcome.completeExceptionally(new StoreUnavailableException(message, Futures.cause(failure)));
         }
         if (yes + no + failed == servers) {
-            return () -> outcome.complete(Outcome.SPLIT);
+            return () -> outcome.complete(Result.SPLIT);
         }
         if (grace != null && agrees != null && yes + no == majority) {
-            grace.after(Timer.REQUEST_TIMEOUT, GRACE, () -> outcome.complete(Outcome.SPLIT));
+            grace.after(Timer.REQUEST_TIMEOUT, GRACE, () -> outcome.complete(Result.SPLIT));
         }
         return () -> {};
     }

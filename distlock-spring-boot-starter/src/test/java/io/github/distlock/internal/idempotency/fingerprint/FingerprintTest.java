@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.mockito.Mockito.mock;
 
+import com.fasterxml.jackson.annotation.JsonProperty;
 import com.google.common.collect.ImmutableListMultimap;
 import io.github.distlock.internal.Digests;
 import io.github.distlock.internal.idempotency.result.RandomValues;
@@ -30,6 +31,7 @@ import java.util.Set;
 import java.util.TimeZone;
 import java.util.TreeMap;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.BiFunction;
 import java.util.function.Function;
@@ -52,6 +54,7 @@ import org.springframework.messaging.handler.annotation.Headers;
 import org.springframework.messaging.support.GenericMessage;
 import org.springframework.mock.web.MockMultipartFile;
 import org.springframework.mock.web.MockPart;
+import org.springframework.test.util.ReflectionTestUtils;
 import org.springframework.util.ClassUtils;
 import org.springframework.util.MimeType;
 import org.springframework.web.bind.annotation.RequestBody;
@@ -160,7 +163,7 @@ class FingerprintTest {
     @ParameterizedTest
     @ValueSource(booleans = {false, true})
     void aFingerprintIgnoresOrderAndScaleButNoContent(boolean format1) {
-        Function<Object, String> digest = format1 ? FirstDigest::of : FingerprintTest::digest;
+        Function<Object, String> digest = format1 ? Format1Digest::of : FingerprintTest::digest;
         assertThat(digest.apply(List.of(
                         new LinkedHashSet<>(List.of("a", "b")),
                         new TreeMap<>(Map.of(1, 2, 3, 4)),
@@ -277,6 +280,101 @@ class FingerprintTest {
         assertSame(printed, new MimeType("text", "plain", UTF_8));
     }
 
+    /** Its getters fill fields that are data, and one that is not. */
+    static final class Purchase {
+        static final AtomicInteger NUMBERS = new AtomicInteger();
+
+        private final int price;
+        private String billing = "home";
+        private Integer total;
+        private String number;
+        private String currency;
+        private String shipping;
+        private List<String> lines;
+
+        @JsonProperty
+        private Integer deposit;
+
+        Purchase(int price) {
+            this.price = price;
+        }
+
+        Integer getTotal() {
+            if (total == null) {
+                total = 2 * price;
+            }
+            return total;
+        }
+
+        Integer getDeposit() {
+            if (deposit == null) {
+                deposit = price / 10;
+            }
+            return deposit;
+        }
+
+        String getNumber() {
+            if (number == null) {
+                number = "no" + NUMBERS.incrementAndGet();
+            }
+            return number;
+        }
+
+        String getCurrency() {
+            if (currency == null) {
+                currency = "CNY";
+            }
+            return currency;
+        }
+
+        String getShipping() {
+            if (shipping == null) {
+                shipping = billing;
+            }
+            return shipping;
+        }
+
+        List<String> getLines() {
+            if (lines == null) {
+                lines = new ArrayList<>();
+            }
+            return lines;
+        }
+    }
+
+    @Test
+    void aFingerprintCallsNoGetter() {
+        Purchase numbered = new Purchase(5);
+        numbered.getNumber();
+        int drawn = Purchase.NUMBERS.get();
+
+        assertThat(digest(numbered)).isNotEqualTo(digest(new Purchase(5)));
+        assertThat(Purchase.NUMBERS).hasValue(drawn);
+    }
+
+    @Test
+    void whatAGetterHasComputedOrDefaultedIsLeftOutAsInStoredRecords() {
+        Purchase read = new Purchase(5);
+        assertThat(read.getTotal() + read.getCurrency() + read.getLines()).isEqualTo("10CNY[]");
+
+        assertThat(digest(read))
+                .isEqualTo(digest(new Purchase(5)))
+                .isEqualTo(Digests.of(
+                        List.of("", Purchase.class.getName(), "billing=" + digest("home"), "price=" + digest(5))));
+    }
+
+    @Test
+    void whatAMapperOrTheCallerHasPutInSuchAFieldCounts() {
+        Map<String, Object> given =
+                Map.of("currency", "USD", "shipping", "work", "deposit", 3, "number", "no0", "lines", List.of("tea"));
+
+        given.forEach((field, value) -> {
+            Purchase bound = new Purchase(5);
+            ReflectionTestUtils.setField(bound, field, value);
+            assertThat(digest(bound)).as(field).isNotEqualTo(digest(new Purchase(5)));
+        });
+    }
+
     @Test
     void lazyValuesDoNotCountAndTheRequestIsLeftAsItWas() {
         Basket read = new Basket();
@@ -325,9 +423,9 @@ class FingerprintTest {
     @Test
     void aRecordOfFormat1IsComparedInThatFormat() {
         MimeType type = new MimeType("text", "plain");
-        assertThat(Fingerprint.of(type).matches("", FirstDigest.of(new MimeType("text", "plain"))))
+        assertThat(Fingerprint.of(type).matches("", Format1Digest.of(new MimeType("text", "plain"))))
                 .isTrue();
-        assertThat(Fingerprint.of(new Deposit(1)).matches("", FirstDigest.of(new Deposit(2))))
+        assertThat(Fingerprint.of(new Deposit(1)).matches("", Format1Digest.of(new Deposit(2))))
                 .isFalse();
         assertThat(Fingerprint.of(TimeZone.getDefault()).matches("", "")).isFalse();
     }

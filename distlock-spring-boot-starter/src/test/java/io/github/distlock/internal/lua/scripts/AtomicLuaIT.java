@@ -65,7 +65,7 @@ class AtomicLuaIT extends OnRedis {
     @ParameterizedTest
     @CsvSource(
             delimiter = ';',
-            value = {"unannotated; needs either @AtomicLua or a body", "broken; uses KEYS[1], but keys gives 0"})
+            value = {"unannotated; needs either @AtomicLua or a body", "broken; syntax error"})
     void anInterfaceThatCannotWorkStopsStartUp(String profile, String message) {
         App.Setup activate = context -> context.getEnvironment().setActiveProfiles(profile);
         assertThat(App.refusal(redis, SCAN, activate)).contains(".run", message);
@@ -111,7 +111,7 @@ class AtomicLuaIT extends OnRedis {
     @LuaScripts
     @Profile("broken")
     interface Broken {
-        @AtomicLua(source = "return KEYS[1]")
+        @AtomicLua(source = "return +")
         void run();
     }
 

@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.github.distlock.AspectOrder;
 import io.github.distlock.idempotency.Idempotent;
-import io.github.distlock.internal.method.ComposedAdvisor;
+import io.github.distlock.internal.method.AnnotationAdvisor;
 import io.github.distlock.lock.DistributedLock;
 import io.github.distlock.lock.LockContext;
 import io.github.distlock.lock.LockHandle;
@@ -112,11 +112,11 @@ class ComposedAnnotationIT extends OnRedis {
 
     /** Or every application would start seconds later. */
     @Test
-    void springDoesNotMatchThePointcutsThatAreForWeaving() {
+    void proxiesHaveOurAdvisorsAndNoneOfTheAspects() {
         assertThat(((Advised) app(Bank.class).get(Bank.class)).getAdvisors())
-                .filteredOn(advisor -> advisor.getAdvice() instanceof AbstractAspectJAdvice)
-                .hasSize(4)
-                .hasOnlyElementsOfType(ComposedAdvisor.class);
+                .noneMatch(advisor -> advisor.getAdvice() instanceof AbstractAspectJAdvice)
+                .filteredOn(AnnotationAdvisor.class::isInstance)
+                .hasSize(4);
     }
 
     @Test

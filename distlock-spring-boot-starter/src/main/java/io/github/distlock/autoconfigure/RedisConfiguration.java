@@ -1,0 +1,43 @@
+package io.github.distlock.autoconfigure;
+
+import io.github.distlock.internal.Scheduler;
+import io.github.distlock.internal.redis.Redis;
+import org.redisson.api.RedissonClient;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
+import org.springframework.boot.context.properties.EnableConfigurationProperties;
+import org.springframework.context.ApplicationContext;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Configuration;
+
+/** The client, and the way to Redis that all features use. They depend on it, so it closes last. */
+@Configuration(proxyBeanMethods = false)
+@EnableConfigurationProperties(RedisProperties.class)
+class RedisConfiguration {
+    @Bean
+    RedisSettings distlockRedisSettings(RedisProperties redis, PropertyRules rules, PropertyNames names) {
+        return new RedisSettings(redis, rules.redisProblems(), names);
+    }
+
+    @Bean
+    ConnectionChooser distlockConnectionChooser(
+            RedisSettings settings, StoreSettings stores, ApplicationContext context) {
+        return new ConnectionChooser(settings, stores, context);
+    }
+
+    @Bean
+    Connector distlockConnector(RedisSettings settings, ConnectionChooser chooser, ApplicationContext context) {
+        return new Connector(settings, chooser, context);
+    }
+
+    @Bean(destroyMethod = "shutdown")
+    @ConditionalOnMissingBean
+    RedissonClient redissonClient(Connector connector) {
+        return connector.connect();
+    }
+
+    @Bean
+    Redis distlockRedis(RedissonClient client, Connector connector, StoreSettings stores, Scheduler scheduler) {
+        connector.announce(stores);
+        return new Redis(client, stores.lock().minReplicas(), scheduler);
+    }
+}

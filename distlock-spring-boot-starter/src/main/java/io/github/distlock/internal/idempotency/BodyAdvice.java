@@ -1,0 +1,18 @@
+package io.github.distlock.internal.idempotency;
+
+import io.github.distlock.internal.method.Invocation;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** What a store does right around the method's body, inside all other advice and so inside its transaction. */
+public interface BodyAdvice {
+    BodyAdvice NONE = Supplier::get;
+
+    /** The inner advice: it applies what the outer one has left on the invocation. */
+    static @Nullable Object applyTo(Invocation call) {
+        return call.attributes().get(BodyAdvice.class, () -> NONE).around(call::proceed);
+    }
+
+    @Nullable
+    Object around(Supplier<@Nullable Object> body);
+}

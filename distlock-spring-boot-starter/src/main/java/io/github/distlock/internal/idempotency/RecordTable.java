@@ -1,0 +1,159 @@
+package io.github.distlock.internal.idempotency;
+
+import io.github.distlock.internal.jdbc.Dialect;
+import io.github.distlock.internal.jdbc.Sql;
+import io.github.distlock.internal.jdbc.Table;
+import java.sql.Connection;
+import java.sql.Types;
+import java.time.Duration;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+import org.springframework.jdbc.core.SqlParameterValue;
+
+/** A row for each idempotent call that has committed. Its primary key lets no second transaction commit the same call. */
+public final class RecordTable implements AutoCloseable {
+    /** A row that has expired or been deleted meanwhile takes a second try, and more only if others race for it. */
+    private static final int TRIES = 5;
+
+    private final Table table;
+
+    /**
+     * One attempt at a call.
+     *
+     * @param name the record's key in Redis
+     */
+    public record Claim(String name, long token, String fingerprint, Duration ttl, Duration waitTime) {}
+
+    /** A row that is there. It has no result if its call threw, or the result could not be stored. */
+    @SuppressWarnings("ArrayRecordComponent")
+    public record Row(
+            long token, String fingerprint, byte @Nullable [] json, byte @Nullable [] fields, long millisLeft) {}
+
+    public RecordTable(Table.Settings settings) {
+        this.table = new Table(new Table.Layout("idempotency", "expires_at", Duration.ZERO), settings);
+    }
+
+    /** It must be in use before any other method is called. */
+    Table table() {
+        return table;
+    }
+
+    @Override
+    public void close() {
+        table.close();
+    }
+
+    /**
+     * Inserts a row with no result, or gives the one that is there. It waits for a transaction that has inserted one to end.
+     *
+     * @throws RowInUseException after the wait time
+     */
+    public Optional<Row> claim(Connection connection, Claim claim) {
+        Sql sql = on(connection, claim.waitTime());
+        String id = Table.idOf(claim.name());
+        for (int tries = 0; tries < TRIES; tries++) {
+            if (insert(sql, id, claim)) {
+                return Optional.empty();
+            }
+            Optional<Row> earlier = find(sql, id);
+            if (earlier.isPresent() && earlier.get().millisLeft() > 0) {
+                return earlier;
+            }
+            // Only if it is there, or MySQL would lock the gap where it was.
+            earlier.ifPresent(expired -> sql.update("delete from {table} where id = ? and expires_at <= {now}", id));
+        }
+        throw sql.rowInUse(null);
+    }
+
+    /** False if the claim has gone, because the transaction was rolled back behind Spring's back. */
+    public boolean complete(Connection connection, Claim claim, byte @Nullable [] json, byte @Nullable [] fields) {
+        int changed = onOwnRow(connection)
+                .update(
+                        "update {table} set result = ?, fields = ?, expires_at = {now} + ? where id = ? and token = ?",
+                        new SqlParameterValue(Types.VARBINARY, json),
+                        new SqlParameterValue(Types.VARBINARY, fields),
+                        claim.ttl().toMillis(),
+                        Table.idOf(claim.name()),
+                        claim.token());
+        // MySQL's driver can be set to count only the rows whose values have changed.
+        return changed == 1 || isClaimed(connection, claim);
+    }
+
+    /** Whether the transaction still has its claim. */
+    public boolean isClaimed(Connection connection, Claim claim) {
+        return !onOwnRow(connection)
+                .query(
+                        "select id from {table} where id = ? and token = ?",
+                        (row, number) -> true,
+                        Table.idOf(claim.name()),
+                        claim.token())
+                .isEmpty();
+    }
+
+    /** Tells whether there was a row that had not expired. */
+    public boolean delete(Connection connection, String name) {
+        return on(connection, Duration.ZERO)
+                        .update("delete from {table} where id = ? and expires_at > {now}", Table.idOf(name))
+                == 1;
+    }
+
+    /** Takes back a claim of this transaction. */
+    public void withdraw(Connection connection, Claim claim) {
+        onOwnRow(connection)
+                .update("delete from {table} where id = ? and token = ?", Table.idOf(claim.name()), claim.token());
+    }
+
+    /** Whether a call has committed a row that has not expired. It waits for nothing. */
+    public boolean has(Connection connection, String name) {
+        return !on(connection, Duration.ZERO)
+                .query(
+                        "select id from {table} where id = ? and expires_at > {now}",
+                        (row, number) -> true,
+                        Table.idOf(name))
+                .isEmpty();
+    }
+
+    /** A duplicate must not fail, since that would abort PostgreSQL's transaction. */
+    private static boolean insert(Sql sql, String id, Claim claim) {
+        String columns = " (id, name, token, fingerprint, expires_at) ";
+        String values = "values (?, ?, ?, ?, {now} + ?)";
+        String text = switch (sql.dialect()) {
+            case POSTGRESQL -> "insert into {table}" + columns + values + " on conflict do nothing";
+            case MYSQL -> "insert ignore into {table}" + columns + values;
+            case H2 ->
+                "merge into {table} r using (values (cast(? as varchar))) n (id) on r.id = n.id"
+                        + " when not matched then insert" + columns
+                        + "values (n.id, ?, ?, ?, {now} + cast(? as bigint))";
+        };
+        return sql.update(
+                        text,
+                        id,
+                        Table.labelOf(claim.name()),
+                        claim.token(),
+                        claim.fingerprint(),
+                        claim.ttl().toMillis())
+                == 1;
+    }
+
+    /** Only a read that locks sees past MySQL's snapshot. */
+    private static Optional<Row> find(Sql sql, String id) {
+        return sql
+                .query(
+                        "select token, fingerprint, result, fields, expires_at - {now} from {table} where id = ?"
+                                + (sql.dialect() == Dialect.MYSQL ? " lock in share mode" : ""),
+                        (row, number) -> new Row(
+                                row.getLong(1), row.getString(2), row.getBytes(3), row.getBytes(4), row.getLong(5)),
+                        id)
+                .stream()
+                .findAny();
+    }
+
+    /** The body has run by then, so a slow database is no reason to give up. */
+    private Sql onOwnRow(Connection connection) {
+        return table.withNoDeadline(connection);
+    }
+
+    private Sql on(Connection connection, Duration waitTime) {
+        return table.on(connection, waitTime.toNanos());
+    }
+}

@@ -1,0 +1,117 @@
+package io.github.distlock.internal.idempotency;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNullElse;
+
+import io.github.distlock.idempotency.IdempotencyOptions;
+import io.github.distlock.internal.Scheduler;
+import io.github.distlock.internal.idempotency.result.StoredResult;
+import io.github.distlock.internal.redis.Durability;
+import io.github.distlock.internal.redis.Redis;
+import io.github.distlock.internal.redis.Reply;
+import io.github.distlock.internal.redis.Script;
+import java.net.URLEncoder;
+import java.time.Duration;
+import java.util.List;
+import java.util.Locale;
+import java.util.concurrent.CompletableFuture;
+
+/** The stored state of each key, as docs/idempotency-records.md lays it out. */
+public final class RedisRecords {
+    private static final Script READ = script("read").with(Durability.WRITE);
+    private static final Script WRITE =
+            script("write").with(Durability.FOLLOW_UP).inOrder();
+    private static final Script FORGET = script("forget").with(Durability.WRITE);
+
+    private final Scheduler scheduler;
+    private final Redis redis;
+    private final Duration timeout;
+
+    /** What a record says. NONE is no record, and DONE_WITHOUT_RESULT one with no JSON. */
+    enum State {
+        NONE,
+        RUNNING,
+        DONE,
+        DONE_WITHOUT_RESULT,
+        DAMAGED
+    }
+
+    /** @param digest empty in a record of format 1 */
+    record Entry(State state, String token, String format1Digest, String digest, StoredResult result) {
+        static final Entry NONE = new Entry(State.NONE, "", "", "", StoredResult.NOT_KEPT);
+
+        /** A damaged record may have been a completed one, so it counts as one. */
+        boolean isCompleted() {
+            return state != State.NONE && state != State.RUNNING;
+        }
+    }
+
+    public RedisRecords(Redis redis, Duration timeout, Scheduler scheduler) {
+        this.redis = redis;
+        this.timeout = timeout;
+        this.scheduler = scheduler;
+    }
+
+    static String keyOf(IdempotencyOptions options) {
+        return "distlock:idempotent:" + URLEncoder.encode(options.getName(), UTF_8) + ":" + options.getKey();
+    }
+
+    CompletableFuture<Entry> read(String key) {
+        return send(READ, key, List.of());
+    }
+
+    /** Gives the entry of another attempt that has completed the key or has overtaken this one, or else NONE. */
+    CompletableFuture<Entry> claim(Request request, long token) {
+        return write(request, token, State.RUNNING, StoredResult.NOT_KEPT);
+    }
+
+    CompletableFuture<?> complete(Request request, long token, StoredResult result) {
+        return write(request, token, result.json() == null ? State.DONE_WITHOUT_RESULT : State.DONE, result);
+    }
+
+    CompletableFuture<?> dropClaim(Request request, long token) {
+        return write(request, token, State.NONE, StoredResult.NOT_KEPT);
+    }
+
+    CompletableFuture<?> forget(String key, Entry entry) {
+        return send(FORGET, key, List.of(entry.token()));
+    }
+
+    boolean isClosed() {
+        return redis.isClosed();
+    }
+
+    Duration timeout() {
+        return timeout;
+    }
+
+    private CompletableFuture<Entry> write(Request request, long token, State state, StoredResult result) {
+        List<?> args = List.of(
+                state.name().toLowerCase(Locale.ROOT),
+                token,
+                request.fingerprint().digest(),
+                requireNonNullElse(result.json(), ""),
+                requireNonNullElse(result.fields(), ""),
+                request.options().getTtl().toMillis());
+        return send(WRITE, request.record(), args);
+    }
+
+    private CompletableFuture<Entry> send(Script script, String key, List<?> args) {
+        return redis.repeatable(script, List.of(key), args, scheduler.now() + timeout.toNanos())
+                .thenApply(RedisRecords::entry);
+    }
+
+    private static Entry entry(Reply reply) {
+        if (reply.size() == 0) {
+            return Entry.NONE;
+        }
+        State state = State.valueOf(reply.text(0).toUpperCase(Locale.ROOT));
+        StoredResult result = new StoredResult(
+                state == State.DONE ? reply.bytes(4) : null, reply.bytes(5).length == 0 ? null : reply.bytes(5));
+        return new Entry(state, reply.text(1), reply.text(2), reply.text(3), result);
+    }
+
+    private static Script script(String name) {
+        return Script.load("idempotency/record", "idempotency/" + name);
+    }
+}

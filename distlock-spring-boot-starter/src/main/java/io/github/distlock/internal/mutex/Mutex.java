@@ -1,0 +1,45 @@
+package io.github.distlock.internal.mutex;
+
+import io.github.distlock.internal.transaction.Transaction;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** An exclusive lock in Redis that a feature holds for itself. The application's code never sees it. */
+public interface Mutex extends AutoCloseable {
+    /** Where features get their locks. */
+    interface Provider {
+        /**
+         * Starts to wait for the key, and returns at once.
+         *
+         * @param waitTime in nanoseconds
+         * @param method who asks, for logs and metrics
+         */
+        Pending request(String key, long waitTime, String method);
+    }
+
+    /** A wait under way. Its caller either awaits it or abandons it. */
+    interface Pending {
+        /** Null if the key stayed busy. */
+        @Nullable
+        Mutex await();
+
+        void abandon();
+    }
+
+    long fencingToken();
+
+    /** Runs the body. The transactions that it begins commit only while the lock is held. */
+    <T extends @Nullable Object> T guard(Supplier<T> body);
+
+    /** Has an open transaction commit only while the lock is held. */
+    void checkAtCommit(Transaction transaction);
+
+    /** A second claim to the same lock, which lasts until both are closed. It throws if the lock has been lost. */
+    Mutex share();
+
+    /** Releases it, and does not wait for that. */
+    void closeAsync();
+
+    @Override
+    void close();
+}

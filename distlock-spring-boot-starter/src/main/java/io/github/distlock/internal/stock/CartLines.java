@@ -1,0 +1,155 @@
+package io.github.distlock.internal.stock;
+
+import static java.util.Objects.requireNonNullElse;
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import io.github.distlock.internal.Futures;
+import io.github.distlock.internal.redis.Reply;
+import io.github.distlock.internal.redis.Script;
+import io.github.distlock.stock.Cart;
+import io.github.distlock.stock.UnknownItemException;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Collection;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
+import java.util.function.Predicate;
+
+/** What the checkout does to items: it places a cart's lines, deducts them, checks them and lowers them, all side by side. */
+public final class CartLines {
+    private static final Script CHECK = Script.batched("stock/line-check");
+    private static final Script LOWER = Script.batched("stock/restock", "stock/line-lower");
+
+    private final StockContext context;
+    private final Catalog catalog;
+
+    /**
+     * How many milliseconds a line's record outlasts its order's. So a last refund finds it even after an outage, and the
+     * masters' clocks need not agree on when a deduction is too late.
+     */
+    private final long margin;
+
+    public CartLines(StockContext context, Catalog catalog) {
+        this.context = context;
+        this.catalog = catalog;
+
+        this.margin = Math.min(context.orderTtl().toMillis(), Duration.ofDays(1).toMillis());
+    }
+
+    /** For each line in turn, the segment that has its buyer's count. It changes nothing. */
+    public CompletableFuture<List<String>> place(Cart cart, boolean mayBeCached, long deadline) {
+        return forEach(
+                cart.lines().keySet(),
+                name -> catalog.get(name, item -> mayBeCached && item.sellsTo(cart.buyer()), deadline)
+                        .thenApply(Catalog.Cached::item)
+                        .thenApply(item -> {
+                            item.checkBuyer(cart.buyer());
+                            return item.segments().get(item.home(cart.buyer(), cart.orderId()));
+                        }));
+    }
+
+    /** Deducts each line once, and names the first that is refused. The others keep their units until they are lowered. */
+    public CompletableFuture<Optional<RefusedLine>> deduct(List<CartLine> lines, Instant expiry, long deadline) {
+        long start = context.clock().now();
+        return forEach(lines, line -> itemOf(line, true, deadline)).thenCompose(items -> {
+            Map<CartLine, Deduction> deductions = new LinkedHashMap<>();
+            for (int i = 0; i < lines.size(); i++) {
+                CartLine line = lines.get(i);
+                Catalog.Cached cached = items.get(i).orElse(null);
+                if (cached == null) {
+                    return completedFuture(Optional.of(new RefusedLine(line, RefusedLine.Reason.GONE)));
+                }
+                int home = cached.item().segments().indexOf(line.segment());
+                List<String> keys = cached.item().keysOf(line.segment(), line.key());
+                // A cart's refusal is final, so it rests on no count from before this call.
+                DeductRequest request = new DeductRequest(
+                        home, line.quantity(), keys, line.buyer(), "", expiry.toEpochMilli() + margin, start);
+                deductions.put(line, new Deduction(context, cached, request, deadline));
+            }
+            return firstRefused(deductions);
+        });
+    }
+
+    /** The lines behind it are not waited for. They gather no units if its home has refused it. */
+    private static CompletableFuture<Optional<RefusedLine>> firstRefused(Map<CartLine, Deduction> deductions) {
+        CompletableFuture<Optional<RefusedLine>> byHomes = completedFuture(Optional.empty());
+        CompletableFuture<Optional<RefusedLine>> inTheEnd = byHomes;
+        for (Map.Entry<CartLine, Deduction> each : deductions.entrySet()) {
+            CompletableFuture<Deduction.Result> first =
+                    unlessGone(each.getValue().begin());
+            CompletableFuture<Deduction.Result> last = first.thenCombine(
+                            byHomes, (result, earlier) -> result == Deduction.Result.SHORT && earlier.isEmpty())
+                    .thenCompose(gathers -> gathers ? unlessGone(each.getValue().gather()) : first);
+            byHomes = orRefused(byHomes, each.getKey(), first);
+            inTheEnd = orRefused(inTheEnd, each.getKey(), last);
+        }
+        return inTheEnd;
+    }
+
+    private static CompletableFuture<Optional<RefusedLine>> orRefused(
+            CompletableFuture<Optional<RefusedLine>> earlier,
+            CartLine line,
+            CompletableFuture<Deduction.Result> result) {
+        return earlier.thenCompose(
+                found -> found.isPresent() ? earlier : result.thenApply(ended -> RefusedLine.of(line, ended)));
+    }
+
+    private static CompletableFuture<Deduction.Result> unlessGone(CompletableFuture<Deduction.Result> step) {
+        return Futures.recover(step, SegmentGoneException.class, gone -> completedFuture(Deduction.Result.GONE));
+    }
+
+    /** The first of these deducted lines whose units are no longer there, or whose item has been deleted or rebuilt. */
+    public CompletableFuture<Optional<CartLine>> firstLost(List<CartLine> lines, long deadline) {
+        return forEach(
+                        lines,
+                        line -> itemOf(line, false, deadline)
+                                .thenCombine(
+                                        context.send(CHECK, List.of(line.segment(), line.key()), List.of(), deadline),
+                                        (item, held) -> item.isPresent() && held.number(0) == 1))
+                .thenApply(held -> Optional.of(held.indexOf(false))
+                        .filter(lost -> lost >= 0)
+                        .map(lines::get));
+    }
+
+    /** Gives back what the line holds beyond so many units, and starts its record's TTL anew. */
+    public CompletableFuture<Reply> lower(CartLine line, long kept, long deadline) {
+        List<String> keys = List.of(line.segment(), line.key(), Item.buyers(line.segment()));
+        return context.send(
+                        LOWER,
+                        keys,
+                        List.of(kept, context.orderTtl().toMillis() + margin, requireNonNullElse(line.buyer(), "")),
+                        deadline)
+                .whenComplete((reply, failure) -> {
+                    if (failure != null || reply.repeated() || reply.number(0) == 1) {
+                        catalog.cached(line.item())
+                                .ifPresent(cached -> cached.soldOut().countRestock());
+                    }
+                });
+    }
+
+    /** For a line that was refused as gone: fails, unless its item has a new generation in which it can be placed. */
+    public CompletableFuture<?> checkReplaced(CartLine line, long deadline) {
+        return catalog.checkReplaced(line.item(), line.segment(), true, deadline);
+    }
+
+    /** Empty unless the line's generation is on sale. */
+    private CompletableFuture<Optional<Catalog.Cached>> itemOf(CartLine line, boolean mayBeCached, long deadline) {
+        Predicate<Item> hasLine = item -> item.segments().contains(line.segment());
+        return catalog.get(line.item(), item -> mayBeCached && hasLine.test(item), deadline)
+                .handle((cached, failure) -> {
+                    if (failure != null && !(Futures.cause(failure) instanceof UnknownItemException)) {
+                        throw Futures.rethrow(failure);
+                    }
+                    return Optional.ofNullable(cached).filter(found -> hasLine.test(found.item()));
+                });
+    }
+
+    private static <T, R> CompletableFuture<List<R>> forEach(
+            Collection<T> lines, Function<T, CompletableFuture<R>> read) {
+        return Futures.retryable(Futures.all(lines.stream().map(read).toList()));
+    }
+}

@@ -1,0 +1,123 @@
+package io.github.distlock.internal.stock;
+
+import io.github.distlock.internal.LogText;
+import io.github.distlock.internal.redis.Durability;
+import io.github.distlock.stock.DeductResult;
+import io.github.distlock.stock.StockOptions;
+import io.github.distlock.stock.StockOrder;
+import java.time.Duration;
+import java.util.Collection;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import org.springframework.util.Assert;
+
+/** The calls on stock. It checks the input, and gives each call its item and its deadline. None of them blocks. */
+public final class Stock {
+    private static final Duration ADD_RECEIPT = Duration.ofHours(1);
+    private static final String ADJUSTMENT = "=";
+
+    private final StockContext context;
+    private final Catalog catalog;
+    private final Generations generations;
+    private final Restocks restocks;
+
+    public Stock(StockContext context, Catalog catalog) {
+        this.context = context;
+        this.catalog = catalog;
+        this.generations = new Generations(context, catalog);
+        this.restocks = new Restocks(context);
+    }
+
+    public CompletableFuture<Boolean> create(String item, long units, StockOptions options) {
+        Checks.units("units", units, 0);
+        return generations.create(item, units, options, context.deadline());
+    }
+
+    public CompletableFuture<DeductResult> deduct(StockOrder order) {
+        Checks.units("quantity", order.quantity(), 1);
+        long deadline = context.deadline();
+        return catalog.with(order.item(), true, deadline, cached -> {
+            Item item = cached.item();
+            DeductRequest request = new DeductRequest(
+                    item.home(order),
+                    order.quantity(),
+                    item.keysToDeduct(order),
+                    order.buyer(),
+                    context.newId(),
+                    context.orderTtl().toMillis(),
+                    null);
+            return new Deduction(context, cached, request, deadline).run().thenApply(result -> {
+                Assert.isTrue(
+                        result != Deduction.Result.OTHER_QUANTITY,
+                        () -> "The order " + LogText.quoted(order.orderId())
+                                + " was deducted with another quantity than " + order.quantity());
+                return DeductResult.valueOf(result.name());
+            });
+        });
+    }
+
+    public CompletableFuture<Boolean> refund(StockOrder order) {
+        long deadline = context.deadline();
+        return catalog.with(order.item(), true, deadline, cached -> restocks.refund(cached, order, deadline));
+    }
+
+    public CompletableFuture<?> add(String item, long units) {
+        Checks.units("units", units, 1);
+        long deadline = context.deadline();
+        Duration life = ADD_RECEIPT.plus(context.timeout());
+        return catalog.with(
+                item, true, deadline, cached -> restocks.add(cached, units, "+" + context.newId(), life, deadline));
+    }
+
+    public CompletableFuture<Long> remaining(String item) {
+        long deadline = context.deadline();
+        return catalog.with(
+                        item,
+                        false,
+                        deadline,
+                        cached -> new Segments(context.store(), cached, deadline).scan(Durability.NONE))
+                .thenApply(scan -> Math.max(0, scan.total()));
+    }
+
+    public CompletableFuture<Boolean> delete(String item) {
+        return generations.delete(item, context.deadline());
+    }
+
+    /** It is a top-up or a deduction on the first segment. Both kinds keep their receipt under one key. */
+    public CompletableFuture<Boolean> adjust(String item, long delta, String requestId) {
+        Checks.units("delta", delta, -Checks.MAX_UNITS);
+        Checks.text("requestId", requestId);
+        long deadline = context.deadline();
+        return catalog.with(item, true, deadline, cached -> {
+            if (delta >= 0) {
+                return restocks.add(cached, delta, ADJUSTMENT + requestId, context.orderTtl(), deadline)
+                        .thenApply(same -> requireSame(same, requestId));
+            }
+            String first = cached.item().segments().get(0);
+            List<String> keys = List.of(first, first + ADJUSTMENT + requestId);
+            DeductRequest request = new DeductRequest(
+                    0,
+                    -delta,
+                    keys,
+                    null,
+                    "removed",
+                    context.orderTtl().toMillis(),
+                    context.clock().now());
+            return new Deduction(context, cached, request, deadline)
+                    .run()
+                    .thenApply(result -> result != Deduction.Result.SOLD_OUT
+                            && requireSame(result == Deduction.Result.DEDUCTED, requestId));
+        });
+    }
+
+    public CompletableFuture<?> restore(String item, long total, StockOptions options, Collection<StockOrder> sold) {
+        Checks.text("item", item);
+        Checks.units("total", total, 0);
+        return new Restoration(context, catalog, item, options).run(total, List.copyOf(sold));
+    }
+
+    private static boolean requireSame(boolean same, String requestId) {
+        Assert.isTrue(same, () -> "The request " + LogText.quoted(requestId) + " was made with another delta");
+        return true;
+    }
+}

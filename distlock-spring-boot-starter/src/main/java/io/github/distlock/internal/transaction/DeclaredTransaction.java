@@ -1,0 +1,171 @@
+package io.github.distlock.internal.transaction;
+
+import static java.util.Objects.requireNonNull;
+
+import io.github.distlock.internal.Telemetry;
+import java.lang.reflect.Method;
+import java.util.Objects;
+import java.util.Optional;
+import javax.sql.DataSource;
+import org.jspecify.annotations.Nullable;
+import org.springframework.beans.BeansException;
+import org.springframework.beans.factory.BeanFactory;
+import org.springframework.transaction.TransactionDefinition;
+import org.springframework.transaction.TransactionManager;
+import org.springframework.transaction.TransactionStatus;
+import org.springframework.transaction.annotation.AnnotationTransactionAttributeSource;
+import org.springframework.transaction.interceptor.DefaultTransactionAttribute;
+import org.springframework.transaction.interceptor.TransactionAspectSupport;
+import org.springframework.transaction.interceptor.TransactionAttribute;
+import org.springframework.util.ClassUtils;
+import org.springframework.util.StringUtils;
+import org.springframework.util.function.SingletonSupplier;
+
+/** A method's own {@code @Transactional}, or the lack of one. It extends Spring's advice only to choose the manager as that does. */
+public final class DeclaredTransaction extends TransactionAspectSupport {
+    private final String name;
+    private final @Nullable TransactionAttribute attribute;
+    private final SingletonSupplier<Optional<TransactionManager>> manager;
+
+    private DeclaredTransaction(
+            String name, @Nullable TransactionAttribute attribute, Class<?> beanClass, BeanFactory beans) {
+        this.name = name;
+        this.attribute = attribute;
+        this.manager = SingletonSupplier.of(() -> findManager(beanClass, beans));
+    }
+
+    public static DeclaredTransaction of(Method method, Class<?> beanClass, BeanFactory beans) {
+        return new DeclaredTransaction(
+                ClassUtils.getQualifiedMethodName(method, beanClass),
+                new AnnotationTransactionAttributeSource(false).getTransactionAttribute(method, beanClass),
+                beanClass,
+                beans);
+    }
+
+    /** For a template's call, which declares none. */
+    public static DeclaredTransaction none(BeanFactory beans) {
+        return new DeclaredTransaction(Telemetry.TEMPLATE, null, Object.class, beans);
+    }
+
+    /** The name that Spring gives the transactions that it begins for the method. */
+    public String name() {
+        return name;
+    }
+
+    /** The name of a transaction that distlock gives to the method. */
+    String givenName() {
+        return name + " (distlock)";
+    }
+
+    /** Whether the transaction is one around the method's whole body. */
+    public boolean isOwn(JdbcTransaction transaction) {
+        String its = transaction.status().getTransactionName();
+        return !isTemplate() && (its.equals(givenName()) || (attribute != null && its.equals(name)));
+    }
+
+    boolean isTemplate() {
+        return name.equals(Telemetry.TEMPLATE);
+    }
+
+    /** Whether the body runs in a transaction, whoever calls it. */
+    public boolean isAlwaysThere() {
+        return attribute != null && !propagates(TransactionDefinition.PROPAGATION_SUPPORTS) && !refusesTransactions();
+    }
+
+    /** Whether it is read-only, or rules a transaction out. */
+    public boolean forbidsWrites() {
+        return (attribute != null && attribute.isReadOnly()) || refusesTransactions();
+    }
+
+    /** The data source of the method's manager, if that is known. It throws if a manager that the method declares has none. */
+    public Optional<DataSource> dataSource(String feature) {
+        return manager()
+                .flatMap(manager -> attribute == null
+                        ? JdbcTransaction.sourceOf(manager)
+                        : Optional.of(JdbcTransaction.requireSource(manager, feature)));
+    }
+
+    private boolean refusesTransactions() {
+        return propagates(TransactionDefinition.PROPAGATION_NOT_SUPPORTED)
+                || propagates(TransactionDefinition.PROPAGATION_NEVER);
+    }
+
+    boolean exists() {
+        return attribute != null;
+    }
+
+    /** The manager that the method has, or would have. Empty if distlock's context has none, or several with no choice. */
+    Optional<TransactionManager> manager() {
+        return manager.obtain();
+    }
+
+    /** The method's part in a transaction, for code that runs inside its advice. Empty anywhere else. */
+    Optional<TransactionStatus> status() {
+        TransactionInfo current = currentTransactionInfo();
+        // The class in the name may be a repository's implementation, where ours is its interface.
+        boolean own = current != null
+                && current.getTransactionAttribute() != null
+                && propagates(current.getTransactionAttribute().getPropagationBehavior())
+                && StringUtils.unqualify(name).equals(StringUtils.unqualify(current.getJoinpointIdentification()));
+        return own ? Optional.ofNullable(requireNonNull(current).getTransactionStatus()) : Optional.empty();
+    }
+
+    boolean isOnManagerOf(JdbcTransaction open) {
+        return source().filter(source -> source == TransactionManagers.sourceOf(open.manager()))
+                .isPresent();
+    }
+
+    /** Whether the method's advice has yet to suspend this open transaction, so that the method does nothing in it. */
+    public boolean willSuspend(JdbcTransaction open) {
+        return (propagates(TransactionDefinition.PROPAGATION_REQUIRES_NEW)
+                        || propagates(TransactionDefinition.PROPAGATION_NOT_SUPPORTED))
+                && !name.equals(open.status().getTransactionName())
+                && isOnManagerOf(open);
+    }
+
+    boolean propagates(int behaviour) {
+        return attribute != null && attribute.getPropagationBehavior() == behaviour;
+    }
+
+    /** How a call that begins now stands to the thread's transactions. */
+    Participation participation(Transactions transactions) {
+        if (attribute == null) {
+            return transactions.participation();
+        }
+        if (propagates(TransactionDefinition.PROPAGATION_NOT_SUPPORTED)
+                || transactions.open().isEmpty()) {
+            return Participation.ALONE;
+        }
+        Transaction same = source().flatMap(ThreadTransaction::openOn).orElse(null);
+        if (propagates(TransactionDefinition.PROPAGATION_REQUIRES_NEW)) {
+            return new Participation(Participation.Kind.SUSPENDS, same);
+        }
+        if (same == null) {
+            return transactions.participation();
+        }
+        return new Participation(
+                propagates(TransactionDefinition.PROPAGATION_NESTED)
+                        ? Participation.Kind.NESTS
+                        : Participation.Kind.JOINS,
+                same);
+    }
+
+    private Optional<Object> source() {
+        return manager().map(TransactionManagers::sourceOf);
+    }
+
+    private Optional<TransactionManager> findManager(Class<?> beanClass, BeanFactory beans) {
+        try {
+            setBeanFactory(beans);
+            beans.getBeanProvider(TransactionAspectSupport.class).stream()
+                    .filter(advice ->
+                            advice.getTransactionAttributeSource() instanceof AnnotationTransactionAttributeSource)
+                    .findFirst()
+                    .ifPresent(advice -> setTransactionManager(advice.getTransactionManager()));
+            return Optional.ofNullable(determineTransactionManager(
+                    Objects.requireNonNullElseGet(attribute, DefaultTransactionAttribute::new), beanClass));
+        } catch (BeansException noSingleManager) {
+            return Optional.empty();
+        }
+    }
+}

@@ -1,0 +1,237 @@
+package io.github.distlock.internal.transaction;
+
+import static org.springframework.transaction.support.TransactionSynchronizationManager.getResource;
+import static org.springframework.transaction.support.TransactionSynchronizationManager.isActualTransactionActive;
+import static org.springframework.transaction.support.TransactionSynchronizationManager.isCurrentTransactionReadOnly;
+import static org.springframework.transaction.support.TransactionSynchronizationManager.isSynchronizationActive;
+import static org.springframework.transaction.support.TransactionSynchronizationManager.registerSynchronization;
+
+import io.github.distlock.internal.Attributes;
+import io.github.distlock.internal.Futures;
+import java.util.Deque;
+import java.util.Optional;
+import java.util.concurrent.ConcurrentLinkedDeque;
+import java.util.stream.Stream;
+import javax.sql.DataSource;
+import org.jspecify.annotations.Nullable;
+import org.springframework.transaction.PlatformTransactionManager;
+import org.springframework.transaction.TransactionExecution;
+import org.springframework.transaction.support.DefaultTransactionStatus;
+import org.springframework.transaction.support.TransactionSynchronization;
+
+/**
+ * Follows one imperative transaction, and makes its hooks' approval the last thing before its commit.
+ *
+ * <p>A manager's {@link ManagerListener} reports it even without synchronization, and later than any synchronization runs. One
+ * whose manager has no listener is found only when a feature asks inside it, and is followed as a synchronization.
+ */
+final class ThreadTransaction extends Transaction implements TransactionSynchronization {
+    /** Innermost first. Concurrent, since JTA may end a transaction on another thread. */
+    private static final ThreadLocal<Deque<ThreadTransaction>> OF_THREAD =
+            ThreadLocal.withInitial(ConcurrentLinkedDeque::new);
+
+    private final Deque<ThreadTransaction> ofThread = OF_THREAD.get();
+    private final Attributes shared;
+    private final @Nullable PlatformTransactionManager manager;
+    private final @Nullable DefaultTransactionStatus status;
+    private final @Nullable Object source;
+    private final @Nullable Object resource;
+    private final boolean synchronizes;
+    private final FirstSynchronization first = new FirstSynchronization(this::flushJta);
+    private boolean synchronizationSuspended;
+    private boolean savepointIsForeign;
+    private int openSavepoints;
+    private volatile @Nullable RuntimeException refusal;
+
+    /** It is not yet {@linkplain #follow followed}. Both are null if its manager has no listener. */
+    ThreadTransaction(@Nullable PlatformTransactionManager manager, @Nullable DefaultTransactionStatus status) {
+        ThreadTransaction outer = ofThread.peek();
+        this.shared = outer == null ? new Attributes() : outer.shared;
+        this.manager = manager;
+        this.status = status;
+        this.source = manager == null ? null : TransactionManagers.sourceOf(manager);
+        this.resource = source == null ? null : getResource(source);
+        this.synchronizes = status == null || status.isNewSynchronization();
+    }
+
+    /** Those of this thread, innermost first. */
+    static Stream<ThreadTransaction> all() {
+        return OF_THREAD.get().stream();
+    }
+
+    static @Nullable ThreadTransaction innermost() {
+        return OF_THREAD.get().peek();
+    }
+
+    static Optional<ThreadTransaction> of(TransactionExecution execution) {
+        return all().filter(each -> each.status == execution).findFirst();
+    }
+
+    /** The one that a manager with this source would join. */
+    static Optional<ThreadTransaction> openOn(Object source) {
+        return all().filter(each -> each.source == source && each.isOpen()).findFirst();
+    }
+
+    /** Spring tells the innermost transaction of a savepoint's rollback, even if the savepoint is another manager's. */
+    static void expectSavepointRollback(Object source) {
+        findSynchronizing().ifPresent(current -> current.savepointIsForeign = current.source != source);
+    }
+
+    /** The one that Spring's synchronizations now belong to. This also finds one whose manager has no listener. */
+    static Optional<ThreadTransaction> synchronizing() {
+        return isActualTransactionActive() && isSynchronizationActive()
+                ? findSynchronizing().or(() -> Optional.of(new ThreadTransaction(null, null).follow()))
+                : Optional.empty();
+    }
+
+    private static Optional<ThreadTransaction> findSynchronizing() {
+        return all().filter(each -> each.synchronizes && !each.synchronizationSuspended)
+                .findFirst();
+    }
+
+    ThreadTransaction follow() {
+        ofThread.push(this);
+        if (synchronizes) {
+            registerSynchronization(this);
+            registerSynchronization(first);
+        }
+        return this;
+    }
+
+    @Override
+    public Kind kind() {
+        return Kind.THREAD;
+    }
+
+    @Override
+    public boolean isReadOnly() {
+        return status == null ? isCurrentTransactionReadOnly() : status.isReadOnly();
+    }
+
+    @Override
+    public Optional<JdbcTransaction> jdbc() {
+        return manager == null || status == null
+                ? Optional.empty()
+                : JdbcTransaction.sourceOf(manager).map(found -> new JdbcTransaction(this, manager, status, found));
+    }
+
+    Attributes shared() {
+        return shared;
+    }
+
+    /** Another manager's transaction suspends this one's synchronization, but leaves its connection in use. */
+    boolean isOpen() {
+        return !isSealed()
+                && ((source != null && resource != null) ? getResource(source) == resource : !synchronizationSuspended);
+    }
+
+    boolean isActive() {
+        return !isSealed() && !first.hasCompleted();
+    }
+
+    /** False for a message broker's, for example. */
+    boolean isOnDatabase() {
+        return source instanceof DataSource || PersistenceContext.isHeldBy(resource);
+    }
+
+    int openSavepoints() {
+        return openSavepoints;
+    }
+
+    void countSavepoints(int change) {
+        openSavepoints += change;
+    }
+
+    @Override
+    public void suspend() {
+        synchronizationSuspended = true;
+    }
+
+    @Override
+    public void resume() {
+        synchronizationSuspended = false;
+    }
+
+    @Override
+    public void savepoint(Object savepoint) {
+        savepoints().set(savepoint);
+    }
+
+    @Override
+    public void savepointRollback(Object savepoint) {
+        if (!savepointIsForeign) {
+            savepoints().rollBackTo(savepoint);
+        }
+        savepointIsForeign = false;
+    }
+
+    @Override
+    public void beforeCommit(boolean readOnly) {
+        if (status == null) {
+            prepareCommit();
+            Futures.await(approve());
+        }
+    }
+
+    @Override
+    public void afterCompletion(int outcome) {
+        end(outcome == STATUS_COMMITTED);
+    }
+
+    /** The manager is about to commit it. */
+    void committing() {
+        if (status != null && !status.isRollbackOnly()) {
+            prepareCommit();
+        }
+        if (PersistenceContext.runAfterFlush(resource, this::awaitApproval)) {
+            return;
+        }
+        first.throwFailure();
+        // Other JPA providers also flush inside the commit, but offer no step after it.
+        if (PersistenceContext.isHeldBy(resource)) {
+            flushPending();
+        }
+        awaitApproval();
+    }
+
+    /** The manager's last word on it. */
+    void ended(boolean committed) {
+        ofThread.remove(this);
+        end(committed);
+        // Thrown inside Hibernate's commit, it would reach the caller wrapped in a JpaSystemException.
+        RuntimeException refused = refusal;
+        if (refused != null) {
+            throw refused;
+        }
+    }
+
+    private void flushJta() {
+        if (resource == null) {
+            flushPending();
+        }
+    }
+
+    private void flushPending() {
+        if (status != null && !hooks().isEmpty() && !status.isReadOnly() && !status.isRollbackOnly()) {
+            status.flush();
+        }
+    }
+
+    private void awaitApproval() {
+        seal();
+        try {
+            Futures.await(approve());
+        } catch (RuntimeException e) {
+            refusal = e;
+            throw e;
+        }
+    }
+
+    private void end(boolean committed) {
+        // A refused transaction stays until the listener has thrown its refusal.
+        if (refusal == null) {
+            ofThread.remove(this);
+        }
+        Futures.await(complete(committed));
+    }
+}

@@ -1,0 +1,122 @@
+package io.github.distlock.internal.transaction;
+
+import io.github.distlock.internal.Attributes;
+import io.github.distlock.internal.CallScope;
+import io.github.distlock.internal.Futures;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
+
+/**
+ * One transaction, imperative or reactive, with the hooks that have joined it.
+ *
+ * <p>Invariant: it takes hooks until it is sealed, which it is from its last check or its end. Each hook hears of that end once.
+ */
+public abstract class Transaction {
+    private final List<TransactionHook> hooks = new ArrayList<>();
+    private final Savepoints savepoints = new Savepoints();
+    private final Attributes attributes = new Attributes();
+    private volatile boolean sealed;
+    private volatile boolean rolledBack;
+
+    /** Where a transaction runs. */
+    public enum Kind {
+        THREAD,
+        /** In a Reactor context. A cancel can end its caller while it commits. */
+        REACTIVE,
+        /**
+         * A reactive one that blocking code has subscribed to. Nothing can wait for it, so its hooks hear only {@code beforeCommit},
+         * and {@code afterCompletion} if it commits.
+         */
+        SUBSCRIBED
+    }
+
+    /** Innermost first. */
+    static Set<TransactionHook> hooksInScope() {
+        Set<TransactionHook> found = new LinkedHashSet<>();
+        CallScope.all(TransactionHook.Source.class).forEach(source -> found.addAll(source.hooks()));
+        return found;
+    }
+
+    public abstract Kind kind();
+
+    public abstract boolean isReadOnly();
+
+    /** Empty unless it has a JDBC connection that distlock can use. This needs spring-jdbc. */
+    public Optional<JdbcTransaction> jdbc() {
+        return Optional.empty();
+    }
+
+    /** False if it is too late. */
+    public final synchronized boolean register(TransactionHook hook) {
+        if (!sealed) {
+            hooks.add(hook);
+            savepoints.add(hook);
+        }
+        return !sealed;
+    }
+
+    public final Attributes attributes() {
+        return attributes;
+    }
+
+    public final boolean isSealed() {
+        return sealed;
+    }
+
+    public final boolean hasRolledBack() {
+        return rolledBack;
+    }
+
+    final Savepoints savepoints() {
+        return savepoints;
+    }
+
+    final synchronized List<TransactionHook> hooks() {
+        return List.copyOf(hooks);
+    }
+
+    /** All are registered first, so that each hears of the end even if another refuses the transaction. */
+    final void begin(Collection<TransactionHook> inScope) {
+        inScope.stream().filter(this::register).toList().forEach(hook -> hook.afterBegin(this));
+    }
+
+    final void prepareCommit() {
+        hooks().forEach(hook -> hook.beforeCommit(this));
+    }
+
+    final synchronized void seal() {
+        sealed = true;
+    }
+
+    final CompletableFuture<?> approve() {
+        return callAll(hooks(), TransactionHook::approveCommit);
+    }
+
+    /** Only the first call does anything. */
+    final CompletableFuture<?> complete(boolean committed) {
+        List<TransactionHook> waiting;
+        synchronized (this) {
+            rolledBack = rolledBack || !committed;
+            sealed = true;
+            waiting = new ArrayList<>(hooks);
+            hooks.clear();
+        }
+        Collections.reverse(waiting);
+        return callAll(waiting, hook -> hook.afterCompletion(this, committed));
+    }
+
+    /** One that throws does not keep the rest from being called. */
+    private static CompletableFuture<?> callAll(
+            List<TransactionHook> hooks, Function<TransactionHook, CompletableFuture<?>> step) {
+        return CompletableFuture.allOf(hooks.stream()
+                .map(hook -> Futures.attempt(() -> step.apply(hook)))
+                .toArray(CompletableFuture<?>[]::new));
+    }
+}

@@ -1,0 +1,36 @@
+package io.github.distlock.internal.transaction;
+
+import io.github.distlock.internal.Attributes;
+import java.lang.reflect.Method;
+import java.util.List;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import org.springframework.beans.factory.BeanFactory;
+
+/** This thread's transactions, in a form that also runs without spring-tx. */
+public interface Transactions {
+    Transactions NONE = List::of;
+
+    /** Those that a write on this thread may be part of, innermost first. Each manager can have one. */
+    List<Transaction> open();
+
+    /** The state that the outermost transaction shares with those inside it, even while it is suspended. Null if there is none. */
+    default @Nullable Attributes shared() {
+        return null;
+    }
+
+    /** Whether the thread is in a {@code @Transactional} method that has no transaction, as with {@code SUPPORTS}. */
+    default boolean isInEmptyScope() {
+        return false;
+    }
+
+    /** How a call that begins now, and has no {@code @Transactional} of its own, stands to the thread's transactions. */
+    default Participation participation() {
+        return Participation.ALONE;
+    }
+
+    /** The same for each call of a bean's method. */
+    default Supplier<Participation> participation(Method method, Class<?> beanClass, BeanFactory beans) {
+        return this::participation;
+    }
+}

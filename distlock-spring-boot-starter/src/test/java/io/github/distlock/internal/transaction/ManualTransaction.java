@@ -1,0 +1,24 @@
+package io.github.distlock.internal.transaction;
+
+import java.util.concurrent.CompletableFuture;
+
+/** A transaction whose steps a test takes itself. */
+public final class ManualTransaction extends Transaction {
+    @Override
+    public Kind kind() {
+        return Kind.THREAD;
+    }
+
+    @Override
+    public boolean isReadOnly() {
+        return false;
+    }
+
+    public CompletableFuture<?> check() {
+        return approve();
+    }
+
+    public void end(boolean committed) {
+        complete(committed);
+    }
+}
