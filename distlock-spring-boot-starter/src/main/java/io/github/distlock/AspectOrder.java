@@ -7,7 +7,6 @@ import org.springframework.core.Ordered;
  * before the transaction begins. A lower number is further out.
  */
 public final class AspectOrder {
-
     /** {@code @Idempotent}: inside Spring Security's interceptors, whose orders are in the hundreds, and outside the lock. */
     public static final int IDEMPOTENT = 99_000;
 

@@ -8,10 +8,10 @@ import io.github.distlock.internal.lua.LuaAnnotation;
 import io.github.distlock.internal.method.AnnotationAdvisor;
 import io.github.distlock.internal.method.AnnotationAdvisor.Position;
 import io.github.distlock.internal.method.AnnotationType;
+import io.github.distlock.internal.method.BeanChecks;
 import io.github.distlock.internal.method.FunctionAdvisor;
 import io.github.distlock.internal.method.InnermostAdvisors;
 import io.github.distlock.internal.method.Interceptor;
-import io.github.distlock.internal.method.SubclassCheck;
 import io.github.distlock.lock.DistributedLock;
 import io.github.distlock.lua.AtomicLua;
 import java.util.List;
@@ -19,10 +19,13 @@ import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.config.BeanDefinition;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
+import org.springframework.context.annotation.Import;
 import org.springframework.context.annotation.Role;
+import org.springframework.core.env.Environment;
 
 /** The annotations' advisors, for Spring's proxies. They are there even with distlock off, and then find no interceptor. */
 @Configuration(proxyBeanMethods = false)
+@Import(InnermostAdvisors.class)
 class AdvisorConfiguration {
     static final List<AnnotationType<?>> ANNOTATIONS =
             List.of(new LockAnnotation(), new LuaAnnotation(), new IdempotentAnnotation());
@@ -58,12 +61,7 @@ class AdvisorConfiguration {
     }
 
     @Bean
-    static InnermostAdvisors distlockInnermostAdvisors() {
-        return new InnermostAdvisors();
-    }
-
-    @Bean
-    static SubclassCheck distlockSubclassCheck() {
-        return new SubclassCheck(ANNOTATIONS);
+    static BeanChecks distlockBeanChecks(Environment environment) {
+        return new BeanChecks(ANNOTATIONS, Enabled.in(environment));
     }
 }

@@ -8,14 +8,13 @@ import io.github.distlock.internal.SetupException;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
-import org.apache.commons.logging.Log;
-import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 import org.springframework.boot.context.properties.bind.Bindable;
+import org.springframework.core.log.LogAccessor;
 
 /** Reads {@code spring.data.redis.*} as Boot does, and refuses what could be meant in another way. */
-final class BootProperties {
-    private static final Log log = LogFactory.getLog(BootProperties.class);
+record BootProperties(PropertyNames properties, Bundles bundles) {
+    private static final LogAccessor log = new LogAccessor(BootProperties.class);
     private static final String PREFIX = "spring.data.redis";
     private static final List<String> OF_BOOT_2 = List.of(
             "url",
@@ -30,14 +29,6 @@ final class BootProperties {
             "sentinel.nodes",
             "sentinel.username",
             "sentinel.password");
-
-    private final PropertyNames properties;
-    private final Bundles bundles;
-
-    BootProperties(PropertyNames properties, Bundles bundles) {
-        this.properties = properties;
-        this.bundles = bundles;
-    }
 
     /** Empty if they say nothing of where Redis is. */
     Optional<Connection> read() {
@@ -94,15 +85,9 @@ final class BootProperties {
                     "Give both the same one. If distlock 0.1 has stored anything, that is in database " + database
                             + ", and its changelog says how to move it");
         }
+        Login login = loginBesideNodes(url);
         return new Connection(
-                sourceWith(url),
-                Mode.SENTINEL,
-                sentinels,
-                master,
-                database,
-                loginBesideNodes(url),
-                login("sentinel."),
-                tls(url));
+                sourceWith(url), Mode.SENTINEL, sentinels, master, database, login, login("sentinel."), tls(url));
     }
 
     /** Boot reads no query. */

@@ -1,5 +1,6 @@
 package io.github.distlock.autoconfigure;
 
+import io.github.distlock.autoconfigure.RedisProperties.Mode;
 import java.util.List;
 import java.util.Locale;
 import org.jspecify.annotations.Nullable;
@@ -13,14 +14,13 @@ import org.springframework.boot.ssl.SslBundle;
  */
 record Connection(
         String source,
-        RedisProperties.Mode mode,
+        Mode mode,
         List<Address> nodes,
         @Nullable String masterName,
         int database,
         Login login,
         Login sentinelLogin,
         @Nullable Tls tls) {
-
     /** With no bundle, the JVM's own certificates are trusted. */
     record Tls(@Nullable SslBundle bundle, boolean checksHostName) {
         /** Null unless it is wanted. */
@@ -46,15 +46,9 @@ record Connection(
 
     /** One server, with the credentials and the database of its URL. */
     static Connection single(String source, Address address, @Nullable Tls tls) {
+        List<Address> nodes = List.of(address);
         return new Connection(
-                source,
-                RedisProperties.Mode.SINGLE,
-                List.of(address),
-                null,
-                address.databaseOrZero(),
-                address.login(),
-                Login.NONE,
-                tls);
+                source, Mode.SINGLE, nodes, null, address.databaseOrZero(), address.login(), Login.NONE, tls);
     }
 
     String[] urls() {

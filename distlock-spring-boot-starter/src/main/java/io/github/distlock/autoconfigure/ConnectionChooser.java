@@ -9,7 +9,6 @@ import org.springframework.util.StringUtils;
 
 /** Chooses whose connection settings to use. It owns the embedded server, which so outlives the client. */
 final class ConnectionChooser implements AutoCloseable {
-
     private final RedisSettings settings;
     private final StoreSettings stores;
     private final ListableBeanFactory beans;
@@ -66,8 +65,8 @@ final class ConnectionChooser implements AutoCloseable {
     }
 
     private Connection localhost() {
-        expectsRedis = !StoreType.choosesAnotherThanRedis(stores);
-        if (stores.lock().store().equals(StoreType.REDIS.toString())) {
+        expectsRedis = !stores.choosesAnotherThanRedis();
+        if (stores.lock().store().equals("redis")) {
             settings.refuseUnusable();
         }
         return new OwnConnection(settings).read(new Bundles(beans));

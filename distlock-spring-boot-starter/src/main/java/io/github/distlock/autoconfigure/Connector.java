@@ -7,18 +7,17 @@ import io.github.distlock.internal.SetupException;
 import io.github.distlock.internal.redisson.RedisErrors;
 import java.io.IOException;
 import java.util.List;
-import org.apache.commons.logging.Log;
-import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 import org.redisson.Redisson;
 import org.redisson.api.RedissonClient;
 import org.redisson.config.Config;
 import org.springframework.context.ApplicationContext;
 import org.springframework.core.NestedExceptionUtils;
+import org.springframework.core.log.LogAccessor;
 
 /** Opens the Redisson client, unless the application has its own, and says in the log which is used. */
 final class Connector {
-    private static final Log log = LogFactory.getLog(Connector.class);
+    private static final LogAccessor log = new LogAccessor(Connector.class);
 
     private final RedisSettings settings;
     private final ApplicationContext context;
@@ -59,7 +58,7 @@ final class Connector {
     /** Logs that the client in use is the application's, if it is, and what a client of ours was made without. */
     void announce(StoreSettings stores) {
         List<String> unusable = settings.unusable();
-        if (!unusable.isEmpty() && (client != null || RedLockSetup.isConfigured(stores))) {
+        if (!unusable.isEmpty() && (client != null || !stores.redlock().nodes().isEmpty())) {
             log.warn("distlock takes these settings for the application's own, and uses its defaults: "
                     + String.join("; ", unusable));
         }

@@ -1,11 +1,8 @@
 package io.github.distlock.autoconfigure;
 
 import io.github.distlock.internal.ContextWatcher;
-import io.github.distlock.internal.Scheduler;
 import io.github.distlock.internal.SetupException;
 import io.github.distlock.internal.SystemScheduler;
-import io.github.distlock.internal.method.BeanChecks;
-import io.github.distlock.internal.method.Interceptor;
 import io.github.distlock.internal.method.StartupChecks;
 import java.util.ArrayList;
 import java.util.List;
@@ -18,7 +15,6 @@ import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Conditional;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.context.annotation.Import;
-import org.springframework.context.annotation.Lazy;
 import org.springframework.context.annotation.Role;
 import org.springframework.core.env.Environment;
 
@@ -31,6 +27,8 @@ import org.springframework.core.env.Environment;
 @Conditional(Enabled.class)
 @EnableConfigurationProperties(DistlockProperties.class)
 @Import({
+    SystemScheduler.class,
+    StartupChecks.class,
     RedisConfiguration.class,
     TransactionConfiguration.class,
     JdbcConfiguration.class,
@@ -65,23 +63,6 @@ class CoreConfiguration {
                     "There is no property " + String.join(" or ", unknown), "Correct the name, or remove it");
         }
         return names;
-    }
-
-    @Bean
-    Scheduler distlockScheduler() {
-        return new SystemScheduler();
-    }
-
-    @Bean
-    static BeanChecks distlockBeanChecks() {
-        return new BeanChecks(AdvisorConfiguration.ANNOTATIONS);
-    }
-
-    @Bean
-    @Lazy(false)
-    StartupChecks distlockStartupChecks(
-            List<Interceptor<?, ?>> interceptors, BeanChecks checks, ConfigurableListableBeanFactory beans) {
-        return new StartupChecks(interceptors, checks, beans);
     }
 
     @Bean(RelatedContexts.NAME)

@@ -10,7 +10,6 @@ import io.github.distlock.lua.LuaTemplate;
 import io.github.distlock.stock.CheckoutTemplate;
 import io.github.distlock.stock.StockAdmin;
 import io.github.distlock.stock.StockTemplate;
-import org.apache.commons.logging.LogFactory;
 import org.springframework.aop.framework.ProxyFactory;
 import org.springframework.aop.support.AopUtils;
 import org.springframework.context.annotation.Bean;
@@ -18,6 +17,7 @@ import org.springframework.context.annotation.Conditional;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.context.annotation.Fallback;
 import org.springframework.context.annotation.Lazy;
+import org.springframework.core.log.LogAccessor;
 
 /** With {@code distlock.enabled=false} the templates can still be injected, but every call of one fails. Nobody leads. */
 @Configuration(proxyBeanMethods = false)
@@ -25,7 +25,7 @@ import org.springframework.context.annotation.Lazy;
 @Lazy(false)
 class DisabledConfiguration {
     DisabledConfiguration() {
-        LogFactory.getLog(DistlockAutoConfiguration.class)
+        new LogAccessor(DistlockAutoConfiguration.class)
                 .warn(
                         "distlock.enabled is false: @DistributedLock methods run unlocked, @Idempotent methods run every time, nobody is elected leader, and @AtomicLua methods and the templates fail.");
         AdvisorConfiguration.ANNOTATIONS.forEach(annotation -> annotation.useIfWoven(annotation::whenDisabled));

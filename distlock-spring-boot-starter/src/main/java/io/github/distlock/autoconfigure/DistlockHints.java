@@ -1,20 +1,12 @@
 package io.github.distlock.autoconfigure;
 
-import io.github.distlock.idempotency.IdempotencyTemplate;
-import io.github.distlock.idempotency.Idempotent;
 import io.github.distlock.internal.lock.engine.HeldLock;
+import io.github.distlock.internal.method.AnnotationType;
 import io.github.distlock.internal.method.CheckedOperand;
 import io.github.distlock.internal.method.ValueExpression;
-import io.github.distlock.lock.DistributedLock;
-import io.github.distlock.lock.LockAdmin;
-import io.github.distlock.lock.LockTemplate;
 import io.github.distlock.lua.AtomicLua;
 import io.github.distlock.lua.LuaScripts;
-import io.github.distlock.lua.LuaTemplate;
-import io.github.distlock.stock.CheckoutTemplate;
-import io.github.distlock.stock.StockAdmin;
-import io.github.distlock.stock.StockTemplate;
-import java.lang.reflect.Type;
+import java.lang.reflect.Method;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
@@ -31,6 +23,7 @@ import org.springframework.aot.hint.RuntimeHintsRegistrar;
 import org.springframework.beans.factory.aot.BeanFactoryInitializationAotContribution;
 import org.springframework.beans.factory.aot.BeanFactoryInitializationAotProcessor;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
+import org.springframework.context.annotation.Bean;
 import org.springframework.core.annotation.AnnotatedElementUtils;
 import org.springframework.util.ReflectionUtils;
 import org.springframework.util.ResourceUtils;
@@ -44,16 +37,12 @@ final class DistlockHints implements RuntimeHintsRegistrar {
                 .forEach(type -> hints.reflection().registerType(type, MemberCategory.INVOKE_PUBLIC_METHODS));
         hints.reflection().registerField(CheckedOperand.CHILDREN);
 
-        Stream.of(
-                        LockTemplate.class,
-                        LockAdmin.class,
-                        LuaTemplate.class,
-                        StockTemplate.class,
-                        StockAdmin.class,
-                        CheckoutTemplate.class,
-                        IdempotencyTemplate.class)
-                .forEach(template ->
-                        hints.proxies().registerJdkProxy(AopProxyUtils.completeJdkProxyInterfaces(template)));
+        // With distlock off, each template is a proxy.
+        ReflectionUtils.doWithLocalMethods(DisabledConfiguration.class, bean -> {
+            if (bean.isAnnotationPresent(Bean.class)) {
+                hints.proxies().registerJdkProxy(AopProxyUtils.completeJdkProxyInterfaces(bean.getReturnType()));
+            }
+        });
     }
 
     /** Adds the proxy of each {@link LuaScripts} interface, and the scripts and types that annotated methods name. */
@@ -72,24 +61,20 @@ final class DistlockHints implements RuntimeHintsRegistrar {
                 hints.proxies().registerJdkProxy(type).registerJdkProxy(AopProxyUtils.completeJdkProxyInterfaces(type));
                 hints.reflection().registerType(type, MemberCategory.INVOKE_PUBLIC_METHODS);
             }
-            ReflectionUtils.doWithMethods(
-                    type,
-                    method -> {
-                        hints.reflection().registerMethod(method, ExecutableMode.INVOKE);
-                        new BindingReflectionHintsRegistrar()
-                                .registerReflectionHints(
-                                        hints.reflection(),
-                                        Stream.concat(
-                                                        Stream.of(method.getGenericReturnType()),
-                                                        Arrays.stream(method.getGenericParameterTypes()))
-                                                .toArray(Type[]::new));
-                        AtomicLua lua = AnnotatedElementUtils.getMergedAnnotation(method, AtomicLua.class);
-                        if (lua != null && lua.script().startsWith(ResourceUtils.CLASSPATH_URL_PREFIX)) {
-                            hints.resources().registerPattern(lua.script().replaceFirst("^classpath:/?", ""));
-                        }
-                    },
-                    method -> Stream.of(DistributedLock.class, AtomicLua.class, Idempotent.class)
-                            .anyMatch(annotation -> AnnotatedElementUtils.isAnnotated(method, annotation)));
+            for (AnnotationType<?> annotation : AdvisorConfiguration.ANNOTATIONS) {
+                ReflectionUtils.doWithMethods(type, method -> register(hints, method), annotation::isOn);
+            }
+        }
+
+        private static void register(RuntimeHints hints, Method method) {
+            hints.reflection().registerMethod(method, ExecutableMode.INVOKE);
+            BindingReflectionHintsRegistrar bound = new BindingReflectionHintsRegistrar();
+            bound.registerReflectionHints(hints.reflection(), method.getGenericReturnType());
+            bound.registerReflectionHints(hints.reflection(), method.getGenericParameterTypes());
+            AtomicLua lua = AnnotatedElementUtils.getMergedAnnotation(method, AtomicLua.class);
+            if (lua != null && lua.script().startsWith(ResourceUtils.CLASSPATH_URL_PREFIX)) {
+                hints.resources().registerPattern(lua.script().replaceFirst("^classpath:/?", ""));
+            }
         }
     }
 }

@@ -20,27 +20,24 @@ import io.github.distlock.internal.redis.Redis;
 import io.github.distlock.internal.transaction.Transactions;
 import org.springframework.beans.factory.BeanFactory;
 import org.springframework.beans.factory.ObjectProvider;
-import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
+import org.springframework.beans.factory.config.ConfigurableBeanFactory;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.boot.context.properties.EnableConfigurationProperties;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.context.annotation.Fallback;
+import org.springframework.context.annotation.Import;
 import org.springframework.context.annotation.Lazy;
 
 /** Idempotent calls: their stores, the annotation and the template. */
 @Configuration(proxyBeanMethods = false)
 @EnableConfigurationProperties(IdempotencyProperties.class)
+@Import({Results.class, IdempotentMethodTemplate.class})
 class IdempotencyConfiguration {
     @Bean
     IdempotentCalls distlockIdempotentCalls(
             Redis redis, Mutex.Provider locks, Transactions transactions, LuaProperties lua, Scheduler scheduler) {
         return new IdempotentCalls(new RedisRecords(redis, lua.timeout(), scheduler), locks, transactions, scheduler);
-    }
-
-    @Bean
-    Results distlockResults(ConfigurableListableBeanFactory beans) {
-        return new Results(beans);
     }
 
     @Bean
@@ -57,13 +54,8 @@ class IdempotencyConfiguration {
 
     @Bean
     Interceptor<Idempotent, ?> distlockIdempotentInterceptor(
-            IdempotentCalls calls,
-            Results results,
-            RecordStores stores,
-            Transactions transactions,
-            ConfigurableListableBeanFactory beans) {
-        return Interceptor.of(
-                new IdempotentAnnotation(), new IdempotentMethodTemplate(calls, results, stores, transactions), beans);
+            IdempotentMethodTemplate template, ConfigurableBeanFactory beans) {
+        return new Interceptor<>(new IdempotentAnnotation(), template, beans);
     }
 
     @Bean

@@ -1,7 +1,6 @@
 package io.github.distlock.autoconfigure;
 
 import io.github.distlock.internal.Scheduler;
-import io.github.distlock.internal.Telemetry;
 import io.github.distlock.internal.jdbc.Table;
 import io.github.distlock.internal.jpa.EntityRefresh;
 import io.github.distlock.internal.jpa.JpaProperties;
@@ -22,6 +21,7 @@ import io.github.distlock.internal.lock.leader.DefaultLeaderElection;
 import io.github.distlock.internal.lock.redlock.RedLockProperties;
 import io.github.distlock.internal.lock.store.LockStores;
 import io.github.distlock.internal.lock.store.OwnerIds;
+import io.github.distlock.internal.lock.store.StoreContext;
 import io.github.distlock.internal.lock.zookeeper.ZooKeeperProperties;
 import io.github.distlock.internal.method.Interceptor;
 import io.github.distlock.internal.mutex.Mutex;
@@ -34,7 +34,7 @@ import java.security.SecureRandom;
 import java.util.function.Supplier;
 import org.springframework.beans.factory.BeanFactory;
 import org.springframework.beans.factory.ObjectProvider;
-import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
+import org.springframework.beans.factory.config.ConfigurableBeanFactory;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.boot.context.properties.EnableConfigurationProperties;
 import org.springframework.context.ApplicationContext;
@@ -43,6 +43,7 @@ import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.context.annotation.DependsOn;
 import org.springframework.context.annotation.Fallback;
+import org.springframework.context.annotation.Import;
 import org.springframework.context.annotation.Lazy;
 import org.springframework.util.function.SingletonSupplier;
 
@@ -54,12 +55,8 @@ import org.springframework.util.function.SingletonSupplier;
     ZooKeeperProperties.class,
     JpaProperties.class
 })
+@Import({StoreSettings.class, LockEngine.class, FutureLocks.class})
 class LockConfiguration {
-    @Bean
-    StoreSettings distlockStoreSettings(LockProperties lock, RedLockProperties redlock, ZooKeeperProperties zookeeper) {
-        return new StoreSettings(lock, redlock, zookeeper);
-    }
-
     @Bean
     OwnerIds distlockOwnerIds(DistlockProperties distlock) {
         return new OwnerIds(distlock.instance(), new SecureRandom().nextLong(), System::currentTimeMillis);
@@ -67,26 +64,15 @@ class LockConfiguration {
 
     @Bean
     LockStores distlockStores(
-            Redis redis,
-            OwnerIds ids,
-            ConnectionChooser chooser,
-            StoreSettings settings,
-            RedisProperties tuning,
-            Scheduler scheduler,
-            ApplicationContext context) {
-        return StoreType.createAll(
-                new StoreType.Parts(settings, tuning, redis, ids, scheduler, context), chooser.expectsRedis());
+            Redis redis, OwnerIds ids, StoreSettings settings, Scheduler scheduler, ApplicationContext beans) {
+        StoreContext context = new StoreContext(ids, settings.lock().attemptTimeout(), scheduler);
+        return new LockStoreSetup(settings, beans.getBean(RedisProperties.class), context, beans)
+                .createAll(redis, beans.getBean(ConnectionChooser.class).expectsRedis());
     }
 
     @Bean
-    LockEngine distlockEngine(
-            LockStores stores, LockProperties lock, OwnerIds ids, Scheduler scheduler, Telemetry telemetry) {
-        return new LockEngine(stores, lock, ids, scheduler, telemetry);
-    }
-
-    @Bean
-    LockLifecycle distlockLifecycle(LockEngine engine, LockProperties lock, Scheduler scheduler) {
-        return new LockLifecycle(engine, lock.shutdownTimeout(), scheduler);
+    LockLifecycle distlockLifecycle(LockEngine engine) {
+        return new LockLifecycle(engine);
     }
 
     @Bean
@@ -107,11 +93,6 @@ class LockConfiguration {
     }
 
     @Bean
-    FutureLocks distlockFutureLocks(BlockingLocks locks, Scheduler scheduler) {
-        return new FutureLocks(locks, scheduler);
-    }
-
-    @Bean
     @ConditionalOnClass(name = JdbcConfiguration.SPRING_JDBC)
     FenceTable distlockFenceTable(Table.Settings settings) {
         return new FenceTable(settings);
@@ -128,12 +109,9 @@ class LockConfiguration {
             BlockingLocks locks,
             FutureLocks futures,
             FencingFactory fencings,
-            LockProperties lock,
-            Scheduler scheduler,
-            ConfigurableListableBeanFactory beans) {
-        Supplier<ReactiveLocks> reactive =
-                SingletonSupplier.of(() -> new ReactiveLocks(engine, scheduler, lock.watchdogTimeout()));
-        return Interceptor.of(
+            ConfigurableBeanFactory beans) {
+        Supplier<ReactiveLocks> reactive = SingletonSupplier.of(() -> new ReactiveLocks(engine));
+        return new Interceptor<>(
                 new LockAnnotation(), new LockMethodTemplate(engine, locks, futures, reactive, fencings), beans);
     }
 
@@ -153,8 +131,7 @@ class LockConfiguration {
 
     @Bean
     @Fallback
-    DefaultLeaderElection distlockLeaderElection(
-            LockEngine engine, BlockingLocks locks, FencingFactory fencings, LockProperties lock, Scheduler scheduler) {
-        return new DefaultLeaderElection(engine, locks, fencings, scheduler, lock.shutdownTimeout());
+    DefaultLeaderElection distlockLeaderElection(LockEngine engine, BlockingLocks locks, FencingFactory fencings) {
+        return new DefaultLeaderElection(engine, locks, fencings);
     }
 }

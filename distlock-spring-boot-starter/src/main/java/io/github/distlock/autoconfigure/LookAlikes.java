@@ -5,19 +5,14 @@ import static java.util.Objects.requireNonNullElse;
 import io.github.distlock.internal.SetupException;
 import java.util.List;
 import java.util.stream.Stream;
-import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.PropertyMatches;
+import org.springframework.core.log.LogAccessor;
 
 /** Applications keep settings of their own under {@code redis}, so a name that is not read is refused only if it looks like ours. */
-final class LookAlikes {
-
-    private final PropertyNames properties;
-    private final List<String> unknown;
-
+record LookAlikes(PropertyNames properties, List<String> unknown) {
     LookAlikes(PropertyNames properties) {
-        this.properties = properties;
-        this.unknown = properties.unknown("redis", List.of(RedisProperties.class));
+        this(properties, properties.unknown("redis", List.of(RedisProperties.class)));
     }
 
     /** For a connection that comes from {@code redis.*}. */
@@ -32,7 +27,7 @@ final class LookAlikes {
             }
         }
         if (!unknown.isEmpty()) {
-            LogFactory.getLog(LookAlikes.class)
+            new LogAccessor(LookAlikes.class)
                     .warn("distlock takes " + unknown + " for the application's own, and does not read them.");
         }
     }

@@ -21,6 +21,7 @@ import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingClas
 import org.springframework.boot.context.properties.EnableConfigurationProperties;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
+import org.springframework.context.annotation.Import;
 import org.springframework.util.function.SingletonSupplier;
 
 /** Observations, meters, health and the endpoint, each where the application has what it needs. */
@@ -35,12 +36,8 @@ class ObservabilityConfiguration {
 
     @Configuration(proxyBeanMethods = false)
     @ConditionalOnClass(name = "io.micrometer.core.instrument.binder.MeterBinder")
-    static class WithMeters {
-        @Bean
-        LockMeters distlockMeters(LockEngine engine, ObservedTelemetry telemetry) {
-            return new LockMeters(engine.usage(), telemetry);
-        }
-    }
+    @Import(LockMeters.class)
+    static class WithMeters {}
 
     @Configuration(proxyBeanMethods = false)
     @ConditionalOnClass(name = "org.springframework.boot.actuate.endpoint.annotation.Endpoint")

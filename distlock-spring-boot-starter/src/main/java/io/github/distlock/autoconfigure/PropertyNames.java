@@ -42,11 +42,10 @@ record PropertyNames(Environment environment) {
     /** The names under the root that have a value but that none of the properties classes declares, less environment variables. */
     List<String> unknown(String root, List<Class<?>> types) {
         Set<ConfigurationPropertyName> known = new HashSet<>();
-        types.forEach(type -> declare(
-                ConfigurationPropertyName.of(
-                        type.getAnnotation(ConfigurationProperties.class).value()),
-                type,
-                known));
+        for (Class<?> type : types) {
+            String prefix = type.getAnnotation(ConfigurationProperties.class).value();
+            declare(ConfigurationPropertyName.of(prefix), type, known);
+        }
         Set<String> unknown = new TreeSet<>();
         for (ConfigurationPropertySource source : ConfigurationPropertySources.get(environment)) {
             if (source instanceof IterableConfigurationPropertySource names

@@ -2,9 +2,10 @@ package io.github.distlock.autoconfigure;
 
 import static java.util.concurrent.TimeUnit.SECONDS;
 
+import io.github.distlock.internal.Scheduler;
 import io.github.distlock.internal.SetupException;
-import io.github.distlock.internal.lock.redis.LockScripts;
 import io.github.distlock.internal.lock.redis.LockServer;
+import io.github.distlock.internal.lock.redlock.RedLockProperties;
 import io.github.distlock.internal.lock.redlock.RedLockStore;
 import io.github.distlock.internal.lock.store.LockStore;
 import io.github.distlock.internal.redis.Redis;
@@ -19,46 +20,36 @@ import org.springframework.boot.ssl.SslBundle;
 
 /** Makes the redlock store from {@code distlock.redlock}. */
 final class RedLockSetup {
-
     private static final int MIN_NODES = 3;
 
     private RedLockSetup() {}
 
-    static boolean isConfigured(StoreSettings settings) {
-        return !settings.redlock().nodes().isEmpty();
-    }
-
-    static Optional<LockStore> create(StoreType.Parts parts) {
-        StoreSettings settings = parts.settings();
-        List<Address> nodes = nodes(settings);
+    static Optional<LockStore> create(LockStoreSetup setup) {
+        List<Address> nodes = nodes(setup.settings().redlock());
         if (nodes.isEmpty()) {
             return Optional.empty();
         }
-        SslBundle bundle = new Bundles(parts.context()).of(parts.tuning());
+        SslBundle bundle = new Bundles(setup.beans()).of(setup.tuning());
         List<RedissonClient> clients = nodes.stream()
-                .map(node -> RedissonConfigs.of(
-                        Connection.single("distlock.redlock.nodes", node, Connection.Tls.of(node.tls(), bundle)),
-                        parts.tuning()))
-                .map(config -> Redisson.create(
-                        config.setLazyInitialization(true).setNettyThreads(2).setThreads(1)))
+                .map(node -> Connection.single("distlock.redlock.nodes", node, Connection.Tls.of(node.tls(), bundle)))
+                .map(connection -> RedissonConfigs.of(connection, setup.tuning()))
+                .map(config ->
+                        config.setLazyInitialization(true).setNettyThreads(2).setThreads(1))
+                .map(Redisson::create)
                 .toList();
-        List<Redis> connections = clients.stream()
-                .map(client -> new Redis(client, 0, parts.scheduler()))
-                .toList();
-        List<LockServer> servers = connections.stream()
-                .<LockServer>map(redis -> new LockScripts(redis, parts.attemptTimeout(), parts.scheduler()))
-                .toList();
+        Scheduler scheduler = setup.context().scheduler();
+        List<Redis> connections =
+                clients.stream().map(client -> new Redis(client, 0, scheduler)).toList();
         Runnable disconnect = () -> {
             connections.forEach(Redis::close);
             clients.forEach(client -> client.shutdown(0, 2, SECONDS));
         };
-        return Optional.of(
-                new RedLockStore(servers, parts.ids(), disconnect, parts.attemptTimeout(), parts.scheduler()));
+        List<LockServer> servers = connections.stream().map(setup::scriptsOn).toList();
+        return Optional.of(new RedLockStore(servers, disconnect, setup.context()));
     }
 
-    private static List<Address> nodes(StoreSettings settings) {
-        List<Address> nodes =
-                Address.parseAll("distlock.redlock.nodes", settings.redlock().nodes(), 6379);
+    private static List<Address> nodes(RedLockProperties redlock) {
+        List<Address> nodes = Address.parseAll("distlock.redlock.nodes", redlock.nodes(), 6379);
         if (!nodes.isEmpty() && nodes.size() < MIN_NODES) {
             throw new SetupException(
                     "distlock.redlock.nodes has " + nodes.size() + " of the " + MIN_NODES + " servers that it needs",

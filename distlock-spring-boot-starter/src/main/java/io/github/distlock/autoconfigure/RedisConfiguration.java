@@ -5,28 +5,18 @@ import io.github.distlock.internal.redis.Redis;
 import org.redisson.api.RedissonClient;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
 import org.springframework.boot.context.properties.EnableConfigurationProperties;
-import org.springframework.context.ApplicationContext;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
+import org.springframework.context.annotation.Import;
 
 /** The client, and the way to Redis that all features use. They depend on it, so it closes last. */
 @Configuration(proxyBeanMethods = false)
 @EnableConfigurationProperties(RedisProperties.class)
+@Import({ConnectionChooser.class, Connector.class})
 class RedisConfiguration {
     @Bean
     RedisSettings distlockRedisSettings(RedisProperties redis, PropertyRules rules, PropertyNames names) {
         return new RedisSettings(redis, rules.redisProblems(), names);
-    }
-
-    @Bean
-    ConnectionChooser distlockConnectionChooser(
-            RedisSettings settings, StoreSettings stores, ApplicationContext context) {
-        return new ConnectionChooser(settings, stores, context);
-    }
-
-    @Bean
-    Connector distlockConnector(RedisSettings settings, ConnectionChooser chooser, ApplicationContext context) {
-        return new Connector(settings, chooser, context);
     }
 
     @Bean(destroyMethod = "shutdown")

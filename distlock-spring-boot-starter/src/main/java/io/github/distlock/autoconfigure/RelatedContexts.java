@@ -8,16 +8,9 @@ import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.context.event.ContextRefreshedEvent;
 
 /** Shows the watchers each parent and child context that has no distlock of its own. */
-final class RelatedContexts implements ApplicationListener<ContextRefreshedEvent> {
+record RelatedContexts(ConfigurableListableBeanFactory own, List<ContextWatcher> watchers)
+        implements ApplicationListener<ContextRefreshedEvent> {
     static final String NAME = "distlockRelatedContexts";
-
-    private final ConfigurableListableBeanFactory own;
-    private final List<ContextWatcher> watchers;
-
-    RelatedContexts(ConfigurableListableBeanFactory own, List<ContextWatcher> watchers) {
-        this.own = own;
-        this.watchers = watchers;
-    }
 
     /** So that a refusal stops the context that has started. */
     @Override

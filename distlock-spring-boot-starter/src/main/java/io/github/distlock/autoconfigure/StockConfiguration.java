@@ -17,48 +17,35 @@ import io.github.distlock.stock.CheckoutTemplate;
 import io.github.distlock.stock.StockAdmin;
 import io.github.distlock.stock.StockTemplate;
 import java.util.concurrent.ThreadLocalRandom;
+import java.util.random.RandomGenerator;
 import org.springframework.boot.context.properties.EnableConfigurationProperties;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.context.annotation.Fallback;
+import org.springframework.context.annotation.Import;
 import org.springframework.context.annotation.Lazy;
 
 /** Stock and the checkout, which share what they know of the items. */
 @Configuration(proxyBeanMethods = false)
 @EnableConfigurationProperties(StockProperties.class)
+@Import({Catalog.class, Stock.class, Checkout.class})
 class StockConfiguration {
     @Bean
     StockContext distlockStockContext(Redis redis, StockProperties stock, LuaProperties lua, Scheduler scheduler) {
-        return new StockContext(
-                StockStore.on(redis),
-                stock,
-                lua.timeout(),
-                scheduler,
-                () -> ThreadLocalRandom.current().nextLong());
-    }
-
-    @Bean
-    Catalog distlockCatalog(StockContext context) {
-        return new Catalog(context);
+        RandomGenerator random = () -> ThreadLocalRandom.current().nextLong();
+        return new StockContext(StockStore.on(redis), stock, lua.timeout(), scheduler, random);
     }
 
     @Bean
     @Fallback
-    StockTemplate distlockStockTemplate(StockContext context, Catalog catalog) {
-        return new DefaultStockTemplate(new Stock(context, catalog));
+    StockTemplate distlockStockTemplate(Stock stock) {
+        return new DefaultStockTemplate(stock);
     }
 
     @Bean
     @Fallback
-    StockAdmin distlockStockAdmin(StockContext context, Catalog catalog) {
-        return new DefaultStockAdmin(new Stock(context, catalog));
-    }
-
-    /** Lazy, since it sweeps from the moment that it exists. */
-    @Bean
-    @Lazy
-    Checkout distlockCheckout(StockContext context, Catalog catalog, Telemetry telemetry) {
-        return new Checkout(context, catalog, telemetry);
+    StockAdmin distlockStockAdmin(Stock stock) {
+        return new DefaultStockAdmin(stock);
     }
 
     @Bean

@@ -7,6 +7,7 @@ import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingClass;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
+import org.springframework.context.annotation.Import;
 
 /** The application's transactions, if it has spring-tx. */
 @Configuration(proxyBeanMethods = false)
@@ -21,15 +22,6 @@ class TransactionConfiguration {
 
     @Configuration(proxyBeanMethods = false)
     @ConditionalOnClass(name = SPRING_TX)
-    static class WithTransactions {
-        @Bean
-        static TransactionManagers distlockTransactionManagers() {
-            return new TransactionManagers();
-        }
-
-        @Bean
-        Transactions distlockTransactions() {
-            return new ThreadTransactions();
-        }
-    }
+    @Import({TransactionManagers.class, ThreadTransactions.class})
+    static class WithTransactions {}
 }

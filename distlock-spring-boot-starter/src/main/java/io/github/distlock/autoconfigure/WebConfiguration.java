@@ -14,22 +14,18 @@ import org.springframework.context.annotation.Condition;
 import org.springframework.context.annotation.ConditionContext;
 import org.springframework.context.annotation.Conditional;
 import org.springframework.context.annotation.Configuration;
+import org.springframework.context.annotation.Import;
 import org.springframework.core.type.AnnotatedTypeMetadata;
 
 /** HTTP statuses, for whichever of Spring's web stacks the application has. */
 @Configuration(proxyBeanMethods = false)
 @EnableConfigurationProperties(WebProperties.class)
 class WebConfiguration {
-
     @Configuration(proxyBeanMethods = false)
     @ConditionalOnClass(name = {"org.springframework.web.servlet.DispatcherServlet", "jakarta.servlet.Servlet"})
     @Conditional(On.class)
-    static class WithMvc {
-        @Bean
-        MvcErrorStatuses distlockMvcErrorStatuses(BeanFactory beans) {
-            return new MvcErrorStatuses(beans);
-        }
-    }
+    @Import(MvcErrorStatuses.class)
+    static class WithMvc {}
 
     @Configuration(proxyBeanMethods = false)
     @ConditionalOnClass(name = "org.springframework.web.reactive.DispatcherHandler")

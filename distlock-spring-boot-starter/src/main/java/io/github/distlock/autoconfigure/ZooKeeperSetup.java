@@ -2,32 +2,31 @@ package io.github.distlock.autoconfigure;
 
 import io.github.distlock.internal.SetupException;
 import io.github.distlock.internal.lock.store.LockStore;
+import io.github.distlock.internal.lock.store.StoreContext;
 import io.github.distlock.internal.lock.zookeeper.ZooKeeperLockStore;
+import io.github.distlock.internal.lock.zookeeper.ZooKeeperProperties;
 import java.util.Optional;
 import org.apache.curator.framework.CuratorFramework;
 import org.apache.curator.framework.CuratorFrameworkFactory;
 import org.apache.curator.retry.RetryNTimes;
 import org.apache.zookeeper.client.ConnectStringParser;
+import org.springframework.beans.factory.BeanFactory;
 import org.springframework.util.Assert;
 import org.springframework.util.ClassUtils;
 import org.springframework.util.StringUtils;
 
 /** Makes the zookeeper store from {@code distlock.zookeeper}, or from the application's own Curator client. */
 final class ZooKeeperSetup {
-
     private ZooKeeperSetup() {}
 
-    static boolean isConfigured(StoreSettings settings) {
-        return StringUtils.hasText(settings.zookeeper().connectString());
-    }
-
-    static Optional<LockStore> create(StoreType.Parts parts) {
+    static Optional<LockStore> create(LockStoreSetup setup) {
+        ZooKeeperProperties zookeeper = setup.settings().zookeeper();
         if (ClassUtils.isPresent(
                 "org.apache.curator.framework.recipes.locks.InterProcessMutex",
-                parts.context().getClassLoader())) {
-            return WithCurator.create(parts);
+                setup.beans().getClassLoader())) {
+            return WithCurator.create(zookeeper, setup.context(), setup.beans());
         }
-        if (isConfigured(parts.settings())) {
+        if (StringUtils.hasText(zookeeper.connectString())) {
             throw new SetupException(
                     "distlock.zookeeper.connect-string is set, but Curator is missing",
                     "Add the dependency org.apache.curator:curator-recipes");
@@ -37,15 +36,12 @@ final class ZooKeeperSetup {
 
     /** A class of its own, since Curator is optional. */
     private static final class WithCurator {
-        static Optional<LockStore> create(StoreType.Parts parts) {
-            StoreSettings settings = parts.settings();
-            String ensemble = PropertyNames.blankToNull(settings.zookeeper().connectString());
+        static Optional<LockStore> create(ZooKeeperProperties zookeeper, StoreContext context, BeanFactory beans) {
+            String ensemble = PropertyNames.blankToNull(zookeeper.connectString());
             if (ensemble == null) {
-                return Optional.ofNullable(parts.context()
-                                .getBeanProvider(CuratorFramework.class)
-                                .getIfUnique())
-                        .map(curator -> new ZooKeeperLockStore(
-                                curator, false, parts.ids(), parts.attemptTimeout(), parts.scheduler()));
+                CuratorFramework own =
+                        beans.getBeanProvider(CuratorFramework.class).getIfUnique();
+                return Optional.ofNullable(own).map(curator -> new ZooKeeperLockStore(curator, false, context));
             }
             String servers = StringUtils.trimAllWhitespace(ensemble);
             try {
@@ -56,7 +52,7 @@ final class ZooKeeperSetup {
                         "Write it like zk-a:2181,zk-b:2181,zk-c:2181",
                         e);
             }
-            int session = RedissonConfigs.millis(settings.zookeeper().sessionTimeout());
+            int session = RedissonConfigs.millis(zookeeper.sessionTimeout());
             CuratorFramework curator = CuratorFrameworkFactory.builder()
                     .connectString(servers)
                     .sessionTimeoutMs(session)
@@ -64,8 +60,7 @@ final class ZooKeeperSetup {
                     .retryPolicy(new RetryNTimes(3, 100))
                     .ensembleTracker(false)
                     .build();
-            return Optional.of(
-                    new ZooKeeperLockStore(curator, true, parts.ids(), parts.attemptTimeout(), parts.scheduler()));
+            return Optional.of(new ZooKeeperLockStore(curator, true, context));
         }
     }
 }

@@ -19,7 +19,6 @@ import org.jspecify.annotations.Nullable;
 
 /** The bridge from the asynchronous core to callers that block. */
 public final class Futures {
-
     private Futures() {}
 
     /**
@@ -119,6 +118,14 @@ public final class Futures {
                 step,
                 OutcomeUnknownException.class,
                 e -> failedFuture(new StoreUnavailableException("Redis did not answer in time", e)));
+    }
+
+    /** For a step after which an outage leaves a part of the call done. */
+    public static <T> CompletableFuture<T> halfway(CompletableFuture<T> step, Supplier<String> message) {
+        return recover(
+                step,
+                StoreUnavailableException.class,
+                e -> failedFuture(new OutcomeUnknownException(message.get(), e)));
     }
 
     /** A {@code catch} clause for a future. */

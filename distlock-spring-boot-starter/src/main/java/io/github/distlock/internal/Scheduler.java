@@ -6,7 +6,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Time and threads. Instants are nanoseconds since the scheduler was made, so they compare with plain operators. */
 public interface Scheduler {
-
     long now();
 
     /** Runs a short task, which must not block, at the given instant. */
@@ -18,6 +17,14 @@ public interface Scheduler {
     /** The same outcome, but on a thread where the application's code may block. */
     default <T extends @Nullable Object> CompletableFuture<T> offloaded(CompletableFuture<T> future) {
         return future.isDone() ? future : future.whenCompleteAsync((value, failure) -> {}, this::offload);
+    }
+
+    /** As {@link #at}, but the timer is dropped when the future ends. */
+    default void unlessDone(CompletableFuture<?> future, Timer kind, long instant, Runnable task) {
+        if (!future.isDone()) {
+            Future<?> timer = at(kind, instant, task);
+            future.whenComplete((value, failure) -> timer.cancel(false));
+        }
     }
 
     /** Completes after so long, on the timer's thread. */

@@ -5,7 +5,6 @@ import org.jspecify.annotations.Nullable;
 
 /** A setting or an annotation that cannot work. Start-up stops with the problem and its fix. */
 public final class SetupException extends DistlockException {
-
     private static final long serialVersionUID = 1L;
 
     private final String problem;
@@ -21,7 +20,7 @@ public final class SetupException extends DistlockException {
         this.fix = fix;
     }
 
-    /** @param spelling the least value, as the message gives it */
+    /** Throws for a setting below its least value, which the message gives in this spelling. */
     public static void unlessAtLeast(String name, long value, long least, String spelling) {
         if (value < least) {
             throw new SetupException(name + " is too small", "Make it at least " + spelling);

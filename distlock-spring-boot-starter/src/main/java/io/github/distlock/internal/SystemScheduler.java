@@ -9,14 +9,12 @@ import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.SynchronousQueue;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.ThreadPoolExecutor;
-import org.apache.commons.logging.Log;
-import org.apache.commons.logging.LogFactory;
+import org.springframework.core.log.LogAccessor;
 import org.springframework.scheduling.concurrent.CustomizableThreadFactory;
 
 /** The real clock. Its threads are daemons that end when idle, so it needs no closing and never rejects a task. */
 public final class SystemScheduler implements Scheduler {
-
-    private static final Log log = LogFactory.getLog(SystemScheduler.class);
+    private static final LogAccessor log = new LogAccessor(SystemScheduler.class);
 
     private final long origin = System.nanoTime();
     private final ScheduledThreadPoolExecutor timer = new ScheduledThreadPoolExecutor(1, daemons("distlock-timer-"));
@@ -48,7 +46,7 @@ public final class SystemScheduler implements Scheduler {
         try {
             task.run();
         } catch (RuntimeException e) {
-            log.error("A background task failed", e);
+            log.error(e, "A background task failed");
         }
     }
 

@@ -7,7 +7,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Where the features report what they do. No key ever reaches it, so tags stay few. */
 public interface Telemetry {
-
     Telemetry NONE = new Telemetry() {
         private final Span nothing = outcome -> {};
 

@@ -2,17 +2,15 @@ package io.github.distlock.internal;
 
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
-import org.apache.commons.logging.Log;
-import org.apache.commons.logging.LogFactory;
+import org.springframework.core.log.LogAccessor;
 
 /** Logs one warning for each method, however often it is called. */
 public final class Warnings {
-
-    private final Log log;
+    private final LogAccessor log;
     private final Set<Object> warned = ConcurrentHashMap.newKeySet();
 
     public Warnings(Class<?> source) {
-        this.log = LogFactory.getLog(source);
+        this.log = new LogAccessor(source);
     }
 
     /** The problem is the rest of a sentence that starts with the method's {@code toString}. */

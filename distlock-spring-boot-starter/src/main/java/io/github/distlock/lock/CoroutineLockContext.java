@@ -5,7 +5,6 @@ import kotlin.coroutines.CoroutineContext;
 
 /** {@link LockContext} for Kotlin's coroutines. It is a class of its own, since Kotlin is optional. */
 public final class CoroutineLockContext {
-
     private CoroutineLockContext() {}
 
     /**

@@ -7,7 +7,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Gives code under a lock its handle: {@code LockContext.current().fencingToken()}. */
 public final class LockContext {
-
     private LockContext() {}
 
     /**

@@ -19,7 +19,6 @@ import org.springframework.util.Assert;
  * value. Each method means what the attribute of {@link DistributedLock} with the same name means.
  */
 public final class LockOptions {
-
     private static final int MAX_KEYS = 1000;
     private static final int MAX_KEY_BYTES = 1024;
     private static final int MAX_PERMITS = 10_000;
@@ -111,15 +110,8 @@ public final class LockOptions {
     /** {@code redis}, {@code redlock} or {@code zookeeper}. */
     public LockOptions store(String store) {
         Assert.hasText(store, "store must not be blank");
-        return new LockOptions(
-                keys,
-                waitTime,
-                leaseTime,
-                minHoldTime,
-                type,
-                permits,
-                store.strip().toLowerCase(Locale.ROOT),
-                fenced);
+        String name = store.strip().toLowerCase(Locale.ROOT);
+        return new LockOptions(keys, waitTime, leaseTime, minHoldTime, type, permits, name, fenced);
     }
 
     /**

@@ -16,7 +16,6 @@ import org.springframework.util.StringUtils;
  * of expressions.
  */
 public final class LuaCall {
-
     private static final int MAX_DEPTH = 32;
 
     private final @Nullable String script;
@@ -150,15 +149,8 @@ public final class LuaCall {
     }
 
     private List<?> parts() {
-        return Arrays.asList(
-                script,
-                source,
-                spread(keys, 0).toList(),
-                spread(args, 0).toList(),
-                requestId,
-                rollback,
-                readOnly,
-                waitForReplicas);
+        List<?> values = List.of(spread(keys, 0).toList(), spread(args, 0).toList());
+        return Arrays.asList(script, source, values, requestId, rollback, readOnly, waitForReplicas);
     }
 
     private static Stream<?> spread(@Nullable Object value, int depth) {

@@ -12,6 +12,7 @@ import io.github.distlock.internal.lock.redlock.RedLockStore;
 import io.github.distlock.internal.lock.store.LockStore;
 import io.github.distlock.internal.lock.store.LockStores;
 import io.github.distlock.internal.lock.store.OwnerIds;
+import io.github.distlock.internal.lock.store.StoreContext;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -42,9 +43,10 @@ final class Instance {
             clients.add(new MemoryServer(server, link, ATTEMPT_TIMEOUT, jvm));
         }
         OwnerIds ids = new OwnerIds(name, name.hashCode(), () -> NANOSECONDS.toMillis(jvm.now()));
+        StoreContext context = new StoreContext(ids, ATTEMPT_TIMEOUT, jvm);
         LockStore store = clients.size() == 1
-                ? new RedisLockStore(clients.get(0), ids, ATTEMPT_TIMEOUT, jvm)
-                : new RedLockStore(List.copyOf(clients), ids, () -> {}, ATTEMPT_TIMEOUT, jvm);
+                ? new RedisLockStore(clients.get(0), context)
+                : new RedLockStore(List.copyOf(clients), () -> {}, context);
         this.engine = new LockEngine(
                 new LockStores(Map.of("memory", store), Set.of(), missing -> "no " + missing),
                 new LockProperties(

@@ -22,7 +22,7 @@ final class Leader implements Candidate.Term {
     Leader(World world, Instance instance, LockOptions options) {
         this.world = world;
         this.instance = instance;
-        this.candidate = new Candidate(instance.engine, instance.engine.request(options, "leader"), instance.jvm, this);
+        this.candidate = new Candidate(instance.engine, instance.engine.request(options, "leader"), this);
     }
 
     void stand() {

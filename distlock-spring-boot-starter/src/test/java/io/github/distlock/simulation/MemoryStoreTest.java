@@ -6,6 +6,7 @@ import io.github.distlock.internal.lock.redis.LockServer;
 import io.github.distlock.internal.lock.redis.RedisLockStore;
 import io.github.distlock.internal.lock.store.LockStores;
 import io.github.distlock.internal.lock.store.OwnerIds;
+import io.github.distlock.internal.lock.store.StoreContext;
 import io.github.distlock.testing.App;
 import io.github.distlock.testing.Deployment;
 import io.github.distlock.testing.Processes;
@@ -46,7 +47,9 @@ class MemoryStoreTest extends LockStoreContract<MemoryStoreTest.InMemory> {
                         return new LockStores(
                                 Map.of(
                                         "redis",
-                                        new RedisLockStore(client, context.getBean(OwnerIds.class), LONG, scheduler)),
+                                        new RedisLockStore(
+                                                client,
+                                                new StoreContext(context.getBean(OwnerIds.class), LONG, scheduler))),
                                 Set.of(),
                                 name -> "no " + name);
                     },

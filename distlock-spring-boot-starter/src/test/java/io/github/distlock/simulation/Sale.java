@@ -262,6 +262,6 @@ final class Sale {
     }
 
     private long quantity() {
-        return 1 + world.random.nextInt(3);
+        return 1L + world.random.nextInt(3);
     }
 }

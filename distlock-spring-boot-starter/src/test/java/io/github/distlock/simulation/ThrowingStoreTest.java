@@ -12,6 +12,7 @@ import io.github.distlock.internal.lock.store.LockStore;
 import io.github.distlock.internal.lock.store.LockStores;
 import io.github.distlock.internal.lock.store.Owner;
 import io.github.distlock.internal.lock.store.OwnerIds;
+import io.github.distlock.internal.lock.store.StoreContext;
 import io.github.distlock.lock.LockOptions;
 import java.lang.reflect.Proxy;
 import java.time.Duration;
@@ -78,9 +79,7 @@ class ThrowingStoreTest {
         Duration timeout = Instance.ATTEMPT_TIMEOUT;
         LockStore store = new RedisLockStore(
                 new MemoryServer(redis, new FaultyLink(world, redis::runLate, jvm, "A"), timeout, jvm),
-                ids,
-                timeout,
-                jvm);
+                new StoreContext(ids, timeout, jvm));
         return new LockEngine(
                 new LockStores(Map.of("memory", throwing(LockStore.class, store)), Set.of(), name -> name),
                 new LockProperties(

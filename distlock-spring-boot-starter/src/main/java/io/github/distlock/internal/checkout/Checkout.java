@@ -2,7 +2,6 @@ package io.github.distlock.internal.checkout;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
-import io.github.distlock.internal.Futures;
 import io.github.distlock.internal.LogText;
 import io.github.distlock.internal.Telemetry;
 import io.github.distlock.internal.stock.CartLine;
@@ -16,9 +15,12 @@ import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.LongFunction;
+import java.util.function.Supplier;
+import org.springframework.context.annotation.Lazy;
 import org.springframework.util.Assert;
 
 /** The calls on carts. Each takes its steps on the order's record, and has the lines follow. None of them blocks. */
+@Lazy // It sweeps from the moment that it exists.
 public final class Checkout implements AutoCloseable {
     private final StockContext context;
     private final Orders orders;
@@ -104,24 +106,22 @@ public final class Checkout implements AutoCloseable {
                 quantity <= order.left(line),
                 () -> name + " has " + order.left(line) + " of " + LogText.quoted(item) + " left, so " + quantity
                         + " cannot be refunded");
-        return lines.firstLost(List.of(line), deadline)
-                .thenCompose(lost ->
-                        // A line also holds nothing if another call has just refunded the rest of it.
-                        (lost.isPresent()
-                                        ? read(order.id(), deadline)
-                                        : orders.refund(order, refundId, line, quantity, deadline))
-                                .thenCompose(next -> {
-                                    Assert.state(
-                                            lost.isEmpty() || !next.version().equals(order.version()),
-                                            () -> name + " cannot give units back to " + LogText.quoted(item)
-                                                    + ", which was deleted or rebuilt since. Use StockTemplate.refund or StockAdmin.adjust");
-                                    return refund(next, refundId, item, quantity, deadline);
-                                }));
+        Supplier<String> gone = () -> name + " cannot give units back to " + LogText.quoted(item)
+                + ", which was deleted or rebuilt since. Use StockTemplate.refund or StockAdmin.adjust";
+        return lines.firstLost(List.of(line), deadline).thenCompose(lost -> {
+            // A line also holds nothing if another call has just refunded the rest of it.
+            CompletableFuture<Order> step = lost.isPresent()
+                    ? read(order.id(), deadline)
+                    : orders.refund(order, refundId, line, quantity, deadline);
+            return step.thenCompose(next -> {
+                Assert.state(lost.isEmpty() || !next.version().equals(order.version()), gone);
+                return refund(next, refundId, item, quantity, deadline);
+            });
+        });
     }
 
     private CompletableFuture<Order> read(String orderId, long deadline) {
-        return Futures.retryable(orders.read(orderId, deadline))
-                .thenCompose(order -> reservations.finish(order, deadline));
+        return reservations.read(orderId, deadline).thenCompose(order -> reservations.finish(order, deadline));
     }
 
     private CompletableFuture<OrderState> call(String orderId, LongFunction<CompletableFuture<Order>> steps) {

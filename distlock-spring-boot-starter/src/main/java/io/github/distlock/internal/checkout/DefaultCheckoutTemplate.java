@@ -12,15 +12,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
 
 /** Has the caller's thread wait for each call, and reports it. */
-public final class DefaultCheckoutTemplate implements CheckoutTemplate {
-    private final Checkout checkout;
-    private final Telemetry telemetry;
-
-    public DefaultCheckoutTemplate(Checkout checkout, Telemetry telemetry) {
-        this.checkout = checkout;
-        this.telemetry = telemetry;
-    }
-
+public record DefaultCheckoutTemplate(Checkout checkout, Telemetry telemetry) implements CheckoutTemplate {
     @Override
     public OrderState reserve(Cart cart, Duration hold) {
         return await("reserve", () -> checkout.reserve(cart, hold));

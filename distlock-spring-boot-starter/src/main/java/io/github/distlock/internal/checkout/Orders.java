@@ -19,7 +19,7 @@ import java.util.stream.Stream;
  *
  * <p>Invariant: a record is returned only once the replicas have it, so no line follows a decision that a failover forgets.
  */
-final class Orders {
+record Orders(StockContext context) {
     /** Stored keys depend on it, so it never changes. */
     static final int BUCKETS = 16;
 
@@ -35,18 +35,9 @@ final class Orders {
     private static final Script DUE = script("due");
     private static final Script SETTLED = Script.batched("checkout/settled");
 
-    private final StockContext context;
-
-    Orders(StockContext context) {
-        this.context = context;
-    }
-
     CompletableFuture<Order> open(Cart cart, String attempt, List<String> segments, Duration hold, long deadline) {
-        return run(
-                OPEN,
-                cart.orderId(),
-                Stream.concat(Stream.of(hold.toMillis()), Order.fieldsOf(cart, attempt, segments).stream()),
-                deadline);
+        List<String> fields = Order.fieldsOf(cart, attempt, segments);
+        return run(OPEN, cart.orderId(), Stream.concat(Stream.of(hold.toMillis()), fields.stream()), deadline);
     }
 
     CompletableFuture<Order> read(String id, long deadline) {
@@ -64,11 +55,8 @@ final class Orders {
     }
 
     CompletableFuture<Order> refund(Order order, String refundId, CartLine line, long quantity, long deadline) {
-        return run(
-                REFUND,
-                order.id(),
-                Stream.of(order.attempt(), refundId, line.item(), quantity, line.quantity()),
-                deadline);
+        Stream<?> args = Stream.of(order.attempt(), refundId, line.item(), quantity, line.quantity());
+        return run(REFUND, order.id(), args, deadline);
     }
 
     /** True if this call has taken the order out of the index. If a failover forgets that, a sweeper does it again. */

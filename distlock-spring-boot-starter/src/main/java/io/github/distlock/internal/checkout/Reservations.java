@@ -1,14 +1,13 @@
 package io.github.distlock.internal.checkout;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
-import static java.util.concurrent.CompletableFuture.failedFuture;
 
-import io.github.distlock.OutcomeUnknownException;
 import io.github.distlock.StoreUnavailableException;
 import io.github.distlock.internal.Futures;
 import io.github.distlock.internal.LogText;
 import io.github.distlock.internal.stock.CartLine;
 import io.github.distlock.internal.stock.CartLines;
+import io.github.distlock.internal.stock.Deduction;
 import io.github.distlock.internal.stock.RefusedLine;
 import io.github.distlock.internal.stock.StockContext;
 import io.github.distlock.stock.Cart;
@@ -16,25 +15,18 @@ import io.github.distlock.stock.UnknownItemException;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.Function;
+import java.util.function.Supplier;
 import org.springframework.util.Assert;
 
 /** Takes a cart from its record, through its lines, to RESERVED or a refusal. */
-final class Reservations {
-    private final StockContext context;
-    private final Orders orders;
-    private final CartLines lines;
-    private final Settlement settlement;
-
-    Reservations(StockContext context, Orders orders, CartLines lines, Settlement settlement) {
-        this.context = context;
-        this.orders = orders;
-        this.lines = lines;
-        this.settlement = settlement;
-    }
-
+record Reservations(StockContext context, Orders orders, CartLines lines, Settlement settlement) {
     /** An attempt that is void, since an item had changed under the cache, is rolled back. The next one reads all its items. */
     CompletableFuture<Order> reserve(Cart cart, Duration hold, boolean first, long deadline) {
+        if (!first && context.clock().now() >= deadline) {
+            String name = LogText.quoted(cart.orderId());
+            throw new StoreUnavailableException(
+                    "The cart " + name + " was not reserved in time (distlock.lua.timeout)", null);
+        }
         String attempt = context.newId();
         return open(cart, attempt, hold, first, deadline)
                 .thenCompose(opened -> finish(checked(opened, cart), deadline))
@@ -50,19 +42,14 @@ final class Reservations {
         }
         CompletableFuture<Order> decided = lines.deduct(order.lines(), order.expiry(), deadline)
                 .thenCompose(refusal -> {
-                    Optional<CartLine> refused = refusal.filter(why -> why.reason() != RefusedLine.Reason.LOWERED)
+                    Optional<CartLine> refused = refusal.filter(why -> why.reason() != Deduction.Result.CANCELLED)
                             .map(RefusedLine::line);
                     return orders.decide(
                             order, refusal.map(Reservations::phaseAfter).orElse(Phase.RESERVED), refused, deadline);
                 });
-        return Futures.recover(
-                        decided,
-                        StoreUnavailableException.class,
-                        e -> failedFuture(new OutcomeUnknownException(
-                                "The cart " + LogText.quoted(order.id())
-                                        + " may be partly reserved until it expires. Call reserve again with the same cart to finish it, or release it",
-                                e)))
-                .thenCompose(next -> finish(next, deadline));
+        Supplier<String> advice = () -> "The cart " + LogText.quoted(order.id())
+                + " may be partly reserved until it expires. Call reserve again with the same cart to finish it, or release it";
+        return Futures.halfway(decided, advice).thenCompose(next -> finish(next, deadline));
     }
 
     private CompletableFuture<?> rollBack(Order order, String attempt, long deadline) {
@@ -70,36 +57,25 @@ final class Reservations {
                 .filter(item -> order.attempt().equals(attempt))
                 .flatMap(order::line);
         return Futures.retryable(settlement.settle(order, deadline))
-                .thenCompose(settled -> gone.isEmpty()
-                        ? completedFuture(true)
-                        : lines.checkReplaced(gone.get(), deadline).thenApply(replaced -> true))
-                .thenRun(() -> {
-                    if (context.clock().now() >= deadline) {
-                        throw new StoreUnavailableException(
-                                "The order " + LogText.quoted(order.id())
-                                        + " was not reserved in time (distlock.lua.timeout)",
-                                null);
-                    }
-                });
+                .thenCompose(settled -> lines.checkReplaced(gone, deadline));
     }
 
     private CompletableFuture<Order> open(
             Cart cart, String attempt, Duration hold, boolean mayBeCached, long deadline) {
-        return Futures.attempt(() -> lines.place(cart, mayBeCached, deadline))
-                .<CompletableFuture<Order>>handle((segments, failure) -> {
-                    if (failure == null) {
-                        return orders.open(cart, attempt, segments, hold, deadline);
-                    }
-                    Throwable cause = Futures.cause(failure);
-                    // A repeat still gets its order's state, though an item has changed since.
-                    return cause instanceof UnknownItemException || cause instanceof IllegalArgumentException
-                            ? Futures.retryable(orders.read(cart.orderId(), deadline))
-                                    .thenCompose(earlier -> earlier.phase() == Phase.UNKNOWN
-                                            ? failedFuture(cause)
-                                            : completedFuture(earlier))
-                            : failedFuture(cause);
-                })
-                .thenCompose(Function.identity());
+        CompletableFuture<Order> opened = Futures.attempt(() -> lines.place(cart, mayBeCached, deadline))
+                .thenCompose(segments -> orders.open(cart, attempt, segments, hold, deadline));
+        return opened.exceptionallyCompose(failure -> {
+            Throwable cause = Futures.cause(failure);
+            // A repeat still gets its order's state, though an item has changed since.
+            return cause instanceof UnknownItemException || cause instanceof IllegalArgumentException
+                    ? read(cart.orderId(), deadline)
+                            .thenCompose(old -> old.phase() == Phase.UNKNOWN ? opened : completedFuture(old))
+                    : opened;
+        });
+    }
+
+    CompletableFuture<Order> read(String orderId, long deadline) {
+        return Futures.retryable(orders.read(orderId, deadline));
     }
 
     private static Order checked(Order order, Cart cart) {
@@ -113,7 +89,7 @@ final class Reservations {
         return switch (refusal.reason()) {
             case SOLD_OUT -> Phase.SOLD_OUT;
             case LIMIT_REACHED -> Phase.LIMIT_REACHED;
-            case GONE, LOWERED -> Phase.VOID;
+            default -> Phase.VOID;
         };
     }
 }

@@ -12,20 +12,7 @@ import java.util.concurrent.CompletableFuture;
  * Makes an order's lines follow its record, and then takes the order out of the index. Anybody may do that at any time, and
  * again: a line is only ever lowered, and only to what a decided record says.
  */
-final class Settlement {
-
-    private final StockContext context;
-    private final Orders orders;
-    private final CartLines lines;
-    private final Telemetry telemetry;
-
-    Settlement(StockContext context, Orders orders, CartLines lines, Telemetry telemetry) {
-        this.context = context;
-        this.orders = orders;
-        this.lines = lines;
-        this.telemetry = telemetry;
-    }
-
+record Settlement(StockContext context, Orders orders, CartLines lines, Telemetry telemetry) {
     /** Completes when the order is settled. */
     CompletableFuture<?> settle(Order order, long deadline) {
         return order.isSettled() ? completedFuture(true) : markAfter(lowerLines(order, deadline), order);

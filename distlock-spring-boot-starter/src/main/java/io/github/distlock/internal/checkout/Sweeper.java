@@ -4,19 +4,18 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.MINUTES;
 
 import io.github.distlock.internal.Futures;
+import io.github.distlock.internal.Scheduler;
 import io.github.distlock.internal.Timer;
 import io.github.distlock.internal.stock.StockContext;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
-import org.apache.commons.logging.Log;
-import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
+import org.springframework.core.log.LogAccessor;
 
 /**
  * Settles the orders that are due: those whose hold has run out, and those that a dead client has left half done. Each bucket
@@ -25,7 +24,7 @@ import org.jspecify.annotations.Nullable;
 final class Sweeper implements AutoCloseable {
     static final Timer SWEEP = new Timer("orders that are due are looked for");
 
-    private static final Log log = LogFactory.getLog(Sweeper.class);
+    private static final LogAccessor log = new LogAccessor(Sweeper.class);
     private static final long PAUSE = MILLISECONDS.toNanos(500);
 
     /** How long a batch is waited for. Its orders may be stuck on a master that is down. */
@@ -106,11 +105,9 @@ final class Sweeper implements AutoCloseable {
                 if (failure != null || ids.size() < batch) {
                     goOnAfter(PAUSE);
                 } else {
-                    Future<?> timeUp = context.clock().after(SWEEP, PATIENCE, () -> settled.cancel(false));
-                    settled.whenComplete((done, late) -> {
-                        timeUp.cancel(false);
-                        goOnAfter(0);
-                    });
+                    Scheduler clock = context.clock();
+                    clock.unlessDone(settled, SWEEP, clock.now() + PATIENCE, () -> settled.cancel(false));
+                    settled.whenComplete((done, late) -> goOnAfter(0));
                 }
             });
         }

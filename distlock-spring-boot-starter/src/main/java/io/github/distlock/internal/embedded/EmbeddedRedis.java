@@ -18,16 +18,14 @@ import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeoutException;
-import org.apache.commons.logging.Log;
-import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.NestedExceptionUtils;
+import org.springframework.core.log.LogAccessor;
 import org.springframework.util.FileSystemUtils;
 
 /** A real Redis server as a child process, on loopback, with a password and nothing on disk. */
 public final class EmbeddedRedis implements AutoCloseable {
-
-    private static final Log log = LogFactory.getLog(EmbeddedRedis.class);
+    private static final LogAccessor log = new LogAccessor(EmbeddedRedis.class);
 
     private final int port;
     private final String password;

@@ -13,9 +13,8 @@ import io.github.distlock.internal.transaction.Transaction;
 import io.github.distlock.internal.transaction.TransactionHook;
 import io.github.distlock.internal.transaction.TransactionTally;
 import java.util.concurrent.CompletableFuture;
-import org.apache.commons.logging.Log;
-import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
+import org.springframework.core.log.LogAccessor;
 
 /**
  * One run of the body, from its claim to the release of its lock. It alone decides whether the result is kept.
@@ -24,7 +23,7 @@ import org.jspecify.annotations.Nullable;
  * result would have expired anyway.
  */
 final class Attempt implements TransactionHook {
-    private static final Log log = LogFactory.getLog(Attempt.class);
+    private static final LogAccessor log = new LogAccessor(Attempt.class);
     private static final long RETRY = MILLISECONDS.toNanos(500);
 
     private final RedisRecords records;

@@ -7,6 +7,7 @@ import io.github.distlock.idempotency.IdempotencyOptions;
 import io.github.distlock.idempotency.IdempotencyTemplate;
 import io.github.distlock.internal.Telemetry;
 import io.github.distlock.internal.idempotency.fingerprint.Fingerprint;
+import io.github.distlock.internal.idempotency.result.ResultForms;
 import io.github.distlock.internal.idempotency.result.Results;
 import io.github.distlock.internal.transaction.Transactions;
 import java.lang.reflect.Type;
@@ -17,21 +18,9 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.core.ParameterizedTypeReference;
 
 /** The template, on the same steps as the annotation. */
-public final class DefaultIdempotencyTemplate implements IdempotencyTemplate {
-
-    private final IdempotentCalls calls;
-    private final Results results;
-    private final RecordStores stores;
-    private final Transactions transactions;
-
-    public DefaultIdempotencyTemplate(
-            IdempotentCalls calls, Results results, RecordStores stores, Transactions transactions) {
-        this.calls = calls;
-        this.results = results;
-        this.stores = stores;
-        this.transactions = transactions;
-    }
-
+public record DefaultIdempotencyTemplate(
+        IdempotentCalls calls, Results results, RecordStores stores, Transactions transactions)
+        implements IdempotencyTemplate {
     @Override
     public <T extends @Nullable Object> T execute(IdempotencyOptions options, Class<T> type, Supplier<T> work) {
         return run(options, requireNonNull(type, "type"), work);
@@ -52,18 +41,11 @@ public final class DefaultIdempotencyTemplate implements IdempotencyTemplate {
     private <T extends @Nullable Object> T run(IdempotencyOptions options, Type type, Supplier<T> work) {
         Object given = options.getFingerprint();
         Predicate<@Nullable Object> unless = (Predicate<@Nullable Object>) options.getUnless();
-        Request request = new Request(
-                Telemetry.TEMPLATE,
-                options,
-                Fingerprint.of(requireNonNullElse(given, List.of())),
-                given != null,
-                results.formsOf(type, work.getClass()));
-        return (T) calls.execute(
-                request,
-                stores.of(options),
-                new Work(
-                        step -> step.around(work::get),
-                        result -> unless != null && unless.test(result),
-                        transactions.participation()));
+        Fingerprint fingerprint = Fingerprint.of(requireNonNullElse(given, List.of()));
+        ResultForms forms = results.formsOf(type, work.getClass());
+        Request request = new Request(Telemetry.TEMPLATE, options, fingerprint, given != null, forms);
+        Predicate<@Nullable Object> drops = result -> unless != null && unless.test(result);
+        Run.Work first = new Run.Work(advice -> advice.around(work::get), drops, transactions.participation());
+        return (T) calls.execute(request, stores.of(options), first);
     }
 }

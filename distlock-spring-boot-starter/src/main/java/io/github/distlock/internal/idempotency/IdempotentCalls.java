@@ -13,13 +13,13 @@ import io.github.distlock.internal.Timer;
 import io.github.distlock.internal.mutex.Mutex;
 import io.github.distlock.internal.transaction.Transactions;
 import java.time.Duration;
+import java.util.Deque;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /** Runs a request's work under the key's lock, unless the key's record has the answer. */
 public final class IdempotentCalls {
-
     private static final long PAUSE = MILLISECONDS.toNanos(50);
 
     private final RedisRecords records;
@@ -33,22 +33,26 @@ public final class IdempotentCalls {
 
     public IdempotentCalls(RedisRecords records, Mutex.Provider locks, Transactions transactions, Scheduler scheduler) {
         this.records = records;
-
         this.locks = locks;
         this.transactions = transactions;
         this.scheduler = scheduler;
     }
 
     @Nullable
-    Object execute(Request request, RecordStore store, Work work) {
-        PendingAttempts.Pending earlier = pending.find(transactions.open(), request);
-        Outcome outcome = earlier == null ? null : earlier.latest().outcome();
+    Object execute(Request request, RecordStore store, Run.Work work) {
+        Deque<Attempt> earlier = pending.find(transactions.open(), request);
+        Outcome outcome = earlier == null ? null : earlier.getLast().outcome();
         if (outcome != null) {
             return outcome.answer(request);
         }
-        Found found = earlier == null || earlier.latest().isRunning()
-                ? findPatiently(request)
-                : claim(earlier.retry(lock -> new Attempt(records, scheduler, request, lock)));
+        Found found;
+        if (earlier == null || earlier.getLast().isRunning()) {
+            found = findPatiently(request);
+        } else {
+            earlier.add(
+                    new Attempt(records, scheduler, request, earlier.getFirst().shareLock()));
+            found = claim(earlier.getLast());
+        }
         return found.claimed() == null
                 ? request.answerFrom(found.entry())
                 : found.claimed().run(store.newRun(request, work), pending);
@@ -65,8 +69,8 @@ public final class IdempotentCalls {
         Duration wait = entry.state() == RedisRecords.State.RUNNING
                 ? options.getWaitTime()
                 : options.getWaitTime().plus(records.timeout());
-        try (Mutex lock =
-                startLocking(record, wait.toNanos(), Telemetry.TEMPLATE).await()) {
+        Mutex locking = startLocking(record, wait.toNanos(), Telemetry.TEMPLATE);
+        try (Mutex lock = locking.await() ? locking : null) {
             entry = Futures.awaitRetryable(records.read(record));
             if (lock == null) {
                 if (entry.isCompleted() || store.has(options)) {
@@ -102,7 +106,7 @@ public final class IdempotentCalls {
     /** The record is read while the lock is asked for, so that neither a first call nor a repeat waits for the other step. */
     private Found find(Request request, long waitUntil) {
         CompletableFuture<RedisRecords.Entry> reading = records.read(request.record());
-        Mutex.Pending locking = startLocking(request.record(), 0, request.method());
+        Mutex locking = startLocking(request.record(), 0, request.method());
         RedisRecords.Entry entry = null;
         try {
             entry = Futures.awaitRetryable(reading);
@@ -121,13 +125,12 @@ public final class IdempotentCalls {
                 request, startLocking(request.record(), Math.max(0, waitUntil - scheduler.now()), request.method()));
     }
 
-    private Mutex.Pending startLocking(String record, long waitTime, String method) {
+    private Mutex startLocking(String record, long waitTime, String method) {
         return locks.request("idempotent:" + Digests.of(List.of(record)), waitTime, method);
     }
 
-    private Found claim(Request request, Mutex.Pending locking) {
-        Mutex lock = locking.await();
-        if (lock == null) {
+    private Found claim(Request request, Mutex lock) {
+        if (!lock.await()) {
             // A running entry counts only while its lock is held; a crashed attempt leaves one behind.
             RedisRecords.Entry entry = Futures.awaitRetryable(records.read(request.record()));
             request.checkSameAs(entry);

@@ -6,32 +6,17 @@ import io.github.distlock.internal.method.AnnotatedMethod;
 import io.github.distlock.internal.method.Invocation;
 import io.github.distlock.internal.method.MethodTemplate;
 import io.github.distlock.internal.transaction.Transactions;
+import java.util.function.Function;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** Carries out {@link Idempotent}. */
-public final class IdempotentMethodTemplate implements MethodTemplate<Idempotent, IdempotentSpec> {
-
-    private final IdempotentCalls calls;
-    private final Results results;
-    private final RecordStores stores;
-    private final Transactions transactions;
-
-    public IdempotentMethodTemplate(
-            IdempotentCalls calls, Results results, RecordStores stores, Transactions transactions) {
-        this.calls = calls;
-        this.results = results;
-        this.stores = stores;
-        this.transactions = transactions;
-    }
-
+public record IdempotentMethodTemplate(
+        IdempotentCalls calls, Results results, RecordStores stores, Transactions transactions)
+        implements MethodTemplate<Idempotent, IdempotentSpec> {
     @Override
     public IdempotentSpec describe(AnnotatedMethod method, Idempotent annotation) {
-        return IdempotentSpec.read(
-                method,
-                annotation,
-                results,
-                stores,
-                transactions.participation(method.method(), method.beanClass(), method.beans()));
+        return IdempotentSpec.read(method, annotation, results, stores, transactions);
     }
 
     @Override
@@ -39,16 +24,15 @@ public final class IdempotentMethodTemplate implements MethodTemplate<Idempotent
         if (!spec.appliesTo(call)) {
             return call.proceed();
         }
+        Function<BodyAdvice, @Nullable Object> body = advice -> {
+            call.attributes().put(BodyAdvice.class, advice);
+            call.setSkipped(false);
+            return call.proceed();
+        };
+        Predicate<@Nullable Object> drops = result -> call.wasSkipped() || spec.drops(call, result);
         return calls.execute(
                 spec.requestOf(call),
                 spec.store(),
-                new Work(
-                        advice -> {
-                            call.attributes().put(BodyAdvice.class, advice);
-                            call.setSkipped(false);
-                            return call.proceed();
-                        },
-                        result -> call.wasSkipped() || spec.drops(call, result),
-                        spec.participation().get()));
+                new Run.Work(body, drops, spec.participation().get()));
     }
 }

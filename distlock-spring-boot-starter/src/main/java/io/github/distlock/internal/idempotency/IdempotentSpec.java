@@ -5,15 +5,16 @@ import io.github.distlock.idempotency.Idempotent;
 import io.github.distlock.idempotency.InvalidIdempotencyKeyException;
 import io.github.distlock.internal.Durations;
 import io.github.distlock.internal.SetupException;
+import io.github.distlock.internal.Types;
 import io.github.distlock.internal.idempotency.fingerprint.Fingerprint;
 import io.github.distlock.internal.idempotency.fingerprint.RequestParameters;
 import io.github.distlock.internal.idempotency.result.ResultForms;
 import io.github.distlock.internal.idempotency.result.Results;
-import io.github.distlock.internal.idempotency.value.Classes;
 import io.github.distlock.internal.method.AnnotatedMethod;
 import io.github.distlock.internal.method.Invocation;
 import io.github.distlock.internal.method.ValueExpression;
 import io.github.distlock.internal.transaction.Participation;
+import io.github.distlock.internal.transaction.Transactions;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.function.Function;
@@ -38,8 +39,7 @@ record IdempotentSpec(
         ResultForms forms,
         RecordStore store,
         Supplier<Participation> participation) {
-
-    private static final Predicate<Class<?>> RESPONSE = Classes.subtypesOf(
+    private static final Predicate<Class<?>> RESPONSE = Types.subtypesOf(
             "jakarta\\.servlet\\.ServletResponse|java\\.io\\.(OutputStream|Writer)|org\\.springframework\\.http\\.server\\..*ServerHttpResponse");
 
     static IdempotentSpec read(
@@ -47,7 +47,7 @@ record IdempotentSpec(
             Idempotent annotation,
             Results results,
             RecordStores stores,
-            Supplier<Participation> participation) {
+            Transactions transactions) {
         if (method.isSuspending()) {
             throw new SetupException(
                     "the result of a suspend function cannot be stored",
@@ -75,7 +75,7 @@ record IdempotentSpec(
                 method.duration("waitTime", annotation.waitTime()).orElse(Duration.ZERO),
                 results.formsOf(method),
                 stores.of(method, method.text(annotation.store()), ttl),
-                participation);
+                transactions.participation(method.method(), method.beanClass(), method.beans()));
     }
 
     boolean appliesTo(Invocation call) {

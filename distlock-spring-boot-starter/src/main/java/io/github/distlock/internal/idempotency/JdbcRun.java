@@ -1,7 +1,6 @@
 package io.github.distlock.internal.idempotency;
 
 import io.github.distlock.DistlockException;
-import io.github.distlock.idempotency.IdempotencyOptions;
 import io.github.distlock.internal.idempotency.result.StoredResult;
 import io.github.distlock.internal.transaction.JdbcTransaction;
 import io.github.distlock.internal.transaction.Participation;
@@ -19,7 +18,7 @@ import org.jspecify.annotations.Nullable;
  * <p>Invariant: the row is inserted before the body runs, so the transaction cannot commit without it. Once the table has been
  * asked, Redis gets an outcome only from a row that has committed.
  */
-final class JdbcRun implements Run {
+final class JdbcRun extends Run {
     private final Request request;
     private final Work work;
     private final RecordTable table;
@@ -33,9 +32,8 @@ final class JdbcRun implements Run {
     /** Null if the outcome is that of an earlier call. */
     private volatile @Nullable Transaction claimedIn;
 
-    private volatile @Nullable Outcome outcome;
-
     JdbcRun(Request request, Work work, RecordTable table, JdbcStore store) {
+        super(request, work);
         this.request = request;
         this.work = work;
         this.table = table;
@@ -43,35 +41,25 @@ final class JdbcRun implements Run {
     }
 
     @Override
-    public @Nullable Object call(long fencingToken) {
-        IdempotencyOptions options = request.options();
-        RecordTable.Claim claim = new RecordTable.Claim(
-                request.record(),
-                fencingToken,
-                request.fingerprint().digest(),
-                options.getTtl(),
-                options.getWaitTime());
-        Object result = work.body().apply(body -> store.inTransaction(options, own -> record(claim, own, body)));
-        Outcome recorded = outcome;
+    @Nullable
+    Object call(long fencingToken) {
+        RecordTable.Claim claim = new RecordTable.Claim(request, fencingToken);
+        Object result =
+                work.body().apply(body -> store.inTransaction(request.options(), own -> record(claim, own, body)));
+        Outcome recorded = outcome();
         if (recorded != null && recorded.stored().isKept()) {
             // Other advice may have changed the result since, and a repeat that Redis answers does not pass that
             // advice.
-            outcome = Outcome.of(recorded.request(), result);
-        } else if (!reachedTable && !work.drops(request, result)) {
+            setOutcome(Outcome.of(recorded.request(), result));
+        } else if (!reachedTable && keep(result) != null) {
             store.warn(
                     "returned without reaching its body, so only Redis has its record. Other advice has answered for it.");
-            outcome = Outcome.of(request, result);
         }
         return result;
     }
 
     @Override
-    public @Nullable Outcome outcome() {
-        return outcome;
-    }
-
-    @Override
-    public Participation participation() {
+    Participation participation() {
         return reachedTable ? new Participation(Participation.Kind.JOINS, claimedIn) : work.participation();
     }
 
@@ -79,8 +67,8 @@ final class JdbcRun implements Run {
     private @Nullable Object record(RecordTable.Claim claim, JdbcTransaction own, Supplier<@Nullable Object> body) {
         reachedTable = true;
         Connection connection = own.connection();
-        if (outcome == null || claimedIn != own.transaction()) {
-            outcome = null;
+        if (outcome() == null || claimedIn != own.transaction()) {
+            setOutcome(null);
             claimedIn = null;
             RecordTable.Row earlier = JdbcStore.orRollBack(own, request.options(), () -> table.claim(connection, claim))
                     .orElse(null);
@@ -92,7 +80,7 @@ final class JdbcRun implements Run {
         Object result;
         try {
             result = body.get();
-            outcome = Outcome.notEncoded(request, result);
+            setOutcome(Outcome.notEncoded(request, result));
             if (store.isRollingBack(own)) {
                 return result;
             }
@@ -101,11 +89,10 @@ final class JdbcRun implements Run {
                 own.flush();
             }
         } catch (Throwable failure) {
-            outcome = keepsMarker(claim, own, connection) ? Outcome.threw(request) : null;
+            setOutcome(keepsMarker(claim, own, connection) ? Outcome.threw(request) : null);
             throw failure;
         }
-        Outcome kept = work.drops(request, result) ? null : Outcome.of(request, result);
-        outcome = kept;
+        Outcome kept = keep(result);
         return JdbcStore.orRollBack(own, request.options(), () -> {
             if (kept == null) {
                 table.withdraw(connection, claim);
@@ -122,13 +109,13 @@ final class JdbcRun implements Run {
         own.transaction().register(new TransactionHook() {
             @Override
             public void savepointUndone() {
-                outcome = null;
+                setOutcome(null);
             }
 
             /** The caller may swallow an error at which the database has rolled back, and the commit would not tell. */
             @Override
             public void beforeCommit(Transaction transaction) {
-                requireClaim(!callers.contains(transaction) || outcome == null || table.isClaimed(connection, claim));
+                requireClaim(!callers.contains(transaction) || outcome() == null || table.isClaimed(connection, claim));
             }
         });
     }
@@ -158,7 +145,7 @@ final class JdbcRun implements Run {
         StoredResult stored = new StoredResult(row.json(), row.fields());
         request.checkSameAs(row.fingerprint(), "");
         if (row.fingerprint().equals(request.fingerprint().digest())) {
-            outcome = new Outcome(request.withTtl(Duration.ofMillis(row.millisLeft())), false, null, stored);
+            setOutcome(new Outcome(request.withTtl(Duration.ofMillis(row.millisLeft())), false, null, stored));
         }
         return request.decode(stored);
     }

@@ -47,7 +47,7 @@ final class JdbcStore implements RecordStore {
     }
 
     @Override
-    public Run newRun(Request request, Work work) {
+    public Run newRun(Request request, Run.Work work) {
         return new JdbcRun(request, work, table, this);
     }
 

@@ -1,11 +1,11 @@
 package io.github.distlock.internal.idempotency;
 
-import io.github.distlock.internal.mutex.Mutex;
 import io.github.distlock.internal.transaction.Transaction;
+import java.util.Deque;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.function.Function;
+import java.util.concurrent.ConcurrentLinkedDeque;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -13,43 +13,23 @@ import org.jspecify.annotations.Nullable;
  * cannot wait for that. It gets the pending result or, if there is none, shares the lock and runs.
  */
 final class PendingAttempts {
-
-    private final Map<Key, Pending> all = new ConcurrentHashMap<>();
+    /** One key's attempts in one transaction, oldest first. The first has the lock until the end. */
+    private final Map<Key, Deque<Attempt>> all = new ConcurrentHashMap<>();
 
     private record Key(Transaction transaction, String record) {}
 
-    /** One key's attempts in one transaction. The first has the lock until the end. */
-    static final class Pending {
-        private final Attempt first;
-        private volatile Attempt latest;
-
-        private Pending(Attempt first) {
-            this.first = first;
-            this.latest = first;
-        }
-
-        Attempt latest() {
-            return latest;
-        }
-
-        Attempt retry(Function<Mutex, Attempt> withLock) {
-            latest = withLock.apply(first.shareLock());
-            return latest;
-        }
-    }
-
-    /** Gives the step that removes it again. */
+    /** Gives the step that removes them again. */
     Runnable add(Transaction transaction, Request request, Attempt attempt) {
         Key key = new Key(transaction, request.record());
-        Pending pending = new Pending(attempt);
-        all.putIfAbsent(key, pending);
-        return () -> all.remove(key, pending);
+        Deque<Attempt> attempts = new ConcurrentLinkedDeque<>(List.of(attempt));
+        all.putIfAbsent(key, attempts);
+        return () -> all.remove(key, attempts);
     }
 
     /** @param open innermost first. The outermost that has the key also sees the attempts of those inside it */
     @Nullable
-    Pending find(List<Transaction> open, Request request) {
-        Pending found = null;
+    Deque<Attempt> find(List<Transaction> open, Request request) {
+        Deque<Attempt> found = null;
         for (Transaction transaction : open) {
             found = all.getOrDefault(new Key(transaction, request.record()), found);
         }

@@ -4,9 +4,9 @@ import io.github.distlock.idempotency.IdempotencyOptions;
 
 /** Where a call's record has the last word. Redis has the key's lock and a record in any case. */
 interface RecordStore {
-    RecordStore REDIS = RedisRun::new;
+    RecordStore REDIS = Run::new;
 
-    Run newRun(Request request, Work work);
+    Run newRun(Request request, Run.Work work);
 
     /** Whether it has a completed record beside the one in Redis. */
     default boolean has(IdempotencyOptions options) {

@@ -8,6 +8,7 @@ import java.sql.Types;
 import java.time.Duration;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
+import org.springframework.jdbc.core.RowMapper;
 import org.springframework.jdbc.core.SqlParameterValue;
 
 /** A row for each idempotent call that has committed. Its primary key lets no second transaction commit the same call. */
@@ -17,17 +18,20 @@ public final class RecordTable implements AutoCloseable {
 
     private final Table table;
 
-    /**
-     * One attempt at a call.
-     *
-     * @param name the record's key in Redis
-     */
-    public record Claim(String name, long token, String fingerprint, Duration ttl, Duration waitTime) {}
+    /** One attempt at a call. */
+    record Claim(Request request, long token) {
+        String id() {
+            return Table.idOf(request.record());
+        }
+
+        long ttl() {
+            return request.options().getTtl().toMillis();
+        }
+    }
 
     /** A row that is there. It has no result if its call threw, or the result could not be stored. */
     @SuppressWarnings("ArrayRecordComponent")
-    public record Row(
-            long token, String fingerprint, byte @Nullable [] json, byte @Nullable [] fields, long millisLeft) {}
+    record Row(long token, String fingerprint, byte @Nullable [] json, byte @Nullable [] fields, long millisLeft) {}
 
     public RecordTable(Table.Settings settings) {
         this.table = new Table(new Table.Layout("idempotency", "expires_at", Duration.ZERO), settings);
@@ -48,9 +52,9 @@ public final class RecordTable implements AutoCloseable {
      *
      * @throws RowInUseException after the wait time
      */
-    public Optional<Row> claim(Connection connection, Claim claim) {
-        Sql sql = on(connection, claim.waitTime());
-        String id = Table.idOf(claim.name());
+    Optional<Row> claim(Connection connection, Claim claim) {
+        Sql sql = on(connection, claim.request().options().getWaitTime());
+        String id = claim.id();
         for (int tries = 0; tries < TRIES; tries++) {
             if (insert(sql, id, claim)) {
                 return Optional.empty();
@@ -65,52 +69,38 @@ public final class RecordTable implements AutoCloseable {
         throw sql.rowInUse(null);
     }
 
-    /** False if the claim has gone, because the transaction was rolled back behind Spring's back. */
-    public boolean complete(Connection connection, Claim claim, byte @Nullable [] json, byte @Nullable [] fields) {
-        int changed = onOwnRow(connection)
-                .update(
-                        "update {table} set result = ?, fields = ?, expires_at = {now} + ? where id = ? and token = ?",
-                        new SqlParameterValue(Types.VARBINARY, json),
-                        new SqlParameterValue(Types.VARBINARY, fields),
-                        claim.ttl().toMillis(),
-                        Table.idOf(claim.name()),
-                        claim.token());
+    /** False if the claim has gone, because the transaction was rolled back behind Spring's back. The body has run by now, so there is no deadline. */
+    boolean complete(Connection connection, Claim claim, byte @Nullable [] json, byte @Nullable [] fields) {
+        String text = "update {table} set result = ?, fields = ?, expires_at = {now} + ? where id = ? and token = ?";
+        Object result = new SqlParameterValue(Types.VARBINARY, json);
+        Object tree = new SqlParameterValue(Types.VARBINARY, fields);
+        int changed =
+                table.withNoDeadline(connection).update(text, result, tree, claim.ttl(), claim.id(), claim.token());
         // MySQL's driver can be set to count only the rows whose values have changed.
         return changed == 1 || isClaimed(connection, claim);
     }
 
     /** Whether the transaction still has its claim. */
-    public boolean isClaimed(Connection connection, Claim claim) {
-        return !onOwnRow(connection)
-                .query(
-                        "select id from {table} where id = ? and token = ?",
-                        (row, number) -> true,
-                        Table.idOf(claim.name()),
-                        claim.token())
-                .isEmpty();
+    boolean isClaimed(Connection connection, Claim claim) {
+        return table.withNoDeadline(connection).exists("id = ? and token = ?", claim.id(), claim.token());
     }
 
     /** Tells whether there was a row that had not expired. */
-    public boolean delete(Connection connection, String name) {
+    boolean delete(Connection connection, String name) {
         return on(connection, Duration.ZERO)
                         .update("delete from {table} where id = ? and expires_at > {now}", Table.idOf(name))
                 == 1;
     }
 
     /** Takes back a claim of this transaction. */
-    public void withdraw(Connection connection, Claim claim) {
-        onOwnRow(connection)
-                .update("delete from {table} where id = ? and token = ?", Table.idOf(claim.name()), claim.token());
+    void withdraw(Connection connection, Claim claim) {
+        table.withNoDeadline(connection)
+                .update("delete from {table} where id = ? and token = ?", claim.id(), claim.token());
     }
 
     /** Whether a call has committed a row that has not expired. It waits for nothing. */
-    public boolean has(Connection connection, String name) {
-        return !on(connection, Duration.ZERO)
-                .query(
-                        "select id from {table} where id = ? and expires_at > {now}",
-                        (row, number) -> true,
-                        Table.idOf(name))
-                .isEmpty();
+    boolean has(Connection connection, String name) {
+        return on(connection, Duration.ZERO).exists("id = ? and expires_at > {now}", Table.idOf(name));
     }
 
     /** A duplicate must not fail, since that would abort PostgreSQL's transaction. */
@@ -125,32 +115,18 @@ public final class RecordTable implements AutoCloseable {
                         + " when not matched then insert" + columns
                         + "values (n.id, ?, ?, ?, {now} + cast(? as bigint))";
         };
-        return sql.update(
-                        text,
-                        id,
-                        Table.labelOf(claim.name()),
-                        claim.token(),
-                        claim.fingerprint(),
-                        claim.ttl().toMillis())
-                == 1;
+        String label = Table.labelOf(claim.request().record());
+        String fingerprint = claim.request().fingerprint().digest();
+        return sql.update(text, id, label, claim.token(), fingerprint, claim.ttl()) == 1;
     }
 
     /** Only a read that locks sees past MySQL's snapshot. */
     private static Optional<Row> find(Sql sql, String id) {
-        return sql
-                .query(
-                        "select token, fingerprint, result, fields, expires_at - {now} from {table} where id = ?"
-                                + (sql.dialect() == Dialect.MYSQL ? " lock in share mode" : ""),
-                        (row, number) -> new Row(
-                                row.getLong(1), row.getString(2), row.getBytes(3), row.getBytes(4), row.getLong(5)),
-                        id)
-                .stream()
-                .findAny();
-    }
-
-    /** The body has run by then, so a slow database is no reason to give up. */
-    private Sql onOwnRow(Connection connection) {
-        return table.withNoDeadline(connection);
+        String text = "select token, fingerprint, result, fields, expires_at - {now} from {table} where id = ?"
+                + (sql.dialect() == Dialect.MYSQL ? " lock in share mode" : "");
+        RowMapper<Row> mapper = (row, number) ->
+                new Row(row.getLong(1), row.getString(2), row.getBytes(3), row.getBytes(4), row.getLong(5));
+        return sql.query(text, mapper, id).stream().findAny();
     }
 
     private Sql on(Connection connection, Duration waitTime) {

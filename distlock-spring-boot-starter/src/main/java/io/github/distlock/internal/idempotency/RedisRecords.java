@@ -17,15 +17,11 @@ import java.util.Locale;
 import java.util.concurrent.CompletableFuture;
 
 /** The stored state of each key, as docs/idempotency-records.md lays it out. */
-public final class RedisRecords {
+public record RedisRecords(Redis redis, Duration timeout, Scheduler scheduler) {
     private static final Script READ = script("read").with(Durability.WRITE);
     private static final Script WRITE =
             script("write").with(Durability.FOLLOW_UP).inOrder();
     private static final Script FORGET = script("forget").with(Durability.WRITE);
-
-    private final Scheduler scheduler;
-    private final Redis redis;
-    private final Duration timeout;
 
     /** What a record says. NONE is no record, and DONE_WITHOUT_RESULT one with no JSON. */
     enum State {
@@ -44,12 +40,6 @@ public final class RedisRecords {
         boolean isCompleted() {
             return state != State.NONE && state != State.RUNNING;
         }
-    }
-
-    public RedisRecords(Redis redis, Duration timeout, Scheduler scheduler) {
-        this.redis = redis;
-        this.timeout = timeout;
-        this.scheduler = scheduler;
     }
 
     static String keyOf(IdempotencyOptions options) {
@@ -79,10 +69,6 @@ public final class RedisRecords {
 
     boolean isClosed() {
         return redis.isClosed();
-    }
-
-    Duration timeout() {
-        return timeout;
     }
 
     private CompletableFuture<Entry> write(Request request, long token, State state, StoredResult result) {

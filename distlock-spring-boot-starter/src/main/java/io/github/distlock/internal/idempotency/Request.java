@@ -11,9 +11,8 @@ import io.github.distlock.internal.idempotency.result.StoredResult;
 import io.github.distlock.internal.idempotency.result.UnstorableException;
 import java.io.IOException;
 import java.time.Duration;
-import org.apache.commons.logging.Log;
-import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
+import org.springframework.core.log.LogAccessor;
 
 /**
  * One call, and the answer that it gets from a record.
@@ -23,8 +22,7 @@ import org.jspecify.annotations.Nullable;
  */
 record Request(
         String method, IdempotencyOptions options, Fingerprint fingerprint, boolean compared, ResultForms forms) {
-
-    private static final Log log = LogFactory.getLog(Request.class);
+    private static final LogAccessor log = new LogAccessor(Request.class);
 
     static RequestInProgressException inProgress(IdempotencyOptions options) {
         return new RequestInProgressException("A '" + options.getName() + "' request with this key is still running");
@@ -43,10 +41,10 @@ record Request(
             return forms.write(result);
         } catch (IOException | RuntimeException | StackOverflowError e) {
             log.warn(
+                    e,
                     "The result of " + this + ", a "
                             + (result == null ? forms : result.getClass().getTypeName()) + ", cannot be stored: "
-                            + e.getMessage() + ". Repeats will not run, but will get no result.",
-                    e);
+                            + e.getMessage() + ". Repeats will not run, but will get no result.");
             return StoredResult.NOT_KEPT;
         }
     }

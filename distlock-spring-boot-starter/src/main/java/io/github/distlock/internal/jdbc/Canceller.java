@@ -6,15 +6,14 @@ import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
-import org.apache.commons.logging.Log;
-import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
+import org.springframework.core.log.LogAccessor;
 
 /** Cancels a statement that is still running at its deadline. JDBC's own timeout counts only whole seconds. */
 final class Canceller implements AutoCloseable {
     static final Timer ROW_WAIT = new Timer("a statement has waited long enough for a row");
 
-    private static final Log log = LogFactory.getLog(Canceller.class);
+    private static final LogAccessor log = new LogAccessor(Canceller.class);
     private static final long AGAIN = TimeUnit.MILLISECONDS.toNanos(250);
 
     private final Statement statement;
@@ -52,7 +51,7 @@ final class Canceller implements AutoCloseable {
         try {
             statement.cancel();
         } catch (SQLException e) {
-            log.debug("A statement could not be cancelled", e);
+            log.debug(e, "A statement could not be cancelled");
         }
         // One that had not reached the server yet has missed it.
         start(scheduler.now() + AGAIN);

@@ -11,23 +11,21 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Function;
 import javax.sql.DataSource;
-import org.apache.commons.logging.Log;
-import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
+import org.springframework.core.log.LogAccessor;
 
 /** Deletes one table's old rows in one database, again and again. Each batch is a transaction, and waits for no row. */
 final class CleanUp {
     static final Timer CLEAN_UP = new Timer("old rows are deleted");
 
-    private static final Log log = LogFactory.getLog(CleanUp.class);
+    private static final LogAccessor log = new LogAccessor(CleanUp.class);
     private static final int BATCH = 200;
     private static final long SHORTEST_PAUSE = TimeUnit.SECONDS.toNanos(1);
     private static final long LONGEST_PAUSE = TimeUnit.MINUTES.toNanos(1);
 
     private final DataSource source;
     private final Function<Connection, Sql> statements;
-    private final String ageColumn;
-    private final Duration keep;
+    private final Table.Layout layout;
     private final Scheduler scheduler;
     private final AtomicBoolean running = new AtomicBoolean();
     private volatile long pause = Long.MAX_VALUE;
@@ -38,8 +36,7 @@ final class CleanUp {
     CleanUp(DataSource source, Function<Connection, Sql> statements, Table.Layout layout, Scheduler scheduler) {
         this.source = source;
         this.statements = statements;
-        this.ageColumn = layout.ageColumn();
-        this.keep = layout.retention();
+        this.layout = layout;
         this.scheduler = scheduler;
     }
 
@@ -88,11 +85,12 @@ final class CleanUp {
 
     private int deleteBatch(Connection connection) {
         Sql sql = statements.apply(connection);
+        String age = layout.ageColumn();
         List<String> ids = sql.query(
-                "select id from {table} where " + ageColumn + " <= {now} - ? order by " + ageColumn + " limit " + BATCH
+                "select id from {table} where " + age + " <= {now} - ? order by " + age + " limit " + BATCH
                         + " for update skip locked",
                 (row, number) -> row.getString(1),
-                keep.toMillis());
+                layout.retention().toMillis());
         // One by one, since MySQL may answer a long list by scanning the table, and so wait for rows that are in use.
         ids.forEach(id -> sql.update("delete from {table} where id = ?", id));
         return ids.size();

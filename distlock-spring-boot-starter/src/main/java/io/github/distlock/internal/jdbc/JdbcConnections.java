@@ -71,20 +71,13 @@ public final class JdbcConnections {
 
     /** Whether its transaction reads from one snapshot throughout. */
     public static boolean keepsSnapshot(Connection connection) {
-        try {
-            return connection.getTransactionIsolation() > Connection.TRANSACTION_READ_COMMITTED;
-        } catch (SQLException e) {
-            throw Sql.failure(e);
-        }
+        return Sql.call(() -> connection.getTransactionIsolation() > Connection.TRANSACTION_READ_COMMITTED);
     }
 
     /** Whether both see the same tables. Their data sources do not tell, since one may route, and two may be alike. */
     public static boolean areAlike(Connection one, Connection other) {
-        try {
-            return databaseOf(one).equals(databaseOf(other)) && Objects.equals(one.getSchema(), other.getSchema());
-        } catch (SQLException e) {
-            throw Sql.failure(e);
-        }
+        return Sql.call(
+                () -> databaseOf(one).equals(databaseOf(other)) && Objects.equals(one.getSchema(), other.getSchema()));
     }
 
     /** The URL of the database, read on the transaction's connection if there is one. */

@@ -1,5 +1,6 @@
 package io.github.distlock.internal.jdbc;
 
+import io.github.distlock.internal.Futures;
 import io.github.distlock.internal.Scheduler;
 import io.github.distlock.internal.SetupException;
 import java.sql.Connection;
@@ -19,27 +20,18 @@ import org.springframework.jdbc.core.PreparedStatementCallback;
 import org.springframework.jdbc.core.RowMapper;
 import org.springframework.jdbc.core.RowMapperResultSetExtractor;
 import org.springframework.jdbc.support.SQLExceptionSubclassTranslator;
+import org.springframework.util.function.ThrowingSupplier;
 
 /** Statements on one table and one connection, which end by one deadline. Their text may use {table} and {now}. */
-public final class Sql {
+public record Sql(Connection connection, Dialect dialect, String table, Scheduler scheduler, long deadline) {
     static final long NO_DEADLINE = Long.MAX_VALUE;
 
-    private final Connection connection;
-    private final Dialect dialect;
-    private final String table;
-    private final Scheduler scheduler;
-    private final long deadline;
+    static Sql on(Connection connection, String table, Scheduler scheduler, long deadline) {
+        return new Sql(connection, call(() -> Dialect.of(connection)), table, scheduler, deadline);
+    }
 
-    Sql(Connection connection, String table, Scheduler scheduler, long deadline) {
-        this.connection = connection;
-        this.table = table;
-        this.scheduler = scheduler;
-        this.deadline = deadline;
-        try {
-            this.dialect = Dialect.of(connection);
-        } catch (SQLException e) {
-            throw failure(e);
-        }
+    static <T> T call(ThrowingSupplier<T> step) {
+        return step.get((message, e) -> e instanceof SQLException refused ? failure(refused) : Futures.rethrow(e));
     }
 
     /** What the application's own statement would have thrown. */
@@ -52,10 +44,6 @@ public final class Sql {
     /** The text once for each item, with commas between. */
     public static String repeat(String text, Collection<?> items) {
         return String.join(", ", Collections.nCopies(items.size(), text));
-    }
-
-    public Dialect dialect() {
-        return dialect;
     }
 
     public RowInUseException rowInUse(@Nullable SQLException cause) {
@@ -71,6 +59,11 @@ public final class Sql {
                 text,
                 args,
                 statement -> new RowMapperResultSetExtractor<>(mapper).extractData(statement.executeQuery()));
+    }
+
+    public boolean exists(String condition, Object... args) {
+        return !query("select id from {table} where " + condition, (row, number) -> true, args)
+                .isEmpty();
     }
 
     private <T> T run(String text, @Nullable Object[] args, PreparedStatementCallback<T> execution) {

@@ -9,12 +9,11 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import javax.sql.DataSource;
-import org.apache.commons.logging.Log;
-import org.apache.commons.logging.LogFactory;
+import org.springframework.core.log.LogAccessor;
 
 /** One of distlock's tables, in each database where the application uses it. A database where it never does is never touched. */
 public final class Table implements AutoCloseable {
-    private static final Log log = LogFactory.getLog(Table.class);
+    private static final LogAccessor log = new LogAccessor(Table.class);
 
     private final String name;
     private final Layout layout;
@@ -31,7 +30,7 @@ public final class Table implements AutoCloseable {
      */
     public record Layout(String name, String ageColumn, Duration retention) {}
 
-    /** @param shortestWait how long a statement may wait for a row at least */
+    /** What all tables share. A statement may always wait {@code shortestWait} for a row. */
     public record Settings(JdbcProperties properties, Duration shortestWait, Scheduler scheduler) {}
 
     public Table(Layout layout, Settings settings) {
@@ -58,7 +57,7 @@ public final class Table implements AutoCloseable {
         } catch (SetupException e) {
             throw e;
         } catch (RuntimeException e) {
-            log.debug("The database cannot be reached yet", e);
+            log.debug(e, "The database cannot be reached yet");
         }
     }
 
@@ -80,19 +79,16 @@ public final class Table implements AutoCloseable {
         }
     }
 
-    /** @param waitTime in nanoseconds, for all the statements together */
+    /** For statements that may together wait so many nanoseconds for rows. */
     public Sql on(Connection connection, long waitTime) {
         Scheduler scheduler = settings.scheduler();
-        return new Sql(
-                connection,
-                name,
-                scheduler,
-                scheduler.now() + Math.max(waitTime, settings.shortestWait().toNanos()));
+        long wait = Math.max(waitTime, settings.shortestWait().toNanos());
+        return Sql.on(connection, name, scheduler, scheduler.now() + wait);
     }
 
     /** For statements that wait for no other transaction. */
     public Sql withNoDeadline(Connection connection) {
-        return new Sql(connection, name, settings.scheduler(), Sql.NO_DEADLINE);
+        return Sql.on(connection, name, settings.scheduler(), Sql.NO_DEADLINE);
     }
 
     @Override

@@ -12,11 +12,9 @@ import javax.sql.DataSource;
 import org.hibernate.event.spi.EventSource;
 
 /** A session of Hibernate 6 or 7 that is bound to the thread, as with open-in-view. */
-public final class HibernateSession {
-    private final EventSource session;
-
+public record HibernateSession(EventSource session) {
     HibernateSession(PersistenceContext context) {
-        this.session = (EventSource) context.provider();
+        this((EventSource) context.provider());
     }
 
     /** The thread's sessions, by the data source of each. Hibernate need not be there. */

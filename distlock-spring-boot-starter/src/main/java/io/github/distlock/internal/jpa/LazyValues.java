@@ -1,5 +1,6 @@
 package io.github.distlock.internal.jpa;
 
+import io.github.distlock.internal.Types;
 import jakarta.persistence.Entity;
 import java.util.List;
 import org.hibernate.Hibernate;
@@ -8,13 +9,10 @@ import org.hibernate.collection.spi.PersistentCollection;
 import org.hibernate.proxy.HibernateProxy;
 import org.hibernate.proxy.LazyInitializer;
 import org.jspecify.annotations.Nullable;
-import org.springframework.util.ClassUtils;
 
 /** Hibernate's proxies and lazy collections. Hibernate need not be there. */
 public final class LazyValues {
-
-    private static final boolean HIBERNATE =
-            ClassUtils.isPresent("org.hibernate.Hibernate", LazyValues.class.getClassLoader());
+    private static final boolean HIBERNATE = Types.isPresent("org.hibernate.Hibernate");
 
     private LazyValues() {}
 

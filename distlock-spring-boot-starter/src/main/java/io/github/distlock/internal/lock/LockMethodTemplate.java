@@ -23,30 +23,19 @@ import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** Carries out {@link DistributedLock}, in the way that the method's return type needs. */
-public final class LockMethodTemplate implements MethodTemplate<DistributedLock, LockSpec> {
-
-    private final LockEngine engine;
-    private final BlockingLocks blocking;
-    private final FutureLocks futures;
-    private final Supplier<ReactiveLocks> reactive;
-    private final FencingFactory fencings;
-
+/**
+ * Carries out {@link DistributedLock}, in the way that the method's return type needs.
+ *
+ * @param reactive asked only for a reactive method, since Reactor is optional
+ */
+public record LockMethodTemplate(
+        LockEngine engine,
+        BlockingLocks blocking,
+        FutureLocks futures,
+        Supplier<ReactiveLocks> reactive,
+        FencingFactory fencings)
+        implements MethodTemplate<DistributedLock, LockSpec> {
     private record FailedRun(AtomicReference<@Nullable Throwable> failure) {}
-
-    /** @param reactive asked only for a reactive method, since Reactor is optional */
-    public LockMethodTemplate(
-            LockEngine engine,
-            BlockingLocks blocking,
-            FutureLocks futures,
-            Supplier<ReactiveLocks> reactive,
-            FencingFactory fencings) {
-        this.engine = engine;
-        this.blocking = blocking;
-        this.futures = futures;
-        this.reactive = reactive;
-        this.fencings = fencings;
-    }
 
     @Override
     public LockSpec describe(AnnotatedMethod method, DistributedLock lock) {

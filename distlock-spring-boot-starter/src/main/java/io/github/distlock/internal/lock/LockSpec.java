@@ -39,7 +39,6 @@ record LockSpec(
         boolean skips,
         @Nullable Method fallback,
         Fencing fencing) {
-
     /** @param defaults makes a request of the options, or throws {@link IllegalArgumentException} */
     static LockSpec read(
             AnnotatedMethod method,
@@ -68,15 +67,8 @@ record LockSpec(
         }
         try {
             LockRequest request = defaults.apply(options(method, lock));
-            return new LockSpec(
-                    method,
-                    request,
-                    key,
-                    condition,
-                    returnKind,
-                    skips,
-                    fallback,
-                    lock.fenced() ? fencings.of(method) : Fencing.NONE);
+            Fencing fencing = lock.fenced() ? fencings.of(method) : Fencing.NONE;
+            return new LockSpec(method, request, key, condition, returnKind, skips, fallback, fencing);
         } catch (IllegalArgumentException e) {
             throw new SetupException(String.valueOf(e.getMessage()), "Change the annotation or the configuration", e);
         }

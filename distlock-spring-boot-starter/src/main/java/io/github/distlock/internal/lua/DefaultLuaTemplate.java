@@ -14,12 +14,11 @@ import org.springframework.util.ConcurrentLruCache;
 
 /** Turns the application's calls into requests, and passes them on. */
 public final class DefaultLuaTemplate implements LuaTemplate {
-
     private static final int CACHED = 1000;
 
     private final ScriptRunner runner;
     private final ConcurrentLruCache<Type, ResultReader> readers =
-            new ConcurrentLruCache<>(CACHED, type -> ResultReader.of(ResolvableType.forType(type)));
+            new ConcurrentLruCache<>(CACHED, type -> ResultReaders.of(ResolvableType.forType(type)));
 
     public DefaultLuaTemplate(ScriptRunner runner) {
         this.runner = runner;
@@ -56,12 +55,8 @@ public final class DefaultLuaTemplate implements LuaTemplate {
         List<String> keys = call.getKeys().stream()
                 .flatMap(key -> Values.keys(key, "A key of " + script.name()).stream())
                 .toList();
+        List<Object> args = Values.arguments(call.getArgs(), "An argument of " + script.name());
         return new ScriptRunner.Request(
-                Telemetry.TEMPLATE,
-                script,
-                keys,
-                Values.arguments(call.getArgs(), "An argument of " + script.name()),
-                call.getRequestId(),
-                readers.get(resultType));
+                Telemetry.TEMPLATE, script, keys, args, call.getRequestId(), readers.get(resultType));
     }
 }

@@ -10,14 +10,7 @@ import org.jspecify.annotations.Nullable;
 import reactor.core.publisher.Mono;
 
 /** Carries out {@link AtomicLua}, in the way that the method's return type needs. */
-public final class LuaMethodTemplate implements MethodTemplate<AtomicLua, LuaSpec> {
-
-    private final ScriptRunner runner;
-
-    public LuaMethodTemplate(ScriptRunner runner) {
-        this.runner = runner;
-    }
-
+public record LuaMethodTemplate(ScriptRunner runner) implements MethodTemplate<AtomicLua, LuaSpec> {
     @Override
     public LuaSpec describe(AnnotatedMethod method, AtomicLua annotation) {
         return LuaSpec.read(method, annotation, form -> {

@@ -22,7 +22,6 @@ record LuaSpec(
         @Nullable ValueExpression requestId,
         ReturnKind returnKind,
         ResultReader reader) {
-
     /** @param scripts finds a script and checks its syntax */
     static LuaSpec read(AnnotatedMethod method, AtomicLua annotation, Function<UserScript.Form, UserScript> scripts) {
         boolean inline = !annotation.source().isBlank();
@@ -39,7 +38,7 @@ record LuaSpec(
                 annotation.requestId().isBlank() ? null : method.expression("requestId", annotation.requestId());
         ReturnKind returnKind = method.returnKind();
         try {
-            ResultReader reader = ResultReader.of(
+            ResultReader reader = ResultReaders.of(
                     !method.isSuspending() && (returnKind == ReturnKind.FUTURE || returnKind == ReturnKind.MONO)
                             ? method.returnType().getGeneric(0)
                             : method.returnType());

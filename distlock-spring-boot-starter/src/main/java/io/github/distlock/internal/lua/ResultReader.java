@@ -2,7 +2,6 @@ package io.github.distlock.internal.lua;
 
 import java.util.List;
 import org.jspecify.annotations.Nullable;
-import org.springframework.core.ResolvableType;
 
 /**
  * Turns a script's value into a declared type, or throws {@link ReplyConversionException} where that would lose
@@ -11,11 +10,6 @@ import org.springframework.core.ResolvableType;
 interface ResultReader {
     @Nullable
     Object read(@Nullable Object value);
-
-    /** Throws {@link IllegalArgumentException} for a type that no reply can become. */
-    static ResultReader of(ResolvableType type) {
-        return ResultReaders.of(type, 0);
-    }
 
     /** Resolves the statuses that {@code run.lua} puts in a reply. */
     static @Nullable Object decode(@Nullable Object reply) {

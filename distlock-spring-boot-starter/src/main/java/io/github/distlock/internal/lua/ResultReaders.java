@@ -23,7 +23,12 @@ final class ResultReaders {
 
     private ResultReaders() {}
 
-    static ResultReader of(ResolvableType type, int depth) {
+    /** Throws {@link IllegalArgumentException} for a type that no reply can become. */
+    static ResultReader of(ResolvableType type) {
+        return of(type, 0);
+    }
+
+    private static ResultReader of(ResolvableType type, int depth) {
         Assert.isTrue(depth <= MAX_DEPTH, () -> "a reply cannot become " + type + ", which is nested too deeply");
         Class<?> raw = type.toClass();
         Class<?> boxed = ClassUtils.resolvePrimitiveIfNecessary(raw);

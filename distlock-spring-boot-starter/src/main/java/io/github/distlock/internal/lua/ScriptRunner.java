@@ -35,7 +35,6 @@ public final class ScriptRunner {
     private final Telemetry telemetry;
     private final CallbackPool callbacks;
     private final ConcurrentLruCache<UserScript.Form, UserScript> scripts;
-
     private volatile boolean checksSyntax = true;
 
     /** One call, with its values as they travel. */
@@ -165,12 +164,7 @@ public final class ScriptRunner {
 
         if (reply.number(0) == 1) {
             throw request.script()
-                    .failure(
-                            (int) reply.number(2),
-                            reply.text(1),
-                            reply.number(3) == 1,
-                            request.keys().size(),
-                            request.args().size());
+                    .failure(reply, request.keys().size(), request.args().size());
         }
         Assert.isTrue(
                 reply.number(0) == 0,

@@ -1,6 +1,7 @@
 package io.github.distlock.internal.lua;
 
 import io.github.distlock.internal.redis.Script;
+import java.util.HashMap;
 import java.util.Map;
 import java.util.StringJoiner;
 
@@ -10,7 +11,6 @@ import java.util.StringJoiner;
  * numbers. Redis has no way for one script to include another.
  */
 record ScriptWrapper(boolean rollback, boolean readOnly, boolean receipts, long maxSteps) {
-
     private static final String GUARDED = Script.read("script/journal", "script/guard", "script/run");
     private static final String UNDO = Script.read(
             "script/undo/keys",
@@ -47,30 +47,18 @@ record ScriptWrapper(boolean rollback, boolean readOnly, boolean receipts, long 
     private String closing(LuaText text) {
         WrapperText wrapper = readOnly ? READING : rollback ? WRITING : UNGUARDED;
         CommandUse use = CommandUse.of(text);
-        return "\nend local __line\n"
-                + wrapper.cutTo(
-                        use::mayRun,
-                        Map.of(
-                                "__lines",
-                                text.lines(),
-                                "__guarded",
-                                isGuarded(),
-                                "__read_only",
-                                readOnly,
-                                "__receipts",
-                                receipts,
-                                "__loads",
-                                text.mentions("loadstring") || text.mentions("load") || text.mentions("getfenv"),
-                                "__unlisted",
-                                !use.staysWithin(wrapper.commands()),
-                                "__any_case",
-                                use.anyCase(),
-                                "__reads_trim_count",
-                                use.mayUseReplyOf("XTRIM"),
-                                "__reads_listeners",
-                                use.mayUseReplyOf("PUBLISH") || use.mayUseReplyOf("SPUBLISH"),
-                                "__sets_repl",
-                                use.names() == null));
+        Map<String, Object> constants = new HashMap<>();
+        constants.put("__lines", text.lines());
+        constants.put("__guarded", isGuarded());
+        constants.put("__read_only", readOnly);
+        constants.put("__receipts", receipts);
+        constants.put("__loads", text.mentions("loadstring") || text.mentions("load") || text.mentions("getfenv"));
+        constants.put("__unlisted", !use.staysWithin(wrapper.commands()));
+        constants.put("__any_case", use.anyCase());
+        constants.put("__reads_trim_count", use.mayUseReplyOf("XTRIM"));
+        constants.put("__reads_listeners", use.mayUseReplyOf("PUBLISH") || use.mayUseReplyOf("SPUBLISH"));
+        constants.put("__sets_repl", use.names() == null);
+        return "\nend local __line\n" + wrapper.cutTo(use::mayRun, constants);
     }
 
     private boolean isGuarded() {

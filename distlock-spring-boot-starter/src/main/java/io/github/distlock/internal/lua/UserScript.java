@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.github.distlock.DistlockException;
 import io.github.distlock.internal.redis.Durability;
+import io.github.distlock.internal.redis.Reply;
 import io.github.distlock.internal.redis.Script;
 import io.github.distlock.lua.LuaScriptException;
 import java.io.IOException;
@@ -27,7 +28,6 @@ final class UserScript {
 
     private final String name;
     private final String identity;
-
     private final LuaText text;
     private final Script wrapped;
     private final boolean readOnly;
@@ -60,14 +60,10 @@ final class UserScript {
         text.strayEnd().ifPresent(line -> {
             throw new LuaScriptException(name, line, "this 'end' or 'until' closes no block", true);
         });
-        this.wrapped = Script.of(
-                        "script " + name,
-                        new ScriptWrapper(form.rollback(), readOnly, form.receipts(), settings.maxSteps())
-                                .around(shebang.forServer(), text))
-                .with(
-                        !readOnly && form.waitForReplicas() && settings.waitForReplicas()
-                                ? Durability.WRITE
-                                : Durability.NONE);
+        ScriptWrapper wrapper = new ScriptWrapper(form.rollback(), readOnly, form.receipts(), settings.maxSteps());
+        boolean durable = !readOnly && form.waitForReplicas() && settings.waitForReplicas();
+        this.wrapped = Script.of("script " + name, wrapper.around(shebang.forServer(), text))
+                .with(durable ? Durability.WRITE : Durability.NONE);
     }
 
     String name() {
@@ -88,10 +84,11 @@ final class UserScript {
     }
 
     /** What a call with so many keys and arguments ends in. An error that a missing one would explain says how many there were. */
-    LuaScriptException failure(int line, String error, boolean undone, int keys, int args) {
+    LuaScriptException failure(Reply reply, int keys, int args) {
+        String error = reply.text(1);
         String advice =
                 MET_A_NIL.matcher(error).find() ? " (keys given: " + keys + ", arguments given: " + args + ")" : "";
-        return new LuaScriptException(name, line, error + advice, undone);
+        return new LuaScriptException(name, (int) reply.number(2), error + advice, reply.number(3) == 1);
     }
 
     /** A script that Redis compiles with the user's text, and that returns before that runs. */
@@ -103,13 +100,11 @@ final class UserScript {
     Throwable explain(Throwable failure) {
         Matcher syntax =
                 COMPILE_ERROR.matcher(failure.getClass() == DistlockException.class ? failure.getMessage() : "");
-        return syntax.find()
-                ? new LuaScriptException(
-                        name,
-                        Math.min(text.lines(), Integer.parseInt(syntax.group(1))),
-                        syntax.group(2).strip(),
-                        true)
-                : failure;
+        if (!syntax.find()) {
+            return failure;
+        }
+        int line = Math.min(text.lines(), Integer.parseInt(syntax.group(1)));
+        return new LuaScriptException(name, line, syntax.group(2).strip(), true);
     }
 
     private static String load(String name, ResourceLoader resources) {

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.github.distlock.internal.Durations;
 import io.github.distlock.internal.SetupException;
+import io.github.distlock.internal.Types;
 import java.lang.annotation.Annotation;
 import java.lang.reflect.Method;
 import java.lang.reflect.Proxy;
@@ -11,7 +12,6 @@ import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
-import org.springframework.beans.factory.BeanFactory;
 import org.springframework.beans.factory.config.ConfigurableBeanFactory;
 import org.springframework.core.KotlinDetector;
 import org.springframework.core.ResolvableType;
@@ -20,22 +20,9 @@ import org.springframework.core.annotation.MergedAnnotations;
 import org.springframework.util.ClassUtils;
 
 /** A bean's method, and the means to read its annotation's attributes. */
-public final class AnnotatedMethod {
-
+public record AnnotatedMethod(Method method, Class<?> beanClass, ConfigurableBeanFactory beans) {
     /** Through how many composed annotations the aspects' pointcuts look. */
     private static final int DEEPEST = 3;
-
-    private final Method method;
-    private final Class<?> beanClass;
-    private final ResolvableType returnType;
-    private final ConfigurableBeanFactory beans;
-
-    AnnotatedMethod(Method method, Class<?> beanClass, ConfigurableBeanFactory beans) {
-        this.method = method;
-        this.beanClass = beanClass;
-        this.returnType = ResolvableType.forMethodReturnType(method, beanClass);
-        this.beans = beans;
-    }
 
     /** The class that a bean's method is read from. A JDK proxy has no annotations, so there it is an interface. */
     static Class<?> ownerOf(Method method, Class<?> beanClass) {
@@ -78,28 +65,16 @@ public final class AnnotatedMethod {
         return uses.get(0).synthesize();
     }
 
-    public Method method() {
-        return method;
-    }
-
-    public Class<?> beanClass() {
-        return beanClass;
-    }
-
-    public BeanFactory beans() {
-        return beans;
-    }
-
     public String name() {
         return ClassUtils.getShortName(beanClass) + "." + method.getName();
     }
 
     public ResolvableType returnType() {
-        return returnType;
+        return ResolvableType.forMethodReturnType(method, beanClass);
     }
 
     public Class<?> returnClass() {
-        return returnType.toClass();
+        return returnType().toClass();
     }
 
     /** Whether it is a Kotlin {@code suspend} function. Its {@link #returnType} is then the one that Kotlin declares. */
@@ -166,7 +141,7 @@ public final class AnnotatedMethod {
     }
 
     private static void requireKotlin(String type, String dependency) {
-        if (!ClassUtils.isPresent(type, AnnotatedMethod.class.getClassLoader())) {
+        if (!Types.isPresent(type)) {
             throw new SetupException("a suspend function or a Flow needs " + dependency, "Add that dependency");
         }
     }

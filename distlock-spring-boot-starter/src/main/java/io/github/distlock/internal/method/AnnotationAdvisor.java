@@ -17,7 +17,6 @@ import org.springframework.aop.interceptor.ExposeInvocationInterceptor;
 import org.springframework.aop.support.AopUtils;
 import org.springframework.aop.support.StaticMethodMatcherPointcutAdvisor;
 import org.springframework.beans.factory.ObjectProvider;
-import org.springframework.core.annotation.AnnotatedElementUtils;
 
 /** Has Spring's proxies advise the methods that have an annotation, by itself or inside a composed one. */
 public final class AnnotationAdvisor extends StaticMethodMatcherPointcutAdvisor {
@@ -65,8 +64,7 @@ public final class AnnotationAdvisor extends StaticMethodMatcherPointcutAdvisor 
     @Override
     public boolean matches(Method method, Class<?> beanClass) {
         Method own = AopUtils.getMostSpecificMethod(method, AnnotatedMethod.ownerOf(method, beanClass));
-        return AnnotatedElementUtils.isAnnotated(own, annotation.type())
-                && !annotation.generates(own.getDeclaringClass());
+        return annotation.isOn(own) && !annotation.generates(own.getDeclaringClass());
     }
 
     boolean applies(AnnotationType<?> other) {
@@ -79,12 +77,8 @@ public final class AnnotationAdvisor extends StaticMethodMatcherPointcutAdvisor 
 
     /** Each {@code proceed} exposes a clone, so it can come later and on any thread, where advice further in still finds its invocation. */
     private static Invocation invocationOf(ProxyMethodInvocation call) {
-        return new Invocation(
-                call.getMethod(),
-                call.getThis(),
-                call.getArguments(),
-                args -> ExposeInvocationInterceptor.INSTANCE.invoke(call.invocableClone(args.clone())),
-                () -> attributesOf(call));
+        Invocation.Chain chain = args -> ExposeInvocationInterceptor.INSTANCE.invoke(call.invocableClone(args.clone()));
+        return new Invocation(call.getMethod(), call.getThis(), call.getArguments(), chain, () -> attributesOf(call));
     }
 
     /** Clones share their user attributes, and each try that advice such as {@code @Retryable} makes is a clone. */

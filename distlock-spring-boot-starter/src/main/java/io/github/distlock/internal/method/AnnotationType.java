@@ -2,8 +2,10 @@ package io.github.distlock.internal.method;
 
 import io.github.distlock.DistlockException;
 import java.lang.annotation.Annotation;
+import java.lang.reflect.Method;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
+import org.springframework.core.annotation.AnnotatedElementUtils;
 
 /** What a feature tells the shared code about its annotation. */
 public abstract class AnnotationType<A extends Annotation> {
@@ -26,6 +28,11 @@ public abstract class AnnotationType<A extends Annotation> {
     /** Carries a call out, where there is no interceptor because distlock is off. */
     public @Nullable Object whenDisabled(Invocation call) {
         return call.proceed();
+    }
+
+    /** Whether the method has it, by itself or inside a composed annotation. */
+    public final boolean isOn(Method method) {
+        return AnnotatedElementUtils.isAnnotated(method, type);
     }
 
     /** Whether the feature makes the beans of this interface itself, and so needs no advice on them. */

@@ -14,7 +14,6 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
-import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aop.framework.Advised;
 import org.springframework.aop.framework.AopProxyUtils;
@@ -29,6 +28,7 @@ import org.springframework.core.MethodIntrospector;
 import org.springframework.core.PriorityOrdered;
 import org.springframework.core.annotation.AnnotatedElementUtils;
 import org.springframework.core.annotation.AnnotationUtils;
+import org.springframework.core.log.LogAccessor;
 import org.springframework.util.ClassUtils;
 import org.springframework.util.ReflectionUtils;
 
@@ -37,9 +37,10 @@ import org.springframework.util.ReflectionUtils;
  * Spring has called any of its methods, and what a factory bean makes before anyone has it.
  */
 public final class BeanChecks implements SmartInstantiationAwareBeanPostProcessor, BeanFactoryAware, PriorityOrdered {
-
     private final List<MethodChecks<?>> annotations;
     private final ForgottenAnnotations forgotten;
+    private final SubclassCheck subclasses;
+    private final boolean enabled;
     private final Map<Class<?>, List<Use>> usesByClass = new ConcurrentHashMap<>();
     private @Nullable ConfigurableListableBeanFactory own;
 
@@ -54,7 +55,10 @@ public final class BeanChecks implements SmartInstantiationAwareBeanPostProcesso
         }
     }
 
-    public BeanChecks(List<AnnotationType<?>> types) {
+    /** @param enabled false if distlock is off, when only a class that cannot be proxied is refused */
+    public BeanChecks(List<AnnotationType<?>> types, boolean enabled) {
+        this.subclasses = new SubclassCheck(types);
+        this.enabled = enabled;
         Predicate<Class<?>> generated = owner -> types.stream().anyMatch(type -> type.generates(owner));
         this.annotations = types.stream()
                 .<MethodChecks<?>>map(type -> new MethodChecks<>(type, type.isWoven(), generated))
@@ -87,19 +91,21 @@ public final class BeanChecks implements SmartInstantiationAwareBeanPostProcesso
     /** For what a factory method makes. */
     @Override
     public boolean postProcessAfterInstantiation(Object bean, String name) {
-        postProcessAfterInitialization(bean, name);
+        checkClass(requireNonNull(own), name, bean.getClass());
         return true;
     }
 
     @Override
     public Object postProcessAfterInitialization(Object bean, String name) {
         checkClass(requireNonNull(own), name, bean.getClass());
+        subclasses.check(own, name, bean.getClass());
         return bean;
     }
 
     /** For a bean that need not exist yet. */
     List<Use> checkClass(ConfigurableListableBeanFactory beans, String name, Class<?> beanClass) {
-        List<Use> uses = usesByClass.computeIfAbsent(ClassUtils.getUserClass(beanClass), this::read);
+        List<Use> uses =
+                enabled ? usesByClass.computeIfAbsent(ClassUtils.getUserClass(beanClass), this::read) : List.of();
         for (Use use : uses) {
             AbstractBeanDefinition definition = beans.containsBeanDefinition(name)
                             && beans.getBeanDefinition(name) instanceof AbstractBeanDefinition known
@@ -131,7 +137,7 @@ public final class BeanChecks implements SmartInstantiationAwareBeanPostProcesso
                             method -> AnnotatedElementUtils.hasAnnotation(method, annotation))
                     : Set.of();
         } catch (IllegalStateException | LinkageError e) {
-            LogFactory.getLog(BeanChecks.class).debug("Cannot read " + type, e);
+            new LogAccessor(BeanChecks.class).debug(e, "Cannot read " + type);
             return Set.of();
         }
     }

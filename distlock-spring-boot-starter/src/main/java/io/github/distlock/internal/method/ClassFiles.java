@@ -2,16 +2,13 @@ package io.github.distlock.internal.method;
 
 import java.io.IOException;
 import java.io.InputStream;
-import java.util.stream.Stream;
-import org.apache.commons.logging.LogFactory;
-import org.jspecify.annotations.Nullable;
 import org.springframework.asm.ClassReader;
 import org.springframework.asm.ClassVisitor;
 import org.springframework.core.io.ClassPathResource;
+import org.springframework.core.log.LogAccessor;
 
 /** Reads what reflection does not show of a bean's class. */
 public final class ClassFiles {
-
     private ClassFiles() {}
 
     /** Shows the visitor nothing of a class whose bytes cannot be read, as in a native image. */
@@ -19,24 +16,12 @@ public final class ClassFiles {
         try (InputStream bytes = new ClassPathResource("/" + internalName + ".class", neighbour).getInputStream()) {
             new ClassReader(bytes).accept(visitor, flags | ClassReader.SKIP_DEBUG | ClassReader.SKIP_FRAMES);
         } catch (IOException e) {
-            LogFactory.getLog(ClassFiles.class).debug("Cannot read " + internalName, e);
+            new LogAccessor(ClassFiles.class).debug(e, "Cannot read " + internalName);
         }
     }
 
     /** Whether the class is the JDK's or Spring's. */
     static boolean isPlatform(String internalName) {
         return internalName.startsWith("java/") || internalName.startsWith("org/springframework/");
-    }
-
-    /** The type itself comes first, and one can come twice. */
-    public static Stream<Class<?>> supertypes(@Nullable Class<?> type) {
-        return type == null || type == Object.class
-                ? Stream.empty()
-                : Stream.concat(
-                        Stream.of(type),
-                        Stream.concat(
-                                        Stream.<@Nullable Class<?>>of(type.getSuperclass()),
-                                        Stream.of(type.getInterfaces()))
-                                .flatMap(ClassFiles::supertypes));
     }
 }

@@ -21,7 +21,6 @@ import org.springframework.expression.spel.standard.SpelExpressionParser;
 
 /** Parses one SpEL attribute, and refuses what would go wrong, or quietly mean something else, at the first call. */
 final class ExpressionReader {
-
     private static final SpelExpressionParser PARSER = new SpelExpressionParser();
     private static final ParameterNameDiscoverer NAMES = new DefaultParameterNameDiscoverer();
 

@@ -1,6 +1,7 @@
 package io.github.distlock.internal.method;
 
 import io.github.distlock.internal.SetupException;
+import io.github.distlock.internal.Types;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -17,7 +18,6 @@ import org.springframework.asm.Type;
 
 /** Refuses a composed annotation that has one of ours inside, but that the JVM forgets for want of a retention. */
 final class ForgottenAnnotations {
-
     private final List<String> ours;
     private final Map<String, List<Use>> usesByClass = new ConcurrentHashMap<>();
 
@@ -29,7 +29,7 @@ final class ForgottenAnnotations {
     }
 
     void refuseIn(Class<?> beanClass) {
-        ClassFiles.supertypes(beanClass)
+        Types.hierarchy(beanClass)
                 .forEach(type -> usesIn(Type.getInternalName(type), type)
                         .forEach(use -> follow(use, null, type.getName() + use.member(), type, new HashSet<>())));
     }

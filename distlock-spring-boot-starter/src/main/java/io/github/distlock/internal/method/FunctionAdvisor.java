@@ -14,11 +14,9 @@ import org.springframework.aop.ProxyMethodInvocation;
 import org.springframework.aop.support.AopUtils;
 import org.springframework.aop.support.StaticMethodMatcherPointcutAdvisor;
 import org.springframework.asm.Type;
-import org.springframework.core.annotation.AnnotatedElementUtils;
 
 /** Has {@code Function.andThen} and its like build on a bean's proxy. What they build on the bean itself would miss the advice. */
 public final class FunctionAdvisor extends StaticMethodMatcherPointcutAdvisor {
-
     private static final long serialVersionUID = 1L;
 
     private final List<AnnotationType<?>> annotations;
@@ -38,8 +36,7 @@ public final class FunctionAdvisor extends StaticMethodMatcherPointcutAdvisor {
                 && method.equals(AopUtils.getMostSpecificMethod(method, beanClass))
                 && Stream.of(function.getMethods())
                         .map(each -> AopUtils.getMostSpecificMethod(each, beanClass))
-                        .anyMatch(own -> annotations.stream()
-                                .anyMatch(annotation -> AnnotatedElementUtils.isAnnotated(own, annotation.type())));
+                        .anyMatch(own -> annotations.stream().anyMatch(annotation -> annotation.isOn(own)));
     }
 
     /** Runs the default method on a stand-in that passes every other call to the proxy. */

@@ -16,7 +16,6 @@ import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
  * <p>Having no order itself, this runs after the post-processors that add advice.
  */
 public final class InnermostAdvisors implements BeanPostProcessor, ContextWatcher {
-
     @Override
     public Object postProcessAfterInitialization(Object bean, String name) {
         moveLast(name, bean);

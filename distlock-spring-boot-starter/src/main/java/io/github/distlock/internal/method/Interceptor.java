@@ -12,24 +12,17 @@ import org.springframework.core.MethodClassKey;
 
 /** Passes each call of an annotated method to the annotation's template, with a spec that is read once for the method. */
 public final class Interceptor<A extends Annotation, S> {
-
     private final Class<A> annotation;
     private final MethodTemplate<A, S> template;
     private final ConfigurableBeanFactory beans;
     private final Map<MethodClassKey, S> specs = new ConcurrentHashMap<>();
 
     /** A woven aspect passes its calls here from now on. */
-    public static <A extends Annotation, S> Interceptor<A, S> of(
-            AnnotationType<A> annotation, MethodTemplate<A, S> template, ConfigurableBeanFactory beans) {
-        Interceptor<A, S> interceptor = new Interceptor<>(annotation.type(), template, beans);
-        annotation.useIfWoven(interceptor::intercept);
-        return interceptor;
-    }
-
-    private Interceptor(Class<A> annotation, MethodTemplate<A, S> template, ConfigurableBeanFactory beans) {
-        this.annotation = annotation;
+    public Interceptor(AnnotationType<A> annotation, MethodTemplate<A, S> template, ConfigurableBeanFactory beans) {
+        this.annotation = annotation.type();
         this.template = template;
         this.beans = beans;
+        annotation.useIfWoven(this::intercept);
     }
 
     public @Nullable Object intercept(Invocation call) {

@@ -9,13 +9,9 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.aop.support.AopUtils;
 
 /** One call of an annotated method. What the method throws passes through unchanged, checked or not. */
-public final class Invocation {
-    private final Method method;
-    private final @Nullable Object target;
-    private final @Nullable Object[] args;
-    private final Chain chain;
-    private final Supplier<Attributes> attributes;
-
+@SuppressWarnings("ArrayRecordComponent")
+public record Invocation(
+        Method method, @Nullable Object target, @Nullable Object[] args, Chain chain, Supplier<Attributes> shared) {
     /** The advice further in, and then the body. */
     interface Chain {
         @Nullable
@@ -24,40 +20,14 @@ public final class Invocation {
 
     private record Skipped(boolean value) {}
 
-    Invocation(
-            Method method,
-            @Nullable Object target,
-            @Nullable Object[] args,
-            Chain chain,
-            Supplier<Attributes> attributes) {
-        this.method = method;
-        this.target = target;
-        this.args = args;
-        this.chain = chain;
-        this.attributes = attributes;
-    }
-
     /** A call of a method that has no body. */
     public Invocation(Method method, Object target, @Nullable Object[] args) {
         this(method, target, args, none -> null, Attributes::new);
     }
 
-    public Method method() {
-        return method;
-    }
-
-    public @Nullable Object[] args() {
-        return args;
-    }
-
-    @Nullable
-    Object target() {
-        return target;
-    }
-
     /** What all of distlock's advice on this call shares, over all the tries that advice further out makes of it. */
     public Attributes attributes() {
-        return attributes.get();
+        return shared.get();
     }
 
     /** It may be called later, and on any thread. */
@@ -86,7 +56,7 @@ public final class Invocation {
     public Invocation withResult(@Nullable Object result) {
         @Nullable Object[] values = Arrays.copyOf(args, args.length + 1);
         values[args.length] = result;
-        return new Invocation(method, target, values, chain, attributes);
+        return new Invocation(method, target, values, chain, shared);
     }
 
     /** Calls another method of the bean, not through its proxy, with the same arguments. A suspend function gives a publisher. */

@@ -26,7 +26,7 @@ record MethodChecks<A extends Annotation>(AnnotationType<A> type, boolean woven,
 
     void check(AnnotatedMethod annotated, Supplier<SelfCalls> selfCalls) {
         Method method = annotated.method();
-        if (!AnnotatedElementUtils.isAnnotated(method, annotation())) {
+        if (!type.isOn(method)) {
             throw new SetupException(
                     "the annotation is only on an interface or an overridden method, where it has no effect",
                     "Put it on the implementing method");

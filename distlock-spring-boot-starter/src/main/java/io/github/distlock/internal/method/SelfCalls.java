@@ -1,5 +1,6 @@
 package io.github.distlock.internal.method;
 
+import io.github.distlock.internal.Types;
 import io.github.distlock.internal.method.CallsThroughThis.Aliases;
 import io.github.distlock.internal.method.CallsThroughThis.HandOver;
 import io.github.distlock.internal.method.CallsThroughThis.Site;
@@ -29,7 +30,6 @@ import org.springframework.util.StringUtils;
  * the bean as a parameter of its own class, and the inner classes of all those.
  */
 final class SelfCalls {
-
     /** Kotlin moves an open suspend function's body to a static method, whose first parameter stands for {@code this}. */
     private static final String SUSPEND_BODY = "$suspendImpl";
 
@@ -37,6 +37,7 @@ final class SelfCalls {
     private static final String WITH_DEFAULTS = "$default";
 
     private final Class<?> beanClass;
+    private final List<Class<?>> supertypes;
     private final Aliases aliases;
     private final List<Body> bodies = new ArrayList<>();
     private final Set<String> membersWithCode = new HashSet<>();
@@ -50,15 +51,16 @@ final class SelfCalls {
 
     SelfCalls(Class<?> beanClass) {
         this.beanClass = beanClass;
-        List<Class<?>> types = ClassFiles.supertypes(beanClass).distinct().toList();
-        this.aliases =
-                new Aliases(types.stream().map(Type::getInternalName).collect(Collectors.toSet()), new HashSet<>());
+        this.supertypes =
+                Types.hierarchy(beanClass).filter(type -> type != Object.class).toList();
+        this.aliases = new Aliases(
+                supertypes.stream().map(Type::getInternalName).collect(Collectors.toSet()), new HashSet<>());
         Set<String> helpers = new TreeSet<>();
         int known;
         do {
             known = aliases.found().size() + helpers.size();
             bodies.clear();
-            types.forEach(type -> scan(type, Type.getInternalName(type)));
+            supertypes.forEach(type -> scan(type, Type.getInternalName(type)));
             helpers.forEach(helper -> scan(beanClass, helper));
             bodies.stream()
                     .flatMap(body -> body.handOvers().stream())
@@ -83,7 +85,7 @@ final class SelfCalls {
     /** Where the bean gives itself away to be called: into a collection, or as a type that has the method, to code that is not read. */
     Optional<String> handOverOf(Method callee) {
         List<Method> forms = formsOf(callee);
-        List<Type> types = ClassFiles.supertypes(beanClass)
+        List<Type> types = supertypes.stream()
                 .filter(type ->
                         forms.stream().anyMatch(form -> form.getDeclaringClass().isAssignableFrom(type)))
                 .map(Type::getType)
@@ -109,7 +111,7 @@ final class SelfCalls {
 
     /** The method as each supertype declares it, with the erased signature by which that type calls it. */
     private List<Method> formsOf(Method callee) {
-        return ClassFiles.supertypes(beanClass)
+        return supertypes.stream()
                 .flatMap(type -> Stream.of(type.getDeclaredMethods()))
                 .filter(form -> form.getName().equals(callee.getName()) && callee.equals(inEffect(form)))
                 .toList();

@@ -1,7 +1,5 @@
 package io.github.distlock.internal.method;
 
-import static java.util.Objects.requireNonNull;
-
 import io.github.distlock.internal.SetupException;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
@@ -9,52 +7,26 @@ import java.lang.reflect.Proxy;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
-import org.apache.commons.logging.LogFactory;
-import org.jspecify.annotations.Nullable;
 import org.springframework.aop.config.AopConfigUtils;
 import org.springframework.aop.framework.AopConfigException;
 import org.springframework.aop.framework.autoproxy.AbstractAutoProxyCreator;
-import org.springframework.beans.factory.BeanFactory;
-import org.springframework.beans.factory.BeanFactoryAware;
-import org.springframework.beans.factory.config.BeanPostProcessor;
 import org.springframework.beans.factory.config.SingletonBeanRegistry;
-import org.springframework.core.PriorityOrdered;
+import org.springframework.core.log.LogAccessor;
 
 /**
  * Names the class and the fix where Spring is about to fail in making a proxy by subclassing. It runs just before the
  * proxy is made, and asks Spring, since a proxy of the bean's interfaces needs no subclass.
  */
-public final class SubclassCheck implements BeanPostProcessor, BeanFactoryAware, PriorityOrdered {
-    private final List<AnnotationType<?>> annotations;
-    private @Nullable SingletonBeanRegistry beans;
-
-    public SubclassCheck(List<AnnotationType<?>> annotations) {
-        this.annotations = annotations;
-    }
-
-    /** Not injected. This is made before Spring's own post-processors, and so would be any bean that a look-up by type creates. */
-    @Override
-    public void setBeanFactory(BeanFactory beans) {
-        this.beans = (SingletonBeanRegistry) beans;
-    }
-
-    @Override
-    public int getOrder() {
-        return LOWEST_PRECEDENCE;
-    }
-
-    @Override
-    public Object postProcessAfterInitialization(Object bean, String name) {
-        Class<?> type = bean.getClass();
-        if (requireNonNull(beans).getSingleton(AopConfigUtils.AUTO_PROXY_CREATOR_BEAN_NAME)
+record SubclassCheck(List<AnnotationType<?>> annotations) {
+    void check(SingletonBeanRegistry beans, String name, Class<?> type) {
+        if (beans.getSingleton(AopConfigUtils.AUTO_PROXY_CREATOR_BEAN_NAME)
                 instanceof AbstractAutoProxyCreator proxies) {
             try {
                 fixFor(type).ifPresent(fix -> check(proxies, type, name, fix));
             } catch (IllegalStateException | LinkageError e) {
-                LogFactory.getLog(SubclassCheck.class).debug("Cannot read " + type, e);
+                new LogAccessor(SubclassCheck.class).debug(e, "Cannot read " + type);
             }
         }
-        return bean;
     }
 
     private void check(AbstractAutoProxyCreator proxies, Class<?> type, String name, String fix) {
@@ -64,11 +36,8 @@ public final class SubclassCheck implements BeanPostProcessor, BeanFactoryAware,
                     proxies.determineBeanType(type, name);
                     return;
                 } catch (AopConfigException e) {
-                    throw AnnotatedMethod.named(
-                            annotation.type(),
-                            method,
-                            type,
-                            new SetupException("a proxy cannot extend its class", fix));
+                    SetupException problem = new SetupException("a proxy cannot extend its class", fix);
+                    throw AnnotatedMethod.named(annotation.type(), method, type, problem);
                 }
             }
         }

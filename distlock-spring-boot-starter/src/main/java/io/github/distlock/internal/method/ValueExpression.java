@@ -19,7 +19,6 @@ import org.springframework.util.Assert;
 
 /** A parsed SpEL attribute. Each use evaluates it once; what the arguments contain is never evaluated. */
 public final class ValueExpression {
-
     private static final Set<SpelMessage> OF_NULL = Set.of(
             SpelMessage.PROPERTY_OR_FIELD_NOT_READABLE_ON_NULL,
             SpelMessage.METHOD_CALL_ON_NULL_OBJECT_NOT_ALLOWED,

@@ -1,5 +1,6 @@
 package io.github.distlock.internal.method;
 
+import io.github.distlock.internal.Types;
 import java.math.BigDecimal;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -13,16 +14,11 @@ import org.springframework.util.ObjectUtils;
 
 /** The one rule by which values become keys and script arguments. */
 public final class Values {
-
     private static final int MAX_DEPTH = 32;
     private static final int MAX_PARTS = 1_000_000;
 
-    private static final ClassValue<Boolean> HAS_TEXT = new ClassValue<>() {
-        @Override
-        protected Boolean computeValue(Class<?> type) {
-            return ClassUtils.getMethod(type, "toString").getDeclaringClass() != Object.class;
-        }
-    };
+    private static final Function<Class<?>, Boolean> HAS_TEXT =
+            Types.cached(type -> ClassUtils.getMethod(type, "toString").getDeclaringClass() != Object.class);
 
     private Values() {}
 
@@ -39,12 +35,9 @@ public final class Values {
     /** Strings, and byte arrays as they are. */
     public static List<Object> arguments(@Nullable Object value, String description) {
         List<Object> arguments = new ArrayList<>(2);
-        spread(
-                value,
-                arguments,
-                0,
-                description,
-                part -> part instanceof byte[] bytes ? bytes : text(part, true, description));
+        Function<@Nullable Object, Object> convert =
+                part -> part instanceof byte[] bytes ? bytes : text(part, true, description);
+        spread(value, arguments, 0, description, convert);
         return arguments;
     }
 
@@ -62,7 +55,7 @@ public final class Values {
         } else if (value instanceof Collection<?> || value instanceof Object[]) {
             throw new IllegalArgumentException(
                     description + " is a collection. For one value for each element, write #ids.!['prefix:' + #this]");
-        } else if (HAS_TEXT.get(value.getClass())) {
+        } else if (HAS_TEXT.apply(value.getClass())) {
             try {
                 text = value.toString();
             } catch (StackOverflowError e) {

@@ -4,7 +4,7 @@ import io.github.distlock.internal.transaction.Transaction;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** An exclusive lock in Redis that a feature holds for itself. The application's code never sees it. */
+/** An exclusive lock in Redis that a feature takes for itself. The application's code never sees it. */
 public interface Mutex extends AutoCloseable {
     /** Where features get their locks. */
     interface Provider {
@@ -14,17 +14,13 @@ public interface Mutex extends AutoCloseable {
          * @param waitTime in nanoseconds
          * @param method who asks, for logs and metrics
          */
-        Pending request(String key, long waitTime, String method);
+        Mutex request(String key, long waitTime, String method);
     }
 
-    /** A wait under way. Its caller either awaits it or abandons it. */
-    interface Pending {
-        /** Null if the key stayed busy. */
-        @Nullable
-        Mutex await();
+    /** False if the key stayed busy. The caller either awaits the lock or abandons it, before it calls anything else. */
+    boolean await();
 
-        void abandon();
-    }
+    void abandon();
 
     long fencingToken();
 

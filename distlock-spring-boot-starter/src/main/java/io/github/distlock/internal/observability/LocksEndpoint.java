@@ -22,17 +22,7 @@ import org.springframework.boot.actuate.endpoint.web.WebEndpointResponse;
 
 /** Shows locks to an operator, and frees one. A key is a query parameter, since a path cannot carry every character. */
 @Endpoint(id = "distlock")
-public final class LocksEndpoint {
-    private final LockUsage usage;
-    private final LockAdmin admin;
-    private final boolean allowRelease;
-
-    public LocksEndpoint(LockUsage usage, LockAdmin admin, boolean allowRelease) {
-        this.usage = usage;
-        this.admin = admin;
-        this.allowRelease = allowRelease;
-    }
-
+public record LocksEndpoint(LockUsage usage, LockAdmin admin, boolean allowRelease) {
     /** The locks that this instance holds, oldest first. */
     @ReadOperation
     public Map<String, List<HeldLock>> locks() {

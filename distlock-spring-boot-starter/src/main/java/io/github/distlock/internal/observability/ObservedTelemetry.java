@@ -6,6 +6,7 @@ import io.github.distlock.internal.CallbackPool;
 import io.github.distlock.internal.LogText;
 import io.github.distlock.internal.Scheduler;
 import io.github.distlock.internal.Telemetry;
+import io.github.distlock.internal.Types;
 import io.github.distlock.internal.Warnings;
 import io.micrometer.core.instrument.LongTaskTimer;
 import io.micrometer.observation.Observation;
@@ -19,7 +20,6 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.SmartInitializingSingleton;
-import org.springframework.util.ClassUtils;
 
 /**
  * Reports each activity as a Micrometer observation, which becomes a timer and a trace span.
@@ -28,8 +28,7 @@ import org.springframework.util.ClassUtils;
  * nothing that they throw goes any further.
  */
 public final class ObservedTelemetry implements Telemetry, SmartInitializingSingleton {
-    private static final boolean METERS = ClassUtils.isPresent(
-            "io.micrometer.core.instrument.LongTaskTimer", ObservedTelemetry.class.getClassLoader());
+    private static final boolean METERS = Types.isPresent("io.micrometer.core.instrument.LongTaskTimer");
 
     private final Supplier<ObservationRegistry> registry;
     private final CallbackPool callbacks;

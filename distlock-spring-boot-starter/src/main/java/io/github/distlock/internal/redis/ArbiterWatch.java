@@ -70,11 +70,8 @@ final class ArbiterWatch implements MasterWatch {
     private CompletableFuture<Boolean> ask(Replication seen, long doubtedFor) {
         CompletableFuture<?> word =
                 completedFuture(seen).thenCompose(state -> arbiter.confirm(master.server(), state, doubtedFor));
-        clock.after(
-                Timer.REQUEST_TIMEOUT,
-                ARBITER_TIMEOUT,
-                () -> word.completeExceptionally(
-                        RedisErrors.of("nobody has confirmed in time that " + master + " is the master")));
+        String late = "nobody has confirmed in time that " + master + " is the master";
+        clock.after(Timer.REQUEST_TIMEOUT, ARBITER_TIMEOUT, () -> word.completeExceptionally(RedisErrors.of(late)));
         return word.whenComplete((confirmed, failure) -> {
                     if (failure == null) {
                         trust(seen);

@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.github.distlock.internal.redisson.Command;
 import io.github.distlock.internal.redisson.RedisErrors;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
@@ -14,7 +15,6 @@ import org.jspecify.annotations.Nullable;
  * more than most of ours do, so calls that leave together share a start.
  */
 final class Batch {
-
     private static final int MAX_CALLS = 32;
     private static final List<String> LONE = List.of("");
 
@@ -25,7 +25,9 @@ final class Batch {
     private Batch(List<Call> calls, List<?> keys, List<?> args, List<?> shape) {
         Call first = calls.get(0);
         Object[] parameters = new Object[2 + keys.size() + args.size() + shape.size()];
-        parameters[0] = first.hasText() ? first.script().text() : first.script().sha();
+        parameters[0] = first.hasText()
+                ? first.payload().script().text()
+                : first.payload().script().sha();
         parameters[1] = bytes(keys.size());
         put(shape, parameters, put(args, parameters, put(keys, parameters, 2)));
         this.command = new Command(first.hasText() ? "EVAL" : "EVALSHA", parameters);
@@ -37,13 +39,13 @@ final class Batch {
     }
 
     private static Batch of(List<Call> calls) {
-        Call first = calls.get(0);
+        Call.Payload first = calls.get(0).payload();
         if (calls.size() == 1) {
             return new Batch(calls, first.keys(), first.args(), first.script().isBatched() ? LONE : List.of());
         }
         StringBuilder shape = new StringBuilder();
-        List<?> keys = byPlace(calls, Call::keys, 'k', shape);
-        List<?> args = byPlace(calls, Call::args, 'a', shape);
+        List<?> keys = byPlace(calls, call -> call.payload().keys(), 'k', shape);
+        List<?> args = byPlace(calls, call -> call.payload().args(), 'a', shape);
         return new Batch(calls, keys, args, List.of(calls.size(), shape));
     }
 
@@ -123,16 +125,19 @@ final class Batch {
 
     private static @Nullable List<Call> withRoomFor(Call call, List<List<Call>> open) {
         for (List<Call> batch : open) {
-            Call first = batch.get(0);
             if (batch.size() < MAX_CALLS
-                    && first.slot() == call.slot()
-                    && first.script().hasTheTextOf(call.script())
-                    && first.hasText() == call.hasText()
-                    && first.keys().size() == call.keys().size()
-                    && first.args().size() == call.args().size()) {
+                    && batch.get(0).hasText() == call.hasText()
+                    && fit(batch.get(0).payload(), call.payload())) {
                 return batch;
             }
         }
         return null;
+    }
+
+    private static boolean fit(Call.Payload one, Call.Payload other) {
+        return one.slot() == other.slot()
+                && Arrays.equals(one.script().sha(), other.script().sha())
+                && one.keys().size() == other.keys().size()
+                && one.args().size() == other.args().size();
     }
 }

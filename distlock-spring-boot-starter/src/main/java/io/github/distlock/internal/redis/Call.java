@@ -17,14 +17,8 @@ import org.jspecify.annotations.Nullable;
  * StoreUnavailableException}.
  */
 final class Call {
-
     private final CompletableFuture<Reply> result = new CompletableFuture<>();
-    private final Script script;
-    private final int slot;
-    private final List<String> keys;
-    private final List<?> args;
-    private final long deadline;
-    private final boolean repeatable;
+    private final Payload payload;
     private final int thread = Thread.currentThread().hashCode();
     private boolean withText;
     private boolean asking;
@@ -39,45 +33,27 @@ final class Call {
     private volatile boolean unanswered;
     private volatile @Nullable Throwable lastFailure;
 
-    Call(Script script, int slot, List<String> keys, List<?> args, long deadline, boolean repeatable) {
-        this.script = script;
-        this.slot = slot;
-        this.keys = keys;
-        this.args = args;
-        this.deadline = deadline;
-        this.repeatable = repeatable;
+    /** What is to be sent, and where. */
+    record Payload(Script script, int slot, List<String> keys, List<?> args, long deadline, boolean repeatable) {}
+
+    Call(Payload payload) {
+        this.payload = payload;
+    }
+
+    Payload payload() {
+        return payload;
     }
 
     CompletableFuture<Reply> result() {
         return result;
     }
 
-    int slot() {
-        return slot;
-    }
-
-    long deadline() {
-        return deadline;
-    }
-
-    boolean isRepeatable() {
-        return repeatable;
-    }
-
     Durability durability() {
-        return script.durability();
+        return payload.script().durability();
     }
 
-    Script script() {
-        return script;
-    }
-
-    List<String> keys() {
-        return keys;
-    }
-
-    List<?> args() {
-        return args;
+    boolean isOverdue(long now) {
+        return now >= payload.deadline();
     }
 
     boolean hasText() {
@@ -90,7 +66,7 @@ final class Call {
 
     /** Whether it may move up to share a script with others. */
     boolean canShare() {
-        return script.isBatched() && !alone && !follows;
+        return payload.script().isBatched() && !alone && !follows;
     }
 
     /**
@@ -185,7 +161,7 @@ final class Call {
     /** Notes why the last try failed, and tells whether there may be another. */
     boolean failed(Throwable reason, long now) {
         lastFailure = reason;
-        return now < deadline && (repeatable || !mayHaveRun);
+        return !isOverdue(now) && (payload.repeatable() || !mayHaveRun);
     }
 
     void answer(boolean confirmed) {
@@ -200,7 +176,7 @@ final class Call {
             giveUp(error);
         } else {
             result.completeExceptionally(new DistlockException(
-                    "Redis refused " + script + ": " + RedisErrors.text(error),
+                    "Redis refused " + payload.script() + ": " + RedisErrors.text(error),
                     RedisErrors.of(RedisErrors.text(error))));
         }
     }
@@ -208,11 +184,12 @@ final class Call {
     /** Ends the call with what is known of it. */
     void giveUp(@Nullable Throwable cause) {
         String reason = cause == null ? "" : ": " + explain(cause);
+        String unknown = "Redis did not confirm " + payload.script() + ", which may have run" + reason;
+        String unavailable = "Redis was not available for " + payload.script() + reason;
         result.completeExceptionally(
                 mayHaveRun
-                        ? new OutcomeUnknownException(
-                                "Redis did not confirm " + script + ", which may have run" + reason, cause)
-                        : new StoreUnavailableException("Redis was not available for " + script + reason, cause));
+                        ? new OutcomeUnknownException(unknown, cause)
+                        : new StoreUnavailableException(unavailable, cause));
     }
 
     /** As {@link #giveUp(Throwable)}, for the reason of its last failure. */
@@ -222,7 +199,7 @@ final class Call {
 
     private String explain(Throwable cause) {
         return RedisErrors.isSlotMoving(cause)
-                ? "its slot " + slot
+                ? "its slot " + payload.slot()
                         + " is being moved. If no resharding is under way, finish that with redis-cli --cluster fix"
                 : RedisErrors.text(cause);
     }

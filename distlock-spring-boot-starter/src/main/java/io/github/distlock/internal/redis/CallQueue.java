@@ -10,7 +10,6 @@ import org.jspecify.annotations.Nullable;
 
 /** The calls that wait for a connection's next pipeline, and which of them it takes. Its connection's monitor guards it. */
 final class CallQueue {
-
     private static final int MAX_PIPELINE = 256;
 
     private final Replicas replicas;
@@ -39,7 +38,7 @@ final class CallQueue {
     }
 
     /** Takes back the calls that stay on. After a check, those that were queued meanwhile need none ahead of them. */
-    void afterLanding(Pipeline pipeline, List<Call> staying) {
+    void afterAnswer(Pipeline pipeline, List<Call> staying) {
         unconfirmed.addAll(staying);
         justChecked = (justChecked || pipeline.hasCheck()) && !isEmpty();
     }

@@ -20,12 +20,7 @@ record ClusterArbiter(Topology topology, Scheduler scheduler) implements Arbiter
             boolean connected,
             boolean hasSlots) {
         static List<Node> all(List<Command> answer) {
-            return answer.get(0)
-                    .text()
-                    .lines()
-                    .map(line -> line.split(" ", -1))
-                    .map(Node::of)
-                    .toList();
+            return answer.get(0).text().lines().map(Node::of).toList();
         }
 
         static Node self(List<Node> view) {
@@ -39,7 +34,8 @@ record ClusterArbiter(Topology topology, Scheduler scheduler) implements Arbiter
             return view.stream().filter(node -> node.id.equals(id));
         }
 
-        private static Node of(String[] words) {
+        private static Node of(String line) {
+            String[] words = line.split(" ", -1);
             String address = words[1].replaceFirst("@.*", "");
             int colon = address.lastIndexOf(':');
             return new Node(

@@ -11,7 +11,6 @@ import org.jspecify.annotations.Nullable;
 
 /** The pipelines that are under way on one connection, and when the next may follow them. Its connection's monitor guards it. */
 final class InFlightPipelines {
-
     /** The least time between two pipelines, unless the first is answered sooner. Calls gather meanwhile. */
     private static final long SPACING = MICROSECONDS.toNanos(250);
 

@@ -17,7 +17,6 @@ import java.util.stream.Stream;
  * <p>Invariant: while a connection has a call that keeps its order, every such call on the same key goes there too.
  */
 final class MasterConnections {
-
     private static final int PROMPT = 3;
     private static final int WAITING = 16;
     /** A call would rather wait this long for a blocked connection, and share its next wait, than take another. */
@@ -48,13 +47,13 @@ final class MasterConnections {
     }
 
     void add(Call call) {
-        boolean ordered = call.script().isOrdered();
+        boolean ordered = call.payload().script().isOrdered();
         PipelinedConnection connection =
                 call.durability() != Durability.NONE && replicas.standing().isSlow()
                         ? firstToBeFree()
                         : connections.get(ordered ? 0 : 1 + (call.thread() & 1));
         if (ordered) {
-            String key = call.keys().get(0);
+            String key = call.payload().keys().get(0);
             Pin pin = pins.merge(key, new Pin(connection, 1), (earlier, own) -> earlier.plus(1));
             call.pin(
                     pin.calls() > 1,

@@ -40,7 +40,6 @@ final class PipelinedConnection {
     private final Scheduler scheduler;
     private final SilenceWatch silenceWatch;
     private final BiConsumer<Call, Throwable> handBack;
-
     private final CallQueue queue;
     private final InFlightPipelines inFlight = new InFlightPipelines();
 
@@ -210,8 +209,8 @@ final class PipelinedConnection {
                 master.reconnect(now);
             }
             boolean stale = master.isStale(connectedAt, readyAt, now);
-            staying = pipeline.unconfirmed(call -> !stale || !call.isRepeatable());
-            queue.afterLanding(pipeline, staying);
+            staying = pipeline.unconfirmed(call -> !stale || !call.payload().repeatable());
+            queue.afterAnswer(pipeline, staying);
             next = advance();
         }
         next.run();
@@ -250,11 +249,11 @@ final class PipelinedConnection {
         synchronized (this) {
             // A call may wait for a server that has lost its slots or its role, so it is routed anew now and then.
             boolean stranded = state == State.CONNECTING && master.server().isGone();
-            for (Call call : queue.removeUnsent(call -> stranded || now >= call.deadline())) {
+            for (Call call : queue.removeUnsent(call -> stranded || call.isOverdue(now))) {
                 steps.add(() -> handBack.accept(call, requireNonNullElse(call.lastFailure(), silence())));
             }
             for (Call call : sent()) {
-                if (now >= call.deadline() && !call.hasEnded()) {
+                if (call.isOverdue(now) && !call.hasEnded()) {
                     call.markMayHaveRun();
                     steps.add(call::giveUp);
                 }

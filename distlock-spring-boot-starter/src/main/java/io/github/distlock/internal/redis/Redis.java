@@ -19,7 +19,6 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.Future;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
@@ -36,7 +35,6 @@ import org.redisson.api.RedissonClient;
  * thread, which must not be blocked.
  */
 public final class Redis implements AutoCloseable {
-
     private static final long FIRST_PAUSE = MILLISECONDS.toNanos(5);
     private static final long LONGEST_PAUSE = MILLISECONDS.toNanos(200);
 
@@ -126,7 +124,7 @@ public final class Redis implements AutoCloseable {
     private CompletableFuture<Reply> submit(
             Script script, List<String> keys, List<?> args, long deadline, boolean repeatable) {
         int slot = isCluster() && !keys.isEmpty() ? Slots.of(keys.get(0)) : 0;
-        Call call = new Call(script, slot, keys, args, deadline, repeatable);
+        Call call = new Call(new Call.Payload(script, slot, keys, args, deadline, repeatable));
         route(call, topology.master(slot));
         return call.result();
     }
@@ -167,12 +165,9 @@ public final class Redis implements AutoCloseable {
             return;
         }
         CompletableFuture<Optional<RedisServer>> target = topology.redirectTarget(reason);
-        if (!target.isDone()) {
-            // The look-up of a name has no deadline of its own.
-            Future<?> timeUp =
-                    scheduler.at(Timer.REQUEST_TIMEOUT, call.deadline(), () -> target.complete(Optional.empty()));
-            target.thenRun(() -> timeUp.cancel(false));
-        }
+        // The look-up of a name has no deadline of its own.
+        scheduler.unlessDone(
+                target, Timer.REQUEST_TIMEOUT, call.payload().deadline(), () -> target.complete(Optional.empty()));
         target.thenAccept(found -> retry(call, reason, found.orElse(null)));
     }
 
@@ -183,8 +178,8 @@ public final class Redis implements AutoCloseable {
             return;
         }
         long pause = Math.min(LONGEST_PAUSE, FIRST_PAUSE << Math.min(call.countRetry(), 10));
-        scheduler.at(Timer.RETRY, Math.min(now + pause, call.deadline()), () -> {
-            if (scheduler.now() >= call.deadline()) {
+        scheduler.at(Timer.RETRY, Math.min(now + pause, call.payload().deadline()), () -> {
+            if (call.isOverdue(scheduler.now())) {
                 call.giveUp();
             } else if (!call.hasEnded()) {
                 resend(call, target, reason);
@@ -195,6 +190,6 @@ public final class Redis implements AutoCloseable {
     /** @param target the server that a redirect named */
     private void resend(Call call, @Nullable RedisServer target, Throwable reason) {
         call.setAsking(target != null && RedisErrors.isAsk(reason));
-        route(call, target != null ? target : topology.master(call.slot()));
+        route(call, target != null ? target : topology.master(call.payload().slot()));
     }
 }

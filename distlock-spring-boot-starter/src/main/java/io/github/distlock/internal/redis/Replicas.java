@@ -147,13 +147,9 @@ final class Replicas {
         }
         Replication seen = check.replication();
         return watch.vouch(seen, connectedAt)
-                .handle((unchanged, doubt) -> settle(
-                        doubt == null
-                                ? count(check, seen, unchanged)
-                                : Verdict.of(Verdict.Kind.REFUSED, Futures.cause(doubt)),
-                        seenAt,
-                        seen.online(),
-                        seen.loaded()));
+                .thenApply(unchanged -> count(check, seen, unchanged))
+                .exceptionally(doubt -> Verdict.of(Verdict.Kind.REFUSED, Futures.cause(doubt)))
+                .thenApply(verdict -> settle(verdict, seenAt, seen.online(), seen.loaded()));
     }
 
     private ReplicaCheck check(Standing known, int wanted, long millis) {
@@ -172,12 +168,10 @@ final class Replicas {
         if (required > 0 && check.waitError() != null) {
             return withoutWait(check.waitError());
         }
+        String noMark =
+                "may not SET and DEL distlock:mark*, so an answer that rests on an earlier write may not be on the replicas yet: ";
         check.markRefusal()
-                .ifPresent(error -> rule.warnings()
-                        .warn(
-                                "This Redis user",
-                                "may not SET and DEL distlock:mark*, so an answer that rests on an earlier write may not be on the replicas yet: "
-                                        + RedisErrors.text(error)));
+                .ifPresent(error -> rule.warnings().warn("This Redis user", noMark + RedisErrors.text(error)));
         if (check.missedItsSlot()) {
             master.forgetOwnKey();
         }
@@ -221,11 +215,8 @@ final class Replicas {
 
     private Verdict withoutWait(Throwable error) {
         String advice = "Allow WAIT, or set distlock.lock.min-replicas to 0";
-        rule.warnings()
-                .warn(
-                        "Redis",
-                        "refused WAIT, so no write can be confirmed and no lock granted: " + RedisErrors.text(error)
-                                + ". " + advice + ".");
+        String problem = "refused WAIT, so no write can be confirmed and no lock granted: " + RedisErrors.text(error);
+        rule.warnings().warn("Redis", problem + ". " + advice + ".");
         return Verdict.of(
                 rule.min() == null ? Verdict.Kind.FORBIDDEN : Verdict.Kind.REFUSED,
                 RedisErrors.of("cannot wait for the replicas. " + advice));

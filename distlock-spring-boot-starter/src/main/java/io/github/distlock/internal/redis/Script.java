@@ -9,30 +9,16 @@ import java.util.Arrays;
 import org.springframework.core.io.ClassPathResource;
 
 /** A script's text and hash, and how its calls are to travel. */
-public final class Script {
-    private final String name;
-    private final byte[] text;
-    private final byte[] sha;
-    private final Durability durability;
-    private final boolean ordered;
-    private final boolean batched;
-
-    private Script(String name, byte[] text, byte[] sha, Durability durability, boolean ordered, boolean batched) {
-        this.name = name;
-        this.text = text;
-        this.sha = sha;
-        this.durability = durability;
-        this.ordered = ordered;
-        this.batched = batched;
-    }
-
+@SuppressWarnings("ArrayRecordComponent")
+public record Script(
+        String name, byte[] text, byte[] sha, Durability durability, boolean isOrdered, boolean isBatched) {
     public static Script of(String name, String text) {
         return of(name, text, false);
     }
 
-    private static Script of(String name, String text, boolean batched) {
+    private static Script of(String name, String text, boolean isBatched) {
         byte[] bytes = text.getBytes(UTF_8);
-        return new Script(name, bytes, Digests.sha1(bytes).getBytes(UTF_8), Durability.NONE, false, batched);
+        return new Script(name, bytes, Digests.sha1(bytes).getBytes(UTF_8), Durability.NONE, false, isBatched);
     }
 
     /** One of our own scripts: the named files, joined. The last one names it. */
@@ -54,7 +40,7 @@ public final class Script {
     }
 
     public Script with(Durability wanted) {
-        return wanted == durability ? this : new Script(name, text, sha, wanted, ordered, batched);
+        return wanted == durability ? this : new Script(name, text, sha, wanted, isOrdered, isBatched);
     }
 
     /**
@@ -62,7 +48,7 @@ public final class Script {
      * undo an earlier one that is still unanswered.
      */
     public Script inOrder() {
-        return new Script(name, text, sha, durability, true, batched);
+        return new Script(name, text, sha, durability, true, isBatched);
     }
 
     public static String read(String... files) {
@@ -76,30 +62,6 @@ public final class Script {
             }
         }
         return text.toString();
-    }
-
-    public byte[] text() {
-        return text;
-    }
-
-    byte[] sha() {
-        return sha;
-    }
-
-    public Durability durability() {
-        return durability;
-    }
-
-    public boolean isBatched() {
-        return batched;
-    }
-
-    boolean hasTheTextOf(Script other) {
-        return Arrays.equals(sha, other.sha);
-    }
-
-    boolean isOrdered() {
-        return ordered;
     }
 
     @Override

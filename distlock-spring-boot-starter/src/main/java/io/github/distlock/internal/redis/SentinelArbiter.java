@@ -34,18 +34,13 @@ record SentinelArbiter(Topology topology, String name, Scheduler scheduler) impl
             List<String> others = answers.get(2).list().stream()
                     .map(other -> fields((List<?>) other).getOrDefault("flags", ""))
                     .toList();
-            return new View(
-                    fields(answers.get(0).list()),
-                    texts(answers.get(1).list()),
-                    1 + others.size(),
-                    1
-                            + others.stream()
-                                    .filter(flags -> !flags.contains("s_down"))
-                                    .count(),
-                    1
-                            + others.stream()
-                                    .filter(flags -> !flags.contains("s_down") && !flags.contains("disconnected"))
-                                    .count());
+            List<String> alive =
+                    others.stream().filter(flags -> !flags.contains("s_down")).toList();
+            long reached = alive.stream()
+                    .filter(flags -> !flags.contains("disconnected"))
+                    .count();
+            Map<String, String> master = fields(answers.get(0).list());
+            return new View(master, texts(answers.get(1).list()), 1 + others.size(), 1L + alive.size(), 1 + reached);
         }
 
         long number(String field) {

@@ -37,11 +37,11 @@ final class SilenceWatch {
         }
         Runnable abandon = () -> giveUp.accept(pipeline);
         List<Call> live =
-                inFlight.calls().stream().filter(call -> now < call.deadline()).toList();
-        if (!live.stream().allMatch(Call::isRepeatable)) {
+                inFlight.calls().stream().filter(call -> !call.isOverdue(now)).toList();
+        if (!live.stream().allMatch(call -> call.payload().repeatable())) {
             return () -> {};
         }
-        if (live.isEmpty() || !master.serves(live.get(0).slot())) {
+        if (live.isEmpty() || !master.serves(live.get(0).payload().slot())) {
             return abandon;
         }
         if (now < nextPing) {

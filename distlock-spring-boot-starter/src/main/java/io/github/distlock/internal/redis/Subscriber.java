@@ -23,7 +23,6 @@ import org.jspecify.annotations.Nullable;
  * <p>Invariant: a channel has at most one SUBSCRIBE or UNSUBSCRIBE under way.
  */
 final class Subscriber {
-
     private static final long CONFIRMATION = SECONDS.toNanos(3);
 
     /** On a hot key the next listener comes at once. */
@@ -120,7 +119,6 @@ final class Subscriber {
 
         Topic(String channel, boolean sharded) {
             this.channel = channel;
-
             this.sharded = sharded;
         }
 

@@ -13,7 +13,6 @@ public record CartLine(
         String segment,
         String owner,
         @Nullable String buyer) {
-
     String key() {
         return segment + "#" + owner;
     }

@@ -20,25 +20,9 @@ import java.util.function.Function;
 import java.util.function.Predicate;
 
 /** What the checkout does to items: it places a cart's lines, deducts them, checks them and lowers them, all side by side. */
-public final class CartLines {
+public record CartLines(StockContext context, Catalog catalog) {
     private static final Script CHECK = Script.batched("stock/line-check");
     private static final Script LOWER = Script.batched("stock/restock", "stock/line-lower");
-
-    private final StockContext context;
-    private final Catalog catalog;
-
-    /**
-     * How many milliseconds a line's record outlasts its order's. So a last refund finds it even after an outage, and the
-     * masters' clocks need not agree on when a deduction is too late.
-     */
-    private final long margin;
-
-    public CartLines(StockContext context, Catalog catalog) {
-        this.context = context;
-        this.catalog = catalog;
-
-        this.margin = Math.min(context.orderTtl().toMillis(), Duration.ofDays(1).toMillis());
-    }
 
     /** For each line in turn, the segment that has its buyer's count. It changes nothing. */
     public CompletableFuture<List<String>> place(Cart cart, boolean mayBeCached, long deadline) {
@@ -61,13 +45,13 @@ public final class CartLines {
                 CartLine line = lines.get(i);
                 Catalog.Cached cached = items.get(i).orElse(null);
                 if (cached == null) {
-                    return completedFuture(Optional.of(new RefusedLine(line, RefusedLine.Reason.GONE)));
+                    return completedFuture(RefusedLine.of(line, Deduction.Result.GONE));
                 }
                 int home = cached.item().segments().indexOf(line.segment());
                 List<String> keys = cached.item().keysOf(line.segment(), line.key());
                 // A cart's refusal is final, so it rests on no count from before this call.
                 DeductRequest request = new DeductRequest(
-                        home, line.quantity(), keys, line.buyer(), "", expiry.toEpochMilli() + margin, start);
+                        home, line.quantity(), keys, line.buyer(), "", expiry.toEpochMilli() + margin(), start);
                 deductions.put(line, new Deduction(context, cached, request, deadline));
             }
             return firstRefused(deductions);
@@ -104,15 +88,13 @@ public final class CartLines {
 
     /** The first of these deducted lines whose units are no longer there, or whose item has been deleted or rebuilt. */
     public CompletableFuture<Optional<CartLine>> firstLost(List<CartLine> lines, long deadline) {
-        return forEach(
-                        lines,
-                        line -> itemOf(line, false, deadline)
-                                .thenCombine(
-                                        context.send(CHECK, List.of(line.segment(), line.key()), List.of(), deadline),
-                                        (item, held) -> item.isPresent() && held.number(0) == 1))
-                .thenApply(held -> Optional.of(held.indexOf(false))
-                        .filter(lost -> lost >= 0)
-                        .map(lines::get));
+        Function<CartLine, CompletableFuture<Boolean>> isHeld = line -> itemOf(line, false, deadline)
+                .thenCombine(
+                        context.send(CHECK, List.of(line.segment(), line.key()), List.of(), deadline),
+                        (item, held) -> item.isPresent() && held.number(0) == 1);
+        return forEach(lines, isHeld)
+                .thenApply(
+                        held -> held.contains(false) ? Optional.of(lines.get(held.indexOf(false))) : Optional.empty());
     }
 
     /** Gives back what the line holds beyond so many units, and starts its record's TTL anew. */
@@ -121,7 +103,7 @@ public final class CartLines {
         return context.send(
                         LOWER,
                         keys,
-                        List.of(kept, context.orderTtl().toMillis() + margin, requireNonNullElse(line.buyer(), "")),
+                        List.of(kept, context.orderTtl().toMillis() + margin(), requireNonNullElse(line.buyer(), "")),
                         deadline)
                 .whenComplete((reply, failure) -> {
                     if (failure != null || reply.repeated() || reply.number(0) == 1) {
@@ -132,8 +114,10 @@ public final class CartLines {
     }
 
     /** For a line that was refused as gone: fails, unless its item has a new generation in which it can be placed. */
-    public CompletableFuture<?> checkReplaced(CartLine line, long deadline) {
-        return catalog.checkReplaced(line.item(), line.segment(), true, deadline);
+    public CompletableFuture<?> checkReplaced(Optional<CartLine> line, long deadline) {
+        return line.isEmpty()
+                ? completedFuture(true)
+                : catalog.checkReplaced(line.get().item(), line.get().segment(), true, deadline);
     }
 
     /** Empty unless the line's generation is on sale. */
@@ -151,5 +135,13 @@ public final class CartLines {
     private static <T, R> CompletableFuture<List<R>> forEach(
             Collection<T> lines, Function<T, CompletableFuture<R>> read) {
         return Futures.retryable(Futures.all(lines.stream().map(read).toList()));
+    }
+
+    /**
+     * How many milliseconds a line's record outlasts its order's. So a last refund finds it even after an outage, and the
+     * masters' clocks need not agree on when a deduction is too late.
+     */
+    private long margin() {
+        return Math.min(context.orderTtl().toMillis(), Duration.ofDays(1).toMillis());
     }
 }

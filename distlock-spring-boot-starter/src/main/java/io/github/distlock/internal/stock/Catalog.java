@@ -34,13 +34,10 @@ public final class Catalog {
      * @param confirmed false if the replicas may lack it. It can then be counted, but not sold
      */
     record Cached(Item item, Deduction.Queues queues, Estimate estimate, SoldOutCache soldOut, boolean confirmed) {
-        Cached(Item item, boolean confirmed) {
-            this(
-                    item,
-                    new Deduction.Queues(item.segments().size()),
-                    new Estimate(item.segments().size()),
-                    new SoldOutCache(),
-                    confirmed);
+        static Cached of(Item item, boolean confirmed) {
+            int segments = item.segments().size();
+            return new Cached(
+                    item, new Deduction.Queues(segments), new Estimate(segments), new SoldOutCache(), confirmed);
         }
     }
 
@@ -108,18 +105,13 @@ public final class Catalog {
 
     CompletableFuture<Optional<Stored>> read(String name, boolean writes, long deadline) {
         Script read = ITEM_READ.with(writes ? context.durability() : Durability.NONE);
-        return context.store()
-                .run(read, Item.key(name), List.of(), deadline)
-                .thenApply(reply -> reply.size() == 0
-                        ? Optional.empty()
-                        : Optional.of(new Stored(
-                                new Item(
-                                        name,
-                                        reply.text(0),
-                                        List.of(reply.text(1).split(" ")),
-                                        (int) reply.number(2)),
-                                reply.text(3),
-                                reply.number(4) == 1)));
+        return context.store().run(read, Item.key(name), List.of(), deadline).thenApply(reply -> {
+            if (reply.size() == 0) {
+                return Optional.empty();
+            }
+            Item item = Item.of(name, reply.text(0), List.of(reply.text(1).split(" ")), (int) reply.number(2));
+            return Optional.of(new Stored(item, reply.text(3), reply.number(4) == 1));
+        });
     }
 
     Optional<Cached> cached(String name) {
@@ -130,12 +122,9 @@ public final class Catalog {
         if (cache.size() >= CACHED) {
             cache.clear();
         }
+        Predicate<Cached> willDo = known -> known.item().isSameGeneration(item) && (known.confirmed() || !confirmed);
         return cache.compute(
-                item.name(),
-                (name, known) ->
-                        known != null && known.item().isSameGeneration(item) && (known.confirmed() || !confirmed)
-                                ? known
-                                : new Cached(item, confirmed));
+                item.name(), (name, known) -> known != null && willDo.test(known) ? known : Cached.of(item, confirmed));
     }
 
     void forget(String name) {

@@ -22,7 +22,6 @@ record DeductRequest(
         String signature,
         long term,
         @Nullable Long since) {
-
     List<Object> args(int limit) {
         return List.of(quantity, signature, term, requireNonNullElse(buyer, ""), limit);
     }

@@ -22,7 +22,7 @@ import java.util.stream.Stream;
  * home was asked last, so it never hides a duplicate that has just succeeded. The last scan before it waits for the
  * replicas as a sale does, so it never rests on sales that a failover forgets.
  */
-final class Deduction {
+public final class Deduction {
     /** How often an order relies on other orders' pulls, which may be too small for it, before it makes its own. */
     private static final int SHARED_PULLS = 3;
 
@@ -47,7 +47,7 @@ final class Deduction {
     private volatile long pulled;
 
     /** Each {@link io.github.distlock.stock.DeductResult} is here by name. */
-    enum Result {
+    public enum Result {
         DEDUCTED,
         ALREADY_DEDUCTED,
         SOLD_OUT,
@@ -103,17 +103,10 @@ final class Deduction {
     }
 
     private CompletableFuture<Result> queueAtHome(int round) {
-        CompletableFuture<Result> turn = queues.homes()
-                .get(home)
-                .run(
-                        clock,
-                        deadline,
-                        this::timeOut,
-                        () -> round >= SHARED_PULLS || queues.pullsEnded().get(home) == pulled
-                                ? pull(1, halfTime())
-                                        .whenComplete((result, failure) ->
-                                                queues.pullsEnded().incrementAndGet(home))
-                                : stillShort());
+        AtomicLongArray ended = queues.pullsEnded();
+        Step pull = () -> pull(1, halfTime()).whenComplete((result, failure) -> ended.incrementAndGet(home));
+        Step unlessShared = () -> round >= SHARED_PULLS || ended.get(home) == pulled ? pull.get() : stillShort();
+        CompletableFuture<Result> turn = queues.homes().get(home).run(clock, deadline, this::timeOut, unlessShared);
         return ifShort(turn, () -> ifShort(begin(), () -> queueAtHome(round + 1)));
     }
 
@@ -136,15 +129,14 @@ final class Deduction {
 
     /** @param scannedByAnother whether this round can leave it at what another order has read meanwhile */
     private CompletableFuture<Result> pullByScan(BooleanSupplier scannedByAnother, long halfTime) {
-        return queues.scans()
-                .<Step>run(clock, deadline, this::timeOut, () -> {
-                    checkDeadline();
-                    if (soldOut.isBelow(request, clock.now())) {
-                        return completedFuture(this::askLast);
-                    }
-                    return scannedByAnother.getAsBoolean() ? completedFuture(Deduction::stillShort) : scan(halfTime);
-                })
-                .thenCompose(Step::get);
+        Supplier<CompletableFuture<Step>> inTurn = () -> {
+            checkDeadline();
+            if (soldOut.isBelow(request, clock.now())) {
+                return completedFuture(this::askLast);
+            }
+            return scannedByAnother.getAsBoolean() ? completedFuture(Deduction::stillShort) : scan(halfTime);
+        };
+        return queues.scans().run(clock, deadline, this::timeOut, inTurn).thenCompose(Step::get);
     }
 
     /**

@@ -7,13 +7,7 @@ import io.github.distlock.stock.StockOrder;
 import java.util.Collection;
 
 /** Has the caller's thread wait for each call. */
-public final class DefaultStockAdmin implements StockAdmin {
-    private final Stock stock;
-
-    public DefaultStockAdmin(Stock stock) {
-        this.stock = stock;
-    }
-
+public record DefaultStockAdmin(Stock stock) implements StockAdmin {
     @Override
     public boolean adjust(String item, long delta, String requestId) {
         return Futures.await(stock.adjust(item, delta, requestId));

@@ -7,13 +7,7 @@ import io.github.distlock.stock.StockOrder;
 import io.github.distlock.stock.StockTemplate;
 
 /** Has the caller's thread wait for each call. */
-public final class DefaultStockTemplate implements StockTemplate {
-    private final Stock stock;
-
-    public DefaultStockTemplate(Stock stock) {
-        this.stock = stock;
-    }
-
+public record DefaultStockTemplate(Stock stock) implements StockTemplate {
     @Override
     public boolean create(String item, long units, StockOptions options) {
         return Futures.await(stock.create(item, units, options));

@@ -1,9 +1,7 @@
 package io.github.distlock.internal.stock;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
-import static java.util.concurrent.CompletableFuture.failedFuture;
 
-import io.github.distlock.OutcomeUnknownException;
 import io.github.distlock.StoreUnavailableException;
 import io.github.distlock.internal.Futures;
 import io.github.distlock.internal.LogText;
@@ -16,27 +14,17 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
 import java.util.random.RandomGenerator;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /** Makes and removes the generations of items. One goes on sale only once all its segments exist. */
-final class Generations {
+record Generations(StockContext context, Catalog catalog) {
     private static final long CLEAN_UP_TIME = Duration.ofMinutes(1).toNanos();
     private static final Script ITEM_CREATE = Script.load("stock/item-create");
-
     private static final Script SEGMENT_CREATE = Script.load("stock/segment-create");
     private static final Script SEGMENT_DELETE = Script.load("stock/segment-delete");
-
-    private final StockContext context;
-    private final Catalog catalog;
-    private final SegmentIndex index;
-
-    Generations(StockContext context, Catalog catalog) {
-        this.context = context;
-        this.catalog = catalog;
-        this.index = new SegmentIndex(context);
-    }
 
     CompletableFuture<Boolean> create(String name, long units, StockOptions options, long deadline) {
         return read(name, deadline)
@@ -66,26 +54,25 @@ final class Generations {
     }
 
     CompletableFuture<Boolean> delete(String name, long deadline) {
-        return read(name, deadline).thenCompose(stored -> {
-            Optional<Item> item = stored.map(Catalog.Stored::item);
-            return item.map(found -> ItemStep.MARK.take(context, found, deadline))
-                    .orElse(completedFuture(false))
-                    .thenCompose(marked -> removeKeys(name, item, deadline))
-                    .thenApply(done -> stored.filter(Catalog.Stored::isOnSale).isPresent());
-        });
+        Supplier<String> advice = () -> "The item " + LogText.quoted(name)
+                + " is deleted, but some of its keys may be left. Delete it again to remove them";
+        return read(name, deadline)
+                .thenCompose(stored -> mark(stored, deadline).thenCompose(marked -> {
+                    catalog.forget(name);
+                    CompletableFuture<?> removed = stored.isEmpty()
+                            ? completedFuture(true)
+                            : finishDeleting(stored.get().item(), deadline);
+                    return Futures.halfway(removed.thenCompose(done -> deleteStrays(name, deadline)), advice)
+                            .thenApply(done ->
+                                    stored.filter(Catalog.Stored::isOnSale).isPresent());
+                }));
     }
 
-    private CompletableFuture<?> removeKeys(String name, Optional<Item> marked, long deadline) {
-        catalog.forget(name);
-        return Futures.recover(
-                marked.map(item -> finishDeleting(item, deadline))
-                        .orElse(completedFuture(true))
-                        .thenCompose(done -> deleteStrays(name, deadline)),
-                StoreUnavailableException.class,
-                e -> failedFuture(new OutcomeUnknownException(
-                        "The item " + LogText.quoted(name)
-                                + " is deleted, but some of its keys may be left. Delete it again to remove them",
-                        e)));
+    /** Takes the generation off sale, if there is one. */
+    CompletableFuture<Boolean> mark(Optional<Catalog.Stored> stored, long deadline) {
+        return stored.isEmpty()
+                ? completedFuture(false)
+                : ItemStep.MARK.take(context, stored.get().item(), deadline);
     }
 
     CompletableFuture<Optional<Catalog.Stored>> read(String name, long deadline) {
@@ -94,24 +81,22 @@ final class Generations {
 
     /** Removes the segments of the item's dead generations. They are searched before its key is read, so a new one is spared. */
     CompletableFuture<?> deleteStrays(String name, long deadline) {
-        return index.search(name, deadline)
-                .thenCompose(found -> found.isEmpty()
-                        ? completedFuture(true)
-                        : read(name, deadline).thenCompose(stored -> {
-                            List<String> present =
-                                    stored.map(each -> each.item().segments()).orElse(List.of());
-                            List<SegmentIndex.Entry> strays = found.stream()
-                                    .filter(entry -> !present.contains(entry.segment()))
-                                    .toList();
-                            return deleteSegments(
-                                            strays.stream()
-                                                    .map(SegmentIndex.Entry::segment)
-                                                    .distinct()
-                                                    .toList(),
-                                            deadline)
-                                    .thenCompose(deleted -> index.remove(strays, deadline))
-                                    .thenApply(removed -> true);
-                        }));
+        SegmentIndex index = new SegmentIndex(context);
+        return index.search(name, deadline).thenCompose(found -> {
+            if (found.isEmpty()) {
+                return completedFuture(List.of());
+            }
+            return read(name, deadline).thenCompose(stored -> {
+                List<String> present =
+                        stored.map(each -> each.item().segments()).orElse(List.of());
+                List<String> dead = found.stream()
+                        .map(SegmentIndex.Entry::segment)
+                        .filter(key -> !present.contains(key))
+                        .distinct()
+                        .toList();
+                return deleteSegments(dead, deadline).thenCompose(deleted -> index.remove(found, dead, deadline));
+            });
+        });
     }
 
     /** Removes a generation that was not on sale. False if its restore has ended meanwhile. */
@@ -123,19 +108,18 @@ final class Generations {
 
     /** A generation that is not stored yet. */
     Item next(String name, StockOptions options) {
-        return new Item(name, context.newId(), spread(options.getSegments()), options.getLimitPerBuyer());
+        return Item.of(name, context.newId(), spread(options.getSegments()), options.getLimitPerBuyer());
     }
 
     /** Deals the units out. The item counts as having been given the total. */
     CompletableFuture<?> createSegments(Item item, long units, long total, long deadline) {
         int count = item.segments().size();
-        return Futures.retryable(Futures.all(IntStream.range(0, count)
-                .mapToObj(i -> context.send(
-                        SEGMENT_CREATE,
-                        List.of(item.segments().get(i)),
-                        List.of(units / count + (i < units % count ? 1 : 0), total),
-                        deadline))
-                .toList()));
+        List<CompletableFuture<Reply>> created = new ArrayList<>();
+        for (String segment : item.segments()) {
+            long share = units / count + (created.size() < units % count ? 1 : 0);
+            created.add(context.send(SEGMENT_CREATE, List.of(segment), List.of(share, total), deadline));
+        }
+        return Futures.retryable(Futures.all(created));
     }
 
     /** False if another generation has the item's key. */
@@ -149,7 +133,7 @@ final class Generations {
     /** For a generation that has just gone on sale. */
     CompletableFuture<?> announce(Item item, long deadline) {
         catalog.remember(item, true);
-        return index.list(item, deadline);
+        return new SegmentIndex(context).list(item, deadline);
     }
 
     CompletableFuture<List<Reply>> deleteSegments(List<String> segments, long deadline) {

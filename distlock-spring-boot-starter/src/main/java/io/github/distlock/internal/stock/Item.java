@@ -7,8 +7,8 @@ import io.github.distlock.internal.Digests;
 import io.github.distlock.internal.LogText;
 import io.github.distlock.stock.StockOrder;
 import java.net.URLEncoder;
+import java.util.ArrayList;
 import java.util.List;
-import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.util.Assert;
 
@@ -20,16 +20,10 @@ import org.springframework.util.Assert;
  * @param segments the key of each segment
  */
 record Item(String name, String generation, List<String> tags, int limit, List<String> segments) {
-
-    Item(String name, String generation, List<String> tags, int limit) {
-        this(
-                name,
-                generation,
-                tags,
-                limit,
-                IntStream.range(0, tags.size())
-                        .mapToObj(i -> "distlock:stock:" + tags.get(i) + ":" + generation + ":" + i)
-                        .toList());
+    static Item of(String name, String generation, List<String> tags, int limit) {
+        List<String> segments = new ArrayList<>();
+        tags.forEach(tag -> segments.add("distlock:stock:" + tag + ":" + generation + ":" + segments.size()));
+        return new Item(name, generation, tags, limit, segments);
     }
 
     /** The key that names an item's present generation. */

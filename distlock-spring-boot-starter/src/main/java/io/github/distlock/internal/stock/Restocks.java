@@ -14,26 +14,17 @@ import java.util.concurrent.CompletableFuture;
 import org.springframework.util.Assert;
 
 /** Puts units into a segment, after which this instance no longer believes its item to be sold out. */
-final class Restocks {
+record Restocks(StockContext context, Catalog.Cached cached) {
     private static final Script ADD = Script.load("stock/restock", "stock/add");
     private static final Script REFUND = Script.load("stock/restock", "stock/refund");
     private static final Script CHECK = Script.batched("stock/order-check");
 
-    private final StockContext context;
-
-    Restocks(StockContext context) {
-        this.context = context;
-    }
-
     /** True if this call gave the order's units back. */
-    CompletableFuture<Boolean> refund(Catalog.Cached cached, StockOrder order, long deadline) {
-        List<?> args = List.of(
-                context.newId(),
-                context.orderTtl().toMillis(),
-                requireNonNullElse(order.buyer(), ""),
-                order.quantity());
+    CompletableFuture<Boolean> refund(StockOrder order, long deadline) {
+        long life = context.orderTtl().toMillis();
+        List<?> args = List.of(context.newId(), life, requireNonNullElse(order.buyer(), ""), order.quantity());
         String name = "The order " + LogText.quoted(order.orderId());
-        return run(cached, REFUND, cached.item().keysOf(order), args, deadline).thenCompose(verdict -> {
+        return run(REFUND, cached.item().keysOf(order), args, deadline).thenCompose(verdict -> {
             Assert.isTrue(
                     !verdict.equals("OTHER_QUANTITY"),
                     () -> name + " was deducted with another quantity than " + order.quantity()
@@ -58,14 +49,9 @@ final class Restocks {
      *
      * @param receipt what follows the first segment's key in that of the receipt
      */
-    CompletableFuture<Boolean> add(Catalog.Cached cached, long units, String receipt, Duration life, long deadline) {
+    CompletableFuture<Boolean> add(long units, String receipt, Duration life, long deadline) {
         String first = cached.item().segments().get(0);
-        return run(
-                        cached,
-                        ADD,
-                        List.of(first, first + receipt),
-                        List.of(units, Checks.MAX_UNITS, life.toMillis()),
-                        deadline)
+        return run(ADD, List.of(first, first + receipt), List.of(units, Checks.MAX_UNITS, life.toMillis()), deadline)
                 .thenApply(verdict -> {
                     Assert.isTrue(
                             !verdict.equals("TOO_MANY"),
@@ -74,8 +60,7 @@ final class Restocks {
                 });
     }
 
-    private CompletableFuture<String> run(
-            Catalog.Cached cached, Script script, List<String> keys, List<?> args, long deadline) {
+    private CompletableFuture<String> run(Script script, List<String> keys, List<?> args, long deadline) {
         return context.send(script, keys, args, deadline)
                 .whenComplete((reply, failure) -> cached.soldOut().countRestock())
                 .thenCompose(reply -> reply.text(0).equals("GONE")

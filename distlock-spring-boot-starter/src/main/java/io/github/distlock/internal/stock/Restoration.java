@@ -2,10 +2,7 @@ package io.github.distlock.internal.stock;
 
 import static java.util.Objects.requireNonNullElse;
 import static java.util.concurrent.CompletableFuture.completedFuture;
-import static java.util.concurrent.CompletableFuture.failedFuture;
 
-import io.github.distlock.OutcomeUnknownException;
-import io.github.distlock.StoreUnavailableException;
 import io.github.distlock.internal.Futures;
 import io.github.distlock.internal.LogText;
 import io.github.distlock.internal.redis.Reply;
@@ -20,6 +17,7 @@ import java.util.Queue;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -38,7 +36,6 @@ final class Restoration {
     private static final Script LOAD = Script.load("stock/orders-load");
 
     private final StockContext context;
-
     private final Generations generations;
     private final Item item;
 
@@ -46,7 +43,6 @@ final class Restoration {
 
     Restoration(StockContext context, Catalog catalog, String name, StockOptions options) {
         this.context = context;
-
         this.generations = new Generations(context, catalog);
         this.item = generations.next(name, options);
     }
@@ -62,25 +58,21 @@ final class Restoration {
         }
         String name = LogText.quoted(item.name());
         return generations
-                .read(item.name(), context.deadline())
+                .read(item.name(), deadline())
                 .thenCompose(old -> isWhole(old).thenCompose(whole -> {
                     Assert.state(
                             !whole,
                             () -> "The item " + name
                                     + " exists whole, so it was not restored. Delete it first if its counts are wrong");
-                    return Futures.recover(
-                            takeKey(old)
-                                    .thenCompose(taken -> taken ? fill(left, total, chunks) : completedFuture(false)),
-                            StoreUnavailableException.class,
-                            e -> failedFuture(new OutcomeUnknownException(
-                                    "The restore of " + name + " was cut short. Run it again", e)));
+                    CompletableFuture<Boolean> filled = ifTrue(takeKey(old), () -> fill(left, total, chunks));
+                    return Futures.halfway(filled, () -> "The restore of " + name + " was cut short. Run it again");
                 }))
                 .thenCompose(onSale -> {
                     Assert.state(
                             onSale,
                             () -> "The restore of " + name
                                     + " was overtaken: the item was created, deleted, restored or lost again meanwhile");
-                    return generations.announce(item, context.deadline());
+                    return generations.announce(item, deadline());
                 });
     }
 
@@ -103,31 +95,30 @@ final class Restoration {
 
     /** Stops all sales first. False if another generation has gone on sale. */
     private CompletableFuture<Boolean> takeKey(Optional<Catalog.Stored> old) {
-        return old.filter(Catalog.Stored::isOnSale)
-                .map(broken -> ItemStep.MARK.take(context, broken.item(), context.deadline()))
-                .orElse(completedFuture(false))
+        CompletableFuture<Boolean> free = generations
+                .mark(old.filter(Catalog.Stored::isOnSale), deadline())
                 .thenCompose(marked -> old.isEmpty()
                         ? completedFuture(true)
-                        : generations.clearAway(old.get().item(), context.deadline()))
-                .thenCompose(free -> free
-                        ? generations
-                                .deleteStrays(item.name(), context.deadline())
-                                .thenCompose(done -> generations.writeKey(
-                                        item, List.of("deleted", Catalog.RESTORING), context.deadline()))
-                        : completedFuture(false));
+                        : generations.clearAway(old.get().item(), deadline()));
+        return ifTrue(
+                free,
+                () -> generations
+                        .deleteStrays(item.name(), deadline())
+                        .thenCompose(
+                                done -> generations.writeKey(item, List.of("deleted", Catalog.RESTORING), deadline())));
     }
 
     /** False if the key has been taken away. */
     private CompletableFuture<Boolean> fill(long left, long total, Queue<List<StockOrder>> chunks) {
-        return generations
-                .createSegments(item, left, total, context.deadline())
-                .thenCompose(created -> Futures.all(
-                        Stream.generate(() -> load(chunks)).limit(UNDER_WAY).toList()))
-                .thenCompose(loaded -> loaded.contains(false)
-                        ? completedFuture(false)
-                        : ItemStep.PUBLISH.take(context, item, context.deadline()))
+        Stream<CompletableFuture<Boolean>> lanes =
+                Stream.generate(() -> load(chunks)).limit(UNDER_WAY);
+        CompletableFuture<Boolean> loaded = generations
+                .createSegments(item, left, total, deadline())
+                .thenCompose(created -> Futures.all(lanes.toList()))
+                .thenApply(each -> !each.contains(false));
+        return ifTrue(loaded, () -> ItemStep.PUBLISH.take(context, item, deadline()))
                 .thenCompose(onSale -> generations
-                        .deleteSegments(onSale ? List.of() : item.segments(), context.deadline())
+                        .deleteSegments(onSale ? List.of() : item.segments(), deadline())
                         .thenApply(deleted -> onSale));
     }
 
@@ -136,7 +127,7 @@ final class Restoration {
             return completedFuture(false);
         }
         Segments segments =
-                new Segments(context.store(), new Catalog.Cached(old.get().item(), true), context.deadline());
+                new Segments(context.store(), Catalog.Cached.of(old.get().item(), true), deadline());
         return Futures.recover(
                 segments.scan(context.durability()).thenApply(scan -> true),
                 SegmentGoneException.class,
@@ -162,7 +153,16 @@ final class Restoration {
             args.add(order.quantity());
             args.add(requireNonNullElse(order.buyer(), ""));
         }
-        return context.send(LOAD, keys, args, context.deadline());
+        return context.send(LOAD, keys, args, deadline());
+    }
+
+    private long deadline() {
+        return context.deadline();
+    }
+
+    private static CompletableFuture<Boolean> ifTrue(
+            CompletableFuture<Boolean> step, Supplier<CompletableFuture<Boolean>> next) {
+        return step.thenCompose(done -> done ? next.get() : step);
     }
 
     private static String name(StockOrder order) {

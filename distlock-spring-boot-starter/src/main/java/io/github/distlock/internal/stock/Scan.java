@@ -10,11 +10,9 @@ import java.util.Map;
  * <p>A segment's balance is its units, plus all that it ever gave, less all that it ever took. Neither half of a
  * transfer changes a balance, so the balances add up to the units left whatever is in transit.
  */
-final class Scan {
-    private final List<Map<String, Long>> segments;
-
-    Scan(List<Reply> replies) {
-        this.segments = replies.stream().map(Scan::fields).toList();
+record Scan(List<Map<String, Long>> segments) {
+    static Scan of(List<Reply> replies) {
+        return new Scan(replies.stream().map(Scan::fields).toList());
     }
 
     int size() {

@@ -1,6 +1,7 @@
 package io.github.distlock.internal.stock;
 
 import io.github.distlock.internal.Futures;
+import io.github.distlock.internal.redis.Reply;
 import io.github.distlock.internal.redis.Script;
 import io.github.distlock.internal.redis.Slots;
 import java.util.Collections;
@@ -19,20 +20,14 @@ import java.util.stream.Stream;
  * <p>Invariant: a generation is listed only after it has had the item's key. So one that is listed and no longer has the key is
  * dead for good.
  */
-final class SegmentIndex {
+record SegmentIndex(StockContext context) {
     /** A prime, so that a master has some of an item's slots however they are dealt out. */
     private static final int STRIDE = 251;
 
     private static final Script INDEX = Script.batched("stock/segment-index");
 
-    private final StockContext context;
-
     /** A segment, and the set that lists it. */
     record Entry(String segment, String set) {}
-
-    SegmentIndex(StockContext context) {
-        this.context = context;
-    }
 
     /** Lists the segments, and notes that in the item's key. It never fails: whoever next finds no note does it again. */
     CompletableFuture<Boolean> list(Item item, long deadline) {
@@ -40,11 +35,8 @@ final class SegmentIndex {
         Set<Integer> searched = slots(item.name()).boxed().collect(Collectors.toSet());
         List<String> args =
                 Stream.concat(Stream.of("SADD"), item.segments().stream()).toList();
-        return Futures.all(context
-                        .store()
-                        .slotsByMaster(IntStream.concat(
-                                slots(item.name()), used.stream().mapToInt(slot -> slot)))
-                        .stream()
+        IntStream all = IntStream.concat(slots(item.name()), used.stream().mapToInt(slot -> slot));
+        return Futures.all(context.store().slotsByMaster(all).stream()
                         .filter(slots -> searched.contains(slots.get(0)) && !Collections.disjoint(slots, used))
                         .map(slots -> context.send(INDEX, List.of(set(item.name(), slots.get(0))), args, deadline))
                         .toList())
@@ -62,8 +54,9 @@ final class SegmentIndex {
                 .thenApply(sets -> sets.stream().flatMap(Function.identity()).toList());
     }
 
-    CompletableFuture<?> remove(List<Entry> entries, long deadline) {
+    CompletableFuture<List<Reply>> remove(List<Entry> entries, List<String> segments, long deadline) {
         return Futures.all(entries.stream()
+                .filter(entry -> segments.contains(entry.segment()))
                 .map(entry -> context.send(INDEX, List.of(entry.set()), List.of("SREM", entry.segment()), deadline))
                 .toList());
     }

@@ -20,22 +20,10 @@ import java.util.stream.IntStream;
  * <p>Invariant: a taker hears only of totals that the giver's replicas have, so no failover can double a unit. That
  * holds even where the other stock calls do not wait. A failover that forgets the taker's half leaves the units in transit.
  */
-final class Segments {
+record Segments(StockStore store, Catalog.Cached cached, long deadline) {
     private static final Script READ = Script.batched("stock/segment-read");
     private static final Script GIVE = Script.load("stock/give").with(Durability.WRITE);
     private static final Script TAKE = Script.load("stock/transfers", "stock/take");
-
-    private final StockStore store;
-    private final Item item;
-    private final Estimate estimate;
-    private final long deadline;
-
-    Segments(StockStore store, Catalog.Cached cached, long deadline) {
-        this.store = store;
-        this.item = cached.item();
-        this.estimate = cached.estimate();
-        this.deadline = deadline;
-    }
 
     /**
      * What the richest segments should give for the home to get the units that it lacks. Each gives at least half of what
@@ -60,12 +48,12 @@ final class Segments {
 
     CompletableFuture<Scan> scan(Durability durability) {
         Script read = READ.with(durability);
-        return Futures.retryable(Futures.all(item.segments().stream()
+        return Futures.retryable(Futures.all(cached.item().segments().stream()
                         .map(segment -> store.run(read, List.of(segment), List.of(), deadline))
                         .toList()))
                 .thenApply(replies -> {
-                    Scan scan = new Scan(replies);
-                    estimate.learn(scan);
+                    Scan scan = Scan.of(replies);
+                    cached.estimate().learn(scan);
                     return scan;
                 });
     }
@@ -97,7 +85,7 @@ final class Segments {
     private CompletableFuture<?> finishOthersTransfers(Scan scan, int home) {
         List<CompletableFuture<Reply>> arrivals = new ArrayList<>();
         for (int taker = 0; taker < scan.size(); taker++) {
-            List<String> key = List.of(item.segments().get(taker));
+            List<String> key = List.of(cached.item().segments().get(taker));
             for (int giver = 0; taker != home && giver < scan.size(); giver++) {
                 if (scan.inTransit(giver, taker) > 0) {
                     arrivals.add(
@@ -109,12 +97,12 @@ final class Segments {
     }
 
     private CompletableFuture<List<String>> give(int giver, int taker, long units) {
-        return store.run(GIVE, List.of(item.segments().get(giver)), List.of(taker, units), deadline)
+        return store.run(GIVE, List.of(cached.item().segments().get(giver)), List.of(taker, units), deadline)
                 .thenApply(reply -> {
                     if (reply.size() == 0) {
                         return List.of();
                     }
-                    estimate.noteTransfer(giver, taker, reply.number(1), reply.number(2));
+                    cached.estimate().noteTransfer(giver, taker, reply.number(1), reply.number(2));
                     return List.of(Integer.toString(giver), reply.text(0));
                 });
     }

@@ -5,7 +5,6 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import io.github.distlock.internal.Scheduler;
 import io.github.distlock.internal.Timer;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.Future;
 import java.util.function.Supplier;
 
 /** Runs asynchronous tasks one at a time, in the order of their arrival. */
@@ -28,10 +27,7 @@ final class SerialQueue {
             tail = CompletableFuture.allOf(tail, result).handle((done, failure) -> true);
         }
         queued.complete(true);
-        if (!turn.isDone()) {
-            Future<?> timeUp = clock.at(Timer.WAIT_TIME, deadline, () -> turn.completeExceptionally(late.get()));
-            turn.thenRun(() -> timeUp.cancel(false));
-        }
+        clock.unlessDone(turn, Timer.WAIT_TIME, deadline, () -> turn.completeExceptionally(late.get()));
         return result;
     }
 }

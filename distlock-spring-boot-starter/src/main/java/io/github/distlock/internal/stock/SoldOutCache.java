@@ -7,7 +7,6 @@ import org.jspecify.annotations.Nullable;
 
 /** The most units that an item had left a moment ago, so that the orders after a sell-out need not read every segment. */
 final class SoldOutCache {
-
     private static final long LIFE = MILLISECONDS.toNanos(100);
 
     private final AtomicLong restocks = new AtomicLong();

@@ -9,28 +9,17 @@ import java.time.Duration;
 import java.util.Collection;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
 import org.springframework.util.Assert;
 
 /** The calls on stock. It checks the input, and gives each call its item and its deadline. None of them blocks. */
-public final class Stock {
+public record Stock(StockContext context, Catalog catalog) {
     private static final Duration ADD_RECEIPT = Duration.ofHours(1);
     private static final String ADJUSTMENT = "=";
 
-    private final StockContext context;
-    private final Catalog catalog;
-    private final Generations generations;
-    private final Restocks restocks;
-
-    public Stock(StockContext context, Catalog catalog) {
-        this.context = context;
-        this.catalog = catalog;
-        this.generations = new Generations(context, catalog);
-        this.restocks = new Restocks(context);
-    }
-
     public CompletableFuture<Boolean> create(String item, long units, StockOptions options) {
         Checks.units("units", units, 0);
-        return generations.create(item, units, options, context.deadline());
+        return new Generations(context, catalog).create(item, units, options, context.deadline());
     }
 
     public CompletableFuture<DeductResult> deduct(StockOrder order) {
@@ -38,13 +27,14 @@ public final class Stock {
         long deadline = context.deadline();
         return catalog.with(order.item(), true, deadline, cached -> {
             Item item = cached.item();
+            long life = context.orderTtl().toMillis();
             DeductRequest request = new DeductRequest(
                     item.home(order),
                     order.quantity(),
                     item.keysToDeduct(order),
                     order.buyer(),
                     context.newId(),
-                    context.orderTtl().toMillis(),
+                    life,
                     null);
             return new Deduction(context, cached, request, deadline).run().thenApply(result -> {
                 Assert.isTrue(
@@ -58,29 +48,28 @@ public final class Stock {
 
     public CompletableFuture<Boolean> refund(StockOrder order) {
         long deadline = context.deadline();
-        return catalog.with(order.item(), true, deadline, cached -> restocks.refund(cached, order, deadline));
+        return catalog.with(
+                order.item(), true, deadline, cached -> new Restocks(context, cached).refund(order, deadline));
     }
 
     public CompletableFuture<?> add(String item, long units) {
         Checks.units("units", units, 1);
         long deadline = context.deadline();
         Duration life = ADD_RECEIPT.plus(context.timeout());
+        String receipt = "+" + context.newId();
         return catalog.with(
-                item, true, deadline, cached -> restocks.add(cached, units, "+" + context.newId(), life, deadline));
+                item, true, deadline, cached -> new Restocks(context, cached).add(units, receipt, life, deadline));
     }
 
     public CompletableFuture<Long> remaining(String item) {
         long deadline = context.deadline();
-        return catalog.with(
-                        item,
-                        false,
-                        deadline,
-                        cached -> new Segments(context.store(), cached, deadline).scan(Durability.NONE))
-                .thenApply(scan -> Math.max(0, scan.total()));
+        Function<Catalog.Cached, CompletableFuture<Scan>> read =
+                cached -> new Segments(context.store(), cached, deadline).scan(Durability.NONE);
+        return catalog.with(item, false, deadline, read).thenApply(scan -> Math.max(0, scan.total()));
     }
 
     public CompletableFuture<Boolean> delete(String item) {
-        return generations.delete(item, context.deadline());
+        return new Generations(context, catalog).delete(item, context.deadline());
     }
 
     /** It is a top-up or a deduction on the first segment. Both kinds keep their receipt under one key. */
@@ -90,19 +79,15 @@ public final class Stock {
         long deadline = context.deadline();
         return catalog.with(item, true, deadline, cached -> {
             if (delta >= 0) {
-                return restocks.add(cached, delta, ADJUSTMENT + requestId, context.orderTtl(), deadline)
+                return new Restocks(context, cached)
+                        .add(delta, ADJUSTMENT + requestId, context.orderTtl(), deadline)
                         .thenApply(same -> requireSame(same, requestId));
             }
             String first = cached.item().segments().get(0);
             List<String> keys = List.of(first, first + ADJUSTMENT + requestId);
-            DeductRequest request = new DeductRequest(
-                    0,
-                    -delta,
-                    keys,
-                    null,
-                    "removed",
-                    context.orderTtl().toMillis(),
-                    context.clock().now());
+            long life = context.orderTtl().toMillis();
+            long now = context.clock().now();
+            DeductRequest request = new DeductRequest(0, -delta, keys, null, "removed", life, now);
             return new Deduction(context, cached, request, deadline)
                     .run()
                     .thenApply(result -> result != Deduction.Result.SOLD_OUT

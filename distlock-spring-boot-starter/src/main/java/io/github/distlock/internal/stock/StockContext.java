@@ -19,11 +19,8 @@ public record StockContext(
         StockStore store, StockProperties properties, Duration timeout, Scheduler clock, RandomGenerator random) {
     public StockContext {
         // A record that expired between two sendings of one call would let it run twice.
-        SetupException.unlessAtLeast(
-                "distlock.stock.order-ttl",
-                properties.orderTtl().toMillis(),
-                timeout.toMillis(),
-                "distlock.lua.timeout");
+        long orderTtl = properties.orderTtl().toMillis();
+        SetupException.unlessAtLeast("distlock.stock.order-ttl", orderTtl, timeout.toMillis(), "distlock.lua.timeout");
     }
 
     public Duration orderTtl() {

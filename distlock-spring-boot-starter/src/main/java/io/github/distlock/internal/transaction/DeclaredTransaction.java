@@ -35,11 +35,10 @@ public final class DeclaredTransaction extends TransactionAspectSupport {
     }
 
     public static DeclaredTransaction of(Method method, Class<?> beanClass, BeanFactory beans) {
+        TransactionAttribute attribute =
+                new AnnotationTransactionAttributeSource(false).getTransactionAttribute(method, beanClass);
         return new DeclaredTransaction(
-                ClassUtils.getQualifiedMethodName(method, beanClass),
-                new AnnotationTransactionAttributeSource(false).getTransactionAttribute(method, beanClass),
-                beanClass,
-                beans);
+                ClassUtils.getQualifiedMethodName(method, beanClass), attribute, beanClass, beans);
     }
 
     /** For a template's call, which declares none. */
@@ -143,11 +142,8 @@ public final class DeclaredTransaction extends TransactionAspectSupport {
         if (same == null) {
             return transactions.participation();
         }
-        return new Participation(
-                propagates(TransactionDefinition.PROPAGATION_NESTED)
-                        ? Participation.Kind.NESTS
-                        : Participation.Kind.JOINS,
-                same);
+        boolean nests = propagates(TransactionDefinition.PROPAGATION_NESTED);
+        return new Participation(nests ? Participation.Kind.NESTS : Participation.Kind.JOINS, same);
     }
 
     private Optional<Object> source() {

@@ -17,23 +17,11 @@ import org.springframework.transaction.support.DefaultTransactionDefinition;
 import org.springframework.transaction.support.DefaultTransactionStatus;
 
 /** A transaction of a JDBC or JPA manager, with its connection. Only its own thread uses this. */
-public final class JdbcTransaction {
-    private final ThreadTransaction transaction;
-    private final PlatformTransactionManager manager;
-    private final DefaultTransactionStatus status;
-    private final DataSource source;
-
-    JdbcTransaction(
-            ThreadTransaction transaction,
-            PlatformTransactionManager manager,
-            DefaultTransactionStatus status,
-            DataSource source) {
-        this.transaction = transaction;
-        this.manager = manager;
-        this.status = status;
-        this.source = source;
-    }
-
+public record JdbcTransaction(
+        Transaction transaction,
+        PlatformTransactionManager manager,
+        DefaultTransactionStatus status,
+        DataSource source) {
     /** Those that a write on this thread may be part of, innermost first. */
     public static List<JdbcTransaction> open() {
         return matching(ThreadTransaction::isOpen);
@@ -69,14 +57,6 @@ public final class JdbcTransaction {
                 .findFirst();
     }
 
-    public Transaction transaction() {
-        return transaction;
-    }
-
-    public DataSource source() {
-        return source;
-    }
-
     public Connection connection() {
         ConnectionHolder holder = holderOf(status);
         if (holder == null) {
@@ -85,11 +65,6 @@ public final class JdbcTransaction {
                     "Give it the JpaDialect of your JPA provider");
         }
         return holder.getConnection();
-    }
-
-    /** How many {@code NESTED} methods are running in it. */
-    public int openSavepoints() {
-        return transaction.openSavepoints();
     }
 
     /** Has JPA write what is pending. */
@@ -103,14 +78,6 @@ public final class JdbcTransaction {
                 manager.getTransaction(new DefaultTransactionDefinition(TransactionDefinition.PROPAGATION_MANDATORY));
         joined.setRollbackOnly();
         manager.rollback(joined);
-    }
-
-    PlatformTransactionManager manager() {
-        return manager;
-    }
-
-    TransactionStatus status() {
-        return status;
     }
 
     private static List<JdbcTransaction> matching(Predicate<ThreadTransaction> fits) {

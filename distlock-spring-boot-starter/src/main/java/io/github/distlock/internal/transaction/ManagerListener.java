@@ -1,19 +1,18 @@
 package io.github.distlock.internal.transaction;
 
+import java.util.Optional;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.transaction.PlatformTransactionManager;
 import org.springframework.transaction.TransactionExecution;
 import org.springframework.transaction.TransactionExecutionListener;
 import org.springframework.transaction.support.DefaultTransactionStatus;
 
-/** Reports each transaction of one imperative manager to the hooks in whose scope it begins. */
-final class ManagerListener implements TransactionExecutionListener {
-    private final PlatformTransactionManager manager;
-
-    ManagerListener(PlatformTransactionManager manager) {
-        this.manager = manager;
-    }
-
+/**
+ * Reports each transaction of one imperative manager to the hooks in whose scope it begins. It also follows {@code NESTED}
+ * savepoints. Synchronizations hear of those too, but only where the manager has them, and never of one that is released.
+ */
+record ManagerListener(PlatformTransactionManager manager) implements TransactionExecutionListener {
     @Override
     public void beforeBegin(TransactionExecution execution) {
         if (execution.isNewTransaction() && execution instanceof DefaultTransactionStatus status) {
@@ -24,7 +23,12 @@ final class ManagerListener implements TransactionExecutionListener {
 
     @Override
     public void afterBegin(TransactionExecution execution, @Nullable Throwable failure) {
-        if (failure == null && execution.isNewTransaction() && execution instanceof DefaultTransactionStatus status) {
+        if (failure == null && isSavepoint(execution)) {
+            open().ifPresent(open -> open.beginNested(execution));
+            tallies().forEach(TransactionTally::savepointBegan);
+        } else if (failure == null
+                && execution.isNewTransaction()
+                && execution instanceof DefaultTransactionStatus status) {
             try {
                 new ThreadTransaction(manager, status).follow().begin(Transaction.hooksInScope());
             } catch (RuntimeException | Error refusal) {
@@ -41,12 +45,42 @@ final class ManagerListener implements TransactionExecutionListener {
 
     @Override
     public void afterCommit(TransactionExecution execution, @Nullable Throwable failure) {
-        ThreadTransaction.of(execution).ifPresent(found -> found.ended(failure == null));
+        ended(execution, failure == null || isSavepoint(execution));
+    }
+
+    @Override
+    public void beforeRollback(TransactionExecution execution) {
+        if (isSavepoint(execution)) {
+            ThreadTransaction.expectSavepointRollback(TransactionManagers.sourceOf(manager));
+        }
     }
 
     @Override
     public void afterRollback(TransactionExecution execution, @Nullable Throwable failure) {
-        ThreadTransaction.of(execution).ifPresent(found -> found.ended(false));
+        ended(execution, false);
+    }
+
+    private void ended(TransactionExecution execution, boolean committed) {
+        if (isSavepoint(execution)) {
+            open().ifPresent(open -> open.endNested(execution, committed));
+            tallies().forEach(tally -> tally.savepointEnded(committed, execution.isReadOnly()));
+        } else {
+            ThreadTransaction.of(execution).ifPresent(found -> found.ended(committed));
+        }
+    }
+
+    private Optional<ThreadTransaction> open() {
+        return ThreadTransaction.openOn(TransactionManagers.sourceOf(manager));
+    }
+
+    private static Stream<TransactionTally> tallies() {
+        return Transaction.hooksInScope().stream()
+                .filter(TransactionTally.class::isInstance)
+                .map(TransactionTally.class::cast);
+    }
+
+    private static boolean isSavepoint(TransactionExecution execution) {
+        return execution.isNested() && !execution.isNewTransaction();
     }
 
     /**

@@ -8,7 +8,6 @@ import org.jspecify.annotations.Nullable;
  * @param callers null if the caller has none that the work can be part of
  */
 public record Participation(Kind kind, @Nullable Transaction callers) {
-
     static final Participation ALONE = new Participation(Kind.FREE, null);
 
     /** What the method's own {@code @Transactional} does with the caller's transaction. */

@@ -1,5 +1,6 @@
 package io.github.distlock.internal.transaction;
 
+import io.github.distlock.internal.Types;
 import jakarta.transaction.Synchronization;
 import java.util.ArrayList;
 import java.util.List;
@@ -11,7 +12,6 @@ import org.springframework.orm.jpa.EntityManagerFactoryInfo;
 import org.springframework.orm.jpa.EntityManagerHolder;
 import org.springframework.orm.jpa.JpaTransactionManager;
 import org.springframework.transaction.support.TransactionSynchronizationManager;
-import org.springframework.util.ClassUtils;
 
 /**
  * A JPA persistence context that Spring has bound to the thread. The static methods need neither JPA nor Hibernate to be there.
@@ -19,9 +19,9 @@ import org.springframework.util.ClassUtils;
  * @param provider the provider's own object behind the entity manager
  */
 public record PersistenceContext(Object provider, @Nullable DataSource source) {
-    private static final boolean JPA =
-            isPresent("org.springframework.orm.jpa.EntityManagerHolder") && isPresent("jakarta.persistence.Entity");
-    private static final boolean HIBERNATE = JPA && isPresent("org.hibernate.Session");
+    private static final boolean JPA = Types.isPresent("org.springframework.orm.jpa.EntityManagerHolder")
+            && Types.isPresent("jakarta.persistence.Entity");
+    private static final boolean HIBERNATE = JPA && Types.isPresent("org.hibernate.Session");
 
     /** Those of this thread, as with open-in-view or in a transaction. */
     public static List<PersistenceContext> bound() {
@@ -73,10 +73,6 @@ public record PersistenceContext(Object provider, @Nullable DataSource source) {
         } catch (IllegalStateException onlyAStatelessSession) {
             return null;
         }
-    }
-
-    private static boolean isPresent(String type) {
-        return ClassUtils.isPresent(type, PersistenceContext.class.getClassLoader());
     }
 
     /** Hibernate calls these after its flush and its version checks, just before the connection commits. */

@@ -12,20 +12,12 @@ import org.springframework.util.ReflectionUtils;
 import reactor.util.context.Context;
 import reactor.util.context.ContextView;
 
-/** Finds a subscriber's transactions in its Reactor context. */
-public final class ReactiveTransactions {
-    private final Scheduler scheduler;
-    private final BiConsumer<Transaction, Attributes> progress;
-
-    /**
-     * @param progress told of a transaction, with its shared state, when that is suspended or resumed, begins to commit, and ends.
-     *     After any of the first three Spring may never report the end
-     */
-    public ReactiveTransactions(Scheduler scheduler, BiConsumer<Transaction, Attributes> progress) {
-        this.scheduler = scheduler;
-        this.progress = progress;
-    }
-
+/**
+ * Finds a subscriber's transactions in its Reactor context.
+ *
+ * @param progress told of a transaction, with its shared state, when that is suspended or resumed, begins to commit, and ends. After any of the first three Spring may never report the end
+ */
+public record ReactiveTransactions(Scheduler scheduler, BiConsumer<Transaction, Attributes> progress) {
     /** The subscriber's transaction, if it has one. */
     public List<Transaction> open(ContextView subscriber) {
         TransactionContext context = subscriber.getOrDefault(TransactionContext.class, null);

@@ -134,12 +134,21 @@ final class ThreadTransaction extends Transaction implements TransactionSynchron
         return source instanceof DataSource || PersistenceContext.isHeldBy(resource);
     }
 
-    int openSavepoints() {
+    @Override
+    public int openSavepoints() {
         return openSavepoints;
     }
 
-    void countSavepoints(int change) {
-        openSavepoints += change;
+    void beginNested(Object savepoint) {
+        openSavepoints++;
+        setSavepoint(savepoint);
+    }
+
+    void endNested(Object savepoint, boolean released) {
+        openSavepoints--;
+        if (!released) {
+            rollBackTo(savepoint);
+        }
     }
 
     @Override
@@ -154,13 +163,13 @@ final class ThreadTransaction extends Transaction implements TransactionSynchron
 
     @Override
     public void savepoint(Object savepoint) {
-        savepoints().set(savepoint);
+        setSavepoint(savepoint);
     }
 
     @Override
     public void savepointRollback(Object savepoint) {
         if (!savepointIsForeign) {
-            savepoints().rollBackTo(savepoint);
+            rollBackTo(savepoint);
         }
         savepointIsForeign = false;
     }

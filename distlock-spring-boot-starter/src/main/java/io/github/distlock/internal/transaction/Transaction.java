@@ -6,6 +6,7 @@ import io.github.distlock.internal.Futures;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Collections;
+import java.util.IdentityHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Optional;
@@ -20,7 +21,12 @@ import java.util.function.Function;
  */
 public abstract class Transaction {
     private final List<TransactionHook> hooks = new ArrayList<>();
-    private final Savepoints savepoints = new Savepoints();
+
+    /** The hooks whose work no savepoint has undone, and how many of them came before each savepoint. */
+    private final List<TransactionHook> undoable = new ArrayList<>();
+
+    private final IdentityHashMap<Object, Integer> savepoints = new IdentityHashMap<>(0);
+
     private final Attributes attributes = new Attributes();
     private volatile boolean sealed;
     private volatile boolean rolledBack;
@@ -53,11 +59,16 @@ public abstract class Transaction {
         return Optional.empty();
     }
 
+    /** How many {@code NESTED} methods are running in it. */
+    public int openSavepoints() {
+        return 0;
+    }
+
     /** False if it is too late. */
     public final synchronized boolean register(TransactionHook hook) {
         if (!sealed) {
             hooks.add(hook);
-            savepoints.add(hook);
+            undoable.add(hook);
         }
         return !sealed;
     }
@@ -74,8 +85,18 @@ public abstract class Transaction {
         return rolledBack;
     }
 
-    final Savepoints savepoints() {
-        return savepoints;
+    final synchronized void setSavepoint(Object savepoint) {
+        if (!undoable.isEmpty()) {
+            savepoints.put(savepoint, undoable.size());
+        }
+    }
+
+    /** A savepoint that is not known came before all the hooks. */
+    final synchronized void rollBackTo(Object savepoint) {
+        List<TransactionHook> undone =
+                undoable.subList(Math.min(savepoints.getOrDefault(savepoint, 0), undoable.size()), undoable.size());
+        undone.forEach(TransactionHook::savepointUndone);
+        undone.clear();
     }
 
     final synchronized List<TransactionHook> hooks() {

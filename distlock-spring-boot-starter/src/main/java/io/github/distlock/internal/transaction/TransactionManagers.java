@@ -13,9 +13,8 @@ import org.springframework.transaction.interceptor.TransactionAspectSupport;
 import org.springframework.transaction.support.ResourceTransactionManager;
 import org.springframework.transaction.support.TransactionTemplate;
 
-/** Gives each transaction manager that the application can reach the listeners that report its transactions. */
+/** Gives each transaction manager that the application can reach the listener that reports its transactions. */
 public final class TransactionManagers implements BeanFactoryPostProcessor, ContextWatcher {
-
     /** Parent contexts are not left for later, since a bean may take a lock while this context starts. */
     @Override
     public void postProcessBeanFactory(ConfigurableListableBeanFactory beans) {
@@ -44,13 +43,13 @@ public final class TransactionManagers implements BeanFactoryPostProcessor, Cont
         if (!(bean instanceof ConfigurableTransactionManager manager)) {
             return;
         }
-        List<TransactionExecutionListener> ours = manager instanceof PlatformTransactionManager imperative
-                ? List.of(new ManagerListener(imperative), new NestedTransactions(sourceOf(manager)))
-                : List.of(new SubscribedTransactions());
+        TransactionExecutionListener ours = manager instanceof PlatformTransactionManager imperative
+                ? new ManagerListener(imperative)
+                : new SubscribedTransactions();
         // The manager may have been given a list that cannot grow.
         List<TransactionExecutionListener> listeners = new ArrayList<>(manager.getTransactionExecutionListeners());
-        if (listeners.stream().noneMatch(ours.get(0).getClass()::isInstance)) {
-            listeners.addAll(ours);
+        if (listeners.stream().noneMatch(ours.getClass()::isInstance)) {
+            listeners.add(ours);
             manager.setTransactionExecutionListeners(listeners);
         }
     }

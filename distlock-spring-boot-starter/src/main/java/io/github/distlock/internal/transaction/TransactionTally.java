@@ -8,7 +8,6 @@ import java.util.concurrent.CompletableFuture;
 
 /** How the transactions and savepoints that began in its scope have ended. One that only reads does not count. */
 public final class TransactionTally implements TransactionHook {
-
     private final List<Transaction> open = new ArrayList<>();
     private int openSavepoints;
     private boolean beganAny;

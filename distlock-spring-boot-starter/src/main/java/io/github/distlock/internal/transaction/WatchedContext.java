@@ -8,7 +8,6 @@ import reactor.util.context.ContextView;
 
 /** A Reactor context that shows a watcher each value that is read from it, or from one that is derived from it. */
 record WatchedContext(Context values, Consumer<Object> watcher) implements Context {
-
     @Override
     @SuppressWarnings("TypeParameterUnusedInFormals") // Reactor's signature.
     public <T> T get(Object key) {

@@ -13,17 +13,12 @@ import org.springframework.transaction.TransactionStatus;
 import org.springframework.transaction.support.AbstractTransactionStatus;
 import org.springframework.transaction.support.DefaultTransactionDefinition;
 
-/** Finds the transaction that a feature's rows for one method go into, and gives the method one if it has none. */
-public final class WritableTransactions {
-    private final DeclaredTransaction declared;
-    private final String feature;
-
-    /** @param feature its name in messages */
-    public WritableTransactions(DeclaredTransaction declared, String feature) {
-        this.declared = declared;
-        this.feature = feature;
-    }
-
+/**
+ * Finds the transaction that a feature's rows for one method go into, and gives the method one if it has none.
+ *
+ * @param feature its name in messages
+ */
+public record WritableTransactions(DeclaredTransaction declared, String feature) {
     /** Throws {@link SetupException} if the method's manager cannot serve. That of a bean in a child context is not known yet. */
     public Optional<DataSource> dataSource() {
         return !declared.exists() || declared.manager().isPresent()

@@ -10,11 +10,10 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.function.BiConsumer;
 import java.util.stream.Stream;
-import org.apache.commons.logging.Log;
-import org.apache.commons.logging.LogFactory;
 import org.springframework.core.annotation.MergedAnnotation;
 import org.springframework.core.annotation.MergedAnnotations;
 import org.springframework.core.annotation.MergedAnnotations.SearchStrategy;
+import org.springframework.core.log.LogAccessor;
 import org.springframework.http.HttpHeaders;
 import org.springframework.http.HttpStatus;
 import org.springframework.web.ErrorResponse;
@@ -38,7 +37,7 @@ enum ErrorStatus {
             HttpStatus.BAD_REQUEST,
             "The idempotency key is missing or too long.");
 
-    private static final Log log = LogFactory.getLog(ErrorStatus.class);
+    private static final LogAccessor log = new LogAccessor(ErrorStatus.class);
     private static final String RETRY_AFTER_SECONDS = "1";
     private static final int DEEPEST_CAUSE = 20;
 

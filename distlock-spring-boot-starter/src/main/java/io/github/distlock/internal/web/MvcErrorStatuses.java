@@ -7,7 +7,6 @@ import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.BeanFactory;
-import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.web.server.ResponseStatusException;
 import org.springframework.web.servlet.HandlerExceptionResolver;
 import org.springframework.web.servlet.ModelAndView;
@@ -15,26 +14,19 @@ import org.springframework.web.servlet.config.annotation.WebMvcConfigurer;
 import org.springframework.web.servlet.mvc.annotation.ResponseStatusExceptionResolver;
 
 /** Spring MVC's last resolver. It has no order, and lets the others with none go first wherever they were registered. */
-public final class MvcErrorStatuses implements HandlerExceptionResolver, WebMvcConfigurer {
-
-    private final ObjectProvider<HandlerExceptionResolver> resolvers;
-
-    public MvcErrorStatuses(BeanFactory beans) {
-        this.resolvers = beans.getBeanProvider(HandlerExceptionResolver.class);
-    }
-
+public record MvcErrorStatuses(BeanFactory beans) implements HandlerExceptionResolver, WebMvcConfigurer {
     @Override
     public @Nullable ModelAndView resolveException(
             HttpServletRequest request, HttpServletResponse response, @Nullable Object handler, Exception failure) {
         return ErrorStatus.of(failure)
-                .map(refusal -> resolvers
+                .map(status -> beans.getBeanProvider(HandlerExceptionResolver.class)
                         .orderedStream()
                         .dropWhile(resolver -> resolver != this)
                         .skip(1)
                         .map(later -> later.resolveException(request, response, handler, failure))
                         .filter(Objects::nonNull)
                         .findFirst()
-                        .orElseGet(() -> answer(refusal, failure, request, response)))
+                        .orElseGet(() -> answer(status, failure, request, response)))
                 .orElse(null);
     }
 
@@ -43,7 +35,7 @@ public final class MvcErrorStatuses implements HandlerExceptionResolver, WebMvcC
     public void extendHandlerExceptionResolvers(List<HandlerExceptionResolver> chain) {
         HandlerExceptionResolver inProgress = (request, response, handler, failure) -> ErrorStatus.of(failure)
                 .filter(ErrorStatus.IN_PROGRESS::equals)
-                .map(refusal -> answer(refusal, failure, request, response))
+                .map(status -> answer(status, failure, request, response))
                 .orElse(null);
         chain.stream()
                 .filter(ResponseStatusExceptionResolver.class::isInstance)
@@ -52,11 +44,11 @@ public final class MvcErrorStatuses implements HandlerExceptionResolver, WebMvcC
     }
 
     private static @Nullable ModelAndView answer(
-            ErrorStatus refusal, Exception failure, HttpServletRequest request, HttpServletResponse response) {
+            ErrorStatus status, Exception failure, HttpServletRequest request, HttpServletResponse response) {
         if (response.isCommitted()) {
             return null;
         }
-        ResponseStatusException shown = refusal.report(failure, response::setHeader);
+        ResponseStatusException shown = status.report(failure, response::setHeader);
         // Boot has put the failure aside for its error page, which can be set to show messages and stack traces.
         Collections.list(request.getAttributeNames()).stream()
                 .filter(name -> failure.equals(request.getAttribute(name)))

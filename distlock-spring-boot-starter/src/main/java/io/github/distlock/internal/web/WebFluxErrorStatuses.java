@@ -14,7 +14,6 @@ import reactor.core.publisher.Mono;
  * use this one goes just before it, and leaves the body to it.
  */
 public final class WebFluxErrorStatuses implements WebExceptionHandler, Ordered {
-
     private static final String BOOTS_HANDLER = "errorWebExceptionHandler";
 
     /** Ours is registered before Boot's, and so comes first at the same order. */
@@ -55,12 +54,12 @@ public final class WebFluxErrorStatuses implements WebExceptionHandler, Ordered 
     }
 
     private Mono<Void> answer(ServerWebExchange exchange, Throwable failure) {
-        ErrorStatus refusal = ErrorStatus.of(failure).orElse(null);
-        if (refusal == null || exchange.getResponse().isCommitted()) {
+        ErrorStatus status = ErrorStatus.of(failure).orElse(null);
+        if (status == null || exchange.getResponse().isCommitted()) {
             return Mono.error(failure);
         }
         ResponseStatusException shown =
-                refusal.report(failure, exchange.getResponse().getHeaders()::set);
+                status.report(failure, exchange.getResponse().getHeaders()::set);
         return bootRenders ? Mono.error(shown) : new ResponseStatusExceptionHandler().handle(exchange, shown);
     }
 }

@@ -25,6 +25,7 @@ import io.github.distlock.stock.StockAdmin;
 import io.github.distlock.stock.StockOptions;
 import io.github.distlock.stock.StockOrder;
 import io.github.distlock.stock.UnknownItemException;
+import io.github.distlock.testing.ServerDependent;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.LinkedHashMap;
@@ -43,6 +44,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** The promises of the checkout, one by one. */
+@ServerDependent
 class CheckoutIT extends InEachShop {
 
     @Test

@@ -13,6 +13,7 @@ import io.github.distlock.idempotency.IdempotencyTemplate;
 import io.github.distlock.idempotency.RequestInProgressException;
 import io.github.distlock.idempotency.RequestMismatchException;
 import io.github.distlock.testing.App;
+import io.github.distlock.testing.ServerDependent;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -25,6 +26,7 @@ import org.junit.jupiter.api.Test;
 import org.springframework.core.ParameterizedTypeReference;
 import org.springframework.transaction.support.TransactionTemplate;
 
+@ServerDependent
 class IdempotencyTemplateIT extends OnPayments {
     private static final IdempotencyOptions A = IdempotencyOptions.of("pay", "a");
 

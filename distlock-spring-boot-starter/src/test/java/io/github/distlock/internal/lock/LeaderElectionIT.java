@@ -10,7 +10,6 @@ import static java.time.Duration.ofMillis;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 
-import io.github.distlock.internal.Scheduler;
 import io.github.distlock.internal.Timer;
 import io.github.distlock.internal.lock.engine.LockEngine;
 import io.github.distlock.internal.lock.leader.Candidate;
@@ -155,11 +154,10 @@ class LeaderElectionIT extends OnRedis {
     void aLockGoesBackIfItsWorkGetsNoThread() {
         App app = app();
         AtomicInteger tries = new AtomicInteger();
-        Candidate candidate = new Candidate(
-                app.engine(), app.engine().request(OFFICE, "test"), app.get(Scheduler.class), (call, returned) -> {
-                    tries.incrementAndGet();
-                    throw new OutOfMemoryError("unable to create native thread");
-                });
+        Candidate candidate = new Candidate(app.engine(), app.engine().request(OFFICE, "test"), (call, returned) -> {
+            tries.incrementAndGet();
+            throw new OutOfMemoryError("unable to create native thread");
+        });
         candidate.stand();
         eventually(() -> assertThat(tries).hasPositiveValue());
         finish(candidate.standDown());

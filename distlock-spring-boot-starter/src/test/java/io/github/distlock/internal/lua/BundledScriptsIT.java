@@ -8,6 +8,7 @@ import io.github.distlock.lua.LuaCall;
 import io.github.distlock.lua.LuaScriptException;
 import io.github.distlock.lua.LuaTemplate;
 import io.github.distlock.testing.OnRedis;
+import io.github.distlock.testing.ServerDependent;
 import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -18,6 +19,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
+@ServerDependent
 class BundledScriptsIT extends OnRedis {
     private LuaTemplate lua;
 

@@ -12,6 +12,7 @@ import io.github.distlock.testing.App;
 import io.github.distlock.testing.Cluster;
 import io.github.distlock.testing.OnRedis;
 import io.github.distlock.testing.RedisProcess;
+import io.github.distlock.testing.ServerDependent;
 import java.io.IOException;
 import java.util.HashSet;
 import java.util.List;
@@ -27,6 +28,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.core.io.ClassPathResource;
 
 /** The journal against the server's own list of commands. A command or an option that is new fails here until it has a sample. */
+@ServerDependent
 class EveryCommandIT extends OnRedis {
     private static final String NO_UNDO = "cannot be undone here, so it needs rollback = false";
     /** What changes the server or the connection without being called a write. */

@@ -10,6 +10,7 @@ import io.github.distlock.lua.LuaTemplate;
 import io.github.distlock.testing.OnRedis;
 import io.github.distlock.testing.Processes;
 import io.github.distlock.testing.RedisProcess;
+import io.github.distlock.testing.ServerDependent;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.util.List;
@@ -18,6 +19,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** What a script's author is told of a wrong shebang or of a value that the call does not give. */
+@ServerDependent
 class MistakesIT extends OnRedis {
     @ParameterizedTest
     @ValueSource(

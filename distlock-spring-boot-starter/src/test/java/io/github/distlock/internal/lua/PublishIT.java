@@ -7,6 +7,7 @@ import io.github.distlock.lua.LuaCall;
 import io.github.distlock.lua.LuaTemplate;
 import io.github.distlock.testing.OnRedis;
 import io.github.distlock.testing.Resp;
+import io.github.distlock.testing.ServerDependent;
 import java.io.IOException;
 import java.util.List;
 import org.junit.jupiter.api.Test;
@@ -14,6 +15,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** A message is held back, yet the script is told how many listen. */
+@ServerDependent
 class PublishIT extends OnRedis {
     private static final String SEND_OR_KEEP =
             "local heard = redis.call('PUBLISH', 'news', 'm') if heard == 0 then redis.call('RPUSH', 'later', 'm') end return heard";

@@ -7,6 +7,7 @@ import io.github.distlock.lua.LuaCall;
 import io.github.distlock.lua.LuaTemplate;
 import io.github.distlock.testing.OnRedis;
 import io.github.distlock.testing.RedisProcess;
+import io.github.distlock.testing.ServerDependent;
 import java.util.Collections;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -17,6 +18,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** The commands of queues and rate limiters are undone, and take effect, without a copy of their key. */
+@ServerDependent
 class QueueUndoIT extends OnRedis {
     private static final String STATE = """
             local pending = redis.call('XPENDING', 'q', 'g', '-', '+', 9)

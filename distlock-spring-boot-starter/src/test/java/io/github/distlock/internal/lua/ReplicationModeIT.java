@@ -7,6 +7,7 @@ import io.github.distlock.lua.LuaCall;
 import io.github.distlock.lua.LuaTemplate;
 import io.github.distlock.testing.OnRedis;
 import io.github.distlock.testing.RedisProcess;
+import io.github.distlock.testing.ServerDependent;
 import java.util.List;
 import java.util.Random;
 import java.util.stream.Collectors;
@@ -16,6 +17,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Scripts that choose with {@code redis.set_repl} which of their writes reach the replicas. */
+@ServerDependent
 class ReplicationModeIT extends OnRedis {
     private static final List<String> STEPS = List.of(
             "redis.set_repl(redis.REPL_NONE)",

@@ -8,6 +8,7 @@ import io.github.distlock.lua.LuaCall;
 import io.github.distlock.lua.LuaScriptException;
 import io.github.distlock.testing.App;
 import io.github.distlock.testing.OnRedis;
+import io.github.distlock.testing.ServerDependent;
 import java.lang.reflect.Type;
 import java.math.BigDecimal;
 import java.util.Arrays;
@@ -23,6 +24,7 @@ import org.springframework.core.ParameterizedTypeReference;
 import org.springframework.core.ResolvableType;
 import org.springframework.util.Assert;
 
+@ServerDependent
 class ResultReaderIT extends OnRedis {
     private final App app = new App(redis);
 

@@ -12,6 +12,7 @@ import io.github.distlock.testing.OnRedis;
 import io.github.distlock.testing.Processes;
 import io.github.distlock.testing.RedisProcess;
 import io.github.distlock.testing.Relay;
+import io.github.distlock.testing.ServerDependent;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -22,6 +23,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** A script that fails or runs away changes nothing. */
+@ServerDependent
 class RollbackIT extends OnRedis {
     private static final String WRITE = "redis.call('DECRBY', 'stock', 10)\n";
 

@@ -25,6 +25,7 @@ import io.github.distlock.testing.Cluster;
 import io.github.distlock.testing.Conditions;
 import io.github.distlock.testing.OnRedis;
 import io.github.distlock.testing.Relay;
+import io.github.distlock.testing.ServerDependent;
 import io.github.distlock.testing.Timers;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -39,6 +40,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /** Calls that share a run of their script. They gather behind a first call, since the clock stands still. */
+@ServerDependent
 class BatchIT extends OnRedis {
     private final Timers clock = new Timers(PipelinedConnection.NEXT_PIPELINE);
     private Relay network;

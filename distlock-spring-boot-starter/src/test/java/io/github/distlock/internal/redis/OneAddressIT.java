@@ -15,6 +15,7 @@ import io.github.distlock.testing.App;
 import io.github.distlock.testing.OnRedis;
 import io.github.distlock.testing.RedisProcess;
 import io.github.distlock.testing.Relay;
+import io.github.distlock.testing.ServerDependent;
 import io.github.distlock.testing.Timers;
 import java.time.Duration;
 import java.util.List;
@@ -27,6 +28,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Single mode behind an address that turns to the new master, as a Kubernetes Service or a cloud endpoint does. */
+@ServerDependent
 class OneAddressIT extends OnRedis {
     private RedisProcess master;
     private RedisProcess replica;

@@ -18,6 +18,7 @@ import io.github.distlock.testing.App;
 import io.github.distlock.testing.Cluster;
 import io.github.distlock.testing.RedisProcess;
 import io.github.distlock.testing.Sentinels;
+import io.github.distlock.testing.ServerDependent;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.Future;
@@ -28,6 +29,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /** After SENTINEL FAILOVER the old master goes on taking writes, and they are thrown away. */
+@ServerDependent
 class PlannedFailoverIT {
     private static final LockOptions KEY = LockOptions.key("k").waitTime(ofSeconds(60));
     private static final LockOptions ONCE = KEY.waitTime(Duration.ZERO);

@@ -51,7 +51,8 @@ class ReplicasTest {
     }
 
     private ReplicaCheck checkBehind(Durability durability) {
-        Call call = new Call(Script.load("mark").with(durability), 0, List.of(), List.of(), Long.MAX_VALUE, true);
+        Call call = new Call(
+                new Call.Payload(Script.load("mark").with(durability), 0, List.of(), List.of(), Long.MAX_VALUE, true));
         return replicas.checkBehind(replicas.standing(), List.of(), List.of(call), clock.now());
     }
 

@@ -27,6 +27,7 @@ import io.github.distlock.testing.Cluster;
 import io.github.distlock.testing.Conditions;
 import io.github.distlock.testing.Relay;
 import io.github.distlock.testing.Server;
+import io.github.distlock.testing.ServerDependent;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -45,6 +46,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestInstance;
 
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
+@ServerDependent
 class ReshardingIT {
     private static final LuaCall COUNT = LuaCall.source("return redis.call('INCR', KEYS[1])");
     private final Cluster cluster = new Cluster(true);

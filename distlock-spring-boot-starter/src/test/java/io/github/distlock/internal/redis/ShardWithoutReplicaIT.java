@@ -15,6 +15,7 @@ import io.github.distlock.stock.UnknownItemException;
 import io.github.distlock.testing.App;
 import io.github.distlock.testing.Cluster;
 import io.github.distlock.testing.RedisProcess;
+import io.github.distlock.testing.ServerDependent;
 import java.util.List;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterAll;
@@ -22,6 +23,7 @@ import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 
 /** With {@code min-replicas: 1}, one shard of a cluster confirms nothing, and items have a segment on every shard. */
+@ServerDependent
 class ShardWithoutReplicaIT {
     private static final StockOptions EVERYWHERE = StockOptions.segments(3);
     private static final LuaCall EXISTS = LuaCall.source("return redis.call('EXISTS', KEYS[1])");

@@ -31,6 +31,6 @@ class ScanTest {
         List<?> fields = Stream.of("units", units, "restocked", restocked, "loaded", 100)
                 .map(field -> field.toString().getBytes(UTF_8))
                 .toList();
-        return new Scan(List.of(new Reply(fields, true, false)));
+        return Scan.of(List.of(new Reply(fields, true, false)));
     }
 }

@@ -10,6 +10,7 @@ import io.github.distlock.stock.StockOrder;
 import io.github.distlock.testing.App;
 import io.github.distlock.testing.Independent;
 import io.github.distlock.testing.RedisProcess;
+import io.github.distlock.testing.ServerDependent;
 import io.github.distlock.testing.Timers;
 import java.time.Duration;
 import java.util.List;
@@ -17,6 +18,7 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
+@ServerDependent
 class SingleStockIT extends RedisStockContract<Independent> {
     @Override
     Independent deploy() {

@@ -1,5 +1,6 @@
 package io.github.distlock.internal.idempotency.fingerprint;
 
+import io.github.distlock.internal.Types;
 import io.github.distlock.internal.idempotency.value.Classes;
 import io.github.distlock.internal.method.ClassFiles;
 import java.lang.reflect.Field;
@@ -12,6 +13,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Function;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.springframework.asm.ClassVisitor;
 import org.springframework.asm.Handle;
@@ -29,7 +31,9 @@ import org.springframework.util.StringUtils;
  * value that it computes from the object's other state.
  */
 final class CachedFields {
-    private static final Function<Class<?>, CachedFields> OF_CLASS = Classes.cached(CachedFields::new);
+    private static final Function<Class<?>, CachedFields> OF_CLASS = Types.cached(CachedFields::new);
+
+    private static final Predicate<Class<?>> HARMLESS = Types.subtypesOf(".*(Ignore|Transient|Nullable|LazyInit)");
 
     private final Set<String> computed = new HashSet<>();
     private final Set<String> assignedElsewhere = new HashSet<>();
@@ -44,20 +48,16 @@ final class CachedFields {
     }
 
     private CachedFields(Class<?> type) {
+        String owner = Type.getInternalName(type);
         for (Class<?> member : type.getNestHost().getNestMembers()) {
-            ClassFiles.read(
-                    Type.getInternalName(member),
-                    member,
-                    new ClassVisitor(SpringAsmInfo.ASM_VERSION) {
-                        @Override
-                        public MethodVisitor visitMethod(
-                                int access, String name, String descriptor, String signature, String[] exceptions) {
-                            return new Assignments(
-                                    Type.getInternalName(type),
-                                    member == type && descriptor.startsWith("()") ? name : "");
-                        }
-                    },
-                    0);
+            ClassVisitor visitor = new ClassVisitor(SpringAsmInfo.ASM_VERSION) {
+                @Override
+                public MethodVisitor visitMethod(
+                        int access, String name, String form, String generic, String[] thrown) {
+                    return new Assignments(owner, member == type && form.startsWith("()") ? name : "");
+                }
+            };
+            ClassFiles.read(Type.getInternalName(member), member, visitor, 0);
         }
     }
 
@@ -70,11 +70,7 @@ final class CachedFields {
         String name = field.getName();
         // An annotation shows that a mapper may set the field.
         boolean own = Modifier.isPrivate(field.getModifiers())
-                && Stream.of(field.getAnnotations())
-                        .allMatch(annotation -> annotation
-                                .annotationType()
-                                .getSimpleName()
-                                .matches(".*(Ignore|Transient|Nullable|LazyInit)"));
+                && Stream.of(field.getAnnotations()).allMatch(each -> HARMLESS.test(each.annotationType()));
         Object filler = found.defaults.get(name);
         return filler != null
                 && !found.assignedElsewhere.contains(name)

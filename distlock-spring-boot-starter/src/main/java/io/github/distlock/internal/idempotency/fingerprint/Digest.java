@@ -42,7 +42,6 @@ import org.springframework.util.ReflectionUtils;
  * so that neither the order of a set nor a mapper's settings change it, and a field that JSON hides still counts.
  */
 final class Digest {
-
     private static final int MAX_DEPTH = 256;
     private static final int MAX_CYCLES = 100_000;
 

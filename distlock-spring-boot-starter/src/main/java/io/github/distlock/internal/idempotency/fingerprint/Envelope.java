@@ -1,6 +1,6 @@
 package io.github.distlock.internal.idempotency.fingerprint;
 
-import io.github.distlock.internal.idempotency.value.Classes;
+import io.github.distlock.internal.Types;
 import java.io.IOException;
 import java.io.InputStream;
 import java.lang.reflect.Method;
@@ -19,7 +19,6 @@ import org.springframework.util.ReflectionUtils;
  * @param getters what counts of it
  */
 record Envelope(String type, List<String> getters) {
-
     private static final List<Envelope> ALL = List.of(
             of("org.springframework.messaging.Message", "getPayload"),
             of("org.springframework.http.HttpEntity", "getBody"),
@@ -33,7 +32,7 @@ record Envelope(String type, List<String> getters) {
             of("com.google.common.collect.RangeSet", "asRanges"),
             of("jakarta.servlet.http.Part", "getSubmittedFileName", "getInputStream"));
 
-    private static final Function<Class<?>, List<Method>> GETTERS = Classes.cached(type -> Classes.hierarchy(type)
+    private static final Function<Class<?>, List<Method>> GETTERS = Types.cached(type -> Types.hierarchy(type)
             .flatMap(owner -> ALL.stream()
                     .filter(envelope -> envelope.type.equals(owner.getName()))
                     .flatMap(envelope -> envelope.getters.stream())

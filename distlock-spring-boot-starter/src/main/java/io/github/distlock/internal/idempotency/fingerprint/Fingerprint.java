@@ -5,7 +5,6 @@ import org.jspecify.annotations.Nullable;
 
 /** What must be equal in a repeat. */
 public final class Fingerprint {
-
     private final String digest;
     private final Supplier<@Nullable Object> inFormat1;
 

@@ -1,5 +1,6 @@
 package io.github.distlock.internal.idempotency.fingerprint;
 
+import io.github.distlock.internal.Types;
 import io.github.distlock.internal.idempotency.value.Classes;
 import java.lang.reflect.Method;
 import java.util.Arrays;
@@ -15,19 +16,18 @@ import org.springframework.core.annotation.MergedAnnotations;
 
 /** Which of a method's parameters are the request, and which are the machinery around it. */
 public final class RequestParameters {
-
     /** Format 1 leaves out exactly these. */
-    private static final Predicate<Class<?>> WEB = Classes.subtypesOf(
+    private static final Predicate<Class<?>> WEB = Types.subtypesOf(
             "jakarta\\.servlet\\..*|java\\.security\\.Principal|java\\.io\\.(InputStream|OutputStream|Reader|Writer)"
                     + "|org\\.springframework\\.(validation|ui|security|web\\.(context|server|util|bind\\.support|servlet)|http\\.server)\\..*|org\\.springframework\\.http\\.HttpHeaders");
 
-    private static final Predicate<Class<?>> DELIVERY = Classes.subtypesOf(
+    private static final Predicate<Class<?>> DELIVERY = Types.subtypesOf(
             "org\\.springframework\\.(messaging\\.(MessageHeaders|support\\.MessageHeaderAccessor)|kafka\\.support\\.Acknowledgment)"
                     + "|org\\.apache\\.kafka\\.clients\\.consumer\\.Consumer|com\\.rabbitmq\\.client\\.Channel|jakarta\\.jms\\.Session");
 
-    private static final Predicate<Class<?>> UPLOAD = Classes.subtypesOf("jakarta\\.servlet\\.http\\.Part");
+    private static final Predicate<Class<?>> UPLOAD = Types.subtypesOf("jakarta\\.servlet\\.http\\.Part");
     private static final Predicate<Class<?>> BOUND =
-            Classes.subtypesOf("org\\.springframework\\..*\\.(RequestBody|RequestPart|Payload)");
+            Types.subtypesOf("org\\.springframework\\..*\\.(RequestBody|RequestPart|Payload)");
 
     /** These tell one delivery of a message from the next. */
     private static final Pattern DELIVERY_HEADER =

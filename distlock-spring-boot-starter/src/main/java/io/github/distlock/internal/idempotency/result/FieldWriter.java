@@ -1,5 +1,6 @@
 package io.github.distlock.internal.idempotency.result;
 
+import io.github.distlock.internal.Types;
 import io.github.distlock.internal.idempotency.value.Classes;
 import io.github.distlock.internal.idempotency.value.Declared;
 import io.github.distlock.internal.idempotency.value.PlainValue;
@@ -26,14 +27,13 @@ import org.springframework.util.ReflectionUtils;
  * by field if their trees are equal: the items of a set or a map are a set in the tree too, which still keeps their order.
  */
 final class FieldWriter {
-
     static final String CLASS = "@";
     static final String ITEMS = "[]";
     static final String ANCESTOR = "^";
 
     private static final int MAX_DEPTH = 200;
     private static final int MAX_VALUES = 1 << 20;
-    private static final Predicate<Class<?>> ONE_SHOT = Classes.subtypesOf(
+    private static final Predicate<Class<?>> ONE_SHOT = Types.subtypesOf(
             "java\\.io\\.(InputStream|Reader)|java\\.util\\.(Iterator|stream\\.BaseStream|concurrent\\.Future)|org\\.reactivestreams\\.Publisher"
                     + "|org\\.springframework\\..*\\.(InputStreamResource|StreamingResponseBody|ResponseBodyEmitter|DeferredResult|WebAsyncTask)");
 

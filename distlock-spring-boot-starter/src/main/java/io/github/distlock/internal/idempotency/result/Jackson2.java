@@ -11,15 +11,9 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.BeanFactory;
 
 /** JSON through {@code com.fasterxml.jackson}. */
-final class Jackson2 implements Json {
-    private final ObjectMapper mapper;
-
+record Jackson2(ObjectMapper mapper) implements Json {
     Jackson2(BeanFactory beans) {
         this(beans.getBeanProvider(ObjectMapper.class).getIfUnique(() -> new ObjectMapper().findAndRegisterModules()));
-    }
-
-    private Jackson2(ObjectMapper mapper) {
-        this.mapper = mapper;
     }
 
     static boolean isDefined(BeanFactory beans) {

@@ -10,16 +10,10 @@ import tools.jackson.databind.DeserializationFeature;
 import tools.jackson.databind.json.JsonMapper;
 
 /** JSON through {@code tools.jackson}. */
-final class Jackson3 implements Json {
-    private final JsonMapper mapper;
-
+record Jackson3(JsonMapper mapper) implements Json {
     Jackson3(BeanFactory beans) {
         this(beans.getBeanProvider(JsonMapper.class)
                 .getIfUnique(() -> JsonMapper.builder().findAndAddModules().build()));
-    }
-
-    private Jackson3(JsonMapper mapper) {
-        this.mapper = mapper;
     }
 
     static boolean isDefined(BeanFactory beans) {

@@ -1,13 +1,13 @@
 package io.github.distlock.internal.idempotency.result;
 
 import io.github.distlock.internal.SetupException;
+import io.github.distlock.internal.Types;
 import java.io.IOException;
 import java.lang.reflect.Member;
 import java.lang.reflect.Type;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.BeanFactory;
-import org.springframework.util.ClassUtils;
 
 /** The application's JSON mapper, whichever Jackson it is. Types come from the method, never from the data. */
 public interface Json {
@@ -28,8 +28,8 @@ public interface Json {
 
     /** The application's mapper bean, or else a default mapper. Jackson 3 comes first, as it does in Spring. */
     static Json of(BeanFactory beans) {
-        boolean three = ClassUtils.isPresent("tools.jackson.databind.ObjectMapper", Json.class.getClassLoader());
-        boolean two = ClassUtils.isPresent("com.fasterxml.jackson.databind.ObjectMapper", Json.class.getClassLoader());
+        boolean three = Types.isPresent("tools.jackson.databind.ObjectMapper");
+        boolean two = Types.isPresent("com.fasterxml.jackson.databind.ObjectMapper");
         if (two && (!three || (Jackson2.isDefined(beans) && !Jackson3.isDefined(beans)))) {
             return new Jackson2(beans);
         }

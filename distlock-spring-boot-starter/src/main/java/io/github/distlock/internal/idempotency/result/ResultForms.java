@@ -15,22 +15,9 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.util.function.ThrowingSupplier;
 
 /** The two forms of one type's results. A form is used only after a copy has been read from it and compared. */
-public final class ResultForms {
-
+public record ResultForms(Declared type, ResultCodec codec, Supplier<Results.Mappers> mappers, AllowedClasses allowed) {
     private static final int MAX_JSON_BYTES = 1 << 20;
     private static final int MAX_FIELD_BYTES = 4 * MAX_JSON_BYTES;
-
-    private final Declared type;
-    private final ResultCodec codec;
-    private final Supplier<Results.Mappers> mappers;
-    private final AllowedClasses allowed;
-
-    ResultForms(Declared type, ResultCodec codec, Supplier<Results.Mappers> mappers, AllowedClasses allowed) {
-        this.type = type;
-        this.codec = codec;
-        this.mappers = mappers;
-        this.allowed = allowed;
-    }
 
     /** Throws, with the reason, if no form gives the value back. */
     public StoredResult write(@Nullable Object result) throws IOException {

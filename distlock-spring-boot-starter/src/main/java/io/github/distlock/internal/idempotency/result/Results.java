@@ -49,10 +49,7 @@ public final class Results {
         List<String> packages = new ArrayList<>(
                 AutoConfigurationPackages.has(beans) ? AutoConfigurationPackages.get(beans) : List.of());
         packages.add(user.getPackageName());
-        return new ResultForms(
-                declared,
-                ResultCodec.of(type, () -> mappers.get().own()),
-                mappers,
-                new AllowedClasses(packages, user.getClassLoader()));
+        ResultCodec codec = ResultCodec.of(type, () -> mappers.get().own());
+        return new ResultForms(declared, codec, mappers, new AllowedClasses(packages, user.getClassLoader()));
     }
 }

@@ -10,6 +10,7 @@ import com.fasterxml.jackson.annotation.JsonIgnoreProperties;
 import com.fasterxml.jackson.annotation.JsonIgnoreType;
 import com.fasterxml.jackson.annotation.JsonIncludeProperties;
 import com.fasterxml.jackson.annotation.JsonProperty;
+import io.github.distlock.internal.Types;
 import io.github.distlock.internal.idempotency.value.Classes;
 import java.io.IOException;
 import java.lang.annotation.Annotation;
@@ -34,7 +35,6 @@ import org.springframework.util.function.ThrowingFunction;
 
 /** Which fields of a class may be stored: all but those that the application keeps from its mapper. */
 final class StoredFields {
-
     private final Json json;
     private final Map<Class<?>, Map<String, Stored>> known = new ConcurrentHashMap<>();
 
@@ -55,7 +55,7 @@ final class StoredFields {
     private Map<String, Stored> find(Class<?> type) throws IOException {
         Map<String, String> written = new HashMap<>();
         json.properties(type).forEach((member, name) -> written.put(Classes.propertyOf(member), name));
-        List<Class<?>> owners = Classes.hierarchy(type)
+        List<Class<?>> owners = Types.hierarchy(type)
                 .flatMap(each -> Stream.concat(Stream.of(each), Stream.ofNullable(json.mixIn(each))))
                 .toList();
         Set<Class<?>> suspect = typesOfUnlinkedGetters(type, owners);

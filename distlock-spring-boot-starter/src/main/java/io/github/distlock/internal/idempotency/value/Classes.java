@@ -2,6 +2,7 @@ package io.github.distlock.internal.idempotency.value;
 
 import static java.util.Objects.requireNonNullElse;
 
+import io.github.distlock.internal.Types;
 import java.lang.reflect.Array;
 import java.lang.reflect.Field;
 import java.lang.reflect.Member;
@@ -12,51 +13,23 @@ import java.util.LinkedHashMap;
 import java.util.Locale;
 import java.util.Map;
 import java.util.function.Function;
-import java.util.function.Predicate;
 import java.util.regex.Pattern;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.objenesis.SpringObjenesis;
 
 /** Reflection on the classes of requests and results. The JDK's own fields are closed, so it never looks at those. */
 public final class Classes {
-
     private static final Pattern JDK_MODULE = Pattern.compile("(java|jdk)\\..*");
     private static final Pattern ACCESSOR_PREFIX = Pattern.compile("^(_|((get|set)(Is)?|is)(?=\\p{Lu}))");
     private static final SpringObjenesis OBJENESIS = new SpringObjenesis();
-    private static final Function<Class<?>, Map<String, Field>> FIELDS = cached(Classes::findFields);
-    private static final Function<Class<?>, Boolean> JDK = cached(type ->
+    private static final Function<Class<?>, Map<String, Field>> FIELDS = Types.cached(Classes::findFields);
+    private static final Function<Class<?>, Boolean> JDK = Types.cached(type ->
             JDK_MODULE.matcher(String.valueOf(type.getModule().getName())).matches());
-    private static final Function<Class<?>, Boolean> CLOSED = cached(type -> hierarchy(jdkBase(type))
+    private static final Function<Class<?>, Boolean> CLOSED = Types.cached(type -> Types.hierarchy(jdkBase(type))
             .flatMap(each -> Arrays.stream(each.getDeclaredFields()))
             .anyMatch(Classes::isState));
 
     private Classes() {}
-
-    /** Works a fact out once for each class, and keeps no class from being unloaded. */
-    public static <T> Function<Class<?>, T> cached(Function<Class<?>, T> fact) {
-        return new ClassValue<T>() {
-            @Override
-            protected T computeValue(Class<?> type) {
-                return fact.apply(type);
-            }
-        }::get;
-    }
-
-    /** Tests for the subtypes of types that go by name, since they may be missing. */
-    public static Predicate<Class<?>> subtypesOf(String names) {
-        Pattern pattern = Pattern.compile(names);
-        return cached(type ->
-                hierarchy(type).anyMatch(each -> pattern.matcher(each.getName()).matches()))::apply;
-    }
-
-    /** The class with all its superclasses and interfaces. */
-    public static Stream<Class<?>> hierarchy(Class<?> type) {
-        Stream<Class<?>> parents =
-                Stream.concat(Stream.ofNullable(type.getSuperclass()), Arrays.stream(type.getInterfaces()));
-        return Stream.concat(Stream.of(type), parents.flatMap(Classes::hierarchy))
-                .distinct();
-    }
 
     public static boolean isJdk(Class<?> type) {
         return JDK.apply(type);

@@ -2,6 +2,7 @@ package io.github.distlock.internal.idempotency.value;
 
 import static java.util.Objects.requireNonNull;
 
+import io.github.distlock.internal.Types;
 import java.io.File;
 import java.math.BigDecimal;
 import java.math.BigInteger;
@@ -54,7 +55,6 @@ import org.springframework.util.function.ThrowingFunction;
 /** A kind of value that has an exact text. The texts are stored and digested, so none of them may change. */
 @SuppressWarnings("JavaUtilDate")
 public record PlainValue<T>(Class<T> type, Function<T, String> writer, ThrowingFunction<String, T> reader) {
-
     /** A subclass comes before its superclass. */
     private static final List<PlainValue<?>> ALL = List.of(
             text(String.class, text -> text),
@@ -120,7 +120,7 @@ public record PlainValue<T>(Class<T> type, Function<T, String> writer, ThrowingF
             bytes(InetAddress.class, InetAddress::getAddress, InetAddress::getByAddress),
             bytes(ByteArrayResource.class, ByteArrayResource::getByteArray, ByteArrayResource::new));
 
-    private static final Function<Class<?>, Optional<PlainValue<?>>> OF_CLASS = Classes.cached(type -> ALL.stream()
+    private static final Function<Class<?>, Optional<PlainValue<?>>> OF_CLASS = Types.cached(type -> ALL.stream()
             .filter(plain -> plain.type == type || (Classes.isJdk(type) && plain.type.isAssignableFrom(type)))
             .findFirst());
 

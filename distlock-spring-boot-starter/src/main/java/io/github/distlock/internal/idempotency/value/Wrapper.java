@@ -2,6 +2,7 @@ package io.github.distlock.internal.idempotency.value;
 
 import static java.util.Objects.requireNonNull;
 
+import io.github.distlock.internal.Types;
 import java.util.AbstractMap;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -18,7 +19,6 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.MediaType;
 import org.springframework.http.ResponseEntity;
-import org.springframework.util.ClassUtils;
 import org.springframework.util.MimeType;
 
 /**
@@ -31,41 +31,33 @@ public record Wrapper<T>(
         Function<T, List<@Nullable Object>> splitter,
         Function<List<@Nullable Object>, T> maker,
         Function<Declared, List<Declared>> partTypes) {
+    private static final List<Wrapper<?>> PLAIN = List.of(
+            one(Optional.class, optional -> ((Optional<?>) optional).orElse(null), Optional::ofNullable),
+            one(MimeType.class, MimeType::toString, text -> MimeType.valueOf(String.valueOf(text))),
+            one(AtomicReference.class, reference -> ((AtomicReference<?>) reference).get(), AtomicReference::new),
+            one(
+                    OptionalInt.class,
+                    optional -> optional.isPresent() ? optional.getAsInt() : null,
+                    part -> part == null ? OptionalInt.empty() : OptionalInt.of((Integer) part)),
+            one(
+                    OptionalLong.class,
+                    optional -> optional.isPresent() ? optional.getAsLong() : null,
+                    part -> part == null ? OptionalLong.empty() : OptionalLong.of((Long) part)),
+            one(
+                    OptionalDouble.class,
+                    optional -> optional.isPresent() ? optional.getAsDouble() : null,
+                    part -> part == null ? OptionalDouble.empty() : OptionalDouble.of((Double) part)),
+            new Wrapper<>(
+                    Map.Entry.class,
+                    entry -> Arrays.asList(entry.getKey(), entry.getValue()),
+                    parts -> new AbstractMap.SimpleEntry<>(parts.get(0), parts.get(1)),
+                    type -> List.of(type.argument(0), type.argument(1))));
 
-    private static final List<Wrapper<?>> ALL = Stream.concat(
-                    Stream.of(
-                            one(
-                                    Optional.class,
-                                    optional -> ((Optional<?>) optional).orElse(null),
-                                    Optional::ofNullable),
-                            one(MimeType.class, MimeType::toString, text -> MimeType.valueOf(String.valueOf(text))),
-                            one(
-                                    AtomicReference.class,
-                                    reference -> ((AtomicReference<?>) reference).get(),
-                                    AtomicReference::new),
-                            one(
-                                    OptionalInt.class,
-                                    optional -> optional.isPresent() ? optional.getAsInt() : null,
-                                    part -> part == null ? OptionalInt.empty() : OptionalInt.of((Integer) part)),
-                            one(
-                                    OptionalLong.class,
-                                    optional -> optional.isPresent() ? optional.getAsLong() : null,
-                                    part -> part == null ? OptionalLong.empty() : OptionalLong.of((Long) part)),
-                            one(
-                                    OptionalDouble.class,
-                                    optional -> optional.isPresent() ? optional.getAsDouble() : null,
-                                    part -> part == null ? OptionalDouble.empty() : OptionalDouble.of((Double) part)),
-                            new Wrapper<>(
-                                    Map.Entry.class,
-                                    entry -> Arrays.asList(entry.getKey(), entry.getValue()),
-                                    parts -> new AbstractMap.SimpleEntry<>(parts.get(0), parts.get(1)),
-                                    type -> List.of(type.argument(0), type.argument(1)))),
-                    ClassUtils.isPresent("org.springframework.http.ResponseEntity", Wrapper.class.getClassLoader())
-                            ? Web.wrappers()
-                            : Stream.<Wrapper<?>>empty())
-            .toList();
+    private static final List<Wrapper<?>> ALL = Types.isPresent("org.springframework.http.ResponseEntity")
+            ? Stream.concat(PLAIN.stream(), Web.wrappers()).toList()
+            : PLAIN;
 
-    private static final Function<Class<?>, Optional<Wrapper<?>>> OF_CLASS = Classes.cached(type -> ALL.stream()
+    private static final Function<Class<?>, Optional<Wrapper<?>>> OF_CLASS = Types.cached(type -> ALL.stream()
             .filter(wrapper -> wrapper.type == type || (Classes.isJdk(type) && wrapper.type.isAssignableFrom(type)))
             .findFirst());
 
@@ -89,14 +81,11 @@ public record Wrapper<T>(
     /** It is loaded only with spring-web. */
     private static final class Web {
         static Stream<Wrapper<?>> wrappers() {
+            Function<Declared, List<Declared>> parts =
+                    type -> List.of(Declared.of(Integer.class), Declared.of(String[].class), type.argument(0));
             return Stream.of(
                     one(MediaType.class, MediaType::toString, text -> MediaType.valueOf(String.valueOf(text))),
-                    new Wrapper<>(
-                            ResponseEntity.class,
-                            Web::split,
-                            Web::make,
-                            type -> List.of(
-                                    Declared.of(Integer.class), Declared.of(String[].class), type.argument(0))));
+                    new Wrapper<>(ResponseEntity.class, Web::split, Web::make, parts));
         }
 
         /** The status, the headers' names and values in turn, and the body. */

@@ -19,7 +19,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Locks for a caller whose thread waits: it may re-enter, be interrupted, and have transactions open. */
 public final class BlockingLocks {
-
     private final LockEngine engine;
     private final Transactions transactions;
     private final Consumer<String> refresh;

@@ -27,7 +27,6 @@ import reactor.core.scheduler.Schedulers;
  * is the whole flow, which the collector runs itself, and the publisher ends when that has.
  */
 public final class CoroutineLocks {
-
     private CoroutineLocks() {}
 
     /**

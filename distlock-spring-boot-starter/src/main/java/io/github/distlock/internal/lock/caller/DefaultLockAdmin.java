@@ -13,20 +13,12 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
-import org.apache.commons.logging.Log;
-import org.apache.commons.logging.LogFactory;
+import org.springframework.core.log.LogAccessor;
 import org.springframework.util.Assert;
 
 /** Asks the store for each key's owners, and reads their ids. */
-public final class DefaultLockAdmin implements LockAdmin {
-
-    private static final Log log = LogFactory.getLog(DefaultLockAdmin.class);
-
-    private final LockEngine engine;
-
-    public DefaultLockAdmin(LockEngine engine) {
-        this.engine = engine;
-    }
+public record DefaultLockAdmin(LockEngine engine) implements LockAdmin {
+    private static final LogAccessor log = new LogAccessor(DefaultLockAdmin.class);
 
     @Override
     public List<LockHolder> holders(LockOptions options) {

@@ -15,22 +15,8 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** Turns the application's options into requests, and passes them on. */
-public final class DefaultLockTemplate implements LockTemplate {
-
-    private final LockEngine engine;
-    private final BlockingLocks locks;
-    private final FutureLocks futures;
-
-    private final FencingFactory fencings;
-
-    public DefaultLockTemplate(LockEngine engine, BlockingLocks locks, FutureLocks futures, FencingFactory fencings) {
-        this.engine = engine;
-        this.locks = locks;
-        this.futures = futures;
-
-        this.fencings = fencings;
-    }
-
+public record DefaultLockTemplate(LockEngine engine, BlockingLocks locks, FutureLocks futures, FencingFactory fencings)
+        implements LockTemplate {
     @Override
     @SuppressWarnings({"unchecked", "NullAway"}) // It is the body's result, or a future in place of its future.
     public <T extends @Nullable Object> T execute(LockOptions options, Function<LockHandle, T> body) {

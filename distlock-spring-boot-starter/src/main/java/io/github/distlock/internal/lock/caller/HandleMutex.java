@@ -13,60 +13,60 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** A handle as another feature's {@link Mutex}. */
-public record HandleMutex(DefaultLockHandle handle) implements Mutex {
+public record HandleMutex(LockedCall call, Supplier<DefaultLockHandle> handle) implements Mutex {
     /** The names of the locks never have {@code key-prefix}, since those of the features' own keys do not. */
     public static Mutex.Provider provider(LockEngine engine) {
         return (key, waitTime, method) -> {
             LockOptions options = LockOptions.key(key).store("redis").waitTime(Duration.ofNanos(waitTime));
             LockedCall call =
                     new LockedCall(engine, engine.request(options, method).withPrefix("lock:"), Map.of(), null);
-            return new Mutex.Pending() {
-                @Override
-                public @Nullable Mutex await() {
-                    return BlockingLocks.await(call).map(HandleMutex::new).orElse(null);
-                }
-
-                @Override
-                public void abandon() {
-                    call.abandon();
-                }
-            };
+            return new HandleMutex(call, call::handle);
         };
     }
 
     @Override
+    public boolean await() {
+        return BlockingLocks.await(call).isPresent();
+    }
+
+    @Override
+    public void abandon() {
+        call.abandon();
+    }
+
+    @Override
     public long fencingToken() {
-        return handle.fencingToken();
+        return handle.get().fencingToken();
     }
 
     @Override
     public <T extends @Nullable Object> T guard(Supplier<T> body) {
-        return handle.guard(body);
+        return handle.get().guard(body);
     }
 
     @Override
     public void checkAtCommit(Transaction transaction) {
-        CommitCheck.of(transaction).add(handle);
+        CommitCheck.of(transaction).add(handle.get());
     }
 
     @Override
     public Mutex share() {
-        DefaultLockHandle shared = handle.reenter();
-        if (!handle.isHeld()) {
+        DefaultLockHandle shared = handle.get().reenter();
+        if (!handle.get().isHeld()) {
             shared.close();
-            throw handle.lostException();
+            throw handle.get().lostException();
         }
         shared.attach(new HandleHook(shared));
-        return new HandleMutex(shared);
+        return new HandleMutex(call, () -> shared);
     }
 
     @Override
     public void closeAsync() {
-        handle.closeAsync();
+        handle.get().closeAsync();
     }
 
     @Override
     public void close() {
-        handle.close();
+        handle.get().close();
     }
 }

@@ -1,14 +1,15 @@
 package io.github.distlock.internal.lock.caller;
 
 import io.github.distlock.internal.SetupException;
+import io.github.distlock.internal.Types;
 import io.github.distlock.internal.method.AnnotatedMethod;
-import io.github.distlock.internal.method.ClassFiles;
 import io.github.distlock.internal.method.ReturnKind;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.ConcurrentModificationException;
 import java.util.List;
-import java.util.regex.Pattern;
+import java.util.function.Function;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.ResolvableType;
@@ -18,35 +19,29 @@ import org.springframework.util.ObjectUtils;
 
 /** Refuses a result whose work would be done after the lock has been released. */
 public final class LazyResults {
-
     private static final String FIX =
             "Finish the work under the lock and return its value. A locked method can also return a CompletableFuture, CompletionStage, Future, Mono, Flux or Flow";
     private static final int DEEPEST_TYPE_ARGUMENT = 6;
-    private static final boolean WEB =
-            ClassUtils.isPresent("org.springframework.http.HttpEntity", LazyResults.class.getClassLoader());
+    private static final boolean WEB = Types.isPresent("org.springframework.http.HttpEntity");
 
     /** To look into another collection could make it load its elements. */
     private static final List<Class<?>> PLAIN_LISTS =
             List.of(ArrayList.class, List.of().getClass().getNestHost());
 
     /** By name, since most of them are optional. */
-    private static final Pattern LAZY = Pattern.compile(
+    private static final Predicate<Class<?>> LAZY = Types.subtypesOf(
             "java\\.util\\.(stream\\.BaseStream|Iterator|Spliterator|concurrent\\.(Future|CompletionStage|Flow\\$Publisher))"
                     + "|org\\.reactivestreams\\.Publisher|io\\.reactivex\\..*Source|io\\.smallrye\\.mutiny\\.Uni"
                     + "|kotlin\\.(Function|Lazy|sequences\\.Sequence)|kotlinx\\.coroutines\\.(Job|flow\\.Flow|channels\\.ReceiveChannel)"
                     + "|org\\.springframework\\.web\\..*\\.(DeferredResult|WebAsyncTask|ResponseBodyEmitter)|org\\.apache\\.ibatis\\.cursor\\.Cursor");
 
-    private static final ClassValue<Boolean> IS_LAZY = new ClassValue<>() {
-        @Override
-        protected Boolean computeValue(Class<?> type) {
-            // An object of a named class is a value, even if it implements a function, as LocalDate does.
-            Class<?>[] functions =
-                    type.isSynthetic() || type.isAnonymousClass() ? type.getInterfaces() : new Class<?>[] {type};
-            return Stream.of(functions).anyMatch(each -> each.isAnnotationPresent(FunctionalInterface.class))
-                    || ClassFiles.supertypes(type)
-                            .anyMatch(each -> LAZY.matcher(each.getName()).matches());
-        }
-    };
+    private static final Function<Class<?>, Boolean> IS_LAZY = Types.cached(type -> {
+        // An object of a named class is a value, even if it implements a function, as LocalDate does.
+        Class<?>[] functions =
+                type.isSynthetic() || type.isAnonymousClass() ? type.getInterfaces() : new Class<?>[] {type};
+        return LAZY.test(type)
+                || Stream.of(functions).anyMatch(each -> each.isAnnotationPresent(FunctionalInterface.class));
+    });
 
     private LazyResults() {}
 
@@ -56,7 +51,7 @@ public final class LazyResults {
         boolean followed = method.returnKind() != ReturnKind.VALUE && !method.isSuspending();
         (followed ? Arrays.stream(type.getGenerics()) : Stream.of(type))
                 .flatMap(each -> withArguments(each, DEEPEST_TYPE_ARGUMENT))
-                .filter(IS_LAZY::get)
+                .filter(IS_LAZY::apply)
                 .findFirst()
                 .ifPresent(lazy -> {
                     throw refusal("it", lazy);
@@ -71,7 +66,7 @@ public final class LazyResults {
                 && PLAIN_LISTS.contains(list.getClass().getNestHost())) {
             value = firstOf(list);
         }
-        return value != null && IS_LAZY.get(value.getClass()) ? refusal(method, value.getClass()) : null;
+        return value != null && IS_LAZY.apply(value.getClass()) ? refusal(method, value.getClass()) : null;
     }
 
     static SetupException refusal(String method, Class<?> type) {

@@ -24,9 +24,8 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Function;
 import java.util.function.Supplier;
-import org.apache.commons.logging.Log;
-import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
+import org.springframework.core.log.LogAccessor;
 
 /**
  * One call under a lock, from its wait to its release.
@@ -34,8 +33,7 @@ import org.jspecify.annotations.Nullable;
  * <p>Invariant: the handle is released once, by the last to end of the call's work and the transactions around it.
  */
 public final class LockedCall {
-
-    private static final Log log = LogFactory.getLog(LockedCall.class);
+    private static final LogAccessor log = new LogAccessor(LockedCall.class);
 
     private final LockRequest request;
     private final KeptLocks.@Nullable Turn turn;
@@ -109,10 +107,8 @@ public final class LockedCall {
     /** Whether the caller had every key already. */
     boolean hasReentered() {
         return !acquisition.isCompletedExceptionally()
-                && acquisition
-                        .getNow(Optional.empty())
-                        .filter(handle -> handle.granted().isEmpty())
-                        .isPresent();
+                && !isBusy()
+                && handle().granted().isEmpty();
     }
 
     /** Has the caller's transactions check the lock, and keep it if it is new. Tells whether any keeps it. */

@@ -2,8 +2,8 @@ package io.github.distlock.internal.lock.caller;
 
 import io.github.distlock.internal.CallbackPool;
 import io.github.distlock.internal.Futures;
-import io.github.distlock.internal.Scheduler;
 import io.github.distlock.internal.SetupException;
+import io.github.distlock.internal.Types;
 import io.github.distlock.internal.lock.commit.EndTimer;
 import io.github.distlock.internal.lock.engine.DefaultLockHandle;
 import io.github.distlock.internal.lock.engine.LockEngine;
@@ -11,7 +11,6 @@ import io.github.distlock.internal.lock.store.LockRequest;
 import io.github.distlock.internal.transaction.ReactiveTransactions;
 import io.github.distlock.internal.transaction.Transaction;
 import io.github.distlock.lock.LockHandle;
-import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -21,7 +20,6 @@ import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 import org.reactivestreams.Publisher;
-import org.springframework.util.ClassUtils;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 import reactor.core.publisher.Operators;
@@ -30,25 +28,17 @@ import reactor.util.context.ContextView;
 
 /** Holds a lock for one subscription to the {@code Mono} or {@code Flux} that a method returns. */
 public final class ReactiveLocks {
-
     private final LockEngine engine;
     private final CallbackPool callbacks;
     /** Null without spring-tx. */
     private final @Nullable ReactiveTransactions transactions;
 
-    /** @param endTimeout how long a transaction may keep its locks when Spring does not report its end */
-    public ReactiveLocks(LockEngine engine, Scheduler scheduler, Duration endTimeout) {
+    public ReactiveLocks(LockEngine engine) {
         this.engine = engine;
-        this.callbacks = new CallbackPool(scheduler);
-        this.transactions = ClassUtils.isPresent(
-                        "org.springframework.transaction.reactive.TransactionContext",
-                        ReactiveLocks.class.getClassLoader())
+        this.callbacks = new CallbackPool(engine.scheduler());
+        this.transactions = Types.isPresent("org.springframework.transaction.reactive.TransactionContext")
                 ? new ReactiveTransactions(
-                        scheduler,
-                        (transaction, shared) -> transaction
-                                .attributes()
-                                .get(EndTimer.class, () -> new EndTimer(transaction, shared, scheduler, endTimeout))
-                                .restart())
+                        engine.scheduler(), (transaction, shared) -> EndTimer.restart(transaction, shared, engine))
                 : null;
     }
 

@@ -1,15 +1,13 @@
 package io.github.distlock.internal.lock.commit;
 
 import io.github.distlock.internal.Attributes;
-import io.github.distlock.internal.Scheduler;
 import io.github.distlock.internal.Timer;
+import io.github.distlock.internal.lock.engine.LockEngine;
 import io.github.distlock.internal.transaction.Transaction;
-import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
-import org.apache.commons.logging.Log;
-import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
+import org.springframework.core.log.LogAccessor;
 
 /**
  * Frees the locks of a reactive transaction whose end does not come. Spring never reports the end of one that is
@@ -18,30 +16,36 @@ import org.jspecify.annotations.Nullable;
 public final class EndTimer {
     public static final Timer TRANSACTION_END = new Timer("a reactive transaction has not reported its end");
 
-    private static final Log log = LogFactory.getLog(EndTimer.class);
+    private static final LogAccessor log = new LogAccessor(EndTimer.class);
 
     private final CommitCheck check;
     private final KeptLocks keptLocks;
-    private final Scheduler scheduler;
-    private final Duration timeout;
+    private final LockEngine engine;
     private @Nullable Future<?> timer;
     private long starts;
 
-    public EndTimer(Transaction transaction, Attributes shared, Scheduler scheduler, Duration timeout) {
+    private EndTimer(Transaction transaction, Attributes shared, LockEngine engine) {
         this.check = CommitCheck.of(transaction);
         this.keptLocks = shared.get(KeptLocks.class, KeptLocks::new);
-        this.scheduler = scheduler;
-        this.timeout = timeout;
+        this.engine = engine;
     }
 
     /** Gives the transaction one more lease, or stops if it keeps no lock. */
-    public synchronized void restart() {
+    public static void restart(Transaction transaction, Attributes shared, LockEngine engine) {
+        transaction
+                .attributes()
+                .get(EndTimer.class, () -> new EndTimer(transaction, shared, engine))
+                .restart();
+    }
+
+    private synchronized void restart() {
         long start = ++starts;
         if (timer != null) {
             timer.cancel(false);
         }
         if (check.keepsLocks()) {
-            timer = scheduler.after(TRANSACTION_END, timeout.toNanos(), () -> expire(start));
+            long lease = engine.properties().watchdogTimeout().toNanos();
+            timer = engine.scheduler().after(TRANSACTION_END, lease, () -> expire(start));
         }
     }
 

@@ -24,7 +24,6 @@ import org.jspecify.annotations.Nullable;
  * calls wait only for earlier ones, and never in a circle.
  */
 public final class KeptLocks {
-
     private final Map<Name, Key> keys = new HashMap<>();
 
     /** Two applications on one thread do not share their locks. */

@@ -21,7 +21,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.IntConsumer;
 import java.util.stream.Stream;
@@ -35,7 +34,6 @@ import org.jspecify.annotations.Nullable;
  * Every holder that it has gathered is either in its result or released.
  */
 public final class Acquisition {
-
     /** The least time that a rival gets to give back a key that it has taken ahead of its turn. */
     private static final long GRACE = MILLISECONDS.toNanos(50);
 
@@ -44,7 +42,6 @@ public final class Acquisition {
     private final LockRequest request;
     private final OwnerIds ids;
     private final Scheduler scheduler;
-    private final Telemetry telemetry;
     private final Telemetry.Span span;
     private final Map<String, Holder> holders = new HashMap<>();
     private final List<Holder> granted = new ArrayList<>();
@@ -64,19 +61,12 @@ public final class Acquisition {
         Map<String, Holder> enterKept();
     }
 
-    Acquisition(
-            LockEngine engine,
-            LockRequest request,
-            OwnerIds ids,
-            Duration attemptTimeout,
-            Scheduler scheduler,
-            Telemetry telemetry) {
+    Acquisition(LockEngine engine, LockRequest request, OwnerIds ids, Duration attemptTimeout) {
         this.engine = engine;
         this.request = request;
         this.ids = ids;
-        this.scheduler = scheduler;
-        this.telemetry = telemetry;
-        this.span = telemetry.start("distlock.lock.wait", request.method(), request.store());
+        this.scheduler = engine.scheduler();
+        this.span = engine.observe("distlock.lock.wait", request);
         this.waitUntil = scheduler.now() + request.waitTime();
         this.attemptTimeout = attemptTimeout.toNanos();
     }
@@ -140,11 +130,8 @@ public final class Acquisition {
     private void takeAfter(EarlierCalls earlier) {
         // Whichever completes this first goes on alone: the earlier calls' end, the time limit, or giving up.
         CompletableFuture<Boolean> reached = earlier.ended().thenApply(ended -> true);
-        if (!reached.isDone()) {
-            Future<?> timeUp = scheduler.at(Timer.WAIT_TIME, waitUntil, () -> reached.complete(false));
-            reached.thenRun(() -> timeUp.cancel(false));
-            result.whenComplete((handle, failure) -> reached.complete(false));
-        }
+        scheduler.unlessDone(reached, Timer.WAIT_TIME, waitUntil, () -> reached.complete(false));
+        result.whenComplete((handle, failure) -> reached.complete(false));
         reached.thenAccept(inTime -> {
                     if (inTime) {
                         holders.putAll(earlier.enterKept());
@@ -252,7 +239,7 @@ public final class Acquisition {
         List<Holder> lost =
                 holders.values().stream().filter(holder -> !holder.isHeld()).toList();
         if (lost.isEmpty()) {
-            DefaultLockHandle handle = new DefaultLockHandle(engine, request, holders, granted, scheduler, telemetry);
+            DefaultLockHandle handle = new DefaultLockHandle(engine, request, holders, granted);
             LockLog.granted(request, granted);
             if (!result.complete(Optional.of(handle))) {
                 handle.release();

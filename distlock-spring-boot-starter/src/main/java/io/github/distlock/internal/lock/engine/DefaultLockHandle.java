@@ -6,7 +6,6 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import io.github.distlock.internal.CallScope;
 import io.github.distlock.internal.Futures;
 import io.github.distlock.internal.LogText;
-import io.github.distlock.internal.Scheduler;
 import io.github.distlock.internal.Telemetry;
 import io.github.distlock.internal.lock.store.LockRequest;
 import io.github.distlock.internal.transaction.TransactionHook;
@@ -21,22 +20,18 @@ import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Supplier;
-import org.apache.commons.logging.Log;
-import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
+import org.springframework.core.log.LogAccessor;
 import org.springframework.util.Assert;
 
 /** The handle that one call gets. It counts in the holder of each of its keys until it is released. */
 public final class DefaultLockHandle implements LockHandle, TransactionHook.Source {
-
-    private static final Log log = LogFactory.getLog(DefaultLockHandle.class);
+    private static final LogAccessor log = new LogAccessor(DefaultLockHandle.class);
 
     private final LockEngine engine;
     private final LockRequest request;
     private final Map<String, Holder> holders;
     private final List<Holder> granted;
-    private final Scheduler scheduler;
-    private final Telemetry telemetry;
 
     private final AtomicBoolean closed = new AtomicBoolean();
     private final CompletableFuture<Void> lost = new CompletableFuture<>();
@@ -44,19 +39,11 @@ public final class DefaultLockHandle implements LockHandle, TransactionHook.Sour
     private volatile List<TransactionHook> hooks = List.of();
     private volatile Runnable onRelease = () -> {};
 
-    DefaultLockHandle(
-            LockEngine engine,
-            LockRequest request,
-            Map<String, Holder> holders,
-            List<Holder> granted,
-            Scheduler scheduler,
-            Telemetry telemetry) {
+    DefaultLockHandle(LockEngine engine, LockRequest request, Map<String, Holder> holders, List<Holder> granted) {
         this.engine = engine;
         this.request = request;
         this.holders = holders;
         this.granted = granted;
-        this.scheduler = scheduler;
-        this.telemetry = telemetry;
     }
 
     @Override
@@ -95,7 +82,7 @@ public final class DefaultLockHandle implements LockHandle, TransactionHook.Sour
 
     @Override
     public void onLost(Runnable callback) {
-        lost.thenRun(() -> scheduler.offload(callback));
+        lost.thenRun(() -> engine.scheduler().offload(callback));
         for (Holder holder : holders()) {
             holder.whenLost(() -> {
                 if (!closed.get()) {
@@ -130,7 +117,7 @@ public final class DefaultLockHandle implements LockHandle, TransactionHook.Sour
     public DefaultLockHandle begin() {
         granted.forEach(Holder::begin);
         holders().forEach(holder -> holder.keepFor(request.minHold()));
-        span = telemetry.start("distlock.lock.hold", request.method(), request.store());
+        span = engine.observe("distlock.lock.hold", request);
         return this;
     }
 
@@ -176,8 +163,7 @@ public final class DefaultLockHandle implements LockHandle, TransactionHook.Sour
 
     /** A second handle on those of the holders that have not ended. It keeps them, whatever becomes of this one. */
     public DefaultLockHandle reenter() {
-        return new DefaultLockHandle(
-                engine, request, Holder.enterAll(request, holders::get), List.of(), scheduler, telemetry);
+        return new DefaultLockHandle(engine, request, Holder.enterAll(request, holders::get), List.of());
     }
 
     /** Runs the body with this as {@code LockContext.current()}, as one that its transactions check, and as the parent of its spans. */
@@ -187,7 +173,7 @@ public final class DefaultLockHandle implements LockHandle, TransactionHook.Sour
 
     /** As {@link #call}, but the body's code does not see the handle. */
     public <T extends @Nullable Object> T guard(Supplier<T> body) {
-        return span.around(() -> CallScope.call((TransactionHook.Source) this::hooks, body));
+        return span.around(() -> CallScope.call((TransactionHook.Source) () -> hooks, body));
     }
 
     /** Whether it is still open, and known to be without its lock. */

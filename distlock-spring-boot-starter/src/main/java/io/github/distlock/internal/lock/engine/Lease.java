@@ -12,9 +12,8 @@ import java.util.OptionalLong;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicReference;
-import org.apache.commons.logging.Log;
-import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
+import org.springframework.core.log.LogAccessor;
 
 /**
  * The time for which a store has granted one key to this instance. Hand-offs give it several holders, one after another.
@@ -23,8 +22,7 @@ import org.jspecify.annotations.Nullable;
  * does not bring it back.
  */
 final class Lease {
-
-    private static final Log log = LogFactory.getLog(Lease.class);
+    private static final LogAccessor log = new LogAccessor(Lease.class);
 
     private enum State {
         HELD,
@@ -151,9 +149,9 @@ final class Lease {
         CompletableFuture<Owner.Release> answer = Futures.attempt(() -> owner.release(keep))
                 .exceptionally(failure -> {
                     log.warn(
+                            failure,
                             "The lock on " + LogText.quoted(id().key())
-                                    + " could not be released, and ends with its lease",
-                            failure);
+                                    + " could not be released, and ends with its lease");
                     return Owner.Release.DONE;
                 });
         return held ? Optional.of(answer) : Optional.empty();

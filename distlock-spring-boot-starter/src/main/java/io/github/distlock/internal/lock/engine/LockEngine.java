@@ -67,7 +67,19 @@ public final class LockEngine {
 
     /** The acquisition of all the request's keys, which has yet to be started. */
     public Acquisition acquisition(LockRequest request) {
-        return new Acquisition(this, request, ids, settings.attemptTimeout(), scheduler, telemetry);
+        return new Acquisition(this, request, ids, settings.attemptTimeout());
+    }
+
+    public Scheduler scheduler() {
+        return scheduler;
+    }
+
+    public LockProperties properties() {
+        return settings;
+    }
+
+    Telemetry.Span observe(String activity, LockRequest request) {
+        return telemetry.start(activity, request.method(), request.store());
     }
 
     Waiter newWaiter(String key, LockRequest request, Wait terms) {

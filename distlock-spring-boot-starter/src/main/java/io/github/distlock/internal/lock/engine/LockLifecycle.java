@@ -1,7 +1,5 @@
 package io.github.distlock.internal.lock.engine;
 
-import io.github.distlock.internal.Scheduler;
-import java.time.Duration;
 import java.util.concurrent.ConcurrentHashMap;
 import org.springframework.beans.factory.DisposableBean;
 import org.springframework.context.SmartLifecycle;
@@ -12,11 +10,10 @@ import org.springframework.scheduling.concurrent.ExecutorConfigurationSupport;
  * those that have begun since.
  */
 public final class LockLifecycle extends ShutdownWait implements DisposableBean {
-
     private final LockEngine engine;
 
-    public LockLifecycle(LockEngine engine, Duration timeout, Scheduler clock) {
-        super(engine.usage(), timeout, clock, ConcurrentHashMap.newKeySet(), -1);
+    public LockLifecycle(LockEngine engine) {
+        super(engine, ConcurrentHashMap.newKeySet(), -1);
         this.engine = engine;
     }
 

@@ -7,44 +7,32 @@ import io.github.distlock.internal.lock.store.LockRequest;
 import java.time.Duration;
 import java.util.List;
 import java.util.function.Supplier;
-import org.apache.commons.logging.Log;
-import org.apache.commons.logging.LogFactory;
+import org.springframework.core.log.LogAccessor;
 
 /** What the engine tells an operator of each call. */
 final class LockLog {
-
-    private static final Log log = LogFactory.getLog(LockLog.class);
+    private static final LogAccessor log = new LogAccessor(LockLog.class);
 
     private LockLog() {}
 
     static void waits(LockRequest request) {
-        if (log.isDebugEnabled()) {
-            log.debug(request.method() + " waits up to " + NANOSECONDS.toMillis(request.waitTime()) + "ms for "
-                    + lockOf(request));
-        }
+        log.debug(() -> request.method() + " waits up to " + NANOSECONDS.toMillis(request.waitTime()) + "ms for "
+                + lockOf(request));
     }
 
     static void granted(LockRequest request, List<Holder> granted) {
-        if (log.isDebugEnabled()) {
-            log.debug(
-                    granted.isEmpty()
-                            ? request.method() + " re-entered " + lockOf(request)
-                            : request.method() + " was granted " + lockOf(request) + ", as the owner "
-                                    + LogText.quoted(
-                                            granted.get(0).lease().owner().id()));
-        }
+        log.debug(() -> granted.isEmpty()
+                ? request.method() + " re-entered " + lockOf(request)
+                : request.method() + " was granted " + lockOf(request) + ", as the owner "
+                        + LogText.quoted(granted.get(0).lease().owner().id()));
     }
 
     static void refused(LockRequest request, Supplier<String> reason) {
-        if (log.isDebugEnabled()) {
-            log.debug(request.method() + " did not get " + lockOf(request) + ": " + LogText.oneLine(reason.get()));
-        }
+        log.debug(() -> request.method() + " did not get " + lockOf(request) + ": " + LogText.oneLine(reason.get()));
     }
 
     static void released(LockRequest request, boolean heldToTheEnd) {
-        if (log.isDebugEnabled()) {
-            log.debug(request.method() + (heldToTheEnd ? " released " : " ended, but had lost ") + lockOf(request));
-        }
+        log.debug(() -> request.method() + (heldToTheEnd ? " released " : " ended, but had lost ") + lockOf(request));
     }
 
     /** It stops the holder's thread for a moment. */
@@ -56,11 +44,10 @@ final class LockLog {
                     + (thread.isAlive() ? ", is now here" : ", has ended"));
             stack.setStackTrace(thread.getStackTrace());
         }
-        log.warn(
-                holder.request().method() + " has held " + lockOf(holder.request()) + " for over " + limit.toMillis()
-                        + "ms, as the owner "
-                        + LogText.quoted(holder.lease().owner().id()),
-                stack);
+        String message = holder.request().method() + " has held " + lockOf(holder.request()) + " for over "
+                + limit.toMillis() + "ms, as the owner "
+                + LogText.quoted(holder.lease().owner().id());
+        log.getLog().warn(message, stack);
     }
 
     private static String lockOf(LockRequest request) {

@@ -12,20 +12,7 @@ import java.util.Set;
 import java.util.stream.Collectors;
 
 /** Who holds and who waits in one engine, for operators and for the shutdown. It changes nothing. */
-public final class LockUsage {
-
-    private final Collection<Waiter> waiters;
-    private final Collection<Lease> leases;
-    private final LocalQueues queues;
-    private final Scheduler clock;
-
-    LockUsage(Collection<Waiter> waiters, Collection<Lease> leases, LocalQueues queues, Scheduler clock) {
-        this.waiters = waiters;
-        this.leases = leases;
-        this.queues = queues;
-        this.clock = clock;
-    }
-
+public record LockUsage(Collection<Waiter> waiters, Collection<Lease> leases, LocalQueues queues, Scheduler clock) {
     /** The oldest first. */
     public List<HeldLock> heldLocks() {
         Map<LockId, Long> waiting = waiters.stream().collect(Collectors.groupingBy(Waiter::id, Collectors.counting()));

@@ -4,7 +4,6 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import io.github.distlock.internal.Scheduler;
 import io.github.distlock.internal.lock.store.LockId;
-import java.time.Duration;
 import java.util.HashSet;
 import java.util.Set;
 import java.util.concurrent.locks.LockSupport;
@@ -13,9 +12,7 @@ import org.springframework.context.SmartLifecycle;
 /** Gives holders time to finish, in one phase of the shutdown. */
 class ShutdownWait implements SmartLifecycle {
 
-    private final LockUsage usage;
-    private final Duration timeout;
-    private final Scheduler clock;
+    private final LockEngine engine;
 
     /** The holders that have had all their time, in this phase or in another. */
     private final Set<Object> overdue;
@@ -23,17 +20,15 @@ class ShutdownWait implements SmartLifecycle {
     private final int phase;
     private volatile boolean running;
 
-    ShutdownWait(LockUsage usage, Duration timeout, Scheduler clock, Set<Object> overdue, int phase) {
-        this.usage = usage;
-        this.timeout = timeout;
-        this.clock = clock;
+    ShutdownWait(LockEngine engine, Set<Object> overdue, int phase) {
+        this.engine = engine;
         this.overdue = overdue;
         this.phase = phase;
     }
 
     /** A second wait, which gives no holder its time twice. */
     SmartLifecycle alsoIn(int otherPhase) {
-        return new ShutdownWait(usage, timeout, clock, overdue, otherPhase);
+        return new ShutdownWait(engine, overdue, otherPhase);
     }
 
     @Override
@@ -44,7 +39,9 @@ class ShutdownWait implements SmartLifecycle {
 
     @Override
     public void stop() {
-        long deadline = clock.now() + timeout.toNanos();
+        LockUsage usage = engine.usage();
+        Scheduler clock = engine.scheduler();
+        long deadline = clock.now() + engine.properties().shutdownTimeout().toNanos();
         Set<LockId> held = new HashSet<>();
         Set<Object> fromTheStart = usage.users(held);
         while (!overdue.containsAll(usage.users(held))

@@ -25,7 +25,6 @@ import org.jspecify.annotations.Nullable;
  */
 final class Watchdog {
     private static final Timer WATCHDOG = new Timer("leases are renewed, or found to have run out");
-
     private static final long SHORTEST_TICK = MILLISECONDS.toNanos(5);
     private static final long LONGEST_TICK = MILLISECONDS.toNanos(100);
 

@@ -80,12 +80,9 @@ final class FenceHook implements TransactionHook {
         try {
             step.run();
         } catch (RowInUseException e) {
-            throw beforeBody
-                    ? new FenceBusyException(request, e)
-                    : new LockLostException(
-                            "The lock on " + request.describe()
-                                    + " could not be fenced, so the transaction does not begin. " + e.getMessage(),
-                            e);
+            String problem =
+                    "The lock on " + request.describe() + " could not be fenced, so the transaction does not begin. ";
+            throw beforeBody ? new FenceBusyException(request, e) : new LockLostException(problem + e.getMessage(), e);
         }
     }
 }

@@ -20,6 +20,15 @@ public final class FenceTable implements AutoCloseable {
 
     private static final String INSERT = "insert into {table} (id, name, token, used_at) values ";
 
+    private static final String ON_CONFLICT = " on conflict (id) do update set token = excluded.token,"
+            + " used_at = excluded.used_at where {table}.token <= excluded.token";
+    private static final String ON_DUPLICATE = " on duplicate key update"
+            + " used_at = if(token <= values(token), values(used_at), used_at), token = greatest(token, values(token))";
+    private static final String MERGE =
+            "merge into {table} f using (values (cast(? as varchar), cast(? as varchar), cast(? as bigint)))"
+                    + " n (id, name, token) on f.id = n.id when matched and f.token <= n.token then update set token = n.token,"
+                    + " used_at = " + NOW + " when not matched then insert values (n.id, n.name, n.token, " + NOW + ")";
+
     private final Table table;
     private final Duration ttl;
 
@@ -74,35 +83,13 @@ public final class FenceTable implements AutoCloseable {
                 .toArray();
         String values = Sql.repeat("(?, ?, ?, " + NOW + ")", rows);
         return switch (sql.dialect()) {
-            case POSTGRESQL ->
-                rows.size()
-                        == sql.update(
-                                INSERT + values
-                                        + " on conflict (id) do update set token = excluded.token, used_at = excluded.used_at"
-                                        + " where {table}.token <= excluded.token",
-                                args);
+            case POSTGRESQL -> sql.update(INSERT + values + ON_CONFLICT, args) == rows.size();
             case MYSQL -> {
-                sql.update(
-                        INSERT + values
-                                + " on duplicate key update used_at = if(token <= values(token), values(used_at), used_at),"
-                                + " token = greatest(token, values(token))",
-                        args);
+                sql.update(INSERT + values + ON_DUPLICATE, args);
                 yield haveTheirTokens(sql, rows);
             }
             // One by one. A merge of several that meets a row in use fails on those that it has inserted itself.
-            case H2 ->
-                rows.stream()
-                        .allMatch(row -> 1
-                                == sql.update(
-                                        "merge into {table} f using (values (cast(? as varchar), cast(? as varchar), cast(? as bigint)))"
-                                                + " n (id, name, token) on f.id = n.id"
-                                                + " when matched and f.token <= n.token then update set token = n.token, used_at = "
-                                                + NOW
-                                                + " when not matched then insert values (n.id, n.name, n.token, " + NOW
-                                                + ")",
-                                        row.id(),
-                                        row.label(),
-                                        row.token()));
+            case H2 -> rows.stream().allMatch(row -> sql.update(MERGE, row.id(), row.label(), row.token()) == 1);
         };
     }
 

@@ -38,7 +38,8 @@ final class RowLocks {
     static List<Keeper> keepersOf(FenceTable.Row row) {
         return JdbcTransaction.active().stream()
                 .flatMap(each -> Stream.ofNullable(of(each).locked.get(row))
-                        .map(lock -> new Keeper(lock.connection(), each.openSavepoints() > lock.openSavepoints())))
+                        .map(lock -> new Keeper(
+                                lock.connection(), each.transaction().openSavepoints() > lock.openSavepoints())))
                 .toList();
     }
 
@@ -55,7 +56,9 @@ final class RowLocks {
         if (!raised.addAll(rows)) {
             return;
         }
-        own.forEach(row -> locked.put(row, new RowLock(transaction.connection(), transaction.openSavepoints())));
+        own.forEach(row -> locked.put(
+                row,
+                new RowLock(transaction.connection(), transaction.transaction().openSavepoints())));
         transaction.transaction().register(new TransactionHook() {
             @Override
             public void savepointUndone() {

@@ -15,9 +15,8 @@ import io.github.distlock.lock.LockHandle;
 import java.util.Map;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
-import org.apache.commons.logging.Log;
-import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
+import org.springframework.core.log.LogAccessor;
 
 /**
  * One instance's part in an election: it competes, leads, pauses and competes again, for as long as it stands. It never blocks.
@@ -27,8 +26,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Candidate {
     private static final Timer TERM_CHECK = new Timer("a leader looks at its term");
-
-    private static final Log log = LogFactory.getLog(Candidate.class);
+    private static final LogAccessor log = new LogAccessor(Candidate.class);
 
     /** Lets another instance go first, and keeps work that fails at once from spinning. */
     private static final long PAUSE = SECONDS.toNanos(1);
@@ -55,7 +53,6 @@ public final class Candidate {
     private final LockRequest request;
     private final Scheduler scheduler;
     private final Term work;
-
     private State state = State.IDLE;
     private boolean standing;
     private Runnable cutShort = () -> {};
@@ -63,10 +60,10 @@ public final class Candidate {
     private volatile @Nullable LockHandle leading;
 
     /** @param request its wait time is that of one round, after which an outage is reported and the next round begins */
-    public Candidate(LockEngine engine, LockRequest request, Scheduler scheduler, Term work) {
+    public Candidate(LockEngine engine, LockRequest request, Term work) {
         this.engine = engine;
         this.request = request;
-        this.scheduler = scheduler;
+        this.scheduler = engine.scheduler();
         this.work = work;
     }
 

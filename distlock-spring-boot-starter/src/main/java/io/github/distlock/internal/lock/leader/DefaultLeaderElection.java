@@ -1,7 +1,6 @@
 package io.github.distlock.internal.lock.leader;
 
 import io.github.distlock.internal.Futures;
-import io.github.distlock.internal.Scheduler;
 import io.github.distlock.internal.lock.caller.BlockingLocks;
 import io.github.distlock.internal.lock.engine.LockEngine;
 import io.github.distlock.internal.lock.fence.FencingFactory;
@@ -24,28 +23,19 @@ import org.springframework.util.Assert;
  * leader's work sees a whole application, and the next leader need not wait for the rest of a shutdown.
  */
 public final class DefaultLeaderElection implements LeaderElection, SmartLifecycle {
-
     private static final Duration ROUND = Duration.ofMinutes(1);
 
     private final LockEngine engine;
     private final BlockingLocks locks;
     private final FencingFactory fencings;
-    private final Scheduler scheduler;
-    private final Duration closeTimeout;
+
     private final Set<Candidate> candidates = new LinkedHashSet<>();
     private volatile boolean running;
 
-    public DefaultLeaderElection(
-            LockEngine engine,
-            BlockingLocks locks,
-            FencingFactory fencings,
-            Scheduler scheduler,
-            Duration closeTimeout) {
+    public DefaultLeaderElection(LockEngine engine, BlockingLocks locks, FencingFactory fencings) {
         this.engine = engine;
         this.locks = locks;
         this.fencings = fencings;
-        this.scheduler = scheduler;
-        this.closeTimeout = closeTimeout;
     }
 
     @Override
@@ -56,7 +46,7 @@ public final class DefaultLeaderElection implements LeaderElection, SmartLifecyc
                 "A READ lock would make every instance the leader. Use another type");
         LockRequest request = engine.request(options.waitTime(ROUND), "leader");
         LeaderThread thread = new LeaderThread(request, locks, fencings.ofTemplate(request), work);
-        Candidate candidate = new Candidate(engine, request, scheduler, thread);
+        Candidate candidate = new Candidate(engine, request, thread);
         candidates.add(candidate);
         if (running) {
             candidate.stand();
@@ -72,7 +62,7 @@ public final class DefaultLeaderElection implements LeaderElection, SmartLifecyc
                 CompletableFuture<Void> ended = withdraw(candidate);
                 // A shutdown gives the work its time already, as it does any holder.
                 if (running && !thread.isCurrent()) {
-                    Futures.awaitAtMost(ended, closeTimeout);
+                    Futures.awaitAtMost(ended, engine.properties().shutdownTimeout());
                 }
             }
         };

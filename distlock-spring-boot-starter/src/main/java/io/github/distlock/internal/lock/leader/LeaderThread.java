@@ -8,15 +8,13 @@ import io.github.distlock.internal.lock.fence.Fencing;
 import io.github.distlock.internal.lock.store.LockRequest;
 import io.github.distlock.lock.LockHandle;
 import java.util.function.Consumer;
-import org.apache.commons.logging.Log;
-import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.NestedExceptionUtils;
+import org.springframework.core.log.LogAccessor;
 
 /** Runs each term of a leader on a new thread, as a blocking call under its lock. */
 final class LeaderThread implements Candidate.Term {
-
-    private static final Log log = LogFactory.getLog(LeaderThread.class);
+    private static final LogAccessor log = new LogAccessor(LeaderThread.class);
 
     private final LockRequest request;
     private final BlockingLocks locks;
@@ -67,7 +65,7 @@ final class LeaderThread implements Candidate.Term {
             // Work that is told to stop often ends in an exception, which is no fault.
             if (!Thread.currentThread().isInterrupted()
                     && !(NestedExceptionUtils.getMostSpecificCause(failure) instanceof InterruptedException)) {
-                log.error("The work of the leader of " + request.describe() + " failed", failure);
+                log.error(failure, "The work of the leader of " + request.describe() + " failed");
             }
         }
         log.info("This instance no longer leads " + request.describe());

@@ -21,8 +21,7 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** Runs each lock operation as a Lua script, and names the keys that the scripts use. */
-public final class LockScripts implements LockServer {
-
+public record LockScripts(Redis redis, Duration attemptTimeout, Scheduler scheduler) implements LockServer {
     private static final Script ACQUIRE = batched("acquire", Durability.GRANT);
     private static final Script ACQUIRE_PERMIT = batched("acquire-permit", Durability.GRANT);
     private static final Script ACQUIRE_QUEUED = batched("acquire-queued", Durability.GRANT);
@@ -34,7 +33,6 @@ public final class LockScripts implements LockServer {
     private static final Script FORCE_RELEASE = script("force-release", Durability.WRITE);
     private static final Script RAISE_COUNTER = script("raise-counter", Durability.NONE);
     private static final Script EVICTION_POLICY = script("eviction-policy", Durability.NONE);
-
     private static final String KEPT = ":kept";
     private static final long QUEUE_PATIENCE_MILLIS = 3000;
     /** A frozen server grants a lock whenever it thaws, so the release that undoes it has to outlast any lease. */
@@ -42,16 +40,6 @@ public final class LockScripts implements LockServer {
 
     private static final List<Duration> LATE_RELEASES =
             List.of(Duration.ofSeconds(1), Duration.ofSeconds(10), Duration.ofSeconds(60));
-
-    private final Redis redis;
-    private final Scheduler scheduler;
-    private final long attemptTimeout;
-
-    public LockScripts(Redis redis, Duration attemptTimeout, Scheduler scheduler) {
-        this.redis = redis;
-        this.scheduler = scheduler;
-        this.attemptTimeout = attemptTimeout.toNanos();
-    }
 
     @Override
     public CompletableFuture<Answer> acquire(
@@ -170,11 +158,8 @@ public final class LockScripts implements LockServer {
     }
 
     private CompletableFuture<Reply> cleanUp(String name, String owner, long keep, boolean queued) {
-        return redis.repeatable(
-                RELEASE,
-                queued ? List.of(name, queue(name)) : List.of(name),
-                releaseArgs(name, owner, keep),
-                scheduler.now() + CLEAN_UP_TIME);
+        List<String> keys = queued ? List.of(name, queue(name)) : List.of(name);
+        return redis.repeatable(RELEASE, keys, releaseArgs(name, owner, keep), scheduler.now() + CLEAN_UP_TIME);
     }
 
     private List<?> releaseArgs(String name, String owner, long keep) {
@@ -182,7 +167,7 @@ public final class LockScripts implements LockServer {
     }
 
     private long deadline() {
-        return scheduler.now() + attemptTimeout;
+        return scheduler.now() + attemptTimeout.toNanos();
     }
 
     private String counter(String name) {

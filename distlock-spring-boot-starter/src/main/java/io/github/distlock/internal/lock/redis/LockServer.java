@@ -30,6 +30,10 @@ public interface LockServer {
      */
     record Answer(boolean granted, long value, long place, String holder, boolean repeated) {}
 
+    static Owner.Grant grant(long number, long permit, long validUntil) {
+        return new Owner.Grant(number * TOKENS_PER_GRANT, TOKENS_PER_GRANT - 1, (int) permit, validUntil);
+    }
+
     /** Whether a copy of the acquire that ended so may be held up on the way, and take the lock later. */
     static boolean mayArriveLate(@Nullable Answer answer, @Nullable Throwable failure) {
         return answer != null

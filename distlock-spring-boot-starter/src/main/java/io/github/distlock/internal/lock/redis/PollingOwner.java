@@ -6,11 +6,10 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import io.github.distlock.DistlockException;
 import io.github.distlock.StoreUnavailableException;
 import io.github.distlock.internal.Futures;
-import io.github.distlock.internal.Scheduler;
 import io.github.distlock.internal.Timer;
 import io.github.distlock.internal.lock.store.Owner;
+import io.github.distlock.internal.lock.store.StoreContext;
 import io.github.distlock.internal.redis.Subscription;
-import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
@@ -51,18 +50,15 @@ public abstract class PollingOwner implements Owner {
 
         /** Someone else has the lock, which expires in so many milliseconds, or never if that is negative. */
         public static Response busy(long millisToExpiry) {
-            return new Response(
-                    null,
-                    millisToExpiry < 0 ? POLL : Math.min(POLL, MILLISECONDS.toNanos(millisToExpiry + 1)),
-                    false,
-                    false);
+            long expiry = MILLISECONDS.toNanos(millisToExpiry + 1);
+            return new Response(null, millisToExpiry < 0 ? POLL : Math.min(POLL, expiry), false, false);
         }
     }
 
-    private final Scheduler scheduler;
+    private final StoreContext context;
 
     private final CompletableFuture<Optional<Grant>> result = new CompletableFuture<>();
-    private final long attemptTimeout;
+
     private long waitUntil;
     private long deadline;
     private List<Subscription> subscriptions = List.of();
@@ -72,9 +68,16 @@ public abstract class PollingOwner implements Owner {
     private @Nullable Future<?> pause;
     private volatile boolean withdrawn;
 
-    protected PollingOwner(Duration attemptTimeout, Scheduler scheduler) {
-        this.attemptTimeout = attemptTimeout.toNanos();
-        this.scheduler = scheduler;
+    protected PollingOwner(StoreContext context) {
+        this.context = context;
+    }
+
+    protected final StoreContext context() {
+        return context;
+    }
+
+    protected final long now() {
+        return context.scheduler().now();
     }
 
     /** Asks once. Another attempt may follow only if {@code waits}. */
@@ -100,29 +103,35 @@ public abstract class PollingOwner implements Owner {
     }
 
     private void ask() {
-        long now = scheduler.now();
+        long now = now();
         if (withdrawn) {
             end(null, null);
         } else if (now >= deadline) {
             end(null, new StoreUnavailableException("the wait time ran out before Redis could be asked", null));
         } else {
-            attempt(now < waitUntil, Math.min(deadline, now + attemptTimeout)).whenComplete(this::answered);
+            attempt(
+                            now < waitUntil,
+                            Math.min(deadline, now + context.attemptTimeout().toNanos()))
+                    .whenComplete(this::answered);
         }
     }
 
     private void answered(@Nullable Response attempt, @Nullable Throwable thrown) {
         Throwable failure = thrown == null ? null : Futures.cause(thrown);
-        boolean over = withdrawn || scheduler.now() >= waitUntil;
+        boolean over = withdrawn || now() >= waitUntil;
         if (attempt != null && attempt.grant() != null) {
             // A grant can be slower to arrive than its lease is long. Asking again starts the lease afresh.
-            if (scheduler.now() < attempt.grant().validUntil()) {
+            if (now() < attempt.grant().validUntil()) {
                 end(attempt.grant(), null);
             } else if (over) {
                 end(null, new StoreUnavailableException("Redis took longer to answer than the lease lasts", null));
             } else {
                 pause(0, false, waitUntil);
             }
-        } else if (over && attempt != null && attempt.tie() && scheduler.now() < deadline - attemptTimeout / 2) {
+        } else if (over
+                && attempt != null
+                && attempt.tie()
+                && now() < deadline - context.attemptTimeout().toNanos() / 2) {
             // Somebody must get a free lock, so a tie is broken even after the wait time.
             pause(attempt.pause(), true, deadline);
         } else if (over || isRefusal(failure)) {
@@ -147,7 +156,7 @@ public abstract class PollingOwner implements Owner {
         synchronized (this) {
             if (!withdrawn && (backOff || !announced)) {
                 state = backOff ? State.BACKING_OFF : State.PAUSED;
-                pause = scheduler.at(NEXT_POLL, Math.min(latest, scheduler.now() + time), () -> resume(true));
+                pause = context.scheduler().at(NEXT_POLL, Math.min(latest, now() + time), () -> resume(true));
                 return;
             }
             announced = false;

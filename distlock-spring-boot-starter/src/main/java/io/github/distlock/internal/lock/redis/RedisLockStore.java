@@ -1,50 +1,38 @@
 package io.github.distlock.internal.lock.redis;
 
-import io.github.distlock.internal.Scheduler;
 import io.github.distlock.internal.lock.store.LockRequest;
 import io.github.distlock.internal.lock.store.LockStore;
 import io.github.distlock.internal.lock.store.Owner;
-import io.github.distlock.internal.lock.store.OwnerIds;
-import java.time.Duration;
+import io.github.distlock.internal.lock.store.StoreContext;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.concurrent.CompletableFuture;
-import org.apache.commons.logging.Log;
-import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
+import org.springframework.core.log.LogAccessor;
 
 /** Locks of every type on one Redis deployment. Grants and renewals count once the replicas have them. */
 public final class RedisLockStore implements LockStore {
-
-    private static final Log log = LogFactory.getLog(RedisLockStore.class);
+    private static final LogAccessor log = new LogAccessor(RedisLockStore.class);
     private static final int RENEWALS_PER_SCRIPT = 200;
 
     private final LockServer server;
-    private final OwnerIds ids;
+    private final StoreContext context;
     private final Tickets tickets = new Tickets();
-    private final Duration attemptTimeout;
-    private final Scheduler scheduler;
 
-    public RedisLockStore(LockServer server, OwnerIds ids, Duration attemptTimeout, Scheduler scheduler) {
+    public RedisLockStore(LockServer server, StoreContext context) {
         this.server = server;
-        this.ids = ids;
-        this.attemptTimeout = attemptTimeout;
-        this.scheduler = scheduler;
+        this.context = context;
     }
 
     /** Also opens the connections, so that the first lock does not pay for that. Never fails. */
     public CompletableFuture<?> warnOfEviction() {
         return server.evictionPolicies()
-                .thenAccept(
-                        policies -> policies.stream()
-                                .filter(policy -> !policy.isEmpty() && !policy.equals("noeviction"))
-                                .findAny()
-                                .ifPresent(
-                                        policy -> log.warn(
-                                                "Redis has maxmemory-policy " + policy
-                                                        + ", so under memory pressure it can drop held locks, receipts and orders. Use noeviction.")))
+                .thenAccept(policies -> policies.stream()
+                        .filter(policy -> !policy.isEmpty() && !policy.equals("noeviction"))
+                        .findAny()
+                        .ifPresent(RedisLockStore::warnOf))
                 .exceptionally(unknown -> null);
     }
 
@@ -55,7 +43,7 @@ public final class RedisLockStore implements LockStore {
 
     @Override
     public Owner newOwner(String name, LockRequest request) {
-        return new RedisOwner(name, request, server, ids, tickets, attemptTimeout, scheduler);
+        return new RedisOwner(name, request, server, tickets, context);
     }
 
     @Override
@@ -66,8 +54,9 @@ public final class RedisLockStore implements LockStore {
         List<RedisOwner> own = owners.stream().map(RedisOwner.class::cast).toList();
         List<CompletableFuture<OptionalLong>> answers = new ArrayList<>(own.size());
         for (int from = 0; from < own.size(); from += size) {
+            List<RedisOwner> some = own.subList(from, Math.min(own.size(), from + size));
             answers.addAll(RedisOwner.renewTogether(
-                    server, own.subList(from, Math.min(own.size(), from + size)), lease, scheduler.now()));
+                    server, some, lease, context.scheduler().now()));
         }
         return answers;
     }
@@ -85,5 +74,10 @@ public final class RedisLockStore implements LockStore {
     @Override
     public CompletableFuture<?> ping() {
         return server.evictionPolicies();
+    }
+
+    private static void warnOf(String policy) {
+        log.warn("Redis has maxmemory-policy " + policy
+                + ", so under memory pressure it can drop held locks, receipts and orders. Use noeviction.");
     }
 }

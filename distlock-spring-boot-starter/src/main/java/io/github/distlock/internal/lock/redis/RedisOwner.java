@@ -2,12 +2,10 @@ package io.github.distlock.internal.lock.redis;
 
 import io.github.distlock.StoreUnavailableException;
 import io.github.distlock.internal.Futures;
-import io.github.distlock.internal.Scheduler;
 import io.github.distlock.internal.lock.store.LockRequest;
-import io.github.distlock.internal.lock.store.OwnerIds;
+import io.github.distlock.internal.lock.store.StoreContext;
 import io.github.distlock.internal.redis.Subscription;
 import io.github.distlock.lock.LockType;
-import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalLong;
@@ -20,12 +18,8 @@ import java.util.stream.IntStream;
  * <p>Invariant: the id changes only while no attempt under it can have the lock, or get it later.
  */
 final class RedisOwner extends PollingOwner {
-
     private final String name;
-    private final OwnerIds ids;
     private final String serial;
-    private final Scheduler clock;
-
     private final LockServer server;
     private final LockRequest request;
     private final Tickets tickets;
@@ -37,19 +31,10 @@ final class RedisOwner extends PollingOwner {
     private volatile boolean mayArriveLate;
     private volatile Optional<CompletableFuture<Void>> successorReleased = Optional.empty();
 
-    RedisOwner(
-            String name,
-            LockRequest request,
-            LockServer server,
-            OwnerIds ids,
-            Tickets tickets,
-            Duration attemptTimeout,
-            Scheduler scheduler) {
-        super(attemptTimeout, scheduler);
+    RedisOwner(String name, LockRequest request, LockServer server, Tickets tickets, StoreContext context) {
+        super(context);
         this.name = name;
-        this.clock = scheduler;
-        this.ids = ids;
-        this.serial = ids.newSerial();
+        this.serial = context.ids().newSerial();
         this.request = request;
         this.server = server;
         this.tickets = tickets;
@@ -59,9 +44,9 @@ final class RedisOwner extends PollingOwner {
     @Override
     protected CompletableFuture<Response> attempt(boolean waits, long deadline) {
         if (!mayHold && !mayArriveLate) {
-            id = ids.stamp(serial);
+            id = context().ids().stamp(serial);
         }
-        long askedAt = clock.now();
+        long askedAt = now();
         return server.acquire(name, id, request, ticket, waits, deadline).handle((answer, failure) -> {
             mayArriveLate |= LockServer.mayArriveLate(answer, failure);
             if (failure != null) {
@@ -70,11 +55,8 @@ final class RedisOwner extends PollingOwner {
             }
             if (answer.granted()) {
                 mayHold = true;
-                return Response.granted(new Grant(
-                        answer.value() * LockServer.TOKENS_PER_GRANT,
-                        LockServer.TOKENS_PER_GRANT - 1,
-                        (int) answer.place(),
-                        askedAt + request.firstLease()));
+                return Response.granted(
+                        LockServer.grant(answer.value(), answer.place(), askedAt + request.firstLease()));
             }
             rival = answer.holder();
             if (ticket == 0 && answer.place() > 0) {
@@ -122,7 +104,7 @@ final class RedisOwner extends PollingOwner {
 
     @Override
     public CompletableFuture<OptionalLong> renew(long lease) {
-        return renewTogether(server, List.of(this), lease, clock.now()).get(0);
+        return renewTogether(server, List.of(this), lease, now()).get(0);
     }
 
     /** As {@link #renew} for each of the owners, in one request. */

@@ -6,13 +6,11 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import io.github.distlock.StoreUnavailableException;
 import io.github.distlock.internal.Futures;
-import io.github.distlock.internal.Scheduler;
 import io.github.distlock.internal.lock.redis.LockServer;
 import io.github.distlock.internal.lock.redis.PollingOwner;
 import io.github.distlock.internal.lock.store.LockRequest;
-import io.github.distlock.internal.lock.store.OwnerIds;
+import io.github.distlock.internal.lock.store.StoreContext;
 import io.github.distlock.internal.redis.Subscription;
-import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -30,36 +28,27 @@ import org.jspecify.annotations.Nullable;
  * one round cannot release the next. Whatever a round sends to a server follows that server's answer to its acquire.
  */
 final class RedLockOwner extends PollingOwner {
-
     private final String name;
     private final LockRequest request;
     private final List<LockServer> servers;
-    private final OwnerIds ids;
-    private final Scheduler scheduler;
     private volatile @Nullable Round won;
     private volatile String rival = "";
 
-    RedLockOwner(
-            String name,
-            LockRequest request,
-            List<LockServer> servers,
-            OwnerIds ids,
-            Duration attemptTimeout,
-            Scheduler scheduler) {
-        super(attemptTimeout, scheduler);
+    RedLockOwner(String name, LockRequest request, List<LockServer> servers, StoreContext context) {
+        super(context);
         this.name = name;
         this.request = request;
         this.servers = servers;
-        this.ids = ids;
-        this.scheduler = scheduler;
     }
 
     @Override
     protected CompletableFuture<Response> attempt(boolean waits, long deadline) {
         dropExpiredGrant();
-        long askedAt = scheduler.now();
+        long askedAt = now();
         Round round = new Round(deadline);
-        return Vote.brisk(round.afterGrant(server -> completedFuture(true)), scheduler)
+        return Vote.brisk(
+                        round.afterGrant(server -> completedFuture(true)),
+                        context().scheduler())
                 .thenCompose(outcome -> outcome == Vote.Result.YES
                         ? confirm(round, askedAt, deadline)
                         : completedFuture(round.refusal()))
@@ -80,11 +69,7 @@ final class RedLockOwner extends PollingOwner {
                 .mapToLong(LockServer.Answer::value)
                 .max()
                 .orElseThrow();
-        Grant grant = new Grant(
-                number * LockServer.TOKENS_PER_GRANT,
-                LockServer.TOKENS_PER_GRANT - 1,
-                0,
-                validUntil(askedAt, request.firstLease()));
+        Grant grant = LockServer.grant(number, 0, validUntil(askedAt, request.firstLease()));
         return Vote.patient(round.afterGrant(server -> server.raiseCounter(name, round.owner, number, deadline)))
                 .thenApply(outcome -> outcome == Vote.Result.YES ? Response.granted(grant) : round.refusal());
     }
@@ -113,7 +98,7 @@ final class RedLockOwner extends PollingOwner {
 
     @Override
     public CompletableFuture<OptionalLong> renew(long lease) {
-        long askedAt = scheduler.now();
+        long askedAt = now();
         List<String> owner = List.of(id());
         return Vote.patient(servers.stream()
                         .map(server -> server.renew(List.of(name), owner, lease).thenApply(held -> held.get(0)))
@@ -130,16 +115,13 @@ final class RedLockOwner extends PollingOwner {
     @Override
     public CompletableFuture<Release> release(long keep) {
         List<CompletableFuture<Release>> releases = requireNonNull(won).release(keep);
-        return Vote.brisk(
-                        releases.stream()
-                                .map(release -> release.thenApply(how -> how != Release.NOT_HELD))
-                                .toList(),
-                        scheduler)
-                .handle((outcome, failure) -> outcome == Vote.Result.NO
-                        ? Release.NOT_HELD
-                        : Vote.results(releases).anyMatch(how -> how == Release.AWAITED)
-                                ? Release.AWAITED
-                                : Release.DONE);
+        List<CompletableFuture<Boolean>> held = releases.stream()
+                .map(release -> release.thenApply(how -> how != Release.NOT_HELD))
+                .toList();
+        return Vote.brisk(held, context().scheduler()).handle((result, failure) -> {
+            boolean awaited = Vote.results(releases).anyMatch(how -> how == Release.AWAITED);
+            return result == Vote.Result.NO ? Release.NOT_HELD : awaited ? Release.AWAITED : Release.DONE;
+        });
     }
 
     private void dropExpiredGrant() {
@@ -157,7 +139,7 @@ final class RedLockOwner extends PollingOwner {
 
     private final class Round {
 
-        final String owner = ids.stamp(ids.newSerial());
+        final String owner = context().ids().stamp(context().ids().newSerial());
         final List<CompletableFuture<LockServer.Answer>> answers;
 
         Round(long deadline) {
@@ -192,12 +174,9 @@ final class RedLockOwner extends PollingOwner {
         /** Rivals that each got a part of the servers back off for times drawn from their ids, or they would split again. */
         Response refusal() {
             boolean tie = strongestRival().map(Map.Entry::getValue).orElse(0L) <= servers.size() / 2;
+            long backOff = MILLISECONDS.toNanos(new SplittableRandom(owner.hashCode()).nextLong(2, 30));
             return tie || answered().anyMatch(LockServer.Answer::granted)
-                    ? new Response(
-                            null,
-                            MILLISECONDS.toNanos(new SplittableRandom(owner.hashCode()).nextLong(2, 30)),
-                            true,
-                            tie)
+                    ? new Response(null, backOff, true, tie)
                     : Response.busy(
                             answered().mapToLong(LockServer.Answer::value).min().orElse(-1));
         }

@@ -1,38 +1,23 @@
 package io.github.distlock.internal.lock.redlock;
 
 import io.github.distlock.internal.Futures;
-import io.github.distlock.internal.Scheduler;
 import io.github.distlock.internal.lock.redis.LockServer;
 import io.github.distlock.internal.lock.store.LockRequest;
 import io.github.distlock.internal.lock.store.LockStore;
 import io.github.distlock.internal.lock.store.Owner;
-import io.github.distlock.internal.lock.store.OwnerIds;
+import io.github.distlock.internal.lock.store.StoreContext;
 import io.github.distlock.lock.LockType;
-import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
-/** EXCLUSIVE locks that count once a majority of the servers has granted them. No lock waits for a minority. */
-public final class RedLockStore implements LockStore {
-
-    private final List<LockServer> servers;
-    private final OwnerIds ids;
-    private final Runnable disconnect;
-    private final Duration attemptTimeout;
-    private final Scheduler scheduler;
-
-    /** @param disconnect closes the connections to the servers */
-    public RedLockStore(
-            List<LockServer> servers, OwnerIds ids, Runnable disconnect, Duration attemptTimeout, Scheduler scheduler) {
-        this.servers = servers;
-        this.ids = ids;
-        this.disconnect = disconnect;
-        this.attemptTimeout = attemptTimeout;
-        this.scheduler = scheduler;
-    }
-
+/**
+ * EXCLUSIVE locks that count once a majority of the servers has granted them. No lock waits for a minority.
+ *
+ * @param disconnect closes the connections to the servers
+ */
+public record RedLockStore(List<LockServer> servers, Runnable disconnect, StoreContext context) implements LockStore {
     @Override
     public Optional<String> unsupported(LockRequest request) {
         if (request.type() != LockType.EXCLUSIVE) {
@@ -43,7 +28,7 @@ public final class RedLockStore implements LockStore {
 
     @Override
     public Owner newOwner(String name, LockRequest request) {
-        return new RedLockOwner(name, request, servers, ids, attemptTimeout, scheduler);
+        return new RedLockOwner(name, request, servers, context);
     }
 
     /** It waits for every server. One that is silent may be part of a holder's majority, so it counts for any owner. */
@@ -68,12 +53,9 @@ public final class RedLockStore implements LockStore {
 
     @Override
     public CompletableFuture<Boolean> forceRelease(String name, @Nullable String owner) {
-        return Vote.brisk(
-                        servers.stream()
-                                .map(server -> server.forceRelease(name, owner))
-                                .toList(),
-                        scheduler)
-                .thenApply(outcome -> outcome != Vote.Result.NO);
+        List<CompletableFuture<Boolean>> freed =
+                servers.stream().map(server -> server.forceRelease(name, owner)).toList();
+        return Vote.brisk(freed, context.scheduler()).thenApply(outcome -> outcome != Vote.Result.NO);
     }
 
     @Override

@@ -16,7 +16,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Counts the servers' answers, and ends as soon as the rest could not change the outcome. */
 final class Vote {
-
     /** How long the last servers get, once a majority has answered and disagrees. */
     private static final long GRACE = MILLISECONDS.toNanos(20);
 

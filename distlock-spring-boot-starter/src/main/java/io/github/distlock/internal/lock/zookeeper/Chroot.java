@@ -1,19 +1,18 @@
 package io.github.distlock.internal.lock.zookeeper;
 
 import io.github.distlock.DistlockException;
-import org.apache.commons.logging.Log;
-import org.apache.commons.logging.LogFactory;
 import org.apache.curator.framework.CuratorFramework;
 import org.apache.curator.framework.CuratorFrameworkFactory;
 import org.apache.curator.retry.RetryOneTime;
 import org.apache.zookeeper.KeeperException;
+import org.springframework.core.log.LogAccessor;
 
 /**
  * The path at the end of a connect string such as {@code zk:2181/shop}. ZooKeeper lets a client connect though it is
  * missing, and then refuses every node. Its methods block.
  */
 final class Chroot {
-    private static final Log log = LogFactory.getLog(Chroot.class);
+    private static final LogAccessor log = new LogAccessor(Chroot.class);
 
     private volatile boolean mayCreate;
     private volatile boolean seen;
@@ -58,7 +57,7 @@ final class Chroot {
             outside.create().creatingParentsIfNeeded().forPath(path, new byte[0]);
             log.info("ZooKeeper: created the chroot " + path);
         } catch (KeeperException.NodeExistsException e) {
-            log.debug("Another instance has created " + path, e);
+            log.debug(e, "Another instance has created " + path);
         } catch (KeeperException.NoAuthException e) {
             mayCreate = false;
             throw new DistlockException(advice, e);

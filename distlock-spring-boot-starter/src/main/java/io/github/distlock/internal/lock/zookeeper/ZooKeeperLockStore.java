@@ -9,16 +9,14 @@ import io.github.distlock.internal.Timer;
 import io.github.distlock.internal.lock.store.LockRequest;
 import io.github.distlock.internal.lock.store.LockStore;
 import io.github.distlock.internal.lock.store.Owner;
-import io.github.distlock.internal.lock.store.OwnerIds;
+import io.github.distlock.internal.lock.store.StoreContext;
 import java.net.URLEncoder;
-import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.Future;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.apache.curator.framework.CuratorFramework;
@@ -34,16 +32,13 @@ import org.jspecify.annotations.Nullable;
  * READ is its read side, and the other types are its write side.
  */
 public final class ZooKeeperLockStore implements LockStore {
-
     private static final String ROOT = "/distlock/";
 
-    private final OwnerIds ids;
-    private final Scheduler scheduler;
-
+    private final StoreContext context;
     private final CuratorFramework curator;
     private final boolean ownsCurator;
     private final Chroot chroot;
-    private final long attemptTimeout;
+
     private final AtomicBoolean started = new AtomicBoolean();
     private final Set<ZooKeeperOwner> granted = ConcurrentHashMap.newKeySet();
     private final ConnectionStateListener sessionListener = (client, state) -> {
@@ -53,14 +48,11 @@ public final class ZooKeeperLockStore implements LockStore {
     };
 
     /** @param ownsCurator whether this store starts the client, at its first use, and closes it */
-    public ZooKeeperLockStore(
-            CuratorFramework curator, boolean ownsCurator, OwnerIds ids, Duration attemptTimeout, Scheduler scheduler) {
+    public ZooKeeperLockStore(CuratorFramework curator, boolean ownsCurator, StoreContext context) {
         this.curator = curator;
         this.ownsCurator = ownsCurator;
-        this.ids = ids;
         this.chroot = new Chroot(ownsCurator);
-        this.attemptTimeout = attemptTimeout.toNanos();
-        this.scheduler = scheduler;
+        this.context = context;
         curator.getConnectionStateListenable().addListener(sessionListener);
     }
 
@@ -83,7 +75,7 @@ public final class ZooKeeperLockStore implements LockStore {
 
     @Override
     public Owner newOwner(String name, LockRequest request) {
-        return new ZooKeeperOwner(this, ids, scheduler, path(name), request.shared());
+        return new ZooKeeperOwner(this, context.ids(), context.scheduler(), path(name), request.shared());
     }
 
     @Override
@@ -167,7 +159,7 @@ public final class ZooKeeperLockStore implements LockStore {
                     .delete(
                             ZKPaths.makePath(curator.getNamespace(), node),
                             -1,
-                            (result, path, context) -> code.complete(KeeperException.Code.get(result)),
+                            (result, path, unused) -> code.complete(KeeperException.Code.get(result)),
                             null);
         } catch (Exception e) {
             code.complete(KeeperException.Code.CONNECTIONLOSS);
@@ -225,16 +217,17 @@ public final class ZooKeeperLockStore implements LockStore {
             work.cancel(true);
             return null;
         });
-        scheduler.offload(work);
+        context.scheduler().offload(work);
         return result;
     }
 
     /** A future that fails unless it is completed within the attempt timeout. */
     <T> CompletableFuture<T> bounded() {
         CompletableFuture<T> result = new CompletableFuture<>();
-        Future<?> timeout = scheduler.after(
-                Timer.REQUEST_TIMEOUT, attemptTimeout, () -> result.completeExceptionally(unavailable(null)));
-        result.whenComplete((value, failure) -> timeout.cancel(false));
+        Scheduler clock = context.scheduler();
+        long deadline = clock.now() + context.attemptTimeout().toNanos();
+        clock.unlessDone(
+                result, Timer.REQUEST_TIMEOUT, deadline, () -> result.completeExceptionally(unavailable(null)));
         return result;
     }
 

@@ -26,7 +26,6 @@ import org.jspecify.annotations.Nullable;
  * worker runs it only to get the node; from then on any thread may delete it.
  */
 final class ZooKeeperOwner implements Owner {
-
     private final ZooKeeperLockStore store;
     private final OwnerIds ids;
     private final Scheduler scheduler;
@@ -52,12 +51,12 @@ final class ZooKeeperOwner implements Owner {
     public CompletableFuture<Optional<Grant>> acquire(long waitUntil, long deadline) {
         FutureTask<Boolean> task = new FutureTask<>(() -> run(waitUntil), true);
         worker = task;
-        Future<?> timeout = scheduler.at(Timer.WAIT_TIME, deadline, () -> {
+        scheduler.unlessDone(result, Timer.WAIT_TIME, deadline, () -> {
             if (busy ? result.complete(Optional.empty()) : result.completeExceptionally(store.unavailable(null))) {
                 task.cancel(true);
             }
         });
-        result.whenComplete((grant, failure) -> timeout.cancel(false));
+
         scheduler.offload(task);
         return result;
     }

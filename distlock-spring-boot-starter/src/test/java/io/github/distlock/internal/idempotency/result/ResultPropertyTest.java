@@ -2,8 +2,8 @@ package io.github.distlock.internal.idempotency.result;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.github.distlock.internal.Types;
 import io.github.distlock.internal.idempotency.result.Samples.Result;
-import io.github.distlock.internal.idempotency.value.Classes;
 import java.io.IOException;
 import java.lang.reflect.Modifier;
 import java.util.Collection;
@@ -47,7 +47,7 @@ class ResultPropertyTest {
 
     /** Object, or any public class or interface that a method could declare for the value. */
     private static ResolvableType declaredFor(Object value, Random random) {
-        List<Class<?>> types = Classes.hierarchy(value.getClass())
+        List<Class<?>> types = Types.hierarchy(value.getClass())
                 .filter(type -> Modifier.isPublic(type.getModifiers())
                         && type.getModule().isExported(type.getPackageName()))
                 // A collection goes by its content, so it comes back without the marker interfaces of its class.

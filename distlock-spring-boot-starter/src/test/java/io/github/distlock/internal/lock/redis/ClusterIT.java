@@ -12,6 +12,7 @@ import io.github.distlock.lua.LuaCall;
 import io.github.distlock.testing.App;
 import io.github.distlock.testing.Cluster;
 import io.github.distlock.testing.RedisProcess;
+import io.github.distlock.testing.ServerDependent;
 import java.util.List;
 import java.util.concurrent.Future;
 import java.util.stream.IntStream;
@@ -28,12 +29,14 @@ class ClusterIT extends LockStoreContract<Cluster> {
     }
 
     @ParameterizedTest
+    @ServerDependent
     @ValueSource(strings = {"k", "{tag}k"})
     void exclusiveLocksAndRedissonsRLockExcludeAndWakeEachOther(String key) {
         RLockInterop.check(this::newApp, second, deployment.servers(), key);
     }
 
     @Test
+    @ServerDependent
     void aHeldLockIsRenewedThroughAFailover() {
         RedisProcess old = deployment.masterOf("lock:k");
         try (App app = newApp(
@@ -56,6 +59,7 @@ class ClusterIT extends LockStoreContract<Cluster> {
     }
 
     @Test
+    @ServerDependent
     void aHeldLockAndScriptsFollowAMigratingSlot() throws Exception {
         try (App app = newApp("distlock.lock.watchdog-timeout=6s");
                 LockHandle lock = app.locks().acquire(key("moving"))) {
@@ -70,6 +74,7 @@ class ClusterIT extends LockStoreContract<Cluster> {
     }
 
     @Test
+    @ServerDependent
     void aFrozenShardHoldsUpNeitherRenewalsNorCallsOnTheOthers() {
         RedisProcess frozen = deployment.masterOf("lock:k");
         String elsewhere = IntStream.range(0, 100)
@@ -103,6 +108,7 @@ class ClusterIT extends LockStoreContract<Cluster> {
     }
 
     @Test
+    @ServerDependent
     void scriptKeysInDifferentSlotsAreRefusedWithAHint() {
         assertThatIllegalArgumentException()
                 .isThrownBy(() -> first.lua().execute(ECHO.keys("a", "b"), String.class))

@@ -21,6 +21,7 @@ import io.github.distlock.testing.Conditions;
 import io.github.distlock.testing.OnRedis;
 import io.github.distlock.testing.RedisProcess;
 import io.github.distlock.testing.Relay;
+import io.github.distlock.testing.ServerDependent;
 import io.github.distlock.testing.Timers;
 import java.time.Duration;
 import java.util.List;
@@ -35,6 +36,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.boot.test.system.CapturedOutput;
 
 /** Scripts, stock calls and results count only once the replica has them, as grants do. */
+@ServerDependent
 class ConfirmedWritesIT extends OnRedis {
     private static final LuaCall COUNT =
             LuaCall.source("return redis.call('INCR', KEYS[1])").keys("runs");

@@ -20,6 +20,7 @@ import io.github.distlock.stock.StockOptions;
 import io.github.distlock.stock.StockOrder;
 import io.github.distlock.testing.App;
 import io.github.distlock.testing.OnRedis;
+import io.github.distlock.testing.ServerDependent;
 import io.github.distlock.testing.Timers;
 import java.time.Duration;
 import java.util.List;
@@ -32,6 +33,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
 /** At maxmemory, Redis refuses a script whose first write could grow memory. */
+@ServerDependent
 class FullMemoryIT extends OnRedis {
     private static final LockOptions KEY = LockOptions.key("k").waitTime(ofSeconds(60));
 

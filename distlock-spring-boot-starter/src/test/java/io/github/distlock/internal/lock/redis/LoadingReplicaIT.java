@@ -13,10 +13,12 @@ import io.github.distlock.stock.StockOrder;
 import io.github.distlock.testing.App;
 import io.github.distlock.testing.OnRedis;
 import io.github.distlock.testing.RedisProcess;
+import io.github.distlock.testing.ServerDependent;
 import java.time.Duration;
 import org.junit.jupiter.api.Test;
 
 /** A replica is online, but confirms nothing, while it loads its first copy. */
+@ServerDependent
 class LoadingReplicaIT extends OnRedis {
     private static final LockOptions ONCE = LockOptions.key("k").waitTime(Duration.ZERO);
 

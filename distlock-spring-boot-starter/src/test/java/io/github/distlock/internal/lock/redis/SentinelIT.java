@@ -11,6 +11,7 @@ import io.github.distlock.lua.LuaCall;
 import io.github.distlock.testing.App;
 import io.github.distlock.testing.RedisProcess;
 import io.github.distlock.testing.Sentinels;
+import io.github.distlock.testing.ServerDependent;
 import java.time.Duration;
 import org.junit.jupiter.api.Test;
 
@@ -21,6 +22,7 @@ class SentinelIT extends LockStoreContract<Sentinels> {
     }
 
     @Test
+    @ServerDependent
     void aHeldLockIsRenewedThroughAFailoverAndScriptsGoOn() {
         RedisProcess old = deployment.master();
         try (App app = newApp(
@@ -54,6 +56,7 @@ class SentinelIT extends LockStoreContract<Sentinels> {
     }
 
     @Test
+    @ServerDependent
     void aGrantIsRefusedWhileAConnectedReplicaIsFrozen() {
         RedisProcess replica = deployment.servers().stream()
                 .filter(server -> !server.isMaster())

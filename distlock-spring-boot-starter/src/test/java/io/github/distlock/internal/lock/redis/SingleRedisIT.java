@@ -20,6 +20,7 @@ import io.github.distlock.testing.Conditions;
 import io.github.distlock.testing.Independent;
 import io.github.distlock.testing.RedisProcess;
 import io.github.distlock.testing.Relay;
+import io.github.distlock.testing.ServerDependent;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -31,6 +32,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
+@ServerDependent
 class SingleRedisIT extends LockStoreContract<Independent> {
     @Override
     protected Independent deploy() {

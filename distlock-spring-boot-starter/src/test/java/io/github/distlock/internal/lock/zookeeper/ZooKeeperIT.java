@@ -12,6 +12,7 @@ import io.github.distlock.internal.lock.LockStoreContract;
 import io.github.distlock.internal.lock.store.LockStores;
 import io.github.distlock.internal.lock.store.Owner;
 import io.github.distlock.internal.lock.store.OwnerIds;
+import io.github.distlock.internal.lock.store.StoreContext;
 import io.github.distlock.internal.observability.StoreHealth;
 import io.github.distlock.internal.redis.Redis;
 import io.github.distlock.lock.LockHandle;
@@ -142,7 +143,8 @@ class ZooKeeperIT extends LockStoreContract<Ensemble> {
             curator.start();
             // On the store itself, since a holder may hear of the session's end before it releases.
             Scheduler clock = first.get(Scheduler.class);
-            Owner owner = new ZooKeeperLockStore(curator, false, first.get(OwnerIds.class), LONG, clock)
+            Owner owner = new ZooKeeperLockStore(
+                            curator, false, new StoreContext(first.get(OwnerIds.class), LONG, clock))
                     .newOwner("lock:k", first.engine().request(key("k"), "test"));
             assertThat(finish(owner.acquire(clock.now(), clock.now() + LONG.toNanos())))
                     .isPresent();
