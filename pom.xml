@@ -34,7 +34,7 @@
   </modules>
 
   <properties>
-    <!-- How many classes named *IT run at a time. -->
+        <!-- How many classes run at a time, of those named *Test and *IT. -->
     <test.forks>2</test.forks>
     <it.forks>1</it.forks>
     <maven.compiler.release>17</maven.compiler.release>
@@ -98,7 +98,10 @@
           <version>3.6.1</version>
           <configuration>
             <redirectTestOutputToFile>true</redirectTestOutputToFile>
-            <skipITs>${skipTests}</skipITs>
+                        <skipITs>${skipTests}</skipITs>
+            <!-- So the fault runs, which take longest, start early. -->
+            <runOrder>alphabetical</runOrder>
+
             <classesDirectory>${project.build.outputDirectory}</classesDirectory>
           </configuration>
         </plugin>

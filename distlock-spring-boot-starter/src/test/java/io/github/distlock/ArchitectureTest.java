@@ -23,6 +23,8 @@ import io.github.distlock.internal.CoroutineCallScope;
 import io.github.distlock.internal.lua.LuaAspect;
 import io.github.distlock.internal.method.MethodAspect;
 import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
@@ -143,6 +145,30 @@ class ArchitectureTest {
                 .dependOnClassesThat()
                 .resideInAnyPackage("org.aspectj..", "org.springframework.aop.aspectj..")
                 .check(SOURCE);
+    }
+
+    @Test
+    void theJarWeavesEveryAspect() throws IOException {
+        assertThat(Files.readString(Path.of("src/main/resources/META-INF/aop.xml")))
+                .contains(SOURCE.get(MethodAspect.class).getSubclasses().stream()
+                        .map(aspect -> "<aspect name=\"" + aspect.getName() + "\"/>")
+                        .toList());
+    }
+
+    @Test
+    void everyClassThatTheArchitecturePageNamesExists() throws IOException {
+        Set<String> names = Pattern.compile("`([A-Z][a-z]\\w+)[`.]")
+                .matcher(Files.readString(Path.of("../docs/architecture.md")).split("## Building")[0])
+                .results()
+                .map(name -> name.group(1))
+                .collect(Collectors.toCollection(TreeSet::new));
+        SOURCE.forEach(type -> {
+            names.remove(type.getSimpleName());
+            type.getDirectDependenciesFromSelf()
+                    .forEach(used -> names.remove(used.getTargetClass().getSimpleName()));
+        });
+
+        assertThat(names).allMatch(name -> name.matches(".*(Test|IT|Contract)"));
     }
 
     /** Only the templates wait, so that a simulation can run the rest on one thread. */

@@ -93,10 +93,13 @@ class SaleSimulationTest {
     void findsARuleThatIsBrokenOnPurpose(BrokenRule rule) {
         UnaryOperator<String> edit = script -> script.replace(rule.text, rule.replacement);
 
-        assertThat(catchThrowable(() -> LongStream.rangeClosed(1, SALES).forEach(seed -> run(seed, edit))))
-                .isInstanceOf(AssertionError.class)
-                .cause()
-                .hasMessageContaining(rule.finding);
+        // A broken rule can fail several checks, and the seed decides which one it meets first.
+        assertThat(LongStream.rangeClosed(1, SALES)
+                        .mapToObj(seed -> catchThrowable(new Sale(seed, edit)::run))
+                        .anyMatch(e ->
+                                e instanceof AssertionError && e.getMessage().contains(rule.finding)))
+                .as("a sale fails the check '%s'", rule.finding)
+                .isTrue();
     }
 
     private static List<World.Event> run(long seed, UnaryOperator<String> edit) {

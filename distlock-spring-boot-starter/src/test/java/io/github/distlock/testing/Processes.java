@@ -18,9 +18,13 @@ import java.util.concurrent.atomic.AtomicInteger;
 /** Child processes that end with the test JVM, and ports for them. */
 public final class Processes {
     private static final Set<Process> STARTED = ConcurrentHashMap.newKeySet();
-    /** Up to four test JVMs start far apart, so that one does not take a port that the other has just found free. */
-    private static final AtomicInteger NEXT_PORT = new AtomicInteger(
-            2_500 * Integer.getInteger("fork", 0) + ThreadLocalRandom.current().nextInt(1_000));
+    private static final int PORTS = 1_250;
+    /** Each of up to seven test JVMs has ports of its own. {@code other.forks} counts those of a build that runs beside this one. */
+    private static final int FIRST_PORT =
+            11_000 + PORTS * (Integer.getInteger("other.forks", 0) + Integer.getInteger("fork", 0));
+
+    private static final AtomicInteger NEXT_PORT =
+            new AtomicInteger(ThreadLocalRandom.current().nextInt(PORTS));
 
     static {
         Runtime.getRuntime().addShutdownHook(new Thread(() -> STARTED.forEach(Process::destroyForcibly)));
@@ -68,7 +72,7 @@ public final class Processes {
     /** Below the range of outgoing connections, so that none takes it first; so is the cluster bus, 10,000 higher. */
     public static int freePort() {
         while (true) {
-            int port = 11_000 + NEXT_PORT.getAndIncrement() % 10_000;
+            int port = FIRST_PORT + NEXT_PORT.getAndIncrement() % PORTS;
             try (ServerSocket own = new ServerSocket(port, 1, InetAddress.getLoopbackAddress());
                     ServerSocket bus = new ServerSocket(port + 10_000, 1, own.getInetAddress())) {
                 return bus.getLocalPort() - 10_000;

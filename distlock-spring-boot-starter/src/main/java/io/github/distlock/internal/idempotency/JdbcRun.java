@@ -48,8 +48,8 @@ final class JdbcRun extends Run {
                 work.body().apply(body -> store.inTransaction(request.options(), own -> record(claim, own, body)));
         Outcome recorded = outcome();
         if (recorded != null && recorded.stored().isKept()) {
-            // Other advice may have changed the result since, and a repeat that Redis answers does not pass that
-            // advice.
+            // Other advice may have changed the result since, and a repeat from Redis does not pass it.
+
             setOutcome(Outcome.of(recorded.request(), result));
         } else if (!reachedTable && keep(result) != null) {
             store.warn(

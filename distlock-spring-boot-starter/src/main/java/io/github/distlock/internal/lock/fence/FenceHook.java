@@ -24,14 +24,27 @@ final class FenceHook implements TransactionHook {
     private final DeclaredTransaction own;
     private volatile boolean used;
 
-    FenceHook(TokenWriter tokens, LockRequest request, DeclaredTransaction own) {
+    private FenceHook(TokenWriter tokens, LockRequest request, DeclaredTransaction own) {
         this.tokens = tokens;
         this.request = request;
         this.own = own;
     }
 
+    static Fencing of(FenceTable rows, DeclaredTransaction own, Warnings warnings) {
+        return handle -> {
+            FenceHook hook = new FenceHook(new TokenWriter(rows, handle), handle.request(), own);
+            boolean first = !handle.granted().isEmpty()
+                    || handle.holders().stream()
+                            .anyMatch(holder -> !holder.request().fenced());
+            hook.begin(first);
+            handle.attach(hook);
+            handle.onRelease(() -> hook.warnIfUnused(warnings));
+            return first;
+        };
+    }
+
     /** Deals with what is older than the handle: open transactions and, if they will be refreshed, persistence contexts. */
-    void begin(boolean refreshes) {
+    private void begin(boolean refreshes) {
         Set<DataSource> raised = new HashSet<>();
         raise(true, () -> {
             for (JdbcTransaction open : JdbcTransaction.open()) {
@@ -67,7 +80,7 @@ final class FenceHook implements TransactionHook {
         transaction.jdbc().ifPresent(begun -> raise(own.isOwn(begun), () -> tokens.raiseIn(begun)));
     }
 
-    void warnIfUnused(Warnings warnings) {
+    private void warnIfUnused(Warnings warnings) {
         if (!used) {
             warnings.warn(
                     request.method(),

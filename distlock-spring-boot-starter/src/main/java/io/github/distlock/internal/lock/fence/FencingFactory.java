@@ -10,16 +10,16 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.BeanFactory;
 import org.springframework.util.function.SingletonSupplier;
 
-/** Makes the {@link Fencing} of a method or a template's call. Only a fenced one needs spring-jdbc. */
+/** Makes the {@link Fencing} of a method or a template's call. Only a fenced one may load spring-jdbc or spring-tx. */
 public final class FencingFactory {
     private final @Nullable FenceTable table;
-    private final Supplier<DeclaredTransaction> undeclared;
+    private final Supplier<Fencing> ofTemplates;
     private final Warnings warnings = new Warnings(FencingFactory.class);
 
     /** @param table null in an application with no spring-jdbc */
     public FencingFactory(@Nullable FenceTable table, BeanFactory beans) {
         this.table = table;
-        this.undeclared = SingletonSupplier.of(() -> DeclaredTransaction.none(beans));
+        this.ofTemplates = SingletonSupplier.of(() -> FenceHook.of(table(), DeclaredTransaction.none(beans), warnings));
     }
 
     /** For a fenced method. Throws {@link SetupException} if it cannot be fenced. */
@@ -27,24 +27,11 @@ public final class FencingFactory {
         FenceTable rows = table();
         DeclaredTransaction own = DeclaredTransaction.of(method.method(), method.beanClass(), method.beans());
         own.dataSource("fenced").ifPresent(rows::useAtStartUp);
-        return fencing(rows, own);
+        return FenceHook.of(rows, own, warnings);
     }
 
     public Fencing ofTemplate(LockRequest request) {
-        return request.fenced() ? fencing(table(), undeclared.get()) : Fencing.NONE;
-    }
-
-    private Fencing fencing(FenceTable rows, DeclaredTransaction own) {
-        return handle -> {
-            FenceHook hook = new FenceHook(new TokenWriter(rows, handle), handle.request(), own);
-            boolean first = !handle.granted().isEmpty()
-                    || handle.holders().stream()
-                            .anyMatch(holder -> !holder.request().fenced());
-            hook.begin(first);
-            handle.attach(hook);
-            handle.onRelease(() -> hook.warnIfUnused(warnings));
-            return first;
-        };
+        return request.fenced() ? ofTemplates.get() : Fencing.NONE;
     }
 
     private FenceTable table() {
