@@ -21,7 +21,6 @@ import io.github.distlock.idempotency.InvalidIdempotencyKeyException;
 import io.github.distlock.internal.CallScope;
 import io.github.distlock.internal.CoroutineCallScope;
 import io.github.distlock.internal.lua.LuaAspect;
-import io.github.distlock.internal.method.MethodAspect;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -34,6 +33,7 @@ import java.util.UUID;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
+import org.aspectj.lang.annotation.Aspect;
 import org.junit.jupiter.api.Test;
 import org.redisson.Redisson;
 import org.springframework.core.io.UrlResource;
@@ -140,19 +140,11 @@ class ArchitectureTest {
     void onlyTheAspectsKnowAspectJ() {
         noClasses()
                 .that()
-                .areNotAssignableTo(MethodAspect.class)
+                .areNotAnnotatedWith(Aspect.class)
                 .should()
                 .dependOnClassesThat()
                 .resideInAnyPackage("org.aspectj..", "org.springframework.aop.aspectj..")
                 .check(SOURCE);
-    }
-
-    @Test
-    void theJarWeavesEveryAspect() throws IOException {
-        assertThat(Files.readString(Path.of("src/main/resources/META-INF/aop.xml")))
-                .contains(SOURCE.get(MethodAspect.class).getSubclasses().stream()
-                        .map(aspect -> "<aspect name=\"" + aspect.getName() + "\"/>")
-                        .toList());
     }
 
     @Test

@@ -7,13 +7,13 @@ import org.aspectj.lang.annotation.Around;
 import org.aspectj.lang.annotation.Aspect;
 import org.jspecify.annotations.Nullable;
 
-/** Weaves the {@link BodyAdvice} of {@link Idempotent}. The jar's own {@code aop.xml} names it, and puts it inside other aspects. */
+/** Weaves the {@link BodyAdvice} of {@link Idempotent}. The jar's own {@code aop.xml} makes it concrete, and puts it inside other aspects. */
 @Aspect
-public class RecordAspect extends MethodAspect {
+public abstract class RecordAspect {
     private static final String A = "io.github.distlock.idempotency.Idempotent";
 
     @Around("execution(@(" + A + " || @(" + A + " || @(" + A + " || @" + A + " *) *) *) * *(..))")
     public @Nullable Object advise(ProceedingJoinPoint joinPoint) {
-        return apply(joinPoint, BodyAdvice::applyTo);
+        return MethodAspect.apply(joinPoint, BodyAdvice::applyTo);
     }
 }

@@ -51,11 +51,11 @@ public abstract class AnnotationType<A extends Annotation> {
 
     /** If the annotation is woven, its aspect passes the calls there from now on. */
     public final void useIfWoven(Function<Invocation, @Nullable Object> advice) {
-        MethodAspect.useIfWoven(aspect, advice);
+        MethodAspect.woven(aspect).ifPresent(woven -> woven.use(advice));
     }
 
     final boolean isWoven() {
-        return MethodAspect.isWoven(aspect);
+        return MethodAspect.woven(aspect).isPresent();
     }
 
     final Class<A> type() {

@@ -2,17 +2,22 @@ package io.github.distlock.internal.method;
 
 import io.github.distlock.internal.Attributes;
 import java.lang.reflect.Method;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Function;
-import org.aspectj.lang.Aspects;
 import org.aspectj.lang.JoinPoint;
 import org.aspectj.lang.ProceedingJoinPoint;
+import org.aspectj.lang.annotation.Aspect;
+import org.aspectj.lang.annotation.Before;
 import org.aspectj.lang.reflect.MethodSignature;
 import org.jspecify.annotations.Nullable;
 import org.springframework.util.ClassUtils;
 
 /** What the aspects share. They serve weaving alone, and are made by AspectJ, so their advice arrives afterwards. */
+@Aspect
 public abstract class MethodAspect {
     /** The calls under way. All the advice on one call gets the same join point. */
     private static final Map<JoinPoint, Attributes> CALLS = new ConcurrentHashMap<>();
@@ -22,24 +27,29 @@ public abstract class MethodAspect {
                 ClassUtils.getQualifiedMethodName(call.method()) + " was called before distlock had started");
     };
 
-    /** True if the weaver has been at work on this aspect, and so applies it in place of proxies. */
-    static boolean isWoven(Class<?> aspect) {
-        return ClassUtils.hasMethod(aspect, "aspectOf");
+    /** The aspect's instance, if the weaver applies it. A weaver also rewrites aspects that no {@code aop.xml} names, so this tries one out. */
+    static Optional<MethodAspect> woven(Class<? extends MethodAspect> aspect) {
+        List<MethodAspect> applied = new ArrayList<>();
+        probe(applied);
+        return applied.stream().filter(aspect::isInstance).findAny();
     }
 
-    static void useIfWoven(Class<? extends MethodAspect> aspect, Function<Invocation, @Nullable Object> advice) {
-        if (isWoven(aspect)) {
-            MethodAspect woven = Aspects.aspectOf(aspect);
-            woven.advice = advice;
-        }
+    static void probe(List<MethodAspect> applied) {}
+
+    @Before("execution(* io.github.distlock.internal.method.MethodAspect.probe(..)) && args(applied)")
+    public void report(List<MethodAspect> applied) {
+        applied.add(this);
+    }
+
+    final void use(Function<Invocation, @Nullable Object> advice) {
+        this.advice = advice;
     }
 
     protected final @Nullable Object intercept(ProceedingJoinPoint joinPoint) {
         return apply(joinPoint, advice);
     }
 
-    protected static @Nullable Object apply(
-            ProceedingJoinPoint joinPoint, Function<Invocation, @Nullable Object> step) {
+    public static @Nullable Object apply(ProceedingJoinPoint joinPoint, Function<Invocation, @Nullable Object> step) {
         boolean outermost = !CALLS.containsKey(joinPoint);
         Attributes attributes = CALLS.computeIfAbsent(joinPoint, absent -> new Attributes());
         try {

@@ -1,0 +1,5 @@
+<aspectj>
+  <weaver options="-Xlint:ignore">
+    <include within="com.example..*"/>
+  </weaver>
+</aspectj>
