@@ -13,6 +13,7 @@ import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.BeanFactory;
+import org.springframework.util.ClassUtils;
 
 /** {@code store = "jdbc"}, for one method or for the template. */
 final class JdbcStore implements RecordStore {
@@ -37,7 +38,11 @@ final class JdbcStore implements RecordStore {
                     FEATURE + " writes in the method's transaction, but that is read-only, NOT_SUPPORTED or NEVER",
                     "Change its @Transactional, or use store = \"redis\"");
         }
+        if (new IdempotentAnnotation().isWoven() && !ClassUtils.isPresent(RecordAspect.WOVEN, null)) {
+            throw new SetupException(FEATURE + " needs the starter's META-INF/aop.xml", "Have the weaver read it too");
+        }
         JdbcStore store = new JdbcStore(table, declared);
+
         store.transactions.dataSource().ifPresent(source -> table.table().useAtStartUp(source, ttl));
         return store;
     }

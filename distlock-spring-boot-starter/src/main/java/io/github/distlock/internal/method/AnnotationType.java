@@ -54,7 +54,7 @@ public abstract class AnnotationType<A extends Annotation> {
         MethodAspect.woven(aspect).ifPresent(woven -> woven.use(advice));
     }
 
-    final boolean isWoven() {
+    public final boolean isWoven() {
         return MethodAspect.woven(aspect).isPresent();
     }
 

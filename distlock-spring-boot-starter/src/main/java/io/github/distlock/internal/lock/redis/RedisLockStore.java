@@ -48,8 +48,7 @@ public final class RedisLockStore implements LockStore {
 
     @Override
     public List<CompletableFuture<OptionalLong>> renewAll(List<Owner> owners, long lease) {
-        // On a cluster they travel in one pipeline but as separate scripts: one with several keys stalls while its
-        // slot moves.
+        // On a cluster they are separate scripts in one pipeline: one with several keys stalls while its slot moves.
         int size = server.isCluster() ? 1 : RENEWALS_PER_SCRIPT;
         List<RedisOwner> own = owners.stream().map(RedisOwner.class::cast).toList();
         List<CompletableFuture<OptionalLong>> answers = new ArrayList<>(own.size());

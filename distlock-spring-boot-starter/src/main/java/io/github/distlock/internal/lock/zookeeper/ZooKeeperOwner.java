@@ -179,8 +179,7 @@ final class ZooKeeperOwner implements Owner {
                 store.forget(this);
                 store.curator().delete().forPath(node);
             } catch (KeeperException.NoNodeException e) {
-                // Another owner removed the empty parent under us, our node ended with its session, or the chroot is
-                // gone.
+                // Another owner removed the empty parent, our node ended with its session, or the chroot is gone.
                 store.chroot().doubt();
                 store.forget(this);
                 if (result.isDone()) {
