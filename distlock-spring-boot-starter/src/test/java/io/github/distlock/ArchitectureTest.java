@@ -33,6 +33,7 @@ import java.util.UUID;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.aspectj.lang.annotation.Aspect;
 import org.junit.jupiter.api.Test;
 import org.redisson.Redisson;
@@ -160,7 +161,11 @@ class ArchitectureTest {
                     .forEach(used -> names.remove(used.getTargetClass().getSimpleName()));
         });
 
-        assertThat(names).allMatch(name -> name.matches(".*(Test|IT|Contract)"));
+        try (Stream<Path> tests = Files.walk(Path.of("src/test/java"))) {
+            tests.forEach(file -> names.remove(file.getFileName().toString().replace(".java", "")));
+        }
+
+        assertThat(names).isEmpty();
     }
 
     /** Only the templates wait, so that a simulation can run the rest on one thread. */

@@ -3,11 +3,14 @@ package io.github.distlock.compatibility;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
-import java.io.InputStream;
+import java.net.URL;
+import java.net.URLClassLoader;
+import java.nio.file.Path;
+import java.util.Arrays;
 import java.util.List;
-import java.util.jar.JarFile;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
+import org.springframework.util.ClassUtils;
 import tools.jackson.databind.ObjectMapper;
 
 @EnabledIfSystemProperty(
@@ -19,18 +22,29 @@ class ReleasedPropertiesTest {
 
     @Test
     void everyReleasedPropertyKeepsItsNameTypeAndDefault() throws IOException {
-        try (JarFile jar = new JarFile(System.getProperty("released.jar"))) {
-            List<String> released = properties(jar.getInputStream(jar.getEntry(METADATA)));
-            assertThat(released).isNotEmpty().isSubsetOf(properties(ClassLoader.getSystemResourceAsStream(METADATA)));
+        URL jar = Path.of(System.getProperty("released.jar")).toUri().toURL();
+        try (URLClassLoader released = new URLClassLoader(new URL[] {jar}, null)) {
+            assertThat(properties(released))
+                    .isNotEmpty()
+                    .isSubsetOf(properties(getClass().getClassLoader()));
         }
     }
 
-    private static List<String> properties(InputStream metadata) {
+    private static List<String> properties(ClassLoader classes) {
         return new ObjectMapper()
-                .readTree(metadata)
+                .readTree(classes.getResourceAsStream(METADATA))
                 .get("properties")
                 .valueStream()
-                .map(property -> property.get("name") + " " + property.get("type") + " " + property.get("defaultValue"))
+                .map(property -> property.get("name") + " "
+                        + typeOf(property.get("type").asString(), classes) + " " + property.get("defaultValue"))
                 .toList();
+    }
+
+    /** To a user, one of our enums is the values that it takes, whichever package it is in. */
+    private static String typeOf(String name, ClassLoader classes) {
+        Object[] values = name.startsWith("io.github.distlock")
+                ? ClassUtils.resolveClassName(name, classes).getEnumConstants()
+                : null;
+        return values == null ? name : Arrays.toString(values);
     }
 }
