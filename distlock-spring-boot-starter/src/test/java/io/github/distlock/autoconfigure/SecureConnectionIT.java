@@ -68,6 +68,8 @@ class SecureConnectionIT extends OnRedis {
                 .findAny()
                 .orElseThrow();
         redis.call((Object[]) rule.split(" "));
+        redis.call("ACL", "LOG", "RESET");
+
         App app = app("redis.username=shop", "redis.password=secret");
         Stream.of(LockType.values())
                 .forEach(type -> app.locks().run(KEY.type(type), lock -> lock.extend(ofSeconds(1))));

@@ -109,7 +109,7 @@ public final class App implements AutoCloseable {
     }
 
     public void awaitWaiters(int count) {
-        eventually(() -> assertThat(engine().usage().waiterCount()).isEqualTo(count));
+        eventually(() -> assertThat(engine().usage().waiters().size()).isEqualTo(count));
     }
 
     public void awaitIdle() {

@@ -115,8 +115,8 @@ final class Attempt implements TransactionHook {
         endPending = pending.add(callers, request, this);
         lock.checkAtCommit(callers);
         if (!callers.register(this)) {
-            // The body has ended the transaction, or the call came from one of its callbacks.
-            afterCompletion(callers, !callers.hasRolledBack());
+            // The transaction is the body's own, or the call came from one of its callbacks.
+            afterCompletion(callers, !callers.mayRollBack());
         }
     }
 

@@ -21,14 +21,15 @@ public record IdempotentMethodTemplate(
 
     @Override
     public @Nullable Object execute(IdempotentSpec spec, Invocation call) {
-        if (!spec.appliesTo(call)) {
-            return call.proceed();
-        }
+
         Function<BodyAdvice, @Nullable Object> body = advice -> {
             call.attributes().put(BodyAdvice.class, advice);
             call.setSkipped(false);
             return call.proceed();
         };
+        if (!spec.appliesTo(call)) {
+            return body.apply(BodyAdvice.NONE); // An earlier try of this call may have left other advice.
+        }
         Predicate<@Nullable Object> drops = result -> call.wasSkipped() || spec.drops(call, result);
         return calls.execute(
                 spec.requestOf(call),

@@ -81,7 +81,7 @@ final class JdbcRun extends Run {
         try {
             result = body.get();
             setOutcome(Outcome.notEncoded(request, result));
-            if (store.isRollingBack(own)) {
+            if (store.transactions().isRollingBack(own)) {
                 return result;
             }
             if (!callers.contains(own.transaction())) {

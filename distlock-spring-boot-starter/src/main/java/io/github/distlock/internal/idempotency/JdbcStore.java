@@ -16,18 +16,11 @@ import org.springframework.beans.factory.BeanFactory;
 import org.springframework.util.ClassUtils;
 
 /** {@code store = "jdbc"}, for one method or for the template. */
-final class JdbcStore implements RecordStore {
+record JdbcStore(RecordTable table, WritableTransactions transactions, Warnings warnings) implements RecordStore {
     private static final String FEATURE = "store = \"jdbc\"";
 
-    private final RecordTable table;
-    private final String method;
-    private final WritableTransactions transactions;
-    private final Warnings warnings = new Warnings(JdbcStore.class);
-
     private JdbcStore(RecordTable table, DeclaredTransaction declared) {
-        this.table = table;
-        this.method = declared.name();
-        this.transactions = new WritableTransactions(declared, FEATURE);
+        this(table, new WritableTransactions(declared, FEATURE), new Warnings(JdbcStore.class));
     }
 
     /** Throws {@link SetupException} if the method could never have a transaction that writes. */
@@ -72,12 +65,8 @@ final class JdbcStore implements RecordStore {
         return transactions.run(source -> table.table().use(source, options.getTtl()), step);
     }
 
-    boolean isRollingBack(JdbcTransaction own) {
-        return transactions.isRollingBack(own);
-    }
-
     void warn(String problem) {
-        warnings.warn(method, problem);
+        warnings.warn(transactions.declared().name(), problem);
     }
 
     /** Runs statements on the table. After one has failed, the database may have rolled back more than Spring knows of. */

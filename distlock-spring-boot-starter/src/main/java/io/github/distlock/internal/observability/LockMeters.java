@@ -9,10 +9,16 @@ import io.micrometer.core.instrument.binder.MeterBinder;
 public record LockMeters(LockEngine engine, ObservedTelemetry telemetry) implements MeterBinder {
     @Override
     public void bindTo(MeterRegistry registry) {
-        Gauge.builder("distlock.lock.holders", engine, own -> own.usage().holderCount())
+        Gauge.builder(
+                        "distlock.lock.holders",
+                        engine,
+                        own -> own.usage().leases().size())
                 .description("Locks that this instance holds")
                 .register(registry);
-        Gauge.builder("distlock.lock.waiters", engine, own -> own.usage().waiterCount())
+        Gauge.builder(
+                        "distlock.lock.waiters",
+                        engine,
+                        own -> own.usage().waiters().size())
                 .description("Calls of this instance that wait for a lock")
                 .register(registry);
         telemetry.countIn((name, method, store) ->

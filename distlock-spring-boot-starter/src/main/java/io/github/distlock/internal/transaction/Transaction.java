@@ -13,6 +13,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One transaction, imperative or reactive, with the hooks that have joined it.
@@ -29,7 +30,8 @@ public abstract class Transaction {
 
     private final Attributes attributes = new Attributes();
     private volatile boolean sealed;
-    private volatile boolean rolledBack;
+    private boolean rolledBack;
+    private @Nullable Thread committing;
 
     /** Where a transaction runs. */
     public enum Kind {
@@ -81,8 +83,9 @@ public abstract class Transaction {
         return sealed;
     }
 
-    public final boolean hasRolledBack() {
-        return rolledBack;
+    /** Whether a sealed one has rolled back, or still may, since another thread is committing it. */
+    public final synchronized boolean mayRollBack() {
+        return rolledBack || (committing != null && !committing.equals(Thread.currentThread()));
     }
 
     final synchronized void setSavepoint(Object savepoint) {
@@ -99,7 +102,7 @@ public abstract class Transaction {
         undone.clear();
     }
 
-    final synchronized List<TransactionHook> hooks() {
+    public final synchronized List<TransactionHook> hooks() {
         return List.copyOf(hooks);
     }
 
@@ -114,6 +117,7 @@ public abstract class Transaction {
 
     final synchronized void seal() {
         sealed = true;
+        committing = kind() == Kind.THREAD ? Thread.currentThread() : null;
     }
 
     final CompletableFuture<?> approve() {
@@ -126,6 +130,7 @@ public abstract class Transaction {
         synchronized (this) {
             rolledBack = rolledBack || !committed;
             sealed = true;
+            committing = null;
             waiting = new ArrayList<>(hooks);
             hooks.clear();
         }

@@ -10,10 +10,12 @@ import static org.assertj.core.api.Assertions.fail;
 import static org.mockito.Mockito.mock;
 import static org.springframework.transaction.support.TransactionSynchronizationManager.isCurrentTransactionReadOnly;
 
+import io.github.distlock.AspectOrder;
 import io.github.distlock.idempotency.IdempotencyOptions;
 import io.github.distlock.idempotency.IdempotencyTemplate;
 import io.github.distlock.idempotency.Idempotent;
 import io.github.distlock.internal.Futures;
+import io.github.distlock.internal.transaction.TransactionHook;
 import io.github.distlock.internal.transaction.Transactions;
 import io.github.distlock.lock.DistributedLock;
 import io.github.distlock.lock.LockLostException;
@@ -32,7 +34,9 @@ import jakarta.transaction.UserTransaction;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Supplier;
@@ -326,6 +330,41 @@ class JdbcSetupIT extends OnRedis {
     }
 
     @Test
+    void aCallerThatGivesUpWhileAnotherThreadCommitsLeavesNoResultInRedis() {
+        App app = bank(Recorded.class, OtherAdvice.class);
+        OtherAdvice advice = app.get(OtherAdvice.class);
+        CompletableFuture<Void> commit = new CompletableFuture<>();
+        TransactionHook slowCommit = new TransactionHook() {
+            @Override
+            public CompletableFuture<?> approveCommit() {
+                advice.timeLimit.complete(null);
+                return commit;
+            }
+        };
+
+        assertThatThrownBy(() -> app.get(Recorded.class).limited(() -> {
+                    app.get(Transactions.class).open().get(0).register(slowCommit);
+                    return "undone";
+                }))
+                .hasMessage("Timed out");
+        commit.completeExceptionally(new IllegalStateException("The commit failed"));
+        assertThatThrownBy(() -> finish(advice.moved)).hasStackTraceContaining("The commit failed");
+        OnBank.awaitReleases(app, redis);
+
+        assertThat(app.get(Recorded.class).limited(() -> "second")).isEqualTo("second");
+    }
+
+    @Test
+    void aRetryWhoseConditionIsFalseGetsNoRecord() {
+        Recorded recorded = bank(Recorded.class, OuterRetry.class).get(Recorded.class);
+        AtomicBoolean once = new AtomicBoolean(true);
+
+        assertThat(recorded.conditional(once)).isEqualTo("second try");
+        assertThat(database.jdbc().queryForList("select * from distlock_idempotency"))
+                .isEmpty();
+    }
+
+    @Test
     void aMethodWhoseCallerChoosesItsDatabaseIsRefused() {
         SqlServer second = closing(SqlServer.h2());
         App app = bank(Recorded.class, SecondDatabase.class, "second.url=" + second.url());
@@ -396,6 +435,20 @@ class JdbcSetupIT extends OnRedis {
     @Aspect
     @Order(Ordered.LOWEST_PRECEDENCE - 1)
     static class OtherAdvice {
+        final CompletableFuture<Void> timeLimit = new CompletableFuture<>();
+        volatile CompletableFuture<Object> moved;
+
+        /** The first call runs out of time. */
+        @Around("execution(* *..Recorded.limited(..))")
+        Object limit(ProceedingJoinPoint call) throws Throwable {
+            if (timeLimit.isDone()) {
+                return call.proceed();
+            }
+            moved = inThread(() -> move(call));
+            finish(timeLimit);
+            throw new IllegalStateException("Timed out");
+        }
+
         @Around("execution(String *..Recorded.run*(..))")
         Object retry(ProceedingJoinPoint call) throws Throwable {
             try {
@@ -422,6 +475,19 @@ class JdbcSetupIT extends OnRedis {
         }
     }
 
+    @Aspect
+    @Order(AspectOrder.IDEMPOTENT - 1)
+    static class OuterRetry {
+        @Around("execution(* *..Recorded.conditional(..))")
+        Object retry(ProceedingJoinPoint call) throws Throwable {
+            try {
+                return call.proceed();
+            } catch (IllegalStateException e) {
+                return call.proceed();
+            }
+        }
+    }
+
     static class Fenced {
         @DistributedLock(key = "'k'", fenced = true)
         @Transactional(propagation = Propagation.REQUIRES_NEW)
@@ -445,6 +511,19 @@ class JdbcSetupIT extends OnRedis {
         @Idempotent(name = "elsewhere", key = "'k'", fingerprint = "1", store = "jdbc")
         public String elsewhere(Supplier<String> work) {
             return work.get();
+        }
+
+        @Idempotent(name = "limited", key = "'k'", fingerprint = "1", store = "jdbc")
+        public String limited(Supplier<String> work) {
+            return work.get();
+        }
+
+        @Idempotent(name = "conditional", key = "'k'", fingerprint = "1", condition = "#first.get()", store = "jdbc")
+        public String conditional(AtomicBoolean first) {
+            if (first.getAndSet(false)) {
+                throw new IllegalStateException("first try");
+            }
+            return "second try";
         }
 
         @Idempotent(name = "secrets", key = "'k'", store = "jdbc")

@@ -234,7 +234,8 @@ class LeaderElectionIT extends OnRedis {
 
         Early(LeaderElection election, LockEngine engine) {
             leadership = election.lead(OFFICE, lock -> untilInterrupted());
-            waitersAtStartUp = engine.usage().waiterCount() + engine.usage().holderCount();
+            waitersAtStartUp =
+                    engine.usage().waiters().size() + engine.usage().leases().size();
         }
     }
 

@@ -1,6 +1,7 @@
 package io.github.distlock.internal.lock;
 
 import static io.github.distlock.testing.Conditions.eventually;
+import static io.github.distlock.testing.Conditions.finish;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -9,6 +10,7 @@ import io.github.distlock.lock.LockHandle;
 import io.github.distlock.lock.LockOptions;
 import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
 import org.springframework.transaction.reactive.TransactionSynchronization;
 import org.springframework.transaction.reactive.TransactionSynchronizationManager;
@@ -118,6 +120,29 @@ class ReactiveEndingIT extends OnR2dbc {
         cancelDuringTheCommit();
         timers.fireHeld();
         awaitNoLocks();
+    }
+
+    @Test
+    void aCommitThatNeverEndsDoesNotHideALaterOneFromTheCallAroundBoth() {
+        Sinks.Empty<Void> reply = Sinks.empty();
+        Sinks.Empty<Void> cancel = Sinks.empty();
+        Sinks.Empty<Void> goOn = Sinks.empty();
+        manager.beforeCommit = reply.asMono();
+        CompletableFuture<Integer> call = work.other(work.transactional(read)
+                        .takeUntilOther(cancel.asMono())
+                        .then(goOn.asMono())
+                        .then(transaction.transactional(increment))
+                        .doOnNext(
+                                n -> assertThat(redis.call("DEL", "lock:other")).isEqualTo(1L)))
+                .toFuture();
+        eventually(() -> assertThat(reply.currentSubscriberCount()).isOne());
+        cancel.tryEmitEmpty();
+        timers.fireHeld();
+        eventually(() -> assertThat(redis.keys("lock:k")).isEmpty());
+        manager.beforeCommit = Mono.empty();
+        goOn.tryEmitEmpty();
+
+        assertThat(finish(call)).isOne();
     }
 
     /** Gives the reply that the commit is still waiting for. */

@@ -7,6 +7,7 @@ import io.github.distlock.internal.lock.engine.DefaultLockHandle;
 import io.github.distlock.internal.lock.engine.Holder;
 import io.github.distlock.internal.transaction.Transaction;
 import io.github.distlock.internal.transaction.TransactionHook;
+import io.github.distlock.internal.transaction.TransactionTally;
 import io.github.distlock.lock.LockLostException;
 import java.util.ArrayDeque;
 import java.util.Deque;
@@ -85,6 +86,10 @@ public final class CommitCheck implements TransactionHook {
     /** Takes the transaction for rolled back. If it is still running, its check makes that true. */
     void giveUp() {
         givenUp = true;
+        transaction.hooks().stream()
+                .filter(TransactionTally.class::isInstance)
+                .forEach(tally -> tally.afterCompletion(transaction, false));
+
         releaseAll();
     }
 

@@ -26,14 +26,6 @@ public record LockUsage(Collection<Waiter> waiters, Collection<Lease> leases, Lo
                 .toList();
     }
 
-    public int holderCount() {
-        return leases.size();
-    }
-
-    public int waiterCount() {
-        return waiters.size();
-    }
-
     /** True when the engine remembers no key at all. */
     public boolean isIdle() {
         return leases.isEmpty() && waiters.isEmpty() && queues.isEmpty();
