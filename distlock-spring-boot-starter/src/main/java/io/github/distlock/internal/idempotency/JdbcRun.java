@@ -32,11 +32,11 @@ final class JdbcRun extends Run {
     /** Null if the outcome is that of an earlier call. */
     private volatile @Nullable Transaction claimedIn;
 
-    JdbcRun(Request request, Work work, RecordTable table, JdbcStore store) {
+    JdbcRun(Request request, Work work, JdbcStore store) {
         super(request, work);
         this.request = request;
         this.work = work;
-        this.table = table;
+        this.table = store.table();
         this.store = store;
     }
 
@@ -49,7 +49,6 @@ final class JdbcRun extends Run {
         Outcome recorded = outcome();
         if (recorded != null && recorded.stored().isKept()) {
             // Other advice may have changed the result since, and a repeat from Redis does not pass it.
-
             setOutcome(Outcome.of(recorded.request(), result));
         } else if (!reachedTable && keep(result) != null) {
             store.warn(

@@ -35,7 +35,6 @@ record JdbcStore(RecordTable table, WritableTransactions transactions, Warnings 
             throw new SetupException(FEATURE + " needs the starter's META-INF/aop.xml", "Have the weaver read it too");
         }
         JdbcStore store = new JdbcStore(table, declared);
-
         store.transactions.dataSource().ifPresent(source -> table.table().useAtStartUp(source, ttl));
         return store;
     }
@@ -46,7 +45,7 @@ record JdbcStore(RecordTable table, WritableTransactions transactions, Warnings 
 
     @Override
     public Run newRun(Request request, Run.Work work) {
-        return new JdbcRun(request, work, table, this);
+        return new JdbcRun(request, work, this);
     }
 
     @Override
