@@ -27,12 +27,15 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Future;
 
 /**
- * Carts of two items, which are confirmed at about the moment at which they expire, or released, or abandoned. Some are then
- * refunded in part. Each pair of items is sold until a cart is refused.
+ * Carts of two items, which are confirmed at once or at about the moment at which they expire, or released, or abandoned. Some are
+ * then refunded in part. Each pair of items is sold until a cart is refused.
  */
 final class Carts implements Workload {
     private static final int UNITS = 40;
     private static final Duration HOLD = Duration.ofMillis(200);
+
+    /** For a buyer who pays at once. On a slow machine, these carts may be the only ones that are confirmed in time. */
+    private static final Duration LONG_HOLD = Duration.ofSeconds(10);
 
     /** For each order, the last state that its client was told, if any. */
     private final Map<String, String> told = new LinkedHashMap<>();
@@ -54,12 +57,12 @@ final class Carts implements Workload {
                 .by("buyer" + random.nextInt(5))
                 .add(items.get(0), 1 + random.nextInt(2))
                 .add(items.get(1), 2);
-        OrderState state = insist(() -> checkout.reserve(cart, HOLD));
         int fate = random.nextInt(8);
+        boolean prompt = fate > 1 && random.nextInt(5) == 0;
+        OrderState state = insist(() -> checkout.reserve(cart, prompt ? LONG_HOLD : HOLD));
         if (state.status() == RESERVED && fate > 0) {
-            Workload.pause(Duration.between(Instant.now(), state.expiresAt().orElseThrow())
-                            .toMillis()
-                    - random.nextInt(-5, 30));
+            Duration left = Duration.between(Instant.now(), state.expiresAt().orElseThrow());
+            Workload.pause(prompt ? 0 : left.toMillis() - random.nextInt(-5, 30));
             // A second call races with the first, and with the sweepers.
             Future<OrderState> rival = inThread(() -> insist(
                     () -> fate == 1 ? checkout.release(id) : hasty.checkout().confirm(id)));
