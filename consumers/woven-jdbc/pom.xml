@@ -45,6 +45,23 @@
           </execution>
         </executions>
       </plugin>
+      <plugin>
+        <groupId>org.codehaus.mojo</groupId>
+        <artifactId>exec-maven-plugin</artifactId>
+        <executions>
+          <execution>
+            <id>without-the-starters-aspects</id>
+            <phase>verify</phase>
+            <goals>
+              <goal>exec</goal>
+            </goals>
+            <configuration>
+              <commandlineArgs>${shop.options} -Dorg.aspectj.weaver.loadtime.configuration=file:src/main/resources/META-INF/aop.xml
+                -cp %classpath com.example.WithoutTheStartersAspects</commandlineArgs>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
     </plugins>
   </build>
 </project>
