@@ -35,11 +35,18 @@ final class CachedFields {
 
     private static final Predicate<Class<?>> HARMLESS = Types.subtypesOf(".*(Ignore|Transient|Nullable|LazyInit)");
 
-    private final Set<String> computed = new HashSet<>();
+    private final Map<String, Kind> computed = new HashMap<>();
     private final Set<String> assignedElsewhere = new HashSet<>();
 
     /** The fields that their getters fill if they are unset, each with the constant that it gets, if it is one. */
     private final Map<String, Object> defaults = new HashMap<>();
+
+    enum Kind {
+        DATA,
+        CACHE,
+        /** Its getter computes it, but a mapper may have set it as well. */
+        COMPUTED
+    }
 
     private enum Operand {
         UNSET,
@@ -61,22 +68,22 @@ final class CachedFields {
         }
     }
 
-    /** Whether the field holds a cache, or no more than its getter would put there. */
-    static boolean holdsNoData(Field field, Object content) {
+    /** What a field that is set holds. */
+    static Kind kindOf(Field field, Object content) {
         if (Modifier.isFinal(field.getModifiers())) {
-            return isLazy(field);
+            return isLazy(field) ? Kind.CACHE : Kind.DATA;
         }
         CachedFields found = OF_CLASS.apply(field.getDeclaringClass());
-        String name = field.getName();
-        // An annotation shows that a mapper may set the field.
+        Object filler = found.defaults.get(field.getName());
+        if (filler == null || found.assignedElsewhere.contains(field.getName())) {
+            return Kind.DATA;
+        } else if (content.equals(filler) || (content instanceof Collection<?> items && items.isEmpty())) {
+            return Kind.CACHE;
+        }
+        // An annotation shows that a mapper is meant to set the field.
         boolean own = Modifier.isPrivate(field.getModifiers())
                 && Stream.of(field.getAnnotations()).allMatch(each -> HARMLESS.test(each.annotationType()));
-        Object filler = found.defaults.get(name);
-        return filler != null
-                && !found.assignedElsewhere.contains(name)
-                && ((own && found.computed.contains(name))
-                        || content.equals(filler)
-                        || (content instanceof Collection<?> items && items.isEmpty()));
+        return own ? found.computed.getOrDefault(field.getName(), Kind.DATA) : Kind.DATA;
     }
 
     /** The final fields behind Kotlin's {@code by lazy} and Lombok's {@code @Getter(lazy = true)}. */
@@ -152,14 +159,14 @@ final class CachedFields {
 
         private void assigns(String field) {
             String property = Classes.propertyOf(field).replaceAll("^cached|^lazy|^memoized|cached?$", "");
-            if (!method.matches("hashCode|toString")
-                    && !Classes.propertyOf(method).equals(property)) {
+            boolean getter = Classes.propertyOf(method).equals(property);
+            if (!getter && !method.matches("hashCode|toString")) {
                 assignedElsewhere.add(field);
                 return;
             }
             defaults.put(field, last);
             if (last == Operand.OTHER && read.stream().anyMatch(name -> !name.equals(field))) {
-                computed.add(field);
+                computed.merge(field, getter ? Kind.COMPUTED : Kind.CACHE, (old, now) -> getter ? now : old);
             }
         }
     }

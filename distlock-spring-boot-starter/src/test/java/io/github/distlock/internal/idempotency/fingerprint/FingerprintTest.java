@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.mockito.Mockito.mock;
 
 import com.fasterxml.jackson.annotation.JsonProperty;
+import com.fasterxml.jackson.databind.ObjectMapper;
 import com.google.common.collect.ImmutableListMultimap;
 import io.github.distlock.internal.Digests;
 import io.github.distlock.internal.idempotency.result.RandomValues;
@@ -276,7 +277,7 @@ class FingerprintTest {
         MimeType printed = new MimeType("text", "plain", Map.of("charset", "utf-8"));
         assertThat(used.hashCode() + used.toString() + used.getLength() + printed)
                 .isNotEmpty();
-        assertSame(used, new Command("a", 1));
+        assertRepeats(used, new Command("a", 1));
         assertSame(printed, new MimeType("text", "plain", UTF_8));
     }
 
@@ -357,10 +358,63 @@ class FingerprintTest {
         Purchase read = new Purchase(5);
         assertThat(read.getTotal() + read.getCurrency() + read.getLines()).isEqualTo("10CNY[]");
 
-        assertThat(digest(read))
-                .isEqualTo(digest(new Purchase(5)))
-                .isEqualTo(Digests.of(
-                        List.of("", Purchase.class.getName(), "billing=" + digest("home"), "price=" + digest(5))));
+        String stored = Digests.of(List.of("", Purchase.class.getName(), "billing=" + digest("home"), "price=" + digest(5)));
+
+        assertThat(digest(new Purchase(5))).isEqualTo(stored);
+        assertRepeats(read, new Purchase(5));
+    }
+
+    /** Jackson fills the private fields behind its getters. */
+    static final class Invoice {
+        private int price;
+        private Integer total;
+        private Integer tax;
+
+        public int getPrice() {
+            return price;
+        }
+
+        public Integer getTotal() {
+            total = total == null ? Integer.valueOf(2 * price) : total;
+            return total;
+        }
+
+        public Integer getTax() {
+            tax = tax == null ? Integer.valueOf(price / 5) : tax;
+            return tax;
+        }
+
+        static Invoice of(Map<String, Integer> body) {
+            return new ObjectMapper().convertValue(body, Invoice.class);
+        }
+    }
+
+    @Test
+    void twoValuesThatAMapperHasPutInAComputedFieldDiffer() {
+        String first = digest(Invoice.of(Map.of("price", 5, "total", 7)));
+
+        assertThat(first).hasSize(64);
+        assertThat(matches(first, Invoice.of(Map.of("price", 5, "total", 7)))).isTrue();
+        assertThat(matches(first, Invoice.of(Map.of("price", 5, "total", 8)))).isFalse();
+        assertThat(matches(first, Invoice.of(Map.of("price", 6, "total", 7)))).isFalse();
+        assertThat(matches(first, Invoice.of(Map.of("price", 6)))).isFalse();
+    }
+
+    @Test
+    void aStoredRecordThatCountedAComputedFieldStillMatches() {
+        String stored = Digests.of(List.of("", Invoice.class.getName(), "price=" + digest(5), "total=" + digest(7)));
+
+        assertThat(matches(stored, Invoice.of(Map.of("price", 5, "total", 7)))).isTrue();
+        assertThat(matches(stored, Invoice.of(Map.of("price", 5, "total", 8)))).isFalse();
+    }
+
+    @Test
+    void aRepeatMayHaveFilledOtherCaches() {
+        Invoice first = Invoice.of(Map.of("price", 5));
+        Invoice repeat = Invoice.of(Map.of("price", 5));
+        assertThat(first.getTotal() + repeat.getTotal() + repeat.getTax()).isEqualTo(21);
+
+        assertRepeats(first, repeat);
     }
 
     @Test
@@ -494,6 +548,15 @@ class FingerprintTest {
 
     private static void assertSame(Object first, Object second) {
         assertThat(digest(first)).isEqualTo(digest(second));
+    }
+
+    private static void assertRepeats(Object one, Object other) {
+        assertThat(matches(digest(one), other)).isTrue();
+        assertThat(matches(digest(other), one)).isTrue();
+    }
+
+    private static boolean matches(String stored, Object request) {
+        return Fingerprint.of(request).matches(stored, "");
     }
 
     private static String digest(Object request) {
