@@ -17,6 +17,7 @@ import io.github.distlock.lua.AtomicLua;
 import java.util.List;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.config.BeanDefinition;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.context.annotation.Import;
@@ -61,7 +62,7 @@ class AdvisorConfiguration {
     }
 
     @Bean
-    static BeanChecks distlockBeanChecks(Environment environment) {
-        return new BeanChecks(ANNOTATIONS, Enabled.in(environment));
+    static BeanChecks distlockBeanChecks(Environment environment, ConfigurableListableBeanFactory beans) {
+        return new BeanChecks(ANNOTATIONS, Enabled.in(environment), beans);
     }
 }

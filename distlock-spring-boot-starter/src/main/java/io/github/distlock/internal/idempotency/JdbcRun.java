@@ -19,14 +19,12 @@ import org.jspecify.annotations.Nullable;
  * asked, Redis gets an outcome only from a row that has committed.
  */
 final class JdbcRun extends Run {
-    private final Request request;
-    private final Work work;
     private final RecordTable table;
     private final JdbcStore store;
     private final List<Transaction> callers =
             JdbcTransaction.open().stream().map(JdbcTransaction::transaction).toList();
 
-    // Advice between ours may move the body to another thread.
+    // Advice between our outer and inner advice may move the body to another thread.
     private volatile boolean reachedTable;
 
     /** Null if the outcome is that of an earlier call. */
@@ -34,8 +32,6 @@ final class JdbcRun extends Run {
 
     JdbcRun(Request request, Work work, JdbcStore store) {
         super(request, work);
-        this.request = request;
-        this.work = work;
         this.table = store.table();
         this.store = store;
     }

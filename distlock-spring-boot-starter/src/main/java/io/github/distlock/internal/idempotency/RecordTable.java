@@ -31,7 +31,7 @@ public final class RecordTable implements AutoCloseable {
 
     /** A row that is there. It has no result if its call threw, or the result could not be stored. */
     @SuppressWarnings("ArrayRecordComponent")
-    record Row(long token, String fingerprint, byte @Nullable [] json, byte @Nullable [] fields, long millisLeft) {}
+    record Row(String fingerprint, byte @Nullable [] json, byte @Nullable [] fields, long millisLeft) {}
 
     public RecordTable(Table.Settings settings) {
         this.table = new Table(new Table.Layout("idempotency", "expires_at", Duration.ZERO), settings);
@@ -122,10 +122,10 @@ public final class RecordTable implements AutoCloseable {
 
     /** Only a read that locks sees past MySQL's snapshot. */
     private static Optional<Row> find(Sql sql, String id) {
-        String text = "select token, fingerprint, result, fields, expires_at - {now} from {table} where id = ?"
+        String text = "select fingerprint, result, fields, expires_at - {now} from {table} where id = ?"
                 + (sql.dialect() == Dialect.MYSQL ? " lock in share mode" : "");
-        RowMapper<Row> mapper = (row, number) ->
-                new Row(row.getLong(1), row.getString(2), row.getBytes(3), row.getBytes(4), row.getLong(5));
+        RowMapper<Row> mapper =
+                (row, number) -> new Row(row.getString(1), row.getBytes(2), row.getBytes(3), row.getLong(4));
         return sql.query(text, mapper, id).stream().findAny();
     }
 

@@ -7,14 +7,14 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.core.log.LogAccessor;
 
 /**
- * One run of a call's work, whose only record is in Redis, and so is written after the commit. It is asked for the rest once
- * {@link #call} has ended, in whichever way.
+ * One run of a call's work. Unless a subclass adds a record, the only one is in Redis, and so is written after the commit. It is
+ * asked for the rest once {@link #call} has ended, in whichever way.
  */
 class Run {
     private static final LogAccessor log = new LogAccessor(Run.class);
 
-    private final Request request;
-    private final Work work;
+    final Request request;
+    final Work work;
     private volatile @Nullable Outcome outcome;
 
     /**

@@ -1,4 +1,4 @@
-/** distlock's two tables: their statements, their schema and their clean-up. */
+/** What the features' tables share: dialects, deadlines, the schema and the clean-up. */
 @NullMarked
 package io.github.distlock.internal.jdbc;
 

@@ -34,14 +34,11 @@ public record AnnotatedMethod(Method method, Class<?> beanClass, ConfigurableBea
                 : ClassUtils.getUserClass(beanClass);
     }
 
-    static String describe(Class<? extends Annotation> annotation, Method method, Class<?> type) {
-        return "@" + annotation.getSimpleName() + " on " + type.getName() + "." + method.getName();
-    }
-
     /** The same problem, with the method that has it. */
     static SetupException named(
             Class<? extends Annotation> annotation, Method method, Class<?> type, SetupException e) {
-        return new SetupException(describe(annotation, method, type) + ": " + e.problem(), e.fix(), e.getCause());
+        String place = "@" + annotation.getSimpleName() + " on " + type.getName() + "." + method.getName();
+        return new SetupException(place + ": " + e.problem(), e.fix(), e.getCause());
     }
 
     /** The one use of the annotation, with the attributes that composed annotations give it. */
@@ -132,7 +129,7 @@ public record AnnotatedMethod(Method method, Class<?> beanClass, ConfigurableBea
     }
 
     ExpressionReader reader(String name, String attribute) {
-        return new ExpressionReader(this, name, text(attribute), beans);
+        return new ExpressionReader(this, name, text(attribute));
     }
 
     /** Another method of the same bean. */

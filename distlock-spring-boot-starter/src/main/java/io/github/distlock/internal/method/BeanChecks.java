@@ -1,7 +1,5 @@
 package io.github.distlock.internal.method;
 
-import static java.util.Objects.requireNonNull;
-
 import io.github.distlock.internal.SetupException;
 import java.lang.annotation.Annotation;
 import java.lang.reflect.Constructor;
@@ -19,8 +17,6 @@ import org.springframework.aop.framework.Advised;
 import org.springframework.aop.framework.AopProxyUtils;
 import org.springframework.asm.Type;
 import org.springframework.beans.factory.BeanCreationException;
-import org.springframework.beans.factory.BeanFactory;
-import org.springframework.beans.factory.BeanFactoryAware;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.beans.factory.config.SmartInstantiationAwareBeanPostProcessor;
 import org.springframework.beans.factory.support.AbstractBeanDefinition;
@@ -36,13 +32,13 @@ import org.springframework.util.ReflectionUtils;
  * Refuses a bean in which an annotated method could run without its annotation. As a post-processor it sees each bean before
  * Spring has called any of its methods, and what a factory bean makes before anyone has it.
  */
-public final class BeanChecks implements SmartInstantiationAwareBeanPostProcessor, BeanFactoryAware, PriorityOrdered {
+public final class BeanChecks implements SmartInstantiationAwareBeanPostProcessor, PriorityOrdered {
     private final List<MethodChecks<?>> annotations;
     private final ForgottenAnnotations forgotten;
     private final SubclassCheck subclasses;
     private final boolean enabled;
     private final Map<Class<?>, List<Use>> usesByClass = new ConcurrentHashMap<>();
-    private @Nullable ConfigurableListableBeanFactory own;
+    private final ConfigurableListableBeanFactory own;
 
     /** One annotation on one method. */
     record Use(MethodChecks<?> checks, Method method, Class<?> owner) {
@@ -56,7 +52,8 @@ public final class BeanChecks implements SmartInstantiationAwareBeanPostProcesso
     }
 
     /** @param enabled false if distlock is off, when only a class that cannot be proxied is refused */
-    public BeanChecks(List<AnnotationType<?>> types, boolean enabled) {
+    public BeanChecks(List<AnnotationType<?>> types, boolean enabled, ConfigurableListableBeanFactory own) {
+        this.own = own;
         this.subclasses = new SubclassCheck(types);
         this.enabled = enabled;
         Predicate<Class<?>> generated = owner -> types.stream().anyMatch(type -> type.generates(owner));
@@ -68,11 +65,6 @@ public final class BeanChecks implements SmartInstantiationAwareBeanPostProcesso
     }
 
     @Override
-    public void setBeanFactory(BeanFactory beans) {
-        this.own = (ConfigurableListableBeanFactory) beans;
-    }
-
-    @Override
     public int getOrder() {
         return LOWEST_PRECEDENCE;
     }
@@ -81,7 +73,7 @@ public final class BeanChecks implements SmartInstantiationAwareBeanPostProcesso
     @Override
     public Constructor<?> @Nullable [] determineCandidateConstructors(Class<?> beanClass, String name) {
         try {
-            checkClass(requireNonNull(own), name, beanClass);
+            checkClass(own, name, beanClass);
         } catch (SetupException e) {
             throw new BeanCreationException(name, e.problem() + ". " + e.fix(), e);
         }
@@ -91,13 +83,13 @@ public final class BeanChecks implements SmartInstantiationAwareBeanPostProcesso
     /** For what a factory method makes. */
     @Override
     public boolean postProcessAfterInstantiation(Object bean, String name) {
-        checkClass(requireNonNull(own), name, bean.getClass());
+        checkClass(own, name, bean.getClass());
         return true;
     }
 
     @Override
     public Object postProcessAfterInitialization(Object bean, String name) {
-        checkClass(requireNonNull(own), name, bean.getClass());
+        checkClass(own, name, bean.getClass());
         subclasses.check(own, name, bean.getClass());
         return bean;
     }
@@ -163,7 +155,7 @@ public final class BeanChecks implements SmartInstantiationAwareBeanPostProcesso
                 Use use = new Use(checks, method, AnnotatedMethod.ownerOf(method, type));
                 if (!checks.type().generates(use.owner())) {
                     use.check(() -> checks.check(
-                            new AnnotatedMethod(method, use.owner(), requireNonNull(own)),
+                            new AnnotatedMethod(method, use.owner(), own),
                             () -> selfCalls.computeIfAbsent(use.owner(), SelfCalls::new)));
                     uses.add(use);
                 }

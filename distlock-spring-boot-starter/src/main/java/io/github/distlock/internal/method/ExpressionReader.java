@@ -5,7 +5,6 @@ import java.util.Arrays;
 import java.util.HashMap;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
-import org.springframework.beans.factory.BeanFactory;
 import org.springframework.core.DefaultParameterNameDiscoverer;
 import org.springframework.core.ParameterNameDiscoverer;
 import org.springframework.expression.ParseException;
@@ -27,15 +26,13 @@ final class ExpressionReader {
     private final AnnotatedMethod method;
     private final String attribute;
     private final String text;
-    private final BeanFactory beans;
     private final Map<String, Integer> parameters = new HashMap<>();
     private final @Nullable String @Nullable [] names;
 
-    ExpressionReader(AnnotatedMethod method, String attribute, String text, BeanFactory beans) {
+    ExpressionReader(AnnotatedMethod method, String attribute, String text) {
         this.method = method;
         this.attribute = attribute;
         this.text = text;
-        this.beans = beans;
         this.names = NAMES.getParameterNames(method.method());
         for (int i = 0; i < method.method().getParameterCount(); i++) {
             parameters.putIfAbsent("p" + i, i);
@@ -72,8 +69,7 @@ final class ExpressionReader {
     ValueExpression read() {
         SpelExpression expression = parse();
         check(expression.getAST(), false);
-        return new ValueExpression(
-                method, attribute + " \"" + text + "\" of " + method.name(), expression, parameters, beans);
+        return new ValueExpression(method, attribute + " \"" + text + "\" of " + method.name(), expression, parameters);
     }
 
     /** @param hasSubject whether a bare name here is a member of some value, as after a dot or in a projection */
@@ -86,7 +82,7 @@ final class ExpressionReader {
         }
         if (node instanceof BeanReference) {
             String bean = node.toStringAST().replaceAll("^[@&]'?|'$", "");
-            if (!beans.containsBean(bean)) {
+            if (!method.beans().containsBean(bean)) {
                 throw refuse("names the bean '" + bean + "', which does not exist", "Correct the name", null);
             }
         }

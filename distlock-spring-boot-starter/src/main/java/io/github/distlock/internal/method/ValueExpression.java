@@ -7,7 +7,6 @@ import java.util.Map;
 import java.util.Set;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
-import org.springframework.beans.factory.BeanFactory;
 import org.springframework.context.expression.BeanFactoryResolver;
 import org.springframework.expression.EvaluationException;
 import org.springframework.expression.spel.SpelEvaluationException;
@@ -40,17 +39,13 @@ public final class ValueExpression {
             List<@Nullable Object> args) {}
 
     ValueExpression(
-            AnnotatedMethod method,
-            String description,
-            SpelExpression expression,
-            Map<String, Integer> parameters,
-            BeanFactory beans) {
+            AnnotatedMethod method, String description, SpelExpression expression, Map<String, Integer> parameters) {
         this.method = method;
         this.description = description;
         this.expression = expression;
         this.parameters = parameters;
 
-        shared.setBeanResolver(new BeanFactoryResolver(beans));
+        shared.setBeanResolver(new BeanFactoryResolver(method.beans()));
         shared.setTypeLocator(new StandardTypeLocator(method.beanClass().getClassLoader()));
         CheckedOperand.install(expression.getAST(), description);
     }

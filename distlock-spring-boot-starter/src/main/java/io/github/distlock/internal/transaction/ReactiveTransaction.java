@@ -22,14 +22,13 @@ final class ReactiveTransaction extends Transaction implements TransactionSynchr
     private final TransactionContext context;
     private final Scheduler scheduler;
     private final Consumer<Transaction> progress;
-    private final boolean readOnly;
 
     /** @param progress told when it is suspended or resumed, begins to commit, and ends */
     ReactiveTransaction(TransactionContext context, Scheduler scheduler, Consumer<Transaction> progress) {
+        super(Kind.REACTIVE, context.isCurrentTransactionReadOnly());
         this.context = context;
         this.scheduler = scheduler;
         this.progress = progress;
-        this.readOnly = context.isCurrentTransactionReadOnly();
     }
 
     /** The one that follows the context's transaction, which is made if there is none yet. Null outside a transaction. */
@@ -47,16 +46,6 @@ final class ReactiveTransaction extends Transaction implements TransactionSynchr
             found.goLast();
             return found;
         }
-    }
-
-    @Override
-    public Kind kind() {
-        return Kind.REACTIVE;
-    }
-
-    @Override
-    public boolean isReadOnly() {
-        return readOnly;
     }
 
     @Override

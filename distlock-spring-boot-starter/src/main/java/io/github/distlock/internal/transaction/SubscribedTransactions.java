@@ -12,29 +12,12 @@ import org.springframework.transaction.TransactionExecutionListener;
 final class SubscribedTransactions implements TransactionExecutionListener {
     private final Map<TransactionExecution, Transaction> followed = Collections.synchronizedMap(new WeakHashMap<>());
 
-    private static final class Subscribed extends Transaction {
-        private final boolean readOnly;
-
-        Subscribed(boolean readOnly) {
-            this.readOnly = readOnly;
-        }
-
-        @Override
-        public Kind kind() {
-            return Kind.SUBSCRIBED;
-        }
-
-        @Override
-        public boolean isReadOnly() {
-            return readOnly;
-        }
-    }
-
     /** Only this step is sure to run on the subscribing thread. */
     @Override
     public void beforeBegin(TransactionExecution execution) {
         for (TransactionHook hook : Transaction.hooksInScope()) {
-            followed.computeIfAbsent(execution, absent -> new Subscribed(execution.isReadOnly()))
+            followed.computeIfAbsent(
+                            execution, absent -> new Transaction(Transaction.Kind.SUBSCRIBED, execution.isReadOnly()))
                     .register(hook);
         }
     }

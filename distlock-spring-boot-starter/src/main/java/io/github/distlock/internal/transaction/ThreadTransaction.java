@@ -45,6 +45,7 @@ final class ThreadTransaction extends Transaction implements TransactionSynchron
 
     /** It is not yet {@linkplain #follow followed}. Both are null if its manager has no listener. */
     ThreadTransaction(@Nullable PlatformTransactionManager manager, @Nullable DefaultTransactionStatus status) {
+        super(Kind.THREAD, status != null && status.isReadOnly());
         ThreadTransaction outer = ofThread.peek();
         this.shared = outer == null ? new Attributes() : outer.shared;
         this.manager = manager;
@@ -99,13 +100,8 @@ final class ThreadTransaction extends Transaction implements TransactionSynchron
     }
 
     @Override
-    public Kind kind() {
-        return Kind.THREAD;
-    }
-
-    @Override
     public boolean isReadOnly() {
-        return status == null ? isCurrentTransactionReadOnly() : status.isReadOnly();
+        return status == null ? isCurrentTransactionReadOnly() : super.isReadOnly();
     }
 
     @Override

@@ -18,9 +18,12 @@ import org.jspecify.annotations.Nullable;
 /**
  * One transaction, imperative or reactive, with the hooks that have joined it.
  *
- * <p>Invariant: it takes hooks until it is sealed, which it is from its last check or its end. Each hook hears of that end once.
+ * <p>Invariant: it takes hooks until it is sealed, which it is from its last check or its end. Each hook hears of that end once,
+ * but a {@link TransactionTally} also hears when the transaction is given up.
  */
-public abstract class Transaction {
+public class Transaction {
+    private final Kind kind;
+    private final boolean readOnly;
     private final List<TransactionHook> hooks = new ArrayList<>();
 
     /** The hooks whose work no savepoint has undone, and how many of them came before each savepoint. */
@@ -45,6 +48,11 @@ public abstract class Transaction {
         SUBSCRIBED
     }
 
+    Transaction(Kind kind, boolean readOnly) {
+        this.kind = kind;
+        this.readOnly = readOnly;
+    }
+
     /** Innermost first. */
     static Set<TransactionHook> hooksInScope() {
         Set<TransactionHook> found = new LinkedHashSet<>();
@@ -52,9 +60,13 @@ public abstract class Transaction {
         return found;
     }
 
-    public abstract Kind kind();
+    public final Kind kind() {
+        return kind;
+    }
 
-    public abstract boolean isReadOnly();
+    public boolean isReadOnly() {
+        return readOnly;
+    }
 
     /** Empty unless it has a JDBC connection that distlock can use. This needs spring-jdbc. */
     public Optional<JdbcTransaction> jdbc() {
@@ -124,7 +136,7 @@ public abstract class Transaction {
         return callAll(hooks(), TransactionHook::approveCommit);
     }
 
-    /** Only the first call does anything. */
+    /** Only the first call tells the hooks. */
     final CompletableFuture<?> complete(boolean committed) {
         List<TransactionHook> waiting;
         synchronized (this) {

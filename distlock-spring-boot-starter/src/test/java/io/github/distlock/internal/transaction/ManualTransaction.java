@@ -4,14 +4,8 @@ import java.util.concurrent.CompletableFuture;
 
 /** A transaction whose steps a test takes itself. */
 public final class ManualTransaction extends Transaction {
-    @Override
-    public Kind kind() {
-        return Kind.THREAD;
-    }
-
-    @Override
-    public boolean isReadOnly() {
-        return false;
+    public ManualTransaction() {
+        super(Kind.THREAD, false);
     }
 
     public CompletableFuture<?> check() {

@@ -7,7 +7,7 @@ public interface Fencing {
     Fencing NONE = handle -> false;
 
     /**
-     * FencingFactory the thread's open transactions, and those that will begin, for a handle that has just been given out.
+     * Fences the thread's open transactions, and those that will begin, for a handle that has just been given out.
      *
      * @return whether it is the first to fence any of its keys, so that what was read until now may be stale
      * @throws FenceBusyException if another transaction keeps a row

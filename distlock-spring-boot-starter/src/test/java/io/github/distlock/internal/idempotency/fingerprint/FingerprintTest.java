@@ -358,7 +358,8 @@ class FingerprintTest {
         Purchase read = new Purchase(5);
         assertThat(read.getTotal() + read.getCurrency() + read.getLines()).isEqualTo("10CNY[]");
 
-        String stored = Digests.of(List.of("", Purchase.class.getName(), "billing=" + digest("home"), "price=" + digest(5)));
+        String stored =
+                Digests.of(List.of("", Purchase.class.getName(), "billing=" + digest("home"), "price=" + digest(5)));
 
         assertThat(digest(new Purchase(5))).isEqualTo(stored);
         assertRepeats(read, new Purchase(5));
