@@ -17,7 +17,6 @@ import io.github.distlock.lua.AtomicLua;
 import java.util.List;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.config.BeanDefinition;
-import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.context.annotation.Import;
@@ -62,7 +61,7 @@ class AdvisorConfiguration {
     }
 
     @Bean
-    static BeanChecks distlockBeanChecks(Environment environment, ConfigurableListableBeanFactory beans) {
-        return new BeanChecks(ANNOTATIONS, Enabled.in(environment), beans);
+    static BeanChecks distlockBeanChecks(Environment environment) {
+        return new BeanChecks(ANNOTATIONS, Enabled.in(environment));
     }
 }

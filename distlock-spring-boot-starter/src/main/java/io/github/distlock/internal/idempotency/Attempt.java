@@ -162,7 +162,7 @@ final class Attempt implements TransactionHook {
                 () -> store(kept).whenComplete((earlier, failure) -> {
                     if (failure == null || scheduler.now() >= expiry) {
                         lock.closeAsync();
-                    } else if (!records.isClosed()) {
+                    } else if (!records.redis().isClosed()) {
                         storeLater(kept, expiry);
                     }
                 }));

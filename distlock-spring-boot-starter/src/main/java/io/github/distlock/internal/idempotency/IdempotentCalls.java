@@ -94,7 +94,7 @@ public final class IdempotentCalls {
                 return find(request, waitUntil);
             } catch (StoreUnavailableException e) {
                 if (scheduler.now() + PAUSE >= waitUntil
-                        || records.isClosed()
+                        || records.redis().isClosed()
                         || Thread.currentThread().isInterrupted()) {
                     throw e;
                 }

@@ -19,6 +19,8 @@ import org.jspecify.annotations.Nullable;
  * asked, Redis gets an outcome only from a row that has committed.
  */
 final class JdbcRun extends Run {
+    private final Request request;
+    private final Work work;
     private final RecordTable table;
     private final JdbcStore store;
     private final List<Transaction> callers =
@@ -32,6 +34,8 @@ final class JdbcRun extends Run {
 
     JdbcRun(Request request, Work work, JdbcStore store) {
         super(request, work);
+        this.request = request;
+        this.work = work;
         this.table = store.table();
         this.store = store;
     }

@@ -53,7 +53,7 @@ public final class RecordTable implements AutoCloseable {
      * @throws RowInUseException after the wait time
      */
     Optional<Row> claim(Connection connection, Claim claim) {
-        Sql sql = on(connection, claim.request().options().getWaitTime());
+        Sql sql = table.on(connection, claim.request().options().getWaitTime().toNanos());
         String id = claim.id();
         for (int tries = 0; tries < TRIES; tries++) {
             if (insert(sql, id, claim)) {
@@ -87,7 +87,7 @@ public final class RecordTable implements AutoCloseable {
 
     /** Tells whether there was a row that had not expired. */
     boolean delete(Connection connection, String name) {
-        return on(connection, Duration.ZERO)
+        return table.on(connection, 0)
                         .update("delete from {table} where id = ? and expires_at > {now}", Table.idOf(name))
                 == 1;
     }
@@ -100,7 +100,7 @@ public final class RecordTable implements AutoCloseable {
 
     /** Whether a call has committed a row that has not expired. It waits for nothing. */
     boolean has(Connection connection, String name) {
-        return on(connection, Duration.ZERO).exists("id = ? and expires_at > {now}", Table.idOf(name));
+        return table.on(connection, 0).exists("id = ? and expires_at > {now}", Table.idOf(name));
     }
 
     /** A duplicate must not fail, since that would abort PostgreSQL's transaction. */
@@ -127,9 +127,5 @@ public final class RecordTable implements AutoCloseable {
         RowMapper<Row> mapper =
                 (row, number) -> new Row(row.getString(1), row.getBytes(2), row.getBytes(3), row.getLong(4));
         return sql.query(text, mapper, id).stream().findAny();
-    }
-
-    private Sql on(Connection connection, Duration waitTime) {
-        return table.on(connection, waitTime.toNanos());
     }
 }

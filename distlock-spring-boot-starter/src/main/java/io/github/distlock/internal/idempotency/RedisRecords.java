@@ -67,10 +67,6 @@ public record RedisRecords(Redis redis, Duration timeout, Scheduler scheduler) {
         return send(FORGET, key, List.of(entry.token()));
     }
 
-    boolean isClosed() {
-        return redis.isClosed();
-    }
-
     private CompletableFuture<Entry> write(Request request, long token, State state, StoredResult result) {
         List<?> args = List.of(
                 state.name().toLowerCase(Locale.ROOT),

@@ -13,8 +13,8 @@ import org.springframework.core.log.LogAccessor;
 class Run {
     private static final LogAccessor log = new LogAccessor(Run.class);
 
-    final Request request;
-    final Work work;
+    private final Request request;
+    private final Work work;
     private volatile @Nullable Outcome outcome;
 
     /**

@@ -1,5 +1,7 @@
 package io.github.distlock.internal.method;
 
+import static java.util.Objects.requireNonNull;
+
 import io.github.distlock.internal.SetupException;
 import java.lang.annotation.Annotation;
 import java.lang.reflect.Constructor;
@@ -17,6 +19,8 @@ import org.springframework.aop.framework.Advised;
 import org.springframework.aop.framework.AopProxyUtils;
 import org.springframework.asm.Type;
 import org.springframework.beans.factory.BeanCreationException;
+import org.springframework.beans.factory.BeanFactory;
+import org.springframework.beans.factory.BeanFactoryAware;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.beans.factory.config.SmartInstantiationAwareBeanPostProcessor;
 import org.springframework.beans.factory.support.AbstractBeanDefinition;
@@ -32,13 +36,13 @@ import org.springframework.util.ReflectionUtils;
  * Refuses a bean in which an annotated method could run without its annotation. As a post-processor it sees each bean before
  * Spring has called any of its methods, and what a factory bean makes before anyone has it.
  */
-public final class BeanChecks implements SmartInstantiationAwareBeanPostProcessor, PriorityOrdered {
+public final class BeanChecks implements SmartInstantiationAwareBeanPostProcessor, BeanFactoryAware, PriorityOrdered {
     private final List<MethodChecks<?>> annotations;
     private final ForgottenAnnotations forgotten;
     private final SubclassCheck subclasses;
     private final boolean enabled;
     private final Map<Class<?>, List<Use>> usesByClass = new ConcurrentHashMap<>();
-    private final ConfigurableListableBeanFactory own;
+    private @Nullable ConfigurableListableBeanFactory own;
 
     /** One annotation on one method. */
     record Use(MethodChecks<?> checks, Method method, Class<?> owner) {
@@ -52,8 +56,7 @@ public final class BeanChecks implements SmartInstantiationAwareBeanPostProcesso
     }
 
     /** @param enabled false if distlock is off, when only a class that cannot be proxied is refused */
-    public BeanChecks(List<AnnotationType<?>> types, boolean enabled, ConfigurableListableBeanFactory own) {
-        this.own = own;
+    public BeanChecks(List<AnnotationType<?>> types, boolean enabled) {
         this.subclasses = new SubclassCheck(types);
         this.enabled = enabled;
         Predicate<Class<?>> generated = owner -> types.stream().anyMatch(type -> type.generates(owner));
@@ -62,6 +65,12 @@ public final class BeanChecks implements SmartInstantiationAwareBeanPostProcesso
                 .toList();
         this.forgotten = new ForgottenAnnotations(
                 types.stream().map(type -> Type.getInternalName(type.type())).toList());
+    }
+
+    /** To inject it would make other beans before their time. */
+    @Override
+    public void setBeanFactory(BeanFactory beans) {
+        this.own = (ConfigurableListableBeanFactory) beans;
     }
 
     @Override
@@ -73,7 +82,7 @@ public final class BeanChecks implements SmartInstantiationAwareBeanPostProcesso
     @Override
     public Constructor<?> @Nullable [] determineCandidateConstructors(Class<?> beanClass, String name) {
         try {
-            checkClass(own, name, beanClass);
+            checkClass(requireNonNull(own), name, beanClass);
         } catch (SetupException e) {
             throw new BeanCreationException(name, e.problem() + ". " + e.fix(), e);
         }
@@ -83,13 +92,13 @@ public final class BeanChecks implements SmartInstantiationAwareBeanPostProcesso
     /** For what a factory method makes. */
     @Override
     public boolean postProcessAfterInstantiation(Object bean, String name) {
-        checkClass(own, name, bean.getClass());
+        checkClass(requireNonNull(own), name, bean.getClass());
         return true;
     }
 
     @Override
     public Object postProcessAfterInitialization(Object bean, String name) {
-        checkClass(own, name, bean.getClass());
+        checkClass(requireNonNull(own), name, bean.getClass());
         subclasses.check(own, name, bean.getClass());
         return bean;
     }
@@ -155,7 +164,7 @@ public final class BeanChecks implements SmartInstantiationAwareBeanPostProcesso
                 Use use = new Use(checks, method, AnnotatedMethod.ownerOf(method, type));
                 if (!checks.type().generates(use.owner())) {
                     use.check(() -> checks.check(
-                            new AnnotatedMethod(method, use.owner(), own),
+                            new AnnotatedMethod(method, use.owner(), requireNonNull(own)),
                             () -> selfCalls.computeIfAbsent(use.owner(), SelfCalls::new)));
                     uses.add(use);
                 }
