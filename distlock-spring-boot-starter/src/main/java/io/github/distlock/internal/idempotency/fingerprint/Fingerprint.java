@@ -20,8 +20,11 @@ public final class Fingerprint {
         Digest walk = new Digest(Computed.LEFT_OUT);
         String data = walk.of(request);
         this.ofAllFields = walk.metComputed() ? new Digest(Computed.BY_VALUE).of(request) : data;
-        String names = walk.metComputed() ? new Digest(Computed.BY_NAME).of(request) : data;
-        this.digest = data.substring(0, DATA) + names.substring(DATA, NAMES) + ofAllFields.substring(NAMES);
+        this.digest = walk.metComputed()
+                ? data.substring(0, DATA)
+                        + new Digest(Computed.BY_NAME).of(request).substring(DATA, NAMES)
+                        + ofAllFields.substring(NAMES)
+                : data;
         this.inFormat1 = inFormat1;
     }
 

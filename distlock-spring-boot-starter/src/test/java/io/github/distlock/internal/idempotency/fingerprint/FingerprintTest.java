@@ -410,6 +410,14 @@ class FingerprintTest {
     }
 
     @Test
+    void aNullRequestMatchesOnlyItself() {
+        assertThat(digest(null)).isEqualTo("null");
+        assertThat(matches("null", null)).isTrue();
+        assertThat(matches("null", "tea")).isFalse();
+        assertThat(matches(digest("tea"), null)).isFalse();
+    }
+
+    @Test
     void aRepeatMayHaveFilledOtherCaches() {
         Invoice first = Invoice.of(Map.of("price", 5));
         Invoice repeat = Invoice.of(Map.of("price", 5));
