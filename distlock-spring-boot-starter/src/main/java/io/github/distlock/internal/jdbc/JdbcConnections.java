@@ -84,10 +84,8 @@ public final class JdbcConnections {
     static String urlOf(DataSource source) {
         Connection connection = DataSourceUtils.getConnection(source);
         try {
-            Dialect.of(connection);
-            return connection.getMetaData().getURL();
-        } catch (SQLException e) {
-            throw Sql.failure(e);
+            Sql.call(() -> Dialect.of(connection));
+            return Sql.call(() -> connection.getMetaData().getURL());
         } finally {
             DataSourceUtils.releaseConnection(connection, source);
         }
