@@ -97,9 +97,14 @@ class SingleRedisIT extends LockStoreContract<Independent> {
 
     @Test
     void aHundredThousandNamesLeaveOneKey() {
-        inThreads(
-                50,
-                thread -> IntStream.range(0, 2000).forEach(i -> first.locks().run(key(thread + ":" + i), lock -> {})));
+        // In rounds, since the time limit that stands for a hang is on each.
+        for (int round = 0; round < 20; round++) {
+            String prefix = round + ":";
+            inThreads(
+                    50,
+                    thread -> IntStream.range(0, 100)
+                            .forEach(i -> first.locks().run(key(prefix + thread + ":" + i), lock -> {})));
+        }
         assertThat(redis().keys("*")).containsExactly("distlock:token");
     }
 
