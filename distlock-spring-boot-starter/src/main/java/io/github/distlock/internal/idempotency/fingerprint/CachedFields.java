@@ -1,20 +1,28 @@
 package io.github.distlock.internal.idempotency.fingerprint;
 
+import static java.util.Objects.requireNonNull;
+
 import io.github.distlock.internal.Types;
 import io.github.distlock.internal.idempotency.value.Classes;
 import io.github.distlock.internal.method.ClassFiles;
 import java.lang.reflect.Field;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import org.springframework.asm.ClassVisitor;
 import org.springframework.asm.Handle;
 import org.springframework.asm.Label;
@@ -23,30 +31,26 @@ import org.springframework.asm.Opcodes;
 import org.springframework.asm.SpringAsmInfo;
 import org.springframework.asm.Type;
 import org.springframework.util.ClassUtils;
+import org.springframework.util.ReflectionUtils;
 import org.springframework.util.StringUtils;
 
 /**
- * Tells the fields that only remember what a method has worked out, such as a hash code. It reads the class file, and runs none of
- * the application's code. A cache is a private field that only its getter, {@code hashCode} or {@code toString} assigns, with a
- * value that it computes from the object's other state.
+ * Tells the fields that only remember what a method has worked out, such as a hash code. A cache is a private field that only its
+ * getter, {@code hashCode} or {@code toString} assigns, with a value that it computes from the object's other state. The class file
+ * shows that. But a mapper can fill the field behind a getter too, so a filled one must also have the value that the getter gives.
  */
 final class CachedFields {
     private static final Function<Class<?>, CachedFields> OF_CLASS = Types.cached(CachedFields::new);
 
     private static final Predicate<Class<?>> HARMLESS = Types.subtypesOf(".*(Ignore|Transient|Nullable|LazyInit)");
 
-    private final Map<String, Kind> computed = new HashMap<>();
+    /** Each field that is computed from other state, with the method that does so. */
+    private final Map<String, String> computed = new HashMap<>();
+
     private final Set<String> assignedElsewhere = new HashSet<>();
 
     /** The fields that their getters fill if they are unset, each with the constant that it gets, if it is one. */
     private final Map<String, Object> defaults = new HashMap<>();
-
-    enum Kind {
-        DATA,
-        CACHE,
-        /** Its getter computes it, but a mapper may have set it as well. */
-        COMPUTED
-    }
 
     private enum Operand {
         UNSET,
@@ -68,22 +72,54 @@ final class CachedFields {
         }
     }
 
-    /** What a field that is set holds. */
-    static Kind kindOf(Field field, Object content) {
+    /** Whether the field holds a cache, or no more than its getter would put there. */
+    static boolean holdsNoData(Field field, Object owner, Object content) {
         if (Modifier.isFinal(field.getModifiers())) {
-            return isLazy(field) ? Kind.CACHE : Kind.DATA;
+            return isLazy(field);
         }
         CachedFields found = OF_CLASS.apply(field.getDeclaringClass());
-        Object filler = found.defaults.get(field.getName());
-        if (filler == null || found.assignedElsewhere.contains(field.getName())) {
-            return Kind.DATA;
-        } else if (content.equals(filler) || (content instanceof Collection<?> items && items.isEmpty())) {
-            return Kind.CACHE;
-        }
-        // An annotation shows that a mapper is meant to set the field.
+        String name = field.getName();
+        // An annotation shows that a mapper may set the field.
         boolean own = Modifier.isPrivate(field.getModifiers())
                 && Stream.of(field.getAnnotations()).allMatch(each -> HARMLESS.test(each.annotationType()));
-        return own ? found.computed.getOrDefault(field.getName(), Kind.DATA) : Kind.DATA;
+        Object filler = found.defaults.get(name);
+        return filler != null
+                && !found.assignedElsewhere.contains(name)
+                && (content.equals(filler)
+                        || (content instanceof Collection<?> items && items.isEmpty())
+                        || (own && found.computed.containsKey(name) && found.computes(field, owner, content)));
+    }
+
+    /** Runs the getter on a copy that has only the fields that surely count, and collections of its own. */
+    private boolean computes(Field field, Object owner, Object content) {
+        String getter = requireNonNull(computed.get(field.getName()));
+        if (getter.matches("hashCode|toString")) {
+            return true;
+        }
+        Object copy = Classes.allocate(owner.getClass());
+        for (Field each : Classes.fields(owner.getClass()).values()) {
+            if (!Modifier.isTransient(each.getModifiers())
+                    && !OF_CLASS.apply(each.getDeclaringClass()).computed.containsKey(each.getName())) {
+                ReflectionUtils.setField(each, copy, detached(each, ReflectionUtils.getField(each, owner)));
+            }
+        }
+        try {
+            Method method = field.getDeclaringClass().getDeclaredMethod(getter);
+            method.setAccessible(true);
+            method.invoke(copy);
+            return Objects.deepEquals(content, field.get(copy));
+        } catch (ReflectiveOperationException needsAnotherField) {
+            return false;
+        }
+    }
+
+    private static @Nullable Object detached(Field field, @Nullable Object content) {
+        Object own = content instanceof Map<?, ?> map
+                ? new LinkedHashMap<>(map)
+                : content instanceof Set<?> set
+                        ? new LinkedHashSet<>(set)
+                        : content instanceof List<?> list ? new ArrayList<>(list) : content;
+        return field.getType().isInstance(own) ? own : content;
     }
 
     /** The final fields behind Kotlin's {@code by lazy} and Lombok's {@code @Getter(lazy = true)}. */
@@ -103,6 +139,7 @@ final class CachedFields {
         private final String owner;
         private final String method;
         private final Set<String> read = new HashSet<>();
+        private boolean draws;
 
         /** What the last instruction has left on the stack: a constant, or an {@link Operand}. */
         private Object last = Operand.OTHER;
@@ -116,6 +153,7 @@ final class CachedFields {
 
         @Override
         public void visitFieldInsn(int opcode, String type, String name, String descriptor) {
+            draws |= opcode == Opcodes.PUTSTATIC;
             if (opcode == Opcodes.GETFIELD) {
                 read.add(name);
             } else if (opcode == Opcodes.PUTFIELD && type.equals(owner) && last != Operand.UNSET) {
@@ -126,6 +164,7 @@ final class CachedFields {
 
         @Override
         public void visitMethodInsn(int opcode, String type, String name, String descriptor, boolean isInterface) {
+            draws |= name.matches("(next|generate|random|increment|getAnd|addAnd).*") && !type.endsWith("Iterator");
             if (type.equals(owner) && opcode != Opcodes.INVOKESTATIC) {
                 read.add(name + "()");
             }
@@ -159,14 +198,14 @@ final class CachedFields {
 
         private void assigns(String field) {
             String property = Classes.propertyOf(field).replaceAll("^cached|^lazy|^memoized|cached?$", "");
-            boolean getter = Classes.propertyOf(method).equals(property);
-            if (!getter && !method.matches("hashCode|toString")) {
+            if (!method.matches("hashCode|toString")
+                    && !Classes.propertyOf(method).equals(property)) {
                 assignedElsewhere.add(field);
                 return;
             }
             defaults.put(field, last);
-            if (last == Operand.OTHER && read.stream().anyMatch(name -> !name.equals(field))) {
-                computed.merge(field, getter ? Kind.COMPUTED : Kind.CACHE, (old, now) -> getter ? now : old);
+            if (last == Operand.OTHER && !draws && read.stream().anyMatch(name -> !name.equals(field))) {
+                computed.merge(field, method, (old, now) -> now.matches("hashCode|toString") ? old : now);
             }
         }
     }

@@ -3,7 +3,6 @@ package io.github.distlock.internal.idempotency.fingerprint;
 import static java.util.Objects.requireNonNullElse;
 
 import io.github.distlock.internal.Digests;
-import io.github.distlock.internal.idempotency.fingerprint.CachedFields.Kind;
 import io.github.distlock.internal.idempotency.value.Classes;
 import io.github.distlock.internal.idempotency.value.PlainValue;
 import io.github.distlock.internal.idempotency.value.Wrapper;
@@ -46,26 +45,9 @@ final class Digest {
     private static final int MAX_DEPTH = 256;
     private static final int MAX_CYCLES = 100_000;
 
-    private final Computed computed;
     private final List<Object> path = new ArrayList<>();
     private boolean inLazyValue;
     private int cycles;
-    private boolean metComputed;
-
-    /** How a {@link Kind#COMPUTED} field counts. */
-    enum Computed {
-        LEFT_OUT,
-        BY_NAME,
-        BY_VALUE
-    }
-
-    Digest(Computed computed) {
-        this.computed = computed;
-    }
-
-    boolean metComputed() {
-        return metComputed;
-    }
 
     String of(@Nullable Object value) {
         if (value == null) {
@@ -193,16 +175,12 @@ final class Digest {
         List<String> fields = new ArrayList<>();
         Classes.fields(value.getClass()).forEach((name, field) -> {
             Object content = ReflectionUtils.getField(field, value);
-            if (Modifier.isTransient(field.getModifiers())
-                    || field.getDeclaringClass() == ApplicationEvent.class
-                    || content == null
-                    || content.equals(Classes.defaultOf(field.getType()))) {
-                return;
-            }
-            Kind kind = CachedFields.kindOf(field, content);
-            metComputed |= kind == Kind.COMPUTED;
-            if (kind == Kind.DATA || (kind == Kind.COMPUTED && computed != Computed.LEFT_OUT)) {
-                fields.add(kind == Kind.COMPUTED && computed == Computed.BY_NAME ? name : name + "=" + of(content));
+            if (!Modifier.isTransient(field.getModifiers())
+                    && field.getDeclaringClass() != ApplicationEvent.class
+                    && content != null
+                    && !content.equals(Classes.defaultOf(field.getType()))
+                    && !CachedFields.holdsNoData(field, value, content)) {
+                fields.add(name + "=" + of(content));
             }
         });
         Collections.sort(fields);

@@ -277,7 +277,7 @@ class FingerprintTest {
         MimeType printed = new MimeType("text", "plain", Map.of("charset", "utf-8"));
         assertThat(used.hashCode() + used.toString() + used.getLength() + printed)
                 .isNotEmpty();
-        assertRepeats(used, new Command("a", 1));
+        assertSame(used, new Command("a", 1));
         assertSame(printed, new MimeType("text", "plain", UTF_8));
     }
 
@@ -344,7 +344,7 @@ class FingerprintTest {
     }
 
     @Test
-    void aFingerprintCallsNoGetter() {
+    void aFingerprintDrawsNoNumber() {
         Purchase numbered = new Purchase(5);
         numbered.getNumber();
         int drawn = Purchase.NUMBERS.get();
@@ -361,8 +361,7 @@ class FingerprintTest {
         String stored =
                 Digests.of(List.of("", Purchase.class.getName(), "billing=" + digest("home"), "price=" + digest(5)));
 
-        assertThat(digest(new Purchase(5))).isEqualTo(stored);
-        assertRepeats(read, new Purchase(5));
+        assertThat(digest(read)).isEqualTo(digest(new Purchase(5))).isEqualTo(stored);
     }
 
     /** Jackson fills the private fields behind its getters. */
@@ -402,6 +401,61 @@ class FingerprintTest {
     }
 
     @Test
+    void aComputedFieldThatAMapperHasFilledInOnlyOneRequestCounts() {
+        String first = digest(Invoice.of(Map.of("price", 5, "total", 7)));
+
+        assertThat(matches(first, Invoice.of(Map.of("price", 5)))).isFalse();
+        assertThat(matches(first, Invoice.of(Map.of("price", 5, "tax", 7)))).isFalse();
+    }
+
+    /** Its number is drawn, and each of its prices can be worked out from the other. */
+    static final class Ticket {
+        static final AtomicInteger NUMBERS = new AtomicInteger();
+
+        private String row = "a";
+        private String number;
+        private Integer net;
+        private Integer gross;
+
+        String getNumber() {
+            number = number == null ? row + NUMBERS.incrementAndGet() : number;
+            return number;
+        }
+
+        Integer getNet() {
+            net = net == null ? Integer.valueOf(gross / 2) : net;
+            return net;
+        }
+
+        Integer getGross() {
+            gross = gross == null ? Integer.valueOf(net * 2) : gross;
+            return gross;
+        }
+
+        static Ticket at(int net) {
+            Ticket ticket = new Ticket();
+            ReflectionTestUtils.setField(ticket, "net", net);
+            assertThat(ticket.getGross()).isEqualTo(2 * net);
+            return ticket;
+        }
+    }
+
+    @Test
+    void fieldsThatAreComputedOnlyFromEachOtherCount() {
+        assertThat(digest(Ticket.at(1))).isNotEqualTo(digest(Ticket.at(2)));
+    }
+
+    @Test
+    void aGetterThatJoinsAFieldToADrawnNumberIsNotCalled() {
+        Ticket numbered = new Ticket();
+        numbered.getNumber();
+        int drawn = Ticket.NUMBERS.get();
+
+        assertThat(digest(numbered)).isNotEqualTo(digest(new Ticket()));
+        assertThat(Ticket.NUMBERS).hasValue(drawn);
+    }
+
+    @Test
     void aStoredRecordThatCountedAComputedFieldStillMatches() {
         String stored = Digests.of(List.of("", Invoice.class.getName(), "price=" + digest(5), "total=" + digest(7)));
 
@@ -423,7 +477,7 @@ class FingerprintTest {
         Invoice repeat = Invoice.of(Map.of("price", 5));
         assertThat(first.getTotal() + repeat.getTotal() + repeat.getTax()).isEqualTo(21);
 
-        assertRepeats(first, repeat);
+        assertSame(first, repeat);
     }
 
     @Test
@@ -557,11 +611,6 @@ class FingerprintTest {
 
     private static void assertSame(Object first, Object second) {
         assertThat(digest(first)).isEqualTo(digest(second));
-    }
-
-    private static void assertRepeats(Object one, Object other) {
-        assertThat(matches(digest(one), other)).isTrue();
-        assertThat(matches(digest(other), one)).isTrue();
     }
 
     private static boolean matches(String stored, Object request) {
