@@ -84,8 +84,10 @@ public final class JdbcConnections {
     static String urlOf(DataSource source) {
         Connection connection = DataSourceUtils.getConnection(source);
         try {
-            Sql.call(() -> Dialect.of(connection));
-            return Sql.call(() -> connection.getMetaData().getURL());
+            Dialect.of(connection);
+            return connection.getMetaData().getURL();
+        } catch (SQLException e) {
+            throw Sql.failure(e);
         } finally {
             DataSourceUtils.releaseConnection(connection, source);
         }

@@ -132,6 +132,11 @@ public record AnnotatedMethod(Method method, Class<?> beanClass, ConfigurableBea
         return new ExpressionReader(this, name, text(attribute));
     }
 
+    /** Another method of the same bean. */
+    AnnotatedMethod sibling(Method other) {
+        return new AnnotatedMethod(other, beanClass, beans);
+    }
+
     private static void requireKotlin(String type, String dependency) {
         if (!Types.isPresent(type)) {
             throw new SetupException("a suspend function or a Flow needs " + dependency, "Add that dependency");

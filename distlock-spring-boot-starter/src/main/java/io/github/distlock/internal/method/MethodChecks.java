@@ -84,10 +84,7 @@ record MethodChecks<A extends Annotation>(AnnotationType<A> type, boolean woven,
                 || !type.covers(
                         callers,
                         AnnotatedMethod.annotationOf(callee.method(), annotation()),
-                        new SelfCall(
-                                new AnnotatedMethod(caller, callee.beanClass(), callee.beans()),
-                                callee,
-                                call.site()))) {
+                        new SelfCall(callee.sibling(caller), callee, call.site()))) {
             throw new SetupException(
                     call.place() + " calls it through 'this', which bypasses the proxy", type.selfCallFix());
         }
