@@ -48,6 +48,8 @@
     <spring-boot3.version>3.5.16</spring-boot3.version>
     <redisson.version>4.8.0</redisson.version>
     <curator.version>5.9.0</curator.version>
+    <druid.version>1.2.28</druid.version>
+    <dynamic-datasource.version>4.5.0</dynamic-datasource.version>
     <embedded-redis.version>1.4.3</embedded-redis.version>
 
     <errorprone.version>2.42.0</errorprone.version>

@@ -1,4 +1,4 @@
--- The tables of fenced = true and store = "jdbc", for H2.
+-- distlock's tables, for H2.
 -- With another distlock.jdbc.table-prefix, put that at the start of each name. Times are milliseconds since 1970.
 
 create table if not exists distlock_fence (

@@ -1,4 +1,4 @@
--- The tables of fenced = true and store = "jdbc", for MySQL and MariaDB.
+-- distlock's tables, for MySQL and MariaDB.
 -- With another distlock.jdbc.table-prefix, put that at the start of each name. Times are milliseconds since 1970.
 
 create table if not exists distlock_fence (

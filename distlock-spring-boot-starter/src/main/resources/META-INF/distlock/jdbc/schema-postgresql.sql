@@ -1,4 +1,4 @@
--- The tables of fenced = true and store = "jdbc", for PostgreSQL.
+-- distlock's tables, for PostgreSQL.
 -- With another distlock.jdbc.table-prefix, put that at the start of each name. Times are milliseconds since 1970.
 
 create table if not exists distlock_fence (

@@ -12,6 +12,7 @@ import io.github.distlock.internal.idempotency.RecordStores;
 import io.github.distlock.internal.idempotency.RecordTable;
 import io.github.distlock.internal.idempotency.RedisRecords;
 import io.github.distlock.internal.idempotency.result.Results;
+import io.github.distlock.internal.jdbc.JdbcProperties;
 import io.github.distlock.internal.jdbc.Table;
 import io.github.distlock.internal.lua.LuaProperties;
 import io.github.distlock.internal.method.Interceptor;
@@ -48,8 +49,11 @@ class IdempotencyConfiguration {
 
     @Bean
     RecordStores distlockRecordStores(
-            IdempotencyProperties idempotency, ObjectProvider<RecordTable> table, BeanFactory beans) {
-        return new RecordStores(idempotency.store(), table.getIfAvailable(), beans);
+            IdempotencyProperties idempotency,
+            ObjectProvider<RecordTable> table,
+            JdbcProperties jdbc,
+            BeanFactory beans) {
+        return new RecordStores(idempotency.store(), table.getIfAvailable(), jdbc, beans);
     }
 
     @Bean

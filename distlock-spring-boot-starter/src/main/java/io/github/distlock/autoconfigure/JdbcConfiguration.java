@@ -4,9 +4,15 @@ import io.github.distlock.internal.Scheduler;
 import io.github.distlock.internal.jdbc.JdbcProperties;
 import io.github.distlock.internal.jdbc.Table;
 import io.github.distlock.internal.lock.engine.LockProperties;
+import org.springframework.beans.factory.BeanCreationException;
+import org.springframework.beans.factory.BeanCreationNotAllowedException;
+import org.springframework.beans.factory.BeanCurrentlyInCreationException;
+import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.context.properties.EnableConfigurationProperties;
+import org.springframework.boot.sql.init.dependency.DependsOnDatabaseInitialization;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
+import org.springframework.context.annotation.Lazy;
 
 /** What the features' tables share. None of them touches a database until a method or a call asks for it. */
 @Configuration(proxyBeanMethods = false)
@@ -14,8 +20,32 @@ import org.springframework.context.annotation.Configuration;
 class JdbcConfiguration {
     static final String SPRING_JDBC = "org.springframework.jdbc.datasource.DataSourceTransactionManager";
 
+    /** Asking for it runs Flyway, Liquibase and Boot's scripts, even where they are lazy. */
+    record Migrated() {}
+
     @Bean
-    Table.Settings distlockTableSettings(JdbcProperties jdbc, LockProperties lock, Scheduler scheduler) {
-        return new Table.Settings(jdbc, lock.attemptTimeout(), scheduler);
+    @Lazy
+    @DependsOnDatabaseInitialization
+    Migrated distlockMigrated() {
+        return new Migrated();
+    }
+
+    @Bean
+    Table.Settings distlockTableSettings(
+            JdbcProperties jdbc, LockProperties lock, ObjectProvider<Migrated> migrated, Scheduler scheduler) {
+        jdbc.checkLease("distlock.lock.watchdog-timeout", lock.watchdogTimeout());
+        return new Table.Settings(jdbc, lock.attemptTimeout(), () -> await(migrated), scheduler);
+    }
+
+    private static void await(ObjectProvider<Migrated> migrated) {
+        try {
+            migrated.getObject();
+        } catch (BeanCreationException e) {
+            // A migration may take a lock itself, and so may a bean that is being destroyed.
+            if (!e.contains(BeanCurrentlyInCreationException.class)
+                    && !e.contains(BeanCreationNotAllowedException.class)) {
+                throw e;
+            }
+        }
     }
 }

@@ -1,6 +1,7 @@
 package io.github.distlock.autoconfigure;
 
 import io.github.distlock.internal.Scheduler;
+import io.github.distlock.internal.jdbc.JdbcProperties;
 import io.github.distlock.internal.jdbc.Table;
 import io.github.distlock.internal.jpa.EntityRefresh;
 import io.github.distlock.internal.jpa.JpaProperties;
@@ -55,7 +56,7 @@ import org.springframework.util.function.SingletonSupplier;
     ZooKeeperProperties.class,
     JpaProperties.class
 })
-@Import({StoreSettings.class, LockEngine.class, FutureLocks.class})
+@Import({StoreSettings.class, LockEngine.class, FutureLocks.class, EntityRefresh.class})
 class LockConfiguration {
     @Bean
     OwnerIds distlockOwnerIds(DistlockProperties distlock) {
@@ -82,8 +83,8 @@ class LockConfiguration {
 
     @Bean
     @DependsOn("distlockLifecycle")
-    BlockingLocks distlockBlockingLocks(LockEngine engine, Transactions transactions, JpaProperties jpa) {
-        return new BlockingLocks(engine, transactions, jpa.refresh() ? new EntityRefresh()::refresh : method -> {});
+    BlockingLocks distlockBlockingLocks(LockEngine engine, Transactions transactions, EntityRefresh entities) {
+        return new BlockingLocks(engine, transactions, entities);
     }
 
     @Bean
@@ -93,14 +94,15 @@ class LockConfiguration {
     }
 
     @Bean
-    @ConditionalOnClass(name = JdbcConfiguration.SPRING_JDBC)
+    @ConditionalOnClass(name = TransactionConfiguration.SPRING_TX)
     FenceTable distlockFenceTable(Table.Settings settings) {
         return new FenceTable(settings);
     }
 
     @Bean
-    FencingFactory distlockFencing(ObjectProvider<FenceTable> table, BeanFactory beans) {
-        return new FencingFactory(table.getIfAvailable(), beans);
+    FencingFactory distlockFencing(
+            ObjectProvider<FenceTable> table, JdbcProperties jdbc, EntityRefresh entities, BeanFactory beans) {
+        return new FencingFactory(jdbc.enabled() ? table.getIfAvailable() : null, entities, beans);
     }
 
     @Bean

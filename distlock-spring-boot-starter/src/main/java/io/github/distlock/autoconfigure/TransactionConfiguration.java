@@ -1,5 +1,6 @@
 package io.github.distlock.autoconfigure;
 
+import io.github.distlock.internal.transaction.DynamicDataSources;
 import io.github.distlock.internal.transaction.ThreadTransactions;
 import io.github.distlock.internal.transaction.TransactionManagers;
 import io.github.distlock.internal.transaction.Transactions;
@@ -12,7 +13,7 @@ import org.springframework.context.annotation.Import;
 /** The application's transactions, if it has spring-tx. */
 @Configuration(proxyBeanMethods = false)
 class TransactionConfiguration {
-    private static final String SPRING_TX = "org.springframework.transaction.ConfigurableTransactionManager";
+    static final String SPRING_TX = "org.springframework.transaction.ConfigurableTransactionManager";
 
     @Bean
     @ConditionalOnMissingClass(SPRING_TX)
@@ -22,6 +23,6 @@ class TransactionConfiguration {
 
     @Configuration(proxyBeanMethods = false)
     @ConditionalOnClass(name = SPRING_TX)
-    @Import({TransactionManagers.class, ThreadTransactions.class})
+    @Import({TransactionManagers.class, DynamicDataSources.class, ThreadTransactions.class})
     static class WithTransactions {}
 }

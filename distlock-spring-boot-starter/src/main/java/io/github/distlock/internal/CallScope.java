@@ -1,6 +1,8 @@
 package io.github.distlock.internal;
 
+import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Deque;
 import java.util.List;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -11,6 +13,8 @@ import org.jspecify.annotations.Nullable;
  */
 public final class CallScope {
     private static final ThreadLocal<@Nullable Frame> CURRENT = new ThreadLocal<>();
+
+    private static final ThreadLocal<Deque<Supplier<?>>> LASTING = ThreadLocal.withInitial(() -> new ArrayDeque<>(1));
 
     private record Frame(Object entry, @Nullable Frame outer) {}
 
@@ -30,6 +34,29 @@ public final class CallScope {
         Frame outer = CURRENT.get();
         CURRENT.set(new Frame(entry, outer));
         return () -> CURRENT.set(outer);
+    }
+
+    /** Adds an entry outside all others, for as long as the supplier gives one. */
+    public static void enterWhile(Supplier<? extends @Nullable Object> entry) {
+        Deque<Supplier<?>> lasting = LASTING.get();
+        // Each call drops more than it adds, so a thread that never looks at them does not collect them.
+        for (int i = 0; i < 2 && !lasting.isEmpty(); i++) {
+            Supplier<?> oldest = lasting.remove();
+            if (oldest.get() != null) {
+                lasting.add(oldest);
+            }
+        }
+        lasting.add(entry);
+    }
+
+    /** Those of {@link #enterWhile}. */
+    public static <T> List<T> lasting(Class<T> type) {
+        LASTING.get().removeIf(entry -> entry.get() == null);
+        return LASTING.get().stream()
+                .map(Supplier::get)
+                .filter(type::isInstance)
+                .map(type::cast)
+                .toList();
     }
 
     /** The entries of this type, innermost first. */

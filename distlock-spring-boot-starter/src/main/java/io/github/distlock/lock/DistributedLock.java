@@ -56,11 +56,11 @@ public @interface DistributedLock {
     String store() default "";
 
     /**
-     * Gives the database the last word. Each transaction under the lock first raises the lock's row in {@code distlock_fence} to
-     * the holder's token, so writing transactions never overlap, even when a holder is paused or the store forgets the lock.
-     * It needs spring-jdbc, a synchronous method, and a lock with one holder.
+     * Gives the database the last word. Each JDBC, JPA or R2DBC transaction under the lock first raises the lock's row in {@code
+     * distlock_fence} to the holder's token, so writing transactions never overlap, even when a holder is paused or the store forgets
+     * the lock. It does nothing for a lock with several holders, which has no token.
      */
-    boolean fenced() default false;
+    boolean fenced() default true;
 
     /** A SpEL expression; when it is false the method runs with no lock. */
     String condition() default "";

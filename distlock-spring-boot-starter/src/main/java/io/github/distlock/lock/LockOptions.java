@@ -72,7 +72,7 @@ public final class LockOptions {
         Assert.isTrue(
                 sorted.size() <= MAX_KEYS,
                 () -> "One call may lock at most " + MAX_KEYS + " keys, not " + sorted.size());
-        return new LockOptions(sorted, null, null, Duration.ZERO, LockType.EXCLUSIVE, 1, null, false);
+        return new LockOptions(sorted, null, null, Duration.ZERO, LockType.EXCLUSIVE, 1, null, true);
     }
 
     /** How long to wait; zero tries once. */
@@ -114,11 +114,7 @@ public final class LockOptions {
         return new LockOptions(keys, waitTime, leaseTime, minHoldTime, type, permits, name, fenced);
     }
 
-    /**
-     * Makes the database refuse the transactions of a holder that has been overtaken. A handle from {@link
-     * LockTemplate#acquire} fences those that are open at that moment, and those that begin inside {@link
-     * LockContext#callWith}.
-     */
+    /** Whether the database refuses the transactions of a holder that has been overtaken, as it does by default. */
     public LockOptions fenced(boolean fenced) {
         return new LockOptions(keys, waitTime, leaseTime, minHoldTime, type, permits, store, fenced);
     }
@@ -178,7 +174,7 @@ public final class LockOptions {
                 + (minHoldTime.isZero() ? "" : ", minHoldTime " + minHoldTime)
                 + (permits == 1 ? "" : ", permits " + permits)
                 + (store == null ? "" : ", store " + store)
-                + (fenced ? ", fenced" : "");
+                + (fenced ? "" : ", not fenced");
     }
 
     private List<?> parts() {

@@ -28,8 +28,8 @@ public interface LockTemplate {
     void run(LockOptions options, Consumer<LockHandle> body);
 
     /**
-     * Takes the lock until the handle is closed. The lock belongs to the handle, not to a thread or a transaction, so
-     * no call re-enters it.
+     * Takes the lock until the handle is closed. No call re-enters it, and any thread may close it. Until then, this thread's
+     * transactions are checked and fenced, and each of them keeps the lock until it ends.
      *
      * @throws LockBusyException if the lock stays busy
      */

@@ -56,7 +56,7 @@ class TransferService {
     }
 
     @Idempotent(name = "transfer", key = "#transfer.id", fingerprint = "#transfer", store = "${transfers.store}")
-    @DistributedLock(key = "{#transfer.from, #transfer.to}", waitTime = "1s", fenced = true)
+    @DistributedLock(key = "{#transfer.from, #transfer.to}", waitTime = "1s")
     @Transactional
     public String pay(Transfer transfer, Consumer<Step> reached) {
         return move(transfer, reached);
@@ -89,7 +89,7 @@ class TransferService {
         return jdbc.queryForObject("select balance from account where id = ?", Long.class, id);
     }
 
-    /** The same without {@code fenced}. */
+    /** The same, with Redis alone to decide. */
     static class Unfenced extends TransferService {
         Unfenced(JdbcTemplate jdbc) {
             super(jdbc);
@@ -97,7 +97,7 @@ class TransferService {
 
         @Override
         @Idempotent(name = "transfer", key = "#transfer.id", fingerprint = "#transfer", store = "${transfers.store}")
-        @DistributedLock(key = "{#transfer.from, #transfer.to}", waitTime = "1s")
+        @DistributedLock(key = "{#transfer.from, #transfer.to}", waitTime = "1s", fenced = false)
         @Transactional
         public String pay(Transfer transfer, Consumer<Step> reached) {
             return move(transfer, reached);

@@ -3,6 +3,8 @@ package io.github.distlock.simulation;
 import static java.time.Duration.ofMillis;
 
 import io.github.distlock.internal.Attributes;
+import io.github.distlock.internal.jpa.EntityRefresh;
+import io.github.distlock.internal.jpa.JpaProperties;
 import io.github.distlock.internal.lock.caller.BlockingLocks;
 import io.github.distlock.internal.lock.caller.LockedCall;
 import io.github.distlock.internal.lock.engine.DefaultLockHandle;
@@ -63,7 +65,8 @@ final class Caller {
     private void startInterrupted() {
         Thread.currentThread().interrupt();
         try {
-            new BlockingLocks(instance.engine, Transactions.NONE, method -> {}).begin(request, false, Fencing.NONE);
+            new BlockingLocks(instance.engine, Transactions.NONE, new EntityRefresh(new JpaProperties(false)))
+                    .begin(request, false, Fencing.NONE);
             guarantees.fail("An interrupted thread got an answer", this);
         } catch (LockInterruptedException expected) {
             guarantees.require(Thread.interrupted(), "The interrupt flag was cleared", this);

@@ -146,5 +146,5 @@ public final class App implements AutoCloseable {
         SslAutoConfiguration.class,
         PropertyPlaceholderAutoConfiguration.class
     })
-    static class Automatic {}
+    public static class Automatic {}
 }

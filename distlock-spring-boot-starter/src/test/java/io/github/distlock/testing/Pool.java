@@ -16,6 +16,7 @@ import org.springframework.jdbc.datasource.DelegatingDataSource;
 /** A real pool, whose commits a test can hold up or cut short. */
 public final class Pool extends DelegatingDataSource implements AutoCloseable {
     public final AtomicInteger taken = new AtomicInteger();
+    public final AtomicInteger statements = new AtomicInteger();
     private final HikariDataSource pool = new HikariDataSource();
     private final AtomicReference<Runnable> beforeCommit = new AtomicReference<>();
     private final AtomicBoolean losesReply = new AtomicBoolean();
@@ -52,7 +53,9 @@ public final class Pool extends DelegatingDataSource implements AutoCloseable {
         Connection real = super.getConnection();
         return (Connection) Proxy.newProxyInstance(
                 getClass().getClassLoader(), new Class<?>[] {Connection.class}, (proxy, method, args) -> {
-                    if (method.getName().equals("commit")) {
+                    if (method.getName().equals("prepareStatement")) {
+                        statements.incrementAndGet();
+                    } else if (method.getName().equals("commit")) {
                         commit(real);
                         return null;
                     }

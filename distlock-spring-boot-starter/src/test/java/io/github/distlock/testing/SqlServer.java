@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.io.File;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
@@ -43,7 +44,16 @@ public final class SqlServer implements AutoCloseable {
         return new SqlServer(
                 url,
                 "select 'waits', count(*) from information_schema.sessions where blocker_id is not null"
-                        + " or executing_statement like 'merge%'",
+                        + " or executing_statement like 'insert into%'",
+                () -> jdbc(url).execute("shutdown"));
+    }
+
+    /** A database that distlock has no dialect for. */
+    public static SqlServer hsqldb(String concurrency) {
+        String url = "jdbc:hsqldb:mem:" + UUID.randomUUID() + ";hsqldb.tx=" + concurrency;
+        return new SqlServer(
+                url,
+                "select 'waits', count(*) from information_schema.system_sessions where latch_count > 0",
                 () -> jdbc(url).execute("shutdown"));
     }
 
@@ -94,6 +104,22 @@ public final class SqlServer implements AutoCloseable {
         return innodb("mariadb", server, folder, folder, "--skip-grant-tables");
     }
 
+    /** It starts more slowly, since it has the system tables. */
+    public static SqlServer mariadbWithUsers() {
+        Path server = find("MariaDB", "mariadbd", Stream.of("/usr/sbin"));
+        Path folder = newFolder();
+        Path data = folder.resolve("data");
+        complete(
+                folder,
+                find("MariaDB", "mariadb-install-db", Stream.of()),
+                "--no-defaults",
+                "--datadir=" + data,
+                "--auth-root-authentication-method=normal",
+                "--skip-test-db",
+                ROOT ? List.of("--user=root") : List.of());
+        return innodb("mariadb", server, folder, data);
+    }
+
     public static SqlServer mysql() {
         String server = System.getProperty("mysql.server");
         if (server == null) {
@@ -109,11 +135,26 @@ public final class SqlServer implements AutoCloseable {
                 "--datadir=" + data,
                 ROOT ? List.of("--user=root") : List.of());
         return innodb(
-                "mysql", Path.of(server), folder, data, "--mysqlx=OFF", "--skip-log-bin", "--performance-schema=OFF");
+                "mysql",
+                Path.of(server),
+                folder,
+                data,
+                "--loose-mysqlx=OFF",
+                "--skip-log-bin",
+                "--performance-schema=OFF");
     }
 
     public String url() {
         return url;
+    }
+
+    public int port() {
+        return URI.create(url.substring("jdbc:".length())).getPort();
+    }
+
+    /** The same database, behind a relay. */
+    public String urlAt(int port) {
+        return url.replace(":" + port() + "/", ":" + port + "/");
     }
 
     /** Each statement has a connection of its own, and takes part in no transaction. */

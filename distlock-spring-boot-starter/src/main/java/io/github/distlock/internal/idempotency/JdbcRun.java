@@ -1,12 +1,12 @@
 package io.github.distlock.internal.idempotency;
 
 import io.github.distlock.DistlockException;
+import io.github.distlock.internal.database.Link;
 import io.github.distlock.internal.idempotency.result.StoredResult;
 import io.github.distlock.internal.transaction.JdbcTransaction;
 import io.github.distlock.internal.transaction.Participation;
 import io.github.distlock.internal.transaction.Transaction;
 import io.github.distlock.internal.transaction.TransactionHook;
-import java.sql.Connection;
 import java.time.Duration;
 import java.util.List;
 import java.util.function.Supplier;
@@ -65,16 +65,19 @@ final class JdbcRun extends Run {
     /** Advice that retries comes here again, in a new transaction or in the one that has the claim already. */
     private @Nullable Object record(RecordTable.Claim claim, JdbcTransaction own, Supplier<@Nullable Object> body) {
         reachedTable = true;
-        Connection connection = own.connection();
+        Link link = own.link();
         if (outcome() == null || claimedIn != own.transaction()) {
             setOutcome(null);
             claimedIn = null;
-            RecordTable.Row earlier = JdbcStore.orRollBack(own, request.options(), () -> table.claim(connection, claim))
+            RecordTable.Row earlier = JdbcStore.orRollBack(
+                            own,
+                            request.options(),
+                            () -> store.use(own, request.options(), () -> table.claim(link, claim)))
                     .orElse(null);
             if (earlier != null) {
                 return replay(earlier);
             }
-            follow(claim, own, connection);
+            follow(claim, own, link);
         }
         Object result;
         try {
@@ -88,22 +91,22 @@ final class JdbcRun extends Run {
                 own.flush();
             }
         } catch (Throwable failure) {
-            setOutcome(keepsMarker(claim, own, connection) ? Outcome.threw(request) : null);
+            setOutcome(keepsMarker(claim, own, link) ? Outcome.threw(request) : null);
             throw failure;
         }
         Outcome kept = keep(result);
         return JdbcStore.orRollBack(own, request.options(), () -> {
             if (kept == null) {
-                table.withdraw(connection, claim);
+                table.withdraw(link, claim);
             } else {
                 requireClaim(table.complete(
-                        connection, claim, kept.stored().json(), kept.stored().fields()));
+                        link, claim, kept.stored().json(), kept.stored().fields()));
             }
             return result;
         });
     }
 
-    private void follow(RecordTable.Claim claim, JdbcTransaction own, Connection connection) {
+    private void follow(RecordTable.Claim claim, JdbcTransaction own, Link link) {
         claimedIn = own.transaction();
         own.transaction().register(new TransactionHook() {
             @Override
@@ -114,7 +117,7 @@ final class JdbcRun extends Run {
             /** The caller may swallow an error at which the database has rolled back, and the commit would not tell. */
             @Override
             public void beforeCommit(Transaction transaction) {
-                requireClaim(!callers.contains(transaction) || outcome() == null || table.isClaimed(connection, claim));
+                requireClaim(!callers.contains(transaction) || outcome() == null || table.isClaimed(link, claim));
             }
         });
     }
@@ -127,9 +130,9 @@ final class JdbcRun extends Run {
     }
 
     /** Spring may commit after an exception, but if that was the database's, there may be nothing left to commit. */
-    private boolean keepsMarker(RecordTable.Claim claim, JdbcTransaction own, Connection connection) {
+    private boolean keepsMarker(RecordTable.Claim claim, JdbcTransaction own, Link link) {
         try {
-            if (table.complete(connection, claim, null, null)) {
+            if (table.complete(link, claim, null, null)) {
                 return true;
             }
             own.setRollbackOnly();

@@ -35,7 +35,8 @@ record JdbcStore(RecordTable table, WritableTransactions transactions, Warnings 
             throw new SetupException(FEATURE + " needs the starter's META-INF/aop.xml", "Have the weaver read it too");
         }
         JdbcStore store = new JdbcStore(table, declared);
-        store.transactions.dataSource().ifPresent(source -> table.table().useAtStartUp(source, ttl));
+        store.transactions.checkManager();
+        declared.databaseAtStartUp().ifPresent(database -> table.useAtStartUp(database, ttl));
         return store;
     }
 
@@ -50,18 +51,27 @@ record JdbcStore(RecordTable table, WritableTransactions transactions, Warnings 
 
     @Override
     public boolean has(IdempotencyOptions options) {
-        return inTransaction(options, own -> table.has(own.connection(), RedisRecords.keyOf(options)));
+        return inTransaction(
+                options, own -> use(own, options, () -> table.has(own.link(), RedisRecords.keyOf(options))));
     }
 
     @Override
     public boolean forget(IdempotencyOptions options) {
         return inTransaction(
                 options,
-                own -> orRollBack(own, options, () -> table.delete(own.connection(), RedisRecords.keyOf(options))));
+                own -> orRollBack(
+                        own,
+                        options,
+                        () -> use(own, options, () -> table.delete(own.link(), RedisRecords.keyOf(options)))));
     }
 
     <T extends @Nullable Object> T inTransaction(IdempotencyOptions options, Function<JdbcTransaction, T> step) {
-        return transactions.run(source -> table.table().use(source, options.getTtl()), step);
+        return transactions.run(database -> table.table().useAhead(database, options.getTtl()), step);
+    }
+
+    /** Runs a transaction's first statements on the table. */
+    <T> T use(JdbcTransaction own, IdempotencyOptions options, Supplier<T> statements) {
+        return table.table().use(own, options.getTtl(), statements);
     }
 
     void warn(String problem) {

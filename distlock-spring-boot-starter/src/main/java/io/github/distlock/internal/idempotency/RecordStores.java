@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.github.distlock.idempotency.IdempotencyOptions;
 import io.github.distlock.internal.SetupException;
+import io.github.distlock.internal.jdbc.JdbcProperties;
 import io.github.distlock.internal.method.AnnotatedMethod;
 import java.time.Duration;
 import java.util.function.Supplier;
@@ -16,13 +17,18 @@ import org.springframework.util.function.SingletonSupplier;
 public final class RecordStores {
     private final String byDefault;
     private final @Nullable RecordTable table;
+    private final boolean enabled;
     private final Supplier<RecordStore> templatesJdbc;
 
     /** @param table null in an application with no spring-jdbc */
-    public RecordStores(String byDefault, @Nullable RecordTable table, BeanFactory beans) {
+    public RecordStores(String byDefault, @Nullable RecordTable table, JdbcProperties jdbc, BeanFactory beans) {
+        this.enabled = jdbc.enabled();
         this.byDefault = byDefault;
         this.table = table;
         this.templatesJdbc = SingletonSupplier.of(() -> JdbcStore.ofTemplate(table(), beans));
+        if (!enabled && isJdbc(null)) {
+            throw disabled("distlock.idempotency.store=jdbc");
+        }
     }
 
     /** The name as the options have it. Throws {@link SetupException} if the setting names no store. */
@@ -49,7 +55,15 @@ public final class RecordStores {
         return requireNonNullElse(name, byDefault).equals("jdbc");
     }
 
+    private static SetupException disabled(String setting) {
+        return new SetupException(
+                setting + " needs the database, but distlock.jdbc.enabled is false", "Remove one of them");
+    }
+
     private RecordTable table() {
+        if (!enabled) {
+            throw disabled("store = \"jdbc\"");
+        }
         if (table == null) {
             throw new SetupException("store = \"jdbc\" needs spring-jdbc", "Add it, or a starter that brings it");
         }

@@ -1,20 +1,22 @@
 package io.github.distlock.internal.idempotency;
 
+import io.github.distlock.internal.database.Database;
+import io.github.distlock.internal.database.Link;
 import io.github.distlock.internal.jdbc.Dialect;
 import io.github.distlock.internal.jdbc.Sql;
 import io.github.distlock.internal.jdbc.Table;
-import java.sql.Connection;
-import java.sql.Types;
 import java.time.Duration;
+import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
-import org.springframework.jdbc.core.RowMapper;
-import org.springframework.jdbc.core.SqlParameterValue;
 
 /** A row for each idempotent call that has committed. Its primary key lets no second transaction commit the same call. */
 public final class RecordTable implements AutoCloseable {
     /** A row that has expired or been deleted meanwhile takes a second try, and more only if others race for it. */
     private static final int TRIES = 5;
+
+    private static final String COMPLETE =
+            "update {table} set result = ?, fields = ?, expires_at = {now} + ? where id = ? and token = ?";
 
     private final Table table;
 
@@ -42,6 +44,14 @@ public final class RecordTable implements AutoCloseable {
         return table;
     }
 
+    void useAtStartUp(Database database, Duration ttl) {
+        table.useAtStartUp(database, ttl, (sql, id) -> {
+            insert(sql, id, "start-up", 0, id, 0);
+            sql.update(COMPLETE, null, null, 0, id, 0);
+            find(sql, id);
+        });
+    }
+
     @Override
     public void close() {
         table.close();
@@ -52,11 +62,17 @@ public final class RecordTable implements AutoCloseable {
      *
      * @throws RowInUseException after the wait time
      */
-    Optional<Row> claim(Connection connection, Claim claim) {
-        Sql sql = table.on(connection, claim.request().options().getWaitTime().toNanos());
+    Optional<Row> claim(Link link, Claim claim) {
+        Sql sql = table.on(link, claim.request().options().getWaitTime().toNanos());
         String id = claim.id();
         for (int tries = 0; tries < TRIES; tries++) {
-            if (insert(sql, id, claim)) {
+            if (insert(
+                    sql,
+                    id,
+                    claim.request().record(),
+                    claim.token(),
+                    claim.request().fingerprint().digest(),
+                    claim.ttl())) {
                 return Optional.empty();
             }
             Optional<Row> earlier = find(sql, id);
@@ -66,66 +82,48 @@ public final class RecordTable implements AutoCloseable {
             // Only if it is there, or MySQL would lock the gap where it was.
             earlier.ifPresent(expired -> sql.update("delete from {table} where id = ? and expires_at <= {now}", id));
         }
-        throw sql.rowInUse(null);
+        throw sql.rowInUse();
     }
 
     /** False if the claim has gone, because the transaction was rolled back behind Spring's back. The body has run by now, so there is no deadline. */
-    boolean complete(Connection connection, Claim claim, byte @Nullable [] json, byte @Nullable [] fields) {
-        String text = "update {table} set result = ?, fields = ?, expires_at = {now} + ? where id = ? and token = ?";
-        Object result = new SqlParameterValue(Types.VARBINARY, json);
-        Object tree = new SqlParameterValue(Types.VARBINARY, fields);
-        int changed =
-                table.withNoDeadline(connection).update(text, result, tree, claim.ttl(), claim.id(), claim.token());
+    boolean complete(Link link, Claim claim, byte @Nullable [] json, byte @Nullable [] fields) {
+        int changed = table.withNoDeadline(link).update(COMPLETE, json, fields, claim.ttl(), claim.id(), claim.token());
         // MySQL's driver can be set to count only the rows whose values have changed.
-        return changed == 1 || isClaimed(connection, claim);
+        return changed == 1 || isClaimed(link, claim);
     }
 
     /** Whether the transaction still has its claim. */
-    boolean isClaimed(Connection connection, Claim claim) {
-        return table.withNoDeadline(connection).exists("id = ? and token = ?", claim.id(), claim.token());
+    boolean isClaimed(Link link, Claim claim) {
+        return table.withNoDeadline(link).exists("id = ? and token = ?", claim.id(), claim.token());
     }
 
     /** Tells whether there was a row that had not expired. */
-    boolean delete(Connection connection, String name) {
-        return table.on(connection, 0)
-                        .update("delete from {table} where id = ? and expires_at > {now}", Table.idOf(name))
+    boolean delete(Link link, String name) {
+        return table.on(link, 0).update("delete from {table} where id = ? and expires_at > {now}", Table.idOf(name))
                 == 1;
     }
 
     /** Takes back a claim of this transaction. */
-    void withdraw(Connection connection, Claim claim) {
-        table.withNoDeadline(connection)
-                .update("delete from {table} where id = ? and token = ?", claim.id(), claim.token());
+    void withdraw(Link link, Claim claim) {
+        table.withNoDeadline(link).update("delete from {table} where id = ? and token = ?", claim.id(), claim.token());
     }
 
     /** Whether a call has committed a row that has not expired. It waits for nothing. */
-    boolean has(Connection connection, String name) {
-        return table.on(connection, 0).exists("id = ? and expires_at > {now}", Table.idOf(name));
+    boolean has(Link link, String name) {
+        return table.on(link, 0).exists("id = ? and expires_at > {now}", Table.idOf(name));
     }
 
-    /** A duplicate must not fail, since that would abort PostgreSQL's transaction. */
-    private static boolean insert(Sql sql, String id, Claim claim) {
-        String columns = " (id, name, token, fingerprint, expires_at) ";
-        String values = "values (?, ?, ?, ?, {now} + ?)";
-        String text = switch (sql.dialect()) {
-            case POSTGRESQL -> "insert into {table}" + columns + values + " on conflict do nothing";
-            case MYSQL -> "insert ignore into {table}" + columns + values;
-            case H2 ->
-                "merge into {table} r using (values (cast(? as varchar))) n (id) on r.id = n.id"
-                        + " when not matched then insert" + columns
-                        + "values (n.id, ?, ?, ?, {now} + cast(? as bigint))";
-        };
-        String label = Table.labelOf(claim.request().record());
-        String fingerprint = claim.request().fingerprint().digest();
-        return sql.update(text, id, label, claim.token(), fingerprint, claim.ttl()) == 1;
+    private static boolean insert(Sql sql, String id, String name, long token, String fingerprint, long ttl) {
+        List<Object> row = List.of(id, Table.labelOf(name), token, fingerprint, ttl);
+        return sql.insertMissing("id, name, token, fingerprint, expires_at", "?, ?, ?, ?, {now} + ?", List.of(row))
+                == 1;
     }
 
     /** Only a read that locks sees past MySQL's snapshot. */
     private static Optional<Row> find(Sql sql, String id) {
         String text = "select fingerprint, result, fields, expires_at - {now} from {table} where id = ?"
                 + (sql.dialect() == Dialect.MYSQL ? " lock in share mode" : "");
-        RowMapper<Row> mapper =
-                (row, number) -> new Row(row.getString(1), row.getBytes(2), row.getBytes(3), row.getLong(4));
-        return sql.query(text, mapper, id).stream().findAny();
+        return sql.query(text, row -> new Row(row.text(1), row.bytes(2), row.bytes(3), row.number(4)), id).stream()
+                .findAny();
     }
 }

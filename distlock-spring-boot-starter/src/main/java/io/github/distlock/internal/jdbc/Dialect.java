@@ -1,39 +1,47 @@
 package io.github.distlock.internal.jdbc;
 
-import io.github.distlock.internal.SetupException;
-import java.sql.Connection;
+import io.github.distlock.internal.database.Link;
 import java.sql.SQLException;
+import java.sql.SQLTimeoutException;
 import java.util.Locale;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
-/** A kind of database. MariaDB takes MySQL's statements. */
+/** A kind of database. MariaDB takes MySQL's statements, and H2 takes the standard ones. */
 public enum Dialect {
-    POSTGRESQL("cast(extract(epoch from statement_timestamp()) * 1000 as bigint)"),
-    MYSQL("(timestampdiff(microsecond, '1970-01-01', utc_timestamp(6)) div 1000)"),
-    H2("cast(extract(epoch from current_timestamp) * 1000 as bigint)");
+    POSTGRESQL,
+    MYSQL,
+    H2,
+    STANDARD;
 
-    private final String now;
+    /** The errors of MySQL and MariaDB for a table that is newer than the transaction's snapshot. */
+    private static final Set<Integer> NEW_TABLE = Set.of(1412, 159);
 
-    Dialect(String now) {
-        this.now = now;
+    public static Dialect of(Link link) {
+        String product = link.product();
+        if (product.equals("PostgreSQL")) {
+            return POSTGRESQL;
+        }
+        return product.contains("MySQL") || product.contains("MariaDB") ? MYSQL : product.equals("H2") ? H2 : STANDARD;
     }
 
-    static Dialect of(Connection connection) throws SQLException {
-        String product = connection.getMetaData().getDatabaseProductName();
-        return switch (product) {
-            case "PostgreSQL" -> POSTGRESQL;
-            case "MySQL", "MariaDB" -> MYSQL;
-            case "H2" -> H2;
-            default ->
-                throw new SetupException(
-                        "distlock has no tables for " + product,
-                        "Use fenced = true and store = \"jdbc\" only with PostgreSQL, MySQL, MariaDB or H2");
+    /** The database's clock, in milliseconds since 1970. Standard SQL has none, so the instance's is a parameter. */
+    @Nullable
+    String now() {
+        return switch (this) {
+            case POSTGRESQL -> "cast(extract(epoch from statement_timestamp()) * 1000 as bigint)";
+            case MYSQL -> "(timestampdiff(microsecond, '1970-01-01', utc_timestamp(6)) div 1000)";
+            case H2, STANDARD -> null;
         };
     }
 
-    /** The database's clock, in milliseconds since 1970. */
-    String now() {
-        return now;
+    String firstRows(int count) {
+        return this == STANDARD ? " offset 0 rows fetch next " + count + " rows only" : " limit " + count;
+    }
+
+    /** After a table's name, where a list of ids follows. MySQL might scan a small table, and so lock every row. */
+    public String byId() {
+        return this == MYSQL ? " force index (primary)" : "";
     }
 
     String script() {
@@ -41,20 +49,32 @@ public enum Dialect {
     }
 
     boolean meansMissingTable(SQLException e) {
-        return hasState(e, "42P01|42S0[234]");
+        return hasState(e, this == STANDARD ? "42..." : "42P01|42S0[234]");
     }
 
     boolean meansDuplicateKey(SQLException e) {
-        return hasState(e, "23505");
+        return hasState(e, "23...");
     }
 
-    /** The database's own lock timeout, a deadlock, or a row that has changed since the transaction's snapshot. */
+    /** A row or its table has changed since the transaction's snapshot. */
+    boolean meansChanged(SQLException e) {
+        return this == MYSQL ? e.getErrorCode() == 1020 || meansNewTable(e) : hasState(e, "40001");
+    }
+
+    public boolean meansNewTable(SQLException e) {
+        return this == MYSQL && NEW_TABLE.contains(e.getErrorCode());
+    }
+
+    /** A lock timeout, a deadlock, or a change since the transaction's snapshot. */
     boolean meansRowInUse(SQLException e) {
-        return switch (this) {
-            case POSTGRESQL -> hasState(e, "55P03|57014|40P01|40001");
-            case MYSQL -> Set.of(1205, 1213, 1020).contains(e.getErrorCode());
-            case H2 -> hasState(e, "HYT00|40001|90131|23505");
-        };
+        return e instanceof SQLTimeoutException
+                || meansChanged(e)
+                || switch (this) {
+                    case POSTGRESQL -> hasState(e, "55P03|57014|40P01");
+                    case MYSQL -> Set.of(1205, 1213).contains(e.getErrorCode());
+                    case H2 -> hasState(e, "HYT00|90131");
+                    case STANDARD -> hasState(e, "40...");
+                };
     }
 
     private static boolean hasState(SQLException e, String pattern) {

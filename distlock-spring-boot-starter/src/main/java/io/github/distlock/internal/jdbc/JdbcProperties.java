@@ -2,6 +2,7 @@ package io.github.distlock.internal.jdbc;
 
 import io.github.distlock.internal.Durations;
 import io.github.distlock.internal.SetupException;
+import io.github.distlock.internal.database.Link;
 import java.time.Duration;
 import org.springframework.boot.context.properties.ConfigurationProperties;
 import org.springframework.boot.context.properties.bind.DefaultValue;
@@ -9,13 +10,15 @@ import org.springframework.boot.context.properties.bind.DefaultValue;
 /**
  * The tables of fenced locks and of the jdbc store.
  *
+ * @param enabled Whether distlock uses the application's database. If not, it has no table and sends no query.
  * @param initializeSchema In which databases missing tables are created when they are first needed.
  * @param tablePrefix What comes before each table's name. It may start with a schema and a dot.
  * @param fenceTtl How long a lock's row is kept after its last use.
  */
 @ConfigurationProperties("distlock.jdbc")
 public record JdbcProperties(
-        @DefaultValue("embedded") InitializeSchema initializeSchema,
+        @DefaultValue("true") boolean enabled,
+        @DefaultValue("always") InitializeSchema initializeSchema,
         @DefaultValue("distlock_") String tablePrefix,
         @DefaultValue("7d") Duration fenceTtl) {
     /** In which databases missing tables are created. */
@@ -39,8 +42,16 @@ public record JdbcProperties(
         }
     }
 
-    boolean createsTablesAt(String url) {
+    /** A lock's row must outlast its holder, or an overtaken one would find nothing to stop it. */
+    public void checkLease(String name, Duration lease) {
+        if (enabled && fenceTtl.compareTo(lease) < 0) {
+            throw new SetupException(
+                    "distlock.jdbc.fence-ttl is shorter than " + name, "Make it at least " + lease.toMillis() + "ms");
+        }
+    }
+
+    boolean createsTablesOn(Link link) {
         return initializeSchema == InitializeSchema.ALWAYS
-                || (initializeSchema == InitializeSchema.EMBEDDED && url.contains(":h2:mem"));
+                || (initializeSchema == InitializeSchema.EMBEDDED && link.isInMemory());
     }
 }

@@ -3,71 +3,85 @@ package io.github.distlock.internal.jdbc;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.github.distlock.internal.SetupException;
-import java.io.IOException;
-import java.io.UncheckedIOException;
-import java.sql.Connection;
+import io.github.distlock.internal.database.Link;
 import java.sql.SQLException;
-import java.sql.Statement;
+import java.util.List;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import javax.sql.DataSource;
-import org.springframework.core.io.ByteArrayResource;
+import java.util.stream.Stream;
 import org.springframework.core.io.ClassPathResource;
-import org.springframework.jdbc.datasource.init.ScriptException;
-import org.springframework.jdbc.datasource.init.ScriptUtils;
 import org.springframework.util.StringUtils;
+import org.springframework.util.function.ThrowingSupplier;
 
-/** Creates the tables from the scripts in the jar, if the one that is wanted is missing. */
-record Schema(String prefix, String wanted) {
-    /** On a connection of its own, since MySQL and H2 commit an open transaction before they create anything. */
-    void createIfMissing(DataSource source) {
-        try {
-            JdbcConnections.apart(source, this::createIfMissing);
-        } catch (ScriptException first) {
-            // PostgreSQL fails one of two instances that create a table at the same moment.
-            try {
-                JdbcConnections.apart(source, this::createIfMissing);
-            } catch (ScriptException e) {
-                throw new SetupException(
-                        "distlock could not create its tables: "
-                                + e.getMostSpecificCause().getMessage(),
-                        "Run the script under META-INF/distlock/jdbc in distlock's jar as a user who may, or change distlock.jdbc.table-prefix",
-                        e);
-            }
-        }
+/**
+ * Creates one table from the scripts in the jar.
+ *
+ * @param name without the prefix
+ */
+record Schema(String prefix, String name) {
+    static SetupException refusal(String problem, Dialect dialect, Throwable cause) {
+        return new SetupException(
+                problem,
+                "Run " + dialect.script()
+                        + " from distlock's jar, and let the application's user read and write those tables."
+                        + " Or set distlock.jdbc.enabled=false, so that Redis alone decides",
+                cause);
     }
 
-    private void createIfMissing(Connection connection) {
+    /** It leaves the transaction as it was, and takes no snapshot on MySQL. */
+    boolean exists(Link link) {
         try {
-            // Even "create index if not exists" would wait for every open transaction on its table.
-            if (!hasTable(connection)) {
-                ScriptUtils.executeSqlScript(
-                        connection,
-                        new ByteArrayResource(script(Dialect.of(connection)).getBytes(UTF_8)));
-            }
-        } catch (SQLException e) {
-            throw Sql.failure(e);
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
-        }
-    }
-
-    private boolean hasTable(Connection connection) throws SQLException {
-        try (Statement statement = connection.createStatement()) {
-            statement.execute("select id from " + wanted + " where 1 = 0");
+            link.undoable(() -> probe(link), () -> {});
             return true;
-        } catch (SQLException missing) {
-            if (!connection.getAutoCommit()) {
-                connection.rollback();
-            }
+        } catch (Missing e) {
             return false;
         }
     }
 
-    /** An index goes into its table's schema, and its own name may not say so. */
-    private String script(Dialect dialect) throws IOException {
-        return Pattern.compile("(index if not exists )?distlock_")
-                .matcher(new ClassPathResource(dialect.script(), Schema.class.getClassLoader())
-                        .getContentAsString(UTF_8))
-                .replaceAll(name -> name.group(1) == null ? prefix : name.group(1) + StringUtils.unqualify(prefix));
+    /** On a connection of distlock's own, since MySQL and H2 commit an open transaction before they create anything. */
+    void create(Link own) {
+        Dialect dialect = Dialect.of(own);
+        try {
+            for (String statement : statements(own, dialect)) {
+                own.update(statement, List.of());
+            }
+            own.restart(true);
+        } catch (SQLException e) {
+            own.restart(false);
+            // Another instance or thread may have been faster.
+            if (!exists(own)) {
+                throw refusal(
+                        "distlock could not create the table " + prefix + name + ": " + e.getMessage(), dialect, e);
+            }
+        }
+    }
+
+    private void probe(Link link) {
+        try {
+            link.query("select id from " + link.qualify(prefix + name) + " where 1 = 0", List.of(), row -> true);
+        } catch (SQLException e) {
+            throw new Missing();
+        }
+    }
+
+    /**
+     * They lose their "if not exists". Druid's wall filter refuses some, and with them an index would wait for each transaction
+     * on a table that is there. An index goes into its table's schema, and its own name may not say so.
+     */
+    private List<String> statements(Link link, Dialect dialect) {
+        ThrowingSupplier<String> script =
+                () -> new ClassPathResource(dialect.script(), Schema.class.getClassLoader()).getContentAsString(UTF_8);
+        Pattern names = Pattern.compile("(index )?distlock_" + name);
+        return Stream.of(script.get().replaceAll("--.*|if not exists ", "").split(";"))
+                .map(statement -> names.matcher(statement.strip()))
+                .filter(Matcher::find)
+                .map(statement -> statement.replaceAll(found -> found.group(1) == null
+                        ? Matcher.quoteReplacement(link.qualify(prefix + name))
+                        : "index " + StringUtils.unqualify(prefix) + name))
+                .toList();
+    }
+
+    private static final class Missing extends RuntimeException {
+        private static final long serialVersionUID = 1L;
     }
 }

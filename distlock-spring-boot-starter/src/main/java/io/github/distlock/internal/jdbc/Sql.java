@@ -2,129 +2,165 @@ package io.github.distlock.internal.jdbc;
 
 import io.github.distlock.internal.Futures;
 import io.github.distlock.internal.Scheduler;
-import io.github.distlock.internal.SetupException;
-import java.sql.Connection;
-import java.sql.PreparedStatement;
-import java.sql.ResultSet;
+import io.github.distlock.internal.database.Link;
 import java.sql.SQLException;
-import java.sql.Statement;
+import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Collection;
 import java.util.Collections;
+import java.util.Iterator;
 import java.util.List;
-import java.util.Objects;
-import java.util.concurrent.TimeUnit;
+import java.util.StringJoiner;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
-import org.springframework.jdbc.UncategorizedSQLException;
-import org.springframework.jdbc.core.ArgumentPreparedStatementSetter;
-import org.springframework.jdbc.core.PreparedStatementCallback;
-import org.springframework.jdbc.core.RowMapper;
-import org.springframework.jdbc.core.RowMapperResultSetExtractor;
-import org.springframework.jdbc.support.SQLExceptionSubclassTranslator;
 import org.springframework.util.function.ThrowingSupplier;
 
-/** Statements on one table and one connection, which end by one deadline. Their text may use {table} and {now}. */
-public record Sql(Connection connection, Dialect dialect, String table, Scheduler scheduler, long deadline) {
+/**
+ * Statements on one table and one connection, which end by one deadline. Their text may use {table}, {now}, and {second} for that
+ * time rounded up.
+ */
+public record Sql(Link link, Dialect dialect, String table, Scheduler scheduler, long deadline) {
     static final long NO_DEADLINE = Long.MAX_VALUE;
 
-    static Sql on(Connection connection, String table, Scheduler scheduler, long deadline) {
-        return new Sql(connection, call(() -> Dialect.of(connection)), table, scheduler, deadline);
-    }
+    private static final Pattern PLACEHOLDER = Pattern.compile("\\?|\\{(table|now|second)}");
 
-    static <T> T call(ThrowingSupplier<T> step) {
-        return step.get((message, e) -> e instanceof SQLException refused ? failure(refused) : Futures.rethrow(e));
-    }
-
-    /** What the application's own statement would have thrown. */
-    static RuntimeException failure(SQLException e) {
-        return Objects.requireNonNullElseGet(
-                new SQLExceptionSubclassTranslator().translate("distlock", null, e),
-                () -> new UncategorizedSQLException("distlock", null, e));
-    }
+    private record Bound(String text, List<@Nullable Object> args) {}
 
     /** The text once for each item, with commas between. */
     public static String repeat(String text, Collection<?> items) {
         return String.join(", ", Collections.nCopies(items.size(), text));
     }
 
-    public RowInUseException rowInUse(@Nullable SQLException cause) {
-        return new RowInUseException(table, cause);
+    public RowInUseException rowInUse() {
+        return new RowInUseException(table, false, null);
     }
 
     public int update(String text, @Nullable Object... args) {
-        return run(text, args, PreparedStatement::executeUpdate);
+        Bound bound = bind(text, Arrays.asList(args));
+        return translating(() -> limited(true, on -> on.update(bound.text(), bound.args())));
     }
 
-    public <T> List<T> query(String text, RowMapper<T> mapper, Object... args) {
-        return run(
-                text,
-                args,
-                statement -> new RowMapperResultSetExtractor<>(mapper).extractData(statement.executeQuery()));
+    public <T> List<T> query(String text, Link.Reader<T> reader, Object... args) {
+        Bound bound = bind(text, Arrays.asList(args));
+        boolean locks = text.endsWith(" for update") || text.endsWith(" share mode");
+        return translating(() -> limited(locks, on -> on.query(bound.text(), bound.args(), reader)));
     }
 
     public boolean exists(String condition, Object... args) {
-        return !query("select id from {table} where " + condition, (row, number) -> true, args)
+        return !query("select id from {table} where " + condition, row -> true, args)
                 .isEmpty();
     }
 
-    private <T> T run(String text, @Nullable Object[] args, PreparedStatementCallback<T> execution) {
-        try (PreparedStatement statement =
-                connection.prepareStatement(text.replace("{table}", table).replace("{now}", dialect.now()))) {
-            new ArgumentPreparedStatementSetter(args).setValues(statement);
-            if (deadline == NO_DEADLINE) {
-                return execution.doInPreparedStatement(statement);
-            }
-            return dialect == Dialect.H2 ? onH2(statement, execution) : cancellable(statement, execution);
-        } catch (SQLException e) {
-            if (dialect.meansMissingTable(e)) {
-                throw new SetupException(
-                        "The table " + table + " is missing",
-                        "Run " + dialect.script()
-                                + " from distlock's jar, or set distlock.jdbc.initialize-schema to always",
-                        e);
-            }
-            throw deadline != NO_DEADLINE && dialect.meansRowInUse(e) ? rowInUse(e) : failure(e);
-        }
+    /**
+     * Inserts those rows that are missing, and gives their count. It waits for a transaction that has inserted one. A duplicate
+     * does not fail, since that would abort PostgreSQL's transaction.
+     *
+     * @param columns the first is the id
+     * @param values the expressions for one row, of which the first is a parameter
+     */
+    public int insertMissing(String columns, String values, List<List<Object>> rows) {
+        return switch (dialect) {
+            case POSTGRESQL -> insert("insert", columns, values, rows, " on conflict do nothing");
+            case MYSQL -> insert("insert ignore", columns, values, rows, "");
+            case H2, STANDARD ->
+                rows.stream()
+                        .mapToInt(row -> insertIfMissing(columns, values, row))
+                        .sum();
+        };
     }
 
-    private <T> T cancellable(PreparedStatement statement, PreparedStatementCallback<T> execution) throws SQLException {
-        Canceller canceller = new Canceller(statement, scheduler);
-        try (canceller) {
-            canceller.start(deadline);
-            return execution.doInPreparedStatement(statement);
-        } catch (SQLException e) {
-            if (canceller.hasFired()) {
-                throw rowInUse(e);
-            }
-            throw e;
-        }
+    /** As {@link #insertMissing}, for PostgreSQL or MySQL, with its own clause for a row that is there. */
+    public int upsert(String columns, String values, List<List<Object>> rows, String onConflict) {
+        return insert("insert", columns, values, rows, onConflict);
     }
 
-    /** H2's merge waits for another transaction's insert, but fails when that commits. A second try finds the row. */
-    private <T> T onH2(PreparedStatement statement, PreparedStatementCallback<T> execution) throws SQLException {
-        try {
-            return withLockTimeout(statement, execution);
-        } catch (SQLException e) {
-            if (!dialect.meansDuplicateKey(e)) {
+    /** On PostgreSQL each row sets the limit of its wait and puts it back, which saves two round trips. */
+    private int insert(String verb, String columns, String values, List<List<Object>> rows, String onConflict) {
+        boolean within = dialect == Dialect.POSTGRESQL && deadline != NO_DEADLINE;
+        StringJoiner text =
+                new StringJoiner("), (", verb + " into {table} (" + columns + ") values (", ")" + onConflict);
+        List<@Nullable Object> args = new ArrayList<>();
+        for (List<Object> row : rows) {
+            text.add(within ? RowWait.setWithin(args.isEmpty()) + " || " + values : values);
+            if (within) {
+                args.add(String.valueOf(rowWait().millisLeft()));
+            }
+            args.addAll(row);
+        }
+        if (!within) {
+            return update(text.toString(), args.toArray());
+        }
+        Bound bound = bind(text + " returning " + RowWait.RESTORE, args);
+        return translating(() -> {
+            int written = link.query(bound.text(), bound.args(), row -> true).size();
+            if (written < rows.size()) {
+                rowWait().restore();
+            }
+            return written;
+        });
+    }
+
+    private int insertIfMissing(String columns, String values, List<Object> row) {
+        if (exists("id = ?", row.get(0))) {
+            return 0;
+        }
+        Bound bound = bind("insert into {table} (" + columns + ") values (" + values + ")", row);
+        return translating(() -> {
+            try {
+                return limited(true, on -> on.update(bound.text(), bound.args()));
+            } catch (SQLException e) {
+                if (dialect.meansDuplicateKey(e)) {
+                    return 0;
+                }
                 throw e;
             }
-            return withLockTimeout(statement, execution);
-        }
+        });
     }
 
-    /** H2 cannot cancel a wait for a row. */
-    private <T> T withLockTimeout(PreparedStatement statement, PreparedStatementCallback<T> execution)
-            throws SQLException {
-        try (Statement session = connection.createStatement()) {
-            ResultSet current = session.executeQuery("select lock_timeout()");
-            current.next();
-            int own = current.getInt(1);
-            long left = TimeUnit.NANOSECONDS.toMillis(deadline - scheduler.now()) + 1;
-            session.execute("set lock_timeout " + Math.max(1, Math.min(left, Integer.MAX_VALUE)));
-            try {
-                return execution.doInPreparedStatement(statement);
-            } finally {
-                session.execute("set lock_timeout " + own);
+    private Bound bind(String text, List<? extends @Nullable Object> given) {
+        Iterator<? extends @Nullable Object> next = given.iterator();
+        List<@Nullable Object> args = new ArrayList<>();
+        String bound = PLACEHOLDER.matcher(text).replaceAll(found -> switch (found.group()) {
+            case "{table}" -> Matcher.quoteReplacement(link.qualify(table));
+            case "{now}", "{second}" -> time(found.group().equals("{second}"), args);
+            default -> {
+                args.add(next.next());
+                yield "?";
             }
+        });
+        return new Bound(bound, args);
+    }
+
+    private String time(boolean roundedUp, List<@Nullable Object> args) {
+        String now = dialect.now();
+        if (now != null) {
+            return roundedUp ? "ceil(" + now + " / 1000.0) * 1000" : now;
         }
+        long millis = System.currentTimeMillis();
+        args.add(roundedUp ? (millis + 999) / 1000 * 1000 : millis);
+        return "cast(? as numeric(19))";
+    }
+
+    private RowWait rowWait() {
+        return new RowWait(link, dialect, scheduler, deadline);
+    }
+
+    private <T> T limited(boolean locks, RowWait.Statement<T> statement) throws SQLException {
+        return deadline == NO_DEADLINE ? statement.run(link) : rowWait().run(locks, statement);
+    }
+
+    private <T> T translating(ThrowingSupplier<T> statement) {
+        return statement.get((message, failure) -> {
+            if (!(failure instanceof SQLException e)) {
+                return Futures.rethrow(failure);
+            }
+            if (dialect.meansMissingTable(e)) {
+                return Schema.refusal("The table " + table + " is missing", dialect, e);
+            }
+            return deadline != NO_DEADLINE && dialect.meansRowInUse(e)
+                    ? new RowInUseException(table, dialect.meansChanged(e), e)
+                    : link.failure(e);
+        });
     }
 }

@@ -1,75 +1,119 @@
 package io.github.distlock.internal.jpa;
 
+import io.github.distlock.internal.database.Database;
+import io.github.distlock.internal.database.JdbcLink;
+import io.github.distlock.internal.database.Link;
 import io.github.distlock.internal.transaction.PersistenceContext;
+import io.github.distlock.lock.StaleSnapshotException;
 import java.sql.Connection;
-import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
 import java.util.function.Consumer;
-import javax.sql.DataSource;
+import java.util.stream.Stream;
 import org.hibernate.event.spi.EventSource;
 
-/** A session of Hibernate 6 or 7 that is bound to the thread, as with open-in-view. */
-public record HibernateSession(EventSource session) {
-    HibernateSession(PersistenceContext context) {
-        this((EventSource) context.provider());
+/** A session of Hibernate 6 or 7 that is bound to the thread, as with open-in-view. The static methods need no Hibernate. */
+public record HibernateSession(PersistenceContext bound) {
+    /** A session that has a connection to the database, and no transaction. */
+    public static Optional<HibernateSession> withIdleConnectionTo(Database database) {
+        return on(database)
+                .filter(session -> session.isConnected() && !session.isInTransaction())
+                .findFirst();
     }
 
-    /** The thread's sessions, by the data source of each. Hibernate need not be there. */
-    public static Map<DataSource, HibernateSession> bound() {
-        Map<DataSource, HibernateSession> sessions = new HashMap<>();
-        for (PersistenceContext context : PersistenceContext.bound()) {
-            if (context.isHibernate() && context.source() != null) {
-                sessions.merge(
-                        context.source(), new HibernateSession(context), (one, other) -> one.hasRead() ? one : other);
-            }
+    /** The databases of the sessions that have entities, and no transaction. */
+    public static List<Database> idleWithEntities() {
+        return all().filter(session -> session.hasEntities() && !session.isInTransaction())
+                .flatMap(session -> Stream.ofNullable(session.bound.database()))
+                .toList();
+    }
+
+    static Stream<HibernateSession> on(Database database) {
+        return all().filter(session -> database.equals(session.bound.database()));
+    }
+
+    private static Stream<HibernateSession> all() {
+        return PersistenceContext.bound().stream()
+                .filter(PersistenceContext::isHibernate)
+                .map(HibernateSession::new);
+    }
+
+    /** Runs the work in a short transaction on the connection of a session that has none. */
+    public void lendConnection(Consumer<Link> work) {
+        endSnapshot();
+        new JdbcLink(connection()).inTransaction(work);
+    }
+
+    /** Without auto-commit, a read has begun a transaction that nobody knows of, and the next one would go on with its snapshot. */
+    public void endSnapshot() {
+        if (!JdbcLink.call(connection()::getAutoCommit)) {
+            new JdbcLink(connection()).restart(true);
         }
-        return sessions;
     }
 
-    /** Whether it has entities, or a connection whose snapshot the next transaction would go on with. */
-    public boolean hasRead() {
-        return session.getPersistenceContextInternal().getNumberOfManagedEntities() > 0
-                || (session.getJdbcCoordinator().getLogicalConnection().isPhysicallyConnected()
-                        && !session.doReturningWork(Connection::getAutoCommit));
+    boolean isInTransaction() {
+        return session().isTransactionInProgress() || (isConnected() && bound.borrows(connection()));
     }
 
-    public boolean isInTransaction() {
-        return session.isTransactionInProgress();
+    /** Always in a transaction, since a database's address may send any other read to a replica. */
+    void refresh(String method) {
+        if (!hasEntities() || isCalledByHibernate()) {
+            return;
+        }
+        try {
+            if (isInTransaction()) {
+                readAgain(method);
+            } else {
+                lendConnection(link -> readAgain(method));
+            }
+        } catch (StaleSnapshotException e) {
+            if (session().isTransactionInProgress()) {
+                session().markForRollbackOnly();
+            }
+            throw e;
+        } catch (RuntimeException e) {
+            throw session().getExceptionConverter().convert(e);
+        }
     }
 
-    /** Runs the work on the session's connection. */
-    public void lendConnection(Consumer<Connection> work) {
-        session.doWork(work::accept);
-    }
-
-    /** Reads each unchanged entity again, and gives the names of the types that had changed ones. */
-    List<String> refresh() {
-        List<LoadedEntity> loaded = Arrays.stream(
+    private void readAgain(String method) {
+        EventSource session = session();
+        List<LoadedEntity> entities = Arrays.stream(
                         session.getPersistenceContextInternal().reentrantSafeEntityEntries())
                 .map(entry -> new LoadedEntity(session, entry.getKey(), entry.getValue()))
                 .filter(LoadedEntity::isStored)
                 .toList();
-        boolean midway = !loaded.isEmpty() && isCalledByHibernate();
-        List<LoadedEntity> unchanged = new ArrayList<>();
-        List<String> left = new ArrayList<>();
-        for (LoadedEntity entity : loaded) {
-            if (midway || entity.isChanged()) {
-                left.add(entity.typeName());
-            } else {
-                unchanged.add(entity);
-            }
+        List<LoadedCollection> collections = LoadedCollection.allOf(session);
+        Set<String> conflicts = new TreeSet<>();
+        entities.stream().filter(entity -> !entity.readAgain()).forEach(entity -> conflicts.add(entity.name()));
+        // Only now, since a set hashes its members by their state.
+        collections.stream()
+                .filter(collection -> !collection.readAgain())
+                .forEach(collection -> conflicts.add(collection.name()));
+        if (!conflicts.isEmpty()) {
+            throw new StaleSnapshotException(method + " got its lock while " + conflicts
+                    + " had changes that were not yet written, and another transaction has changed the same. Change entities only"
+                    + " under the lock, or retry the request");
         }
-        try {
-            unchanged.removeIf(entity -> !entity.readAgain());
-            // Only now, since a set hashes its members by their state.
-            unchanged.forEach(LoadedEntity::loadCollectionsAgain);
-        } catch (RuntimeException e) {
-            throw session.getExceptionConverter().convert(e);
-        }
-        return left.stream().distinct().toList();
+    }
+
+    private EventSource session() {
+        return (EventSource) bound.provider();
+    }
+
+    private boolean hasEntities() {
+        return session().getPersistenceContextInternal().getNumberOfManagedEntities() > 0;
+    }
+
+    private boolean isConnected() {
+        return session().getJdbcCoordinator().getLogicalConnection().isPhysicallyConnected();
+    }
+
+    private Connection connection() {
+        return session().getJdbcCoordinator().getLogicalConnection().getPhysicalConnection();
     }
 
     /** In an entity's callback a flush or a load is half done, and replacing a collection could delete its rows. */

@@ -15,14 +15,18 @@ public final class LockAnnotation extends AnnotationType<DistributedLock> {
 
     @Override
     protected boolean covers(DistributedLock held, DistributedLock wanted, SelfCall call) {
-        boolean alone = held.type() != LockType.READ && held.permits().equals("1");
+
         ReturnKind returned = call.callee().returnKind();
-        return (alone || (held.type() == wanted.type() && held.permits().equals(wanted.permits())))
+        return (isAlone(held) || (held.type() == wanted.type() && held.permits().equals(wanted.permits())))
                 && held.store().equals(wanted.store())
-                && (held.fenced() || !wanted.fenced())
+                && (held.fenced() || !wanted.fenced() || !isAlone(wanted))
                 && (wanted.minHoldTime().isBlank() || held.minHoldTime().equals(wanted.minHoldTime()))
                 && (returned == ReturnKind.VALUE || returned == call.caller().returnKind())
                 && call.includes(held.key(), wanted.key())
                 && (held.condition().isBlank() || call.includes(held.condition(), wanted.condition()));
+    }
+
+    private static boolean isAlone(DistributedLock lock) {
+        return lock.type() != LockType.READ && lock.permits().equals("1");
     }
 }

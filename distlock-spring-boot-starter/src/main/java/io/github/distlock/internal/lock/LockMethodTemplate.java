@@ -52,7 +52,7 @@ public record LockMethodTemplate(
         LockRequest request = spec.requestOf(call);
         return switch (spec.returnKind()) {
             case VALUE -> callBlocking(spec, call, request, body(spec, request, call, call::proceed));
-            case FUTURE -> futures.call(request, body(spec, request, call, call::proceed));
+            case FUTURE -> futures.call(request, spec.fencing(), body(spec, request, call, call::proceed));
             case MONO, FLUX -> callReactive(spec, call, request);
             case FLOW -> CoroutineLocks.toFlow(callReactive(spec, call, request));
         };
@@ -62,7 +62,8 @@ public record LockMethodTemplate(
         Supplier<@Nullable Object> method = spec.method().isSuspending()
                 ? CoroutineLocks.ofSuspending(call)
                 : spec.returnKind() == ReturnKind.FLOW ? CoroutineLocks.ofFlow(call) : call::proceed;
-        return reactive.get().call(request, spec.returnKind() == ReturnKind.MONO, body(spec, request, call, method));
+        return reactive.get()
+                .call(request, spec.fencing(), spec.returnKind() == ReturnKind.MONO, body(spec, request, call, method));
     }
 
     private @Nullable Object callBlocking(LockSpec spec, Invocation invocation, LockRequest request, Body body) {
@@ -70,7 +71,7 @@ public record LockMethodTemplate(
             LockedCall call = blocking.begin(request, true, spec.fencing());
             if (call.isBusy()) {
                 invocation.setSkipped(true);
-                return body.whenBusy().apply(call);
+                return body.whenBusy().apply(call::busyException);
             }
             return futures.finish(blocking.run(call, body::runAndReport), call);
         } catch (FenceBusyException e) {
@@ -84,7 +85,7 @@ public record LockMethodTemplate(
 
     private static Body body(LockSpec spec, LockRequest request, Invocation call, Supplier<@Nullable Object> method) {
         if (request.minHold() == 0) {
-            return new Body(method, busy -> whenBusy(spec, call, busy::busyException), failure -> {});
+            return new Body(method, busy -> whenBusy(spec, call, busy), failure -> {});
         }
         // A retry would find the minimum hold of the run that failed. It must not take that for another's success.
         AtomicReference<@Nullable Throwable> failedRun = call.attributes()
@@ -97,7 +98,7 @@ public record LockMethodTemplate(
                     if (failure != null) {
                         throw Futures.rethrow(failure);
                     }
-                    return whenBusy(spec, call, busy::busyException);
+                    return whenBusy(spec, call, busy);
                 },
                 failedRun::set);
     }

@@ -60,14 +60,9 @@ record LockSpec(
                     "onBusy = SKIP has no value to return as " + returnType,
                     "Return a boxed type or an Optional, or in Kotlin a nullable type, or use a fallback");
         }
-        if (lock.fenced() && returnKind != ReturnKind.VALUE) {
-            throw new SetupException(
-                    "fenced needs a transaction on the caller's thread, but the result is asynchronous",
-                    "Annotate the synchronous method that does the work");
-        }
         try {
             LockRequest request = defaults.apply(options(method, lock));
-            Fencing fencing = lock.fenced() ? fencings.of(method) : Fencing.NONE;
+            Fencing fencing = fencings.of(method, request);
             return new LockSpec(method, request, key, condition, returnKind, skips, fallback, fencing);
         } catch (IllegalArgumentException e) {
             throw new SetupException(String.valueOf(e.getMessage()), "Change the annotation or the configuration", e);

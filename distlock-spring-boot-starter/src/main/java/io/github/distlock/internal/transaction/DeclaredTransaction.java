@@ -3,13 +3,14 @@ package io.github.distlock.internal.transaction;
 import static java.util.Objects.requireNonNull;
 
 import io.github.distlock.internal.Telemetry;
+import io.github.distlock.internal.database.Database;
 import java.lang.reflect.Method;
 import java.util.Objects;
 import java.util.Optional;
-import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.BeansException;
 import org.springframework.beans.factory.BeanFactory;
+import org.springframework.transaction.PlatformTransactionManager;
 import org.springframework.transaction.TransactionDefinition;
 import org.springframework.transaction.TransactionManager;
 import org.springframework.transaction.TransactionStatus;
@@ -57,8 +58,8 @@ public final class DeclaredTransaction extends TransactionAspectSupport {
     }
 
     /** Whether the transaction is one around the method's whole body. */
-    public boolean isOwn(JdbcTransaction transaction) {
-        String its = transaction.status().getTransactionName();
+    public boolean isOwn(Transaction transaction) {
+        String its = transaction.name();
         return !isTemplate() && (its.equals(givenName()) || (attribute != null && its.equals(name)));
     }
 
@@ -76,12 +77,38 @@ public final class DeclaredTransaction extends TransactionAspectSupport {
         return (attribute != null && attribute.isReadOnly()) || refusesTransactions();
     }
 
-    /** The data source of the method's manager, if that is known. It throws if a manager that the method declares has none. */
-    public Optional<DataSource> dataSource(String feature) {
+    /** Whether the manager that the method has, or would have, is known to be an SQL database's. */
+    public boolean isOnSql() {
         return manager()
-                .flatMap(manager -> attribute == null
-                        ? JdbcTransaction.sourceOf(manager)
-                        : Optional.of(JdbcTransaction.requireSource(manager, feature)));
+                .filter(manager -> (TransactionManagers.JDBC && JdbcTransaction.serves(manager))
+                        || (TransactionManagers.R2DBC && R2dbcTransaction.serves(manager)))
+                .isPresent();
+    }
+
+    /** Whether a transaction of that manager would now go to this database, and belong to the thread. */
+    public boolean beginsOn(Database database) {
+        return manager().orElse(null) instanceof PlatformTransactionManager
+                && isOnSql()
+                && database().equals(database);
+    }
+
+    private Database database() {
+        TransactionManager found = manager().orElseThrow();
+        return found instanceof PlatformTransactionManager
+                ? JdbcTransaction.databaseOf(found)
+                : R2dbcTransaction.databaseOf(found);
+    }
+
+    /** That manager's database, for a thread that serves no tenant. Empty if there is none. */
+    public Optional<Database> databaseAtStartUp() {
+        try {
+            return isOnSql()
+                    ? Optional.of(database())
+                            .filter(found -> !(found instanceof SessionDatabase session && session.isFixed()))
+                    : Optional.empty();
+        } catch (RuntimeException noTenant) {
+            return Optional.empty();
+        }
     }
 
     private boolean refusesTransactions() {
@@ -115,11 +142,12 @@ public final class DeclaredTransaction extends TransactionAspectSupport {
     }
 
     /** Whether the method's advice has yet to suspend this open transaction, so that the method does nothing in it. */
-    public boolean willSuspend(JdbcTransaction open) {
+    public boolean willSuspend(SqlTransaction open) {
         return (propagates(TransactionDefinition.PROPAGATION_REQUIRES_NEW)
                         || propagates(TransactionDefinition.PROPAGATION_NOT_SUPPORTED))
-                && !name.equals(open.status().getTransactionName())
-                && isOnManagerOf(open);
+                && !name.equals(open.transaction().name())
+                && (open.transaction().kind() == Transaction.Kind.REACTIVE
+                        || (open instanceof JdbcTransaction jdbc && isOnManagerOf(jdbc)));
     }
 
     boolean propagates(int behaviour) {

@@ -1,16 +1,24 @@
 package io.github.distlock.internal.transaction;
 
 import io.github.distlock.internal.Types;
+import io.github.distlock.internal.database.Database;
+import jakarta.persistence.EntityManagerFactory;
 import jakarta.transaction.Synchronization;
+import java.sql.Connection;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import javax.sql.DataSource;
+import org.hibernate.SessionEventListener;
+import org.hibernate.SessionFactory;
 import org.hibernate.event.spi.EventSource;
 import org.jspecify.annotations.Nullable;
-import org.springframework.jdbc.datasource.TransactionAwareDataSourceProxy;
+import org.springframework.jdbc.datasource.ConnectionProxy;
+import org.springframework.jdbc.datasource.DataSourceUtils;
 import org.springframework.orm.jpa.EntityManagerFactoryInfo;
 import org.springframework.orm.jpa.EntityManagerHolder;
 import org.springframework.orm.jpa.JpaTransactionManager;
+import org.springframework.transaction.PlatformTransactionManager;
 import org.springframework.transaction.support.TransactionSynchronizationManager;
 
 /**
@@ -18,7 +26,7 @@ import org.springframework.transaction.support.TransactionSynchronizationManager
  *
  * @param provider the provider's own object behind the entity manager
  */
-public record PersistenceContext(Object provider, @Nullable DataSource source) {
+public record PersistenceContext(Object provider, @Nullable Database database) {
     private static final boolean JPA = Types.isPresent("org.springframework.orm.jpa.EntityManagerHolder")
             && Types.isPresent("jakarta.persistence.Entity");
     private static final boolean HIBERNATE = JPA && Types.isPresent("org.hibernate.Session");
@@ -30,7 +38,7 @@ public record PersistenceContext(Object provider, @Nullable DataSource source) {
             TransactionSynchronizationManager.getResourceMap().forEach((key, resource) -> {
                 Object provider = providerOf(resource);
                 if (provider != null) {
-                    bound.add(new PersistenceContext(provider, sourceOf(key)));
+                    bound.add(new PersistenceContext(provider, databaseOf(key, resource, null)));
                 }
             });
         }
@@ -45,9 +53,51 @@ public record PersistenceContext(Object provider, @Nullable DataSource source) {
         return JPA && resource instanceof EntityManagerHolder;
     }
 
-    /** Null unless it is JPA's manager, and has one. */
-    static @Nullable DataSource dataSourceOf(Object manager) {
-        return JPA && manager instanceof JpaTransactionManager jpa ? jpa.getDataSource() : null;
+    /** Whether its connection is that of a transaction of a JDBC manager, as a transaction-aware data source gives it. */
+    public boolean borrows(Connection connection) {
+        return connection instanceof ConnectionProxy proxy
+                && database instanceof SourceDatabase pooled
+                && TransactionSynchronizationManager.hasResource(pooled.source())
+                && DataSourceUtils.isConnectionTransactional(proxy.getTargetConnection(), pooled.source());
+    }
+
+    /**
+     * Null unless it is JPA's manager, and its database is known.
+     *
+     * @param resource what it has bound for its transaction, if that has begun
+     */
+    static @Nullable Database databaseOf(Object manager, @Nullable Object resource) {
+        return JPA
+                ? databaseOf(
+                        TransactionManagers.sourceOf(manager),
+                        resource,
+                        manager instanceof JpaTransactionManager jpa ? jpa.getDataSource() : null)
+                : null;
+    }
+
+    static boolean hasDatabase(Object manager) {
+        return JPA
+                && ((manager instanceof JpaTransactionManager jpa && jpa.getDataSource() != null)
+                        || (HIBERNATE && TransactionManagers.sourceOf(manager) instanceof SessionFactory));
+    }
+
+    /** A manager that would join the transaction that is bound under this key. Null unless that is JPA's. */
+    static @Nullable PlatformTransactionManager managerFor(Object key) {
+        return JPA ? Managers.of(key) : null;
+    }
+
+    /** Null unless the resource is Hibernate's. */
+    static @Nullable Connection connectionOf(@Nullable Object resource) {
+        return HIBERNATE && providerOf(resource) instanceof EventSource session
+                ? session.getJdbcCoordinator().getLogicalConnection().getPhysicalConnection()
+                : null;
+    }
+
+    /** Has Hibernate run the step before each of its statements. */
+    static void runBeforeStatements(@Nullable Object resource, Runnable step) {
+        if (HIBERNATE && providerOf(resource) instanceof EventSource session) {
+            new BeforeStatement(step).registerWith(session);
+        }
     }
 
     /** Has the resource's commit run the step once it has written everything. False unless it is Hibernate's. */
@@ -59,10 +109,14 @@ public record PersistenceContext(Object provider, @Nullable DataSource source) {
         return false;
     }
 
-    /** Unwrapped as Spring's managers do, or it would pass for another database, and lend the transaction's own connection. */
-    private static @Nullable DataSource sourceOf(Object key) {
-        DataSource source = key instanceof EntityManagerFactoryInfo factory ? factory.getDataSource() : null;
-        return source instanceof TransactionAwareDataSourceProxy proxy ? proxy.getTargetDataSource() : source;
+    private static @Nullable Database databaseOf(Object key, @Nullable Object resource, @Nullable DataSource managers) {
+        DataSource source = managers == null && key instanceof EntityManagerFactoryInfo factory
+                ? factory.getDataSource()
+                : managers;
+        Optional<Database> sessions = HIBERNATE && key instanceof EntityManagerFactory factory
+                ? SessionDatabase.of(factory, providerOf(resource), source)
+                : Optional.empty();
+        return sessions.orElse(source == null ? null : SourceDatabase.of(source));
     }
 
     private static @Nullable Object providerOf(@Nullable Object resource) {
@@ -88,5 +142,23 @@ public record PersistenceContext(Object provider, @Nullable DataSource source) {
 
         @Override
         public void afterCompletion(int status) {}
+    }
+
+    private record BeforeStatement(Runnable step) implements SessionEventListener {
+        void registerWith(EventSource session) {
+            session.addEventListeners(this);
+        }
+
+        @Override
+        public void jdbcPrepareStatementStart() {
+            step.run();
+        }
+    }
+
+    /** A class of its own, since the verifier would load the manager's. */
+    private static final class Managers {
+        static @Nullable PlatformTransactionManager of(Object key) {
+            return key instanceof EntityManagerFactory factory ? new JpaTransactionManager(factory) : null;
+        }
     }
 }

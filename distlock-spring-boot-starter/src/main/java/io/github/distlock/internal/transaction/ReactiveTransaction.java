@@ -1,5 +1,6 @@
 package io.github.distlock.internal.transaction;
 
+import io.github.distlock.internal.Attributes;
 import io.github.distlock.internal.Scheduler;
 import java.util.AbstractSet;
 import java.util.HashSet;
@@ -20,12 +21,15 @@ import reactor.core.publisher.Mono;
 final class ReactiveTransaction extends Transaction implements TransactionSynchronization {
     private final Set<TransactionHook> begun = new HashSet<>();
     private final TransactionContext context;
+    private final List<R2dbcTransaction> sql;
     private final Scheduler scheduler;
     private final Consumer<Transaction> progress;
 
     /** @param progress told when it is suspended or resumed, begins to commit, and ends */
-    ReactiveTransaction(TransactionContext context, Scheduler scheduler, Consumer<Transaction> progress) {
-        super(Kind.REACTIVE, context.isCurrentTransactionReadOnly());
+    ReactiveTransaction(
+            TransactionContext context, Attributes shared, Scheduler scheduler, Consumer<Transaction> progress) {
+        super(Kind.REACTIVE, context.isCurrentTransactionReadOnly(), shared);
+        this.sql = TransactionManagers.R2DBC ? R2dbcTransaction.in(this, context.getResources()) : List.of();
         this.context = context;
         this.scheduler = scheduler;
         this.progress = progress;
@@ -46,6 +50,11 @@ final class ReactiveTransaction extends Transaction implements TransactionSynchr
             found.goLast();
             return found;
         }
+    }
+
+    @Override
+    public List<R2dbcTransaction> sql() {
+        return sql;
     }
 
     @Override

@@ -4,25 +4,35 @@ import io.github.distlock.internal.Attributes;
 import io.github.distlock.internal.Scheduler;
 import java.lang.reflect.Method;
 import java.util.List;
-import java.util.function.BiConsumer;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.springframework.transaction.reactive.TransactionContext;
 import org.springframework.transaction.support.ResourceHolder;
 import org.springframework.util.ReflectionUtils;
+import reactor.core.publisher.Mono;
 import reactor.util.context.Context;
 import reactor.util.context.ContextView;
 
 /**
  * Finds a subscriber's transactions in its Reactor context.
  *
- * @param progress told of a transaction, with its shared state, when that is suspended or resumed, begins to commit, and ends. After any of the first three Spring may never report the end
+ * @param progress told of a transaction when that is suspended or resumed, begins to commit, and ends. After any of the first three Spring may never report the end
  */
-public record ReactiveTransactions(Scheduler scheduler, BiConsumer<Transaction, Attributes> progress) {
+public record ReactiveTransactions(Scheduler scheduler, Consumer<Transaction> progress) {
     /** The subscriber's transaction, if it has one. */
     public List<Transaction> open(ContextView subscriber) {
         TransactionContext context = subscriber.getOrDefault(TransactionContext.class, null);
         ReactiveTransaction current = context == null ? null : current(context);
         return current == null ? List.of() : List.of(current);
+    }
+
+    /** Runs a step that may block on the connection of the transaction that {@link #open} gave, if there is one. */
+    public Mono<Void> betweenStatements(List<Transaction> open, Runnable step) {
+        return !open.isEmpty()
+                        && open.get(0) instanceof ReactiveTransaction own
+                        && !own.sql().isEmpty()
+                ? own.sql().get(0).between(step)
+                : Mono.fromRunnable(step);
     }
 
     /** Whether it is also in a transaction of another manager, which cannot be followed. */
@@ -57,14 +67,12 @@ public record ReactiveTransactions(Scheduler scheduler, BiConsumer<Transaction, 
     }
 
     private @Nullable ReactiveTransaction current(TransactionContext context) {
-        return ReactiveTransaction.of(context, () -> {
-            Attributes shared = shared(context);
-            return new ReactiveTransaction(context, scheduler, transaction -> progress.accept(transaction, shared));
-        });
+        return ReactiveTransaction.of(
+                context, () -> new ReactiveTransaction(context, shared(context), scheduler, progress));
     }
 
     /** R2DBC also binds a connection that has no transaction of its own, and only a protected method tells. */
-    private static boolean isInTransaction(Object resource) {
+    static boolean isInTransaction(Object resource) {
         Method active = ReflectionUtils.findMethod(resource.getClass(), "isTransactionActive");
         return (active != null && active.trySetAccessible())
                 ? Boolean.TRUE.equals(ReflectionUtils.invokeMethod(active, resource))

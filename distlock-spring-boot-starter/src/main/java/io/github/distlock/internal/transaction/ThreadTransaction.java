@@ -6,11 +6,9 @@ import static org.springframework.transaction.support.TransactionSynchronization
 import static org.springframework.transaction.support.TransactionSynchronizationManager.isSynchronizationActive;
 import static org.springframework.transaction.support.TransactionSynchronizationManager.registerSynchronization;
 
-import io.github.distlock.internal.Attributes;
 import io.github.distlock.internal.Futures;
-import java.util.Deque;
+import java.util.List;
 import java.util.Optional;
-import java.util.concurrent.ConcurrentLinkedDeque;
 import java.util.stream.Stream;
 import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
@@ -25,13 +23,8 @@ import org.springframework.transaction.support.TransactionSynchronization;
  * <p>A manager's {@link ManagerListener} reports it even without synchronization, and later than any synchronization runs. One
  * whose manager has no listener is found only when a feature asks inside it, and is followed as a synchronization.
  */
-final class ThreadTransaction extends Transaction implements TransactionSynchronization {
-    /** Innermost first. Concurrent, since JTA may end a transaction on another thread. */
-    private static final ThreadLocal<Deque<ThreadTransaction>> OF_THREAD =
-            ThreadLocal.withInitial(ConcurrentLinkedDeque::new);
+final class ThreadTransaction extends BoundTransaction implements TransactionSynchronization {
 
-    private final Deque<ThreadTransaction> ofThread = OF_THREAD.get();
-    private final Attributes shared;
     private final @Nullable PlatformTransactionManager manager;
     private final @Nullable DefaultTransactionStatus status;
     private final @Nullable Object source;
@@ -45,9 +38,7 @@ final class ThreadTransaction extends Transaction implements TransactionSynchron
 
     /** It is not yet {@linkplain #follow followed}. Both are null if its manager has no listener. */
     ThreadTransaction(@Nullable PlatformTransactionManager manager, @Nullable DefaultTransactionStatus status) {
-        super(Kind.THREAD, status != null && status.isReadOnly());
-        ThreadTransaction outer = ofThread.peek();
-        this.shared = outer == null ? new Attributes() : outer.shared;
+        super(status != null && status.isReadOnly());
         this.manager = manager;
         this.status = status;
         this.source = manager == null ? null : TransactionManagers.sourceOf(manager);
@@ -57,11 +48,7 @@ final class ThreadTransaction extends Transaction implements TransactionSynchron
 
     /** Those of this thread, innermost first. */
     static Stream<ThreadTransaction> all() {
-        return OF_THREAD.get().stream();
-    }
-
-    static @Nullable ThreadTransaction innermost() {
-        return OF_THREAD.get().peek();
+        return all(ThreadTransaction.class);
     }
 
     static Optional<ThreadTransaction> of(TransactionExecution execution) {
@@ -91,7 +78,7 @@ final class ThreadTransaction extends Transaction implements TransactionSynchron
     }
 
     ThreadTransaction follow() {
-        ofThread.push(this);
+        bind();
         if (synchronizes) {
             registerSynchronization(this);
             registerSynchronization(first);
@@ -105,27 +92,37 @@ final class ThreadTransaction extends Transaction implements TransactionSynchron
     }
 
     @Override
-    public Optional<JdbcTransaction> jdbc() {
-        return manager == null || status == null
-                ? Optional.empty()
-                : JdbcTransaction.sourceOf(manager).map(found -> new JdbcTransaction(this, manager, status, found));
+    public String name() {
+        return status == null ? "" : status.getTransactionName();
     }
 
-    Attributes shared() {
-        return shared;
+    @Override
+    public List<? extends SqlTransaction> sql() {
+        return TransactionManagers.JDBC ? jdbc().stream().toList() : List.of();
+    }
+
+    Optional<JdbcTransaction> jdbc() {
+        if (manager == null || status == null) {
+            return isOpen() ? JdbcTransaction.ofUnknownManager(this) : Optional.empty();
+        }
+        return JdbcTransaction.serves(manager)
+                ? Optional.of(new JdbcTransaction(this, manager, status, resource))
+                : Optional.empty();
     }
 
     /** Another manager's transaction suspends this one's synchronization, but leaves its connection in use. */
+    @Override
     boolean isOpen() {
         return !isSealed()
                 && ((source != null && resource != null) ? getResource(source) == resource : !synchronizationSuspended);
     }
 
-    boolean isActive() {
+    @Override
+    public boolean isActive() {
         return !isSealed() && !first.hasCompleted();
     }
 
-    /** False for a message broker's, for example. */
+    @Override
     boolean isOnDatabase() {
         return source instanceof DataSource || PersistenceContext.isHeldBy(resource);
     }
@@ -201,7 +198,7 @@ final class ThreadTransaction extends Transaction implements TransactionSynchron
 
     /** The manager's last word on it. */
     void ended(boolean committed) {
-        ofThread.remove(this);
+        unbind();
         end(committed);
         // Thrown inside Hibernate's commit, it would reach the caller wrapped in a JpaSystemException.
         RuntimeException refused = refusal;
@@ -235,7 +232,7 @@ final class ThreadTransaction extends Transaction implements TransactionSynchron
     private void end(boolean committed) {
         // A refused transaction stays until the listener has thrown its refusal.
         if (refusal == null) {
-            ofThread.remove(this);
+            unbind();
         }
         Futures.await(complete(committed));
     }

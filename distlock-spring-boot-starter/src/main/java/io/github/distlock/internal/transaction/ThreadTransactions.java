@@ -1,31 +1,47 @@
 package io.github.distlock.internal.transaction;
 
 import io.github.distlock.internal.Attributes;
+import io.github.distlock.internal.Types;
 import java.lang.reflect.Method;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
+import org.mybatis.spring.SqlSessionHolder;
 import org.springframework.beans.factory.BeanFactory;
+import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.transaction.support.TransactionSynchronizationManager;
 
 /** The thread's transactions, in an application that has spring-tx. */
 public final class ThreadTransactions implements Transactions {
+    static final boolean DYNAMIC = Types.isPresent("com.baomidou.dynamic.datasource.tx.TransactionContext");
+    private static final boolean MYBATIS = Types.isPresent("org.mybatis.spring.SqlSessionHolder");
+
+    private final ObjectProvider<DynamicDataSources> dynamic;
+
+    public ThreadTransactions(ObjectProvider<DynamicDataSources> dynamic) {
+        this.dynamic = dynamic;
+    }
+
+    /** It may be suspended. */
+    public static Optional<Transaction> innermost() {
+        return Optional.ofNullable(BoundTransaction.innermost());
+    }
+
     @Override
     public List<Transaction> open() {
-        var unused = ThreadTransaction.synchronizing();
-        return ThreadTransaction.innermost() == null
+        findUnreported();
+        return BoundTransaction.innermost() == null
                 ? List.of()
-                : ThreadTransaction.all()
-                        .filter(ThreadTransaction::isOpen)
+                : BoundTransaction.all(BoundTransaction.class)
+                        .filter(BoundTransaction::isOpen)
                         .map(Transaction.class::cast)
                         .toList();
     }
 
     @Override
     public @Nullable Attributes shared() {
-        ThreadTransaction innermost = ThreadTransaction.innermost();
-        return innermost == null ? null : innermost.shared();
+        return innermost().map(Transaction::shared).orElse(null);
     }
 
     @Override
@@ -34,11 +50,25 @@ public final class ThreadTransactions implements Transactions {
                 && !TransactionSynchronizationManager.isActualTransactionActive();
     }
 
+    @Override
+    public void clearQueryCaches() {
+        if (MYBATIS) {
+            for (Object resource :
+                    TransactionSynchronizationManager.getResourceMap().values()) {
+                if (resource instanceof SqlSessionHolder holder) {
+                    holder.getSqlSession().clearCache();
+                }
+            }
+        }
+    }
+
     /** A transaction with no synchronization counts if it is a database's, not a broker's. */
     @Override
     public Participation participation() {
-        Optional<ThreadTransaction> callers = ThreadTransaction.synchronizing()
-                .or(() -> ThreadTransaction.all()
+        findUnreported();
+        Optional<BoundTransaction> callers = ThreadTransaction.synchronizing()
+                .map(BoundTransaction.class::cast)
+                .or(() -> BoundTransaction.all(BoundTransaction.class)
                         .filter(each -> each.isOnDatabase() && each.isOpen())
                         .findFirst());
         return new Participation(Participation.Kind.FREE, callers.orElse(null));
@@ -48,5 +78,12 @@ public final class ThreadTransactions implements Transactions {
     public Supplier<Participation> participation(Method method, Class<?> beanClass, BeanFactory beans) {
         DeclaredTransaction declared = DeclaredTransaction.of(method, beanClass, beans);
         return () -> declared.participation(this);
+    }
+
+    private void findUnreported() {
+        var unused = ThreadTransaction.synchronizing();
+        if (DYNAMIC && DynamicTransaction.isUnseen()) {
+            dynamic.getObject().connect();
+        }
     }
 }

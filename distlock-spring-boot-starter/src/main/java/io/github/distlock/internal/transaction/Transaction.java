@@ -9,7 +9,6 @@ import java.util.Collections;
 import java.util.IdentityHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
-import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
@@ -24,6 +23,7 @@ import org.jspecify.annotations.Nullable;
 public class Transaction {
     private final Kind kind;
     private final boolean readOnly;
+    private final Attributes shared;
     private final List<TransactionHook> hooks = new ArrayList<>();
 
     /** The hooks whose work no savepoint has undone, and how many of them came before each savepoint. */
@@ -42,13 +42,14 @@ public class Transaction {
         /** In a Reactor context. A cancel can end its caller while it commits. */
         REACTIVE,
         /**
-         * A reactive one that blocking code has subscribed to. Nothing can wait for it, so its hooks hear only {@code beforeCommit},
+         * A reactive one that blocking code has subscribed to. Nothing can wait for it, so its hooks hear only {@code afterConnect}, {@code beforeCommit},
          * and {@code afterCompletion} if it commits.
          */
         SUBSCRIBED
     }
 
-    Transaction(Kind kind, boolean readOnly) {
+    Transaction(Kind kind, boolean readOnly, Attributes shared) {
+        this.shared = shared;
         this.kind = kind;
         this.readOnly = readOnly;
     }
@@ -57,6 +58,7 @@ public class Transaction {
     static Set<TransactionHook> hooksInScope() {
         Set<TransactionHook> found = new LinkedHashSet<>();
         CallScope.all(TransactionHook.Source.class).forEach(source -> found.addAll(source.hooks()));
+        CallScope.lasting(TransactionHook.Source.class).forEach(source -> found.addAll(source.hooks()));
         return found;
     }
 
@@ -68,9 +70,24 @@ public class Transaction {
         return readOnly;
     }
 
-    /** Empty unless it has a JDBC connection that distlock can use. This needs spring-jdbc. */
-    public Optional<JdbcTransaction> jdbc() {
-        return Optional.empty();
+    /** The name that Spring has for it, or else an empty one. */
+    public String name() {
+        return "";
+    }
+
+    /** Its part on each SQL database that distlock can reach. */
+    public List<? extends SqlTransaction> sql() {
+        return List.of();
+    }
+
+    /** Whether it has not begun to end. It may be suspended. */
+    public boolean isActive() {
+        return !sealed;
+    }
+
+    /** The state that the outermost transaction shares with those inside it. */
+    public final Attributes shared() {
+        return shared;
     }
 
     /** How many {@code NESTED} methods are running in it. */
@@ -120,7 +137,9 @@ public class Transaction {
 
     /** All are registered first, so that each hears of the end even if another refuses the transaction. */
     final void begin(Collection<TransactionHook> inScope) {
-        inScope.stream().filter(this::register).toList().forEach(hook -> hook.afterBegin(this));
+        List<TransactionHook> joined = inScope.stream().filter(this::register).toList();
+        joined.forEach(hook -> hook.afterBegin(this));
+        joined.forEach(hook -> sql().forEach(hook::afterConnect));
     }
 
     final void prepareCommit() {

@@ -24,6 +24,9 @@ public interface TransactionHook {
     /** If this throws, the transaction is rolled back before the application's code runs in it. */
     default void afterBegin(Transaction transaction) {}
 
+    /** The transaction has a connection to an SQL database, and has run no statement on it. It may get several. */
+    default void afterConnect(SqlTransaction transaction) {}
+
     /** The transaction was rolled back to a savepoint that is older than the hook's registration. */
     default void savepointUndone() {}
 

@@ -24,6 +24,9 @@ public interface Transactions {
         return false;
     }
 
+    /** Makes the thread's MyBatis sessions forget what they have read. */
+    default void clearQueryCaches() {}
+
     /** How a call that begins now, and has no {@code @Transactional} of its own, stands to the thread's transactions. */
     default Participation participation() {
         return Participation.ALONE;

@@ -2,10 +2,10 @@ package io.github.distlock.internal.transaction;
 
 import io.github.distlock.DistlockException;
 import io.github.distlock.internal.SetupException;
+import io.github.distlock.internal.database.Database;
 import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.function.Function;
-import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
 import org.springframework.transaction.PlatformTransactionManager;
 import org.springframework.transaction.TransactionDefinition;
@@ -20,28 +20,30 @@ import org.springframework.transaction.support.DefaultTransactionDefinition;
  */
 public record WritableTransactions(DeclaredTransaction declared, String feature) {
     /** Throws {@link SetupException} if the method's manager cannot serve. That of a bean in a child context is not known yet. */
-    public Optional<DataSource> dataSource() {
-        return !declared.exists() || declared.manager().isPresent()
-                ? Optional.of(JdbcTransaction.requireSource(manager(), feature))
-                : Optional.empty();
+    public void checkManager() {
+        if (!declared.exists() || declared.manager().isPresent()) {
+            JdbcTransaction.require(manager(), feature);
+        }
     }
 
     /**
      * Runs the step in the transaction at hand, or else in a new one that any exception rolls back.
      *
-     * @param prepare runs first, before a new transaction has taken a connection
+     * @param prepare runs before a new transaction takes its connection
      */
-    public <T extends @Nullable Object> T run(Consumer<DataSource> prepare, Function<JdbcTransaction, T> step) {
+    public <T extends @Nullable Object> T run(Consumer<Database> prepare, Function<JdbcTransaction, T> step) {
         JdbcTransaction own = atHand().orElse(null);
-        PlatformTransactionManager manager = own == null ? manager() : own.manager();
-        if (own != null && own.status().isReadOnly()) {
+
+        if (own != null && own.transaction().isReadOnly()) {
             throw new DistlockException(
                     feature + " cannot write its record, since the caller's transaction is read-only");
         }
-        prepare.accept(JdbcTransaction.requireSource(manager, feature));
         if (own != null) {
             return step.apply(own);
         }
+        PlatformTransactionManager manager = manager();
+        JdbcTransaction.require(manager, feature);
+        prepare.accept(JdbcTransaction.databaseOf(manager));
         // Not REQUIRED, which in an after-commit callback would join the transaction that has ended.
         DefaultTransactionDefinition definition =
                 new DefaultTransactionDefinition(TransactionDefinition.PROPAGATION_REQUIRES_NEW);

@@ -6,6 +6,7 @@ import io.github.distlock.idempotency.InvalidIdempotencyKeyException;
 import io.github.distlock.idempotency.RequestInProgressException;
 import io.github.distlock.internal.LogText;
 import io.github.distlock.lock.LockBusyException;
+import io.github.distlock.lock.StaleSnapshotException;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.function.BiConsumer;
@@ -26,6 +27,7 @@ import org.springframework.web.server.ResponseStatusException;
  */
 enum ErrorStatus {
     BUSY(LockBusyException.class, HttpStatus.CONFLICT, "The resource is busy. Try again."),
+    STALE(StaleSnapshotException.class, HttpStatus.CONFLICT, "The resource has changed meanwhile. Try again."),
     IN_PROGRESS(
             RequestInProgressException.class, HttpStatus.CONFLICT, "The same request is still in progress. Try again."),
     UNAVAILABLE(

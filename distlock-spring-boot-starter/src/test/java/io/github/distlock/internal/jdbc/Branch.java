@@ -1,6 +1,7 @@
 package io.github.distlock.internal.jdbc;
 
 import io.github.distlock.idempotency.IdempotencyTemplate;
+import io.github.distlock.internal.database.Canceller;
 import io.github.distlock.testing.App;
 import io.github.distlock.testing.Pool;
 import io.github.distlock.testing.RedisProcess;
@@ -34,7 +35,6 @@ final class Branch implements AutoCloseable {
                 redis,
                 timers,
                 "bank.url=" + database.url(),
-                "distlock.jdbc.initialize-schema=always",
                 "distlock.lock.shutdown-timeout=0",
                 Bank.class,
                 jpa ? Bank.OnJpa.class : Bank.OnJdbc.class,

@@ -31,7 +31,7 @@ class ComposedAndLedIT extends OnRedis {
 
     @Retention(RUNTIME)
     @Idempotent(name = "pay", key = "#id", fingerprint = "#id", store = "jdbc")
-    @DistributedLock(key = "'account'", fenced = true)
+    @DistributedLock(key = "'account'")
     @Transactional
     @interface Payment {}
 
@@ -79,7 +79,7 @@ class ComposedAndLedIT extends OnRedis {
         CompletableFuture<Integer> fences = new CompletableFuture<>();
         app.get(LeaderElection.class)
                 .lead(
-                        LockOptions.key("office").fenced(true),
+                        LockOptions.key("office"),
                         lock -> fences.complete(new TransactionTemplate(app.get(JdbcTransactionManager.class))
                                 .execute(status -> rows(app, "fence"))));
         assertThat(finish(fences)).isOne();

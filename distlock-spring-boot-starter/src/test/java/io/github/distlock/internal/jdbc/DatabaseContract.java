@@ -33,6 +33,27 @@ abstract class DatabaseContract extends OnDatabase {
     }
 
     @Nested
+    class FencesOnR2dbc extends R2dbcContract {
+        FencesOnR2dbc() {
+            super(store, server);
+        }
+    }
+
+    @Nested
+    class Frameworks extends FrameworkContract {
+        Frameworks() {
+            super(store, server);
+        }
+    }
+
+    @Nested
+    class Tenants extends TenantContract {
+        Tenants() {
+            super(store, server);
+        }
+    }
+
+    @Nested
     class FencesOnJpa extends FenceContract {
         FencesOnJpa() {
             super(store, server, true);

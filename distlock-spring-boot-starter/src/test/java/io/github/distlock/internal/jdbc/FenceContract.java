@@ -12,6 +12,7 @@ import io.github.distlock.lock.LockBusyException;
 import io.github.distlock.lock.LockContext;
 import io.github.distlock.lock.LockHandle;
 import io.github.distlock.lock.LockLostException;
+import io.github.distlock.lock.StaleSnapshotException;
 import io.github.distlock.testing.RedisProcess;
 import io.github.distlock.testing.SqlServer;
 import java.time.Duration;
@@ -28,7 +29,7 @@ import org.springframework.transaction.support.TransactionSynchronizationManager
 import org.springframework.transaction.support.TransactionTemplate;
 import org.springframework.util.Assert;
 
-/** What {@code fenced = true} promises, on each database and each manager. */
+/** What fencing promises, on each database and each manager. */
 abstract class FenceContract extends FenceDialectContract {
     FenceContract(RedisProcess redis, SqlServer database, boolean jpa) {
         super(redis, database, jpa);
@@ -208,15 +209,59 @@ abstract class FenceContract extends FenceDialectContract {
     }
 
     @Test
-    void aCallThatBeganNoTransactionWarnsOnce(CapturedOutput output) {
-        try (Branch fresh = branch()) {
-            fresh.teller.withNoTransaction("k", () -> fresh.inTransaction(status -> 0));
-            assertThat(output).doesNotContain("nothing was fenced");
+    void aCallThatBeginsNoTransactionTakesNoConnectionAndLogsNothing(CapturedOutput output) {
+        int taken = one.pool.taken.get();
 
-            fresh.teller.withNoTransaction("k", () -> 0);
-            fresh.teller.withNoTransaction("k", () -> 0);
+        one.inRequest(() -> one.teller.withNoTransaction("k", () -> 0));
 
-            assertThat(output.getAll()).containsOnlyOnce("Teller.withNoTransaction took a fenced lock, but began no");
-        }
+        assertThat(one.pool.taken).hasValue(taken);
+        assertThat(output).doesNotContain("withNoTransaction");
+    }
+
+    @Test
+    void aTransactionUnderAnOpenHandleWaitsForAPausedHolder() {
+        Paused<Long> first = pausedHolder();
+        Future<Long> second = inThread(() -> {
+            try (LockHandle lock = other.app.locks().acquire(FENCED)) {
+                return other.inTransaction(status -> other.ledger.add(10));
+            }
+        });
+        database.awaitWaiting(1);
+        first.commit();
+
+        assertThat(finish(second)).isEqualTo(11);
+    }
+
+    @Test
+    void aMethodThatReturnsAFutureIsFencedOnTheThreadThatGetsItsHandle() {
+        Paused<Long> first = pausedHolder();
+        Future<Long> second = other.teller.later(
+                "k",
+                lock -> inThread(
+                        () -> LockContext.callWith(lock, () -> other.inTransaction(status -> other.ledger.add(10)))));
+        database.awaitWaiting(1);
+        first.commit();
+
+        assertThat(finish(second)).isEqualTo(11);
+    }
+
+    @Test
+    void callersThatReadFirstAndRetryLoseNoUpdate() {
+        inThreads(4, thread -> {
+            Branch branch = thread % 2 == 0 ? one : other;
+            for (int done = 0; done < 10; ) {
+                try {
+                    branch.inTransaction(status -> {
+                        branch.ledger.balance();
+                        return branch.teller.fenced("k", () -> branch.ledger.add(1));
+                    });
+                    done++;
+                } catch (StaleSnapshotException e) {
+                    assertThat(database.url()).startsWith("jdbc:mariadb");
+                }
+            }
+        });
+
+        assertThat(balance()).isEqualTo(40);
     }
 }

@@ -2,21 +2,24 @@ package io.github.distlock.internal.jdbc;
 
 import static io.github.distlock.testing.Conditions.finish;
 import static io.github.distlock.testing.Conditions.inThread;
+import static io.github.distlock.testing.Conditions.inThreads;
 import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.fail;
 import static org.springframework.transaction.TransactionDefinition.ISOLATION_READ_COMMITTED;
 import static org.springframework.transaction.TransactionDefinition.ISOLATION_REPEATABLE_READ;
 
-import io.github.distlock.DistlockException;
 import io.github.distlock.lock.LockBusyException;
 import io.github.distlock.lock.LockContext;
 import io.github.distlock.lock.LockLostException;
 import io.github.distlock.lock.LockOptions;
+import io.github.distlock.lock.StaleSnapshotException;
 import io.github.distlock.testing.RedisProcess;
 import io.github.distlock.testing.SqlServer;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CyclicBarrier;
 import java.util.concurrent.Future;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -25,11 +28,12 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.transaction.TransactionDefinition;
+import org.springframework.transaction.UnexpectedRollbackException;
 import org.springframework.transaction.support.TransactionTemplate;
 
 /** The cases of {@link FenceContract} that depend on a database's statements, locks and errors. */
 abstract class FenceDialectContract extends OnBank {
-    static final LockOptions FENCED = LockOptions.key("k").fenced(true).waitTime(ofSeconds(60));
+    static final LockOptions FENCED = LockOptions.key("k").waitTime(ofSeconds(60));
 
     FenceDialectContract(RedisProcess redis, SqlServer database, boolean jpa) {
         super(redis, database, jpa);
@@ -197,18 +201,81 @@ abstract class FenceDialectContract extends OnBank {
         assertThat(finish(second)).isOne();
     }
 
-    @Test
-    void refusesToJoinARepeatableReadTransactionButMaySuspendOne() {
-        one.inTransaction(ISOLATION_REPEATABLE_READ, status -> {
-            assertThatThrownBy(() -> one.teller.fenced("k", () -> one.ledger.add(1)))
-                    .isInstanceOf(DistlockException.class)
-                    .hasMessageContainingAll("Teller.fenced", "repeatable read", "REQUIRES_NEW");
-            assertThat(redis.keys("lock:*")).isEmpty();
-            return one.teller.fencedApart("k", () -> one.ledger.add(10));
+    @ParameterizedTest
+    @CsvSource({"true, true", "true, false", "false, true", "false, false"})
+    void aSnapshotThatIsOlderThanARivalsCommitIsRefusedBeforeTheBody(boolean rowIsNew, boolean readOnly) {
+        if (!rowIsNew) {
+            one.teller.fenced("k", () -> 0);
+        }
+
+        assertThatThrownBy(() -> withSnapshot(readOnly).execute(status -> {
+                    one.ledger.balance();
+                    finish(inThread(() -> other.teller.fenced("k", () -> other.ledger.add(10))));
+                    assertThatThrownBy(() -> one.teller.withNoTransaction("k", () -> fail("It ran")))
+                            .isInstanceOf(StaleSnapshotException.class)
+                            .hasMessageContainingAll("Teller.withNoTransaction", "'k'", "outer", "retry");
+                    return 0;
+                }))
+                .isInstanceOf(UnexpectedRollbackException.class);
+
+        assertThat(one.teller.fenced("k", () -> one.ledger.add(1))).isEqualTo(11);
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void aSnapshotThatNoRivalHasOutdatedGoesOn(boolean readOnly) {
+        other.teller.fenced("old", () -> other.ledger.add(10));
+
+        long seen = withSnapshot(readOnly).execute(status -> {
+            one.ledger.balance();
+            finish(inThread(() -> other.teller.fenced("another", () -> 0)));
+            one.teller.withNoTransaction("new", () -> 0);
+            return one.teller.fenced(List.of("old", "new", "newer"), one.ledger::balance);
         });
 
-        assertThat(balance()).isEqualTo(10);
-        assertThat(number("count(*) from distlock_fence")).isOne();
+        assertThat(seen).isEqualTo(10);
+        assertThat(number("count(*) from distlock_fence")).isEqualTo(4);
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void aTransactionThatHasNotReadYetTakesItsSnapshotUnderTheLock(boolean readOnly) {
+        long seen = withSnapshot(readOnly).execute(status -> {
+            finish(inThread(() -> other.teller.fenced("k", () -> other.ledger.add(10))));
+            return one.teller.fenced("k", one.ledger::balance);
+        });
+
+        assertThat(seen).isEqualTo(10);
+    }
+
+    @Test
+    void aMethodThatSuspendsAnOldSnapshotIsNotRefused() {
+        withSnapshot(false).execute(status -> {
+            one.ledger.balance();
+            finish(inThread(() -> other.teller.fenced("k", () -> other.ledger.add(10))));
+            return one.teller.fencedApart("k", () -> one.ledger.add(1));
+        });
+
+        assertThat(balance()).isEqualTo(11);
+    }
+
+    @Test
+    void readersThatHaveAllThePoolsConnectionsStillGetTheirRows() {
+        try (Branch narrow = branch("bank.connections=2")) {
+            TransactionTemplate reader = narrow.transaction();
+            reader.setReadOnly(true);
+            CyclicBarrier full = new CyclicBarrier(2);
+
+            inThreads(
+                    2,
+                    thread -> reader.execute(status -> {
+                        narrow.ledger.balance();
+                        finish(inThread(full::await));
+                        return narrow.teller.read("k" + thread, narrow.ledger::balance);
+                    }));
+        }
+
+        assertThat(number("count(*) from distlock_fence")).isEqualTo(2);
     }
 
     @Test
@@ -239,6 +306,17 @@ abstract class FenceDialectContract extends OnBank {
         });
 
         assertThat(number("token from distlock_fence")).isEqualTo(token);
+    }
+
+    /** H2 has one snapshot of all tables only at its strictest level. */
+    private TransactionTemplate withSnapshot(boolean readOnly) {
+        TransactionTemplate transaction = one.transaction();
+        transaction.setIsolationLevel(
+                database.url().startsWith("jdbc:h2")
+                        ? TransactionDefinition.ISOLATION_SERIALIZABLE
+                        : ISOLATION_REPEATABLE_READ);
+        transaction.setReadOnly(readOnly);
+        return transaction;
     }
 
     Paused<Long> pausedHolder() {

@@ -3,7 +3,6 @@ package io.github.distlock.internal.jdbc;
 import static io.github.distlock.testing.Conditions.eventually;
 import static io.github.distlock.testing.Conditions.finish;
 import static io.github.distlock.testing.Conditions.inThread;
-import static java.util.concurrent.CompletableFuture.completedFuture;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.fail;
@@ -25,7 +24,6 @@ import io.github.distlock.lock.LockType;
 import io.github.distlock.lua.AtomicLua;
 import io.github.distlock.testing.App;
 import io.github.distlock.testing.Deployment;
-import io.github.distlock.testing.Locked;
 import io.github.distlock.testing.OnRedis;
 import io.github.distlock.testing.Pool;
 import io.github.distlock.testing.SqlServer;
@@ -35,13 +33,13 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import javax.sql.DataSource;
 import org.aspectj.lang.ProceedingJoinPoint;
 import org.aspectj.lang.annotation.AfterReturning;
 import org.aspectj.lang.annotation.Around;
@@ -54,11 +52,13 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.MethodSource;
 import org.springframework.core.Ordered;
 import org.springframework.core.annotation.Order;
+import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.jdbc.datasource.DriverManagerDataSource;
 import org.springframework.jdbc.datasource.LazyConnectionDataSourceProxy;
 import org.springframework.jdbc.datasource.lookup.AbstractRoutingDataSource;
 import org.springframework.jdbc.support.JdbcTransactionManager;
 import org.springframework.transaction.PlatformTransactionManager;
+import org.springframework.transaction.TransactionDefinition;
 import org.springframework.transaction.annotation.EnableTransactionManagement;
 import org.springframework.transaction.annotation.Propagation;
 import org.springframework.transaction.annotation.RollbackOn;
@@ -66,7 +66,6 @@ import org.springframework.transaction.annotation.Transactional;
 import org.springframework.transaction.jta.JtaTransactionManager;
 import org.springframework.transaction.support.TransactionTemplate;
 import org.springframework.util.Assert;
-import reactor.core.publisher.Mono;
 
 /** Settings, start-up and other advice, none of which depends on the kind of database. */
 class JdbcSetupIT extends OnRedis {
@@ -80,9 +79,9 @@ class JdbcSetupIT extends OnRedis {
     @Test
     void anApplicationThatUsesNeitherFeatureGetsNoTableNoQueryAndNoTimer() {
         Timers timers = new Timers(CleanUp.CLEAN_UP);
-        App app = bank(timers, Locked.class, "distlock.jdbc.initialize-schema=always");
+        App app = bank(timers, NoTransaction.class);
 
-        app.get(Locked.class).run(() -> {});
+        app.get(NoTransaction.class).run();
         app.get(IdempotencyTemplate.class).execute(IdempotencyOptions.of("pay", "p"), Integer.class, () -> 1);
         app.get(IdempotencyTemplate.class).forget(IdempotencyOptions.of("pay", "p"));
 
@@ -96,7 +95,7 @@ class JdbcSetupIT extends OnRedis {
         App app = bank(timers, "bank.connections=1", "distlock.idempotency.store= JDBC ");
         TransactionTemplate transaction = new TransactionTemplate(app.get(PlatformTransactionManager.class));
 
-        app.locks().run(LockOptions.key("k").fenced(true), lock -> transaction.execute(status -> 0));
+        app.locks().run(LockOptions.key("k"), lock -> transaction.execute(status -> 0));
         app.get(IdempotencyTemplate.class).execute(IdempotencyOptions.of("pay", "p"), Integer.class, () -> 1);
         app.get(IdempotencyTemplate.class)
                 .execute(IdempotencyOptions.of("pay", "q").store("redis"), Integer.class, () -> 1);
@@ -109,13 +108,13 @@ class JdbcSetupIT extends OnRedis {
 
     @Test
     void shortLivedRowsAreDeletedByThemselves() {
-        App app = bank("distlock.jdbc.fence-ttl=1ms");
+        App app = bank("distlock.jdbc.fence-ttl=3s", "distlock.lock.watchdog-timeout=3s");
         IdempotencyOptions brief =
                 IdempotencyOptions.of("pay", "p").store("jdbc").ttl(Duration.ofMillis(1));
 
         app.locks()
                 .run(
-                        LockOptions.key("k").fenced(true),
+                        LockOptions.key("k"),
                         lock -> app.get(IdempotencyTemplate.class).execute(brief, Integer.class, () -> 1));
 
         eventually(() -> assertThat(rows("distlock_fence") + rows("distlock_idempotency"))
@@ -135,6 +134,7 @@ class JdbcSetupIT extends OnRedis {
                 "distlock.jdbc.initialize-schema=sometimes",
                 "distlock.jdbc.fence-ttl=7",
                 "distlock.jdbc.fence-ttl=0",
+                "distlock.jdbc.fence-ttl=29s",
                 "distlock.idempotency.store=zookeeper"
             })
     void aBadSettingStopsStartUpAndIsNamed(String setting) {
@@ -143,10 +143,7 @@ class JdbcSetupIT extends OnRedis {
 
     static Stream<Arguments> mistakes() {
         return Stream.of(
-                Arguments.of(Reader.class, "READ, or permits"),
-                Arguments.of(Permits.class, "READ, or permits"),
-                Arguments.of(Later.class, "asynchronous"),
-                Arguments.of(Reactive.class, "asynchronous"),
+                Arguments.of(LongLease.class, "distlock.jdbc.fence-ttl"),
                 Arguments.of(ReadOnly.class, "read-only"),
                 Arguments.of(Suspending.class, "NOT_SUPPORTED"),
                 Arguments.of(Misspelt.class, "store is 'jbdc'. Use redis or jdbc"));
@@ -160,11 +157,106 @@ class JdbcSetupIT extends OnRedis {
     }
 
     @Test
-    void aManagerWithNoConnectionStopsStartUp() {
+    void aLockWithSeveralHoldersIsNotFencedAndNeedsNoTable() {
+        Shared shared = bank(Shared.class).get(Shared.class);
+
+        shared.read();
+        shared.permitted();
+
+        assertThat(tables()).isEmpty();
+    }
+
+    @Test
+    void oneSettingKeepsDistlockOutOfTheDatabase() {
+        String off = "distlock.jdbc.enabled=false";
+        App app = bank(off, Fenced.class);
+
+        assertThatThrownBy(() -> app.get(Fenced.class).run(() -> redis.call("FLUSHALL")))
+                .isInstanceOf(LockLostException.class);
+
+        assertThat(tables()).isEmpty();
+        assertThat(app.get(Pool.class).statements).hasValue(0);
+        assertThat(App.refusal(redis, off, "distlock.idempotency.store=jdbc")).contains("distlock.jdbc.enabled");
+        assertThat(App.refusal(redis, off, "bank.url=" + database.url(), Bank.class, Bank.OnJdbc.class, Recorded.class))
+                .contains("Recorded.", "distlock.jdbc.enabled");
+    }
+
+    @Test
+    void aUserWhoMayNotCreateOrWriteTheTableStopsStartUp() {
+        database.jdbc().execute("create user shop password 'secret'");
+        List<Object> limited = List.of(
+                redis,
+                "bank.url=" + database.url().split(";", 2)[0] + ";USER=shop;PASSWORD=secret",
+                Bank.class,
+                Bank.OnJdbc.class,
+                Fenced.class);
+        assertThat(App.refusal(limited))
+                .contains(
+                        "Fenced.run",
+                        "could not create",
+                        "Not enough rights",
+                        "schema-h2.sql",
+                        "distlock.jdbc.enabled");
+
+        bank(Fenced.class);
+        database.jdbc().execute("grant select, insert, update on distlock_fence to shop");
+        assertThat(App.refusal(limited))
+                .contains("cannot use the table", "Not enough rights", "schema-h2.sql", "distlock.jdbc.enabled");
+
+        database.jdbc().execute("grant delete on distlock_fence to shop");
+        app(limited).get(Fenced.class).run(() -> {});
+        assertThat(rows("distlock_fence")).isOne();
+    }
+
+    @Test
+    void aTableThatATestHasDroppedComesBack() {
+        Fenced fenced = bank(Fenced.class).get(Fenced.class);
+        database.jdbc().execute("drop all objects");
+
+        fenced.run(() -> {});
+
+        assertThat(rows("distlock_fence")).isOne();
+    }
+
+    @Test
+    void h2sRepeatableReadCannotBeJoinedOnceALockHasARow() {
+        App app = bank();
+        TransactionTemplate caller = new TransactionTemplate(app.get(PlatformTransactionManager.class));
+        caller.setIsolationLevel(TransactionDefinition.ISOLATION_REPEATABLE_READ);
+        Runnable call = () -> caller.executeWithoutResult(status -> app.locks().run(LockOptions.key("k"), lock -> {}));
+        call.run();
+
+        assertThatThrownBy(call::run).hasMessageContaining("a snapshot for each table");
+    }
+
+    @Test
+    void aLazyConnectionGoesWhereTheMethodItselfRoutesIt() {
+        SqlServer second = closing(SqlServer.h2());
+        AtomicReference<SqlServer> target = new AtomicReference<>(database);
+        DataSource lazy = new LazyConnectionDataSourceProxy(routing(target::get, database, second));
+        Fenced fenced = app(
+                        Advice.class,
+                        App.bean(PlatformTransactionManager.class, new JdbcTransactionManager(lazy)),
+                        Fenced.class)
+                .get(Fenced.class);
+        second.jdbc().execute("create table own (id int)");
+
+        fenced.run(() -> {
+            target.set(second);
+            new JdbcTemplate(lazy).update("insert into own select count(*) from distlock_fence");
+        });
+
+        assertThat(second.jdbc().queryForList("select id from own", Integer.class))
+                .containsExactly(1);
+        assertThat(rows("distlock_fence")).isZero();
+    }
+
+    @Test
+    void onlyAStoreThatIsAskedForStopsStartUpOnAManagerWithNoConnection() {
         App.Setup jta =
                 App.bean(PlatformTransactionManager.class, new JtaTransactionManager(mock(UserTransaction.class)));
 
-        assertThat(App.refusal(redis, jta, Fenced.class)).contains("Fenced.run", "JtaTransactionManager");
+        app(jta, Fenced.class);
         assertThat(App.refusal(redis, jta, Recorded.class)).contains("Recorded.", "JtaTransactionManager");
         assertThat(App.refusal(redis, "distlock.idempotency.store=jdbc", Undeclared.class))
                 .contains("Undeclared.run", "no single PlatformTransactionManager");
@@ -205,19 +297,21 @@ class JdbcSetupIT extends OnRedis {
         TransactionTemplate transaction = new TransactionTemplate(app.get(PlatformTransactionManager.class));
 
         Stream.of("redis", "redlock")
-                .forEach(store -> app.locks()
-                        .run(LockOptions.key("k").store(store).fenced(true), lock -> transaction.execute(status -> 0)));
+                .forEach(store ->
+                        app.locks().run(LockOptions.key("k").store(store), lock -> transaction.execute(status -> 0)));
 
         assertThat(database.jdbc().queryForList("select name from distlock_fence", String.class))
                 .containsExactlyInAnyOrder("redis:lock:k", "redlock:lock:k");
     }
 
     @Test
-    void aRoutingDataSourceGetsARowInEachDatabase() {
+    void aRoutingDataSourceGetsATableARowAndACleanUpInEachDatabase() {
+        Timers timers = new Timers(CleanUp.CLEAN_UP);
         SqlServer second = closing(SqlServer.h2());
         AtomicReference<SqlServer> tenant = new AtomicReference<>();
         AbstractRoutingDataSource routing = routing(tenant::get, database, second);
         Fenced fenced = app(
+                        timers,
                         Advice.class,
                         App.bean(PlatformTransactionManager.class, new JdbcTransactionManager(routing)),
                         Fenced.class)
@@ -231,6 +325,14 @@ class JdbcSetupIT extends OnRedis {
 
         assertThat(rows("distlock_fence")).isOne();
         assertThat(second.jdbc().queryForList("select id from distlock_fence")).hasSize(1);
+
+        tenant.set(null);
+        List<JdbcTemplate> both = List.of(database.jdbc(), second.jdbc());
+        both.forEach(jdbc -> jdbc.update("update distlock_fence set used_at = 0"));
+        timers.fireHeld();
+        eventually(() -> assertThat(both)
+                .allMatch(jdbc ->
+                        jdbc.queryForList("select id from distlock_fence").isEmpty()));
     }
 
     @Test
@@ -244,9 +346,9 @@ class JdbcSetupIT extends OnRedis {
         TransactionTemplate reader = new TransactionTemplate(manager);
         reader.setReadOnly(true);
 
-        locks.run(LockOptions.key("a").fenced(true), lock -> reader.execute(status -> 0));
-        boolean stillReads = reader.execute(
-                status -> locks.execute(LockOptions.key("b").fenced(true), lock -> isCurrentTransactionReadOnly()));
+        locks.run(LockOptions.key("a"), lock -> reader.execute(status -> 0));
+        boolean stillReads =
+                reader.execute(status -> locks.execute(LockOptions.key("b"), lock -> isCurrentTransactionReadOnly()));
 
         assertThat(stillReads).isTrue();
         assertThat(rows("distlock_fence")).isEqualTo(2);
@@ -401,7 +503,6 @@ class JdbcSetupIT extends OnRedis {
         assertThat(redis.keys("n")).isEmpty();
     }
 
-    /** Over databases that have the tables. */
     private static AbstractRoutingDataSource routing(Supplier<SqlServer> choice, SqlServer... targets) {
         AbstractRoutingDataSource routing = new AbstractRoutingDataSource() {
             @Override
@@ -412,14 +513,17 @@ class JdbcSetupIT extends OnRedis {
         routing.setTargetDataSources(Stream.of(targets)
                 .collect(Collectors.toMap(each -> each, each -> each.jdbc().getDataSource())));
         routing.afterPropertiesSet();
-        Stream.of(targets)
-                .forEach(each -> new Schema("distlock_", "distlock_fence")
-                        .createIfMissing(each.jdbc().getDataSource()));
         return routing;
     }
 
     private App bank(Object... parts) {
         return app("bank.url=" + database.url(), Bank.class, Bank.OnJdbc.class, List.of(parts));
+    }
+
+    private List<String> tables() {
+        return database.jdbc()
+                .queryForList(
+                        "select table_name from information_schema.tables where table_schema = 'PUBLIC'", String.class);
     }
 
     private long rows(String table) {
@@ -489,7 +593,7 @@ class JdbcSetupIT extends OnRedis {
     }
 
     static class Fenced {
-        @DistributedLock(key = "'k'", fenced = true)
+        @DistributedLock(key = "'k'")
         @Transactional(propagation = Propagation.REQUIRES_NEW)
         public void run(Runnable work) {
             work.run();
@@ -545,33 +649,29 @@ class JdbcSetupIT extends OnRedis {
         }
     }
 
+    static class NoTransaction {
+        @DistributedLock(key = "'k'")
+        public void run() {}
+    }
+
+    static class LongLease {
+        @DistributedLock(key = "'k'", leaseTime = "8d")
+        public void run() {}
+    }
+
     static class Undeclared {
         @Idempotent(name = "run", key = "'k'")
         public void run() {}
     }
 
-    static class Reader {
-        @DistributedLock(key = "'k'", fenced = true, type = LockType.READ)
-        public void run() {}
-    }
+    static class Shared {
+        @DistributedLock(key = "'k'", type = LockType.READ)
+        @Transactional
+        public void read() {}
 
-    static class Permits {
-        @DistributedLock(key = "'k'", fenced = true, permits = "2")
-        public void run() {}
-    }
-
-    static class Later {
-        @DistributedLock(key = "'k'", fenced = true)
-        public Future<String> run() {
-            return completedFuture("");
-        }
-    }
-
-    static class Reactive {
-        @DistributedLock(key = "'k'", fenced = true)
-        public Mono<String> run() {
-            return Mono.empty();
-        }
+        @DistributedLock(key = "'p'", permits = "2")
+        @Transactional
+        public void permitted() {}
     }
 
     static class ReadOnly {

@@ -7,6 +7,7 @@ import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.github.distlock.internal.database.Canceller;
 import io.github.distlock.lock.LockOptions;
 import io.github.distlock.testing.App;
 import io.github.distlock.testing.RedisProcess;
@@ -132,10 +133,10 @@ abstract class OnBank {
         return new Paused<>(result, commits);
     }
 
-    /** Lets the call's wait for a row run out. H2 counts that time itself. */
+    /** Lets the call's wait for a row run out. H2 and PostgreSQL count that time themselves. */
     <T> T outOfPatience(Branch branch, Callable<T> call) {
         CompletableFuture<T> result = inThread(call);
-        if (!database.url().startsWith("jdbc:h2")) {
+        if (!database.url().matches("jdbc:(h2|postgresql).*")) {
             database.awaitWaiting(1);
             branch.timers.fire(Canceller.ROW_WAIT);
         }

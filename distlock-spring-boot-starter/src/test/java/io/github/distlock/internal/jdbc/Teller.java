@@ -2,56 +2,65 @@ package io.github.distlock.internal.jdbc;
 
 import io.github.distlock.idempotency.Idempotent;
 import io.github.distlock.lock.DistributedLock;
+import io.github.distlock.lock.LockContext;
+import io.github.distlock.lock.LockHandle;
 import io.github.distlock.lock.OnBusy;
 import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import org.springframework.transaction.annotation.Propagation;
 import org.springframework.transaction.annotation.Transactional;
 
 /** Runs a test's code under each combination of attributes. */
 class Teller {
-    @DistributedLock(key = "#keys", fenced = true, waitTime = "60s")
+    @DistributedLock(key = "#keys", waitTime = "60s")
     @Transactional
     public <T> T fenced(Object keys, Supplier<T> work) {
         return work.get();
     }
 
-    @DistributedLock(key = "#key", waitTime = "60s")
+    @DistributedLock(key = "#key", waitTime = "60s", fenced = false)
     @Transactional
     public <T> T unfenced(String key, Supplier<T> work) {
         return work.get();
     }
 
-    @DistributedLock(key = "#key", fenced = true, waitTime = "60s")
+    @DistributedLock(key = "#key", waitTime = "60s")
     @Transactional(readOnly = true)
     public <T> T read(String key, Supplier<T> work) {
         return work.get();
     }
 
-    @DistributedLock(key = "#key", fenced = true, waitTime = "60s")
+    @DistributedLock(key = "#key", waitTime = "60s")
     @Transactional(propagation = Propagation.REQUIRES_NEW)
     public <T> T fencedApart(String key, Supplier<T> work) {
         return work.get();
     }
 
-    @DistributedLock(key = "#key", fenced = true, waitTime = "60s")
+    @DistributedLock(key = "#key", waitTime = "60s")
     public <T> T withNoTransaction(String key, Supplier<T> work) {
         return work.get();
     }
 
-    @DistributedLock(key = "#key", fenced = true, waitTime = "0s")
+    @DistributedLock(key = "#key", waitTime = "60s")
+    public <T> CompletableFuture<T> later(String key, Function<LockHandle, CompletableFuture<T>> work) {
+        return work.apply(LockContext.current());
+    }
+
+    @DistributedLock(key = "#key", waitTime = "0s")
     @Transactional
     public <T> T hasty(String key, Supplier<T> work) {
         return work.get();
     }
 
-    @DistributedLock(key = "#key", fenced = true, waitTime = "0s")
+    @DistributedLock(key = "#key", waitTime = "0s")
     @Transactional(propagation = Propagation.REQUIRES_NEW)
     public <T> T hastyApart(String key, Supplier<T> work) {
         return work.get();
     }
 
-    @DistributedLock(key = "#key", fenced = true, waitTime = "0s", onBusy = OnBusy.SKIP)
+    @DistributedLock(key = "#key", waitTime = "0s", onBusy = OnBusy.SKIP)
     @Transactional
     public <T> T skipping(String key, Supplier<T> work) {
         return work.get();
@@ -87,14 +96,14 @@ class Teller {
     }
 
     @Idempotent(name = "pay", key = "#key", fingerprint = "#amount", store = "jdbc")
-    @DistributedLock(key = "'k'", fenced = true, waitTime = "60s")
+    @DistributedLock(key = "'k'", waitTime = "60s")
     @Transactional
     public long payFenced(String key, long amount, Callable<Long> work) throws Exception {
         return work.call();
     }
 
     @Idempotent(name = "pay", key = "#key", fingerprint = "#amount", store = "jdbc")
-    @DistributedLock(key = "'k'", fenced = true, waitTime = "0s", onBusy = OnBusy.SKIP)
+    @DistributedLock(key = "'k'", waitTime = "0s", onBusy = OnBusy.SKIP)
     public Long payOrSkip(String key, long amount, Callable<Long> work) throws Exception {
         return work.call();
     }

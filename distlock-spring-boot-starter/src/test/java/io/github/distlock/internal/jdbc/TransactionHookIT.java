@@ -5,6 +5,7 @@ import static java.util.concurrent.CompletableFuture.failedFuture;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.github.distlock.internal.transaction.JdbcTransaction;
 import io.github.distlock.internal.transaction.Transaction;
 import io.github.distlock.internal.transaction.TransactionHook;
 import io.github.distlock.internal.transaction.Transactions;
@@ -48,7 +49,7 @@ class TransactionHookIT extends OnRedis {
         public void beforeCommit(Transaction transaction) {
             heard.add("before commit");
             new JdbcTemplate(new SingleConnectionDataSource(
-                            transaction.jdbc().orElseThrow().connection(), true))
+                            ((JdbcTransaction) transaction.sql().get(0)).connection(), true))
                     .update("insert into audit values (1)");
         }
 

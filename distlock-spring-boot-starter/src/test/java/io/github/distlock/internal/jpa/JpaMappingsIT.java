@@ -40,12 +40,10 @@ import org.hibernate.annotations.FetchMode;
 import org.hibernate.annotations.Formula;
 import org.hibernate.annotations.Immutable;
 import org.hibernate.annotations.NaturalId;
-import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
-import org.springframework.boot.test.system.CapturedOutput;
 
 /** The refresh, with the less common ways to map an entity. */
 class JpaMappingsIT extends OnJpa {
@@ -65,11 +63,6 @@ class JpaMappingsIT extends OnJpa {
                 "insert into Wallet (account_id, units) values (1, 1)",
                 "insert into Seat (hall, place, units) values (1, 1, 1)",
                 "insert into Ticket (hall, place, units) values (1, 1, 1)");
-    }
-
-    @AfterEach
-    void nothingWasTakenForChanged(CapturedOutput log) {
-        assertThat(log).doesNotContain("had changes");
     }
 
     @ParameterizedTest

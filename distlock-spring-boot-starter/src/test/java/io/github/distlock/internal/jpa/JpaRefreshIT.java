@@ -1,32 +1,43 @@
 package io.github.distlock.internal.jpa;
 
 import static io.github.distlock.testing.Conditions.finish;
+import static io.github.distlock.testing.Conditions.inThread;
 import static io.github.distlock.testing.Conditions.inThreads;
 import static java.time.Duration.ofMinutes;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.fail;
 
+import io.github.distlock.internal.Types;
 import io.github.distlock.lock.LockHandle;
 import io.github.distlock.lock.LockOptions;
+import io.github.distlock.lock.StaleSnapshotException;
 import jakarta.persistence.LockModeType;
 import jakarta.persistence.PersistenceException;
+import java.sql.Connection;
+import java.sql.SQLException;
 import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
 import java.util.concurrent.atomic.AtomicReference;
+import javax.sql.DataSource;
 import org.hibernate.Hibernate;
 import org.hibernate.Session;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
-import org.springframework.boot.test.system.CapturedOutput;
+import org.springframework.beans.factory.config.BeanPostProcessor;
+import org.springframework.dao.OptimisticLockingFailureException;
+import org.springframework.jdbc.datasource.DelegatingDataSource;
+import org.springframework.transaction.UnexpectedRollbackException;
 
 class JpaRefreshIT extends OnJpa {
-    private static final String WARNING = "had changes that were not yet written";
 
     @ParameterizedTest
     @ValueSource(strings = {"found again", "passed in", "caller's transaction", "handle", "future"})
-    void twoHundredRequestsThatReadFirstTakeTwoHundredUnits(String how, CapturedOutput log) {
+    void twoHundredRequestsThatReadFirstTakeTwoHundredUnits(String how) {
         start();
         Runnable request = () -> {
             Product early = product();
@@ -53,7 +64,6 @@ class JpaRefreshIT extends OnJpa {
             }
         });
         assertThat(stored("stock from Product")).isZero();
-        assertThat(log).doesNotContain(WARNING);
     }
 
     @Test
@@ -128,18 +138,164 @@ class JpaRefreshIT extends OnJpa {
                 "orphan; count(*) from Offer; 1",
                 "inverse one-to-one; count(*) from Manual; 1"
             })
-    void aChangeMadeBeforeTheLockIsKeptWithOneWarning(String change, String query, int expected, CapturedOutput log) {
+    void aChangeMadeBeforeTheLockIsKeptBesideARivalsChange(String change, String query, int expected) {
         start();
         inView(() -> {
             change(product(), change);
+            elsewhere.update(
+                    change.equals("field") ? "update Product set aisle = 'b'" : "update Product set stock = 5");
             locked.run(() -> {});
             locked.run(() -> {});
             transaction.executeWithoutResult(status -> {});
         });
         assertThat(stored(query)).isEqualTo(expected);
-        assertThat(log.getAll())
-                .containsOnlyOnce(WARNING)
-                .contains("Locked.run got its lock while entities of [Product");
+        assertThat(stored("count(*) from Product where stock = 5 or aisle = 'b'"))
+                .isOne();
+    }
+
+    @ParameterizedTest
+    @CsvSource(
+            delimiter = ';',
+            value = {
+                "field; update Product set stock = 199",
+                "embedded; update Product set aisle = 'b'",
+                "element; update Product_tags set tags = 'new'",
+                "replaced collection; update Product_tags set tags = 'new'",
+                "inside an element; update Product_boxes set size = 2",
+                "child; update Offer set version = 1",
+                "orphan; delete from Offer where id = 2"
+            })
+    void aChangeThatConflictsWithARivalsIsRefusedEachTime(String change, String rivals) {
+        start();
+        inView(() -> {
+            change(product(), change);
+            elsewhere.update(rivals);
+
+            for (int attempt = 0; attempt < 2; attempt++) {
+                assertThatThrownBy(() -> locked.run(() -> fail("It ran")))
+                        .isInstanceOf(StaleSnapshotException.class)
+                        .hasMessageContainingAll("Locked.run", change.equals("child") ? "Offer" : "Product");
+            }
+        });
+    }
+
+    @Test
+    void aConflictLeavesTheCallersTransactionOnlyARollback() {
+        start();
+
+        assertThatThrownBy(() -> transaction.executeWithoutResult(status -> {
+                    product().take();
+                    elsewhere.update("update Product set stock = 5");
+                    assertThatThrownBy(() -> locked.run(() -> {})).isInstanceOf(StaleSnapshotException.class);
+                }))
+                .isInstanceOf(UnexpectedRollbackException.class);
+
+        assertThat(stored("stock from Product")).isEqualTo(5);
+    }
+
+    @Test
+    void twoPurchasesTakeTwoUnitsThoughOneHasChangedTheProductFirst() {
+        start();
+        inView(() -> {
+            Product product = product();
+            product.shelf.aisle = "seen";
+            finish(inThread(() -> transaction.execute(status -> product().take())));
+            locked.transact(product::take);
+        });
+
+        assertThat(stored("stock from Product where aisle = 'seen'")).isEqualTo(198);
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void whatTheCallerRefersToStaysTheEntitysOwn(boolean rival) {
+        start();
+        inView(() -> {
+            Product product = product();
+            Set<String> tags = product.tags;
+            List<Product.Offer> unloaded = product.offers;
+            Product.Shelf shelf = product.shelf;
+            Product.Box box = shelf.boxes.get(0);
+            if (rival) {
+                elsewhere.batchUpdate(
+                        "insert into Product_tags (Product_id, tags) values (1, 'rival')",
+                        "insert into Product_boxes (Product_id, size) values (1, 100)",
+                        "update Product set aisle = 'b'");
+            }
+
+            locked.transact(() -> {
+                assertThat(tags).hasSize(rival ? 2 : 1);
+                tags.add("mine");
+                unloaded.remove(0);
+                shelf.aisle += "!";
+                box.size++;
+            });
+        });
+
+        assertThat(stored("count(*) from Product_tags")).isEqualTo(rival ? 3 : 2);
+        assertThat(stored("count(*) from Offer")).isOne();
+        assertThat(stored("sum(size) from Product_boxes")).isEqualTo(rival ? 102 : 2);
+        assertThat(elsewhere.queryForObject("select aisle from Product", String.class))
+                .isEqualTo(rival ? "b!" : "a!");
+    }
+
+    @Test
+    void aCallerMayLockEachElementOfACollectionThatItGoesThrough() {
+        start();
+
+        inView(() -> product().offers.forEach(offer -> locked.transact(() -> offer.price++)));
+
+        assertThat(stored("sum(price) from Offer")).isEqualTo(32);
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void changingAnEntityWhoseRowIsGoneThrows(boolean merges) {
+        start();
+        inView(() -> {
+            Product gone = product();
+            elsewhere.batchUpdate(
+                    "delete from Offer",
+                    "delete from Product_tags",
+                    "delete from Product_boxes",
+                    "delete from Product");
+
+            assertThatThrownBy(() -> locked.transact(() -> {
+                        gone.take();
+                        if (merges) {
+                            entities.merge(gone);
+                        }
+                    }))
+                    .isInstanceOf(OptimisticLockingFailureException.class);
+        });
+
+        assertThat(stored("count(*) from Product")).isZero();
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"own transaction", "later transaction", "not fenced"})
+    void entitiesAreFreshWhereReadsOutsideATransactionGoToAReplica(String how) {
+        start(Splitting.class);
+        elsewhere.batchUpdate("create schema replica", "create table replica.Product as select * from Product");
+        Splitting.splits = true;
+        try {
+            inView(() -> {
+                Product product = product();
+                elsewhere.update("update public.Product set stock = 5");
+                if (how.equals("own transaction")) {
+                    locked.transact(product::take);
+                } else {
+                    app.locks().run(LockOptions.key("k").fenced(how.equals("later transaction")), lock -> {
+                        assertThat(product.stock).isEqualTo(5);
+                        transaction.execute(status -> product.take());
+                    });
+                }
+            });
+        } finally {
+            Splitting.splits = false;
+        }
+
+        assertThat(stored("stock from Product")).isEqualTo(4);
     }
 
     @Test
@@ -156,7 +312,7 @@ class JpaRefreshIT extends OnJpa {
     }
 
     @Test
-    void pendingInsertsAndDeletesAreNeverTouched(CapturedOutput log) {
+    void pendingInsertsAndDeletesAreNeverTouched() {
         start();
         transaction.executeWithoutResult(status -> {
             Product fresh = new Product();
@@ -168,17 +324,15 @@ class JpaRefreshIT extends OnJpa {
         });
         assertThat(stored("stock from Product where id = 2")).isEqualTo(-1);
         assertThat(stored("count(*) from Offer")).isOne();
-        assertThat(log).doesNotContain(WARNING);
     }
 
     @Test
-    void anEntityThatWasDeletedIsDetachedAndTheTransactionCommits() {
+    void anEntityThatWasDeletedIsNotFoundAndTheTransactionCommits() {
         start();
         transaction.executeWithoutResult(status -> {
             Product.Offer gone = product().offers.get(0);
             elsewhere.update("delete from Offer where id = ?", gone.id);
             locked.run(() -> {
-                assertThat(entities.contains(gone)).isFalse();
                 assertThat(entities.find(Product.Offer.class, gone.id)).isNull();
                 product().take();
             });
@@ -249,6 +403,33 @@ class JpaRefreshIT extends OnJpa {
             elsewhere.update("update Product set stock = 5");
             locked.run(() -> assertThat(product.stock).isEqualTo(200));
         });
+    }
+
+    /** As an address that splits reads from writes. */
+    static class Splitting implements BeanPostProcessor {
+        static volatile boolean splits;
+
+        @Override
+        public Object postProcessAfterInitialization(Object bean, String name) {
+            return !(bean instanceof DataSource source)
+                    ? bean
+                    : new DelegatingDataSource(source) {
+                        @Override
+                        public Connection getConnection() throws SQLException {
+                            Connection real = super.getConnection();
+                            return Types.intercept(Connection.class, real, call -> {
+                                if (splits
+                                        && call.getMethod().getName().equals("prepareStatement")
+                                        && real.getAutoCommit()) {
+                                    call.getArguments()[0] = call.getArguments()[0]
+                                            .toString()
+                                            .replace("from Product ", "from replica.Product ");
+                                }
+                                return call.proceed();
+                            });
+                        }
+                    };
+        }
     }
 
     private static void change(Product product, String change) {

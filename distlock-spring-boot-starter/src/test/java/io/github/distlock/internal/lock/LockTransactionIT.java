@@ -1,6 +1,8 @@
 package io.github.distlock.internal.lock;
 
+import static io.github.distlock.testing.Conditions.eventually;
 import static io.github.distlock.testing.Conditions.finish;
+import static io.github.distlock.testing.Conditions.inThread;
 import static io.github.distlock.testing.Conditions.inThreads;
 import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -16,6 +18,7 @@ import io.github.distlock.lock.LockOptions;
 import io.github.distlock.testing.App;
 import io.github.distlock.testing.Database;
 import io.github.distlock.testing.OnRedis;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -24,12 +27,14 @@ import java.util.concurrent.Future;
 import java.util.function.LongToIntFunction;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
+import javax.sql.DataSource;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.boot.test.system.CapturedOutput;
 import org.springframework.jdbc.core.JdbcTemplate;
+import org.springframework.jdbc.datasource.DataSourceTransactionManager;
 import org.springframework.transaction.PlatformTransactionManager;
 import org.springframework.transaction.TransactionDefinition;
 import org.springframework.transaction.annotation.Transactional;
@@ -121,11 +126,85 @@ class LockTransactionIT extends OnRedis {
     }
 
     @Test
-    void closingAnAcquiredHandleNeverDefers() {
-        outer.executeWithoutResult(status -> {
-            app.locks().acquire(LockOptions.key("k")).close();
-            assertThat(redis.keys("lock:*")).isEmpty();
+    void aHandleThatIsClosedInsideATransactionLeavesItsLockToThat() {
+        inThreads(4, thread -> {
+            for (int i = 0; i < 10; i++) {
+                outer.executeWithoutResult(status -> {
+                    for (int twice = 0; twice < 2; twice++) {
+                        try (LockHandle lock =
+                                app.locks().acquire(LockOptions.key("k").waitTime(ofSeconds(60)))) {
+                            counter.increment();
+                        }
+                        assertThat(redis.keys("lock:k")).hasSize(1);
+                    }
+                });
+            }
         });
+
+        assertThat(counter.read()).isEqualTo(80);
+        awaitNoLocks();
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void noCallReentersAnOpenHandleButOneFollowsAClosedOne(boolean takenInside) {
+        LockOptions key = LockOptions.key("k").waitTime(Duration.ZERO);
+        LockHandle before = takenInside ? null : app.locks().acquire(key);
+        outer.executeWithoutResult(status -> {
+            try (LockHandle lock = takenInside ? app.locks().acquire(key) : before) {
+                assertThat(app.locks().tryAcquire(key)).isEmpty();
+            }
+            assertThat(redis.keys("lock:k")).hasSize(1);
+            try (LockHandle again = app.locks().acquire(key)) {
+                assertThat(app.locks().tryAcquire(key)).isEmpty();
+            }
+            app.locks().run(key, lock -> counter.increment());
+        });
+
+        assertThat(counter.read()).isOne();
+        awaitNoLocks();
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void aTransactionUnderAnOpenHandleIsRolledBackIfTheLockIsLost(boolean fenced) {
+        try (LockHandle lock = app.locks().acquire(LockOptions.key("k").fenced(fenced))) {
+            assertThatThrownBy(() -> outer.executeWithoutResult(status -> {
+                        counter.increment();
+                        redis.call("DEL", "lock:k");
+                    }))
+                    .isInstanceOf(LockLostException.class);
+            finish(inThread(() -> outer.execute(status -> counter.increment())));
+        }
+
+        outer.executeWithoutResult(status -> counter.increment());
+        assertThat(counter.read()).isEqualTo(2);
+    }
+
+    @Test
+    void aHandleThatNobodyCanCloseStopsCounting() {
+        app.locks().acquire(LockOptions.key("k").leaseTime(Duration.ofMinutes(1)));
+        redis.call("DEL", "lock:k");
+
+        eventually(() -> {
+            System.gc();
+            outer.executeWithoutResult(status -> counter.increment());
+        });
+
+        assertThat(counter.read()).isOne();
+    }
+
+    @Test
+    void aManagerThatABeanHasBuiltForItselfIsCheckedToo() {
+        OwnManager bean = app(Database.class, OwnManager.class, database).get(OwnManager.class);
+
+        assertThatThrownBy(() -> bean.run(() -> {
+                    bean.counter().increment();
+                    redis.call("DEL", "lock:k");
+                }))
+                .isInstanceOf(LockLostException.class);
+
+        assertThat(counter.read()).isZero();
     }
 
     @Test
@@ -158,7 +237,7 @@ class LockTransactionIT extends OnRedis {
     void aHandleThatWasHandedOnCannotCommit() {
         App handing = app("distlock.lock.handoff-window=1m");
         LockOptions key = LockOptions.key("k").waitTime(ofSeconds(60));
-        LockHandle handle = handing.locks().acquire(key);
+        LockHandle handle = finish(inThread(() -> handing.locks().acquire(key)));
         LockEngine engine = handing.engine();
         Future<Optional<DefaultLockHandle>> next =
                 engine.acquisition(engine.request(key, "test")).start(Map.of(), null);
@@ -200,6 +279,25 @@ class LockTransactionIT extends OnRedis {
             counter.increment();
             meanwhile.run();
             return LockContext.current().fencingToken();
+        }
+    }
+
+    static class OwnManager {
+        private final TransactionTemplate transaction;
+        private final Database.Counter counter;
+
+        OwnManager(DataSource source) {
+            this.transaction = new TransactionTemplate(new DataSourceTransactionManager(source));
+            this.counter = Database.counterIn(source);
+        }
+
+        public Database.Counter counter() {
+            return counter;
+        }
+
+        @DistributedLock(key = "'k'")
+        public void run(Runnable work) {
+            transaction.executeWithoutResult(status -> work.run());
         }
     }
 }

@@ -11,6 +11,7 @@ import io.github.distlock.lock.DistributedLock;
 import io.github.distlock.lock.LockBusyException;
 import io.github.distlock.lock.LockLostException;
 import io.github.distlock.lock.LockOptions;
+import io.github.distlock.lock.StaleSnapshotException;
 import io.github.distlock.testing.OnRedis;
 import java.util.List;
 import java.util.Map;
@@ -67,6 +68,7 @@ abstract class StatusContract extends OnRedis {
                 case "outage" -> outage;
                 case "running" -> new RequestInProgressException("secret");
                 case "wrapped" -> new CompletionException(new LockBusyException("secret"));
+                case "stale" -> new StaleSnapshotException("secret");
                 case "lost" -> new LockLostException("lost", outage);
                 case "unknown" -> new OutcomeUnknownException("unknown", outage);
                 case "mismatch" -> new RequestMismatchException("different");
@@ -107,6 +109,8 @@ abstract class StatusContract extends OnRedis {
                         "/throw/running",
                         409,
                         "/throw/wrapped",
+                        409,
+                        "/throw/stale",
                         409,
                         "/throw/outage",
                         503,

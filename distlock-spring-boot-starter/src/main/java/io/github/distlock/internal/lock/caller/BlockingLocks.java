@@ -2,6 +2,8 @@ package io.github.distlock.internal.lock.caller;
 
 import io.github.distlock.internal.Futures;
 import io.github.distlock.internal.Warnings;
+import io.github.distlock.internal.jpa.EntityRefresh;
+import io.github.distlock.internal.lock.commit.AcquiredHook;
 import io.github.distlock.internal.lock.engine.DefaultLockHandle;
 import io.github.distlock.internal.lock.engine.Holder;
 import io.github.distlock.internal.lock.engine.LockEngine;
@@ -13,7 +15,6 @@ import io.github.distlock.lock.LockInterruptedException;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -21,14 +22,13 @@ import org.jspecify.annotations.Nullable;
 public final class BlockingLocks {
     private final LockEngine engine;
     private final Transactions transactions;
-    private final Consumer<String> refresh;
+    private final EntityRefresh entities;
     private final Warnings warnings = new Warnings(BlockingLocks.class);
 
-    /** @param refresh reads again what the thread has loaded, for the method that has just been granted a lock */
-    public BlockingLocks(LockEngine engine, Transactions transactions, Consumer<String> refresh) {
+    public BlockingLocks(LockEngine engine, Transactions transactions, EntityRefresh entities) {
         this.engine = engine;
         this.transactions = transactions;
-        this.refresh = refresh;
+        this.entities = entities;
     }
 
     /**
@@ -43,28 +43,26 @@ public final class BlockingLocks {
                 .anyMatch(key -> !entered.containsKey(key) && RunningCall.blocks(engine, request.idOf(key)));
         LockedCall call =
                 new LockedCall(engine, hopeless ? request.withNoWait() : request, entered, transactions.shared());
-        await(call).ifPresent(handle -> {
-            // First, so that a transaction does not keep a lock whose row the call could not get.
-            boolean newlyFenced = request.fenced() && call.run(() -> fencing.begin(handle));
-            boolean kept = call.join(open);
-            if (newlyFenced || !handle.granted().isEmpty()) {
-                warnOfStaleReads(request.method(), kept);
-                call.run(() -> {
-                    refresh.accept(request.method());
+        await(call)
+                .ifPresent(handle -> call.run(() -> {
+                    // First, so that a transaction does not keep a lock whose row the call could not get.
+                    fencing.begin(handle, open);
+                    refresh(handle, fencing, call.join(open));
                     return handle;
-                });
-            }
-        });
+                }));
         return call;
     }
 
-    /** Waits for a handle that belongs to no thread, and that the application closes itself. */
+    /** Waits for a handle that the application closes itself, and that no call re-enters. */
     LockedCall take(LockRequest request, Fencing fencing) {
-        LockedCall call = new LockedCall(engine, request, Map.of(), null);
+        List<Transaction> open = transactions.open();
+        LockedCall call = new LockedCall(engine, request, Map.of(), transactions.shared());
         await(call).ifPresent(handle -> {
+            handle.onRelease(call::endTurn);
             try {
-                fencing.begin(handle);
-                refresh.accept(request.method());
+                fencing.begin(handle, open);
+                AcquiredHook.follow(engine, handle, transactions, call::endTurn);
+                refresh(handle, fencing, !open.isEmpty());
             } catch (Throwable failure) {
                 handle.close();
                 throw failure;
@@ -99,15 +97,24 @@ public final class BlockingLocks {
     }
 
     /** @param kept whether a transaction that was already open keeps the lock */
+    private void refresh(DefaultLockHandle handle, Fencing fencing, boolean kept) {
+        if (handle.isNewProtection()) {
+            String method = handle.request().method();
+            warnOfStaleReads(method, kept);
+            transactions.clearQueryCaches();
+            entities.refreshAtGrant(method, fencing::refreshesSoon);
+        }
+    }
+
     private void warnOfStaleReads(String method, boolean kept) {
         if (kept) {
             warnings.warn(
                     method,
-                    "took a lock inside an open transaction. The lock is kept until that ends, but what the transaction read earlier may be stale. Take the lock outside it if you can.");
+                    "took a lock inside an open transaction. The lock is kept until that ends, but what the transaction read earlier may be stale, and with repeatable read the call throws StaleSnapshotException whenever another holder has committed meanwhile. Take the lock outside it if you can.");
         } else if (transactions.isInEmptyScope()) {
             warnings.warn(
                     method,
-                    "took a lock inside a @Transactional scope with no transaction, such as SUPPORTS. A MyBatis session keeps its cache for the whole scope, so what it reads may be stale. Take the lock outside it if you can.");
+                    "took a lock inside a @Transactional scope with no transaction, such as SUPPORTS. What it read earlier may be stale. Take the lock outside it if you can.");
         }
     }
 }

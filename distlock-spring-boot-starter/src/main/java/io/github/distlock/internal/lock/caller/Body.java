@@ -1,5 +1,6 @@
 package io.github.distlock.internal.lock.caller;
 
+import io.github.distlock.lock.LockBusyException;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Supplier;
@@ -12,7 +13,7 @@ import org.jspecify.annotations.Nullable;
  */
 public record Body(
         Supplier<@Nullable Object> method,
-        Function<LockedCall, @Nullable Object> whenBusy,
+        Function<Supplier<LockBusyException>, @Nullable Object> whenBusy,
         Consumer<@Nullable Throwable> ended) {
 
     /** Runs the method, and reports how it ended. */

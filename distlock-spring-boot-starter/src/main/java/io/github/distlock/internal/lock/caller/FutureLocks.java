@@ -9,8 +9,10 @@ import io.github.distlock.internal.CallbackPool;
 import io.github.distlock.internal.CallersFuture;
 import io.github.distlock.internal.Futures;
 import io.github.distlock.internal.Scheduler;
+import io.github.distlock.internal.lock.fence.FenceBusyException;
 import io.github.distlock.internal.lock.fence.Fencing;
 import io.github.distlock.internal.lock.store.LockRequest;
+import io.github.distlock.lock.LockBusyException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.ExecutionException;
@@ -19,6 +21,7 @@ import java.util.concurrent.Future;
 import java.util.concurrent.RunnableScheduledFuture;
 import java.util.concurrent.ScheduledFuture;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -39,18 +42,32 @@ public final class FutureLocks {
     }
 
     /** For a method that is declared to return a future. */
-    public @Nullable Object call(LockRequest request, Body body) {
-        LockedCall call;
+    public @Nullable Object call(LockRequest request, Fencing fencing, Body body) {
+        LockedCall call = null;
+        Object result;
         try {
-            call = locks.begin(request, false, Fencing.NONE);
+            call = locks.begin(request, false, fencing);
             if (call.isBusy()) {
-                return body.whenBusy().apply(call);
+                return whenBusy(body, call::busyException);
             }
+            result = call.run(body::runAndReport);
+        } catch (DistlockException e) {
+            if (e instanceof FenceBusyException busy && busy.isOf(request)) {
+                return whenBusy(body, () -> busy);
+            } else if (call != null) {
+                throw e;
+            }
+            return failedFuture(e);
+        }
+        return result == null ? finish(null, call) : follow(result, call, body.ended());
+    }
+
+    private static @Nullable Object whenBusy(Body body, Supplier<LockBusyException> refusal) {
+        try {
+            return body.whenBusy().apply(refusal);
         } catch (DistlockException e) {
             return failedFuture(e);
         }
-        Object result = call.run(body::runAndReport);
-        return result == null ? finish(null, call) : follow(result, call, body.ended());
     }
 
     /** Ends a call whose declared type promised a plain value, and gives what its caller gets. */

@@ -201,7 +201,7 @@ public final class LockedCall {
         return handle.lostException();
     }
 
-    private void endTurn() {
+    void endTurn() {
         if (turn != null) {
             turn.leave();
         }

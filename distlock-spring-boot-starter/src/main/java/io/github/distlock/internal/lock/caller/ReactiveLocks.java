@@ -7,6 +7,8 @@ import io.github.distlock.internal.Types;
 import io.github.distlock.internal.lock.commit.EndTimer;
 import io.github.distlock.internal.lock.engine.DefaultLockHandle;
 import io.github.distlock.internal.lock.engine.LockEngine;
+import io.github.distlock.internal.lock.fence.FenceBusyException;
+import io.github.distlock.internal.lock.fence.Fencing;
 import io.github.distlock.internal.lock.store.LockRequest;
 import io.github.distlock.internal.transaction.ReactiveTransactions;
 import io.github.distlock.internal.transaction.Transaction;
@@ -37,15 +39,14 @@ public final class ReactiveLocks {
         this.engine = engine;
         this.callbacks = new CallbackPool(engine.scheduler());
         this.transactions = Types.isPresent("org.springframework.transaction.reactive.TransactionContext")
-                ? new ReactiveTransactions(
-                        engine.scheduler(), (transaction, shared) -> EndTimer.restart(transaction, shared, engine))
+                ? new ReactiveTransactions(engine.scheduler(), transaction -> EndTimer.restart(transaction, engine))
                 : null;
     }
 
     /** The method itself is called only once the lock is held. */
-    public Object call(LockRequest request, boolean mono, Body body) {
+    public Object call(LockRequest request, Fencing fencing, boolean mono, Body body) {
         Flux<Object> locked = Flux.deferContextual(subscriber -> Flux.using(
-                () -> new LockedSubscription(request, body, subscriber),
+                () -> new LockedSubscription(request, fencing, body, subscriber),
                 LockedSubscription::run,
                 LockedSubscription::leave,
                 false));
@@ -64,6 +65,7 @@ public final class ReactiveLocks {
 
     private final class LockedSubscription implements Running {
 
+        private final Fencing fencing;
         private final Body body;
         private final List<Transaction> callers;
         private final LockedCall call;
@@ -71,12 +73,13 @@ public final class ReactiveLocks {
         /** The subscription, and the method while it is being called: a cancel must not unlock code that is running. */
         private final AtomicInteger users = new AtomicInteger(1);
 
-        LockedSubscription(LockRequest request, Body body, ContextView subscriber) {
+        LockedSubscription(LockRequest request, Fencing fencing, Body body, ContextView subscriber) {
             if (transactions != null && transactions.isInSeveral(subscriber)) {
                 throw new SetupException(
                         "A lock was asked for inside the transactions of two reactive managers, and only the inner one could keep it",
                         "Take the lock outside them");
             }
+            this.fencing = fencing;
             this.body = body;
             this.callers = transactions == null ? List.of() : transactions.open(subscriber);
             this.call = new LockedCall(
@@ -95,8 +98,21 @@ public final class ReactiveLocks {
                     });
             return Mono.fromFuture(callbacks.deliver(answer), true)
                     .flatMapMany(handle -> handle.isPresent()
-                            ? guarded(handle.get())
-                            : flux(body.whenBusy().apply(call)));
+                            ? fenced(handle.get())
+                            : flux(body.whenBusy().apply(call::busyException)));
+        }
+
+        private Flux<Object> fenced(DefaultLockHandle handle) {
+            Runnable begin = () -> fencing.begin(handle, callers);
+            Mono<Void> begun = transactions == null || !handle.request().fenced()
+                    ? Mono.fromRunnable(begin)
+                    : transactions.betweenStatements(callers, begin);
+            return begun.thenReturn(guarded(handle))
+                    .onErrorResume(failure -> Mono.fromFuture(callbacks.deliver(call.finish(failure)), true)
+                            .map(ending -> ending instanceof FenceBusyException busy
+                                    ? flux(body.whenBusy().apply(() -> busy))
+                                    : Flux.error(ending)))
+                    .flatMapMany(work -> work);
         }
 
         private Flux<Object> guarded(DefaultLockHandle handle) {

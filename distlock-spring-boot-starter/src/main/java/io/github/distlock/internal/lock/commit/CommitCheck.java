@@ -10,6 +10,7 @@ import io.github.distlock.internal.transaction.TransactionHook;
 import io.github.distlock.internal.transaction.TransactionTally;
 import io.github.distlock.lock.LockLostException;
 import java.util.ArrayDeque;
+import java.util.Collection;
 import java.util.Deque;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -27,6 +28,7 @@ public final class CommitCheck implements TransactionHook {
     private final Set<Holder> holders = new LinkedHashSet<>();
     private final Deque<Supplier<CompletableFuture<?>>> releases = new ArrayDeque<>();
     private volatile boolean givenUp;
+    private volatile boolean ended;
 
     private CommitCheck(Transaction transaction) {
         this.transaction = transaction;
@@ -55,6 +57,14 @@ public final class CommitCheck implements TransactionHook {
         return added;
     }
 
+    /** As {@link #add}, and keeps the handle's locks until the transaction's end, whatever becomes of the handle. */
+    void share(DefaultLockHandle handle) {
+        DefaultLockHandle own = handle.reenter();
+        if (!keep(handle, own::release)) {
+            own.release();
+        }
+    }
+
     /** Asks the store, and fails with {@link LockLostException} unless every lock is still held. */
     @Override
     public CompletableFuture<?> approveCommit() {
@@ -74,18 +84,28 @@ public final class CommitCheck implements TransactionHook {
     }
 
     @Override
-    public CompletableFuture<?> afterCompletion(Transaction ended, boolean committed) {
+    public CompletableFuture<?> afterCompletion(Transaction same, boolean committed) {
+        ended = true;
         return releaseAll();
     }
 
-    /** Whether a release waits for the transaction's end. */
-    synchronized boolean keepsLocks() {
-        return !releases.isEmpty();
+    /** Whether it has not ended, and may keep a lock or a lock's row from others. */
+    synchronized boolean hasLocks() {
+        return !holders.isEmpty() && !ended && !givenUp;
+    }
+
+    /** Whether it has its locks only from calls that are still at work around it. */
+    synchronized boolean isUnderCalls() {
+        return releases.isEmpty() && allHeld(holders);
     }
 
     /** Takes the transaction for rolled back. If it is still running, its check makes that true. */
     void giveUp() {
         givenUp = true;
+        transaction
+                .sql()
+                .forEach(part -> part.abandon(new LockLostException(
+                        "The transaction took too long to end, so its locks were released", null)));
         transaction.hooks().stream()
                 .filter(TransactionTally.class::isInstance)
                 .forEach(tally -> tally.afterCompletion(transaction, false));
@@ -103,7 +123,7 @@ public final class CommitCheck implements TransactionHook {
         return CompletableFuture.allOf(waiting.stream().map(Supplier::get).toArray(CompletableFuture<?>[]::new));
     }
 
-    private static boolean allHeld(List<Holder> holders) {
+    private static boolean allHeld(Collection<Holder> holders) {
         return holders.stream().allMatch(Holder::isHeld);
     }
 

@@ -1,6 +1,5 @@
 package io.github.distlock.internal.lock.commit;
 
-import io.github.distlock.internal.Attributes;
 import io.github.distlock.internal.Timer;
 import io.github.distlock.internal.lock.engine.LockEngine;
 import io.github.distlock.internal.transaction.Transaction;
@@ -10,7 +9,7 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.core.log.LogAccessor;
 
 /**
- * Frees the locks of a reactive transaction whose end does not come. Spring never reports the end of one that is
+ * Frees the locks and the fence rows of a reactive transaction whose end does not come. Spring never reports the end of one that is
  * cancelled while it is suspended, even if it resumes it afterwards, nor of one whose commit is cancelled by hand.
  */
 public final class EndTimer {
@@ -24,17 +23,17 @@ public final class EndTimer {
     private @Nullable Future<?> timer;
     private long starts;
 
-    private EndTimer(Transaction transaction, Attributes shared, LockEngine engine) {
+    private EndTimer(Transaction transaction, LockEngine engine) {
         this.check = CommitCheck.of(transaction);
-        this.keptLocks = shared.get(KeptLocks.class, KeptLocks::new);
+        this.keptLocks = transaction.shared().get(KeptLocks.class, KeptLocks::new);
         this.engine = engine;
     }
 
-    /** Gives the transaction one more lease, or stops if it keeps no lock. */
-    public static void restart(Transaction transaction, Attributes shared, LockEngine engine) {
+    /** Gives the transaction one more lease, or stops if it has no lock. */
+    public static void restart(Transaction transaction, LockEngine engine) {
         transaction
                 .attributes()
-                .get(EndTimer.class, () -> new EndTimer(transaction, shared, engine))
+                .get(EndTimer.class, () -> new EndTimer(transaction, engine))
                 .restart();
     }
 
@@ -43,7 +42,7 @@ public final class EndTimer {
         if (timer != null) {
             timer.cancel(false);
         }
-        if (check.keepsLocks()) {
+        if (check.hasLocks()) {
             long lease = engine.properties().watchdogTimeout().toNanos();
             timer = engine.scheduler().after(TRANSACTION_END, lease, () -> expire(start));
         }
@@ -54,7 +53,9 @@ public final class EndTimer {
             return;
         }
         CompletableFuture<Void> calls = keptLocks.allEnded();
-        if (calls.isDone()) {
+        if (check.isUnderCalls()) {
+            restart();
+        } else if (calls.isDone()) {
             log.warn("A reactive transaction has not ended within distlock.lock.watchdog-timeout of its suspension,"
                     + " resumption or commit check. It is taken for cancelled, and its locks are released");
             check.giveUp();

@@ -15,10 +15,7 @@ public record HandleHook(DefaultLockHandle handle) implements TransactionHook {
     public void beforeCommit(Transaction transaction) {
         if (transaction.kind() == Transaction.Kind.REACTIVE) {
             // A cancel does not stop a commit that has begun, so it must not release the locks around it.
-            DefaultLockHandle own = handle.reenter();
-            if (!CommitCheck.of(transaction).keep(handle, own::release)) {
-                own.release();
-            }
+            CommitCheck.of(transaction).share(handle);
         } else if (transaction.kind() == Transaction.Kind.SUBSCRIBED && handle.isLost()) {
             // The commit's thread must not wait for the store, so this goes by what the instance knows.
             throw handle.lostException();

@@ -176,6 +176,10 @@ public final class DefaultLockHandle implements LockHandle, TransactionHook.Sour
         return span.around(() -> CallScope.call((TransactionHook.Source) () -> hooks, body));
     }
 
+    public boolean isClosed() {
+        return closed.get();
+    }
+
     /** Whether it is still open, and known to be without its lock. */
     public boolean isLost() {
         return !isHeld() && !closed.get();
@@ -192,6 +196,14 @@ public final class DefaultLockHandle implements LockHandle, TransactionHook.Sour
     /** The holders that are new, and were not re-entered. */
     public List<Holder> granted() {
         return granted;
+    }
+
+    /** Whether what its caller read until now may be stale: it has a new key, or is the first to fence one. */
+    public boolean isNewProtection() {
+        return !granted.isEmpty()
+                || (request.fenced()
+                        && holders().stream()
+                                .anyMatch(holder -> !holder.request().fenced()));
     }
 
     public LockRequest request() {

@@ -55,9 +55,6 @@ public record LockProperties(
         Assert.isTrue(
                 lease == null || lease.compareTo(options.getMinHoldTime()) >= 0,
                 "minHoldTime cannot be longer than leaseTime");
-        Assert.isTrue(
-                !options.isFenced() || (options.getType() != LockType.READ && options.getPermits() == 1),
-                "fenced needs a fencing token, and a lock with several holders (READ, or permits) has none");
         return new LockRequest(
                 method,
                 requireNonNullElse(options.getStore(), store),
@@ -69,6 +66,6 @@ public record LockProperties(
                 requireNonNullElse(lease, watchdogTimeout).toNanos(),
                 lease == null,
                 options.getMinHoldTime().toNanos(),
-                options.isFenced());
+                options.isFenced() && options.getType() != LockType.READ && options.getPermits() == 1);
     }
 }

@@ -1,90 +1,111 @@
 package io.github.distlock.internal.lock.fence;
 
-import io.github.distlock.internal.Warnings;
+import io.github.distlock.internal.database.Database;
 import io.github.distlock.internal.jdbc.RowInUseException;
+import io.github.distlock.internal.jpa.EntityRefresh;
 import io.github.distlock.internal.jpa.HibernateSession;
+import io.github.distlock.internal.lock.engine.DefaultLockHandle;
 import io.github.distlock.internal.lock.store.LockRequest;
 import io.github.distlock.internal.transaction.DeclaredTransaction;
-import io.github.distlock.internal.transaction.JdbcTransaction;
+import io.github.distlock.internal.transaction.SqlTransaction;
 import io.github.distlock.internal.transaction.Transaction;
 import io.github.distlock.internal.transaction.TransactionHook;
 import io.github.distlock.lock.LockLostException;
-import java.util.HashSet;
+import java.util.List;
 import java.util.Set;
-import javax.sql.DataSource;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicBoolean;
 
 /**
  * Decides when one handle's rows are raised, and what the caller is told if they cannot be.
  *
- * <p>Invariant: no transaction under the handle reads, and no entity is refreshed, before the rows have its tokens.
+ * <p>Invariant: no transaction under the handle reads before the rows have its tokens. The first one on each database then
+ * reads the thread's entities again, since an earlier holder's commit may have come after the grant.
  */
 final class FenceHook implements TransactionHook {
     private final TokenWriter tokens;
     private final LockRequest request;
     private final DeclaredTransaction own;
-    private volatile boolean used;
+    private final EntityRefresh entities;
+    private final boolean refreshes;
+    private final Set<Database> refreshed = ConcurrentHashMap.newKeySet();
 
-    private FenceHook(TokenWriter tokens, LockRequest request, DeclaredTransaction own) {
-        this.tokens = tokens;
-        this.request = request;
+    FenceHook(FenceTable table, DefaultLockHandle handle, DeclaredTransaction own, EntityRefresh entities) {
+        this.tokens = new TokenWriter(table, handle);
+        this.request = handle.request();
         this.own = own;
+        this.entities = entities;
+        this.refreshes = handle.isNewProtection();
     }
 
-    static Fencing of(FenceTable rows, DeclaredTransaction own, Warnings warnings) {
-        return handle -> {
-            FenceHook hook = new FenceHook(new TokenWriter(rows, handle), handle.request(), own);
-            boolean first = !handle.granted().isEmpty()
-                    || handle.holders().stream()
-                            .anyMatch(holder -> !holder.request().fenced());
-            hook.begin(first);
-            handle.attach(hook);
-            handle.onRelease(() -> hook.warnIfUnused(warnings));
-            return first;
-        };
-    }
-
-    /** Deals with what is older than the handle: open transactions and, if they will be refreshed, persistence contexts. */
-    private void begin(boolean refreshes) {
-        Set<DataSource> raised = new HashSet<>();
-        raise(true, () -> {
-            for (JdbcTransaction open : JdbcTransaction.open()) {
-                if (!own.willSuspend(open)) {
-                    tokens.raiseJoining(open);
-                    raised.add(open.source());
-                    used = true;
+    /** Deals with what is older than the handle. The caller then reads the entities again. */
+    void join(List<Transaction> open) {
+        for (Transaction transaction : open) {
+            for (SqlTransaction part : transaction.sql()) {
+                if (!own.willSuspend(part)) {
+                    if (transaction.kind() == Transaction.Kind.THREAD) {
+                        raiseBeforeNextStatement(part, true, true);
+                    } else {
+                        raise(true, () -> tokens.raiseIn(part, true));
+                    }
+                    refreshed.add(part.database());
                 }
             }
-            HibernateSession.bound().forEach((source, session) -> {
-                // With no transaction of its own, the body may load entities before it begins one.
-                if (refreshes && !raised.contains(source) && (session.hasRead() || !own.isAlwaysThere())) {
-                    tokens.raiseAhead(source);
+        }
+        if (refreshes && !own.isAlwaysThere()) {
+            // The body may act on an entity before it begins a transaction.
+            for (Database database : HibernateSession.idleWithEntities()) {
+                if (tokens.isInUse(database) && refreshed.add(database)) {
+                    raise(true, () -> tokens.raiseAhead(database, RowLocks.ofThread()));
                 }
-            });
-        });
+            }
+        }
     }
 
     @Override
     public void beforeBegin(Transaction transaction) {
-        transaction.jdbc().ifPresent(coming -> {
-            used = true;
-            if (transaction.isReadOnly()) {
-                raise(own.isOwn(coming), () -> tokens.raiseAhead(coming.source()));
-            } else {
-                tokens.prepare(coming.source());
+        for (SqlTransaction coming : transaction.sql()) {
+            Database database = coming.database();
+            HibernateSession.withIdleConnectionTo(database).ifPresent(HibernateSession::endSnapshot);
+            if (isRaisedAhead(coming)) {
+                raise(own.isOwn(transaction), () -> tokens.raiseAhead(database, RowLocks.of(transaction)));
+                // Not inside it, since a read-only transaction may go to a replica.
+                refresh(database);
+            } else if (!database.routesLate()) {
+                tokens.prepare(database);
             }
-        });
+        }
     }
 
     @Override
-    public void afterBegin(Transaction transaction) {
-        transaction.jdbc().ifPresent(begun -> raise(own.isOwn(begun), () -> tokens.raiseIn(begun)));
+    public void afterConnect(SqlTransaction begun) {
+        if (isRaisedAhead(begun)) {
+            tokens.noteRaised(begun);
+            return;
+        }
+
+        raiseBeforeNextStatement(begun, false, own.isOwn(begun.transaction()));
+        if (begun.transaction().kind() == Transaction.Kind.THREAD) {
+            refresh(begun.database());
+        }
     }
 
-    private void warnIfUnused(Warnings warnings) {
-        if (!used) {
-            warnings.warn(
-                    request.method(),
-                    "took a fenced lock, but began no JDBC or JPA transaction under it, so nothing was fenced. Give it a @Transactional, or begin the transaction inside LockContext.callWith.");
+    private void raiseBeforeNextStatement(SqlTransaction part, boolean joins, boolean beforeBody) {
+        AtomicBoolean deferred = new AtomicBoolean();
+        part.beforeNextStatement(() -> raise(beforeBody && !deferred.get(), () -> tokens.raiseIn(part, joins)));
+        deferred.set(true);
+    }
+
+    private static boolean isRaisedAhead(SqlTransaction part) {
+        Transaction transaction = part.transaction();
+        return transaction.isReadOnly()
+                && transaction.kind() == Transaction.Kind.THREAD
+                && !part.database().routesLate();
+    }
+
+    private void refresh(Database database) {
+        if (refreshes && refreshed.add(database)) {
+            entities.refresh(request.method(), database);
         }
     }
 

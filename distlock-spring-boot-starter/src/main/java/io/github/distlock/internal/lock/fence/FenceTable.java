@@ -1,36 +1,39 @@
 package io.github.distlock.internal.lock.fence;
 
+import io.github.distlock.internal.SetupException;
+import io.github.distlock.internal.database.Database;
+import io.github.distlock.internal.database.Link;
+import io.github.distlock.internal.jdbc.Dialect;
+import io.github.distlock.internal.jdbc.JdbcProperties;
 import io.github.distlock.internal.jdbc.Sql;
 import io.github.distlock.internal.jdbc.Table;
+import io.github.distlock.internal.lock.store.LockRequest;
 import java.sql.Connection;
 import java.time.Duration;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.Stream;
-import javax.sql.DataSource;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 
 /** A row for each fenced lock, with the highest token that has used it. */
 public final class FenceTable implements AutoCloseable {
     /** From 1,000 on, MariaDB turns a list into a join, which could scan and lock every row. */
     private static final int ROWS_AT_ONCE = 250;
 
-    /** In whole seconds, so that most raises of a busy row leave the index alone. */
-    private static final String NOW = "ceil({now} / 1000.0) * 1000";
+    private static final String COLUMNS = "id, name, token, used_at";
 
-    private static final String INSERT = "insert into {table} (id, name, token, used_at) values ";
+    /** In whole seconds, so that most raises of a busy row leave the index alone. */
+    private static final String VALUES = "?, ?, ?, {second}";
 
     private static final String ON_CONFLICT = " on conflict (id) do update set token = excluded.token,"
             + " used_at = excluded.used_at where {table}.token <= excluded.token";
     private static final String ON_DUPLICATE = " on duplicate key update"
             + " used_at = if(token <= values(token), values(used_at), used_at), token = greatest(token, values(token))";
-    private static final String MERGE =
-            "merge into {table} f using (values (cast(? as varchar), cast(? as varchar), cast(? as bigint)))"
-                    + " n (id, name, token) on f.id = n.id when matched and f.token <= n.token then update set token = n.token,"
-                    + " used_at = " + NOW + " when not matched then insert values (n.id, n.name, n.token, " + NOW + ")";
 
     private final Table table;
-    private final Duration ttl;
+    private final JdbcProperties properties;
 
     /** A holder's claim to a lock's row. */
     public record Row(String id, String label, long token) {
@@ -40,18 +43,39 @@ public final class FenceTable implements AutoCloseable {
         }
     }
 
+    /** How a raise has ended. */
+    public enum Result {
+        RAISED,
+        /** A row has a higher token. */
+        OVERTAKEN,
+        /** Another holder has committed since the reader's snapshot. */
+        STALE
+    }
+
     public FenceTable(Table.Settings settings) {
-        this.ttl = settings.properties().fenceTtl();
-        this.table = new Table(new Table.Layout("fence", "used_at", ttl), settings);
+        this.properties = settings.properties();
+        this.table = new Table(new Table.Layout("fence", "used_at", properties.fenceTtl()), settings);
     }
 
-    /** Comes before {@link #raise}. */
-    void use(DataSource source) {
-        table.use(source, ttl);
+    Table table() {
+        return table;
     }
 
-    void useAtStartUp(DataSource source) {
-        table.useAtStartUp(source, ttl);
+    Duration ttl() {
+        return properties.fenceTtl();
+    }
+
+    void checkLease(LockRequest request) {
+        properties.checkLease("the lease of the lock", Duration.ofNanos(request.firstLease()));
+    }
+
+    void useAtStartUp(Database database) {
+        table.useAtStartUp(database, ttl(), (sql, id) -> {
+            List<Row> rows = List.of(new Row(id, "start-up", 1));
+            sql.insertMissing(COLUMNS, VALUES, valuesOf(rows));
+            tokens(sql, rows, true);
+            raise(sql, rows);
+        });
     }
 
     @Override
@@ -60,46 +84,115 @@ public final class FenceTable implements AutoCloseable {
     }
 
     /**
-     * Raises the rows, which stay locked until the connection commits. A missing one is inserted by the same statement, since a
-     * failed insert aborts PostgreSQL's transaction, and an update that finds nothing locks a gap in MySQL's index.
+     * Raises the rows, which stay locked until the link's transaction ends.
      *
-     * @return false if one has a higher token
      * @throws RowInUseException after the wait time, which is in nanoseconds
      */
-    public boolean raise(Connection connection, List<Row> rows, long waitTime) {
-        Sql sql = table.on(connection, waitTime);
-        List<Row> ordered = rows.stream().sorted(Comparator.comparing(Row::id)).toList();
-        for (int from = 0; from < ordered.size(); from += ROWS_AT_ONCE) {
-            if (!raise(sql, ordered.subList(from, Math.min(from + ROWS_AT_ONCE, ordered.size())))) {
-                return false;
-            }
-        }
-        return true;
+    public Result raise(Link link, List<Row> rows, long waitTime) {
+        Sql sql = table.on(link, waitTime);
+        return inParts(rows).stream().allMatch(part -> raise(sql, part)) ? Result.RAISED : Result.OVERTAKEN;
     }
 
-    private static boolean raise(Sql sql, List<Row> rows) {
-        Object[] args = rows.stream()
-                .flatMap(row -> Stream.of(row.id(), row.label(), row.token()))
-                .toArray();
-        String values = Sql.repeat("(?, ?, ?, " + NOW + ")", rows);
-        return switch (sql.dialect()) {
-            case POSTGRESQL -> sql.update(INSERT + values + ON_CONFLICT, args) == rows.size();
-            case MYSQL -> {
-                sql.update(INSERT + values + ON_DUPLICATE, args);
-                yield haveTheirTokens(sql, rows);
+    /**
+     * As {@link #raise}, for a transaction that may have a snapshot already. A read that locks gives the newest token, and a plain
+     * one the snapshot's. All rows are locked before the first plain read, which would take the snapshot if there is none yet.
+     *
+     * @param reader that transaction's link. It is the one that writes, unless the transaction is read-only
+     */
+    @SuppressWarnings("ReferenceEquality")
+    Result raiseUnlessStale(Link link, Link reader, List<Row> rows, long waitTime) {
+        Sql sql = table.on(link, waitTime);
+        List<List<Row>> parts = inParts(rows);
+        // Missing rows come first, since a read that finds nothing locks a gap in MySQL's index, and nothing in
+        // PostgreSQL's.
+        if (parts.stream()
+                        .mapToInt(part -> sql.insertMissing(COLUMNS, VALUES, valuesOf(part)))
+                        .sum()
+                == rows.size()) {
+            return Result.RAISED;
+        }
+        if (sql.dialect() == Dialect.H2 && reader.isolation() == Connection.TRANSACTION_REPEATABLE_READ) {
+            throw new SetupException(
+                    "H2's repeatable read has a snapshot for each table, so distlock cannot tell whether an open transaction is stale",
+                    "Take the lock outside it, or use read committed or serializable");
+        }
+        Map<String, Long> newest = new HashMap<>();
+        Map<String, Long> seen = new HashMap<>();
+        parts.forEach(part -> newest.putAll(tokens(sql, part, true)));
+        parts.forEach(part -> seen.putAll(tokens(table.on(reader, waitTime), part, false)));
+        for (Row row : rows) {
+            Long token = newest.get(row.id());
+            // A reader on another connection does not see what has just been inserted for it.
+            Long read = reader == link ? seen.get(row.id()) : seen.getOrDefault(row.id(), row.token());
+            if (token != null && token > row.token()) {
+                return Result.OVERTAKEN;
+            } else if (token == null || !token.equals(read)) {
+                return Result.STALE;
             }
-            // One by one. A merge of several that meets a row in use fails on those that it has inserted itself.
-            case H2 -> rows.stream().allMatch(row -> sql.update(MERGE, row.id(), row.label(), row.token()) == 1);
-        };
+        }
+        parts.forEach(part -> write(sql, part));
+        return Result.RAISED;
+    }
+
+    private static List<List<Row>> inParts(List<Row> rows) {
+        List<Row> ordered = rows.stream().sorted(Comparator.comparing(Row::id)).toList();
+        return IntStream.iterate(0, from -> from < ordered.size(), from -> from + ROWS_AT_ONCE)
+                .mapToObj(from -> ordered.subList(from, Math.min(from + ROWS_AT_ONCE, ordered.size())))
+                .toList();
     }
 
     /** MySQL's count of rows does not tell. A read that locks leaves the transaction's snapshot to its own first read. */
-    private static boolean haveTheirTokens(Sql sql, List<Row> rows) {
-        List<Map.Entry<String, Long>> stored = sql.query(
-                "select id, token from {table} force index (primary) where id in (" + Sql.repeat("?", rows)
-                        + ") for update",
-                (row, number) -> Map.entry(row.getString(1), row.getLong(2)),
-                rows.stream().map(Row::id).toArray());
-        return rows.stream().allMatch(row -> stored.contains(Map.entry(row.id(), row.token())));
+    private static boolean raise(Sql sql, List<Row> rows) {
+        int written = write(sql, rows);
+        return sql.dialect() == Dialect.MYSQL
+                ? tokens(sql, rows, true).equals(rows.stream().collect(Collectors.toMap(Row::id, Row::token)))
+                : written == rows.size();
+    }
+
+    /** One statement where there is one, since an update that finds nothing locks a gap in MySQL's index. */
+    private static int write(Sql sql, List<Row> rows) {
+        return switch (sql.dialect()) {
+            case POSTGRESQL -> sql.upsert(COLUMNS, VALUES, valuesOf(rows), ON_CONFLICT);
+            case MYSQL -> sql.upsert(COLUMNS, VALUES, valuesOf(rows), ON_DUPLICATE);
+            case H2, STANDARD ->
+                (int) rows.stream()
+                        .filter(row -> update(sql, row)
+                                || sql.insertMissing(COLUMNS, VALUES, valuesOf(List.of(row))) == 1
+                                || update(sql, row))
+                        .count();
+        };
+    }
+
+    private static boolean update(Sql sql, Row row) {
+        return sql.update(
+                        "update {table} set token = ?, used_at = {second} where id = ? and token <= ?",
+                        row.token(),
+                        row.id(),
+                        row.token())
+                == 1;
+    }
+
+    private static Map<String, Long> tokens(Sql sql, List<Row> rows, boolean locks) {
+        String which = " where id in (" + Sql.repeat("?", rows) + ")";
+        Object[] ids = rows.stream().map(Row::id).toArray();
+        // Not every database has "for update".
+        boolean standard = sql.dialect() == Dialect.STANDARD;
+        if (locks && standard) {
+            sql.update("update {table} set token = token" + which, ids);
+        }
+        return sql
+                .query(
+                        "select id, token from {table}" + sql.dialect().byId() + which
+                                + (locks && !standard ? " for update" : ""),
+                        row -> Map.entry(row.text(1), row.number(2)),
+                        ids)
+                .stream()
+                .collect(Collectors.toMap(Map.Entry::getKey, Map.Entry::getValue));
+    }
+
+    private static List<List<Object>> valuesOf(List<Row> rows) {
+        return rows.stream()
+                .map(row -> List.<Object>of(row.id(), row.label(), row.token()))
+                .toList();
     }
 }

@@ -1,16 +1,24 @@
 package io.github.distlock.internal.lock.fence;
 
+import io.github.distlock.internal.database.Database;
 import io.github.distlock.internal.lock.engine.DefaultLockHandle;
+import io.github.distlock.internal.transaction.Transaction;
+import java.util.List;
 
 /** How the calls of one method are fenced. */
 public interface Fencing {
-    Fencing NONE = handle -> false;
+    Fencing NONE = (handle, open) -> {};
 
     /**
-     * Fences the thread's open transactions, and those that will begin, for a handle that has just been given out.
+     * Fences the caller's open transactions, and those that will begin, for a handle that has just been given out. It blocks only
+     * if one of those is on an SQL database.
      *
-     * @return whether it is the first to fence any of its keys, so that what was read until now may be stale
      * @throws FenceBusyException if another transaction keeps a row
      */
-    boolean begin(DefaultLockHandle handle);
+    void begin(DefaultLockHandle handle, List<Transaction> open);
+
+    /** Whether the method's own transaction is about to begin on that database, and to read the thread's entities again. */
+    default boolean refreshesSoon(Database database) {
+        return false;
+    }
 }

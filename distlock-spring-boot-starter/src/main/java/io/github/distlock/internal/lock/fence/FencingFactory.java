@@ -1,43 +1,61 @@
 package io.github.distlock.internal.lock.fence;
 
 import io.github.distlock.internal.SetupException;
-import io.github.distlock.internal.Warnings;
+import io.github.distlock.internal.database.Database;
+import io.github.distlock.internal.jpa.EntityRefresh;
+import io.github.distlock.internal.lock.engine.DefaultLockHandle;
 import io.github.distlock.internal.lock.store.LockRequest;
 import io.github.distlock.internal.method.AnnotatedMethod;
 import io.github.distlock.internal.transaction.DeclaredTransaction;
-import java.util.function.Supplier;
+import io.github.distlock.internal.transaction.Transaction;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.BeanFactory;
-import org.springframework.util.function.SingletonSupplier;
 
-/** Makes the {@link Fencing} of a method or a template's call. Only a fenced one may load spring-jdbc or spring-tx. */
+/** Makes the {@link Fencing} of a method or a template's call. It needs neither spring-tx nor a database to be there. */
 public final class FencingFactory {
     private final @Nullable FenceTable table;
-    private final Supplier<Fencing> ofTemplates;
-    private final Warnings warnings = new Warnings(FencingFactory.class);
+    private final EntityRefresh entities;
+    private final Fencing ofTemplates;
 
-    /** @param table null in an application with no spring-jdbc */
-    public FencingFactory(@Nullable FenceTable table, BeanFactory beans) {
-        this.table = table;
-        this.ofTemplates = SingletonSupplier.of(() -> FenceHook.of(table(), DeclaredTransaction.none(beans), warnings));
+    private record OfMethod(FenceTable table, DeclaredTransaction own, EntityRefresh entities) implements Fencing {
+        @Override
+        public void begin(DefaultLockHandle handle, List<Transaction> open) {
+            FenceHook hook = new FenceHook(table, handle, own, entities);
+            hook.join(open);
+            handle.attach(hook);
+        }
+
+        @Override
+        public boolean refreshesSoon(Database database) {
+            return own.isAlwaysThere() && own.beginsOn(database);
+        }
     }
 
-    /** For a fenced method. Throws {@link SetupException} if it cannot be fenced. */
-    public Fencing of(AnnotatedMethod method) {
-        FenceTable rows = table();
+    /** @param table null in an application that has no transactions, or keeps distlock out of its database */
+    public FencingFactory(@Nullable FenceTable table, EntityRefresh entities, BeanFactory beans) {
+        this.table = table;
+        this.entities = entities;
+        this.ofTemplates =
+                table == null ? Fencing.NONE : new OfMethod(table, DeclaredTransaction.none(beans), entities);
+    }
+
+    /** Throws {@link SetupException} if the method's own transaction cannot be fenced. */
+    public Fencing of(AnnotatedMethod method, LockRequest request) {
+        if (table == null || !request.fenced()) {
+            return Fencing.NONE;
+        }
         DeclaredTransaction own = DeclaredTransaction.of(method.method(), method.beanClass(), method.beans());
-        own.dataSource("fenced").ifPresent(rows::useAtStartUp);
-        return FenceHook.of(rows, own, warnings);
+        if (own.isOnSql()) {
+            table.checkLease(request);
+        }
+        if (own.isAlwaysThere()) {
+            own.databaseAtStartUp().ifPresent(table::useAtStartUp);
+        }
+        return new OfMethod(table, own, entities);
     }
 
     public Fencing ofTemplate(LockRequest request) {
-        return request.fenced() ? ofTemplates.get() : Fencing.NONE;
-    }
-
-    private FenceTable table() {
-        if (table == null) {
-            throw new SetupException("fenced needs spring-jdbc", "Add it, or a starter that brings it");
-        }
-        return table;
+        return request.fenced() ? ofTemplates : Fencing.NONE;
     }
 }

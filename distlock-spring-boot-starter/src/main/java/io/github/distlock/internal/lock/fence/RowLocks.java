@@ -1,70 +1,87 @@
 package io.github.distlock.internal.lock.fence;
 
-import io.github.distlock.internal.transaction.JdbcTransaction;
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import io.github.distlock.internal.transaction.SqlTransaction;
+import io.github.distlock.internal.transaction.ThreadTransactions;
+import io.github.distlock.internal.transaction.Transaction;
 import io.github.distlock.internal.transaction.TransactionHook;
-import java.sql.Connection;
+import java.util.ArrayList;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.stream.Stream;
+import java.util.concurrent.CompletableFuture;
 
-/** The fence rows that have been raised for one transaction, and which of them it keeps locked itself. */
+/** The fence rows that have been raised for a transaction and for those inside it, and which of them each keeps locked itself. */
 final class RowLocks {
-    private final JdbcTransaction transaction;
-    private final Set<FenceTable.Row> raised = new HashSet<>();
+    private final Map<FenceTable.Row, List<Raise>> raises = new HashMap<>();
 
-    private final Map<FenceTable.Row, RowLock> locked = new HashMap<>();
-
-    private record RowLock(Connection connection, int openSavepoints) {}
+    /** @param locked false if it was raised on another connection */
+    private record Raise(SqlTransaction part, boolean locked, int openSavepoints) {}
 
     /**
      * A transaction that has locked a row.
      *
      * @param nestedSince whether it is inside a savepoint that came after that, so that an error would leave the row locked
      */
-    record Keeper(Connection connection, boolean nestedSince) {}
+    record Keeper(SqlTransaction part, boolean nestedSince) {}
 
-    private RowLocks(JdbcTransaction transaction) {
-        this.transaction = transaction;
+    static RowLocks of(Transaction transaction) {
+        return transaction.shared().get(RowLocks.class, RowLocks::new);
     }
 
-    static RowLocks of(JdbcTransaction transaction) {
-        return transaction.transaction().attributes().get(RowLocks.class, () -> new RowLocks(transaction));
+    static RowLocks ofThread() {
+        return ThreadTransactions.innermost().map(RowLocks::of).orElseGet(RowLocks::new);
     }
 
-    /** Those of the thread's transactions, suspended ones included, that have locked the row and not yet ended. */
-    static List<Keeper> keepersOf(FenceTable.Row row) {
-        return JdbcTransaction.active().stream()
-                .flatMap(each -> Stream.ofNullable(of(each).locked.get(row))
-                        .map(lock -> new Keeper(
-                                lock.connection(), each.transaction().openSavepoints() > lock.openSavepoints())))
+    /** The transactions, suspended ones included, that have locked the row and not yet ended. */
+    synchronized List<Keeper> keepersOf(FenceTable.Row row) {
+        return raises.getOrDefault(row, List.of()).stream()
+                .filter(raise -> raise.locked() && raise.part().transaction().isActive())
+                .map(raise ->
+                        new Keeper(raise.part(), raise.part().transaction().openSavepoints() > raise.openSavepoints()))
                 .toList();
     }
 
-    boolean has(FenceTable.Row row) {
-        return raised.contains(row);
+    synchronized List<FenceTable.Row> unraised(SqlTransaction part, List<FenceTable.Row> rows) {
+        return rows.stream()
+                .filter(row -> raises.getOrDefault(row, List.of()).stream()
+                        .noneMatch(raise -> raise.part().equals(part)))
+                .toList();
     }
 
     /**
-     * Remembers the rows until a rollback to an earlier savepoint.
+     * Remembers the rows until the transaction ends, or is rolled back to an earlier savepoint.
      *
      * @param own those of them that were raised on the transaction's own connection
      */
-    void add(List<FenceTable.Row> rows, List<FenceTable.Row> own) {
-        if (!raised.addAll(rows)) {
-            return;
-        }
-        own.forEach(row -> locked.put(
-                row,
-                new RowLock(transaction.connection(), transaction.transaction().openSavepoints())));
-        transaction.transaction().register(new TransactionHook() {
+    void add(SqlTransaction part, List<FenceTable.Row> rows, Set<FenceTable.Row> own) {
+        boolean follows = part.transaction().register(new TransactionHook() {
             @Override
             public void savepointUndone() {
-                rows.forEach(raised::remove);
-                rows.forEach(locked::remove);
+                remove(part, rows);
+            }
+
+            @Override
+            public CompletableFuture<?> afterCompletion(Transaction transaction, boolean committed) {
+                remove(part, rows);
+                return completedFuture(true);
             }
         });
+        synchronized (this) {
+            for (FenceTable.Row row : follows ? rows : List.<FenceTable.Row>of()) {
+                raises.computeIfAbsent(row, absent -> new ArrayList<>(1))
+                        .add(new Raise(
+                                part, own.contains(row), part.transaction().openSavepoints()));
+            }
+        }
+    }
+
+    private synchronized void remove(SqlTransaction part, List<FenceTable.Row> rows) {
+        rows.forEach(row -> raises.computeIfPresent(row, (same, known) -> {
+            known.removeIf(raise -> raise.part().equals(part));
+            return known.isEmpty() ? null : known;
+        }));
     }
 }

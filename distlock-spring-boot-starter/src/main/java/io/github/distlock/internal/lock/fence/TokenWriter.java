@@ -1,145 +1,210 @@
 package io.github.distlock.internal.lock.fence;
 
-import io.github.distlock.DistlockException;
-import io.github.distlock.internal.jdbc.JdbcConnections;
+import io.github.distlock.internal.database.Database;
+import io.github.distlock.internal.database.Link;
+import io.github.distlock.internal.jdbc.Dialect;
 import io.github.distlock.internal.jdbc.RowInUseException;
+import io.github.distlock.internal.jdbc.Table;
 import io.github.distlock.internal.jpa.HibernateSession;
 import io.github.distlock.internal.lock.engine.DefaultLockHandle;
+import io.github.distlock.internal.lock.engine.Holder;
 import io.github.distlock.internal.lock.fence.RowLocks.Keeper;
 import io.github.distlock.internal.lock.store.LockRequest;
-import io.github.distlock.internal.transaction.JdbcTransaction;
+import io.github.distlock.internal.transaction.SqlTransaction;
 import io.github.distlock.internal.transaction.Transaction;
 import io.github.distlock.lock.LockLostException;
+import io.github.distlock.lock.StaleSnapshotException;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Consumer;
-import javax.sql.DataSource;
+import java.util.function.Supplier;
 import org.springframework.dao.DataAccessException;
+import org.springframework.util.function.SingletonSupplier;
 
 /** Raises the rows of one handle's keys to its tokens, on the connection that each kind of transaction needs. */
 final class TokenWriter {
-    private final FenceTable table;
-    private final List<FenceTable.Row> rows;
+    private final FenceTable fence;
+    private final Table table;
+    private final Supplier<List<FenceTable.Row>> rows;
     private final LockRequest request;
 
-    /** The handle's writing transactions, as its other threads see them. */
+    /** The handle's writing transactions, as its other threads and subscribers see them. */
     private final List<Writer> writers = new CopyOnWriteArrayList<>();
 
-    private record Writer(DataSource source, Transaction transaction, Thread thread) {
-        boolean isElsewhereOn(DataSource other) {
-            return source.equals(other) && !thread.equals(Thread.currentThread()) && !transaction.isSealed();
-        }
-    }
+    private record Writer(Database database, Transaction transaction) {}
 
-    TokenWriter(FenceTable table, DefaultLockHandle handle) {
-        this.table = table;
-        this.rows = handle.holders().stream()
-                .map(holder ->
-                        FenceTable.Row.of(holder.id().store(), holder.id().storedName(), holder.token()))
-                .toList();
+    TokenWriter(FenceTable fence, DefaultLockHandle handle) {
+        this.fence = fence;
+        this.table = fence.table();
         this.request = handle.request();
-    }
-
-    void prepare(DataSource source) {
-        table.use(source);
-    }
-
-    /** A writing transaction keeps the rows until it ends. For a read-only one they must have been raised ahead. */
-    void raiseIn(JdbcTransaction transaction) {
-        List<FenceTable.Row> wanted = unraisedFor(transaction);
-        if (transaction.transaction().isReadOnly()) {
-            RowLocks.of(transaction).add(wanted, List.of());
-            return;
-        }
-        Connection connection = transaction.connection();
-        RowLocks.of(transaction).add(wanted, raiseOn(connection, wanted));
-        writers.removeIf(writer -> writer.transaction().isSealed());
-        writers.add(new Writer(transaction.source(), transaction.transaction(), Thread.currentThread()));
-    }
-
-    /** For a transaction that was open before the call, and is left as it was if this fails. */
-    void raiseJoining(JdbcTransaction transaction) {
-        if (unraisedFor(transaction).isEmpty()) {
-            raiseIn(transaction);
-            return;
-        }
-        Connection connection = transaction.connection();
-        if (JdbcConnections.keepsSnapshot(connection)) {
-            throw new DistlockException(request.method() + " cannot take a fenced lock on " + request.describe()
-                    + " inside an open transaction with repeatable read or stricter isolation, whose snapshot may be older than"
-                    + " the lock. Take the lock outside it, use REQUIRES_NEW, or use read committed");
-        }
-        if (transaction.transaction().isReadOnly()) {
-            raiseAhead(transaction.source());
-            raiseIn(transaction);
-        } else {
-            prepare(transaction.source());
-            JdbcConnections.undoable(connection, () -> raiseIn(transaction), transaction::setRollbackOnly);
-        }
-    }
-
-    /** For a reader. It waits for the older holders' transactions, and none can begin once this has committed. */
-    void raiseAhead(DataSource source) {
-        if (writers.stream().anyMatch(writer -> writer.isElsewhereOn(source))) {
-            // That one has done the waiting, and may now be waiting for this reader.
-            return;
-        }
-        prepare(source);
-        Consumer<Connection> raise = connection -> raiseOn(connection, rows);
-        HibernateSession session = HibernateSession.bound().get(source);
-        if (session == null || session.isInTransaction()) {
-            JdbcConnections.apart(source, raise);
-        } else {
-            // With open-in-view the request may have a connection already, and the pool no second one.
-            session.lendConnection(connection -> JdbcConnections.commit(connection, raise));
-        }
-    }
-
-    private List<FenceTable.Row> unraisedFor(JdbcTransaction transaction) {
-        RowLocks raised = RowLocks.of(transaction);
-        return rows.stream().filter(row -> !raised.has(row)).toList();
-    }
-
-    /** Gives the rows that it has raised. It leaves out those that an outer transaction keeps, which it would wait for in vain. */
-    private List<FenceTable.Row> raiseOn(Connection connection, List<FenceTable.Row> wanted) {
-        Map<Keeper, List<FenceTable.Row>> outer = new HashMap<>();
-        for (FenceTable.Row row : wanted) {
-            RowLocks.keepersOf(row)
-                    .forEach(keeper -> outer.computeIfAbsent(keeper, absent -> new ArrayList<>())
-                            .add(row));
-        }
-        List<FenceTable.Row> own = new ArrayList<>(wanted);
-        outer.forEach((keeper, kept) -> {
-            if (stillKeeps(keeper, kept, connection)) {
-                own.removeAll(kept);
-            }
+        // Most locks never see a transaction, and need no digests.
+        Collection<Holder> holders = handle.holders();
+        this.rows = SingletonSupplier.of(() -> {
+            fence.checkLease(request);
+            return holders.stream()
+                    .map(holder ->
+                            FenceTable.Row.of(holder.id().store(), holder.id().storedName(), holder.token()))
+                    .toList();
         });
-        if (!table.raise(connection, own, request.waitTime())) {
+    }
+
+    boolean isInUse(Database database) {
+        return table.isInUse(database);
+    }
+
+    /** For a thread that is about to begin a writing transaction. */
+    void prepare(Database database) {
+        if (!table.isInUse(database)) {
+            connect(database, own -> table.useOwn(database, own, fence.ttl()));
+        }
+    }
+
+    /**
+     * For a thread that is about to read. It waits for the older holders' transactions, and none can begin once this has committed.
+     *
+     * @param outer those of the transactions around it
+     */
+    void raiseAhead(Database database, RowLocks outer) {
+        if (!isWrittenElsewhere(database, outer)) {
+            connect(database, own -> {
+                table.useOwn(database, own, fence.ttl());
+                require(fence.raise(own, notKept(own, rows.get(), outer), request.waitTime()));
+            });
+        }
+    }
+
+    /** For a read-only transaction that {@link #raiseAhead} has come before. */
+    void noteRaised(SqlTransaction reader) {
+        RowLocks.of(reader.transaction()).add(reader, rows.get(), Set.of());
+    }
+
+    /**
+     * A writing transaction keeps the rows until it ends. For a read-only one they are raised on a second connection.
+     *
+     * @param joins whether it was open before the call. It is then left as it was if this fails, unless it is stale
+     */
+    void raiseIn(SqlTransaction part, boolean joins) {
+        RowLocks locks = RowLocks.of(part.transaction());
+        List<FenceTable.Row> wanted = locks.unraised(part, rows.get());
+        Link link = part.link();
+        if (wanted.isEmpty() || link.isPrivate()) {
+            return;
+        }
+        Set<FenceTable.Row> own = table.use(part, fence.ttl(), () -> {
+            Set<FenceTable.Row> locked = new HashSet<>();
+            try {
+                if (part.transaction().isReadOnly()) {
+                    if (!isWrittenElsewhere(part.database(), locks)) {
+                        part.database()
+                                .connectBeside(
+                                        link, beside -> raise(beside, link, notKept(beside, wanted, locks), joins));
+                    }
+                } else {
+                    locked.addAll(notKept(link, wanted, locks));
+                    Runnable raise = () -> raise(link, link, List.copyOf(locked), joins);
+                    if (joins) {
+                        link.undoable(raise, part::setRollbackOnly);
+                    } else {
+                        raise.run();
+                    }
+                    writers.removeIf(writer -> writer.transaction().isSealed());
+                    writers.add(new Writer(part.database(), part.transaction()));
+                }
+            } catch (StaleSnapshotException e) {
+                part.setRollbackOnly();
+                throw e;
+            }
+            return locked;
+        });
+        locks.add(part, wanted, own);
+    }
+
+    /** Such a writer has done the waiting, and may now be waiting for this reader. */
+    private boolean isWrittenElsewhere(Database database, RowLocks own) {
+        return writers.stream()
+                .anyMatch(writer -> writer.database().equals(database)
+                        && !writer.transaction().isSealed()
+                        && !RowLocks.of(writer.transaction()).equals(own));
+    }
+
+    /** With open-in-view the request may have a connection already, and the pool no second one. */
+    private static void connect(Database database, Consumer<Link> work) {
+        HibernateSession.withIdleConnectionTo(database)
+                .ifPresentOrElse(session -> session.lendConnection(work), () -> database.connect(work));
+    }
+
+    @SuppressWarnings("ReferenceEquality")
+    private void raise(Link link, Link reader, List<FenceTable.Row> wanted, boolean joins) {
+        // PostgreSQL itself refuses to write a row that has changed since the snapshot.
+        boolean compares = joins
+                && !(link == reader && Dialect.of(link) == Dialect.POSTGRESQL)
+                && reader.isolation() > Connection.TRANSACTION_READ_COMMITTED;
+        try {
+            require(
+                    compares
+                            ? fence.raiseUnlessStale(link, reader, wanted, request.waitTime())
+                            : fence.raise(link, wanted, request.waitTime()));
+        } catch (RowInUseException e) {
+            throw joins && e.hasChanged() ? stale() : e;
+        }
+    }
+
+    private void require(FenceTable.Result result) {
+        if (result == FenceTable.Result.STALE) {
+            throw stale();
+        } else if (result == FenceTable.Result.OVERTAKEN) {
             throw new LockLostException(
                     "The lock on " + request.describe()
                             + " was lost: a later holder has raised its row in the database. If the store's tokens have gone"
                             + " back, as when it is rebuilt, delete its rows from the fence table",
                     null);
         }
+    }
+
+    private StaleSnapshotException stale() {
+        return new StaleSnapshotException(
+                request.method() + " got the lock on " + request.describe()
+                        + " inside a transaction whose snapshot is older than another holder's commit, so it would read stale data. The"
+                        + " transaction can only roll back. Put the lock on the outer @Transactional method, or retry that method");
+    }
+
+    /** Leaves out the rows that an outer transaction keeps, which the link would wait for in vain. */
+    private List<FenceTable.Row> notKept(Link link, List<FenceTable.Row> wanted, RowLocks locks) {
+        Map<Keeper, List<FenceTable.Row>> outer = new HashMap<>();
+        for (FenceTable.Row row : wanted) {
+            locks.keepersOf(row)
+                    .forEach(keeper -> outer.computeIfAbsent(keeper, absent -> new ArrayList<>())
+                            .add(row));
+        }
+        List<FenceTable.Row> own = new ArrayList<>(wanted);
+        outer.forEach((keeper, kept) -> {
+            if (stillKeeps(keeper, kept, link)) {
+                own.removeAll(kept);
+            }
+        });
         return own;
     }
 
     /** A database frees a transaction's rows when it aborts that, which Spring only learns later. */
-    private boolean stillKeeps(Keeper keeper, List<FenceTable.Row> kept, Connection connection) {
+    private boolean stillKeeps(Keeper keeper, List<FenceTable.Row> kept, Link link) {
+        Link keepers = keeper.part().link();
         try {
-            return JdbcConnections.areAlike(keeper.connection(), connection)
-                    && table.raise(keeper.connection(), kept, 0);
+            return keepers.place().equals(link.place()) && fence.raise(keepers, kept, 0) == FenceTable.Result.RAISED;
+        } catch (RowInUseException e) {
+            return e.getCause() instanceof SQLException cause
+                    && Dialect.of(link).meansNewTable(cause);
         } catch (DataAccessException e) {
             // MySQL's driver takes no statement while it streams a result, and PostgreSQL none after an error.
             String state = e.getCause() instanceof SQLException cause ? cause.getSQLState() : "";
             return "S1000".equals(state) || ("25P02".equals(state) && keeper.nestedSince());
-        } catch (RowInUseException another) {
-            return false;
         }
     }
 }

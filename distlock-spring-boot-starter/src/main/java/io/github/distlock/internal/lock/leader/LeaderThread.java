@@ -7,6 +7,7 @@ import io.github.distlock.internal.lock.engine.DefaultLockHandle;
 import io.github.distlock.internal.lock.fence.Fencing;
 import io.github.distlock.internal.lock.store.LockRequest;
 import io.github.distlock.lock.LockHandle;
+import java.util.List;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.NestedExceptionUtils;
@@ -57,7 +58,7 @@ final class LeaderThread implements Candidate.Term {
         DefaultLockHandle handle = call.begin();
         try {
             locks.run(call, () -> {
-                fencing.begin(handle);
+                fencing.begin(handle, List.of());
                 work.accept(handle);
                 return true;
             });

@@ -1,7 +1,8 @@
-package io.github.distlock.internal.jdbc;
+package io.github.distlock.internal.database;
 
 import io.github.distlock.internal.Scheduler;
 import io.github.distlock.internal.Timer;
+import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.concurrent.Future;
@@ -9,29 +10,35 @@ import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.log.LogAccessor;
 
-/** Cancels a statement that is still running at its deadline. JDBC's own timeout counts only whole seconds. */
-final class Canceller implements AutoCloseable {
-    static final Timer ROW_WAIT = new Timer("a statement has waited long enough for a row");
-
+/**
+ * Cancels a statement that is still running at its deadline. JDBC's own timeout counts only whole seconds. A proxy may drop the
+ * request, so a statement that goes on for another second loses its connection.
+ */
+public final class Canceller implements AutoCloseable {
+    public static final Timer ROW_WAIT = new Timer("a statement has waited long enough for a row");
     private static final LogAccessor log = new LogAccessor(Canceller.class);
     private static final long AGAIN = TimeUnit.MILLISECONDS.toNanos(250);
+    private static final int TRIES = 4;
 
     private final Statement statement;
+    private final Connection connection;
     private final Scheduler scheduler;
     private @Nullable Future<?> timer;
-    private boolean fired;
+    private int tries;
 
-    Canceller(Statement statement, Scheduler scheduler) {
+    Canceller(Statement statement, Connection connection, Scheduler scheduler) {
         this.statement = statement;
+        this.connection = connection;
         this.scheduler = scheduler;
     }
 
-    synchronized void start(long deadline) {
+    synchronized Canceller start(long deadline) {
         timer = scheduler.at(ROW_WAIT, deadline, () -> scheduler.offload(this::cancel));
+        return this;
     }
 
     synchronized boolean hasFired() {
-        return fired;
+        return tries > 0;
     }
 
     /** It waits for a cancellation that is under way, which could otherwise hit the connection's next statement. */
@@ -47,9 +54,12 @@ final class Canceller implements AutoCloseable {
         if (timer == null) {
             return;
         }
-        fired = true;
         try {
-            statement.cancel();
+            if (tries++ < TRIES) {
+                statement.cancel();
+            } else {
+                connection.abort(Runnable::run);
+            }
         } catch (SQLException e) {
             log.debug(e, "A statement could not be cancelled");
         }

@@ -1,0 +1,6 @@
+package com.example;
+
+public class Wallet {
+    public Long id;
+    public long balance;
+}

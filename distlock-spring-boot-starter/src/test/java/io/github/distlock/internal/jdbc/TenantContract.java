@@ -1,0 +1,193 @@
+package io.github.distlock.internal.jdbc;
+
+import static io.github.distlock.testing.Conditions.eventually;
+import static io.github.distlock.testing.Conditions.finish;
+import static io.github.distlock.testing.Conditions.inThread;
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.github.distlock.testing.App;
+import io.github.distlock.testing.Pool;
+import io.github.distlock.testing.RedisProcess;
+import io.github.distlock.testing.SqlServer;
+import io.github.distlock.testing.Timers;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Future;
+import java.util.function.Supplier;
+import org.hibernate.context.spi.CurrentTenantIdentifierResolver;
+import org.hibernate.engine.jdbc.connections.spi.MultiTenantConnectionProvider;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+import org.springframework.context.annotation.Bean;
+import org.springframework.core.env.Environment;
+import org.springframework.jdbc.datasource.DelegatingDataSource;
+import org.springframework.jdbc.support.JdbcTransactionManager;
+import org.springframework.orm.jpa.LocalContainerEntityManagerFactoryBean;
+
+/** Two tenants, each with a schema, in an application whose connections start in a third. */
+abstract class TenantContract extends OnBank {
+    private static final ThreadLocal<String> TENANT = new ThreadLocal<>();
+
+    TenantContract(RedisProcess redis, SqlServer database) {
+        super(redis, database, false);
+    }
+
+    @BeforeEach
+    void twoTenants() {
+        for (String tenant : List.of("north", "south")) {
+            database.jdbc()
+                    .batchUpdate(
+                            "create schema if not exists " + tenant,
+                            "drop table if exists " + tenant + ".distlock_fence",
+                            "drop table if exists " + tenant + ".account",
+                            "create table " + tenant + ".account as select * from account");
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(classes = {ByHibernate.class, ByDataSource.class})
+    void aReaderWaitsForItsOwnTenantsWriterAndEachSchemaIsCleaned(Class<?> tenancy) {
+        Timers timers = new Timers(CleanUp.CLEAN_UP);
+        try (App app = new App(redis, timers, "bank.url=" + database.url(), Bank.class, tenancy, Teller.class)) {
+            Teller teller = app.get(Teller.class);
+            Bank.Ledger ledger = app.get(Bank.Ledger.class);
+            CompletableFuture<Boolean> paused = new CompletableFuture<>();
+            CompletableFuture<Boolean> commits = new CompletableFuture<>();
+            Future<Long> writer = as(
+                    "north",
+                    () -> teller.fenced("k", () -> {
+                        app.get(Pool.class).beforeNextCommit(() -> {
+                            paused.complete(true);
+                            finish(commits);
+                        });
+                        return ledger.add(1);
+                    }));
+            finish(CompletableFuture.anyOf(paused, (CompletableFuture<?>) writer));
+            forgetEverything();
+
+            try (App second = new App(redis, "bank.url=" + database.url(), Bank.class, tenancy, Teller.class)) {
+                Supplier<Long> read = () -> second.get(Teller.class).read("k", second.get(Bank.Ledger.class)::balance);
+                assertThat(finish(as("south", read))).isZero();
+                Future<Long> reader = as("north", read);
+                database.awaitWaiting(1);
+                commits.complete(true);
+                assertThat(finish(reader)).isOne().isEqualTo(finish(writer));
+            } finally {
+                commits.complete(true);
+            }
+
+            finish(as("south", () -> teller.fenced("k", () -> 0L)));
+            assertThat(number("count(*) from distlock_fence")).isZero();
+            database.jdbc()
+                    .batchUpdate(
+                            "update north.distlock_fence set used_at = 0",
+                            "update south.distlock_fence set used_at = 0");
+            eventually(() -> {
+                timers.fireHeld();
+                assertThat(number("count(*) from north.distlock_fence") + number("count(*) from south.distlock_fence"))
+                        .isZero();
+            });
+        }
+    }
+
+    private static Future<Long> as(String tenant, Supplier<Long> work) {
+        return inThread(() -> {
+            TENANT.set(tenant);
+            return work.get();
+        });
+    }
+
+    private static Connection connect(Pool pool, String tenant) throws SQLException {
+        Connection connection = pool.getConnection();
+        if (connection.getMetaData().getURL().contains(":postgresql:")) {
+            connection.setSchema(requireNonNullElse(tenant, "public"));
+        } else {
+            connection.setCatalog(requireNonNullElse(tenant, "bank"));
+        }
+        return connection;
+    }
+
+    static class ByDataSource {
+        @Bean
+        JdbcTransactionManager transactionManager(Pool pool) {
+            return new JdbcTransactionManager(new DelegatingDataSource(pool) {
+                @Override
+                public Connection getConnection() throws SQLException {
+                    return connect(pool, TENANT.get());
+                }
+            });
+        }
+
+        @Bean
+        Bank.Ledger ledger(JdbcTransactionManager manager) {
+            return Bank.ledgerIn(manager.getDataSource());
+        }
+    }
+
+    static class ByHibernate extends Bank.OnJpa {
+        @Bean
+        @Override
+        LocalContainerEntityManagerFactoryBean entityManagerFactory(Pool dataSource, Environment settings) {
+            LocalContainerEntityManagerFactoryBean factory = super.entityManagerFactory(dataSource, settings);
+            factory.setJpaPropertyMap(Map.of(
+                    "hibernate.multi_tenant_connection_provider", new Connections(dataSource),
+                    "hibernate.tenant_identifier_resolver", new Resolver()));
+            return factory;
+        }
+    }
+
+    private record Resolver() implements CurrentTenantIdentifierResolver<String> {
+        @Override
+        public String resolveCurrentTenantIdentifier() {
+            return requireNonNull(TENANT.get(), "There is no tenant");
+        }
+
+        @Override
+        public boolean validateExistingCurrentSessions() {
+            return false;
+        }
+    }
+
+    private record Connections(Pool pool) implements MultiTenantConnectionProvider<String> {
+        @Override
+        public Connection getAnyConnection() throws SQLException {
+            return connect(pool, null);
+        }
+
+        @Override
+        public void releaseAnyConnection(Connection connection) throws SQLException {
+            connection.close();
+        }
+
+        @Override
+        public Connection getConnection(String tenant) throws SQLException {
+            return connect(pool, tenant);
+        }
+
+        @Override
+        public void releaseConnection(String tenant, Connection connection) throws SQLException {
+            connection.close();
+        }
+
+        @Override
+        public boolean supportsAggressiveRelease() {
+            return false;
+        }
+
+        @Override
+        public boolean isUnwrappableAs(Class<?> type) {
+            return false;
+        }
+
+        @Override
+        public <T> T unwrap(Class<T> type) {
+            throw new UnsupportedOperationException();
+        }
+    }
+}
