@@ -130,8 +130,6 @@ public class Consumer {
                                     "io.micrometer.core.instrument.Meter")
                             .noneMatch(type -> ClassUtils.isPresent(type, null)),
                     "An optional dependency has leaked");
-            assertNeedsJdbc(() ->
-                    app.getBean(LockTemplate.class).run(LockOptions.key("a").fenced(true), lock -> {}));
             assertNeedsJdbc(() -> app.getBean(IdempotencyTemplate.class)
                     .forget(IdempotencyOptions.of("a", "a").store("jdbc")));
         }

@@ -15,7 +15,6 @@ val mistakes = mapOf(
     SkippedWithNoNull::class.java to "nullable type",
     WrongFallback::class.java to "same parameters and return type",
     SuspendsToAMono::class.java to "Await it in the function",
-    FencedCoroutine::class.java to "the result is asynchronous",
     IdempotentCoroutine::class.java to "suspend function cannot be stored",
     ScriptAsFlow::class.java to "Flow",
     SuspendsToAFlow::class.java to "remove 'suspend'",
@@ -41,11 +40,6 @@ open class WrongFallback {
 open class SuspendsToAMono {
     @DistributedLock(key = "'k'")
     open suspend fun run(): Mono<String> = Mono.empty()
-}
-
-open class FencedCoroutine {
-    @DistributedLock(key = "'k'", fenced = true)
-    open suspend fun run() {}
 }
 
 open class IdempotentCoroutine {

@@ -79,7 +79,6 @@ public final class Consumer {
                         "--spring.datasource.url=jdbc:h2:tcp://127.0.0.1:" + h2.getPort() + "/mem:shop",
                         "--spring.datasource.username=sa",
                         "--spring.jpa.hibernate.ddl-auto=none",
-                        "--distlock.jdbc.initialize-schema=always",
                         "--redis.password=pw",
                         mode,
                         redis)

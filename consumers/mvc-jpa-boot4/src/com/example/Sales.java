@@ -27,7 +27,7 @@ public class Sales {
     }
 
     @Idempotent(name = "sell", key = "#order", fingerprint = "#id", store = "jdbc")
-    @DistributedLock(key = "'product:' + #id", waitTime = "60s", fenced = true)
+    @DistributedLock(key = "'product:' + #id", waitTime = "60s")
     @Transactional
     public boolean sellOnce(String order, long id, Product product) {
         return product.takeOne();

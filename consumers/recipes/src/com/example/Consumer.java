@@ -51,7 +51,6 @@ public final class Consumer {
         String[] settings = {
             "--spring.datasource.url=jdbc:h2:tcp://127.0.0.1:" + h2.getPort() + "/mem:shop;LOCK_TIMEOUT=300000",
             "--spring.datasource.username=sa",
-            "--distlock.jdbc.initialize-schema=always",
             "--redis.address=127.0.0.1:" + port,
             "--redis.password=pw",
             "--report.cron=* * * * * *"

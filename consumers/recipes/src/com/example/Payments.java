@@ -25,7 +25,7 @@ class Payments {
 
     @PostMapping("/accounts/{account}/payments")
     @Idempotent(name = "pay", key = "#account + ':' + #key", store = "jdbc")
-    @DistributedLock(key = "'acct:' + #account", fenced = true)
+    @DistributedLock(key = "'acct:' + #account")
     @Transactional
     public Receipt pay(
             @PathVariable long account, @RequestHeader("Idempotency-Key") String key, @RequestParam long cents) {

@@ -19,7 +19,7 @@ public class Payments {
     }
 
     @Idempotent(name = "own", key = "#id", store = "jdbc")
-    @DistributedLock(key = "'account'", fenced = true)
+    @DistributedLock(key = "'account'")
     @Transactional(propagation = Propagation.REQUIRES_NEW)
     public int payInItsOwnTransaction(String id) {
         Assert.state(LockContext.find().isPresent(), "It ran unlocked");

@@ -53,19 +53,20 @@ class ArchitectureTest {
             api.lua:
             api.stock:
             api.idempotency:
-            transaction:
+            database:
+            transaction: database
             method:
             redisson:
             embedded:
             redis: redisson
-            jdbc: transaction
-            jpa: transaction
+            jdbc: transaction database
+            jpa: api.lock transaction database
             mutex: transaction
             lock.store: api.lock
             lock.engine: api.lock lock.store transaction
             lock.commit: api.lock lock.engine lock.store transaction
-            lock.fence: api.lock lock.engine lock.store transaction method jpa jdbc
-            lock.caller: api.lock lock.fence lock.commit lock.engine lock.store transaction method mutex
+            lock.fence: api.lock lock.engine lock.store transaction method jpa jdbc database
+            lock.caller: api.lock lock.fence lock.commit lock.engine lock.store transaction method mutex jpa database
             lock.leader: api.lock lock.caller lock.fence lock.engine lock.store
             lock: api.lock lock.caller lock.fence lock.engine lock.store method
             lock.redis: api.lock lock.store redis
@@ -74,7 +75,7 @@ class ArchitectureTest {
             idempotency.value:
             idempotency.result: idempotency.value method jpa
             idempotency.fingerprint: idempotency.value method jpa
-            idempotency: api.idempotency idempotency.result idempotency.fingerprint idempotency.value mutex transaction method redis jdbc
+            idempotency: api.idempotency idempotency.result idempotency.fingerprint idempotency.value mutex transaction method redis jdbc database
             lua: api.lua method redis
             stock: api.stock redis
             checkout: api.stock stock redis

@@ -14,6 +14,7 @@ import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.BooleanSupplier;
 import java.util.function.IntPredicate;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -23,7 +24,7 @@ import org.springframework.transaction.PlatformTransactionManager;
 import org.springframework.transaction.annotation.EnableTransactionManagement;
 import org.springframework.transaction.annotation.Transactional;
 
-/** What {@code fenced = true} and {@code store = "jdbc"} add to a transaction that reads a row and writes it. */
+/** What the fence and {@code store = "jdbc"} add to a transaction that reads a row and writes it. */
 final class DatabaseSuite {
     private static final int CALLERS = 16;
     private static final Duration EACH_WAY = ofMillis(5);
@@ -43,8 +44,8 @@ final class DatabaseSuite {
         bench.compare("PostgreSQL, 16 threads, 16 accounts", contestants(calls(accounts), CALLERS));
         bench.compare(
                 "PostgreSQL, 16 threads, one account",
-                bench.contestant("lock", CALLERS, thread -> accounts.locked(0)),
-                bench.contestant("lock, fenced", CALLERS, thread -> accounts.fenced(0)));
+                bench.contestant("lock, not fenced", CALLERS, thread -> accounts.locked(0)),
+                bench.contestant("lock", CALLERS, thread -> accounts.fenced(0)));
 
         Map<String, Double> onPostgres = roundTrips(postgres);
         Map<String, Double> onMariaDb = roundTrips(bench.closing(SqlServer.mariadb()));
@@ -60,6 +61,9 @@ final class DatabaseSuite {
         calls.put(YARDSTICK, thread -> accounts.balance(thread) >= 0);
         calls.putAll(calls(accounts));
         calls.keySet().removeIf(name -> name.startsWith("both"));
+        calls.put("lock inside a caller's transaction", thread -> accounts.around(() -> accounts.fenced(thread)));
+        calls.put("read-only transaction alone", accounts::read);
+        calls.put("lock, read-only", accounts::lockedRead);
         network.delay(EACH_WAY);
         Map<String, List<Round>> rounds = bench.measure(contestants(calls, 1));
         double roundTrip = Round.median(requireNonNull(rounds.remove(YARDSTICK)), Round::p50);
@@ -71,11 +75,11 @@ final class DatabaseSuite {
     private static Map<String, IntPredicate> calls(Accounts accounts) {
         Map<String, IntPredicate> calls = new LinkedHashMap<>();
         calls.put("transaction alone", accounts::plain);
-        calls.put("lock", accounts::locked);
-        calls.put("lock, fenced", accounts::fenced);
+        calls.put("lock, not fenced", accounts::locked);
+        calls.put("lock", accounts::fenced);
         calls.put("idempotent, redis", thread -> accounts.onRedis(Calls.newId(), thread));
         calls.put("idempotent, jdbc", thread -> accounts.onJdbc(Calls.newId(), thread));
-        calls.put("both annotations", thread -> accounts.both(Calls.newId(), thread));
+        calls.put("both, Redis alone", thread -> accounts.both(Calls.newId(), thread));
         calls.put("both, fenced and jdbc", thread -> accounts.bothInDatabase(Calls.newId(), thread));
         return calls;
     }
@@ -94,9 +98,9 @@ final class DatabaseSuite {
         HikariDataSource pool = bench.closing(new HikariDataSource());
         pool.setJdbcUrl(url);
         pool.setMaximumPoolSize(CALLERS + 2);
+
         return bench.app(
                         bench.redis,
-                        "distlock.jdbc.initialize-schema=always",
                         App.bean(PlatformTransactionManager.class, new JdbcTransactionManager(pool)),
                         App.bean(JdbcTemplate.class, new JdbcTemplate(pool)),
                         Accounts.class)
@@ -120,16 +124,32 @@ final class DatabaseSuite {
             return credit(id);
         }
 
-        @DistributedLock(key = "#id")
+        @DistributedLock(key = "#id", fenced = false)
         @Transactional
         public boolean locked(int id) {
             return credit(id);
         }
 
-        @DistributedLock(key = "#id", fenced = true)
+        @DistributedLock(key = "#id")
         @Transactional
         public boolean fenced(int id) {
             return credit(id);
+        }
+
+        @Transactional
+        public boolean around(BooleanSupplier call) {
+            return call.getAsBoolean();
+        }
+
+        @Transactional(readOnly = true)
+        public boolean read(int id) {
+            return balance(id) >= 0;
+        }
+
+        @DistributedLock(key = "#id")
+        @Transactional(readOnly = true)
+        public boolean lockedRead(int id) {
+            return balance(id) >= 0;
         }
 
         @Idempotent(name = "pay", key = "#key")
@@ -145,14 +165,14 @@ final class DatabaseSuite {
         }
 
         @Idempotent(name = "pay", key = "#key")
-        @DistributedLock(key = "#id")
+        @DistributedLock(key = "#id", fenced = false)
         @Transactional
         public boolean both(String key, int id) {
             return credit(id);
         }
 
         @Idempotent(name = "pay", key = "#key", store = "jdbc")
-        @DistributedLock(key = "#id", fenced = true)
+        @DistributedLock(key = "#id")
         @Transactional
         public boolean bothInDatabase(String key, int id) {
             return credit(id);

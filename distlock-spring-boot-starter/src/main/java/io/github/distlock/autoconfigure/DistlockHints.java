@@ -25,6 +25,7 @@ import org.springframework.beans.factory.aot.BeanFactoryInitializationAotProcess
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.context.annotation.Bean;
 import org.springframework.core.annotation.AnnotatedElementUtils;
+import org.springframework.util.ClassUtils;
 import org.springframework.util.ReflectionUtils;
 import org.springframework.util.ResourceUtils;
 
@@ -37,6 +38,20 @@ final class DistlockHints implements RuntimeHintsRegistrar {
                 .forEach(type -> hints.reflection().registerType(type, MemberCategory.INVOKE_PUBLIC_METHODS));
         hints.reflection().registerField(CheckedOperand.CHILDREN);
 
+        Stream.of("java.sql.Connection", "io.r2dbc.spi.Connection", "io.r2dbc.spi.Statement", "io.r2dbc.spi.Batch")
+                .filter(name -> ClassUtils.isPresent(name, loader))
+                .forEach(name -> hints.proxies()
+                        .registerJdkProxy(
+                                AopProxyUtils.completeJdkProxyInterfaces(ClassUtils.resolveClassName(name, loader))));
+        Stream.of(
+                        "r2dbc.connection.ConnectionHolder",
+                        "r2dbc.connection.R2dbcTransactionManager$ConnectionFactoryTransactionObject",
+                        "r2dbc.connection.lookup.AbstractRoutingConnectionFactory",
+                        "jdbc.datasource.ConnectionHolder",
+                        "jdbc.datasource.lookup.AbstractRoutingDataSource")
+                .forEach(name -> hints.reflection()
+                        .registerTypeIfPresent(
+                                loader, "org.springframework." + name, MemberCategory.INVOKE_DECLARED_METHODS));
         // With distlock off, each template is a proxy.
         ReflectionUtils.doWithLocalMethods(DisabledConfiguration.class, bean -> {
             if (bean.isAnnotationPresent(Bean.class)) {

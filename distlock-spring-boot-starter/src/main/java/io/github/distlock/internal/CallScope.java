@@ -36,7 +36,7 @@ public final class CallScope {
         return () -> CURRENT.set(outer);
     }
 
-    /** Adds an entry outside all others, for as long as the supplier gives one. */
+    /** Gives the thread a lasting entry, for as long as the supplier gives one. {@link #all} does not show it. */
     public static void enterWhile(Supplier<? extends @Nullable Object> entry) {
         Deque<Supplier<?>> lasting = LASTING.get();
         // Each call drops more than it adds, so a thread that never looks at them does not collect them.

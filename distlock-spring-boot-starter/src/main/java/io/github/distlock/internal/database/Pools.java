@@ -1,12 +1,14 @@
 package io.github.distlock.internal.database;
 
 import com.alibaba.druid.pool.DruidDataSource;
+import com.alibaba.druid.pool.GetConnectionTimeoutException;
 import com.zaxxer.hikari.HikariDataSource;
-import com.zaxxer.hikari.HikariPoolMXBean;
+import com.zaxxer.hikari.pool.HikariPool;
 import com.zaxxer.hikari.util.DriverDataSource;
 import io.github.distlock.internal.Types;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.sql.SQLTransientConnectionException;
 import java.sql.Statement;
 import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
@@ -15,6 +17,7 @@ import org.jspecify.annotations.Nullable;
 public final class Pools {
     private static final boolean HIKARI = Types.isPresent("com.zaxxer.hikari.HikariDataSource");
     private static final boolean DRUID = Types.isPresent("com.alibaba.druid.pool.DruidDataSource");
+    private static final long PATIENCE_MILLIS = 250;
 
     private Pools() {}
 
@@ -24,39 +27,52 @@ public final class Pools {
         return type.startsWith("com.zaxxer.hikari.") || type.startsWith("com.alibaba.druid.");
     }
 
-    /** A new connection with the settings of the pool behind the source, if that has none to spare. Else null. */
-    public static @Nullable Connection besideFullPool(DataSource source) throws SQLException {
+    /** A connection of the pool behind the source, or a new one with its settings if it has none to spare. Null for other pools. */
+    public static @Nullable Connection connectSoon(DataSource source) throws SQLException {
         if (HIKARI && source.isWrapperFor(HikariDataSource.class)) {
-            return Hikari.beside(source.unwrap(HikariDataSource.class));
+            return Hikari.connect(source.unwrap(HikariDataSource.class));
         }
-        if (DRUID && source.isWrapperFor(DruidDataSource.class)) {
-            DruidDataSource pool = source.unwrap(DruidDataSource.class);
-            return pool.getActiveCount() + pool.getWaitThreadCount() < pool.getMaxActive()
-                    ? null
-                    : pool.createPhysicalConnection().getPhysicalConnection();
-        }
-        return null;
+        return DRUID && source.isWrapperFor(DruidDataSource.class)
+                ? Druid.connect(source.unwrap(DruidDataSource.class))
+                : null;
     }
 
-    /** A class of its own, since the verifier would load these types. */
+    /** Each is a class of its own, since the verifier would load its types. */
+    private static final class Druid {
+        static Connection connect(DruidDataSource pool) throws SQLException {
+            try {
+                if (pool.getActiveCount() < pool.getMaxActive()) {
+                    return pool.getConnection(PATIENCE_MILLIS);
+                }
+            } catch (GetConnectionTimeoutException anotherWasFaster) {
+                // It is full after all.
+            }
+            return pool.createPhysicalConnection().getPhysicalConnection();
+        }
+    }
+
     private static final class Hikari {
-        static @Nullable Connection beside(HikariDataSource pool) throws SQLException {
-            HikariPoolMXBean use = pool.getHikariPoolMXBean();
-            if (use == null
-                    || pool.getJdbcUrl() == null
-                    || use.getActiveConnections() + use.getThreadsAwaitingConnection() < pool.getMaximumPoolSize()) {
+        static @Nullable Connection connect(HikariDataSource settings) throws SQLException {
+            if (!(settings.getHikariPoolMXBean() instanceof HikariPool pool) || settings.getJdbcUrl() == null) {
                 return null;
             }
+            try {
+                if (pool.getActiveConnections() < settings.getMaximumPoolSize()) {
+                    return pool.getConnection(PATIENCE_MILLIS);
+                }
+            } catch (SQLTransientConnectionException anotherWasFaster) {
+                // It is full after all.
+            }
             Connection connection = new DriverDataSource(
-                            pool.getJdbcUrl(),
-                            pool.getDriverClassName(),
-                            pool.getDataSourceProperties(),
-                            pool.getUsername(),
-                            pool.getPassword())
+                            settings.getJdbcUrl(),
+                            settings.getDriverClassName(),
+                            settings.getDataSourceProperties(),
+                            settings.getUsername(),
+                            settings.getPassword())
                     .getConnection();
-            if (pool.getConnectionInitSql() != null) {
+            if (settings.getConnectionInitSql() != null) {
                 try (Statement statement = connection.createStatement()) {
-                    statement.execute(pool.getConnectionInitSql());
+                    statement.execute(settings.getConnectionInitSql());
                 } catch (SQLException e) {
                     connection.close();
                     throw e;

@@ -73,10 +73,14 @@ public record R2dbcLink(Connection connection, ConnectionFactory factory) implem
     @Override
     public int isolation() {
 
-        // A driver may not know its level, and the strictest one is safe to assume.
-        return IsolationLevel.READ_COMMITTED.equals(connection.getTransactionIsolationLevel())
+        IsolationLevel level = connection.getTransactionIsolationLevel();
+        if (IsolationLevel.SERIALIZABLE.equals(level)) {
+            return java.sql.Connection.TRANSACTION_SERIALIZABLE;
+        }
+        // A driver may not know its level, and a snapshot is safe to assume.
+        return IsolationLevel.READ_COMMITTED.equals(level)
                 ? java.sql.Connection.TRANSACTION_READ_COMMITTED
-                : java.sql.Connection.TRANSACTION_SERIALIZABLE;
+                : java.sql.Connection.TRANSACTION_REPEATABLE_READ;
     }
 
     @Override

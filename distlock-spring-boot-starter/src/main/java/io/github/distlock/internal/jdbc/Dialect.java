@@ -52,6 +52,10 @@ public enum Dialect {
         return hasState(e, this == STANDARD ? "42..." : "42P01|42S0[234]");
     }
 
+    boolean meansReadOnly(SQLException e) {
+        return hasState(e, "25006") || (this == MYSQL && e.getErrorCode() == 1290);
+    }
+
     boolean meansDuplicateKey(SQLException e) {
         return hasState(e, "23...");
     }

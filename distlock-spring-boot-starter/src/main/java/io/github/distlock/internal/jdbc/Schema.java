@@ -65,14 +65,16 @@ record Schema(String prefix, String name) {
     }
 
     /**
-     * They lose their "if not exists". Druid's wall filter refuses some, and with them an index would wait for each transaction
+     * Where an index has a statement of its own, they lose their "if not exists". Druid's wall filter refuses some, and with them an index would wait for each transaction
      * on a table that is there. An index goes into its table's schema, and its own name may not say so.
      */
     private List<String> statements(Link link, Dialect dialect) {
         ThrowingSupplier<String> script =
                 () -> new ClassPathResource(dialect.script(), Schema.class.getClassLoader()).getContentAsString(UTF_8);
         Pattern names = Pattern.compile("(index )?distlock_" + name);
-        return Stream.of(script.get().replaceAll("--.*|if not exists ", "").split(";"))
+        return Stream.of(script.get()
+                        .replaceAll(dialect == Dialect.MYSQL ? "--.*" : "--.*|if not exists ", "")
+                        .split(";"))
                 .map(statement -> names.matcher(statement.strip()))
                 .filter(Matcher::find)
                 .map(statement -> statement.replaceAll(found -> found.group(1) == null

@@ -158,6 +158,13 @@ public record Sql(Link link, Dialect dialect, String table, Scheduler scheduler,
             if (dialect.meansMissingTable(e)) {
                 return Schema.refusal("The table " + table + " is missing", dialect, e);
             }
+            if (dialect.meansReadOnly(e)) {
+                return Schema.refusal(
+                        "distlock cannot write " + table
+                                + " on a read-only database. Use the primary, or set fenced = false",
+                        dialect,
+                        e);
+            }
             return deadline != NO_DEADLINE && dialect.meansRowInUse(e)
                     ? new RowInUseException(table, dialect.meansChanged(e), e)
                     : link.failure(e);

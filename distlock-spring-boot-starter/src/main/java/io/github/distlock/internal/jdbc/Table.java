@@ -146,7 +146,8 @@ public final class Table implements AutoCloseable {
         try {
             return statements.get();
         } catch (SetupException missing) {
-            if (!(missing.getCause() instanceof SQLException)
+            if (!(missing.getCause() instanceof SQLException cause
+                            && Dialect.of(link).meansMissingTable(cause))
                     || !settings.properties().createsTablesOn(link)) {
                 throw missing;
             }

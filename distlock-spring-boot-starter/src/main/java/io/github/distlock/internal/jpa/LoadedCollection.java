@@ -4,13 +4,15 @@ import java.io.Serializable;
 import java.lang.reflect.Array;
 import java.util.ArrayList;
 import java.util.Collection;
-import java.util.Deque;
+import java.util.Collections;
 import java.util.HashMap;
+import java.util.IdentityHashMap;
 import java.util.LinkedHashMap;
-import java.util.LinkedList;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
 import org.hibernate.collection.spi.PersistentCollection;
 import org.hibernate.engine.spi.CollectionKey;
 import org.hibernate.engine.spi.EntityEntry;
@@ -75,7 +77,7 @@ record LoadedCollection(
             if (before != null && fresh.equalsSnapshot(persister)) {
                 return true;
             } else if (edited || kept.isDirty()) {
-                return false;
+                return persister.isInverse() && !persister.hasIndex() && mergeMembers(before, fresh, now);
             }
             if (!Merge.refill(kept, withKeptElements(fresh)) && !refillArray(fresh.getValue())) {
                 return false;
@@ -103,6 +105,34 @@ record LoadedCollection(
         session.getPersistenceContextInternal().addInitializedDetachedCollection(persister, collection);
     }
 
+    /** The members have rows of their own, which may have been written already. It keeps the application's additions and removals. */
+    private boolean mergeMembers(@Nullable Serializable before, PersistentCollection<?> fresh, Serializable now) {
+        Object loaded = before instanceof Map<?, ?> ofSet ? ofSet.values() : before;
+        if (!(kept instanceof Collection<?> mine
+                && fresh instanceof Collection<?> theirs
+                && loaded instanceof Collection<?> earlier)) {
+            return false;
+        }
+        Set<Object> wanted = identities(mine);
+        Set<Object> known = identities(earlier);
+        Set<Object> stored = identities(theirs);
+        List<Object> members = Stream.<Object>concat(
+                        theirs.stream().filter(member -> wanted.contains(member) || !known.contains(member)),
+                        mine.stream().filter(member -> !known.contains(member) && !stored.contains(member)))
+                .toList();
+        if (!identities(members).equals(wanted)) {
+            Merge.refill(kept, members);
+        }
+        kept.setSnapshot(key, persister.getRole(), now);
+        return true;
+    }
+
+    private static Set<Object> identities(Collection<?> members) {
+        Set<Object> identities = Collections.newSetFromMap(new IdentityHashMap<>());
+        identities.addAll(members);
+        return identities;
+    }
+
     private void detach(PersistentCollection<?> collection) {
         PersistenceContext context = session.getPersistenceContextInternal();
         collection.unsetSession(session);
@@ -115,14 +145,14 @@ record LoadedCollection(
         if (!(persister.getAttributeMapping().getElementDescriptor() instanceof EmbeddableValuedModelPart embedded)) {
             return fresh;
         }
-        Map<SimpleKey, Deque<Object>> known = new HashMap<>();
+        Map<SimpleKey, List<Object>> known = new HashMap<>();
         (kept instanceof Map<?, ?> map ? map.values() : kept instanceof Collection<?> elements ? elements : List.of())
                 .forEach(element -> known.computeIfAbsent(
-                                new SimpleKey(embedded.disassemble(element, session)), absent -> new LinkedList<>())
+                                new SimpleKey(embedded.disassemble(element, session)), absent -> new ArrayList<>())
                         .add(element));
         UnaryOperator<@Nullable Object> same = element -> {
-            Deque<Object> equal = known.get(new SimpleKey(embedded.disassemble(element, session)));
-            return equal == null || equal.isEmpty() ? element : equal.remove();
+            List<Object> equal = known.get(new SimpleKey(embedded.disassemble(element, session)));
+            return equal == null || equal.isEmpty() ? element : equal.remove(equal.size() - 1);
         };
         if (fresh instanceof Map<?, ?> entries) {
             Map<Object, @Nullable Object> copy = new LinkedHashMap<>();

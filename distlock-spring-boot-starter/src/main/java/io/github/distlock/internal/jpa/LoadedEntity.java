@@ -88,7 +88,9 @@ final class LoadedEntity {
         boolean outdated = !changed.isEmpty()
                 && persister.isVersioned()
                 && !persister.getVersionType().isEqual(entry.getVersion(), persister.getVersion(entity));
-        boolean merges = !outdated && !merge.conflict(types, before, mine, theirs);
+        // No other transaction can have changed a row that this one has written.
+        boolean merges =
+                entry.getLockMode() == LockMode.WRITE || (!outdated && !merge.conflict(types, before, mine, theirs));
         if (!merges) {
             context.removeEntry(entity);
             restoreEntry();

@@ -1,10 +1,14 @@
 package io.github.distlock.internal.jpa;
 
+import static java.time.temporal.ChronoField.NANO_OF_SECOND;
 import static org.hibernate.bytecode.enhance.spi.LazyPropertyInitializer.UNFETCHED_PROPERTY;
 
+import java.time.Duration;
+import java.time.temporal.Temporal;
 import java.util.Collection;
 import java.util.Map;
 import java.util.stream.IntStream;
+import java.util.stream.LongStream;
 import org.hibernate.collection.spi.PersistentCollection;
 import org.hibernate.event.spi.EventSource;
 import org.hibernate.type.BasicType;
@@ -34,16 +38,7 @@ record Merge(EventSource session) {
 
     /** Whether both have changed one property. The same new value counts too, as when each has added 1. */
     boolean conflict(Type[] types, @Nullable Object[] before, @Nullable Object[] mine, @Nullable Object[] theirs) {
-        return IntStream.range(0, types.length)
-                .anyMatch(i ->
-                        isEmbedded(types[i], before[i], mine[i], theirs[i]) && types[i] instanceof CompositeType type
-                                ? conflict(
-                                        type.getSubtypes(),
-                                        partsOf(type, before[i]),
-                                        partsOf(type, mine[i]),
-                                        partsOf(type, theirs[i]))
-                                : differs(types[i], before[i], theirs[i])
-                                        && (differs(types[i], before[i], mine[i]) || isAlwaysDirty(types[i], mine[i])));
+        return IntStream.range(0, types.length).anyMatch(i -> conflict(types[i], before[i], mine[i], theirs[i]));
     }
 
     @Nullable
@@ -64,6 +59,26 @@ record Merge(EventSource session) {
             map.clear();
             ((Map<Object, Object>) map).putAll(entries);
             return true;
+        }
+        return false;
+    }
+
+    private boolean conflict(Type type, @Nullable Object before, @Nullable Object mine, @Nullable Object theirs) {
+        if (isEmbedded(type, before, mine, theirs) && type instanceof CompositeType parts) {
+            return conflict(parts.getSubtypes(), partsOf(parts, before), partsOf(parts, mine), partsOf(parts, theirs));
+        }
+        return differs(type, before, theirs)
+                && !isRounded(before, theirs)
+                && (differs(type, before, mine) || isAlwaysDirty(type, mine));
+    }
+
+    /** A time that this session has written comes back with the precision of its column. */
+    private static boolean isRounded(@Nullable Object written, @Nullable Object stored) {
+        if (written instanceof Temporal one && stored instanceof Temporal other && one.isSupported(NANO_OF_SECOND)) {
+            Duration apart = Duration.between(one, other).abs();
+            return LongStream.of(1_000, 1_000_000, 1_000_000_000)
+                    .anyMatch(unit ->
+                            apart.compareTo(Duration.ofNanos(unit)) < 0 && other.get(NANO_OF_SECOND) % unit == 0);
         }
         return false;
     }

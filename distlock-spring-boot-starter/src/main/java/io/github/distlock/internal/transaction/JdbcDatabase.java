@@ -34,7 +34,7 @@ interface JdbcDatabase extends Database {
         Object place = held.place();
         DataSource source = source();
         apart(() -> {
-            try (Connection extra = source == null ? null : Pools.besideFullPool(source)) {
+            try (Connection extra = source == null ? null : Pools.connectSoon(source)) {
                 JdbcLink link =
                         extra == null ? null : new JdbcLink(extra).at(place).orElse(null);
                 if (link != null) {

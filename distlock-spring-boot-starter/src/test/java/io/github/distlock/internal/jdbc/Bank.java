@@ -54,6 +54,9 @@ class Bank {
         };
     }
 
+    @EnableTransactionManagement(proxyTargetClass = true)
+    static class Advice {}
+
     static class OnJdbc {
         @Bean
         JdbcTransactionManager transactionManager(Pool dataSource) {

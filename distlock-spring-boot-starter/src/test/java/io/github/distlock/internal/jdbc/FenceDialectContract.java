@@ -19,6 +19,7 @@ import io.github.distlock.testing.RedisProcess;
 import io.github.distlock.testing.SqlServer;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CyclicBarrier;
 import java.util.concurrent.Future;
 import java.util.stream.Collectors;
@@ -219,6 +220,47 @@ abstract class FenceDialectContract extends OnBank {
                 .isInstanceOf(UnexpectedRollbackException.class);
 
         assertThat(one.teller.fenced("k", () -> one.ledger.add(1))).isEqualTo(11);
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void aSnapshotSeesThatARivalsSecondOrInnerTransactionHasCommitted(boolean inner) {
+        CompletableFuture<Boolean> began = new CompletableFuture<>();
+        CompletableFuture<Boolean> hasRead = new CompletableFuture<>();
+        Future<Object> rival = inThread(() -> other.teller.withNoTransaction("k", () -> {
+            other.inTransaction(status -> other.ledger.balance());
+            began.complete(true);
+            finish(hasRead);
+            return other.inTransaction(status -> {
+                if (inner) {
+                    status.setRollbackOnly();
+                    return other.inNewTransaction(() -> other.ledger.add(10));
+                }
+                return other.ledger.add(10);
+            });
+        }));
+        finish(began);
+
+        assertThatThrownBy(() -> withSnapshot(false).execute(status -> {
+                    one.ledger.balance();
+                    hasRead.complete(true);
+                    finish(rival);
+                    return one.teller.fenced("k", () -> one.ledger.add(1));
+                }))
+                .isInstanceOf(StaleSnapshotException.class);
+
+        assertThat(balance()).isEqualTo(10);
+    }
+
+    @Test
+    void aSerializableReaderDoesNotWaitForItself() {
+        one.teller.fenced("k", () -> one.ledger.add(1));
+        TransactionTemplate reader = withSnapshot(true);
+        reader.setIsolationLevel(TransactionDefinition.ISOLATION_SERIALIZABLE);
+
+        long seen = reader.execute(status -> one.teller.read("k", one.ledger::balance));
+
+        assertThat(seen).isOne();
     }
 
     @ParameterizedTest

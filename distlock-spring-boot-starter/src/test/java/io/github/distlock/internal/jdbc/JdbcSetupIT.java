@@ -235,7 +235,7 @@ class JdbcSetupIT extends OnRedis {
         AtomicReference<SqlServer> target = new AtomicReference<>(database);
         DataSource lazy = new LazyConnectionDataSourceProxy(routing(target::get, database, second));
         Fenced fenced = app(
-                        Advice.class,
+                        Bank.Advice.class,
                         App.bean(PlatformTransactionManager.class, new JdbcTransactionManager(lazy)),
                         Fenced.class)
                 .get(Fenced.class);
@@ -266,7 +266,7 @@ class JdbcSetupIT extends OnRedis {
     void aDatabaseThatIsDownAtStartUpIsPreparedByTheFirstCall() {
         DriverManagerDataSource source = new DriverManagerDataSource("jdbc:h2:mem:absent;IFEXISTS=TRUE");
         App app = app(
-                Advice.class,
+                Bank.Advice.class,
                 App.bean(PlatformTransactionManager.class, new JdbcTransactionManager(source)),
                 Fenced.class);
 
@@ -312,7 +312,7 @@ class JdbcSetupIT extends OnRedis {
         AbstractRoutingDataSource routing = routing(tenant::get, database, second);
         Fenced fenced = app(
                         timers,
-                        Advice.class,
+                        Bank.Advice.class,
                         App.bean(PlatformTransactionManager.class, new JdbcTransactionManager(routing)),
                         Fenced.class)
                 .get(Fenced.class);
@@ -529,9 +529,6 @@ class JdbcSetupIT extends OnRedis {
     private long rows(String table) {
         return database.jdbc().queryForObject("select count(*) from " + table, Long.class);
     }
-
-    @EnableTransactionManagement(proxyTargetClass = true)
-    static class Advice {}
 
     @EnableTransactionManagement(proxyTargetClass = true, order = 0, rollbackOn = RollbackOn.ALL_EXCEPTIONS)
     static class AdviceOutside {}

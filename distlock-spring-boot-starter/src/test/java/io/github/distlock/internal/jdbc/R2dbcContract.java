@@ -62,8 +62,7 @@ abstract class R2dbcContract extends OnBank {
                         .maxSize(2)
                         .build());
         manager = new R2dbcTransactionManager(pool);
-        app = new App(
-                redis, timers, JdbcSetupIT.Advice.class, App.bean(R2dbcTransactionManager.class, manager), Work.class);
+        app = new App(redis, timers, Bank.Advice.class, App.bean(R2dbcTransactionManager.class, manager), Work.class);
         work = app.get(Work.class);
         DatabaseClient client = DatabaseClient.create(pool);
         read = client.sql("select balance from account").mapValue(Long.class).one();

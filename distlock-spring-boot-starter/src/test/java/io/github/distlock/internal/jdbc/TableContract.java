@@ -174,7 +174,7 @@ abstract class TableContract extends OnBank {
                     redis,
                     timers,
                     "distlock.jdbc.table-prefix=wall_",
-                    JdbcSetupIT.Advice.class,
+                    Bank.Advice.class,
                     App.bean(PlatformTransactionManager.class, manager),
                     Teller.class)) {
                 Teller teller = app.get(Teller.class);

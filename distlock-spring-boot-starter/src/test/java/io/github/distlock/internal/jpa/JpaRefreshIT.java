@@ -13,10 +13,12 @@ import io.github.distlock.internal.Types;
 import io.github.distlock.lock.LockHandle;
 import io.github.distlock.lock.LockOptions;
 import io.github.distlock.lock.StaleSnapshotException;
+import jakarta.persistence.FlushModeType;
 import jakarta.persistence.LockModeType;
 import jakarta.persistence.PersistenceException;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.time.Instant;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
@@ -162,8 +164,7 @@ class JpaRefreshIT extends OnJpa {
                 "element; update Product_tags set tags = 'new'",
                 "replaced collection; update Product_tags set tags = 'new'",
                 "inside an element; update Product_boxes set size = 2",
-                "child; update Offer set version = 1",
-                "orphan; delete from Offer where id = 2"
+                "child; update Offer set version = 1"
             })
     void aChangeThatConflictsWithARivalsIsRefusedEachTime(String change, String rivals) {
         start();
@@ -177,6 +178,44 @@ class JpaRefreshIT extends OnJpa {
                         .hasMessageContainingAll("Locked.run", change.equals("child") ? "Offer" : "Product");
             }
         });
+    }
+
+    @Test
+    void membersThatTheCallerAndARivalHaveAddedOrRemovedAreMerged() {
+        start();
+        transaction.executeWithoutResult(status -> {
+            Product product = product();
+            product.offers.removeIf(offer -> offer.id == 1);
+            change(product, "queued child");
+
+            entities.createNativeQuery("insert into Offer (id, price, version, product_id) values (5, 0, 0, 1)")
+                    .setFlushMode(FlushModeType.COMMIT)
+                    .executeUpdate();
+            product.offers.add(entities.find(Product.Offer.class, 5L));
+            elsewhere.batchUpdate(
+                    "delete from Offer where id = 2",
+                    "insert into Offer (id, price, version, product_id) values (4, 0, 0, 1)");
+
+            locked.run(() ->
+                    assertThat(product.offers).extracting(offer -> offer.id).containsExactlyInAnyOrder(3L, 4L, 5L));
+        });
+
+        assertThat(elsewhere.queryForList("select id from Offer", Long.class)).containsExactlyInAnyOrder(3L, 4L, 5L);
+    }
+
+    @Test
+    void aTimeThatItsColumnHasRoundedIsNoConflict() {
+        start();
+        inView(() -> {
+            Product product = product();
+            transaction.executeWithoutResult(status -> product.seen = Instant.ofEpochSecond(1, 123_456_789));
+            product.seen = Instant.ofEpochSecond(2);
+
+            locked.transact(product::take);
+        });
+
+        assertThat(stored("stock from Product where extract(epoch from seen) = 2"))
+                .isEqualTo(199);
     }
 
     @Test

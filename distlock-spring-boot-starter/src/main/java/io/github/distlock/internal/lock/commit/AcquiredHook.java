@@ -16,7 +16,7 @@ import java.util.Set;
  * closing the handle inside one leaves the lock to that one's end.
  */
 public record AcquiredHook(DefaultLockHandle handle, Thread thread) implements TransactionHook {
-    /** @param closed runs when the handle is closed */
+    /** Begins to follow a handle that this thread has just taken, and runs {@code closed} when that is closed. */
     public static void follow(LockEngine engine, DefaultLockHandle handle, Transactions transactions, Runnable closed) {
         AcquiredHook hook = new AcquiredHook(handle, Thread.currentThread());
         transactions.open().forEach(hook::afterBegin);
@@ -36,7 +36,7 @@ public record AcquiredHook(DefaultLockHandle handle, Thread thread) implements T
         WeakReference<DefaultLockHandle> reachable = new WeakReference<>(handle);
         CallScope.enterWhile(() -> {
             DefaultLockHandle open = reachable.get();
-            return open == null || open.isClosed() ? null : (TransactionHook.Source) open::hooks;
+            return open == null || open.isClosed() ? null : open;
         });
     }
 

@@ -116,7 +116,12 @@ final class FenceHook implements TransactionHook {
         } catch (RowInUseException e) {
             String problem =
                     "The lock on " + request.describe() + " could not be fenced, so the transaction does not begin. ";
-            throw beforeBody ? new FenceBusyException(request, e) : new LockLostException(problem + e.getMessage(), e);
+            throw beforeBody
+                    ? new FenceBusyException(request, e)
+                    : new LockLostException(
+                            problem + e.getMessage()
+                                    + ". If that one is under the same lock and waits for this one, set fenced = false",
+                            e);
         }
     }
 }

@@ -1,5 +1,7 @@
 package io.github.distlock.internal.lock.fence;
 
+import static java.util.Objects.requireNonNull;
+
 import io.github.distlock.internal.SetupException;
 import io.github.distlock.internal.database.Database;
 import io.github.distlock.internal.database.Link;
@@ -27,10 +29,12 @@ public final class FenceTable implements AutoCloseable {
     /** In whole seconds, so that most raises of a busy row leave the index alone. */
     private static final String VALUES = "?, ?, ?, {second}";
 
-    private static final String ON_CONFLICT = " on conflict (id) do update set token = excluded.token,"
-            + " used_at = excluded.used_at where {table}.token <= excluded.token";
-    private static final String ON_DUPLICATE = " on duplicate key update"
-            + " used_at = if(token <= values(token), values(used_at), used_at), token = greatest(token, values(token))";
+    private static final String ON_CONFLICT = " on conflict (id) do update set token = excluded.token, used_at = "
+            + nextUse("{table}.", "excluded.token", "excluded.used_at") + " where {table}.token <= excluded.token";
+    private static final String ON_DUPLICATE = " on duplicate key update used_at = if(token <= values(token), "
+            + nextUse("", "values(token)", "values(used_at)") + ", used_at), token = greatest(token, values(token))";
+    private static final String UPDATE =
+            "update {table} set used_at = " + nextUse("", "?", "{second}") + ", token = ? where id = ? and token <= ?";
 
     private final Table table;
     private final JdbcProperties properties;
@@ -42,6 +46,8 @@ public final class FenceTable implements AutoCloseable {
             return new Row(Table.idOf(name), Table.labelOf(name), token);
         }
     }
+
+    private record Version(long token, long usedAt) {}
 
     /** How a raise has ended. */
     public enum Result {
@@ -73,7 +79,7 @@ public final class FenceTable implements AutoCloseable {
         table.useAtStartUp(database, ttl(), (sql, id) -> {
             List<Row> rows = List.of(new Row(id, "start-up", 1));
             sql.insertMissing(COLUMNS, VALUES, valuesOf(rows));
-            tokens(sql, rows, true);
+            versions(sql, rows, true);
             raise(sql, rows);
         });
     }
@@ -94,7 +100,7 @@ public final class FenceTable implements AutoCloseable {
     }
 
     /**
-     * As {@link #raise}, for a transaction that may have a snapshot already. A read that locks gives the newest token, and a plain
+     * As {@link #raise}, for a transaction that may have a snapshot already. A read that locks gives the newest row, and a plain
      * one the snapshot's. All rows are locked before the first plain read, which would take the snapshot if there is none yet.
      *
      * @param reader that transaction's link. It is the one that writes, unless the transaction is read-only
@@ -116,22 +122,30 @@ public final class FenceTable implements AutoCloseable {
                     "H2's repeatable read has a snapshot for each table, so distlock cannot tell whether an open transaction is stale",
                     "Take the lock outside it, or use read committed or serializable");
         }
-        Map<String, Long> newest = new HashMap<>();
-        Map<String, Long> seen = new HashMap<>();
-        parts.forEach(part -> newest.putAll(tokens(sql, part, true)));
-        parts.forEach(part -> seen.putAll(tokens(table.on(reader, waitTime), part, false)));
+        Map<String, Version> newest = new HashMap<>();
+        Map<String, Version> seen = new HashMap<>();
+        parts.forEach(part -> newest.putAll(versions(sql, part, true)));
+        parts.forEach(part -> seen.putAll(versions(table.on(reader, waitTime), part, false)));
         for (Row row : rows) {
-            Long token = newest.get(row.id());
-            // A reader on another connection does not see what has just been inserted for it.
-            Long read = reader == link ? seen.get(row.id()) : seen.getOrDefault(row.id(), row.token());
-            if (token != null && token > row.token()) {
+            Version version = newest.get(row.id());
+            if (version != null && version.token() > row.token()) {
                 return Result.OVERTAKEN;
-            } else if (token == null || !token.equals(read)) {
+            }
+            // A reader on another connection does not see what has just been inserted for it.
+            boolean inserted =
+                    reader != link && !seen.containsKey(row.id()) && version != null && version.token() == row.token();
+            if (!inserted && (version == null || !version.equals(seen.get(row.id())))) {
                 return Result.STALE;
             }
         }
         parts.forEach(part -> write(sql, part));
         return Result.RAISED;
+    }
+
+    /** Each raise changes the row, so that a snapshot between two transactions of one holder shows as old. */
+    private static String nextUse(String old, String token, String time) {
+        return "case when %1$stoken = %2$s and %1$sused_at >= %3$s then %1$sused_at + 1 else %3$s end"
+                .formatted(old, token, time);
     }
 
     private static List<List<Row>> inParts(List<Row> rows) {
@@ -144,9 +158,12 @@ public final class FenceTable implements AutoCloseable {
     /** MySQL's count of rows does not tell. A read that locks leaves the transaction's snapshot to its own first read. */
     private static boolean raise(Sql sql, List<Row> rows) {
         int written = write(sql, rows);
-        return sql.dialect() == Dialect.MYSQL
-                ? tokens(sql, rows, true).equals(rows.stream().collect(Collectors.toMap(Row::id, Row::token)))
-                : written == rows.size();
+        if (sql.dialect() != Dialect.MYSQL) {
+            return written == rows.size();
+        }
+        Map<String, Version> stored = versions(sql, rows, true);
+        return rows.stream()
+                .allMatch(row -> requireNonNull(stored.get(row.id())).token() == row.token());
     }
 
     /** One statement where there is one, since an update that finds nothing locks a gap in MySQL's index. */
@@ -164,15 +181,10 @@ public final class FenceTable implements AutoCloseable {
     }
 
     private static boolean update(Sql sql, Row row) {
-        return sql.update(
-                        "update {table} set token = ?, used_at = {second} where id = ? and token <= ?",
-                        row.token(),
-                        row.id(),
-                        row.token())
-                == 1;
+        return sql.update(UPDATE, row.token(), row.token(), row.id(), row.token()) == 1;
     }
 
-    private static Map<String, Long> tokens(Sql sql, List<Row> rows, boolean locks) {
+    private static Map<String, Version> versions(Sql sql, List<Row> rows, boolean locks) {
         String which = " where id in (" + Sql.repeat("?", rows) + ")";
         Object[] ids = rows.stream().map(Row::id).toArray();
         // Not every database has "for update".
@@ -182,9 +194,9 @@ public final class FenceTable implements AutoCloseable {
         }
         return sql
                 .query(
-                        "select id, token from {table}" + sql.dialect().byId() + which
+                        "select id, token, used_at from {table}" + sql.dialect().byId() + which
                                 + (locks && !standard ? " for update" : ""),
-                        row -> Map.entry(row.text(1), row.number(2)),
+                        row -> Map.entry(row.text(1), new Version(row.number(2), row.number(3))),
                         ids)
                 .stream()
                 .collect(Collectors.toMap(Map.Entry::getKey, Map.Entry::getValue));

@@ -8,10 +8,14 @@ import io.github.distlock.internal.transaction.Transaction;
 import io.github.distlock.internal.transaction.TransactionHook;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.function.Consumer;
+import org.springframework.core.task.SimpleAsyncTaskExecutor;
 
 /** The fence rows that have been raised for a transaction and for those inside it, and which of them each keeps locked itself. */
 final class RowLocks {
@@ -26,6 +30,9 @@ final class RowLocks {
      * @param nestedSince whether it is inside a savepoint that came after that, so that an error would leave the row locked
      */
     record Keeper(SqlTransaction part, boolean nestedSince) {}
+
+    /** The rows of a transaction that inner ones have relied on. */
+    private record Relied(Set<FenceTable.Row> rows) {}
 
     static RowLocks of(Transaction transaction) {
         return transaction.shared().get(RowLocks.class, RowLocks::new);
@@ -76,6 +83,27 @@ final class RowLocks {
                                 part, own.contains(row), part.transaction().openSavepoints()));
             }
         }
+    }
+
+    /** Runs the step, which may block, if the keeper of the rows rolls back. Each row gets one, however often it is asked for. */
+    synchronized void ifRolledBack(
+            SqlTransaction keeper, List<FenceTable.Row> rows, Consumer<List<FenceTable.Row>> step) {
+        Set<FenceTable.Row> known = keeper.transaction()
+                .attributes()
+                .get(Relied.class, () -> new Relied(new HashSet<>()))
+                .rows();
+        List<FenceTable.Row> added = rows.stream().filter(known::add).toList();
+        if (added.isEmpty()) {
+            return;
+        }
+        keeper.transaction().register(new TransactionHook() {
+            @Override
+            public CompletableFuture<?> afterCompletion(Transaction transaction, boolean committed) {
+                Executor where =
+                        transaction.kind() == Transaction.Kind.THREAD ? Runnable::run : new SimpleAsyncTaskExecutor();
+                return committed ? completedFuture(true) : CompletableFuture.runAsync(() -> step.accept(added), where);
+            }
+        });
     }
 
     private synchronized void remove(SqlTransaction part, List<FenceTable.Row> rows) {

@@ -26,11 +26,14 @@ import java.util.Set;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
+import org.springframework.core.log.LogAccessor;
 import org.springframework.dao.DataAccessException;
 import org.springframework.util.function.SingletonSupplier;
 
 /** Raises the rows of one handle's keys to its tokens, on the connection that each kind of transaction needs. */
 final class TokenWriter {
+    private static final LogAccessor log = new LogAccessor(TokenWriter.class);
+
     private final FenceTable fence;
     private final Table table;
     private final Supplier<List<FenceTable.Row>> rows;
@@ -76,7 +79,7 @@ final class TokenWriter {
         if (!isWrittenElsewhere(database, outer)) {
             connect(database, own -> {
                 table.useOwn(database, own, fence.ttl());
-                require(fence.raise(own, notKept(own, rows.get(), outer), request.waitTime()));
+                require(fence.raise(own, notKept(own, rows.get(), outer, false), request.waitTime()));
             });
         }
     }
@@ -105,10 +108,11 @@ final class TokenWriter {
                     if (!isWrittenElsewhere(part.database(), locks)) {
                         part.database()
                                 .connectBeside(
-                                        link, beside -> raise(beside, link, notKept(beside, wanted, locks), joins));
+                                        link,
+                                        beside -> raise(beside, link, notKept(beside, wanted, locks, false), joins));
                     }
                 } else {
-                    locked.addAll(notKept(link, wanted, locks));
+                    locked.addAll(notKept(link, wanted, locks, true));
                     Runnable raise = () -> raise(link, link, List.copyOf(locked), joins);
                     if (joins) {
                         link.undoable(raise, part::setRollbackOnly);
@@ -143,10 +147,7 @@ final class TokenWriter {
 
     @SuppressWarnings("ReferenceEquality")
     private void raise(Link link, Link reader, List<FenceTable.Row> wanted, boolean joins) {
-        // PostgreSQL itself refuses to write a row that has changed since the snapshot.
-        boolean compares = joins
-                && !(link == reader && Dialect.of(link) == Dialect.POSTGRESQL)
-                && reader.isolation() > Connection.TRANSACTION_READ_COMMITTED;
+        boolean compares = joins && maySeeOldRows(reader, link == reader);
         try {
             require(
                     compares
@@ -155,6 +156,16 @@ final class TokenWriter {
         } catch (RowInUseException e) {
             throw joins && e.hasChanged() ? stale() : e;
         }
+    }
+
+    private static boolean maySeeOldRows(Link link, boolean writes) {
+        return switch (Dialect.of(link)) {
+            // It refuses by itself to write a row that has changed since the snapshot.
+            case POSTGRESQL -> !writes && link.isolation() > Connection.TRANSACTION_READ_COMMITTED;
+            // At its strictest level every read locks, and so gives the newest row.
+            case MYSQL -> link.isolation() == Connection.TRANSACTION_REPEATABLE_READ;
+            case H2, STANDARD -> link.isolation() > Connection.TRANSACTION_READ_COMMITTED;
+        };
     }
 
     private void require(FenceTable.Result result) {
@@ -177,7 +188,7 @@ final class TokenWriter {
     }
 
     /** Leaves out the rows that an outer transaction keeps, which the link would wait for in vain. */
-    private List<FenceTable.Row> notKept(Link link, List<FenceTable.Row> wanted, RowLocks locks) {
+    private List<FenceTable.Row> notKept(Link link, List<FenceTable.Row> wanted, RowLocks locks, boolean writes) {
         Map<Keeper, List<FenceTable.Row>> outer = new HashMap<>();
         for (FenceTable.Row row : wanted) {
             locks.keepersOf(row)
@@ -188,16 +199,32 @@ final class TokenWriter {
         outer.forEach((keeper, kept) -> {
             if (stillKeeps(keeper, kept, link)) {
                 own.removeAll(kept);
+                if (writes) {
+                    RowLocks.of(keeper.part().transaction())
+                            .ifRolledBack(keeper.part(), kept, lost -> raiseAgain(keeper.part(), lost));
+                }
             }
         });
         return own;
+    }
+
+    /** An inner transaction may have committed, and old snapshots must learn of it although the outer one's raise is undone. */
+    private void raiseAgain(SqlTransaction ended, List<FenceTable.Row> lost) {
+        try {
+            ended.database().connectBeside(ended.link(), link -> fence.raise(link, lost, 0));
+        } catch (RuntimeException e) {
+            log.warn(e, "The row of " + request.describe() + " could not be raised after a rollback");
+        }
     }
 
     /** A database frees a transaction's rows when it aborts that, which Spring only learns later. */
     private boolean stillKeeps(Keeper keeper, List<FenceTable.Row> kept, Link link) {
         Link keepers = keeper.part().link();
         try {
-            return keepers.place().equals(link.place()) && fence.raise(keepers, kept, 0) == FenceTable.Result.RAISED;
+            // With R2DBC the statement would queue behind a result that is waiting for the inner transaction.
+            return keepers.place().equals(link.place())
+                    && (keeper.part().transaction().kind() != Transaction.Kind.THREAD
+                            || fence.raise(keepers, kept, 0) == FenceTable.Result.RAISED);
         } catch (RowInUseException e) {
             return e.getCause() instanceof SQLException cause
                     && Dialect.of(link).meansNewTable(cause);
