@@ -7,6 +7,6 @@ spring:
         wall:
           enabled: true
   flyway:
-    # The wall filter refuses some of Flyway's own statements.
+    # Flyway connects by itself, so that it can have more rights than the application.
     url: ${spring.datasource.url}
     user: ${spring.datasource.username}

@@ -30,7 +30,8 @@ import org.springframework.transaction.support.TransactionSynchronizationUtils;
  *
  * <p>Invariant: the hooks are asked once, before the first connection commits, and hear of the end when the last one is closed.
  */
-@SuppressWarnings("ReferenceEquality") // The library's wrappers are equal if their connections are, which a pool uses again.
+@SuppressWarnings(
+        "ReferenceEquality") // The library's wrappers are equal if their connections are, which a pool uses again.
 final class DynamicTransaction extends BoundTransaction {
     private final String xid;
     private final List<Part> parts = new ArrayList<>();

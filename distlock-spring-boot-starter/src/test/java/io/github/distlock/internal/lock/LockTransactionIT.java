@@ -195,6 +195,18 @@ class LockTransactionIT extends OnRedis {
     }
 
     @Test
+    void aHandleOfAnApplicationThatHasEndedStopsCounting() {
+        App ended = app();
+        LockHandle left = ended.locks().acquire(LockOptions.key("k"));
+        ended.close();
+
+        outer.executeWithoutResult(status -> counter.increment());
+
+        assertThat(left.isHeld()).isFalse();
+        assertThat(counter.read()).isOne();
+    }
+
+    @Test
     void aManagerThatABeanHasBuiltForItselfIsCheckedToo() {
         OwnManager bean = app(Database.class, OwnManager.class, database).get(OwnManager.class);
 

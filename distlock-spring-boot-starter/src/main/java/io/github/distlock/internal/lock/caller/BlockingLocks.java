@@ -15,15 +15,18 @@ import io.github.distlock.lock.LockInterruptedException;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** Locks for a caller whose thread waits: it may re-enter, be interrupted, and have transactions open. */
-public final class BlockingLocks {
+public final class BlockingLocks implements AutoCloseable {
     private final LockEngine engine;
     private final Transactions transactions;
     private final EntityRefresh entities;
     private final Warnings warnings = new Warnings(BlockingLocks.class);
+
+    private final AtomicBoolean running = new AtomicBoolean(true);
 
     public BlockingLocks(LockEngine engine, Transactions transactions, EntityRefresh entities) {
         this.engine = engine;
@@ -61,7 +64,7 @@ public final class BlockingLocks {
             handle.onRelease(call::endTurn);
             try {
                 fencing.begin(handle, open);
-                AcquiredHook.follow(engine, handle, transactions, call::endTurn);
+                AcquiredHook.follow(engine, handle, transactions, running::get, call::endTurn);
                 refresh(handle, fencing, !open.isEmpty());
             } catch (Throwable failure) {
                 handle.close();
@@ -74,6 +77,11 @@ public final class BlockingLocks {
     /** Runs a synchronous body, whose thread re-enters the call's keys meanwhile. If it throws, the call has ended. */
     public <T extends @Nullable Object> T run(LockedCall call, Supplier<T> body) {
         return RunningCall.run(engine, call, body);
+    }
+
+    @Override
+    public void close() {
+        running.set(false);
     }
 
     /** Empty means busy. */

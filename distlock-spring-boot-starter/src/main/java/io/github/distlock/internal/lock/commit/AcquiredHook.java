@@ -10,14 +10,25 @@ import io.github.distlock.internal.transaction.Transactions;
 import java.lang.ref.WeakReference;
 import java.util.List;
 import java.util.Set;
+import java.util.function.BooleanSupplier;
 
 /**
  * Ties a handle from {@code acquire} to the transactions of the thread that took it. Each of them has a share of the lock, so
  * closing the handle inside one leaves the lock to that one's end.
  */
 public record AcquiredHook(DefaultLockHandle handle, Thread thread) implements TransactionHook {
-    /** Begins to follow a handle that this thread has just taken, and runs {@code closed} when that is closed. */
-    public static void follow(LockEngine engine, DefaultLockHandle handle, Transactions transactions, Runnable closed) {
+    /**
+     * Begins to follow a handle that this thread has just taken.
+     *
+     * @param running false once the application has ended. Another may use the thread next, as in a test run
+     * @param closed runs when the handle is closed
+     */
+    public static void follow(
+            LockEngine engine,
+            DefaultLockHandle handle,
+            Transactions transactions,
+            BooleanSupplier running,
+            Runnable closed) {
         AcquiredHook hook = new AcquiredHook(handle, Thread.currentThread());
         transactions.open().forEach(hook::afterBegin);
         handle.attach(hook);
@@ -36,7 +47,7 @@ public record AcquiredHook(DefaultLockHandle handle, Thread thread) implements T
         WeakReference<DefaultLockHandle> reachable = new WeakReference<>(handle);
         CallScope.enterWhile(() -> {
             DefaultLockHandle open = reachable.get();
-            return open == null || open.isClosed() ? null : open;
+            return open == null || open.isClosed() || !running.getAsBoolean() ? null : open;
         });
     }
 
