@@ -25,7 +25,7 @@ class OptionValuesTest {
                 key.minHoldTime(ofSeconds(1)),
                 key.type(LockType.FAIR),
                 key.permits(2),
-                key.fenced(true),
+                key.fenced(false),
                 key.store("redis")));
         assertThat(LockOptions.keys(List.of("b", "a", "b")).store(" Redis"))
                 .isEqualTo(LockOptions.keys(List.of("a", "b")).store("redis"));

@@ -109,8 +109,15 @@ public final class SqlServer implements AutoCloseable {
         Path server = find("MariaDB", "mariadbd", Stream.of("/usr/sbin"));
         Path folder = newFolder();
         Path data = folder.resolve("data");
-        complete(folder, find("MariaDB", "mariadb-install-db", Stream.of()), "--no-defaults", "--datadir=" + data,
-                "--auth-root-authentication-method=normal", "--skip-test-db", "--skip-name-resolve", ROOT ? List.of("--user=root") : List.of());
+        complete(
+                folder,
+                find("MariaDB", "mariadb-install-db", Stream.of()),
+                "--no-defaults",
+                "--datadir=" + data,
+                "--auth-root-authentication-method=normal",
+                "--skip-test-db",
+                "--skip-name-resolve",
+                ROOT ? List.of("--user=root") : List.of());
         return innodb("mariadb", server, folder, data);
     }
 

@@ -83,20 +83,20 @@ public final class Table implements AutoCloseable {
      * @param trial runs each statement, on a new row with this id
      */
     public void useAtStartUp(Database database, Duration lifetime, BiConsumer<Sql, String> trial) {
+        if (!tried.add(database)) {
+            return;
+        }
         settings.migrations().run();
         AtomicReference<@Nullable Dialect> reached = new AtomicReference<>();
         try {
             database.connect(link -> {
                 reached.set(Dialect.of(link));
                 useOwn(database, link, lifetime);
-                if (tried.add(database)) {
-                    Sql sql = on(link, 0);
-                    String id = idOf(UUID.randomUUID().toString());
-                    trial.accept(sql, id);
-                    CleanUp.findOld(sql, layout, 1);
-                    CleanUp.delete(
-                            sql, new Layout(layout.name(), layout.ageColumn(), Duration.ofDays(-1)), List.of(id));
-                }
+                Sql sql = on(link, 0);
+                String id = idOf(UUID.randomUUID().toString());
+                trial.accept(sql, id);
+                CleanUp.findOld(sql, layout, 1);
+                CleanUp.delete(sql, new Layout(layout.name(), layout.ageColumn(), Duration.ofDays(-1)), List.of(id));
             });
         } catch (SetupException e) {
             throw e;
@@ -134,6 +134,15 @@ public final class Table implements AutoCloseable {
         prepare(database, own, lifetime, () -> schema.create(own));
     }
 
+    /** As {@link #use}, on such a connection. */
+    public <T> T useOwn(Database database, Link own, Duration lifetime, Supplier<T> statements) {
+        useOwn(database, own, lifetime);
+        return orCreate(own, statements, () -> {
+            own.restart(false);
+            schema.create(own);
+        });
+    }
+
     /**
      * Runs statements in the application's transaction. The first ones in a database create the table, if the settings say so, and
      * start its clean-up. So do the next ones after the table has been dropped, as a test may do.
@@ -143,23 +152,7 @@ public final class Table implements AutoCloseable {
         Link link = transaction.link();
         Runnable create = () -> database.connectBeside(link, schema::create);
         prepare(database, link, lifetime, create);
-        try {
-            return statements.get();
-        } catch (SetupException missing) {
-            if (!(missing.getCause() instanceof SQLException cause
-                            && Dialect.of(link).meansMissingTable(cause))
-                    || !settings.properties().createsTablesOn(link)) {
-                throw missing;
-            }
-            try {
-                create.run();
-                return statements.get();
-            } catch (RuntimeException e) {
-                // PostgreSQL has aborted the transaction.
-                missing.addSuppressed(e);
-                throw missing;
-            }
-        }
+        return orCreate(link, statements, create);
     }
 
     /** For statements that may together wait so many nanoseconds for rows. */
@@ -179,6 +172,26 @@ public final class Table implements AutoCloseable {
     public void close() {
         closed = true;
         inUse.values().forEach(CleanUp::stop);
+    }
+
+    private <T> T orCreate(Link link, Supplier<T> statements, Runnable create) {
+        try {
+            return statements.get();
+        } catch (SetupException missing) {
+            if (!(missing.getCause() instanceof SQLException cause
+                            && Dialect.of(link).meansMissingTable(cause))
+                    || !settings.properties().createsTablesOn(link)) {
+                throw missing;
+            }
+            try {
+                create.run();
+                return statements.get();
+            } catch (RuntimeException e) {
+                // PostgreSQL has aborted the transaction.
+                missing.addSuppressed(e);
+                throw missing;
+            }
+        }
     }
 
     private Sql until(Link link, long deadline) {

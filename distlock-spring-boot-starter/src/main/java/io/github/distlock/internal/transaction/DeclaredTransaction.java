@@ -85,11 +85,11 @@ public final class DeclaredTransaction extends TransactionAspectSupport {
                 .isPresent();
     }
 
-    /** Whether a transaction of that manager would now go to this database, and belong to the thread. */
-    public boolean beginsOn(Database database) {
-        return manager().orElse(null) instanceof PlatformTransactionManager
-                && isOnSql()
-                && database().equals(database);
+    /** Where a transaction of that manager would go now. Empty unless it is a JDBC or JPA one. */
+    public Optional<Database> databaseNow() {
+        return manager().orElse(null) instanceof PlatformTransactionManager && isOnSql()
+                ? Optional.of(database())
+                : Optional.empty();
     }
 
     private Database database() {

@@ -4,9 +4,12 @@ import static io.github.distlock.testing.Conditions.finish;
 import static io.github.distlock.testing.Conditions.inThread;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import io.github.distlock.lock.StaleSnapshotException;
 import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Supplier;
 import org.junit.jupiter.api.Nested;
 import org.junit.jupiter.api.Test;
 import org.springframework.transaction.TransactionDefinition;
@@ -17,6 +20,23 @@ abstract class DatabaseContract extends OnDatabase {
     class FencesOnJdbc extends FenceContract {
         FencesOnJdbc() {
             super(store, server, false);
+        }
+
+        @Test
+        void aMethodThatIsCalledInsideAndOutsideTransactionsShowsItsBareWritesToASnapshot() {
+            assumeTrue(database.url().contains(":mariadb:"), "PostgreSQL refuses the stale write itself");
+            try (Branch both = branch()) {
+                Supplier<Long> add = () -> both.teller.withNoTransaction("k", () -> both.ledger.add(1));
+                both.inTransaction(status -> add.get());
+
+                assertThatThrownBy(() -> both.inTransaction(status -> {
+                            both.ledger.balance();
+                            finish(inThread(add::get));
+                            return add.get();
+                        }))
+                        .isInstanceOf(StaleSnapshotException.class);
+            }
+            assertThat(balance()).isEqualTo(2);
         }
 
         @Test

@@ -219,6 +219,16 @@ class JdbcSetupIT extends OnRedis {
     }
 
     @Test
+    void aReaderBringsADroppedTableBackToo() {
+        App app = bank(Teller.class);
+        database.jdbc().execute("drop all objects");
+
+        app.get(Teller.class).read("k", () -> 0);
+
+        assertThat(rows("distlock_fence")).isOne();
+    }
+
+    @Test
     void h2sRepeatableReadCannotBeJoinedOnceALockHasARow() {
         App app = bank();
         TransactionTemplate caller = new TransactionTemplate(app.get(PlatformTransactionManager.class));

@@ -110,7 +110,8 @@ public final class BlockingLocks implements AutoCloseable {
             String method = handle.request().method();
             warnOfStaleReads(method, kept);
             transactions.clearQueryCaches();
-            entities.refreshAtGrant(method, fencing::refreshesSoon);
+            entities.refreshAtGrant(
+                    method, database -> transactions.open().isEmpty() && fencing.refreshesSoon(database));
         }
     }
 

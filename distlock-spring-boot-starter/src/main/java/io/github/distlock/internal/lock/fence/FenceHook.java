@@ -62,6 +62,20 @@ final class FenceHook implements TransactionHook {
         }
     }
 
+    boolean hasMetSnapshot() {
+        return tokens.hasMetSnapshot();
+    }
+
+    /** Raises the rows at the release, unless a writing transaction has. Only if the thread that got the lock releases it. */
+    void markAtRelease(DefaultLockHandle handle, Database database) {
+        Thread caller = Thread.currentThread();
+        handle.onRelease(() -> {
+            if (caller.equals(Thread.currentThread())) {
+                tokens.raiseAfterBareWrites(database);
+            }
+        });
+    }
+
     @Override
     public void beforeBegin(Transaction transaction) {
         for (SqlTransaction coming : transaction.sql()) {

@@ -6,9 +6,11 @@ import io.github.distlock.internal.jpa.EntityRefresh;
 import io.github.distlock.internal.lock.engine.DefaultLockHandle;
 import io.github.distlock.internal.lock.store.LockRequest;
 import io.github.distlock.internal.method.AnnotatedMethod;
+import io.github.distlock.internal.method.ReturnKind;
 import io.github.distlock.internal.transaction.DeclaredTransaction;
 import io.github.distlock.internal.transaction.Transaction;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.BeanFactory;
 
@@ -18,17 +20,33 @@ public final class FencingFactory {
     private final EntityRefresh entities;
     private final Fencing ofTemplates;
 
-    private record OfMethod(FenceTable table, DeclaredTransaction own, EntityRefresh entities) implements Fencing {
+    /**
+     * Fences one method's calls, or the templates'.
+     *
+     * @param joinsSnapshots null unless it is a blocking method with no transaction of its own. Once a call of that has joined a
+     *     snapshot, those outside any transaction raise the row too, or their writes would be overwritten
+     */
+    private record OfMethod(
+            FenceTable table,
+            DeclaredTransaction own,
+            EntityRefresh entities,
+            @Nullable AtomicBoolean joinsSnapshots) implements Fencing {
         @Override
         public void begin(DefaultLockHandle handle, List<Transaction> open) {
             FenceHook hook = new FenceHook(table, handle, own, entities);
             hook.join(open);
             handle.attach(hook);
+            if (joinsSnapshots != null && hook.hasMetSnapshot()) {
+                joinsSnapshots.set(true);
+            } else if (joinsSnapshots != null && joinsSnapshots.get() && open.isEmpty()) {
+                own.databaseNow().ifPresent(database -> hook.markAtRelease(handle, database));
+            }
         }
 
         @Override
         public boolean refreshesSoon(Database database) {
-            return own.isAlwaysThere() && own.beginsOn(database);
+            return own.isAlwaysThere()
+                    && own.databaseNow().filter(database::equals).isPresent();
         }
     }
 
@@ -37,7 +55,7 @@ public final class FencingFactory {
         this.table = table;
         this.entities = entities;
         this.ofTemplates =
-                table == null ? Fencing.NONE : new OfMethod(table, DeclaredTransaction.none(beans), entities);
+                table == null ? Fencing.NONE : new OfMethod(table, DeclaredTransaction.none(beans), entities, null);
     }
 
     /** Throws {@link SetupException} if the method's own transaction cannot be fenced. */
@@ -52,7 +70,8 @@ public final class FencingFactory {
         if (own.isAlwaysThere()) {
             own.databaseAtStartUp().ifPresent(table::useAtStartUp);
         }
-        return new OfMethod(table, own, entities);
+        boolean mayWriteBare = !own.isAlwaysThere() && method.returnKind() == ReturnKind.VALUE;
+        return new OfMethod(table, own, entities, mayWriteBare ? new AtomicBoolean() : null);
     }
 
     public Fencing ofTemplate(LockRequest request) {

@@ -42,6 +42,8 @@ final class TokenWriter {
     /** The handle's writing transactions, as its other threads and subscribers see them. */
     private final List<Writer> writers = new CopyOnWriteArrayList<>();
 
+    private boolean metSnapshot;
+
     private record Writer(Database database, Transaction transaction) {}
 
     TokenWriter(FenceTable fence, DefaultLockHandle handle) {
@@ -57,6 +59,11 @@ final class TokenWriter {
                             FenceTable.Row.of(holder.id().store(), holder.id().storedName(), holder.token()))
                     .toList();
         });
+    }
+
+    /** Whether the caller's transaction has turned out to read from a snapshot that the database does not guard by itself. */
+    boolean hasMetSnapshot() {
+        return metSnapshot;
     }
 
     boolean isInUse(Database database) {
@@ -77,10 +84,20 @@ final class TokenWriter {
      */
     void raiseAhead(Database database, RowLocks outer) {
         if (!isWrittenElsewhere(database, outer)) {
-            connect(database, own -> {
-                table.useOwn(database, own, fence.ttl());
-                require(fence.raise(own, notKept(own, rows.get(), outer, false), request.waitTime()));
-            });
+            connect(
+                    database,
+                    own -> require(table.useOwn(
+                            database,
+                            own,
+                            fence.ttl(),
+                            () -> fence.raise(own, notKept(own, rows.get(), outer, false), request.waitTime()))));
+        }
+    }
+
+    /** For a holder that may have written outside any transaction, which an old snapshot must learn of too. */
+    void raiseAfterBareWrites(Database database) {
+        if (writers.isEmpty()) {
+            quietly(() -> raiseAhead(database, RowLocks.ofThread()));
         }
     }
 
@@ -148,6 +165,7 @@ final class TokenWriter {
     @SuppressWarnings("ReferenceEquality")
     private void raise(Link link, Link reader, List<FenceTable.Row> wanted, boolean joins) {
         boolean compares = joins && maySeeOldRows(reader, link == reader);
+        metSnapshot |= compares;
         try {
             require(
                     compares
@@ -210,10 +228,15 @@ final class TokenWriter {
 
     /** An inner transaction may have committed, and old snapshots must learn of it although the outer one's raise is undone. */
     private void raiseAgain(SqlTransaction ended, List<FenceTable.Row> lost) {
+        quietly(() -> ended.database().connectBeside(ended.link(), link -> fence.raise(link, lost, 0)));
+    }
+
+    /** The caller's work is over, and must not be reported as failed. */
+    private void quietly(Runnable raise) {
         try {
-            ended.database().connectBeside(ended.link(), link -> fence.raise(link, lost, 0));
+            raise.run();
         } catch (RuntimeException e) {
-            log.warn(e, "The row of " + request.describe() + " could not be raised after a rollback");
+            log.warn(e, "The row of " + request.describe() + " could not be raised after its holder's work");
         }
     }
 
