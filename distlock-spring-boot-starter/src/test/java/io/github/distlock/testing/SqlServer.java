@@ -149,6 +149,11 @@ public final class SqlServer implements AutoCloseable {
         return url;
     }
 
+    /** MariaDB counts too. */
+    public boolean isMySql() {
+        return waits.equals(INNODB_WAITS);
+    }
+
     public int port() {
         return URI.create(url.substring("jdbc:".length())).getPort();
     }

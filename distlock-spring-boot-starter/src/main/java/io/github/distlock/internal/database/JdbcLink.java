@@ -15,7 +15,6 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.function.Consumer;
-import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.springframework.jdbc.UncategorizedSQLException;
 import org.springframework.jdbc.support.SQLExceptionSubclassTranslator;
@@ -28,7 +27,12 @@ public final class JdbcLink implements Link {
     /** Null for the connection's own tables. */
     private final @Nullable Place elsewhere;
 
-    private final Function<Statement, @Nullable Canceller> cancellers;
+    private final Cancellers cancellers;
+
+    private interface Cancellers {
+        @Nullable
+        Canceller startFor(Statement statement) throws SQLException;
+    }
 
     private interface Execution<T> {
         T run(PreparedStatement statement) throws SQLException;
@@ -55,8 +59,7 @@ public final class JdbcLink implements Link {
         this(connection, null, statement -> null);
     }
 
-    private JdbcLink(
-            Connection connection, @Nullable Place elsewhere, Function<Statement, @Nullable Canceller> cancellers) {
+    private JdbcLink(Connection connection, @Nullable Place elsewhere, Cancellers cancellers) {
         this.connection = connection;
         this.elsewhere = elsewhere;
         this.cancellers = cancellers;
@@ -147,9 +150,11 @@ public final class JdbcLink implements Link {
     }
 
     @Override
-    public Optional<Link> cancellingAt(long deadline, Scheduler scheduler) {
+    public Optional<Link> cancellingAt(long deadline, boolean overNetwork, Scheduler scheduler) {
         return Optional.of(new JdbcLink(
-                connection, elsewhere, statement -> new Canceller(statement, connection, scheduler).start(deadline)));
+                connection,
+                elsewhere,
+                statement -> new Canceller(statement, connection, scheduler).start(deadline, overNetwork)));
     }
 
     @Override
@@ -188,6 +193,18 @@ public final class JdbcLink implements Link {
     }
 
     @Override
+    public void commitEach(List<String> statements) throws SQLException {
+        connection.setAutoCommit(true);
+        try {
+            for (String statement : statements) {
+                update(statement, List.of());
+            }
+        } finally {
+            connection.setAutoCommit(false);
+        }
+    }
+
+    @Override
     public RuntimeException failure(SQLException e) {
         return translate(e);
     }
@@ -210,7 +227,7 @@ public final class JdbcLink implements Link {
                     statement.setObject(i + 1, arg);
                 }
             }
-            Canceller canceller = cancellers.apply(statement);
+            Canceller canceller = cancellers.startFor(statement);
             try (canceller) {
                 return execution.run(statement);
             } catch (SQLException e) {

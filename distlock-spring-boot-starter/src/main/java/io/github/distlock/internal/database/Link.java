@@ -53,8 +53,12 @@ public interface Link {
 
     <T> List<T> query(String text, List<@Nullable Object> args, Reader<T> reader) throws SQLException;
 
-    /** The same link, whose statements end in an {@link SQLTimeoutException} at the deadline. Empty if it cannot cancel them. */
-    default Optional<Link> cancellingAt(long deadline, Scheduler scheduler) {
+    /**
+     * The same link, whose statements end in an {@link SQLTimeoutException} at the deadline. Empty if it cannot cancel them.
+     *
+     * @param overNetwork whether the driver surely has a network timeout
+     */
+    default Optional<Link> cancellingAt(long deadline, boolean overNetwork, Scheduler scheduler) {
         return Optional.empty();
     }
 
@@ -67,6 +71,17 @@ public interface Link {
 
     /** Ends the transaction and begins the next. Only for a link from {@link Database#connect}. */
     void restart(boolean commit);
+
+    /** Commits each statement by itself. Only for a link from {@link Database#connect}. */
+    default void commitEach(List<String> statements) throws SQLException {
+        for (String statement : statements) {
+            try {
+                update(statement, List.of());
+            } finally {
+                restart(true);
+            }
+        }
+    }
 
     /** What the application's own statement would have thrown. */
     RuntimeException failure(SQLException e);

@@ -14,7 +14,7 @@ import java.util.Optional;
  */
 record RowWait(Link link, Dialect dialect, Scheduler scheduler, long deadline) {
     private static final String KEEP = "set_config('distlock.lock_timeout', current_setting('lock_timeout'), true)";
-    private static final String SET = "set_config('lock_timeout', ?, true)";
+    private static final long STEP_MILLIS = 50;
 
     /** For PostgreSQL, an expression that puts the session's limit back. */
     static final String RESTORE = "set_config('lock_timeout', current_setting('distlock.lock_timeout'), true)";
@@ -23,26 +23,31 @@ record RowWait(Link link, Dialect dialect, Scheduler scheduler, long deadline) {
         T run(Link link) throws SQLException;
     }
 
-    /** For PostgreSQL, empty text that sets the limit as it is evaluated. Its parameter is {@link #millisLeft}, as text. */
-    static String setWithin(boolean first) {
-        return "left(" + (first ? KEEP + " || " : "") + SET + ", 0)";
+    /**
+     * For PostgreSQL, a zero that sets the limit as it is evaluated. ShardingSphere would miss a parameter in there, so the limit is
+     * a literal, and is rounded up so that the driver sees the same statement again.
+     */
+    String setWithin(boolean first) {
+        long millis = (millisLeft() + STEP_MILLIS - 1) / STEP_MILLIS * STEP_MILLIS;
+        return "0 * length(" + (first ? KEEP + " || " : "") + "set_config('lock_timeout', '" + millis + "', true))";
     }
 
-    long millisLeft() {
-        return Math.max(1, Math.min(NANOSECONDS.toMillis(deadline - scheduler.now()) + 1, Integer.MAX_VALUE));
+    private long millisLeft() {
+        return Math.max(
+                1, Math.min(NANOSECONDS.toMillis(deadline - scheduler.now()) + 1, Integer.MAX_VALUE - STEP_MILLIS));
     }
 
     /** @param locks false for a plain read, which waits only in a database that locks what it reads */
     <T> T run(boolean locks, Statement<T> statement) throws SQLException {
         Optional<Link> cancelling = dialect == Dialect.MYSQL || dialect == Dialect.STANDARD
-                ? link.cancellingAt(deadline, scheduler)
+                ? link.cancellingAt(deadline, dialect == Dialect.MYSQL, scheduler)
                 : Optional.empty();
         if (cancelling.isPresent() || !locks) {
             return statement.run(cancelling.orElse(link));
         }
         return switch (dialect) {
             case POSTGRESQL -> {
-                link.query("select " + setWithin(true), List.of(String.valueOf(millisLeft())), row -> true);
+                link.query("select " + setWithin(true), List.of(), row -> true);
                 T result = statement.run(link);
                 // After an error, the rollback does this.
                 restore();

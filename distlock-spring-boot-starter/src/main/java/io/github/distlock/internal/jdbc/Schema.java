@@ -31,7 +31,12 @@ record Schema(String prefix, String name) {
     /** It leaves the transaction as it was, and takes no snapshot on MySQL. */
     boolean exists(Link link) {
         try {
-            link.undoable(() -> probe(link), () -> {});
+            // An error leaves MySQL's transaction as it was, and its driver allows a read-only one no savepoint.
+            if (Dialect.of(link) == Dialect.MYSQL) {
+                probe(link);
+            } else {
+                link.undoable(() -> probe(link), () -> {});
+            }
             return true;
         } catch (Missing e) {
             return false;
@@ -41,17 +46,25 @@ record Schema(String prefix, String name) {
     /** On a connection of distlock's own, since MySQL and H2 commit an open transaction before they create anything. */
     void create(Link own) {
         Dialect dialect = Dialect.of(own);
+        List<String> statements = statements(own, dialect);
         try {
-            for (String statement : statements(own, dialect)) {
+            for (String statement : statements) {
                 own.update(statement, List.of());
             }
             own.restart(true);
-        } catch (SQLException e) {
+        } catch (SQLException first) {
             own.restart(false);
-            // Another instance or thread may have been faster.
-            if (!exists(own)) {
-                throw refusal(
-                        "distlock could not create the table " + prefix + name + ": " + e.getMessage(), dialect, e);
+            try {
+                // Another instance or thread may have been faster. ShardingSphere cannot create a table inside a
+                // transaction.
+                if (!exists(own)) {
+                    own.commitEach(statements);
+                }
+            } catch (SQLException e) {
+                if (!exists(own)) {
+                    throw refusal(
+                            "distlock could not create the table " + prefix + name + ": " + e.getMessage(), dialect, e);
+                }
             }
         }
     }
@@ -59,7 +72,8 @@ record Schema(String prefix, String name) {
     private void probe(Link link) {
         try {
             link.query("select id from " + link.qualify(prefix + name) + " where 1 = 0", List.of(), row -> true);
-        } catch (SQLException e) {
+        } catch (SQLException | RuntimeException e) {
+            // ShardingSphere's is no SQLException.
             throw new Missing();
         }
     }

@@ -57,7 +57,7 @@ public record Sql(Link link, Dialect dialect, String table, Scheduler scheduler,
      * does not fail, since that would abort PostgreSQL's transaction.
      *
      * @param columns the first is the id
-     * @param values the expressions for one row, of which the first is a parameter
+     * @param values the expressions for one row, of which the last is a number
      */
     public int insertMissing(String columns, String values, List<List<Object>> rows) {
         return switch (dialect) {
@@ -82,10 +82,7 @@ public record Sql(Link link, Dialect dialect, String table, Scheduler scheduler,
                 new StringJoiner("), (", verb + " into {table} (" + columns + ") values (", ")" + onConflict);
         List<@Nullable Object> args = new ArrayList<>();
         for (List<Object> row : rows) {
-            text.add(within ? RowWait.setWithin(args.isEmpty()) + " || " + values : values);
-            if (within) {
-                args.add(String.valueOf(rowWait().millisLeft()));
-            }
+            text.add(within ? values + " + " + rowWait().setWithin(args.isEmpty()) : values);
             args.addAll(row);
         }
         if (!within) {

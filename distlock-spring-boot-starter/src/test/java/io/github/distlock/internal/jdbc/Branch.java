@@ -36,6 +36,8 @@ final class Branch implements AutoCloseable {
                 timers,
                 "bank.url=" + database.url(),
                 "distlock.lock.shutdown-timeout=0",
+                // Else the driver would give the connection up before the test has fired the timer.
+                "distlock.lock.attempt-timeout=" + (database.isMySql() ? "60s" : "1s"),
                 Bank.class,
                 jpa ? Bank.OnJpa.class : Bank.OnJdbc.class,
                 Teller.class,

@@ -210,11 +210,13 @@ abstract class FenceContract extends FenceDialectContract {
 
     @Test
     void aCallThatBeginsNoTransactionTakesNoConnectionAndLogsNothing(CapturedOutput output) {
-        int taken = one.pool.taken.get();
+        try (Branch fresh = branch()) {
+            int taken = fresh.pool.taken.get();
 
-        one.inRequest(() -> one.teller.withNoTransaction("k", () -> 0));
+            fresh.inRequest(() -> fresh.teller.withNoTransaction("k", () -> 0));
 
-        assertThat(one.pool.taken).hasValue(taken);
+            assertThat(fresh.pool.taken).hasValue(taken);
+        }
         assertThat(output).doesNotContain("withNoTransaction");
     }
 

@@ -124,13 +124,34 @@ abstract class TableContract extends OnBank {
     }
 
     @Test
+    void theFirstCallMayComeInsideAReadOnlyTransaction() {
+        try (App app = new App(
+                redis,
+                "bank.url=" + database.url(),
+                "distlock.jdbc.table-prefix=reader_",
+                Bank.class,
+                Bank.OnJdbc.class)) {
+            TransactionTemplate reader = new TransactionTemplate(app.get(PlatformTransactionManager.class));
+            reader.setReadOnly(true);
+
+            reader.executeWithoutResult(status -> {
+                app.get(Bank.Ledger.class).balance();
+                app.locks().run(LockOptions.key("k"), lock -> {});
+            });
+        }
+
+        assertThat(number("count(*) from reader_fence")).isOne();
+    }
+
+    @Test
     void aProxyThatDropsRequestsToCancelDoesNotMakeTheWaitEndless() {
         assumeTrue(!database.url().contains(":h2:"), "H2 has no address");
         Paused<Integer> frozen = pauseInCommit(one, () -> one.teller.fenced("k", () -> 0));
         try (Relay proxy = new Relay(database.port());
                 App app = new App(
                         redis,
-                        "bank.url=" + database.urlAt(proxy.port()),
+                        "bank.url=" + database.urlAt(proxy.port())
+                                + (database.isMySql() ? "&sessionVariables=innodb_lock_wait_timeout=100000" : ""),
                         Bank.class,
                         Bank.OnJdbc.class,
                         Teller.class)) {
