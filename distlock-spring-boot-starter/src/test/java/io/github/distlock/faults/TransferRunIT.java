@@ -10,7 +10,7 @@ import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 
-/** The fault run of {@code fenced = true} and {@code store = "jdbc"}. docs/guarantees.md names the properties that choose it. */
+/** The fault run of the fence and {@code store = "jdbc"}. docs/guarantees.md names the properties that choose it. */
 class TransferRunIT {
     @Test
     @Timeout(value = 12, unit = TimeUnit.HOURS)

@@ -18,8 +18,10 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.log.LogAccessor;
 
-/** Deletes one table's old rows in one database, again and again. Each batch is a transaction. It has no
- * "skip locked", which MySQL 5.7 and ShardingSphere refuse, so a batch that meets a row in use is halved until that is left out. */
+/**
+ * Deletes one table's old rows in one database, again and again. Each batch is a transaction. It has no "skip locked", which MySQL
+ * 5.7 and ShardingSphere refuse, so a batch that meets a row in use is halved until that is left out.
+ */
 public final class CleanUp {
     public static final Timer CLEAN_UP = new Timer("old rows are deleted");
 

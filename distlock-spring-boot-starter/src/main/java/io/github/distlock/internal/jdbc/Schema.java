@@ -55,8 +55,7 @@ record Schema(String prefix, String name) {
         } catch (SQLException first) {
             own.restart(false);
             try {
-                // Another instance or thread may have been faster. ShardingSphere cannot create a table inside a
-                // transaction.
+                // Another instance or thread may have been faster. Or it is ShardingSphere, which needs auto-commit.
                 if (!exists(own)) {
                     own.commitEach(statements);
                 }
@@ -79,8 +78,8 @@ record Schema(String prefix, String name) {
     }
 
     /**
-     * Where an index has a statement of its own, they lose their "if not exists". Druid's wall filter refuses some, and with them an index would wait for each transaction
-     * on a table that is there. An index goes into its table's schema, and its own name may not say so.
+     * Where an index has a statement of its own, they lose their "if not exists". Druid's wall filter refuses it there, and the index
+     * would wait for each transaction on a table that exists. An index goes into its table's schema, and its name may not say so.
      */
     private List<String> statements(Link link, Dialect dialect) {
         ThrowingSupplier<String> script =

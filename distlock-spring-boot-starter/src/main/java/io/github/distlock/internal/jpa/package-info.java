@@ -1,4 +1,4 @@
-/** What locks need of JPA: a step after the commit's flush, and entities that are fresh under a new lock. */
+/** What locks need of JPA: entities that are fresh under a new lock, and lose nothing by it. */
 @NullMarked
 package io.github.distlock.internal.jpa;
 

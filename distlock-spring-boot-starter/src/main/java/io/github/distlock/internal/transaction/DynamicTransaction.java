@@ -17,6 +17,7 @@ import java.sql.Savepoint;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.aopalliance.intercept.MethodInterceptor;
 import org.aopalliance.intercept.MethodInvocation;
@@ -171,6 +172,12 @@ final class DynamicTransaction extends BoundTransaction {
         @Override
         public Link link() {
             return new JdbcLink(real);
+        }
+
+        /** Its own connection is closed by then. */
+        @Override
+        public void connectAfterEnd(Consumer<Link> work) {
+            database().connect(work);
         }
 
         @Override

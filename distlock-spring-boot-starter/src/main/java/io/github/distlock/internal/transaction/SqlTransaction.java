@@ -2,6 +2,7 @@ package io.github.distlock.internal.transaction;
 
 import io.github.distlock.internal.database.Database;
 import io.github.distlock.internal.database.Link;
+import java.util.function.Consumer;
 
 /** What one transaction does on one SQL database, whichever kind of manager it has. */
 public interface SqlTransaction {
@@ -16,6 +17,11 @@ public interface SqlTransaction {
     /** Runs the step now, or else just before the next statement. If it fails then, so do that statement and the commit. */
     default void beforeNextStatement(Runnable step) {
         step.run();
+    }
+
+    /** For a hook that hears of the end: runs the work in a new transaction on the same tables. */
+    default void connectAfterEnd(Consumer<Link> work) {
+        database().connectBeside(link(), work);
     }
 
     /** Frees the rows of a reactive transaction whose end may never come. What it does from now on fails for this reason. */

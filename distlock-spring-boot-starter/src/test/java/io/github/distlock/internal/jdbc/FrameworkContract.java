@@ -35,12 +35,14 @@ import org.mybatis.spring.SqlSessionFactoryBean;
 import org.mybatis.spring.SqlSessionTemplate;
 import org.springframework.aop.Advisor;
 import org.springframework.beans.factory.annotation.Autowired;
+import org.springframework.boot.test.system.CapturedOutput;
 import org.springframework.jdbc.support.JdbcTransactionManager;
 import org.springframework.test.annotation.DirtiesContext;
 import org.springframework.test.context.ContextConfiguration;
 import org.springframework.test.context.DynamicPropertyRegistry;
 import org.springframework.test.context.DynamicPropertySource;
 import org.springframework.test.context.TestContextManager;
+import org.springframework.transaction.PlatformTransactionManager;
 import org.springframework.transaction.TransactionDefinition;
 import org.springframework.transaction.annotation.Transactional;
 import org.springframework.transaction.support.TransactionSynchronization;
@@ -168,6 +170,24 @@ abstract class FrameworkContract extends OnBank {
     }
 
     @Test
+    void aDynamicTransactionMayHaveOneOfSpringsInsideIt(CapturedOutput log) {
+        try (Dynamic dynamic = new Dynamic()) {
+            TransactionTemplate springs = new TransactionTemplate(dynamic.app.get(PlatformTransactionManager.class));
+            Supplier<Long> add = () -> dynamic.locked(() -> springs.execute(status -> dynamic.ledger.add(1)));
+
+            dynamic.inTransaction(add);
+            assertThatThrownBy(() -> dynamic.inTransaction(() -> {
+                        add.get();
+                        throw new IllegalStateException("undone");
+                    }))
+                    .hasMessage("undone");
+        }
+
+        assertThat(balance()).isOne();
+        assertThat(log).doesNotContain("could not be raised");
+    }
+
+    @Test
     void aDynamicTransactionThatHasReadLosesNoUpdate() {
         try (Dynamic dynamic = new Dynamic()) {
             Throwable refusal = catchThrowable(() -> dynamic.inTransaction(() -> {
@@ -212,6 +232,9 @@ abstract class FrameworkContract extends OnBank {
                             Advisor.class,
                             new DynamicDataSourceAnnotationAdvisor(
                                     new DynamicLocalTransactionInterceptor(true), DSTransactional.class)),
+                    (App.Setup) context -> context.registerBean(
+                            JdbcTransactionManager.class,
+                            () -> new JdbcTransactionManager(context.getBean(DataSource.class))),
                     Caller.class);
             ledger = Bank.ledgerIn(app.get(DataSource.class));
         }

@@ -135,6 +135,7 @@ class JdbcSetupIT extends OnRedis {
                 "distlock.jdbc.fence-ttl=7",
                 "distlock.jdbc.fence-ttl=0",
                 "distlock.jdbc.fence-ttl=29s",
+                "distlock.jdbc.enabled=maybe",
                 "distlock.idempotency.store=zookeeper"
             })
     void aBadSettingStopsStartUpAndIsNamed(String setting) {
@@ -168,7 +169,7 @@ class JdbcSetupIT extends OnRedis {
 
     @Test
     void oneSettingKeepsDistlockOutOfTheDatabase() {
-        String off = "distlock.jdbc.enabled=false";
+        String off = "distlock.jdbc.enabled= Off ";
         App app = bank(off, Fenced.class);
 
         assertThatThrownBy(() -> app.get(Fenced.class).run(() -> redis.call("FLUSHALL")))

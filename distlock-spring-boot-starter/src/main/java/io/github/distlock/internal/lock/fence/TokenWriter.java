@@ -19,7 +19,6 @@ import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -114,38 +113,53 @@ final class TokenWriter {
     void raiseIn(SqlTransaction part, boolean joins) {
         RowLocks locks = RowLocks.of(part.transaction());
         List<FenceTable.Row> wanted = locks.unraised(part, rows.get());
-        Link link = part.link();
-        if (wanted.isEmpty() || link.isPrivate()) {
+        if (wanted.isEmpty() || part.link().isPrivate()) {
             return;
         }
-        Set<FenceTable.Row> own = table.use(part, fence.ttl(), () -> {
-            Set<FenceTable.Row> locked = new HashSet<>();
-            try {
-                if (part.transaction().isReadOnly()) {
-                    if (!isWrittenElsewhere(part.database(), locks)) {
-                        part.database()
-                                .connectBeside(
-                                        link,
-                                        beside -> raise(beside, link, notKept(beside, wanted, locks, false), joins));
-                    }
-                } else {
-                    locked.addAll(notKept(link, wanted, locks, true));
-                    Runnable raise = () -> raise(link, link, List.copyOf(locked), joins);
-                    if (joins) {
-                        link.undoable(raise, part::setRollbackOnly);
-                    } else {
-                        raise.run();
-                    }
-                    writers.removeIf(writer -> writer.transaction().isSealed());
-                    writers.add(new Writer(part.database(), part.transaction()));
-                }
-            } catch (StaleSnapshotException e) {
-                part.setRollbackOnly();
-                throw e;
+        try {
+            locks.add(
+                    part,
+                    wanted,
+                    part.transaction().isReadOnly()
+                            ? raiseBeside(part, wanted, joins)
+                            : raiseWithin(part, wanted, joins));
+        } catch (StaleSnapshotException e) {
+            part.setRollbackOnly();
+            throw e;
+        }
+    }
+
+    /** Gives the rows that the transaction now keeps locked itself. */
+    private Set<FenceTable.Row> raiseWithin(SqlTransaction part, List<FenceTable.Row> wanted, boolean joins) {
+        Link link = part.link();
+        List<FenceTable.Row> own = notKept(link, wanted, RowLocks.of(part.transaction()), true);
+        Runnable raise = () -> raise(link, link, own, joins);
+        table.use(part, fence.ttl(), () -> {
+            if (joins) {
+                link.undoable(raise, part::setRollbackOnly);
+            } else {
+                raise.run();
             }
-            return locked;
+            return true;
         });
-        locks.add(part, wanted, own);
+        writers.removeIf(writer -> writer.transaction().isSealed());
+        writers.add(new Writer(part.database(), part.transaction()));
+        return Set.copyOf(own);
+    }
+
+    /** As {@link #raiseWithin}, for a reader, which keeps none. */
+    private Set<FenceTable.Row> raiseBeside(SqlTransaction part, List<FenceTable.Row> wanted, boolean joins) {
+        Database database = part.database();
+        RowLocks locks = RowLocks.of(part.transaction());
+        if (!isWrittenElsewhere(database, locks)) {
+            database.connectBeside(
+                    part.link(),
+                    own -> table.useOwn(database, own, fence.ttl(), () -> {
+                        raise(own, part.link(), notKept(own, wanted, locks, false), joins);
+                        return true;
+                    }));
+        }
+        return Set.of();
     }
 
     /** Such a writer has done the waiting, and may now be waiting for this reader. */
@@ -228,7 +242,7 @@ final class TokenWriter {
 
     /** An inner transaction may have committed, and old snapshots must learn of it although the outer one's raise is undone. */
     private void raiseAgain(SqlTransaction ended, List<FenceTable.Row> lost) {
-        quietly(() -> ended.database().connectBeside(ended.link(), link -> fence.raise(link, lost, 0)));
+        quietly(() -> ended.connectAfterEnd(link -> fence.raise(link, lost, 0)));
     }
 
     /** The caller's work is over, and must not be reported as failed. */
