@@ -177,7 +177,7 @@ abstract class FrameworkContract extends OnBank {
 
             dynamic.inTransaction(add);
             assertThatThrownBy(() -> dynamic.inTransaction(() -> {
-                        add.get();
+                        assertThat(add.get()).isEqualTo(2);
                         throw new IllegalStateException("undone");
                     }))
                     .hasMessage("undone");
