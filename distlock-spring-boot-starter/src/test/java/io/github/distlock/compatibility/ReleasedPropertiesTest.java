@@ -25,9 +25,17 @@ class ReleasedPropertiesTest {
         URL jar = Path.of(System.getProperty("released.jar")).toUri().toURL();
         try (URLClassLoader released = new URLClassLoader(new URL[] {jar}, null)) {
             assertThat(properties(released))
+                    .map(ReleasedPropertiesTest::withNewDefault)
                     .isNotEmpty()
                     .isSubsetOf(properties(getClass().getClassLoader()));
         }
+    }
+
+    /** This change has its line in CHANGELOG.md. */
+    private static String withNewDefault(String property) {
+        return property.startsWith("\"distlock.jdbc.initialize-schema\"")
+                ? property.replace("\"embedded\"", "\"always\"")
+                : property;
     }
 
     private static List<String> properties(ClassLoader classes) {
