@@ -72,6 +72,10 @@ final class Client implements AutoCloseable {
             });
             return true;
         });
+        served.whenComplete((done, failure) -> end.complete(
+                failure == null
+                        ? "Its process has ended"
+                        : "A history has refused a message: " + failure + " at " + List.of(failure.getStackTrace())));
         finish(first);
     }
 

@@ -13,6 +13,7 @@ import java.util.Random;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.TimeUnit;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -72,6 +73,7 @@ final class Worker implements Workload.Line {
                 .forEach(words -> {
                     if (words[0].equals("stop")) {
                         workers.forEach(worker -> worker.stopping = true);
+                        CompletableFuture.delayedExecutor(100, TimeUnit.SECONDS).execute(Worker::printThreads);
                     } else {
                         workers.get(Integer.parseInt(words[0])).answers.add(words[1]);
                     }
@@ -88,6 +90,12 @@ final class Worker implements Workload.Line {
         } catch (InterruptedException e) {
             throw new IllegalStateException(e);
         }
+    }
+
+    /** A worker that is still there so long after its stop may be stuck, and the run is about to fail. */
+    private static void printThreads() {
+        Thread.getAllStackTraces()
+                .forEach((thread, frames) -> System.out.println(thread.getName() + " " + List.of(frames)));
     }
 
     private static void report(Throwable failure) {

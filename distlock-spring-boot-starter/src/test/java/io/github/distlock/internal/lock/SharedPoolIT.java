@@ -28,11 +28,13 @@ import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.ForkJoinPool;
+import java.util.concurrent.ForkJoinWorkerThread;
 import java.util.concurrent.Future;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.concurrent.locks.LockSupport;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
@@ -73,9 +75,17 @@ class SharedPoolIT extends OnRedis {
 
     /** JDK 17's pool overlooks a task that arrives while a thread goes idle, for as long as the others stay busy. */
     private static CompletableFuture<?> submit(int busy, Runnable task) {
-        eventually(() ->
-                assertThat(ForkJoinPool.commonPool().getActiveThreadCount()).isEqualTo(busy));
+        eventually(() -> assertThat(busyWorkers()).isEqualTo(busy));
         return runAsync(task);
+    }
+
+    /** The pool's own count is an estimate, which can stay too low for the rest of a JVM's life. */
+    private static long busyWorkers() {
+        ForkJoinPool pool = ForkJoinPool.commonPool();
+        return Thread.getAllStackTraces().keySet().stream()
+                .filter(thread -> thread instanceof ForkJoinWorkerThread worker && pool.equals(worker.getPool()))
+                .filter(worker -> !pool.equals(LockSupport.getBlocker(worker)))
+                .count();
     }
 
     static Stream<String> waits() {
