@@ -87,7 +87,7 @@ public record JdbcTransaction(
 
     @Override
     public Database database() {
-        return resource == null ? databaseOf(manager) : databaseOf(manager, resource);
+        return databaseOf(manager, resource);
     }
 
     @Override

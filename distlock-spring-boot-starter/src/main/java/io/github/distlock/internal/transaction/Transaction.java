@@ -139,7 +139,10 @@ public class Transaction {
     final void begin(Collection<TransactionHook> inScope) {
         List<TransactionHook> joined = inScope.stream().filter(this::register).toList();
         joined.forEach(hook -> hook.afterBegin(this));
-        joined.forEach(hook -> sql().forEach(hook::afterConnect));
+        if (!joined.isEmpty()) {
+ List<? extends SqlTransaction> parts = sql();
+ joined.forEach(hook -> parts.forEach(hook::afterConnect));
+}
     }
 
     final void prepareCommit() {

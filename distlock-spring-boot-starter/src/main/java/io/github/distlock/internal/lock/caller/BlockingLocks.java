@@ -50,7 +50,7 @@ public final class BlockingLocks implements AutoCloseable {
                 .ifPresent(handle -> call.run(() -> {
                     // First, so that a transaction does not keep a lock whose row the call could not get.
                     fencing.begin(handle, open);
-                    refresh(handle, fencing, call.join(open));
+                    refresh(handle, fencing, open, call.join(open));
                     return handle;
                 }));
         return call;
@@ -65,7 +65,7 @@ public final class BlockingLocks implements AutoCloseable {
             try {
                 fencing.begin(handle, open);
                 AcquiredHook.follow(engine, handle, transactions, running::get, call::endTurn);
-                refresh(handle, fencing, !open.isEmpty());
+                refresh(handle, fencing, open, !open.isEmpty());
             } catch (Throwable failure) {
                 handle.close();
                 throw failure;
@@ -105,13 +105,13 @@ public final class BlockingLocks implements AutoCloseable {
     }
 
     /** @param kept whether a transaction that was already open keeps the lock */
-    private void refresh(DefaultLockHandle handle, Fencing fencing, boolean kept) {
+    private void refresh(DefaultLockHandle handle, Fencing fencing, List<Transaction> open, boolean kept) {
         if (handle.isNewProtection()) {
             String method = handle.request().method();
             warnOfStaleReads(method, kept);
             transactions.clearQueryCaches();
             entities.refreshAtGrant(
-                    method, database -> transactions.open().isEmpty() && fencing.refreshesSoon(database));
+                    method, database -> open.isEmpty() && fencing.refreshesSoon(database));
         }
     }
 
