@@ -1,6 +1,7 @@
 package io.github.distlock.internal.jpa;
 
 import io.github.distlock.internal.SetupException;
+import io.github.distlock.internal.Warnings;
 import io.github.distlock.internal.database.Database;
 import io.github.distlock.internal.transaction.PersistenceContext;
 import java.util.List;
@@ -8,6 +9,7 @@ import java.util.function.Predicate;
 
 /** Reads the thread's entities again. It needs neither JPA nor Hibernate to be there. */
 public final class EntityRefresh {
+    private final Warnings warnings = new Warnings(EntityRefresh.class);
     private final boolean enabled;
 
     public EntityRefresh(JpaProperties properties) {
@@ -29,7 +31,7 @@ public final class EntityRefresh {
             }
             HibernateSession session = new HibernateSession(context);
             if (session.isInTransaction() || context.database() == null || !soon.test(context.database())) {
-                session.refresh(method);
+                session.refresh(method, warnings);
             }
         }
     }
@@ -37,7 +39,7 @@ public final class EntityRefresh {
     /** For the first transaction under the lock on that database. */
     public void refresh(String method, Database database) {
         if (enabled) {
-            HibernateSession.on(database).forEach(session -> session.refresh(method));
+            HibernateSession.on(database).forEach(session -> session.refresh(method, warnings));
         }
     }
 }

@@ -1,5 +1,6 @@
 package io.github.distlock.internal.jpa;
 
+import io.github.distlock.internal.Warnings;
 import io.github.distlock.internal.database.Database;
 import io.github.distlock.internal.database.JdbcLink;
 import io.github.distlock.internal.database.Link;
@@ -59,8 +60,13 @@ public record HibernateSession(PersistenceContext bound) {
     }
 
     /** Always in a transaction, since a database's address may send any other read to a replica. */
-    void refresh(String method) {
-        if (!hasEntities() || isCalledByHibernate()) {
+    void refresh(String method, Warnings warnings) {
+        if (!hasEntities()) {
+            return;
+        } else if (isCalledByHibernate()) {
+            warnings.warn(
+                    method,
+                    "got its lock inside an entity's callback, where entities cannot be read again, so they may be stale. Take the lock outside it.");
             return;
         }
         try {

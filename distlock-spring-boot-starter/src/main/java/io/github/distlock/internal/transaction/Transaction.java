@@ -140,9 +140,9 @@ public class Transaction {
         List<TransactionHook> joined = inScope.stream().filter(this::register).toList();
         joined.forEach(hook -> hook.afterBegin(this));
         if (!joined.isEmpty()) {
- List<? extends SqlTransaction> parts = sql();
- joined.forEach(hook -> parts.forEach(hook::afterConnect));
-}
+            List<? extends SqlTransaction> parts = sql();
+            joined.forEach(hook -> parts.forEach(hook::afterConnect));
+        }
     }
 
     final void prepareCommit() {

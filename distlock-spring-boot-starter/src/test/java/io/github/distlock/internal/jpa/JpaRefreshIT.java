@@ -31,6 +31,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.beans.factory.config.BeanPostProcessor;
+import org.springframework.boot.test.system.CapturedOutput;
 import org.springframework.dao.OptimisticLockingFailureException;
 import org.springframework.jdbc.datasource.DelegatingDataSource;
 import org.springframework.transaction.UnexpectedRollbackException;
@@ -407,7 +408,7 @@ class JpaRefreshIT extends OnJpa {
     }
 
     @Test
-    void aLockTakenDuringAFlushReadsNothingAgain() {
+    void aLockTakenDuringAFlushReadsNothingAgain(CapturedOutput log) {
         start();
         elsewhere.batchUpdate(
                 "insert into Product (id, stock, aisle) values (2, 1, 'a')",
@@ -419,6 +420,7 @@ class JpaRefreshIT extends OnJpa {
         });
         assertThat(stored("count(*) from Product_tags")).isEqualTo(2);
         assertThat(stored("sum(stock) from Product")).isEqualTo(200);
+        assertThat(log.getAll()).containsOnlyOnce("Locked.run got its lock inside an entity's callback");
     }
 
     @Test

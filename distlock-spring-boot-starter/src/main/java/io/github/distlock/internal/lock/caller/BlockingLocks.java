@@ -110,8 +110,7 @@ public final class BlockingLocks implements AutoCloseable {
             String method = handle.request().method();
             warnOfStaleReads(method, kept);
             transactions.clearQueryCaches();
-            entities.refreshAtGrant(
-                    method, database -> open.isEmpty() && fencing.refreshesSoon(database));
+            entities.refreshAtGrant(method, database -> open.isEmpty() && fencing.refreshesSoon(database));
         }
     }
 
