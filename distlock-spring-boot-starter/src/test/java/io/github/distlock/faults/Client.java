@@ -92,6 +92,8 @@ final class Client implements AutoCloseable {
     }
 
     void kill() {
+        // This end is no failure, but an earlier one was.
+        ending = ending.isDone() ? ending : new CompletableFuture<>();
         Processes.kill(process);
         served.exceptionally(closed -> true).join();
         workloads.forEach(workload -> workload.killed(String.valueOf(process.pid())));
