@@ -3,7 +3,7 @@
 local status, attempt = present(KEYS, ARGV)
 if status == ARGV[3] and attempt == ARGV[2] then
   if ARGV[4] == 'RESERVED' then
-    redis.call('HSET', KEYS[1], 'status', 'RESERVED')
+    redis.call('HSET', KEYS[1], 'status', unpack(ARGV, 4))
   else
     change(KEYS, ARGV, 'status', unpack(ARGV, 4))
   end

@@ -6,5 +6,6 @@ local earlier, refunded = unpack(redis.call('HMGET', KEYS[1], refund, total))
 refunded = (refunded or 0) + ARGV[5]
 if status == 'CONFIRMED' and attempt == ARGV[2] and not earlier and refunded <= tonumber(ARGV[6]) then
   change(KEYS, ARGV, refund, ARGV[5] .. ' ' .. ARGV[4], total, string.format('%.0f', refunded))
+  redis.call('HDEL', KEYS[1], 'claims')
 end
 return redis.call('HGETALL', KEYS[1])

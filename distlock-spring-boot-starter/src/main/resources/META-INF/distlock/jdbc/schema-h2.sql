@@ -21,3 +21,43 @@ create table if not exists distlock_idempotency (
 );
 
 create index if not exists distlock_idempotency_age on distlock_idempotency (expires_at);
+
+-- The stock ledger. Names and ids of the application are bytes of UTF-8, so that no collation joins two of them.
+create table if not exists distlock_stock_item (
+    id varchar(64) primary key,
+    name varbinary(1024) not null,
+    generation varchar(16) not null,
+    buyer_limit bigint not null
+);
+
+-- An item's guard rows, its total, and what each buyer has.
+create table if not exists distlock_stock_count (
+    id varchar(64) primary key,
+    units bigint not null,
+    seq bigint not null
+);
+
+-- Each movement of units.
+create table if not exists distlock_stock_entry (
+    id varchar(64) primary key,
+    guard varchar(18) not null,
+    seq bigint not null,
+    kind varchar(16) not null,
+    order_id varbinary(1024),
+    buyer varbinary(1024),
+    units bigint not null,
+    counted bigint not null,
+    created_at bigint not null
+);
+
+create index if not exists distlock_stock_entry_log on distlock_stock_entry (guard, seq);
+
+-- The carts that the database has decided.
+create table if not exists distlock_stock_cart (
+    id varchar(64) primary key,
+    fields varbinary not null,
+    items bigint not null,
+    expires_at bigint not null
+);
+
+create index if not exists distlock_stock_cart_age on distlock_stock_cart (expires_at);

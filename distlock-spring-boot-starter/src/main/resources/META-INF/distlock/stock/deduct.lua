@@ -1,5 +1,6 @@
 -- Sells to an order from its home segment. Safe to repeat: an order's record is '<quantity>:<call id>', with a minus
--- sign before it once it is cancelled.
+-- sign before it once it is cancelled. An id that ends in ? is a transaction's claim, which undo.lua can take back. Each
+-- repeat then adds its own claim, or a ! that keeps the order for good.
 -- KEYS: segment, order, and the segment's buyers if there is a limit, or else for an order with a buyer its id's mark
 -- ARGV: quantity, call id, the record's life in ms, buyer, limit per buyer, then transfers. A cart's line has a blank call
 --       id and no TTL. In place of a life it brings the time in ms after which its cancellation may have been forgotten
@@ -31,7 +32,11 @@ end
 local record = redis.call('GET', KEYS[2])
 if record then
   local earlier = string.match(record, '^%d+')
-  return record == mine and 'DEDUCTED' or earlier == ARGV[1] and 'ALREADY_DEDUCTED'
-    or earlier and 'OTHER_QUANTITY' or 'CANCELLED'
+  if earlier == ARGV[1] and string.sub(record, -1) == '?' and not string.find(record, ARGV[2], 1, true) then
+    local claim = string.sub(ARGV[2], -1) == '?' and #record < 200 and ARGV[2] or '!'
+    redis.call('SET', KEYS[2], record .. claim, 'KEEPTTL')
+  end
+  return (record == mine or string.sub(mine, -1) == '?' and string.sub(record, 1, #mine) == mine) and 'DEDUCTED'
+    or earlier == ARGV[1] and 'ALREADY_DEDUCTED' or earlier and 'OTHER_QUANTITY' or 'CANCELLED'
 end
 return refusal or error(recorded.err, 0)

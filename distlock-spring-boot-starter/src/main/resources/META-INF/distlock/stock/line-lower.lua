@@ -1,11 +1,14 @@
 -- Lowers what a cart's line holds, and puts the rest back on sale. It never raises it, so it is safe to repeat, and in
 -- any order. A line that holds nothing is cancelled, which stops a deduction that is still on its way.
--- KEYS: segment, line, the segment's buyers
+-- KEYS: segment, line, the segment's buyers, its frozen form
 -- ARGV: the units to keep, the line's life in ms, buyer
--- Reply: {1} if units came back, or else {0}
+-- Reply: {1} if units came back, {-1} if the segment is gone, or else {0}
 if redis.call('EXISTS', KEYS[1]) == 0 then
-  redis.call('DEL', KEYS[2])
-  return {0}
+  -- A ledger that is adopting the segment must still find the line's units.
+  if redis.call('EXISTS', KEYS[4]) == 0 then
+    redis.call('DEL', KEYS[2])
+  end
+  return {-1}
 end
 local held = tonumber(string.match(redis.call('GET', KEYS[2]) or '', '^%d+') or 0)
 local kept = math.min(held, tonumber(ARGV[1]))

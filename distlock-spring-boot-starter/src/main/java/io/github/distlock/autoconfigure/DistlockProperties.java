@@ -12,10 +12,11 @@ import org.springframework.util.StringUtils;
  *
  * @param enabled Whether distlock is on. When it is off, locked methods run unlocked and scripts fail.
  * @param instanceName What operators see as the holder of this instance's locks. Without it, the process id and the host.
+ * @param acceptDataLoss Whether stock may live in a Redis alone that can forget it.
  */
 @ConfigurationProperties("distlock")
 public record DistlockProperties(
-        @DefaultValue("true") boolean enabled, @Nullable String instanceName) {
+        @DefaultValue("true") boolean enabled, @Nullable String instanceName, @DefaultValue("false") boolean acceptDataLoss) {
     private static final int MAX_INSTANCE_NAME = 255;
 
     public DistlockProperties {

@@ -1,5 +1,6 @@
 package io.github.distlock.autoconfigure;
 
+import java.util.concurrent.atomic.AtomicBoolean;
 import io.github.distlock.internal.Scheduler;
 import io.github.distlock.internal.jdbc.JdbcProperties;
 import io.github.distlock.internal.jdbc.Table;
@@ -34,12 +35,18 @@ class JdbcConfiguration {
     Table.Settings distlockTableSettings(
             JdbcProperties jdbc, LockProperties lock, ObjectProvider<Migrated> migrated, Scheduler scheduler) {
         jdbc.checkLease("distlock.lock.watchdog-timeout", lock.watchdogTimeout());
-        return new Table.Settings(jdbc, lock.attemptTimeout(), () -> await(migrated), scheduler);
+        
+        AtomicBoolean done = new AtomicBoolean();
+        return new Table.Settings(jdbc, lock.attemptTimeout(), () -> await(migrated, done), scheduler);
     }
 
-    private static void await(ObjectProvider<Migrated> migrated) {
+    /** Once they have run, it no longer asks the context, which a thread that waits for this one may be starting. */
+    private static void await(ObjectProvider<Migrated> migrated, AtomicBoolean done) {
         try {
-            migrated.getObject();
+            if (!done.get()) {
+                migrated.getObject();
+                done.set(true);
+            }
         } catch (BeanCreationException e) {
             // A migration may take a lock itself, and so may a bean that is being destroyed.
             if (!e.contains(BeanCurrentlyInCreationException.class)

@@ -1,14 +1,23 @@
 package io.github.distlock.autoconfigure;
 
+import org.springframework.beans.factory.ObjectProvider;
+import io.github.distlock.internal.transaction.Transactions;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
+import io.github.distlock.internal.sale.DefaultStockTemplate;
+import io.github.distlock.internal.jdbc.JdbcProperties;
+import io.github.distlock.internal.sale.DefaultCheckoutTemplate;
+import io.github.distlock.internal.sale.DefaultStockAdmin;
+import io.github.distlock.internal.transaction.CallersDatabases;
+import io.github.distlock.internal.jdbc.Table;
+import org.springframework.beans.factory.BeanFactory;
+import io.github.distlock.internal.ledger.Ledger;
+import io.github.distlock.internal.sale.Stores;
 import io.github.distlock.internal.Scheduler;
 import io.github.distlock.internal.Telemetry;
 import io.github.distlock.internal.checkout.Checkout;
-import io.github.distlock.internal.checkout.DefaultCheckoutTemplate;
 import io.github.distlock.internal.lua.LuaProperties;
 import io.github.distlock.internal.redis.Redis;
 import io.github.distlock.internal.stock.Catalog;
-import io.github.distlock.internal.stock.DefaultStockAdmin;
-import io.github.distlock.internal.stock.DefaultStockTemplate;
 import io.github.distlock.internal.stock.Stock;
 import io.github.distlock.internal.stock.StockContext;
 import io.github.distlock.internal.stock.StockProperties;
@@ -31,27 +40,39 @@ import org.springframework.context.annotation.Lazy;
 @Import({Catalog.class, Stock.class, Checkout.class})
 class StockConfiguration {
     @Bean
-    StockContext distlockStockContext(Redis redis, StockProperties stock, LuaProperties lua, Scheduler scheduler) {
+    StockContext distlockStockContext(Redis redis, StockProperties stock, LuaProperties lua, DistlockProperties distlock, RedisProperties server, Scheduler scheduler) {
+ boolean acceptsLoss = distlock.acceptDataLoss() || server.mode() == RedisProperties.Mode.EMBEDDED;
         RandomGenerator random = () -> ThreadLocalRandom.current().nextLong();
-        return new StockContext(StockStore.on(redis), stock, lua.timeout(), scheduler, random);
+        return new StockContext(StockStore.on(redis, acceptsLoss), stock, lua.timeout(), scheduler, random);
+    }
+
+    @Bean
+    @ConditionalOnClass(name = JdbcConfiguration.SPRING_JDBC)
+    Ledger distlockLedger(StockContext context, Table.Settings settings, Transactions transactions, BeanFactory beans) {
+        return new Ledger(context, settings, new CallersDatabases(transactions, beans));
+    }
+
+    @Bean
+    Stores distlockStockStores(Stock stock, ObjectProvider<Ledger> ledger, JdbcProperties jdbc, Transactions transactions) {
+        return new Stores(stock, ledger.getIfAvailable(), jdbc, transactions);
     }
 
     @Bean
     @Fallback
-    StockTemplate distlockStockTemplate(Stock stock) {
-        return new DefaultStockTemplate(stock);
+    StockTemplate distlockStockTemplate(Stores stores) {
+        return new DefaultStockTemplate(stores);
     }
 
     @Bean
     @Fallback
-    StockAdmin distlockStockAdmin(Stock stock) {
-        return new DefaultStockAdmin(stock);
+    StockAdmin distlockStockAdmin(Stores stores) {
+        return new DefaultStockAdmin(stores);
     }
 
     @Bean
     @Fallback
     @Lazy
-    CheckoutTemplate distlockCheckoutTemplate(Checkout checkout, Telemetry telemetry) {
-        return new DefaultCheckoutTemplate(checkout, telemetry);
+    CheckoutTemplate distlockCheckoutTemplate(Stores stores, Checkout checkout, Telemetry telemetry) {
+        return new DefaultCheckoutTemplate(stores, checkout, telemetry);
     }
 }

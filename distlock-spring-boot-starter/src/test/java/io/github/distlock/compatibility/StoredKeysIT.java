@@ -67,6 +67,24 @@ class StoredKeysIT {
         }
     }
 
+    @ParameterizedTest
+    @CsvSource({"1, single", "1, cluster", "2, single", "2, cluster"})
+    void aLedgerAdoptsItsStockWhole(int format, String topology) throws Exception {
+        try (Deployment servers = topology.equals("cluster") ? new Cluster(false) : Deployment.of(topology);
+                SqlServer database = SqlServer.h2();
+                Pool pool = new Pool(database.url(), 4, true);
+                App app = new App(servers, App.NO_DATA_LOSS, "distlock.lua.timeout=60s", App.bean(JdbcTransactionManager.class, new JdbcTransactionManager(pool)))) {
+            new Fixture(format, topology).loadKeys(servers.servers().stream().map(RedisProcess.class::cast).toList());
+
+            ordersAreRemembered(app.stock());
+            if (format >= 2) {
+                cartsGoOn(app);
+            }
+
+            assertThat(database.jdbc().queryForObject("select count(*) from distlock_stock_item", Integer.class)).isEqualTo(format + 1);
+        }
+    }
+
     private static void aCrashedCallRunsOnceItsLockHasEnded(Payments payments, List<RedisProcess> masters) {
         masters.forEach(master -> master.keys("lock:idempotent:*").forEach(key -> master.call("PERSIST", key)));
         assertThatThrownBy(() -> payments.work("crashed", () -> {})).isInstanceOf(RequestInProgressException.class);

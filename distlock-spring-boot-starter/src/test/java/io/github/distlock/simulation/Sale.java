@@ -1,5 +1,6 @@
 package io.github.distlock.simulation;
 
+import io.github.distlock.internal.checkout.Refund;
 import static java.time.Duration.ofMillis;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -75,7 +76,7 @@ final class Sale {
                             true,
                             deadline));
             StockContext context =
-                    new StockContext(store, new StockProperties(Duration.ofDays(7), true), TIMEOUT, jvm, world.random);
+                    new StockContext(store, new StockProperties(Duration.ofDays(7), true, StockProperties.Store.REDIS), TIMEOUT, jvm, world.random);
             Catalog catalog = new Catalog(context);
             stock = new Stock(context, catalog);
             checkout = new Checkout(context, catalog, Telemetry.NONE);
@@ -147,7 +148,7 @@ final class Sale {
             case 5, 6, 7 -> note(seller, id, seller.checkout.reserve(cart, ofMillis(world.pick(List.of(5, 100, 600)))));
             case 8, 9 -> note(seller, id, seller.checkout.confirm(id));
             case 10 -> note(seller, id, seller.checkout.release(id));
-            default -> note(seller, id, seller.checkout.refund(id, "r" + number, order.item(), 1));
+            default -> note(seller, id, seller.checkout.refund(id, new Refund("r" + number, order.item(), 1)));
         }
     }
 

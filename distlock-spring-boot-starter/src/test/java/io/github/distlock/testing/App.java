@@ -29,11 +29,15 @@ import org.springframework.core.env.MapPropertySource;
 
 /** One instance of an application with the starter. */
 public final class App implements AutoCloseable {
+    /** Leaves every setting as users have it. */
+    public static final String NO_DATA_LOSS = "distlock.accept-data-loss=false";
+
     private final AnnotationConfigApplicationContext context = new AnnotationConfigApplicationContext();
 
     /** Takes properties as "name=value", bean classes, lists of these, servers to use, and steps that set up the context. */
     public App(Object... parts) {
-        Map<String, Object> properties = new HashMap<>();
+        // The tests' servers keep nothing on disk. Those of the ledger and of this very rule take it back.
+        Map<String, Object> properties = new HashMap<>(Map.of("distlock.accept-data-loss", "true"));
         context.getEnvironment().getPropertySources().addFirst(new MapPropertySource("test", properties));
         Stream.of(parts).forEach(part -> add(part, properties));
         context.register(Automatic.class);

@@ -1,5 +1,6 @@
 package io.github.distlock.testing;
 
+import java.time.Duration;
 import static java.util.Objects.requireNonNullElse;
 
 import com.zaxxer.hikari.HikariDataSource;
@@ -41,6 +42,12 @@ public final class Pool extends DelegatingDataSource implements AutoCloseable {
 
     public void loseNextCommitsReply() {
         losesReply.set(true);
+    }
+
+    /** Before its first connection. */
+    public Pool givingUpAfter(Duration time) {
+        pool.setConnectionTimeout(time.toMillis());
+        return this;
     }
 
     public int active() {

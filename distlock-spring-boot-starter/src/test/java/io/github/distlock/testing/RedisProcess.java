@@ -55,6 +55,16 @@ public final class RedisProcess implements Server {
     /** Starts it again with these options on its command line. */
     public void startWith(String... options) {
         folder.resolve("dump.rdb").toFile().delete();
+        launch(options);
+    }
+
+    /** Kills it, and starts it again with what it last saved. */
+    public void crashToSnapshot() {
+        kill();
+        launch();
+    }
+
+    private void launch(String... options) {
         process = Processes.start(new ProcessBuilder(Stream.concat(
                                 Stream.of(BINARY.toString(), "redis.conf", "--sentinel")
                                         .limit(sentinel ? 3 : 2),

@@ -1,5 +1,7 @@
 package io.github.distlock.testing;
 
+import java.util.function.Supplier;
+import java.util.concurrent.atomic.AtomicReference;
 import static io.github.distlock.testing.Conditions.eventually;
 import static java.util.Objects.requireNonNullElse;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -32,6 +34,7 @@ public final class SqlServer implements AutoCloseable {
     private final String url;
     private final String waits;
     private final Runnable stop;
+ private Supplier<Runnable> crash;
 
     private SqlServer(String url, String waits, Runnable stop) {
         this.url = url;
@@ -77,7 +80,7 @@ public final class SqlServer implements AutoCloseable {
                 "--encoding=UTF8",
                 "--locale=C");
         int port = Processes.freePort();
-        Process process = start(
+        Supplier<Process> process = () -> start(
                 folder,
                 user,
                 server,
@@ -149,6 +152,11 @@ public final class SqlServer implements AutoCloseable {
         return url;
     }
 
+    /** Ends the server's process at once, and gives what starts it again. */
+    public Runnable crash() {
+        return crash.get();
+    }
+
     /** MariaDB counts too. */
     public boolean isMySql() {
         return waits.equals(INNODB_WAITS);
@@ -182,7 +190,7 @@ public final class SqlServer implements AutoCloseable {
 
     private static SqlServer innodb(String driver, Path server, Path folder, Path data, String... options) {
         int port = Processes.freePort();
-        Process process = start(
+        Supplier<Process> process = () -> start(
                 folder,
                 server,
                 "--no-defaults",
@@ -199,13 +207,26 @@ public final class SqlServer implements AutoCloseable {
         return awaitUp(url.formatted(driver, port), INNODB_WAITS, process, "KILL", folder);
     }
 
-    private static SqlServer awaitUp(String url, String waits, Process process, String stopSignal, Path folder) {
-        eventually(() -> jdbc(url).execute("select 1"));
-        return new SqlServer(url, waits, () -> {
-            Processes.signal(stopSignal, process);
-            process.onExit().join();
+    private static SqlServer awaitUp(String url, String waits, Supplier<Process> start, String stopSignal, Path folder) {
+        AtomicReference<Process> process = new AtomicReference<>();
+        Runnable up = () -> {
+            process.set(start.get());
+            eventually(() -> jdbc(url).execute("select 1"));
+        };
+        Runnable down = () -> {
+            Processes.signal(stopSignal, process.get());
+            process.get().onExit().join();
+        };
+        up.run();
+        SqlServer server = new SqlServer(url, waits, () -> {
+            down.run();
             FileSystemUtils.deleteRecursively(folder.toFile());
         });
+        server.crash = () -> {
+            down.run();
+            return up;
+        };
+        return server;
     }
 
     private static JdbcTemplate jdbc(String url) {

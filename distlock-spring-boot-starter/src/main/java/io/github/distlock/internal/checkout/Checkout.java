@@ -1,5 +1,8 @@
 package io.github.distlock.internal.checkout;
 
+import io.github.distlock.internal.ledger.mirror.Mirror;
+import io.github.distlock.internal.stock.Refusals;
+import static java.util.concurrent.CompletableFuture.failedFuture;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import io.github.distlock.internal.LogText;
@@ -40,33 +43,60 @@ public final class Checkout implements AutoCloseable {
         sweeper.start();
     }
 
-    public CompletableFuture<OrderState> reserve(Cart cart, Duration hold) {
-        Assert.isTrue(
+    /** Throws for input that no store would take. */
+    public void check(Cart cart, Duration hold) {
+Assert.isTrue(
                 !cart.lines().isEmpty(), "The cart is empty. A cart never changes, so use the one that add returns");
         cart.lines().values().forEach(quantity -> Checks.units("quantity", quantity, 1));
         Assert.isTrue(
                 hold.compareTo(Duration.ofMillis(1)) >= 0 && hold.compareTo(context.orderTtl()) <= 0,
                 () -> "hold must be from 1ms to distlock.stock.order-ttl, which is " + context.orderTtl() + ", not "
                         + hold);
+        }
+
+    public Orders orders() {
+        return orders;
+    }
+
+    public Settlement settlement() {
+        return settlement;
+    }
+
+    public CompletableFuture<OrderState> reserve(Cart cart, Duration hold) {
+        check(cart, hold);
         return call(cart.orderId(), deadline -> reservations.reserve(cart, hold, true, deadline));
     }
 
     public CompletableFuture<OrderState> confirm(String orderId) {
-        return call(orderId, deadline -> read(orderId, deadline).thenCompose(order -> confirm(order, deadline)));
+        return confirm(orderId, "");
+    }
+
+    /** @param claim blank, or else from {@link StockContext#newClaim} for a confirmation that can be undone */
+    public CompletableFuture<OrderState> confirm(String orderId, String claim) {
+        return call(orderId, deadline -> read(orderId, deadline).thenCompose(order -> confirm(order, claim, deadline)));
     }
 
     public CompletableFuture<OrderState> release(String orderId) {
         return call(orderId, deadline -> orders.release(orderId, deadline));
     }
 
-    public CompletableFuture<OrderState> refund(String orderId, String refundId, String item, long quantity) {
-        Checks.text("refundId", refundId);
-        Checks.text("item", item);
-        Checks.units("quantity", quantity, 1);
-        return call(
-                orderId,
-                deadline -> read(orderId, deadline)
-                        .thenCompose(order -> refund(order, refundId, item, quantity, deadline)));
+    public CompletableFuture<OrderState> refund(String orderId, Refund refund) {
+        return call(orderId, deadline -> read(orderId, deadline).thenCompose(order -> refund(order, refund, deadline)));
+    }
+
+    /** The order as it would be after these refunds, of which only the last is new. It changes nothing. */
+    public CompletableFuture<Order> foresee(String orderId, List<Refund> refunds) {
+        Checks.text("orderId", orderId);
+        long deadline = context.deadline();
+        return read(orderId, deadline).thenCompose(order -> {
+            Order after = order;
+            for (Refund refund : refunds) {
+                after = after.refunded(refund);
+            }
+            CompletableFuture<Order> foreseen = completedFuture(after);
+            return lines.firstLost(order.lineToRefund(refunds.get(refunds.size() - 1)).stream().toList(), deadline)
+                    .thenCompose(lost -> lost.isEmpty() ? foreseen : failedFuture(Refusals.itemGone(lost.get())));
+        });
     }
 
     public CompletableFuture<OrderState> status(String orderId) {
@@ -78,57 +108,50 @@ public final class Checkout implements AutoCloseable {
         sweeper.close();
     }
 
-    private CompletableFuture<Order> confirm(Order order, long deadline) {
+    private CompletableFuture<Order> confirm(Order order, String claim, long deadline) {
+        if (order.lacksClaim(claim)) {
+            return orders.claim(order.id(), claim, deadline).thenCompose(next -> confirm(next, claim, deadline));
+        }
         return order.phase() != Phase.RESERVED
                 ? completedFuture(order)
                 : lines.firstLost(order.lines(), deadline)
-                        .thenCompose(lost ->
-                                orders.decide(order, lost.isEmpty() ? Phase.CONFIRMED : Phase.SOLD_OUT, lost, deadline))
+                        .thenCompose(lost -> lost.isEmpty() ? orders.confirm(order, claim, deadline) : orders.decide(order, Phase.SOLD_OUT, lost, deadline))
                         .thenCompose(decided -> reservations.finish(decided, deadline))
-                        .thenCompose(next -> confirm(next, deadline));
+                        .thenCompose(next -> confirm(next, claim, deadline));
     }
 
     /** A refund that Redis turns down comes round again with the record that says why. */
-    private CompletableFuture<Order> refund(Order order, String refundId, String item, long quantity, long deadline) {
-        String name = "The order " + LogText.quoted(order.id());
-        if (order.hasRefund(refundId)) {
-            Assert.isTrue(
-                    order.hasRefund(refundId, item, quantity),
-                    () -> name + " has the refund " + LogText.quoted(refundId) + " for another item or quantity");
+    private CompletableFuture<Order> refund(Order order, Refund refund, long deadline) {
+        CartLine line = order.lineToRefund(refund).orElse(null);
+        if (line == null) {
             return completedFuture(order);
         }
-        Assert.state(
-                order.phase() == Phase.CONFIRMED,
-                () -> name + " is " + order.state().status() + ", and only a confirmed one can be refunded");
-        CartLine line = order.line(item)
-                .orElseThrow(() -> new IllegalArgumentException(name + " has no " + LogText.quoted(item)));
-        Assert.isTrue(
-                quantity <= order.left(line),
-                () -> name + " has " + order.left(line) + " of " + LogText.quoted(item) + " left, so " + quantity
-                        + " cannot be refunded");
-        Supplier<String> gone = () -> name + " cannot give units back to " + LogText.quoted(item)
-                + ", which was deleted or rebuilt since. Use StockTemplate.refund or StockAdmin.adjust";
         return lines.firstLost(List.of(line), deadline).thenCompose(lost -> {
             // A line also holds nothing if another call has just refunded the rest of it.
-            CompletableFuture<Order> step = lost.isPresent()
-                    ? read(order.id(), deadline)
-                    : orders.refund(order, refundId, line, quantity, deadline);
-            return step.thenCompose(next -> {
-                Assert.state(lost.isEmpty() || !next.version().equals(order.version()), gone);
-                return refund(next, refundId, item, quantity, deadline);
-            });
+            CompletableFuture<Order> step = lost.isPresent() ? read(order.id(), deadline) : orders.refund(order, refund, line, deadline);
+            return step.thenCompose(next -> lost.isPresent() && next.version().equals(order.version()) ? failedFuture(Refusals.itemGone(line)) : refund(next, refund, deadline));
         });
     }
 
     private CompletableFuture<Order> read(String orderId, long deadline) {
-        return reservations.read(orderId, deadline).thenCompose(order -> reservations.finish(order, deadline));
+        return reservations.read(orderId, deadline).thenCompose(order -> reservations.finish(own(order), deadline));
+    }
+
+    /** Only an application with the ledger can know whether a cart on a mirror is sold. */
+    private static Order own(Order order) {
+        for (CartLine line : order.lines()) {
+            if (Mirror.has(line) || order.isWithLedger()) {
+                throw Refusals.foreign(line.item());
+            }
+        }
+        return order;
     }
 
     private CompletableFuture<OrderState> call(String orderId, LongFunction<CompletableFuture<Order>> steps) {
         Checks.text("orderId", orderId);
         long deadline = context.deadline();
         return steps.apply(deadline)
-                .thenCompose(order -> settlement.giveBack(order, deadline))
+                .thenCompose(order -> settlement.giveBack(own(order), deadline))
                 .thenApply(Order::state);
     }
 }

@@ -1,5 +1,9 @@
 package io.github.distlock.internal.checkout;
 
+import org.springframework.util.Assert;
+import io.github.distlock.internal.LogText;
+import io.github.distlock.internal.stock.Refusals;
+import java.util.HashMap;
 import io.github.distlock.internal.redis.Reply;
 import io.github.distlock.internal.stock.CartLine;
 import io.github.distlock.stock.Cart;
@@ -16,17 +20,20 @@ import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.function.ToLongFunction;
 
-/** An order's record, as a script has returned it. This is the one place that knows how a cart is laid out in its fields. */
-final class Order {
+/** An order's record, as a script or the ledger has returned it. This is the one place that knows how a cart is laid out in its fields. */
+public final class Order {
     private static final String LINE = "line:";
+
+    static final String CLAIMS = "claims";
+    static final String LEDGER = "ledger";
 
     private final String id;
     private final Map<String, String> fields;
     private final List<CartLine> lines;
 
-    Order(String id, Reply record) {
+    public Order(String id, Map<String, String> fields) {
         this.id = id;
-        this.fields = record.fields(record::text);
+        this.fields = fields;
         // A line's record outlasts its order's, so an id that is used again needs an attempt of its own.
         String owner = attempt() + ":" + id;
         SortedMap<Integer, CartLine> byPlace = new TreeMap<>();
@@ -56,15 +63,15 @@ final class Order {
         return fields;
     }
 
-    String id() {
+    public String id() {
         return id;
     }
 
-    Phase phase() {
+    public Phase phase() {
         return Phase.valueOf(fields.getOrDefault("status", "UNKNOWN"));
     }
 
-    String attempt() {
+    public String attempt() {
         return fields.getOrDefault("attempt", "");
     }
 
@@ -73,7 +80,7 @@ final class Order {
         return fields.getOrDefault("version", "0");
     }
 
-    Instant expiry() {
+    public Instant expiry() {
         return Instant.ofEpochMilli(Long.parseLong(fields.getOrDefault("expires", "0")));
     }
 
@@ -81,11 +88,11 @@ final class Order {
         return version().equals(fields.getOrDefault("settled", "0"));
     }
 
-    List<CartLine> lines() {
+    public List<CartLine> lines() {
         return lines;
     }
 
-    Optional<CartLine> line(String item) {
+    public Optional<CartLine> line(String item) {
         return lines.stream().filter(line -> line.item().equals(item)).findAny();
     }
 
@@ -94,32 +101,69 @@ final class Order {
     }
 
     /** The line's quantity, less refunds. */
-    long left(CartLine line) {
+    public long left(CartLine line) {
         return line.quantity() - Long.parseLong(fields.getOrDefault("refunded:" + line.item(), "0"));
     }
 
     /** What the line is to hold, now that the order is decided. */
-    long kept(CartLine line) {
-        return phase() == Phase.CONFIRMED ? left(line) : 0;
+    public long kept(CartLine line) {
+            return phase() == Phase.CONFIRMED ? left(line) : 0;
     }
 
-    boolean hasRefund(String refundId) {
-        return fields.containsKey("refund:" + refundId);
+    public Map<String, String> fields() {
+        return fields;
     }
 
-    boolean hasRefund(String refundId, String item, long quantity) {
-        return (quantity + " " + item).equals(fields.get("refund:" + refundId));
+    /** Whether a confirmation has gone to the ledger, so that Redis no longer has the last word. */
+    public boolean isWithLedger() {
+        return fields.containsKey(LEDGER);
     }
 
-    /** An order that was released before it arrived has no cart, and so stands for any. */
-    boolean standsFor(Cart cart) {
-        return lines.isEmpty()
-                || (Objects.equals(fields.get("buyer"), cart.buyer())
-                        && quantities(CartLine::quantity).equals(cart.lines()));
+    /** Whether it is confirmed only as long as other calls' transactions do not all roll back. */
+    boolean lacksClaim(String claim) {
+        String claims = fields.get(CLAIMS);
+        return claims != null && (claim.isEmpty() || !claims.contains(claim));
+    }
+
+    public Order confirmed() {
+        return with(Map.of("status", Phase.CONFIRMED.name()));
+    }
+
+    /** Throws if the order cannot have this refund. Empty if it has it already. */
+    public Optional<CartLine> lineToRefund(Refund refund) {
+        String name = Refusals.nameOf(id);
+        String earlier = fields.get("refund:" + refund.id());
+        if (earlier != null) {
+            Assert.isTrue(earlier.equals(refund.quantity() + " " + refund.item()), () -> name + " has the refund " + LogText.quoted(refund.id()) + " for another item or quantity");
+            return Optional.empty();
+        }
+        Assert.state(phase() == Phase.CONFIRMED, () -> name + " is " + state().status() + ", and only a confirmed one can be refunded");
+        String item = LogText.quoted(refund.item());
+        CartLine line = line(refund.item()).orElseThrow(() -> new IllegalArgumentException(name + " has no " + item));
+        Assert.isTrue(refund.quantity() <= left(line), () -> name + " has " + left(line) + " of " + item + " left, so " + refund.quantity() + " cannot be refunded");
+        return Optional.of(line);
+    }
+
+    /** The order as it is after the refund. */
+    public Order refunded(Refund refund) {
+        return lineToRefund(refund)
+                .map(line -> with(Map.of("refund:" + refund.id(), refund.quantity() + " " + refund.item(), "refunded:" + refund.item(), Long.toString(line.quantity() - left(line) + refund.quantity()))))
+                .orElse(this);
+    }
+
+    /** Not for an order with no lines. */
+    public Cart cart() {
+        return new Cart(id, fields.get("buyer"), quantities(CartLine::quantity));
+    }
+
+    /** Throws if it has another cart. An order that was released before it arrived has none, and so stands for any. */
+    public Order checkedAgainst(Cart cart) {
+        Assert.isTrue(phase() == Phase.VOID || lines.isEmpty() || cart().equals(cart), () -> Refusals.nameOf(id) + " has another cart or buyer");
+        return this;
     }
 
     /** Not for a pending order. */
-    OrderState state() {
+    public OrderState state() {
         Phase phase = phase();
         if (phase == Phase.VOID) {
             return new OrderState(OrderStatus.UNKNOWN, Map.of(), Optional.empty(), Optional.empty(), Optional.empty());
@@ -130,6 +174,12 @@ final class Order {
                 Optional.ofNullable(fields.get("buyer")),
                 phase == Phase.RESERVED || phase == Phase.EXPIRED ? Optional.of(expiry()) : Optional.empty(),
                 refusedItem().filter(item -> phase != Phase.RELEASED));
+    }
+
+    private Order with(Map<String, String> changes) {
+        Map<String, String> changed = new HashMap<>(fields);
+        changed.putAll(changes);
+        return new Order(id, changed);
     }
 
     private Map<String, Long> quantities(ToLongFunction<CartLine> quantity) {

@@ -19,7 +19,7 @@ import java.util.stream.Stream;
  *
  * <p>Invariant: a record is returned only once the replicas have it, so no line follows a decision that a failover forgets.
  */
-record Orders(StockContext context) {
+public record Orders(StockContext context) {
     /** Stored keys depend on it, so it never changes. */
     static final int BUCKETS = 16;
 
@@ -32,31 +32,50 @@ record Orders(StockContext context) {
     private static final Script DECIDE = script("decide");
     private static final Script RELEASE = script("release");
     private static final Script REFUND = script("refund");
-    private static final Script DUE = script("due");
+    private static final Script CLAIM = script("claim");
+ private static final Script UNDO = script("undo");
+ private static final Script DUE = script("due");
     private static final Script SETTLED = Script.batched("checkout/settled");
 
-    CompletableFuture<Order> open(Cart cart, String attempt, List<String> segments, Duration hold, long deadline) {
+    public CompletableFuture<Order> open(Cart cart, String attempt, List<String> segments, Duration hold, long deadline) {
         List<String> fields = Order.fieldsOf(cart, attempt, segments);
         return run(OPEN, cart.orderId(), Stream.concat(Stream.of(hold.toMillis()), fields.stream()), deadline);
     }
 
-    CompletableFuture<Order> read(String id, long deadline) {
+    public CompletableFuture<Order> read(String id, long deadline) {
         return run(READ, id, Stream.of(), deadline);
     }
 
     /** Moves the order on, unless it has left the phase in which it was read. */
-    CompletableFuture<Order> decide(Order order, Phase next, Optional<CartLine> refused, long deadline) {
-        Stream<String> cause = refused.stream().flatMap(line -> Stream.of("refused", line.item()));
-        return run(DECIDE, order.id(), Stream.concat(Stream.of(order.attempt(), order.phase(), next), cause), deadline);
+    public CompletableFuture<Order> decide(Order order, Phase next, Optional<CartLine> refused, long deadline) {
+        return move(order, next, refused.stream().flatMap(line -> Stream.of("refused", line.item())), deadline);
     }
 
-    CompletableFuture<Order> release(String id, long deadline) {
+    /** Confirms a reserved order. With a claim that is not blank, that can be undone. */
+    public CompletableFuture<Order> confirm(Order order, String claim, long deadline) {
+        return move(order, Phase.CONFIRMED, claim.isEmpty() ? Stream.of() : Stream.of(Order.CLAIMS, claim), deadline);
+    }
+
+    /** Notes in a reserved order that the ledger may sell it. */
+    public CompletableFuture<Order> handToLedger(Order order, long deadline) {
+        return move(order, Phase.RESERVED, Stream.of(Order.LEDGER, "1"), deadline);
+    }
+
+    CompletableFuture<Order> claim(String id, String claim, long deadline) {
+        return run(CLAIM, id, Stream.of(claim), deadline);
+    }
+
+    public CompletableFuture<Order> undo(String id, String claim, long deadline) {
+        return run(UNDO, id, Stream.of(claim), deadline);
+    }
+
+    public CompletableFuture<Order> release(String id, long deadline) {
         return run(RELEASE, id, Stream.of(context.orderTtl().toMillis()), deadline);
     }
 
-    CompletableFuture<Order> refund(Order order, String refundId, CartLine line, long quantity, long deadline) {
-        Stream<?> args = Stream.of(order.attempt(), refundId, line.item(), quantity, line.quantity());
-        return run(REFUND, order.id(), args, deadline);
+    CompletableFuture<Order> refund(Order order, Refund refund, CartLine line, long deadline) {
+        Stream<?> args = Stream.of(order.attempt(), refund.id(), line.item(), refund.quantity(), line.quantity());
+return run(REFUND, order.id(), args, deadline);
     }
 
     /** True if this call has taken the order out of the index. If a failover forgets that, a sweeper does it again. */
@@ -74,9 +93,13 @@ record Orders(StockContext context) {
                 .thenApply(Reply::texts);
     }
 
+    private CompletableFuture<Order> move(Order order, Phase next, Stream<String> fields, long deadline) {
+        return run(DECIDE, order.id(), Stream.concat(Stream.of(order.attempt(), order.phase(), next), fields), deadline);
+    }
+
     private CompletableFuture<Order> run(Script script, String id, Stream<?> args, long deadline) {
         return context.send(script, keys(id), Stream.concat(Stream.of(id), args).toList(), deadline)
-                .thenApply(record -> new Order(id, record));
+                .thenApply(record -> new Order(id, record.fields(record::text)));
     }
 
     private static List<String> keys(String id) {

@@ -1,7 +1,7 @@
 package io.github.distlock.internal.checkout;
 
 /** The status in an order's record. Each {@link io.github.distlock.stock.OrderStatus} is here by name. */
-enum Phase {
+public enum Phase {
     /** Its lines are being deducted. Whoever finds it so finishes that. */
     PENDING,
     /** An item changed under it before it was whole. Once its lines are back it is forgotten, and its id is free. */

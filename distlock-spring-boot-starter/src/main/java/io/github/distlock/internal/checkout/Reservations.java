@@ -1,5 +1,6 @@
 package io.github.distlock.internal.checkout;
 
+import io.github.distlock.internal.stock.Refusals;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import io.github.distlock.StoreUnavailableException;
@@ -29,8 +30,8 @@ record Reservations(StockContext context, Orders orders, CartLines lines, Settle
         }
         String attempt = context.newId();
         return open(cart, attempt, hold, first, deadline)
-                .thenCompose(opened -> finish(checked(opened, cart), deadline))
-                .thenCompose(order -> checked(order, cart).phase() != Phase.VOID && order.phase() != Phase.UNKNOWN
+                .thenCompose(opened -> finish(opened.checkedAgainst(cart), deadline))
+                .thenCompose(order -> order.checkedAgainst(cart).phase() != Phase.VOID && order.phase() != Phase.UNKNOWN
                         ? completedFuture(order)
                         : rollBack(order, attempt, deadline).thenCompose(done -> reserve(cart, hold, false, deadline)));
     }
@@ -47,9 +48,7 @@ record Reservations(StockContext context, Orders orders, CartLines lines, Settle
                     return orders.decide(
                             order, refusal.map(Reservations::phaseAfter).orElse(Phase.RESERVED), refused, deadline);
                 });
-        Supplier<String> advice = () -> "The cart " + LogText.quoted(order.id())
-                + " may be partly reserved until it expires. Call reserve again with the same cart to finish it, or release it";
-        return Futures.halfway(decided, advice).thenCompose(next -> finish(next, deadline));
+        return Futures.halfway(decided, () -> Refusals.partlyReserved(order.id())).thenCompose(next -> finish(next, deadline));
     }
 
     private CompletableFuture<?> rollBack(Order order, String attempt, long deadline) {
@@ -76,13 +75,6 @@ record Reservations(StockContext context, Orders orders, CartLines lines, Settle
 
     CompletableFuture<Order> read(String orderId, long deadline) {
         return Futures.retryable(orders.read(orderId, deadline));
-    }
-
-    private static Order checked(Order order, Cart cart) {
-        Assert.isTrue(
-                order.phase() == Phase.VOID || order.standsFor(cart),
-                () -> "The order " + LogText.quoted(cart.orderId()) + " has another cart or buyer");
-        return order;
     }
 
     private static Phase phaseAfter(RefusedLine refusal) {

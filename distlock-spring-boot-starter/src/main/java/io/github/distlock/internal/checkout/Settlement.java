@@ -1,5 +1,7 @@
 package io.github.distlock.internal.checkout;
 
+import io.github.distlock.internal.ledger.mirror.Mirror;
+import io.github.distlock.internal.stock.CartLine;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import io.github.distlock.internal.Futures;
@@ -12,9 +14,9 @@ import java.util.concurrent.CompletableFuture;
  * Makes an order's lines follow its record, and then takes the order out of the index. Anybody may do that at any time, and
  * again: a line is only ever lowered, and only to what a decided record says.
  */
-record Settlement(StockContext context, Orders orders, CartLines lines, Telemetry telemetry) {
+public record Settlement(StockContext context, Orders orders, CartLines lines, Telemetry telemetry) {
     /** Completes when the order is settled. */
-    CompletableFuture<?> settle(Order order, long deadline) {
+    public CompletableFuture<?> settle(Order order, long deadline) {
         return order.isSettled() ? completedFuture(true) : markAfter(lowerLines(order, deadline), order);
     }
 
@@ -22,7 +24,7 @@ record Settlement(StockContext context, Orders orders, CartLines lines, Telemetr
      * Begins to settle the order, and completes as soon as any units that it gives back are on sale. A failure is left to the
      * sweepers, since the caller's answer stands.
      */
-    CompletableFuture<Order> giveBack(Order order, long deadline) {
+    public CompletableFuture<Order> giveBack(Order order, long deadline) {
         if (order.isSettled()) {
             return completedFuture(order);
         }
@@ -35,14 +37,22 @@ record Settlement(StockContext context, Orders orders, CartLines lines, Telemetr
 
     private CompletableFuture<?> lowerLines(Order order, long deadline) {
         return Futures.all(order.lines().stream()
-                .map(line -> lines.lower(line, order.kept(line), deadline))
+                .map(line -> lower(order, line, deadline))
                 .toList());
+    }
+
+    /** A line on a segment that is gone may have moved to a mirror. There the hold of a sold line ends when its entry is followed. */
+    private CompletableFuture<Boolean> lower(Order order, CartLine line, long deadline) {
+        CompletableFuture<Boolean> lowered = Mirror.has(line) ? completedFuture(false) : lines.lower(line, order.kept(line), deadline);
+        return lowered.thenCompose(done -> done || order.phase() == Phase.CONFIRMED
+                ? lowered
+                : Mirror.of(context, line).release(line, order.expiry(), deadline).thenApply(released -> true));
     }
 
     private CompletableFuture<?> markAfter(CompletableFuture<?> lowered, Order order) {
         return lowered.thenCompose(done -> orders.markSettled(order, context.deadline()))
                 .thenAccept(marked -> {
-                    if (marked && order.phase() == Phase.EXPIRED) {
+                    if (marked && order.phase() == Phase.EXPIRED && !order.isWithLedger()) {
                         telemetry.count("distlock.checkout.expiries", Telemetry.TEMPLATE, "redis");
                     }
                 });

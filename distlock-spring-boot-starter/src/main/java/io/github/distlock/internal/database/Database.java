@@ -10,6 +10,11 @@ public interface Database {
     /** As {@link #connect}, for a caller that has a connection already, and so must not wait for a full pool. */
     void connectBeside(Link held, Consumer<Link> work);
 
+    /** The same with no connection at hand, for a database that is {@linkplain #pinnedTo pinned}. */
+    default void connectSoon(Consumer<Link> work) {
+        connect(work);
+    }
+
     /** Whether all its connections surely see the same tables. */
     boolean isFixed();
 

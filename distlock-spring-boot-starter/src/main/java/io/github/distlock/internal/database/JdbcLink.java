@@ -193,6 +193,21 @@ public final class JdbcLink implements Link {
     }
 
     @Override
+    public void withoutReadLocks(Runnable work) {
+        if (isolation() != Connection.TRANSACTION_SERIALIZABLE) {
+            work.run();
+            return;
+        }
+        restartAt(Connection.TRANSACTION_READ_COMMITTED);
+        try {
+            work.run();
+            restart(true);
+        } finally {
+            restartAt(Connection.TRANSACTION_SERIALIZABLE);
+        }
+    }
+
+    @Override
     public void commitEach(List<String> statements) throws SQLException {
         connection.setAutoCommit(true);
         try {
@@ -207,6 +222,14 @@ public final class JdbcLink implements Link {
     @Override
     public RuntimeException failure(SQLException e) {
         return translate(e);
+    }
+
+    private void restartAt(int isolation) {
+        restart(false);
+        call(() -> {
+            connection.setTransactionIsolation(isolation);
+            return true;
+        });
     }
 
     private void release(Savepoint savepoint) throws SQLException {

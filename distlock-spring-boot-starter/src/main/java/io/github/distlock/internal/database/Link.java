@@ -72,6 +72,11 @@ public interface Link {
     /** Ends the transaction and begins the next. Only for a link from {@link Database#connect}. */
     void restart(boolean commit);
 
+    /** Runs work whose reads must not lock, as serializable ones do. Only for a new link from {@link Database#connect}. */
+    default void withoutReadLocks(Runnable work) {
+        work.run();
+    }
+
     /** Commits each statement by itself. Only for a link from {@link Database#connect}. */
     default void commitEach(List<String> statements) throws SQLException {
         for (String statement : statements) {

@@ -35,7 +35,7 @@ public enum Dialect {
         };
     }
 
-    String firstRows(int count) {
+    public String firstRows(int count) {
         return this == STANDARD ? " offset 0 rows fetch next " + count + " rows only" : " limit " + count;
     }
 

@@ -8,7 +8,7 @@ import org.springframework.boot.context.properties.ConfigurationProperties;
 import org.springframework.boot.context.properties.bind.DefaultValue;
 
 /**
- * The tables of fenced locks and of the jdbc store.
+ * The tables of fenced locks, of idempotent calls and of the stock ledger.
  *
  * @param enabled Whether distlock uses the application's database. If not, it has no table and sends no query.
  * @param initializeSchema In which databases missing tables are created when they are first needed.

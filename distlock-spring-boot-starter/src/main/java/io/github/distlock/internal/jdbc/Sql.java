@@ -1,5 +1,7 @@
 package io.github.distlock.internal.jdbc;
 
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import io.github.distlock.internal.Futures;
 import io.github.distlock.internal.Scheduler;
 import io.github.distlock.internal.database.Link;
@@ -30,6 +32,11 @@ public record Sql(Link link, Dialect dialect, String table, Scheduler scheduler,
     /** The text once for each item, with commas between. */
     public static String repeat(String text, Collection<?> items) {
         return String.join(", ", Collections.nCopies(items.size(), text));
+    }
+
+    /** For statements that wait for no other transaction, and may take long. */
+    public Sql withNoDeadline() {
+        return new Sql(link, dialect, table, scheduler, NO_DEADLINE);
     }
 
     public RowInUseException rowInUse() {
@@ -75,27 +82,31 @@ public record Sql(Link link, Dialect dialect, String table, Scheduler scheduler,
         return insert("insert", columns, values, rows, onConflict);
     }
 
-    /** On PostgreSQL each row sets the limit of its wait and puts it back, which saves two round trips. */
-    private int insert(String verb, String columns, String values, List<List<Object>> rows, String onConflict) {
-        boolean within = dialect == Dialect.POSTGRESQL && deadline != NO_DEADLINE;
-        StringJoiner text =
-                new StringJoiner("), (", verb + " into {table} (" + columns + ") values (", ")" + onConflict);
-        List<@Nullable Object> args = new ArrayList<>();
-        for (List<Object> row : rows) {
-            text.add(within ? values + " + " + rowWait().setWithin(args.isEmpty()) : values);
-            args.addAll(row);
-        }
-        if (!within) {
-            return update(text.toString(), args.toArray());
-        }
-        Bound bound = bind(text + " returning " + RowWait.RESTORE, args);
+    /** As {@link #upsert}, for PostgreSQL. It reads these columns of each row that it has written. */
+    public <T> List<T> upsert(String columns, String values, List<List<Object>> rows, String onConflict, String returning, Link.Reader<T> reader) {
+        // Each row sets the limit of its wait and puts it back, which saves two round trips.
+        boolean limited = deadline != NO_DEADLINE;
+        String text = insertion("insert", columns, values, rows, limited) + onConflict + " returning " + returning + (limited ? ", " + RowWait.RESTORE : "");
+        Bound bound = bind(text, rows.stream().flatMap(List::stream).toList());
         return translating(() -> {
-            int written = link.query(bound.text(), bound.args(), row -> true).size();
-            if (written < rows.size()) {
+            List<T> written = link.query(bound.text(), bound.args(), reader);
+            if (limited && written.size() < rows.size()) {
                 rowWait().restore();
             }
             return written;
         });
+    }
+
+    private int insert(String verb, String columns, String values, List<List<Object>> rows, String onConflict) {
+        return dialect == Dialect.POSTGRESQL && deadline != NO_DEADLINE
+                ? upsert(columns, values, rows, onConflict, "1", row -> true).size()
+                : update(insertion(verb, columns, values, rows, false) + onConflict, rows.stream().flatMap(List::stream).toArray());
+    }
+
+    private String insertion(String verb, String columns, String values, List<?> rows, boolean setsLimit) {
+        return IntStream.range(0, rows.size())
+                .mapToObj(row -> setsLimit ? values + " + " + rowWait().setWithin(row == 0) : values)
+                .collect(Collectors.joining("), (", verb + " into {table} (" + columns + ") values (", ")"));
     }
 
     private int insertIfMissing(String columns, String values, List<Object> row) {

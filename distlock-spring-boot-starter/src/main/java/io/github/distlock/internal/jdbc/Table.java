@@ -45,10 +45,10 @@ public final class Table implements AutoCloseable {
      * What a feature says of its table, which the schema scripts define. Its primary key is {@code id}.
      *
      * @param name without the prefix
-     * @param ageColumn the indexed time by which the clean-up goes
+     * @param ageColumn the indexed time by which the clean-up goes, or null if there is none
      * @param retention how long a row stays after that time
      */
-    public record Layout(String name, String ageColumn, Duration retention) {}
+    public record Layout(String name, @Nullable String ageColumn, Duration retention) {}
 
     /**
      * What all tables share.
@@ -212,7 +212,7 @@ public final class Table implements AutoCloseable {
             cleanUp = requireNonNullElse(inUse.putIfAbsent(place, first), first);
         }
         seen.add(database);
-        cleanUp.expect(lifetime);
+        if (layout.ageColumn() != null) { cleanUp.expect(lifetime); }
         if (closed) {
             close();
         }

@@ -8,12 +8,15 @@ public enum Durability {
     WRITE,
     /** As WRITE, but it is also refused where the replicas cannot be counted or waited for. */
     GRANT,
+
+    /** As WRITE, but once any master has had a replica, an unset {@code min-replicas} means at least 1. */
+    KEPT,
     /** As WRITE, but it is sent in any case, since it ends something that has happened. */
     FOLLOW_UP,
     /** It is sent in any case, and answered after one wait. {@link Reply#confirmed} tells whether that was enough. */
     OPTIONAL;
 
     boolean canBeRefused() {
-        return this == WRITE || this == GRANT;
+        return this == WRITE || this == GRANT || this == KEPT;
     }
 }

@@ -20,17 +20,24 @@ final class Master {
 
     private final RedisServer server;
     private final Topology topology;
+ private final Runnable onBreak;
     private final AtomicLong freshSince = new AtomicLong(Long.MIN_VALUE);
     private volatile long reconnectsUntil;
     private volatile @Nullable String ownKey;
 
-    Master(RedisServer server, Topology topology) {
+    Master(RedisServer server, Topology topology, Runnable onBreak) {
+ this.onBreak = onBreak;
         this.server = server;
         this.topology = topology;
     }
 
     RedisServer server() {
         return server;
+    }
+
+    /** An open connection has ended, and the next one may reach another process. */
+    void noteBreak() {
+        onBreak.run();
     }
 
     boolean serves(int slot) {

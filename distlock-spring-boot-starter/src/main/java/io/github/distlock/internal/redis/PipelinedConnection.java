@@ -148,6 +148,7 @@ final class PipelinedConnection {
         state = State.CONNECTING;
         return () -> {
             if (stale != null) {
+ master.noteBreak();
                 stale.reset();
             }
             connect();
@@ -231,6 +232,7 @@ final class PipelinedConnection {
             calls.addAll(queue.removeUnsent(any -> true));
             inFlight.clear();
             dropped = connection;
+ if (dropped != null) { master.noteBreak(); }
             handedToItsThread = false;
             connection = null;
             state = next;

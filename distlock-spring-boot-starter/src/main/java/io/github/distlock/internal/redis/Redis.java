@@ -44,6 +44,8 @@ public final class Redis implements AutoCloseable {
     private final @Nullable Arbiter arbiter;
     private final Map<RedisServer, MasterConnections> connections = new ConcurrentHashMap<>();
     private final Subscriptions subscriptions;
+    private final Retention retention;
+    private volatile long steadySince = Long.MIN_VALUE;
     private volatile boolean closed;
 
     /** @param minReplicas how many replicas must have a write; null for all that are connected */
@@ -56,6 +58,7 @@ public final class Redis implements AutoCloseable {
                 ? new SentinelArbiter(topology, masterName, scheduler)
                 : topology.isCluster() ? new ClusterArbiter(topology, scheduler) : null;
         this.subscriptions = new Subscriptions(topology, scheduler);
+ this.retention = new Retention(this, topology, rule.sawReplica(), scheduler);
     }
 
     /** Sends a script that must not run twice. All keys must share a slot. */
@@ -75,6 +78,15 @@ public final class Redis implements AutoCloseable {
                 "Redis at " + Objects.toString(topology.master(slot), topology.seeds()) + " is not available: "
                         + (cause == null ? "no answer came in time" : RedisErrors.text(cause)),
                 failure);
+    }
+
+    public Retention retention() {
+        return retention;
+    }
+
+    /** When a connection or a master was last lost. Redis may have restarted or failed over then. */
+    public long steadySince() {
+        return steadySince;
     }
 
     public boolean isCluster() {
@@ -142,9 +154,9 @@ public final class Redis implements AutoCloseable {
     private MasterConnections connectionsTo(RedisServer server) {
         MasterConnections known = connections.get(server);
         if (known == null) {
-            connections.keySet().removeIf(RedisServer::isGone);
+            if (connections.keySet().removeIf(RedisServer::isGone)) { noteBreak(); }
             known = connections.computeIfAbsent(server, absent -> {
-                Master master = new Master(server, topology);
+                Master master = new Master(server, topology, this::noteBreak);
                 MasterWatch watch = arbiter == null
                         ? new AddressWatch(master, scheduler)
                         : new ArbiterWatch(master, arbiter, scheduler);
@@ -156,6 +168,10 @@ public final class Redis implements AutoCloseable {
             }
         }
         return known;
+    }
+
+    private void noteBreak() {
+        steadySince = scheduler.now();
     }
 
     /** Takes back a call that did not run, or whose connection broke. */

@@ -1,5 +1,6 @@
 package io.github.distlock.internal.redis;
 
+import java.util.concurrent.atomic.AtomicBoolean;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
@@ -38,6 +39,8 @@ final class Replicas {
 
     private static final Verdict UNCOUNTED = refused("its replicas have not been counted");
 
+    private static final Verdict UNKEPT = Verdict.of(Verdict.Kind.ALONE, RedisErrors.of("it has lost its replicas, and nothing else would remember the write (see distlock.lock.min-replicas)"));
+
     private final Master master;
     private final MasterWatch watch;
     private final Rule rule;
@@ -50,8 +53,14 @@ final class Replicas {
      *
      * @param min null for all the replicas that have their first copy
      * @param failsOver whether the deployment is one that is meant to have replicas
+     * @param sawReplica whether any master has had one
      */
-    record Rule(@Nullable Integer min, boolean failsOver, Warnings warnings) {
+    record Rule(@Nullable Integer min, boolean failsOver, Warnings warnings, AtomicBoolean sawReplica) {
+        Rule(@Nullable Integer min, boolean failsOver, Warnings warnings) {
+            this(min, failsOver, warnings, new AtomicBoolean());
+        }
+
+
         int required(int loaded) {
             return min == null ? loaded : min;
         }
@@ -107,7 +116,7 @@ final class Replicas {
     /** The check that goes ahead of calls. It waits only where that may show that enough replicas have loaded. */
     ReplicaCheck checkAhead() {
         Standing known = standing;
-        int required = rule.required(known.loaded());
+        int required = known.verdict().equals(UNKEPT) ? 1 : rule.required(known.loaded());
         return check(known, known.loaded() < required && required <= known.online() ? required : 0, SPARE_WAIT_MILLIS);
     }
 
@@ -146,6 +155,9 @@ final class Replicas {
             return completedFuture(settle(withoutInfo(check), seenAt, 0, 0));
         }
         Replication seen = check.replication();
+        if (seen.online() > 0) {
+            rule.sawReplica().set(true);
+        }
         return watch.vouch(seen, connectedAt)
                 .thenApply(unchanged -> count(check, seen, unchanged))
                 .exceptionally(doubt -> Verdict.of(Verdict.Kind.REFUSED, Futures.cause(doubt)))
@@ -177,7 +189,8 @@ final class Replicas {
         }
         boolean valid = unchanged && !check.missedItsSlot();
         if (seen.online() == 0 || (valid && isEnough(check, required, seen.online()))) {
-            return Verdict.CONFIRMED;
+            boolean alone = seen.loaded() == 0 && check.confirmations() == 0;
+            return alone && rule.min() == null && rule.sawReplica().get() ? UNKEPT : Verdict.CONFIRMED;
         }
         return new Verdict(Verdict.Kind.PENDING, shortfall(check, required), seen.offset(), seen.reachedBy(required));
     }

@@ -78,12 +78,12 @@ record Replication(String id, String previousId, long offset, List<Replica> repl
                 .toList();
     }
 
-    private static long number(String info, String name) {
+    static long number(String info, String name) {
         return Long.parseLong("0" + field(info, name));
     }
 
     /** Blank if it is missing, as most are behind some proxies. */
-    private static String field(String info, String name) {
+    static String field(String info, String name) {
         int at = info.indexOf("\n" + name + ":");
         return at < 0
                 ? ""

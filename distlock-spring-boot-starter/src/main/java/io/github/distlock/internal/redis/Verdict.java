@@ -15,11 +15,13 @@ record Verdict(Kind kind, @Nullable Throwable reason, long written, long reached
 
     enum Kind {
         CONFIRMED,
+        /** No replica has them, though there has been one. That stops only a call that is to be {@link Durability#KEPT}. */
+        ALONE,
         /** A later check may confirm them. */
         PENDING,
         /** Nothing can be confirmed on this server for now. */
         REFUSED,
-        /** This user may not count the replicas, or wait for them. That stops only a {@link Durability#GRANT}. */
+        /** This user may not count the replicas, or wait for them. That stops only a grant, and what is to be kept. */
         FORBIDDEN
     }
 
@@ -31,9 +33,10 @@ record Verdict(Kind kind, @Nullable Throwable reason, long written, long reached
         return call.durability() == Durability.NONE
                 || switch (kind) {
                     case CONFIRMED -> true;
-                    case PENDING -> call.offset() <= reached;
+                    case ALONE -> call.durability() != Durability.KEPT;
+ case PENDING -> call.offset() <= reached;
                     case REFUSED -> false;
-                    case FORBIDDEN -> call.durability() != Durability.GRANT;
+                    case FORBIDDEN -> call.durability() != Durability.GRANT && call.durability() != Durability.KEPT;
                 };
     }
 

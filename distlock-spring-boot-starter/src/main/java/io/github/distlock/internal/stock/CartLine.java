@@ -5,6 +5,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * One item of a cart, bound to a segment of one generation.
  *
+ * @param segment or the mirror of an item that has a ledger
  * @param owner what tells its record from those of all other carts
  */
 public record CartLine(
@@ -13,7 +14,22 @@ public record CartLine(
         String segment,
         String owner,
         @Nullable String buyer) {
-    String key() {
+    public String attempt() {
+        return owner.substring(0, owner.indexOf(':'));
+    }
+
+    public String orderId() {
+        return owner.substring(owner.indexOf(':') + 1);
+    }
+
+    /** That of its segment. */
+    public String generation() {
+        return segment.split(":", -1)[3];
+    }
+
+    public String key() {
         return segment + "#" + owner;
     }
+
+
 }

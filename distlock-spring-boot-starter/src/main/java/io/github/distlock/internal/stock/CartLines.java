@@ -97,9 +97,9 @@ public record CartLines(StockContext context, Catalog catalog) {
                         held -> held.contains(false) ? Optional.of(lines.get(held.indexOf(false))) : Optional.empty());
     }
 
-    /** Gives back what the line holds beyond so many units, and starts its record's TTL anew. */
-    public CompletableFuture<Reply> lower(CartLine line, long kept, long deadline) {
-        List<String> keys = List.of(line.segment(), line.key(), Item.buyers(line.segment()));
+    /** Gives back what the line holds beyond so many units, and starts its record's TTL anew. False if its segment is gone. */
+ public CompletableFuture<Boolean> lower(CartLine line, long kept, long deadline) {
+        List<String> keys = List.of(line.segment(), line.key(), Item.buyers(line.segment()), Item.frozen(line.segment()));
         return context.send(
                         LOWER,
                         keys,
@@ -108,10 +108,7 @@ public record CartLines(StockContext context, Catalog catalog) {
                 .whenComplete((reply, failure) -> {
                     if (failure != null || reply.repeated() || reply.number(0) == 1) {
                         catalog.cached(line.item())
-                                .ifPresent(cached -> cached.soldOut().countRestock());
-                    }
-                });
-    }
+                                .ifPresent(cached -> cached.soldOut().countRestock()); } }).thenApply(reply -> reply.number(0) != -1); }
 
     /** For a line that was refused as gone: fails, unless its item has a new generation in which it can be placed. */
     public CompletableFuture<?> checkReplaced(Optional<CartLine> line, long deadline) {

@@ -1,5 +1,6 @@
 package io.github.distlock.internal.stock;
 
+import io.github.distlock.internal.redis.Reply;
 import io.github.distlock.DistlockException;
 import io.github.distlock.internal.Futures;
 import io.github.distlock.internal.LogText;
@@ -23,7 +24,7 @@ public final class Catalog {
     static final String RESTORING = "restoring";
 
     private static final int CACHED = 10_000;
-    private static final Script ITEM_READ = Script.batched("stock/item-read");
+    static final Script ITEM_READ = Script.batched("stock/item-read");
 
     private final StockContext context;
     private final Map<String, Cached> cache = new ConcurrentHashMap<>();
@@ -43,6 +44,14 @@ public final class Catalog {
 
     /** What an item's key says. Its field {@code deleted} is blank if it has none. */
     record Stored(Item item, String deleted, boolean indexed) {
+        static Optional<Stored> of(String name, Reply reply) {
+            if (reply.text(1).isEmpty()) {
+                return Optional.empty();
+            }
+            Item item = Item.of(name, reply.text(0), List.of(reply.text(1).split(" ")), (int) reply.number(2));
+            return Optional.of(new Stored(item, reply.text(3), reply.number(4) == 1));
+        }
+
         boolean isOnSale() {
             return deleted.isEmpty();
         }
@@ -89,9 +98,8 @@ public final class Catalog {
     CompletableFuture<?> checkReplaced(String name, String segment, boolean writes, long deadline) {
         return Futures.retryable(find(name, writes, deadline)).thenAccept(found -> {
             if (found.item().segments().contains(segment)) {
-                throw new DistlockException("Redis has lost a segment of " + LogText.quoted(name)
-                        + ". Rebuild the item from your own orders with StockAdmin.restore");
-            }
+                throw new SegmentLostException(name);
+}
         });
     }
 
@@ -106,11 +114,11 @@ public final class Catalog {
     CompletableFuture<Optional<Stored>> read(String name, boolean writes, long deadline) {
         Script read = ITEM_READ.with(writes ? context.durability() : Durability.NONE);
         return context.store().run(read, Item.key(name), List.of(), deadline).thenApply(reply -> {
-            if (reply.size() == 0) {
-                return Optional.empty();
+            if (!reply.text(5).isEmpty()) {
+                forget(name);
+                throw Refusals.foreign(name);
             }
-            Item item = Item.of(name, reply.text(0), List.of(reply.text(1).split(" ")), (int) reply.number(2));
-            return Optional.of(new Stored(item, reply.text(3), reply.number(4) == 1));
+            return Stored.of(name, reply);
         });
     }
 
@@ -140,11 +148,9 @@ public final class Catalog {
                 return remember(stored.get().item(), writes || context.durability() == Durability.NONE);
             }
             forget(name);
-            throw new UnknownItemException(
-                    stored.isPresent() && stored.get().deleted().equals(RESTORING)
-                            ? "The item " + LogText.quoted(name)
-                                    + " is being restored. If the restore was interrupted, run it again"
-                            : "There is no item " + LogText.quoted(name) + ". Create it first");
-        });
+            throw stored.isPresent() && stored.get().deleted().equals(RESTORING)
+                    ? new UnknownItemException("The item " + LogText.quoted(name) + " is being restored. If the restore was interrupted, run it again")
+                    : Refusals.unknown(name);
+});
     }
 }

@@ -24,7 +24,7 @@ record Generations(StockContext context, Catalog catalog) {
     private static final long CLEAN_UP_TIME = Duration.ofMinutes(1).toNanos();
     private static final Script ITEM_CREATE = Script.load("stock/item-create");
     private static final Script SEGMENT_CREATE = Script.load("stock/segment-create");
-    private static final Script SEGMENT_DELETE = Script.load("stock/segment-delete");
+    static final Script SEGMENT_DELETE = Script.load("stock/segment-delete");
 
     CompletableFuture<Boolean> create(String name, long units, StockOptions options, long deadline) {
         return read(name, deadline)
@@ -117,7 +117,7 @@ record Generations(StockContext context, Catalog catalog) {
         List<CompletableFuture<Reply>> created = new ArrayList<>();
         for (String segment : item.segments()) {
             long share = units / count + (created.size() < units % count ? 1 : 0);
-            created.add(context.send(SEGMENT_CREATE, List.of(segment), List.of(share, total), deadline));
+            created.add(context.send(SEGMENT_CREATE, List.of(segment), List.of(share, total, context.orderTtl().toMillis()), deadline));
         }
         return Futures.retryable(Futures.all(created));
     }

@@ -50,11 +50,10 @@ record Item(String name, String generation, List<String> tags, int limit, List<S
     }
 
     void checkBuyer(@Nullable String buyer) {
-        Assert.isTrue(
-                sellsTo(buyer), () -> LogText.quoted(name) + " has a limit per buyer, so the order needs by(buyer)");
-    }
+        Checks.buyer(name, limit, buyer);
+}
 
-    /** The order's home segment, its record, and the buyers' counts if there is a limit. */
+/** The order's home segment, its record, and the buyers' counts if there is a limit. */
     List<String> keysOf(StockOrder order) {
         checkBuyer(order.buyer());
         String segment = segments.get(home(order));
@@ -85,11 +84,21 @@ record Item(String name, String generation, List<String> tags, int limit, List<S
         return segment + ":" + URLEncoder.encode(requireNonNullElse(order.buyer(), ""), UTF_8) + ":" + order.orderId();
     }
 
+    /** Where a refund is noted that waits for its transaction. */
+    static String announcement(String segment, StockOrder order) {
+        return record(segment + "!", order);
+    }
+
     static String mark(String segment, StockOrder order) {
         return segment + "@" + order.orderId();
     }
 
     static String buyers(String segment) {
         return segment + ":buyers";
+    }
+
+    /** Where a segment is while a ledger adopts it. */
+    static String frozen(String segment) {
+        return segment + "~";
     }
 }

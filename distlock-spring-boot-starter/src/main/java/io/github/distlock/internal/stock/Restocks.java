@@ -1,5 +1,7 @@
 package io.github.distlock.internal.stock;
 
+import io.github.distlock.StoreUnavailableException;
+import java.util.ArrayList;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.CompletableFuture.failedFuture;
@@ -17,31 +19,28 @@ import org.springframework.util.Assert;
 record Restocks(StockContext context, Catalog.Cached cached) {
     private static final Script ADD = Script.load("stock/restock", "stock/add");
     private static final Script REFUND = Script.load("stock/restock", "stock/refund");
-    private static final Script CHECK = Script.batched("stock/order-check");
+    private static final Script UNDO = Script.load("stock/restock", "stock/undo");
+ private static final Script CHECK = Script.batched("stock/order-check");
 
     /** True if this call gave the order's units back. */
-    CompletableFuture<Boolean> refund(StockOrder order, long deadline) {
-        long life = context.orderTtl().toMillis();
-        List<?> args = List.of(context.newId(), life, requireNonNullElse(order.buyer(), ""), order.quantity());
-        String name = "The order " + LogText.quoted(order.orderId());
-        return run(REFUND, cached.item().keysOf(order), args, deadline).thenCompose(verdict -> {
-            Assert.isTrue(
-                    !verdict.equals("OTHER_QUANTITY"),
-                    () -> name + " was deducted with another quantity than " + order.quantity()
-                            + ". A refund is for the whole order; CheckoutTemplate can refund a part");
-            List<String> sameId =
-                    verdict.equals("NEVER_DEDUCTED") ? cached.item().keysOfSameId(order) : List.of();
-            return Futures.all(sameId.stream()
-                            .map(key -> context.send(CHECK, List.of(key), List.of(), deadline))
-                            .toList())
-                    .thenApply(found -> {
-                        Assert.isTrue(
-                                found.stream().noneMatch(reply -> reply.number(0) == 1),
-                                () -> name + " was deducted " + (order.buyer() == null ? "by(buyer)" : "with no buyer")
-                                        + ", so its refund must be too");
-                        return verdict.equals("REFUNDED");
-                    });
+    CompletableFuture<Boolean> refund(StockOrder order, String call, RefundStep step, long deadline) {
+        List<String> keys = new ArrayList<>(cached.item().keysOf(order));
+        keys.add(0, Item.announcement(keys.get(0), order));
+        List<?> args = List.of(call, context.orderTtl().toMillis(), requireNonNullElse(order.buyer(), ""), order.quantity(), step);
+        String name = Refusals.nameOf(order.orderId());
+        return run(REFUND, keys, args, deadline).thenCompose(verdict -> switch (verdict) {
+            case "OTHER_QUANTITY" -> throw Refusals.partialRefund(order);
+            case "ANNOUNCED" -> throw new StoreUnavailableException(name + " is being refunded in another transaction. Try again", null);
+            case "NEVER_DEDUCTED", "FORGOTTEN" -> checkSameId(order, deadline).thenApply(none -> {
+                if (verdict.equals("FORGOTTEN")) { throw Refusals.forgotten(order); }
+return false;
+            });
+            default -> completedFuture(verdict.equals("REFUNDED"));
         });
+    }
+
+    CompletableFuture<String> undo(StockOrder order, String claim, long deadline) {
+        return run(UNDO, cached.item().keysToDeduct(order), List.of(claim, requireNonNullElse(order.buyer(), ""), cached.item().limit()), deadline);
     }
 
     /**
@@ -53,10 +52,17 @@ record Restocks(StockContext context, Catalog.Cached cached) {
         String first = cached.item().segments().get(0);
         return run(ADD, List.of(first, first + receipt), List.of(units, Checks.MAX_UNITS, life.toMillis()), deadline)
                 .thenApply(verdict -> {
-                    Assert.isTrue(
-                            !verdict.equals("TOO_MANY"),
-                            () -> "An item may be given at most " + Checks.MAX_UNITS + " units in all");
-                    return verdict.equals("ADDED");
+                    if (verdict.equals("TOO_MANY")) { throw Refusals.tooManyUnits(); }
+return verdict.equals("ADDED");
+                });
+    }
+
+    private CompletableFuture<?> checkSameId(StockOrder order, long deadline) {
+        return Futures.all(cached.item().keysOfSameId(order).stream().map(key -> context.send(CHECK, List.of(key), List.of(), deadline)).toList())
+                .thenAccept(found -> {
+                    if (found.stream().anyMatch(reply -> reply.number(0) == 1)) {
+                        throw Refusals.otherBuyer(order);
+                    }
                 });
     }
 

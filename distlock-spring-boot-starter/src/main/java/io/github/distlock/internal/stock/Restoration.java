@@ -39,7 +39,7 @@ final class Restoration {
     private final Generations generations;
     private final Item item;
 
-    private record Identity(String orderId, @Nullable String buyer) {}
+    
 
     Restoration(StockContext context, Catalog catalog, String name, StockOptions options) {
         this.context = context;
@@ -48,7 +48,7 @@ final class Restoration {
     }
 
     CompletableFuture<?> run(long total, List<StockOrder> sold) {
-        long left = unitsLeft(total, sold);
+        long left = Checks.unitsLeft(item.name(), total, item.limit(), sold);
         Queue<List<StockOrder>> chunks = new ConcurrentLinkedQueue<>();
         for (List<StockOrder> orders :
                 sold.stream().collect(Collectors.groupingBy(item::home)).values()) {
@@ -60,11 +60,8 @@ final class Restoration {
         return generations
                 .read(item.name(), deadline())
                 .thenCompose(old -> isWhole(old).thenCompose(whole -> {
-                    Assert.state(
-                            !whole,
-                            () -> "The item " + name
-                                    + " exists whole, so it was not restored. Delete it first if its counts are wrong");
-                    CompletableFuture<Boolean> filled = ifTrue(takeKey(old), () -> fill(left, total, chunks));
+                    if (whole) { throw Refusals.existsWhole(item.name()); }
+CompletableFuture<Boolean> filled = ifTrue(takeKey(old), () -> fill(left, total, chunks));
                     return Futures.halfway(filled, () -> "The restore of " + name + " was cut short. Run it again");
                 }))
                 .thenCompose(onSale -> {
@@ -74,23 +71,6 @@ final class Restoration {
                                     + " was overtaken: the item was created, deleted, restored or lost again meanwhile");
                     return generations.announce(item, deadline());
                 });
-    }
-
-    /** Checks the orders, before anything is changed. */
-    private long unitsLeft(long total, List<StockOrder> sold) {
-        Set<Identity> seen = new HashSet<>();
-        long left = total;
-        for (StockOrder order : sold) {
-            Assert.isTrue(
-                    order.item().equals(item.name()),
-                    () -> name(order) + " is for another item, " + LogText.quoted(order.item()));
-            Assert.isTrue(
-                    seen.add(new Identity(order.orderId(), order.buyer())), () -> name(order) + " is listed twice");
-            item.checkBuyer(order.buyer());
-            left -= order.quantity();
-            Assert.isTrue(left >= 0, () -> "The orders add up to more than the total of " + total + " units");
-        }
-        return left;
     }
 
     /** Stops all sales first. False if another generation has gone on sale. */
@@ -165,7 +145,4 @@ final class Restoration {
         return step.thenCompose(done -> done ? next.get() : step);
     }
 
-    private static String name(StockOrder order) {
-        return "The order " + LogText.quoted(order.orderId());
-    }
 }

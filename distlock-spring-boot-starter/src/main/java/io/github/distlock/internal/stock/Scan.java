@@ -29,6 +29,11 @@ record Scan(List<Map<String, Long>> segments) {
                 .sum();
     }
 
+    /** All the units that the item was ever given. */
+    long given() {
+        return field(0, "loaded");
+    }
+
     long units(int segment) {
         return field(segment, "units");
     }
@@ -43,7 +48,7 @@ record Scan(List<Map<String, Long>> segments) {
      * later total shows them.
      */
     long mostLeftBefore(Scan later) {
-        long given = later.field(0, "loaded");
+        long given = later.given();
         long most = total();
         for (int i = 0; i < size() && most < given; i++) {
             long restocked = later.field(i, "restocked") - field(i, "restocked");

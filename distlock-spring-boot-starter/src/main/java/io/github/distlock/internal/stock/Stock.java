@@ -23,7 +23,12 @@ public record Stock(StockContext context, Catalog catalog) {
     }
 
     public CompletableFuture<DeductResult> deduct(StockOrder order) {
-        Checks.units("quantity", order.quantity(), 1);
+        return deduct(order, context.newId());
+    }
+
+    /** @param call its id. One from {@link StockContext#newClaim} can be undone */
+    public CompletableFuture<DeductResult> deduct(StockOrder order, String call) {
+Checks.units("quantity", order.quantity(), 1);
         long deadline = context.deadline();
         return catalog.with(order.item(), true, deadline, cached -> {
             Item item = cached.item();
@@ -32,24 +37,29 @@ public record Stock(StockContext context, Catalog catalog) {
                     item.home(order),
                     order.quantity(),
                     item.keysToDeduct(order),
-                    order.buyer(),
-                    context.newId(),
-                    life,
+                    order.buyer(), call, life,
                     null);
             return new Deduction(context, cached, request, deadline).run().thenApply(result -> {
-                Assert.isTrue(
-                        result != Deduction.Result.OTHER_QUANTITY,
-                        () -> "The order " + LogText.quoted(order.orderId())
-                                + " was deducted with another quantity than " + order.quantity());
-                return DeductResult.valueOf(result.name());
+                if (result == Deduction.Result.OTHER_QUANTITY) { throw Refusals.otherQuantity(order); }
+return DeductResult.valueOf(result.name());
             });
         });
     }
 
-    public CompletableFuture<Boolean> refund(StockOrder order) {
+    /** Takes a call's claim off the order, which is undone if no other call has been told that it is deducted. */
+    public CompletableFuture<?> undo(StockOrder order, String claim) {
         long deadline = context.deadline();
-        return catalog.with(
-                order.item(), true, deadline, cached -> new Restocks(context, cached).refund(order, deadline));
+        return catalog.with(order.item(), true, deadline, cached -> new Restocks(context, cached).undo(order, claim, deadline));
+    }
+
+    public CompletableFuture<Boolean> refund(StockOrder order) {
+        return refund(order, context.newId(), RefundStep.REFUND);
+    }
+
+    /** True if the call gives the order's units back, or is going to. */
+    public CompletableFuture<Boolean> refund(StockOrder order, String call, RefundStep step) {
+        long deadline = context.deadline();
+        return catalog.with(order.item(), true, deadline, cached -> new Restocks(context, cached).refund(order, call, step, deadline));
     }
 
     public CompletableFuture<?> add(String item, long units) {
@@ -96,13 +106,12 @@ public record Stock(StockContext context, Catalog catalog) {
     }
 
     public CompletableFuture<?> restore(String item, long total, StockOptions options, Collection<StockOrder> sold) {
-        Checks.text("item", item);
-        Checks.units("total", total, 0);
+        
         return new Restoration(context, catalog, item, options).run(total, List.copyOf(sold));
     }
 
     private static boolean requireSame(boolean same, String requestId) {
-        Assert.isTrue(same, () -> "The request " + LogText.quoted(requestId) + " was made with another delta");
-        return true;
+        if (!same) { throw Refusals.otherDelta(requestId); }
+return true;
     }
 }

@@ -37,6 +37,11 @@ public record StockContext(
         return Long.toString(random.nextLong(Long.MAX_VALUE), Character.MAX_RADIX);
     }
 
+    /** The id of a call in a transaction. The scripts know it by its last character. */
+    public String newClaim() {
+        return newId() + "?";
+    }
+
     /** Sends a script whose answer must survive a failover. */
     public CompletableFuture<Reply> send(Script script, List<String> keys, List<?> args, long deadline) {
         return store.run(script.with(durability()), keys, args, deadline);

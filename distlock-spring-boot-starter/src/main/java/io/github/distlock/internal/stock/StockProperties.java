@@ -5,12 +5,23 @@ import org.springframework.boot.context.properties.ConfigurationProperties;
 import org.springframework.boot.context.properties.bind.DefaultValue;
 
 /**
- * Segmented stock.
+ * Stock and carts.
  *
- * @param orderTtl How long an order is remembered, and so deducts once and can be refunded. No cart is held for longer.
+ * @param orderTtl How long Redis remembers an order. No cart is held for longer.
  * @param waitForReplicas Whether a stock call's answer waits until the replicas have its writes.
+ * @param store Who decides a sale: the database, Redis alone, or the database if there is one.
  */
 @ConfigurationProperties("distlock.stock")
 public record StockProperties(
         @DefaultValue("7d") Duration orderTtl,
-        @DefaultValue("true") boolean waitForReplicas) {}
+        @DefaultValue("true") boolean waitForReplicas, @DefaultValue("auto") Store store) {
+    /** Who decides a sale. */
+    public enum Store {
+        /** The database if the application has one, and else Redis. */
+        AUTO,
+        /** Redis alone. */
+        REDIS,
+        /** The database. */
+        JDBC
+    }
+}

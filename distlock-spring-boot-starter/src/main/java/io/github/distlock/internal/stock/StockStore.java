@@ -1,5 +1,8 @@
 package io.github.distlock.internal.stock;
 
+import java.util.Optional;
+import io.github.distlock.internal.redis.Durability;
+import static java.util.concurrent.CompletableFuture.completedFuture;
 import io.github.distlock.internal.redis.Redis;
 import io.github.distlock.internal.redis.Reply;
 import io.github.distlock.internal.redis.Script;
@@ -9,16 +12,31 @@ import java.util.stream.IntStream;
 
 /** Where stock and carts are kept. It runs the scripts in {@code META-INF/distlock}, and never blocks. */
 public interface StockStore {
-    static StockStore on(Redis redis) {
+    /** @param acceptsLoss whether stock may live in a Redis that can forget it */
+    static StockStore on(Redis redis, boolean acceptsLoss) {
         return new StockStore() {
+            private volatile boolean onlyCopy;
+
             @Override
             public CompletableFuture<Reply> run(Script script, List<String> keys, List<?> args, long deadline) {
-                return redis.repeatable(script, keys, args, deadline);
+                boolean kept = onlyCopy && script.durability() == Durability.WRITE;
+                return redis.repeatable(kept ? script.with(Durability.KEPT) : script, keys, args, deadline);
             }
 
             @Override
             public List<List<Integer>> slotsByMaster(IntStream slots) {
                 return redis.slotsByMaster(slots);
+            }
+
+            @Override
+            public long steadySince() {
+                return redis.steadySince();
+            }
+
+            @Override
+            public CompletableFuture<Optional<String>> relyOn(long deadline) {
+                onlyCopy = !acceptsLoss;
+                return acceptsLoss ? completedFuture(Optional.empty()) : redis.retention().problem(deadline);
             }
         };
     }
@@ -28,4 +46,14 @@ public interface StockStore {
 
     /** Which of these slots each master has, in the same order. */
     List<List<Integer>> slotsByMaster(IntStream slots);
+
+    /** The last instant at which a server may have been replaced by one that remembers less. */
+    default long steadySince() {
+        return Long.MIN_VALUE;
+    }
+
+    /** Says that it has the only copy of the stock from now on. The result is the reason why that is not safe, if it is not. */
+    default CompletableFuture<Optional<String>> relyOn(long deadline) {
+        return completedFuture(Optional.empty());
+    }
 }

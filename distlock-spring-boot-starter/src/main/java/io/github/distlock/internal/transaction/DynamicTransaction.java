@@ -80,6 +80,14 @@ final class DynamicTransaction extends BoundTransaction {
     }
 
     @Override
+    Optional<? extends SqlTransaction> currentSql() {
+        DynamicRoutingDataSource routing = parts.get(0).routing;
+        ConnectionProxy current = (ConnectionProxy) JdbcLink.call(routing::getConnection);
+        add(current, routing);
+        return parts.stream().filter(part -> part.outer == current).findFirst();
+    }
+
+    @Override
     boolean isOpen() {
         return !isSealed() && xid.equals(TransactionContext.getXID());
     }

@@ -1,5 +1,7 @@
 package io.github.distlock.internal.transaction;
 
+import java.util.Optional;
+import java.util.function.Function;
 import io.github.distlock.internal.database.Database;
 import io.github.distlock.internal.database.JdbcLink;
 import io.github.distlock.internal.database.Link;
@@ -31,19 +33,23 @@ interface JdbcDatabase extends Database {
 
     @Override
     default void connectBeside(Link held, Consumer<Link> work) {
-        Object place = held.place();
+        connectAt(isFixed() && this instanceof SourceDatabase ? null : held.place(), work);
+    }
+
+    /** @param place null if every connection of the pool has the right tables */
+    default void connectAt(@Nullable Object place, Consumer<Link> work) {
         DataSource source = source();
+        Function<JdbcLink, Optional<JdbcLink>> placed = link -> place == null ? Optional.of(link) : link.at(place);
         apart(() -> {
             try (Connection extra = source == null ? null : Pools.connectSoon(source)) {
-                JdbcLink link =
-                        extra == null ? null : new JdbcLink(extra).at(place).orElse(null);
+                JdbcLink link = extra == null ? null : placed.apply(new JdbcLink(extra)).orElse(null);
                 if (link != null) {
                     link.inTransaction(work);
                     return true;
                 }
             }
             // On another server, the caller's connection is a replica's.
-            open(link -> link.at(place).orElse(link).inTransaction(work));
+            open(link -> placed.apply(link).orElse(link).inTransaction(work));
             return true;
         });
     }

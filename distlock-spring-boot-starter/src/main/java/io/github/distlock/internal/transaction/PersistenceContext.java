@@ -93,6 +93,11 @@ public record PersistenceContext(Object provider, @Nullable Database database) {
                 : null;
     }
 
+    /** Whether Hibernate has taken a connection for the resource, which it keeps with open-in-view. */
+    static boolean isConnected(@Nullable Object resource) {
+        return HIBERNATE && providerOf(resource) instanceof EventSource session && session.getJdbcCoordinator().getLogicalConnection().isPhysicallyConnected();
+    }
+
     /** Has Hibernate run the step before each of its statements. */
     static void runBeforeStatements(@Nullable Object resource, Runnable step) {
         if (HIBERNATE && providerOf(resource) instanceof EventSource session) {

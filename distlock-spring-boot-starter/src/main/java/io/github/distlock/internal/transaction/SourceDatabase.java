@@ -48,6 +48,15 @@ record SourceDatabase(DataSource source, @Nullable Object place) implements Jdbc
     }
 
     @Override
+    public void connectSoon(Consumer<Link> work) {
+        if (place == null && !isFixed()) {
+            connect(work);
+        } else {
+            connectAt(place, work);
+        }
+    }
+
+    @Override
     public boolean isFixed() {
         return Pools.isPlain(source);
     }

@@ -34,6 +34,7 @@ final class ThreadTransaction extends BoundTransaction implements TransactionSyn
     private boolean synchronizationSuspended;
     private boolean savepointIsForeign;
     private int openSavepoints;
+ private volatile boolean doomed;
     private volatile @Nullable RuntimeException refusal;
 
     /** It is not yet {@linkplain #follow followed}. Both are null if its manager has no listener. */
@@ -123,6 +124,11 @@ final class ThreadTransaction extends BoundTransaction implements TransactionSyn
     }
 
     @Override
+    boolean isDoomed() {
+        return doomed;
+    }
+
+    @Override
     boolean isOnDatabase() {
         return source instanceof DataSource || PersistenceContext.isHeldBy(resource);
     }
@@ -182,8 +188,9 @@ final class ThreadTransaction extends BoundTransaction implements TransactionSyn
 
     /** The manager is about to commit it. */
     void committing() {
-        if (status != null && !status.isRollbackOnly()) {
-            prepareCommit();
+        doomed = status != null && status.isRollbackOnly();
+ if (status != null && !doomed) {
+ prepareCommit();
         }
         if (PersistenceContext.runAfterFlush(resource, this::awaitApproval)) {
             return;

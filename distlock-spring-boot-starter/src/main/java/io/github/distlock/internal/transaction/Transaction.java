@@ -1,5 +1,6 @@
 package io.github.distlock.internal.transaction;
 
+import java.util.Optional;
 import io.github.distlock.internal.Attributes;
 import io.github.distlock.internal.CallScope;
 import io.github.distlock.internal.Futures;
@@ -33,7 +34,8 @@ public class Transaction {
 
     private final Attributes attributes = new Attributes();
     private volatile boolean sealed;
-    private boolean rolledBack;
+    private volatile boolean approved;
+ private boolean rolledBack;
     private @Nullable Thread committing;
 
     /** Where a transaction runs. */
@@ -78,6 +80,21 @@ public class Transaction {
     /** Its part on each SQL database that distlock can reach. */
     public List<? extends SqlTransaction> sql() {
         return List.of();
+    }
+
+    /** The part in which a statement of this thread would run now. */
+    Optional<? extends SqlTransaction> currentSql() {
+        return sql().stream().findFirst();
+    }
+
+    /** For one that has ended without a commit: whether the commit was sent, and so may have happened after all. */
+    final boolean mayHaveCommitted() {
+        return approved;
+    }
+
+    /** Whether its manager will roll it back in place of the commit. */
+    boolean isDoomed() {
+        return false;
     }
 
     /** Whether it has not begun to end. It may be suspended. */
@@ -155,7 +172,7 @@ public class Transaction {
     }
 
     final CompletableFuture<?> approve() {
-        return callAll(hooks(), TransactionHook::approveCommit);
+        return callAll(hooks(), TransactionHook::approveCommit).thenRun(() -> approved = !isDoomed());
     }
 
     /** Only the first call tells the hooks. */

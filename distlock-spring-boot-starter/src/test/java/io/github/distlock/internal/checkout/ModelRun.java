@@ -25,7 +25,7 @@ import java.util.function.Supplier;
 import java.util.stream.LongStream;
 
 /** Random calls through two instances get the answers of a {@link PlainShop}, and leave its units. */
-final class ModelRun {
+public final class ModelRun {
     private static final Duration HOLD = Duration.ofMinutes(15);
 
     private final PlainShop model = new PlainShop();
@@ -37,7 +37,7 @@ final class ModelRun {
     private final Consumer<String> endHold;
 
     /** @param endHold lets the hold of an order run out, if it has a cart */
-    ModelRun(long seed, Consumer<String> endHold) {
+    public ModelRun(long seed, Consumer<String> endHold) {
         this.random = new Random(seed);
         this.endHold = endHold;
     }
@@ -47,7 +47,7 @@ final class ModelRun {
     }
 
     /** @param settleAll sweeps until no order is reserved or unsettled */
-    void run(App one, App other, Runnable settleAll) {
+    public void run(App one, App other, Runnable settleAll) {
         StockTemplate stock = one.stock();
         items.forEach(item -> create(stock, item));
         for (int step = 0; step < 600; step++) {

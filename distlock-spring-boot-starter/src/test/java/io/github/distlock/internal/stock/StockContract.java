@@ -24,16 +24,16 @@ import org.junit.jupiter.api.TestInstance;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** What segmented stock must do on any store. */
+/** What stock must do on any store. */
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
-abstract class StockContract {
-    StockTemplate stock;
-    StockTemplate other;
-    StockAdmin admin;
+public abstract class StockContract {
+    protected StockTemplate stock;
+    protected StockTemplate other;
+    protected StockAdmin admin;
     String item;
 
     @BeforeEach
-    void newItem() {
+    protected void newItem() {
         item = "{it} em:库" + UUID.randomUUID();
     }
 

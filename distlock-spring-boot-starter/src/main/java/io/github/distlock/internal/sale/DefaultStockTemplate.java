@@ -1,4 +1,4 @@
-package io.github.distlock.internal.stock;
+package io.github.distlock.internal.sale;
 
 import io.github.distlock.internal.Futures;
 import io.github.distlock.stock.DeductResult;
@@ -6,35 +6,35 @@ import io.github.distlock.stock.StockOptions;
 import io.github.distlock.stock.StockOrder;
 import io.github.distlock.stock.StockTemplate;
 
-/** Has the caller's thread wait for each call. */
-public record DefaultStockTemplate(Stock stock) implements StockTemplate {
+/** Passes each call to the store that decides it. */
+public record DefaultStockTemplate(Stores stores) implements StockTemplate {
     @Override
     public boolean create(String item, long units, StockOptions options) {
-        return Futures.await(stock.create(item, units, options));
+        return stores.stock().create(item, units, options);
     }
 
     @Override
     public DeductResult deduct(StockOrder order) {
-        return Futures.await(stock.deduct(order));
+        return stores.stock().deduct(order);
     }
 
     @Override
     public boolean refund(StockOrder order) {
-        return Futures.await(stock.refund(order));
+        return stores.stock().refund(order);
     }
 
     @Override
     public void add(String item, long units) {
-        Futures.await(stock.add(item, units));
+        stores.stock().add(item, units);
     }
 
     @Override
     public long remaining(String item) {
-        return Futures.await(stock.remaining(item));
+        return stores.stock().remaining(item);
     }
 
     @Override
     public boolean delete(String item) {
-        return Futures.await(stock.delete(item));
+        return stores.stock().delete(item);
     }
 }

@@ -1,5 +1,7 @@
-package io.github.distlock.internal.checkout;
+package io.github.distlock.internal.sale;
 
+import io.github.distlock.internal.checkout.Checkout;
+import java.util.function.Function;
 import io.github.distlock.internal.Futures;
 import io.github.distlock.internal.Telemetry;
 import io.github.distlock.stock.Cart;
@@ -11,37 +13,37 @@ import java.util.Locale;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
 
-/** Has the caller's thread wait for each call, and reports it. */
-public record DefaultCheckoutTemplate(Checkout checkout, Telemetry telemetry) implements CheckoutTemplate {
+/** Passes each call to the store that decides it, and reports it. */
+public record DefaultCheckoutTemplate(Stores stores, Checkout checkout, Telemetry telemetry) implements CheckoutTemplate {
     @Override
     public OrderState reserve(Cart cart, Duration hold) {
-        return await("reserve", () -> checkout.reserve(cart, hold));
+        return report("reserve", store -> store.reserve(cart, hold));
     }
 
     @Override
     public OrderState confirm(String orderId) {
-        return await("confirm", () -> checkout.confirm(orderId));
+        return report("confirm", store -> store.confirm(orderId));
     }
 
     @Override
     public OrderState release(String orderId) {
-        return await("release", () -> checkout.release(orderId));
+        return report("release", store -> store.release(orderId));
     }
 
     @Override
     public OrderState refund(String orderId, String refundId, String item, long quantity) {
-        return await("refund", () -> checkout.refund(orderId, refundId, item, quantity));
+        return report("refund", store -> store.refund(orderId, refundId, item, quantity));
     }
 
     @Override
     public OrderState status(String orderId) {
-        return await("status", () -> checkout.status(orderId));
+        return report("status", store -> store.status(orderId));
     }
 
-    private OrderState await(String method, Supplier<CompletableFuture<OrderState>> call) {
+    private OrderState report(String method, Function<CheckoutTemplate, OrderState> call) {
         Telemetry.Span span = telemetry.start("distlock.checkout", method, "redis");
         try {
-            OrderState state = Futures.await(call.get());
+            OrderState state = call.apply(stores.checkout(checkout));
             span.end(
                     state.status() == OrderStatus.UNKNOWN
                             ? "not_found"

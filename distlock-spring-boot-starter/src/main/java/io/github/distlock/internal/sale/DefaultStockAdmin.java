@@ -1,4 +1,4 @@
-package io.github.distlock.internal.stock;
+package io.github.distlock.internal.sale;
 
 import io.github.distlock.internal.Futures;
 import io.github.distlock.stock.StockAdmin;
@@ -6,15 +6,15 @@ import io.github.distlock.stock.StockOptions;
 import io.github.distlock.stock.StockOrder;
 import java.util.Collection;
 
-/** Has the caller's thread wait for each call. */
-public record DefaultStockAdmin(Stock stock) implements StockAdmin {
+/** Passes each call to the store that decides it. */
+public record DefaultStockAdmin(Stores stores) implements StockAdmin {
     @Override
     public boolean adjust(String item, long delta, String requestId) {
-        return Futures.await(stock.adjust(item, delta, requestId));
+        return stores.admin().adjust(item, delta, requestId);
     }
 
     @Override
     public void restore(String item, long total, StockOptions options, Collection<StockOrder> sold) {
-        Futures.await(stock.restore(item, total, options, sold));
+        stores.admin().restore(item, total, options, sold);
     }
 }

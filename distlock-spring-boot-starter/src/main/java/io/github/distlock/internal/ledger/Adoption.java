@@ -1,0 +1,158 @@
+package io.github.distlock.internal.ledger;
+
+import io.github.distlock.internal.stock.Handover;
+import io.github.distlock.internal.stock.StockContext;
+import io.github.distlock.internal.stock.SegmentLostException;
+import io.github.distlock.internal.Futures;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import io.github.distlock.stock.StockOrder;
+import java.util.function.Consumer;
+import io.github.distlock.StoreUnavailableException;
+import java.util.Optional;
+import java.util.Map;
+import java.util.List;
+import io.github.distlock.internal.checkout.Order;
+import io.github.distlock.internal.LogText;
+import java.util.concurrent.atomic.AtomicLong;
+import io.github.distlock.internal.checkout.Phase;
+import io.github.distlock.internal.ledger.books.Opening;
+import io.github.distlock.internal.ledger.mirror.Mirror;
+import java.util.ArrayList;
+import io.github.distlock.internal.ledger.books.Books;
+import io.github.distlock.internal.ledger.model.Generation;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.Collectors;
+import io.github.distlock.internal.checkout.Orders;
+import io.github.distlock.internal.stock.CartLine;
+import io.github.distlock.internal.ledger.model.Entry;
+import static java.util.Objects.requireNonNullElse;
+import static java.util.concurrent.CompletableFuture.completedFuture;
+import static io.github.distlock.internal.Futures.await;
+import java.net.URLDecoder;
+
+/** Takes an item over that has lived in Redis alone: its units, its orders, its buyers' counts and its carts. */
+final class Adoption {
+    private final StockContext context;
+    private final Handover redis;
+    private final Handover.Mark mark;
+    private final Books books;
+    private final Generation item;
+
+    /** A cart's line as its segment has it. It has no order if Redis has forgotten that. */
+    private record Line(String owner, long held, Optional<Order> order) {}
+
+    Adoption(StockContext context, Handover redis, Handover.Mark mark, Books books) {
+        this.context = context;
+        this.redis = redis;
+        this.mark = mark;
+        this.books = books;
+        this.item = new Generation(redis.item(), Generation.idFrom(mark.generation()), mark.limit());
+    }
+
+    Generation item() {
+        return item;
+    }
+
+    /** Writes the generation, unless it was adopted before or the ledger has another. A second instance waits at the first statement. */
+    void copy(String ledger) {
+        if (mark.onSale() && books.counts().noteAdoption(item)) {
+            Opening.begin(books, item).ifPresent(opening -> {
+                Handover.Totals totals = await(redis.freeze(mark, ledger));
+                long freed = mark.segments().stream().mapToLong(segment -> copy(segment, opening)).sum();
+                opening.end(totals.left() + freed, totals.given());
+            });
+        }
+    }
+
+    /** Gives each cart that is still reserved its hold in the mirror. */
+    void moveHolds(String ledger) {
+        // A snapshot may have brought the segments back as they were.
+        await(Futures.recover(redis.freeze(mark, ledger), SegmentLostException.class, anotherHasFinished -> completedFuture(new Handover.Totals(0, 0))));
+        for (String segment : mark.segments()) {
+            forPages(segment, "#", page -> {
+                linesOf(segment, page).forEach(line -> line.order().filter(order -> line.held() > 0).ifPresent(this::hold));
+                await(redis.delete(page.keySet()));
+            });
+        }
+    }
+
+    /** Gives the units that carts hold and have not bought. */
+    private long copy(String segment, Opening opening) {
+        AtomicLong freed = new AtomicLong();
+        boolean whole = forPages(segment, "", buyers -> opening.addBuyers(buyers.entrySet().stream().collect(Collectors.toMap(Map.Entry::getKey, count -> Long.valueOf(count.getValue())))))
+                && forPages(segment, ":=#", page -> {
+                    page.forEach((key, value) -> entriesOf(key.substring(segment.length()), value).forEach(opening::add));
+                    linesOf(segment, page).forEach(line -> line.order().ifPresent(order -> freed.addAndGet(copy(order, line, opening))));
+                });
+        if (!whole) {
+            throw new StoreUnavailableException("Redis lost data while " + LogText.quoted(item.item()) + " was being adopted. Try again", null);
+        }
+        return freed.get();
+    }
+
+    /** What a key stands for that is an order's record or an adjustment's receipt. */
+    private List<Entry> entriesOf(String name, String value) {
+        long units = Math.abs(Long.parseLong(value.substring(0, value.indexOf(':'))));
+        if (name.startsWith("=")) {
+            return List.of(Entry.supply(Entry.Kind.ADJUSTMENT, name.substring(1), value.endsWith("added") ? units : -units));
+        }
+        if (name.startsWith("#")) {
+            return List.of();
+        }
+        String[] parts = name.split(":", 3);
+        StockOrder order = new StockOrder(item.item(), parts[2], Math.max(1, units), parts[1].isEmpty() ? null : URLDecoder.decode(parts[1], UTF_8));
+        Entry sale = Entry.sale(item, order).uncounted();
+        return units == 0 ? List.of(Entry.cancellation(item, order)) : value.startsWith("-") ? List.of(sale, Entry.refund(item, order).uncounted()) : List.of(sale);
+    }
+
+    private long copy(Order order, Line found, Opening opening) {
+        CartLine line = order.line(item.item()).orElseThrow();
+        long kept = Math.min(found.held(), order.kept(line));
+        // A scan can give a key twice.
+        if (!opening.uncount(requireNonNullElse(line.buyer(), ""), found.owner(), found.held() - kept)) {
+            return 0;
+        }
+        if (order.phase() == Phase.CONFIRMED) {
+            opening.add(Entry.cartSale(item, line, kept).uncounted());
+            books.carts().addItem(order);
+        }
+        return found.held() - kept;
+    }
+
+    private void hold(Order order) {
+        CartLine line = order.line(item.item()).orElseThrow();
+        Entry entry = Entry.cartSale(item, line, line.quantity());
+        if ((order.phase() == Phase.RESERVED || order.phase() == Phase.PENDING) && books.entries().find(item, entry).isEmpty()) {
+            Mirror.Wish wish = new Uncommitted().wish(item, entry, line.attempt(), Mirror.Need.ANY);
+            await(new Mirror(context, item.id()).reserve(wish, order.expiry(), Mirror.CAUGHT_UP, context.deadline()));
+        }
+    }
+
+    private List<Line> linesOf(String segment, Map<String, String> page) {
+        Orders orders = new Orders(context);
+        List<CompletableFuture<Line>> lines = new ArrayList<>();
+        page.forEach((key, value) -> {
+            if (key.startsWith(segment + "#")) {
+                String owner = key.substring(segment.length() + 1);
+                long held = Math.abs(Long.parseLong(value.substring(0, value.indexOf(':'))));
+                lines.add(orders.read(owner.substring(owner.indexOf(':') + 1), context.deadline())
+                        .thenApply(order -> new Line(owner, held, Optional.of(order).filter(found -> found.lines().stream().anyMatch(line -> line.key().equals(key))))));
+            }
+        });
+        return Futures.awaitRetryable(Futures.all(lines));
+    }
+
+    /** False if the segment is no longer frozen. */
+    private boolean forPages(String segment, String kinds, Consumer<Map<String, String>> action) {
+        String cursor = "0";
+        do {
+            Handover.Page page = await(redis.scan(segment, kinds, cursor)).orElse(null);
+            if (page == null) {
+                return false;
+            }
+            action.accept(page.values());
+            cursor = page.cursor();
+        } while (!cursor.equals("0"));
+        return true;
+    }
+}

@@ -1,0 +1,161 @@
+package io.github.distlock.internal.ledger;
+
+import io.github.distlock.internal.stock.StockContext;
+import io.github.distlock.OutcomeUnknownException;
+import java.util.function.Function;
+import io.github.distlock.internal.ledger.books.LedgerTables;
+import io.github.distlock.internal.Futures;
+import io.github.distlock.StoreUnavailableException;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import io.github.distlock.internal.Scheduler;
+import io.github.distlock.internal.transaction.Fate;
+import io.github.distlock.internal.jdbc.RowInUseException;
+import java.util.ArrayList;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import io.github.distlock.DistlockException;
+import io.github.distlock.internal.ledger.books.Books;
+import io.github.distlock.internal.transaction.CallersDatabase;
+import io.github.distlock.internal.database.Database;
+import java.util.concurrent.CompletableFuture;
+import io.github.distlock.internal.Timer;
+import io.github.distlock.internal.transaction.SqlTransaction;
+import io.github.distlock.internal.transaction.TransactionHook;
+import org.springframework.core.NestedExceptionUtils;
+import java.util.function.Supplier;
+import org.springframework.dao.CannotAcquireLockException;
+import org.springframework.dao.ConcurrencyFailureException;
+
+/** One call on the ledger. Its statements run in the caller's transaction, or else each step has a short one of its own. */
+final class Call {
+    private static final Timer PAUSE = new Timer("a call on the ledger tries again");
+    private static final long LONGEST_PAUSE = MILLISECONDS.toNanos(100);
+
+    private final CallersDatabase caller;
+    private final LedgerTables tables;
+    private final Scheduler clock;
+    private final long deadline;
+    private final Uncommitted uncommitted;
+    private @Nullable Database pinned;
+    private int retries;
+
+    Call(CallersDatabase caller, LedgerTables tables, StockContext context) {
+        this.caller = caller;
+        this.tables = tables;
+        this.clock = context.clock();
+        this.deadline = context.deadline();
+        SqlTransaction open = caller.transaction();
+        this.uncommitted = open == null ? new Uncommitted() : open.transaction().attributes().get(Uncommitted.class, Uncommitted::new);
+    }
+
+    /** What a caller is told of a failure of distlock's own connection, after which nothing has happened. */
+    static RuntimeException outage(RuntimeException e) {
+        return e instanceof RowInUseException || !(e instanceof DistlockException || isRefusal(e))
+                ? new StoreUnavailableException("The database was not available for the stock ledger: " + NestedExceptionUtils.getMostSpecificCause(e).getMessage(), e)
+                : e;
+    }
+
+    long deadline() {
+        return deadline;
+    }
+
+    Uncommitted uncommitted() {
+        return uncommitted;
+    }
+
+    Database database() {
+        return caller.database();
+    }
+
+    /** The caller's tables, for another thread. */
+    Database pinned() {
+        if (pinned == null) {
+            tables.awaitMigrations();
+            try {
+                pinned = caller.pinned();
+            } catch (RuntimeException e) {
+                throw outage(e);
+            }
+        }
+        return pinned;
+    }
+
+    /** If a statement fails, the caller's transaction can only roll back. A step must refuse bad input before it writes. */
+    <T> T run(Function<Books, T> step) {
+        SqlTransaction open = caller.transaction();
+        if (open == null) {
+            return runAlone(step);
+        }
+        try {
+            return step.apply(tables.on(open.link(), deadline));
+        } catch (RuntimeException e) {
+            if (!isRefusal(e)) {
+                open.setRollbackOnly();
+            }
+            if (!(e instanceof RowInUseException inUse)) {
+                throw e;
+            }
+            throw inUse.hasChanged()
+                    ? new CannotAcquireLockException("The stock ledger has changed since this transaction's snapshot. Retry the transaction", e)
+                    : new StoreUnavailableException("Another transaction keeps the units that this one needs. Retry the transaction", e);
+        }
+    }
+
+    /** Tells the listener what becomes of the steps so far. Without a transaction they have committed. */
+    void follow(Function<Fate, CompletableFuture<?>> listener) {
+        SqlTransaction open = caller.transaction();
+        if (open == null) {
+            Futures.blockUninterruptibly(Futures.attempt(() -> listener.apply(Fate.COMMITTED).thenApply(done -> true)));
+        } else {
+            Fate.follow(open.transaction(), listener);
+        }
+    }
+
+    /** Has the caller's transaction roll back if the check fails just before its commit. */
+    void checkAtCommit(Supplier<CompletableFuture<?>> check) {
+        SqlTransaction open = caller.transaction();
+        if (open != null) {
+            open.transaction().register(new TransactionHook() {
+                @Override
+                public CompletableFuture<?> approveCommit() {
+                    return check.get();
+                }
+            });
+        }
+    }
+
+    /** Comes before each further try. The first is at once, and none is after the deadline. */
+    void retry() {
+        if (retries++ > 0) {
+            Futures.await(clock.pause(PAUSE, Math.min(LONGEST_PAUSE, MILLISECONDS.toNanos(retries))));
+        }
+        if (clock.now() >= deadline) {
+            throw late();
+        }
+    }
+
+    static StoreUnavailableException late() {
+        return new StoreUnavailableException("Redis and the stock ledger did not agree in time (distlock.lua.timeout). Nothing has changed. Try again", null);
+    }
+
+    private <T> T runAlone(Function<Books, T> step) {
+        while (true) {
+            List<T> result = new ArrayList<>(1);
+            try {
+                caller.connect(link -> result.add(step.apply(tables.on(link, deadline))));
+                return result.get(0);
+            } catch (RowInUseException | ConcurrencyFailureException rolledBack) {
+                if (clock.now() >= deadline) {
+                    throw outage(rolledBack);
+                }
+                retry();
+            } catch (RuntimeException e) {
+                throw result.isEmpty() ? outage(e) : new OutcomeUnknownException("The database did not confirm the commit of the stock ledger", e);
+            }
+        }
+    }
+
+    private static boolean isRefusal(RuntimeException e) {
+        return e instanceof IllegalArgumentException || e instanceof IllegalStateException;
+    }
+}

@@ -1,0 +1,132 @@
+package io.github.distlock.internal.ledger;
+
+import java.util.function.BiFunction;
+import io.github.distlock.internal.checkout.Phase;
+import io.github.distlock.internal.stock.StockContext;
+import io.github.distlock.OutcomeUnknownException;
+import io.github.distlock.internal.ledger.mirror.Mirror;
+import io.github.distlock.internal.Futures;
+import io.github.distlock.internal.stock.Refusals;
+import io.github.distlock.StoreUnavailableException;
+import java.util.Optional;
+import io.github.distlock.internal.ledger.mirror.Answer;
+import io.github.distlock.internal.checkout.Settlement;
+import io.github.distlock.internal.stock.Checks;
+import java.util.List;
+import io.github.distlock.internal.ledger.model.Generation;
+import io.github.distlock.internal.checkout.Orders;
+import io.github.distlock.internal.checkout.Order;
+import io.github.distlock.internal.stock.CartLine;
+import java.util.function.Supplier;
+import io.github.distlock.internal.ledger.model.Entry;
+import static io.github.distlock.internal.Futures.await;
+
+/**
+ * The carts' records in Redis, as one call on the ledger sees them.
+ *
+ * <p>Invariant: a record is the truth only for a cart that the ledger surely has not heard of. For any other, the cart's row decides.
+ */
+record Carts(StockContext context, Orders orders, Settlement settlement, Items items, Call call) {
+    /** The claim under which a record follows the ledger's confirmation. */
+    static final String LEDGERS_CLAIM = "ledger?";
+
+    /** The record, once its items are this ledger's and it is no longer pending. */
+    Order read(String orderId) {
+        Checks.text("orderId", orderId);
+        return finish(readAsItIs(orderId));
+    }
+
+    Order readAsItIs(String orderId) {
+        Order order = Futures.awaitRetryable(orders.read(orderId, call.deadline()));
+        order.lines().forEach(line -> items.of(call, line));
+        return order;
+    }
+
+    /** Holds the lines of a pending cart. One that the ledger has already is void, and what it gives is the cart's row. */
+    Order finish(Order order) {
+        if (order.phase() != Phase.PENDING) {
+            return order;
+        }
+        try {
+            List<Answer> answers = hold(order, Mirror.Need.NEW);
+            if (answers.stream().anyMatch(answer -> answer.verdict() == Answer.Verdict.KNOWN)) {
+                Optional<Order> decided = call.run(books -> books.carts().findLatest(order.id()));
+                if (decided.isPresent()) {
+                    settle(decide(order, Phase.VOID, Optional.empty()));
+                    return decided.get();
+                }
+                answers = hold(order, Mirror.Need.ANY);
+            }
+            for (int i = 0; i < answers.size(); i++) {
+                if (!answers.get(i).isGranted()) {
+                    Answer.Verdict verdict = answers.get(i).verdict();
+                    boolean refused = verdict == Answer.Verdict.SOLD_OUT || verdict == Answer.Verdict.LIMIT_REACHED;
+                    return finish(refused ? decide(order, Phase.valueOf(verdict.name()), Optional.of(order.lines().get(i))) : decide(order, Phase.VOID, Optional.empty()));
+                }
+            }
+            return finish(decide(order, Phase.RESERVED, Optional.empty()));
+        } catch (StoreUnavailableException e) {
+            throw new OutcomeUnknownException(Refusals.partlyReserved(order.id()), e);
+        }
+    }
+
+    Order decide(Order order, Phase next, Optional<CartLine> refused) {
+        return await(orders.decide(order, next, refused, call.deadline()));
+    }
+
+    Order release(String orderId) {
+        return await(orders.release(orderId, call.deadline()));
+    }
+
+    /** Returns when the units that the record gives back are on sale. */
+    Order giveBack(Order order) {
+        return await(settlement.giveBack(order, call.deadline()));
+    }
+
+    void settle(Order order) {
+        Futures.awaitRetryable(settlement.settle(order, call.deadline()));
+    }
+
+    /** What has really become of the cart. An end that Redis has given it becomes its row, unless a confirmation was first. */
+    Order truthOf(Order record) {
+        giveBack(record);
+        if (!mayBeSold(record)) {
+            return record;
+        }
+        Optional<Order> row = call.run(books -> switch (record.phase()) {
+            case RESERVED -> books.carts().find(record.id());
+            case UNKNOWN, VOID, CONFIRMED -> books.carts().findLatest(record.id());
+            default -> books.carts().find(record.id()).or(() -> books.carts().insert(record, 0));
+        });
+        if (row.isEmpty()) {
+            // The database has turned a commit into a rollback, as PostgreSQL does after an error that the application has swallowed.
+            return record.phase() == Phase.CONFIRMED && record.isWithLedger() ? await(orders.undo(record.id(), LEDGERS_CLAIM, call.deadline())) : record;
+        }
+        if (record.phase() == Phase.RESERVED && (row.get().phase() != Phase.CONFIRMED || !row.get().attempt().equals(record.attempt()))) {
+            giveBack(release(record.id()));
+        }
+        return row.get();
+    }
+
+    private boolean mayBeSold(Order record) {
+        if (record.isWithLedger() || record.phase() == Phase.CONFIRMED || record.phase() == Phase.VOID || record.lines().isEmpty()) {
+            return true;
+        }
+        // Redis may have forgotten that it went to the ledger.
+        return askEach(record, (item, line) -> items.look(call, item, Entry.keyOf(line))).stream().anyMatch(Answer::known);
+    }
+
+    private List<Answer> hold(Order order, Mirror.Need need) {
+        return askEach(order, (item, line) -> {
+            Mirror.Wish wish = call.uncommitted().wish(item, Entry.cartSale(item, line, line.quantity()), line.attempt(), need);
+            return items.ask(call, item, seen -> items.mirrorOf(item).reserve(wish, order.expiry(), seen, call.deadline()));
+        });
+    }
+
+    private List<Answer> askEach(Order order, BiFunction<Generation, CartLine, Supplier<Answer>> question) {
+        List<Supplier<Answer>> asked = order.lines().stream()
+                .map(line -> items.of(call, line).map(item -> question.apply(item, line)).orElse(() -> Answer.GONE))
+                .toList();
+        return asked.stream().map(Supplier::get).toList();
+    }
+}

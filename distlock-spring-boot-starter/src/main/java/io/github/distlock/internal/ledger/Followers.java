@@ -1,0 +1,186 @@
+package io.github.distlock.internal.ledger;
+
+import io.github.distlock.internal.stock.StockContext;
+import io.github.distlock.internal.ledger.books.LedgerTables;
+import io.github.distlock.internal.Futures;
+import io.github.distlock.internal.SetupException;
+import java.util.function.Consumer;
+import io.github.distlock.StoreUnavailableException;
+import java.util.Optional;
+import static java.util.concurrent.TimeUnit.MINUTES;
+import java.util.Map;
+import java.util.List;
+import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
+import io.github.distlock.internal.LogText;
+import io.github.distlock.internal.Scheduler;
+import org.springframework.core.log.LogAccessor;
+import io.github.distlock.internal.database.Link;
+import io.github.distlock.internal.ledger.mirror.Mirror;
+import java.util.ArrayList;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import java.util.LinkedHashMap;
+import io.github.distlock.internal.database.Database;
+import io.github.distlock.internal.ledger.model.Generation;
+import java.util.concurrent.CompletableFuture;
+import io.github.distlock.internal.Timer;
+import static java.util.Objects.requireNonNullElse;
+import java.util.concurrent.Semaphore;
+
+/** Runs this instance's followers, and remembers what they have found. Calls that wait share one for each item. */
+final class Followers implements AutoCloseable {
+    static final Timer FOLLOW = new Timer("mirrors follow what has been committed");
+
+    private static final LogAccessor log = new LogAccessor(Followers.class);
+    private static final int CACHED = 10_000;
+
+    /** Between two rounds in the background, so that one query reads many sales. */
+    private static final long PAUSE = MILLISECONDS.toNanos(50);
+
+    private final StockContext context;
+    private final LedgerTables tables;
+    private final Map<Key, Known> known = new ConcurrentHashMap<>();
+    private final Map<Key, Flight> flights = new ConcurrentHashMap<>();
+
+    /** Those that calls wait for may open a connection beside a full pool, since those calls may be what fills it. */
+    private final Semaphore connections = new Semaphore(4, true);
+
+    private final Map<Key, Chore> chores = new LinkedHashMap<>();
+    private boolean working;
+    private long nextWarning = Long.MIN_VALUE;
+    private volatile boolean closed;
+
+    record Key(Database database, String item) {}
+
+    /**
+     * An item whose mirror has had all that was committed before an instant.
+     *
+     * @param applied the number of changes that it had then
+     */
+    record Known(Generation item, Database pinned, long asOf, long applied) {}
+
+    private record Flight(long began, CompletableFuture<Optional<Known>> result) {}
+
+    private record Chore(Database pinned, List<String> ended) {}
+
+    Followers(StockContext context, LedgerTables tables) {
+        this.context = context;
+        this.tables = tables;
+    }
+
+    @Nullable
+    Known known(Key key) {
+        return known.get(key);
+    }
+
+    void forget(Key key) {
+        known.remove(key);
+    }
+
+    /** Waits for a follower that begins no earlier than now. That one goes on if the deadline passes. */
+    Optional<Known> followNow(Key key, Database pinned, long deadline) {
+        Scheduler clock = context.clock();
+        long since = clock.now();
+        Key place = new Key(pinned, key.item());
+        while (true) {
+            Flight fresh = new Flight(clock.now(), new CompletableFuture<>());
+            Flight flight = requireNonNullElse(flights.putIfAbsent(place, fresh), fresh);
+            if (flight.equals(fresh)) {
+                clock.offload(() -> fly(key, place, fresh));
+            }
+            CompletableFuture<Optional<Known>> awaited = flight.result().copy();
+            if (deadline != Long.MAX_VALUE) {
+                clock.unlessDone(awaited, Timer.WAIT_TIME, deadline, () -> awaited.completeExceptionally(new StoreUnavailableException(
+                        "Redis has not caught up with the ledger of " + LogText.quoted(key.item()) + " yet (distlock.lua.timeout). Try again", null)));
+            }
+            Futures.blockUninterruptibly(awaited);
+            if (flight.began() >= since || !flight.result().isDone()) {
+                return Futures.await(awaited);
+            }
+        }
+    }
+
+    /** @param ended as for {@link Mirror#follow} */
+    synchronized void followLater(Key key, Database pinned, List<String> ended) {
+        chores.computeIfAbsent(key, absent -> new Chore(pinned, new ArrayList<>())).ended().addAll(ended);
+        if (!working) {
+            working = true;
+            planRound(0);
+        }
+    }
+
+    @Override
+    public void close() {
+        closed = true;
+    }
+
+    private void fly(Key key, Key place, Flight flight) {
+        connections.acquireUninterruptibly();
+        try {
+            Optional<Known> found = follow(key, place.database(), place.database()::connectSoon, List.of());
+            flights.remove(place);
+            flight.result().complete(found);
+        } catch (RuntimeException | Error e) {
+            flights.remove(place);
+            flight.result().completeExceptionally(e);
+        } finally {
+            connections.release();
+        }
+    }
+
+    private void planRound(long pause) {
+        context.clock().after(FOLLOW, pause, () -> context.clock().offload(this::round));
+    }
+
+    private void round() {
+        Map<Key, Chore> due;
+        synchronized (this) {
+            due = new LinkedHashMap<>(chores);
+            chores.clear();
+            working = !due.isEmpty() && !closed;
+            if (!working) {
+                return;
+            }
+        }
+        try {
+            due.forEach(this::followQuietly);
+        } finally {
+            planRound(PAUSE);
+        }
+    }
+
+    private void followQuietly(Key key, Chore chore) {
+        try {
+            if (!closed) {
+                follow(key, chore.pinned(), chore.pinned()::connect, chore.ended());
+            }
+        } catch (SetupException foreign) {
+            forget(key);
+        } catch (RuntimeException e) {
+            long now = context.clock().now();
+            if (!closed && now >= nextWarning) {
+                nextWarning = now + MINUTES.toNanos(1);
+                log.warn("Redis cannot follow the ledger of " + LogText.quoted(key.item()) + " for now: " + e.getMessage());
+            }
+        }
+    }
+
+    private Optional<Known> follow(Key key, Database pinned, Consumer<Consumer<Link>> connect, List<String> ended) {
+        long began = context.clock().now();
+        List<Follower.Followed> followed = new ArrayList<>(1);
+        try {
+            connect.accept(link -> link.withoutReadLocks(() -> {
+                Follower follower = new Follower(context, link, tables.withNoDeadline(link), key.item());
+                tables.useOwn(pinned, link, () -> follower.run(ended)).ifPresent(followed::add);
+            }));
+        } catch (RuntimeException e) {
+            throw Call.outage(e);
+        }
+        Optional<Known> found = followed.stream().findFirst().map(each -> new Known(each.item(), pinned, began, each.applied()));
+        if (known.size() >= CACHED) {
+            known.clear();
+        }
+        known.compute(key, (same, old) -> old != null && old.asOf() > began ? old : found.orElse(null));
+        return found;
+    }
+}

@@ -1,0 +1,105 @@
+package io.github.distlock.internal.ledger;
+
+import io.github.distlock.internal.transaction.Fate;
+import io.github.distlock.internal.ledger.model.Plan;
+import io.github.distlock.internal.ledger.mirror.Mirror;
+import io.github.distlock.internal.ledger.mirror.Answer;
+import java.util.List;
+import io.github.distlock.internal.ledger.model.Generation;
+import java.util.concurrent.CompletableFuture;
+import io.github.distlock.internal.Timer;
+import org.jspecify.annotations.Nullable;
+import java.util.function.Supplier;
+import io.github.distlock.internal.ledger.model.Entry;
+import java.util.concurrent.Future;
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+
+/** One entry's hold in its mirror, from before its first statement until after its transaction. It is renewed meanwhile. */
+final class Hold {
+    static final Timer RENEWAL = new Timer("the hold of an open sale is renewed");
+
+    private final Items items;
+    private final Call call;
+    private final Generation item;
+    private final Entry entry;
+    private final Mirror mirror;
+    private final String owner;
+    private volatile Answer answer = Answer.GONE;
+    private @Nullable Future<?> renewal;
+    private boolean over;
+
+    Hold(Items items, Call call, Generation item, Entry entry) {
+        this.items = items;
+        this.call = call;
+        this.item = item;
+        this.entry = entry;
+        this.mirror = items.mirrorOf(item);
+        this.owner = items.context().newId();
+    }
+
+    Supplier<Answer> ask(Mirror.Need need) {
+        Mirror.Wish wish = call.uncommitted().wish(item, entry, owner, need);
+        Supplier<Answer> asked = items.ask(call, item, seen -> mirror.hold(wish, seen, call.deadline()));
+        return () -> {
+            answer = asked.get();
+            if (answer.verdict() == Answer.Verdict.HELD) {
+                renewLater();
+            }
+            return answer;
+        };
+    }
+
+    Plan plan() {
+        return Plan.parse(answer.detail());
+    }
+
+    /** The entry is written, and stands or falls with the call's transaction. */
+    void written() {
+        Plan plan = plan();
+        call.uncommitted().note(item, entry, plan, 1);
+        if (answer.verdict() == Answer.Verdict.SHARED) {
+            // The transaction whose hold this was has rolled back.
+            renew();
+        }
+        call.follow(fate -> {
+            call.uncommitted().note(item, entry, plan, -1);
+            if (fate != Fate.COMMITTED) {
+                return drop(fate == Fate.UNKNOWN);
+            }
+            stop();
+            CompletableFuture<?> told = mirror.keep(entry, owner, plan, true)
+                    .whenComplete((reply, failure) -> items.followLater(call, item, List.of(entry.key(), owner)));
+            // A sale's hold stands for it until it is followed, so only new units are waited for.
+            return entry.units() > 0 ? told : completedFuture(true);
+        });
+    }
+
+    /** Nothing was written. It never fails, since the hold also ends by itself. */
+    CompletableFuture<Boolean> giveBack() {
+        return answer.verdict() == Answer.Verdict.HELD ? drop(false) : completedFuture(true);
+    }
+
+    CompletableFuture<Boolean> drop(boolean mayHaveCommitted) {
+        stop();
+        return mirror.drop(entry, owner, mayHaveCommitted).handle((reply, failure) -> true);
+    }
+
+    private void renew() {
+        mirror.keep(entry, owner, plan(), false);
+        renewLater();
+    }
+
+    private synchronized void renewLater() {
+        if (!over) {
+            renewal = items.context().clock().after(RENEWAL, Mirror.LIFE.toNanos() / 4, this::renew);
+        }
+    }
+
+    private synchronized void stop() {
+        over = true;
+        if (renewal != null) {
+            renewal.cancel(false);
+        }
+    }
+}

@@ -1,0 +1,45 @@
+package io.github.distlock.internal.ledger;
+
+import io.github.distlock.internal.stock.StockContext;
+import io.github.distlock.internal.checkout.Checkout;
+import io.github.distlock.internal.ledger.books.LedgerTables;
+import io.github.distlock.internal.transaction.CallersDatabases;
+import java.util.Optional;
+import io.github.distlock.stock.CheckoutTemplate;
+import io.github.distlock.internal.jdbc.Table;
+
+
+/** The stock ledger of one application. It needs spring-jdbc. */
+public final class Ledger implements AutoCloseable {
+    private final StockContext context;
+    private final CallersDatabases databases;
+    private final LedgerTables tables;
+    private final Items items;
+
+    public Ledger(StockContext context, Table.Settings settings, CallersDatabases databases) {
+        this.context = context;
+        this.databases = databases;
+        this.tables = new LedgerTables(settings, context.orderTtl());
+        this.items = new Items(context, new Followers(context, tables));
+    }
+
+    /** For one call of this thread. Empty if the application has no database. */
+    public Optional<LedgerStock> stock() {
+        return call().map(call -> new LedgerStock(context, items, call));
+    }
+
+    /** As {@link #stock}. */
+    public Optional<CheckoutTemplate> checkout(Checkout carts) {
+        return call().map(call -> new LedgerCheckout(carts, new Carts(context, carts.orders(), carts.settlement(), items, call), items, call));
+    }
+
+    @Override
+    public void close() {
+        items.followers().close();
+        tables.close();
+    }
+
+    private Optional<Call> call() {
+        return databases.now().map(caller -> new Call(caller, tables, context));
+    }
+}

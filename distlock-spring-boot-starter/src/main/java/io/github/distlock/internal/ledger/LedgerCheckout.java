@@ -1,0 +1,177 @@
+package io.github.distlock.internal.ledger;
+
+import io.github.distlock.internal.stock.StockContext;
+import io.github.distlock.internal.checkout.Checkout;
+import io.github.distlock.internal.Futures;
+import io.github.distlock.internal.stock.Refusals;
+import java.util.Optional;
+import io.github.distlock.StoreUnavailableException;
+import io.github.distlock.stock.Cart;
+import java.util.List;
+import io.github.distlock.internal.stock.Checks;
+import io.github.distlock.stock.CheckoutTemplate;
+import io.github.distlock.internal.checkout.Order;
+import java.util.Comparator;
+import io.github.distlock.internal.checkout.Phase;
+import io.github.distlock.stock.OrderState;
+import io.github.distlock.internal.transaction.Fate;
+import java.util.concurrent.atomic.AtomicReference;
+import io.github.distlock.internal.checkout.Refund;
+import io.github.distlock.internal.ledger.mirror.Mirror;
+import java.util.ArrayList;
+import java.time.Duration;
+import io.github.distlock.internal.ledger.model.Generation;
+import java.util.concurrent.CompletableFuture;
+import io.github.distlock.stock.UnknownItemException;
+import io.github.distlock.internal.stock.CartLine;
+import io.github.distlock.internal.ledger.model.Entry;
+import static java.util.concurrent.CompletableFuture.completedFuture;
+import static java.util.Objects.requireNonNull;
+
+
+/** One call on a cart that the ledger decides. Only a confirmation and a refund normally reach the database. */
+record LedgerCheckout(Checkout checkout, Carts carts, Items items, Call call) implements CheckoutTemplate {
+    @Override
+    public OrderState reserve(Cart cart, Duration hold) {
+        checkout.check(cart, hold);
+        while (true) {
+            String attempt = carts.context().newId();
+            Order order = carts.finish(open(cart, attempt, hold).checkedAgainst(cart));
+            if (order.phase() != Phase.VOID && order.phase() != Phase.UNKNOWN) {
+                boolean isNew = order.attempt().equals(attempt) && !order.isWithLedger();
+                return (isNew ? carts.giveBack(order) : carts.truthOf(order)).checkedAgainst(cart).state();
+            }
+            // An item has changed under it.
+            carts.settle(order);
+            call.retry();
+        }
+    }
+
+    @Override
+    public OrderState confirm(String orderId) {
+        long since = carts.context().clock().now();
+        Order order = carts.read(orderId);
+        while (true) {
+            while (order.phase() == Phase.RESERVED && !order.isWithLedger()) {
+                order = carts.finish(Futures.awaitRetryable(carts.orders().handToLedger(order, call.deadline())));
+            }
+            Order after = order.phase() == Phase.RESERVED ? sell(order, since) : carts.truthOf(order);
+            if (after.phase() != Phase.RESERVED) {
+                return (order.lines().isEmpty() || order.phase() == Phase.VOID ? after : after.checkedAgainst(order.cart())).state();
+            }
+            call.retry();
+            order = after;
+        }
+    }
+
+    @Override
+    public OrderState release(String orderId) {
+        Checks.text("orderId", orderId);
+        carts.readAsItIs(orderId);
+        Order order = carts.truthOf(carts.release(orderId));
+        return (order.phase() == Phase.RESERVED ? carts.truthOf(carts.release(orderId)) : order).state();
+    }
+
+    @Override
+    public OrderState refund(String orderId, String refundId, String item, long quantity) {
+        Refund refund = new Refund(refundId, item, quantity);
+        Order order = carts.truthOf(carts.read(orderId));
+        CartLine line = order.lineToRefund(refund).orElse(null);
+        if (line == null) {
+            return order.state();
+        }
+        Generation generation = items.of(call, line).orElseThrow(() -> Refusals.itemGone(line));
+        AtomicReference<Order> after = new AtomicReference<>(order);
+        Poster.Posting posting = new Poster.Posting(generation, Entry.cartRefund(generation, line, refundId, quantity));
+        Poster.Outcome outcome = new Poster(items, call).post(List.of(posting), Mirror.Need.ANY, (books, undo) -> {
+            Order before = books.carts().lock(orderId).orElseThrow(() -> Refusals.itemGone(line));
+            after.set(before.refunded(refund));
+            if (before.lineToRefund(refund).isEmpty()) {
+                return false;
+            }
+            books.carts().update(before.refunded(refund));
+            undo.push(() -> books.carts().update(before));
+            return true;
+        });
+        if (outcome.result() == Poster.Result.GONE) {
+            throw Refusals.itemGone(line);
+        }
+        return requireNonNull(after.get()).state();
+    }
+
+    @Override
+    public OrderState status(String orderId) {
+        return carts.truthOf(carts.read(orderId)).state();
+    }
+
+    private Order open(Cart cart, String attempt, Duration hold) {
+        List<String> mirrors;
+        try {
+            mirrors = cart.lines().keySet().stream().map(name -> items.mirrorOf(items.require(call, name, cart.buyer())).key()).toList();
+        } catch (UnknownItemException | IllegalArgumentException e) {
+            // A repeat still gets its order's state, though an item has changed since.
+            Order old = carts.truthOf(carts.read(cart.orderId()));
+            if (old.phase() == Phase.UNKNOWN || old.phase() == Phase.VOID) {
+                throw e;
+            }
+            return old;
+        }
+        return Futures.await(carts.orders().open(cart, attempt, mirrors, hold, call.deadline()));
+    }
+
+    /** @param since an instant before the record was handed to the ledger */
+    private Order sell(Order order, long since) {
+        List<CartLine> lines = order.lines().stream().sorted(Comparator.comparing(CartLine::item)).toList();
+        List<Poster.Posting> postings = new ArrayList<>();
+        for (CartLine line : lines) {
+            Generation item = items.of(call, line).orElse(null);
+            if (item == null) {
+                return refuse(order, Phase.SOLD_OUT, line);
+            }
+            postings.add(new Poster.Posting(item, Entry.cartSale(item, line, line.quantity())));
+        }
+        Order sold = order.confirmed();
+        AtomicReference<Order> decided = new AtomicReference<>(order);
+        Poster.Outcome outcome = new Poster(items, call).post(postings, Mirror.Need.RESERVED, (books, undo) -> {
+            Optional<Order> earlier = books.carts().insert(sold, lines.size());
+            earlier.ifPresentOrElse(decided::set, () -> undo.push(() -> books.carts().delete(order.id())));
+            return earlier.isEmpty();
+        });
+        return switch (outcome.result()) {
+            case WRITTEN -> {
+                call.checkAtCommit(() -> checkStillReserved(order, since));
+                call.follow(fate -> fate == Fate.COMMITTED ? noteSold(order) : completedFuture(true));
+                yield sold;
+            }
+            case DUPLICATE -> {
+                Order earlier = carts.truthOf(order);
+                yield earlier.phase() == Phase.RESERVED ? requireNonNull(decided.get()) : earlier;
+            }
+            case LIMIT_REACHED -> refuse(order, Phase.LIMIT_REACHED, lines.get(outcome.index()));
+            default -> refuse(order, Phase.SOLD_OUT, lines.get(outcome.index()));
+        };
+    }
+
+    private Order refuse(Order order, Phase why, CartLine line) {
+        return carts.truthOf(carts.finish(carts.decide(order, why, Optional.of(line))));
+    }
+
+    /** A Redis that has forgotten the hand-over may have told somebody that the cart is released. */
+    private CompletableFuture<?> checkStillReserved(Order order, long since) {
+        StockContext context = carts.context();
+        return context.store().steadySince() < since
+                ? completedFuture(true)
+                : Futures.retryable(carts.orders().handToLedger(order, context.deadline())).thenAccept(now -> {
+                    if (!now.isWithLedger() && !now.lines().isEmpty()) {
+                        throw new StoreUnavailableException(Refusals.nameOf(order.id()) + " has ended while Redis had forgotten its confirmation, so it is not sold", null);
+                    }
+                });
+    }
+
+    /** Nobody waits for this, since the row has the last word. It only keeps the record from expiring. */
+    private CompletableFuture<Boolean> noteSold(Order order) {
+        StockContext context = carts.context();
+        var unused = carts.orders().confirm(order, Carts.LEDGERS_CLAIM, context.deadline()).thenCompose(sold -> carts.settlement().giveBack(sold, context.deadline()));
+        return completedFuture(true);
+    }
+}

@@ -1,0 +1,56 @@
+package io.github.distlock.internal.ledger;
+
+import io.github.distlock.internal.ledger.model.Plan;
+import io.github.distlock.internal.ledger.mirror.Mirror;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.Optional;
+import java.util.Map;
+import io.github.distlock.internal.ledger.model.Generation;
+import java.util.SortedMap;
+import java.util.TreeMap;
+import io.github.distlock.internal.ledger.model.Entry;
+
+
+/** What one transaction has written that only it may count on yet: its items, the units that it has added, and its refunds. */
+final class Uncommitted {
+    private final Map<String, Optional<Generation>> items = new HashMap<>();
+    private final Map<Generation, SortedMap<Integer, Long>> guards = new HashMap<>();
+    private final Map<String, Long> allowances = new HashMap<>();
+
+    /** Whether it has created or deleted the item. */
+    boolean has(String item) {
+        return items.containsKey(item);
+    }
+
+    Optional<Generation> item(String item) {
+        return items.getOrDefault(item, Optional.empty());
+    }
+
+    /** Notes a creation or a deletion, and gives what takes the note back. */
+    Runnable replace(String item, Optional<Generation> next) {
+        boolean had = has(item);
+        Optional<Generation> before = item(item);
+        items.put(item, next);
+        return had ? () -> items.put(item, before) : () -> items.remove(item);
+    }
+
+    /** @param sign 1 for an entry that is written, and -1 once a savepoint has undone it */
+    void note(Generation item, Entry entry, Plan plan, int sign) {
+        SortedMap<Integer, Long> added = guards.computeIfAbsent(item, absent -> new TreeMap<>());
+        plan.changes().forEach((guard, change) -> added.merge(guard, sign * Math.max(0, change), Long::sum));
+        if (entry.counted() < 0) {
+            allowances.merge(item.id() + entry.buyerKey(), -sign * entry.counted(), Long::sum);
+        }
+    }
+
+    /** The guards that it has locked, with the units that it has added to each. */
+    Plan guards(Generation item) {
+        return new Plan(guards.getOrDefault(item, Collections.emptySortedMap()));
+    }
+
+    Mirror.Wish wish(Generation item, Entry entry, String owner, Mirror.Need need) {
+        long given = allowances.isEmpty() ? 0 : allowances.getOrDefault(item.id() + entry.buyerKey(), 0L);
+        return new Mirror.Wish(entry, owner, need, item.limit() + given, guards(item));
+    }
+}

@@ -1,0 +1,27 @@
+package io.github.distlock.internal.ledger.books;
+
+import java.util.Optional;
+import java.util.List;
+import io.github.distlock.internal.ledger.model.Generation;
+import io.github.distlock.internal.jdbc.Sql;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import io.github.distlock.internal.jdbc.Table;
+
+
+/** The present generation of each item. */
+public record ItemTable(Sql sql) {
+    public Optional<Generation> find(String item) {
+        return sql.query("select generation, buyer_limit from {table} where id = ?", row -> new Generation(item, row.text(1), (int) row.number(2)), Table.idOf(item)).stream().findFirst();
+    }
+
+    /** False if the item has one already. */
+    boolean insert(Generation item) {
+        List<Object> row = List.of(Table.idOf(item.item()), item.item().getBytes(UTF_8), item.id(), item.limit());
+        return sql.insertMissing("id, name, generation, buyer_limit", "?, ?, ?, ?", List.of(row)) == 1;
+    }
+
+    /** False if that generation is gone already. */
+    boolean delete(Generation item) {
+        return sql.update("delete from {table} where id = ? and generation = ?", Table.idOf(item.item()), item.id()) == 1;
+    }
+}

@@ -1,0 +1,80 @@
+package io.github.distlock.internal.sale;
+
+import java.util.Set;
+import io.github.distlock.stock.StockOptions;
+import io.github.distlock.internal.transaction.Fate;
+import io.github.distlock.stock.StockOrder;
+import io.github.distlock.stock.StockTemplate;
+import io.github.distlock.stock.StockAdmin;
+import io.github.distlock.internal.stock.RefundStep;
+import java.util.HashSet;
+import io.github.distlock.stock.DeductResult;
+import io.github.distlock.internal.transaction.Transaction;
+import io.github.distlock.internal.stock.Stock;
+import java.util.Collection;
+import static io.github.distlock.internal.Futures.await;
+
+/** Stock that Redis alone decides. A sale follows the rollback of the caller's transaction, and a refund waits for its commit. */
+record RedisStock(Stock stock, RedisAlone alone) implements StockTemplate, StockAdmin {
+    /** The refunds that wait for one transaction. */
+    private record Announced(Set<StockOrder> orders) {}
+
+    @Override
+    public boolean create(String item, long units, StockOptions options) {
+        alone.requireMemory();
+        return await(stock.create(item, units, options));
+    }
+
+    @Override
+    public DeductResult deduct(StockOrder order) {
+        return alone.sell(claim -> claim.isEmpty() ? stock.deduct(order) : stock.deduct(order, claim), DeductResult::isSuccess, claim -> stock.undo(order, claim));
+    }
+
+    @Override
+    public boolean refund(StockOrder order) {
+        alone.requireMemory();
+        Transaction open = alone.transaction().orElse(null);
+        if (open == null) {
+            return await(stock.refund(order));
+        }
+        Set<StockOrder> announced = open.attributes().get(Announced.class, () -> new Announced(new HashSet<>())).orders();
+        String call = stock.context().newId();
+        if (announced.contains(order) || !await(stock.refund(order, call, RefundStep.ANNOUNCE))) {
+            return false;
+        }
+        announced.add(order);
+        Fate.follow(open, fate -> {
+            announced.remove(order);
+            return stock.refund(order, call, fate == Fate.COMMITTED ? RefundStep.REFUND : RefundStep.WITHDRAW);
+        });
+        return true;
+    }
+
+    @Override
+    public void add(String item, long units) {
+        alone.requireMemory();
+        await(stock.add(item, units));
+    }
+
+    @Override
+    public long remaining(String item) {
+        return await(stock.remaining(item));
+    }
+
+    @Override
+    public boolean delete(String item) {
+        return await(stock.delete(item));
+    }
+
+    @Override
+    public boolean adjust(String item, long delta, String requestId) {
+        alone.requireMemory();
+        return await(stock.adjust(item, delta, requestId));
+    }
+
+    @Override
+    public void restore(String item, long total, StockOptions options, Collection<StockOrder> sold) {
+        alone.requireMemory();
+        await(stock.restore(item, total, options, sold));
+    }
+}

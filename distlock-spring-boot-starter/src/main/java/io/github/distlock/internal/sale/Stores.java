@@ -1,0 +1,55 @@
+package io.github.distlock.internal.sale;
+
+import io.github.distlock.internal.checkout.Checkout;
+import java.util.function.Function;
+import io.github.distlock.internal.jdbc.JdbcProperties;
+import io.github.distlock.stock.StockTemplate;
+import io.github.distlock.internal.ledger.Ledger;
+import io.github.distlock.internal.SetupException;
+import io.github.distlock.stock.StockAdmin;
+import java.util.Optional;
+import io.github.distlock.internal.transaction.Transactions;
+import io.github.distlock.stock.CheckoutTemplate;
+import org.jspecify.annotations.Nullable;
+import io.github.distlock.internal.stock.Stock;
+import io.github.distlock.internal.stock.StockProperties;
+
+
+/** Chooses who decides each call: the ledger if the caller has a database, and else Redis alone. */
+public final class Stores {
+    private final StockProperties.Store store;
+    private final @Nullable Ledger ledger;
+    private final RedisStock redis;
+
+    /** @param ledger null in an application with no spring-jdbc */
+    public Stores(Stock stock, @Nullable Ledger ledger, JdbcProperties jdbc, Transactions transactions) {
+        this.store = stock.context().properties().store();
+        this.ledger = store == StockProperties.Store.REDIS || !jdbc.enabled() ? null : ledger;
+        this.redis = new RedisStock(stock, new RedisAlone(stock.context(), transactions));
+        if (store == StockProperties.Store.JDBC && this.ledger == null) {
+            throw jdbc.enabled()
+                    ? new SetupException("distlock.stock.store=jdbc needs spring-jdbc", "Add it, or a starter that brings it")
+                    : new SetupException("distlock.stock.store=jdbc needs the database, but distlock.jdbc.enabled is false", "Remove one of them");
+        }
+    }
+
+    StockTemplate stock() {
+        return this.<StockTemplate>onLedger(found -> found.stock().map(each -> each)).orElse(redis);
+    }
+
+    StockAdmin admin() {
+        return this.<StockAdmin>onLedger(found -> found.stock().map(each -> each)).orElse(redis);
+    }
+
+    CheckoutTemplate checkout(Checkout carts) {
+        return onLedger(found -> found.checkout(carts)).orElseGet(() -> new RedisCheckout(carts, redis.alone()));
+    }
+
+    private <T> Optional<T> onLedger(Function<Ledger, Optional<T>> call) {
+        Optional<T> found = Optional.ofNullable(ledger).flatMap(call);
+        if (found.isEmpty() && store == StockProperties.Store.JDBC) {
+            throw new SetupException("distlock.stock.store is jdbc, but the application has no JDBC or JPA transaction manager", "Add a data source, or remove the setting");
+        }
+        return found;
+    }
+}

@@ -1,0 +1,40 @@
+package io.github.distlock.internal.transaction;
+
+import io.github.distlock.internal.database.Link;
+import io.github.distlock.internal.database.Database;
+import java.util.concurrent.atomic.AtomicReference;
+import org.jspecify.annotations.Nullable;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import static java.util.Objects.requireNonNull;
+
+
+/**
+ * The database that a template's caller is using. Only that caller's thread uses this.
+ *
+ * @param transaction null unless the caller has one there that may write
+ * @param held gives a connection that the caller keeps anyway, and so must not wait for a second one beside
+ */
+public record CallersDatabase(Database database, @Nullable SqlTransaction transaction, @Nullable Supplier<Link> held) {
+    /** Runs the work in a transaction of its own. */
+    public void connect(Consumer<Link> work) {
+        if (held == null) {
+            database.connect(work);
+        } else {
+            database.connectBeside(held.get(), work);
+        }
+    }
+
+    /** The same tables, for any thread. */
+    public Database pinned() {
+        if (database.isFixed()) {
+            return database;
+        }
+        if (transaction != null) {
+            return database.pinnedTo(transaction.link());
+        }
+        AtomicReference<Database> pinned = new AtomicReference<>(database);
+        connect(link -> pinned.set(database.pinnedTo(link)));
+        return requireNonNull(pinned.get());
+    }
+}

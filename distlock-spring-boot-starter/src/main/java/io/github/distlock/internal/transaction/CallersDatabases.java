@@ -1,0 +1,79 @@
+package io.github.distlock.internal.transaction;
+
+import io.github.distlock.internal.database.Link;
+import org.springframework.transaction.support.TransactionSynchronizationManager;
+import org.springframework.transaction.PlatformTransactionManager;
+import java.util.HashMap;
+import io.github.distlock.internal.SetupException;
+import java.util.Optional;
+import java.util.Map;
+import java.util.List;
+import org.springframework.beans.factory.BeanFactory;
+import io.github.distlock.internal.database.Database;
+import org.jspecify.annotations.Nullable;
+import org.springframework.jdbc.datasource.ConnectionHolder;
+import io.github.distlock.internal.database.JdbcLink;
+import java.util.function.Supplier;
+import static java.util.Objects.requireNonNull;
+
+
+/** Finds the database of a template's caller: that of its transaction, or else that of the application's manager. It needs spring-jdbc. */
+public final class CallersDatabases {
+    private final Transactions transactions;
+    private final BeanFactory beans;
+    private volatile @Nullable List<Object> managers;
+
+    /** Stands in where no manager is a bean. */
+    private volatile @Nullable Database met;
+
+    public CallersDatabases(Transactions transactions, BeanFactory beans) {
+        this.transactions = transactions;
+        this.beans = beans;
+    }
+
+    /** Empty if the application has none. */
+    public Optional<CallersDatabase> now() {
+        for (Transaction open : transactions.open()) {
+            SqlTransaction sql = open.currentSql().orElse(null);
+            if (sql != null) {
+                Database database = sql.database();
+                if (met == null) {
+                    met = database;
+                }
+                return Optional.of(new CallersDatabase(database, open.isReadOnly() ? null : sql, sql::link));
+            }
+        }
+        List<Object> choices = managers();
+        if (choices.size() > 1) {
+            throw new SetupException("This call has no transaction, and the application has several databases", "Make it in a transaction, or mark one transaction manager as @Primary");
+        }
+        return choices.isEmpty()
+                ? Optional.ofNullable(met).map(database -> new CallersDatabase(database, null, null))
+                : Optional.of(new CallersDatabase(JdbcTransaction.databaseOf(choices.get(0)), null, heldFor(choices.get(0))));
+    }
+
+    private List<Object> managers() {
+        List<Object> found = managers;
+        if (found == null) {
+            // Several managers may share a data source.
+            Map<Object, Object> bySource = new HashMap<>();
+            beans.getBeanProvider(PlatformTransactionManager.class).stream().filter(JdbcTransaction::serves)
+                    .forEach(manager -> bySource.put(TransactionManagers.sourceOf(manager), manager));
+            found = DeclaredTransaction.none(beans).manager()
+                    .filter(manager -> manager instanceof PlatformTransactionManager && JdbcTransaction.serves(manager))
+                    .map(List::<Object>of)
+                    .orElseGet(() -> List.copyOf(bySource.values()));
+            managers = found;
+        }
+        return found;
+    }
+
+    /** As with open-in-view, with {@code SUPPORTS}, and in a callback after the commit. */
+    private static @Nullable Supplier<Link> heldFor(Object manager) {
+        Object resource = TransactionSynchronizationManager.getResource(TransactionManagers.sourceOf(manager));
+        if (resource instanceof ConnectionHolder holder && holder.getConnectionHandle() != null) {
+            return () -> new JdbcLink(holder.getConnection());
+        }
+        return PersistenceContext.isConnected(resource) ? () -> new JdbcLink(requireNonNull(PersistenceContext.connectionOf(resource))) : null;
+    }
+}

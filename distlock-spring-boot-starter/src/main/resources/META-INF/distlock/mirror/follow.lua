@@ -1,0 +1,86 @@
+-- Applies entries that have been read from the ledger. It first makes an empty mirror if there is none. That has a TTL
+-- until it has caught up, so a client that dies leaves nothing.
+-- ARGV: the follower's id, the id of the copy that it began with or '', that copy's doubts then, each guard's number in the
+--       ledger, the holds that had ended by then as `key owner` pairs, and then runs. A run is a guard, the number that it must
+--       be at, its next number, its units if they are known, and its entries as `key:buyer:counted` with spaces between
+-- Reply: {the copy's id, its doubts, 1 if another follower is rebuilding it, 1 if it has caught up, each guard's number}
+local LEASE, NEW_LIFE = 2000, 3600000
+if not exists(KEYS) then
+  redis.call('UNLINK', KEYS[1], KEYS[2])
+  redis.call('HSET', KEYS[1], 'copy', ARGV[1], 'doubts', 1)
+  redis.call('ZADD', KEYS[2], '9000000000000000', '')
+  redis.call('PEXPIRE', KEYS[1], NEW_LIFE)
+  redis.call('PEXPIRE', KEYS[2], NEW_LIFE)
+end
+local copy, builder = unpack(redis.call('HMGET', KEYS[1], 'copy', 'builder'))
+local busy, reached = builder and builder ~= ARGV[1] and get(KEYS, 'until') > now, false
+
+local function apply(guard, after, upto, units, entries)
+  if get(KEYS, 'q' .. guard) ~= tonumber(after) then
+    return
+  end
+  local has_holds = redis.call('ZCARD', KEYS[2]) > 1
+  for key, buyer, counted in string.gmatch(entries, '(%x*):(%x*):(%S+)') do
+    add(KEYS, 'b' .. buyer, tonumber(counted))
+    if key ~= '' then
+      remember(KEYS, key)
+      local cart, sale
+      if has_holds then
+        cart, sale = unpack(redis.call('HMGET', KEYS[1], 'c' .. key, 's' .. key))
+      end
+      if cart or sale then
+        put(KEYS, 'c' .. key)
+        put(KEYS, 's' .. key)
+      end
+    end
+  end
+  add(KEYS, 'q' .. guard, upto - after)
+  add(KEYS, 'applied', upto - after)
+  if units ~= '' then
+    local more = tonumber(units) - get(KEYS, 'u' .. guard)
+    add(KEYS, 'u' .. guard, more)
+    add(KEYS, 'free', more)
+  end
+end
+
+local function numbers()
+  local fields = {}
+  for guard = 0, GUARDS - 1 do
+    fields[guard + 1] = 'q' .. guard
+  end
+  local found = redis.call('HMGET', KEYS[1], unpack(fields))
+  for i = 1, GUARDS do
+    found[i] = tonumber(found[i] or 0)
+  end
+  return found
+end
+
+if copy == ARGV[2] and not busy then
+  for i = 6, #ARGV, 5 do
+    apply(unpack(ARGV, i, i + 4))
+  end
+  local at, guard = numbers(), 0
+  reached = true
+  for number in string.gmatch(ARGV[4], '%d+') do
+    guard = guard + 1
+    reached = reached and at[guard] >= tonumber(number)
+  end
+  if reached then
+    -- A hold that is still there was for a commit that the database turned into a rollback.
+    for key, owner in string.gmatch(ARGV[5], '(%S+) (%S+)') do
+      if hold_at(KEYS, 's' .. key).owner == owner then
+        put(KEYS, 's' .. key)
+      end
+    end
+    local cleared = math.min(math.max(get(KEYS, 'cleared'), tonumber(ARGV[3])), get(KEYS, 'doubts'))
+    redis.call('HSET', KEYS[1], 'cleared', text(cleared))
+    redis.call('HDEL', KEYS[1], 'builder', 'until')
+  end
+  if reached and guard > 0 then
+    redis.call('PERSIST', KEYS[1])
+    redis.call('PERSIST', KEYS[2])
+  elseif not reached and #ARGV > 5 then
+    redis.call('HSET', KEYS[1], 'builder', ARGV[1], 'until', text(now + LEASE))
+  end
+end
+return {copy, get(KEYS, 'doubts'), busy and 1 or 0, reached and 1 or 0, unpack(numbers())}

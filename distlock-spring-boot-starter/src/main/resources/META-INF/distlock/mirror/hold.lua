@@ -1,0 +1,44 @@
+-- Sets units aside for a cart's line, or for an entry that is about to be written.
+-- ARGV: seen, the hold's field, its owner, what the entry adds to the units, the buyer's key, the most units for that buyer,
+--       the hold's life in ms or for a cart its end, the caller's own guards, and `new`, `any` or `reserved`: whether the key
+--       must be new to the filter, need not be, or must have a cart's hold
+-- Reply: {the name of a Verdict, 1 if the ledger may have the key, the plan}
+local unable = refusal_to_answer(KEYS, ARGV[1])
+if unable then
+  return {unable, 0, ''}
+end
+local field, change, buyer, own, mode = ARGV[2], tonumber(ARGV[4]), ARGV[5], ARGV[8], ARGV[9]
+local key, for_cart, units = string.sub(field, 2), string.sub(field, 1, 1) == 'c', math.max(0, -change)
+local cart, sale = hold_at(KEYS, 'c' .. key), hold_at(KEYS, 's' .. key)
+local old, known = for_cart and cart or sale, (sale.owner or knows(KEYS, key)) and 1 or 0
+local free, planned = get(KEYS, 'free') + cart.units, 0
+for _, added in changes(own) do
+  free = free + tonumber(added)
+end
+for _, part in changes(sale.plan) do
+  planned = planned + tonumber(part)
+end
+if old.owner == ARGV[3] then
+  return {old.state == 'void' and 'LOST' or 'HELD', known, old.plan}
+elseif old.state == 'open' and planned == change then
+  return {'SHARED', known, old.plan}
+elseif mode == 'new' and known == 1 then
+  return {'KNOWN', known, ''}
+elseif mode == 'reserved' then
+  if cart.units < units then
+    return {'LOST', known, ''}
+  end
+elseif units > 0 then
+  if buyer ~= '' and get(KEYS, 'b' .. buyer) - (cart.buyer == buyer and cart.units or 0) + units > tonumber(ARGV[6]) then
+    return {'LIMIT_REACHED', known, ''}
+  elseif free < units then
+    return {'SOLD_OUT', known, ''}
+  end
+end
+local plan = for_cart and '' or plan_for(KEYS, change, own)
+if not plan then
+  return {'SOLD_OUT', known, ''}
+end
+local hold = {owner = ARGV[3], state = for_cart and 'held' or 'open', units = units, buyer = buyer, plan = plan}
+put(KEYS, field, hold, tonumber(ARGV[7]) + (for_cart and 0 or now))
+return {'HELD', known, plan}

@@ -1,0 +1,8 @@
+-- Ends a cart's hold. What it leaves stops a reservation that is still on its way.
+-- ARGV: the line's key, the owner, the hold's end
+-- Reply: {}
+local field = 'c' .. ARGV[1]
+if exists(KEYS) and (hold_at(KEYS, field).owner or ARGV[2]) == ARGV[2] then
+  put(KEYS, field, {owner = ARGV[2], state = 'void', units = 0, buyer = '', plan = ''}, tonumber(ARGV[3]))
+end
+return {}

@@ -1,0 +1,9 @@
+package io.github.distlock.internal.ledger;
+
+import io.github.distlock.testing.SqlServer;
+
+
+class MySqlLedgerIT extends LedgerContract {
+@Override
+SqlServer start() { return SqlServer.mysql(); }
+}

@@ -1,0 +1,120 @@
+package io.github.distlock.internal.sale;
+
+
+
+/** Stock that no ledger stands behind follows the caller's transaction as far as Redis can. */
+class RedisAloneIT extends OnRedis {
+    private static final StockOrder ORDER = StockOrder.of("phone", "o", 2).by("ann");
+
+    private SqlServer database;
+    private Pool pool;
+    private TransactionTemplate transactions;
+    private StockTemplate stock;
+    private CheckoutTemplate checkout;
+
+    @BeforeEach
+    void start() {
+        database = closing(SqlServer.h2());
+        pool = closing(new Pool(database.url(), 4, true));
+        transactions = new TransactionTemplate(new JdbcTransactionManager(pool));
+        App app = shop("distlock.lua.timeout=60s");
+        stock = app.stock();
+        checkout = app.checkout();
+        stock.create("phone", 5, StockOptions.segments(3).limitPerBuyer(2));
+    }
+
+    @Test
+    void aSaleThatRollsBackIsUndoneWithItsRepeats() {
+        rollBack(() -> assertThat(List.of(stock.deduct(ORDER), stock.deduct(ORDER))).containsExactly(DEDUCTED, ALREADY_DEDUCTED));
+
+        assertThat(stock.remaining("phone")).isEqualTo(5);
+        assertThat(stock.deduct(ORDER)).isEqualTo(DEDUCTED);
+        rollBack(() -> stock.deduct(ORDER));
+        assertThat(stock.remaining("phone")).isEqualTo(3);
+        assertThat(pool.statements).as("no table and no query").hasValue(0);
+    }
+
+    @Test
+    void aConfirmationThatRollsBackLeavesTheCartReservedUntilItExpires() {
+        checkout.reserve(Cart.of("o").by("ann").add("phone", 2), Duration.ofMinutes(15));
+
+        rollBack(() -> assertThat(checkout.confirm("o").status()).isEqualTo(OrderStatus.CONFIRMED));
+
+        assertThat(checkout.status("o").status()).isEqualTo(OrderStatus.RESERVED);
+        assertThat(stock.remaining("phone")).isEqualTo(3);
+        String index = redis.keys("distlock:checkout:*}").get(0);
+        assertThat(redis.call("TTL", index + ":o")).isEqualTo(-1L);
+        redis.call("HSET", index + ":o", "expires", 1);
+        redis.call("ZADD", index, "XX", 1, "o");
+        eventually(() -> assertThat(stock.remaining("phone")).isEqualTo(5));
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void aSaleStaysIfAnotherCallHasBuiltOnIt(boolean inTransaction) {
+        checkout.reserve(Cart.of("cart").by("bob").add("phone", 1), Duration.ofMinutes(15));
+        Supplier<Object> sales = () -> List.of(stock.deduct(ORDER), checkout.confirm("cart"));
+
+        rollBack(() -> {
+            sales.get();
+            finish(inThread(() -> inTransaction ? transactions.execute(status -> sales.get()) : sales.get()));
+        });
+
+        assertThat(checkout.status("cart").status()).isEqualTo(OrderStatus.CONFIRMED);
+        assertThat(stock.remaining("phone")).isEqualTo(2);
+    }
+
+    @Test
+    void aSaleStaysIfItsCommitMayHaveHappened() {
+        pool.loseNextCommitsReply();
+
+        assertThatThrownBy(() -> transactions.execute(status -> stock.deduct(ORDER))).hasRootCauseMessage("The connection was reset");
+
+        assertThat(stock.remaining("phone")).isEqualTo(3);
+    }
+
+    @Test
+    void aRefundWaitsForTheCommit() {
+        stock.deduct(ORDER);
+        checkout.reserve(Cart.of("cart").by("bob").add("phone", 2), Duration.ofMinutes(15));
+        checkout.confirm("cart");
+        Runnable refunds = () -> {
+            assertThat(List.of(stock.refund(ORDER), stock.refund(ORDER))).containsExactly(true, false);
+            assertThatThrownBy(() -> finish(inThread(() -> stock.refund(ORDER)))).isInstanceOf(StoreUnavailableException.class);
+            assertThat(checkout.refund("cart", "r1", "phone", 1).lines()).containsEntry("phone", 1L);
+            assertThatIllegalArgumentException().isThrownBy(() -> checkout.refund("cart", "r2", "phone", 2));
+            assertThat(stock.remaining("phone")).isOne();
+        };
+
+        rollBack(refunds);
+        assertThat(stock.remaining("phone")).isOne();
+        transactions.executeWithoutResult(status -> refunds.run());
+
+        assertThat(stock.remaining("phone")).isEqualTo(4);
+    }
+
+    @Test
+    void aRefundThrowsOnceItsOrderMayHaveBeenForgotten() {
+        StockTemplate brief = shop("distlock.stock.order-ttl=3s").stock();
+        StockOrder order = StockOrder.of("tea", "o", 1);
+        insist(() -> brief.create("tea", 1, StockOptions.segments(1)));
+        insist(() -> brief.deduct(order));
+        eventually(() -> assertThat(redis.keys("distlock:stock:*::o")).isEmpty());
+
+        for (int repeat = 0; repeat < 2; repeat++) {
+            assertThatIllegalStateException().isThrownBy(() -> stock.refund(order)).withMessageContaining("order-ttl");
+        }
+        assertThat(stock.refund(ORDER)).as("an item that is younger").isFalse();
+    }
+
+    private App shop(String setting) {
+        return app("distlock.stock.store=redis", setting, App.bean(TransactionTemplate.class, transactions));
+    }
+
+    private void rollBack(Runnable work) {
+        transactions.executeWithoutResult(status -> {
+            work.run();
+            status.setRollbackOnly();
+        });
+    }
+}
