@@ -78,7 +78,12 @@ class ArchitectureTest {
             idempotency: api.idempotency idempotency.result idempotency.fingerprint idempotency.value mutex transaction method redis jdbc database
             lua: api.lua method redis
             stock: api.stock redis
-            checkout: api.stock stock redis
+            ledger.model: api.stock stock
+            ledger.mirror: ledger.model stock redis
+            checkout: api.stock ledger.mirror stock redis
+            ledger.books: ledger.model checkout stock jdbc database
+            ledger: api.stock ledger.books ledger.mirror ledger.model checkout stock redis jdbc transaction database
+            sale: api.stock ledger checkout stock jdbc transaction
             web: api.lock api.idempotency api.stock
             observability: api.lock lock.engine lock.store
             """.lines()
@@ -169,14 +174,12 @@ class ArchitectureTest {
         assertThat(names).isEmpty();
     }
 
-    /** Only the templates wait, so that a simulation can run the rest on one thread. */
+    /** Only the templates and the ledger wait, so that a simulation can run the rest on one thread. */
     @Test
     void stockAndCheckoutNeverBlock() {
         noClasses()
                 .that()
-                .resideInAnyPackage("..internal.stock", "..internal.checkout")
-                .and()
-                .haveSimpleNameNotStartingWith("Default")
+                .resideInAnyPackage("..internal.stock", "..internal.checkout", "..ledger.mirror")
                 .should()
                 .callMethodWhere(
                         DescribedPredicate.describe(
@@ -225,7 +228,8 @@ class ArchitectureTest {
                         "..lock.redis",
                         "..lock.redlock",
                         "..internal.stock",
-                        "..internal.checkout")
+                        "..internal.checkout",
+                        "..internal.ledger..")
                 .should()
                 .dependOnClassesThat()
                 .belongToAnyOf(System.class, java.time.Clock.class, Random.class, ThreadLocalRandom.class, UUID.class)

@@ -16,7 +16,9 @@ import org.springframework.util.StringUtils;
  */
 @ConfigurationProperties("distlock")
 public record DistlockProperties(
-        @DefaultValue("true") boolean enabled, @Nullable String instanceName, @DefaultValue("false") boolean acceptDataLoss) {
+        @DefaultValue("true") boolean enabled,
+        @Nullable String instanceName,
+        @DefaultValue("false") boolean acceptDataLoss) {
     private static final int MAX_INSTANCE_NAME = 255;
 
     public DistlockProperties {

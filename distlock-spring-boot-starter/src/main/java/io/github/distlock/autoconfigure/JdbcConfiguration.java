@@ -1,10 +1,10 @@
 package io.github.distlock.autoconfigure;
 
-import java.util.concurrent.atomic.AtomicBoolean;
 import io.github.distlock.internal.Scheduler;
 import io.github.distlock.internal.jdbc.JdbcProperties;
 import io.github.distlock.internal.jdbc.Table;
 import io.github.distlock.internal.lock.engine.LockProperties;
+import java.util.concurrent.atomic.AtomicBoolean;
 import org.springframework.beans.factory.BeanCreationException;
 import org.springframework.beans.factory.BeanCreationNotAllowedException;
 import org.springframework.beans.factory.BeanCurrentlyInCreationException;
@@ -35,7 +35,7 @@ class JdbcConfiguration {
     Table.Settings distlockTableSettings(
             JdbcProperties jdbc, LockProperties lock, ObjectProvider<Migrated> migrated, Scheduler scheduler) {
         jdbc.checkLease("distlock.lock.watchdog-timeout", lock.watchdogTimeout());
-        
+
         AtomicBoolean done = new AtomicBoolean();
         return new Table.Settings(jdbc, lock.attemptTimeout(), () -> await(migrated, done), scheduler);
     }

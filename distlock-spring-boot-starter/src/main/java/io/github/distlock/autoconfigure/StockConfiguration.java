@@ -1,32 +1,32 @@
 package io.github.distlock.autoconfigure;
 
-import org.springframework.beans.factory.ObjectProvider;
-import io.github.distlock.internal.transaction.Transactions;
-import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
-import io.github.distlock.internal.sale.DefaultStockTemplate;
-import io.github.distlock.internal.jdbc.JdbcProperties;
-import io.github.distlock.internal.sale.DefaultCheckoutTemplate;
-import io.github.distlock.internal.sale.DefaultStockAdmin;
-import io.github.distlock.internal.transaction.CallersDatabases;
-import io.github.distlock.internal.jdbc.Table;
-import org.springframework.beans.factory.BeanFactory;
-import io.github.distlock.internal.ledger.Ledger;
-import io.github.distlock.internal.sale.Stores;
 import io.github.distlock.internal.Scheduler;
 import io.github.distlock.internal.Telemetry;
 import io.github.distlock.internal.checkout.Checkout;
+import io.github.distlock.internal.jdbc.JdbcProperties;
+import io.github.distlock.internal.jdbc.Table;
+import io.github.distlock.internal.ledger.Ledger;
 import io.github.distlock.internal.lua.LuaProperties;
 import io.github.distlock.internal.redis.Redis;
+import io.github.distlock.internal.sale.DefaultCheckoutTemplate;
+import io.github.distlock.internal.sale.DefaultStockAdmin;
+import io.github.distlock.internal.sale.DefaultStockTemplate;
+import io.github.distlock.internal.sale.Stores;
 import io.github.distlock.internal.stock.Catalog;
 import io.github.distlock.internal.stock.Stock;
 import io.github.distlock.internal.stock.StockContext;
 import io.github.distlock.internal.stock.StockProperties;
 import io.github.distlock.internal.stock.StockStore;
+import io.github.distlock.internal.transaction.CallersDatabases;
+import io.github.distlock.internal.transaction.Transactions;
 import io.github.distlock.stock.CheckoutTemplate;
 import io.github.distlock.stock.StockAdmin;
 import io.github.distlock.stock.StockTemplate;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.random.RandomGenerator;
+import org.springframework.beans.factory.BeanFactory;
+import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.boot.context.properties.EnableConfigurationProperties;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
@@ -40,8 +40,14 @@ import org.springframework.context.annotation.Lazy;
 @Import({Catalog.class, Stock.class, Checkout.class})
 class StockConfiguration {
     @Bean
-    StockContext distlockStockContext(Redis redis, StockProperties stock, LuaProperties lua, DistlockProperties distlock, RedisProperties server, Scheduler scheduler) {
- boolean acceptsLoss = distlock.acceptDataLoss() || server.mode() == RedisProperties.Mode.EMBEDDED;
+    StockContext distlockStockContext(
+            Redis redis,
+            StockProperties stock,
+            LuaProperties lua,
+            DistlockProperties distlock,
+            RedisProperties server,
+            Scheduler scheduler) {
+        boolean acceptsLoss = distlock.acceptDataLoss() || server.mode() == RedisProperties.Mode.EMBEDDED;
         RandomGenerator random = () -> ThreadLocalRandom.current().nextLong();
         return new StockContext(StockStore.on(redis, acceptsLoss), stock, lua.timeout(), scheduler, random);
     }
@@ -53,7 +59,8 @@ class StockConfiguration {
     }
 
     @Bean
-    Stores distlockStockStores(Stock stock, ObjectProvider<Ledger> ledger, JdbcProperties jdbc, Transactions transactions) {
+    Stores distlockStockStores(
+            Stock stock, ObjectProvider<Ledger> ledger, JdbcProperties jdbc, Transactions transactions) {
         return new Stores(stock, ledger.getIfAvailable(), jdbc, transactions);
     }
 

@@ -27,7 +27,9 @@ import io.github.distlock.stock.StockTemplate;
 import io.github.distlock.testing.App;
 import io.github.distlock.testing.Cluster;
 import io.github.distlock.testing.Deployment;
+import io.github.distlock.testing.Pool;
 import io.github.distlock.testing.RedisProcess;
+import io.github.distlock.testing.SqlServer;
 import java.math.BigDecimal;
 import java.time.Duration;
 import java.util.List;
@@ -38,6 +40,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.springframework.http.ResponseEntity;
+import org.springframework.jdbc.support.JdbcTransactionManager;
 import org.springframework.messaging.support.GenericMessage;
 import org.springframework.util.MimeType;
 
@@ -73,15 +76,23 @@ class StoredKeysIT {
         try (Deployment servers = topology.equals("cluster") ? new Cluster(false) : Deployment.of(topology);
                 SqlServer database = SqlServer.h2();
                 Pool pool = new Pool(database.url(), 4, true);
-                App app = new App(servers, App.NO_DATA_LOSS, "distlock.lua.timeout=60s", App.bean(JdbcTransactionManager.class, new JdbcTransactionManager(pool)))) {
-            new Fixture(format, topology).loadKeys(servers.servers().stream().map(RedisProcess.class::cast).toList());
+                App app = new App(
+                        servers,
+                        App.NO_DATA_LOSS,
+                        "distlock.lua.timeout=60s",
+                        App.bean(JdbcTransactionManager.class, new JdbcTransactionManager(pool)))) {
+            new Fixture(format, topology)
+                    .loadKeys(servers.servers().stream()
+                            .map(RedisProcess.class::cast)
+                            .toList());
 
             ordersAreRemembered(app.stock());
             if (format >= 2) {
                 cartsGoOn(app);
             }
 
-            assertThat(database.jdbc().queryForObject("select count(*) from distlock_stock_item", Integer.class)).isEqualTo(format + 1);
+            assertThat(database.jdbc().queryForObject("select count(*) from distlock_stock_item", Integer.class))
+                    .isEqualTo(format + 1);
         }
     }
 

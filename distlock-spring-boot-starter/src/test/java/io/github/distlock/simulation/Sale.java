@@ -1,6 +1,5 @@
 package io.github.distlock.simulation;
 
-import io.github.distlock.internal.checkout.Refund;
 import static java.time.Duration.ofMillis;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -10,6 +9,7 @@ import io.github.distlock.StoreUnavailableException;
 import io.github.distlock.internal.Futures;
 import io.github.distlock.internal.Telemetry;
 import io.github.distlock.internal.checkout.Checkout;
+import io.github.distlock.internal.checkout.Refund;
 import io.github.distlock.internal.stock.Catalog;
 import io.github.distlock.internal.stock.Stock;
 import io.github.distlock.internal.stock.StockContext;
@@ -75,8 +75,12 @@ final class Sale {
                             },
                             true,
                             deadline));
-            StockContext context =
-                    new StockContext(store, new StockProperties(Duration.ofDays(7), true, StockProperties.Store.REDIS), TIMEOUT, jvm, world.random);
+            StockContext context = new StockContext(
+                    store,
+                    new StockProperties(Duration.ofDays(7), true, StockProperties.Store.REDIS),
+                    TIMEOUT,
+                    jvm,
+                    world.random);
             Catalog catalog = new Catalog(context);
             stock = new Stock(context, catalog);
             checkout = new Checkout(context, catalog, Telemetry.NONE);

@@ -1,7 +1,5 @@
 package io.github.distlock.testing;
 
-import java.util.function.Supplier;
-import java.util.concurrent.atomic.AtomicReference;
 import static io.github.distlock.testing.Conditions.eventually;
 import static java.util.Objects.requireNonNullElse;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -17,6 +15,8 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
 import java.util.UUID;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Assumptions;
 import org.springframework.jdbc.core.JdbcTemplate;
@@ -34,7 +34,7 @@ public final class SqlServer implements AutoCloseable {
     private final String url;
     private final String waits;
     private final Runnable stop;
- private Supplier<Runnable> crash;
+    private Supplier<Runnable> crash;
 
     private SqlServer(String url, String waits, Runnable stop) {
         this.url = url;
@@ -207,7 +207,8 @@ public final class SqlServer implements AutoCloseable {
         return awaitUp(url.formatted(driver, port), INNODB_WAITS, process, "KILL", folder);
     }
 
-    private static SqlServer awaitUp(String url, String waits, Supplier<Process> start, String stopSignal, Path folder) {
+    private static SqlServer awaitUp(
+            String url, String waits, Supplier<Process> start, String stopSignal, Path folder) {
         AtomicReference<Process> process = new AtomicReference<>();
         Runnable up = () -> {
             process.set(start.get());

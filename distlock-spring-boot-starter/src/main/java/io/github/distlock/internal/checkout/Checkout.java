@@ -1,16 +1,15 @@
 package io.github.distlock.internal.checkout;
 
-import io.github.distlock.internal.ledger.mirror.Mirror;
-import io.github.distlock.internal.stock.Refusals;
-import static java.util.concurrent.CompletableFuture.failedFuture;
 import static java.util.concurrent.CompletableFuture.completedFuture;
+import static java.util.concurrent.CompletableFuture.failedFuture;
 
-import io.github.distlock.internal.LogText;
 import io.github.distlock.internal.Telemetry;
+import io.github.distlock.internal.ledger.mirror.Mirror;
 import io.github.distlock.internal.stock.CartLine;
 import io.github.distlock.internal.stock.CartLines;
 import io.github.distlock.internal.stock.Catalog;
 import io.github.distlock.internal.stock.Checks;
+import io.github.distlock.internal.stock.Refusals;
 import io.github.distlock.internal.stock.StockContext;
 import io.github.distlock.stock.Cart;
 import io.github.distlock.stock.OrderState;
@@ -18,7 +17,6 @@ import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.LongFunction;
-import java.util.function.Supplier;
 import org.springframework.context.annotation.Lazy;
 import org.springframework.util.Assert;
 
@@ -45,14 +43,14 @@ public final class Checkout implements AutoCloseable {
 
     /** Throws for input that no store would take. */
     public void check(Cart cart, Duration hold) {
-Assert.isTrue(
+        Assert.isTrue(
                 !cart.lines().isEmpty(), "The cart is empty. A cart never changes, so use the one that add returns");
         cart.lines().values().forEach(quantity -> Checks.units("quantity", quantity, 1));
         Assert.isTrue(
                 hold.compareTo(Duration.ofMillis(1)) >= 0 && hold.compareTo(context.orderTtl()) <= 0,
                 () -> "hold must be from 1ms to distlock.stock.order-ttl, which is " + context.orderTtl() + ", not "
                         + hold);
-        }
+    }
 
     public Orders orders() {
         return orders;
@@ -94,7 +92,10 @@ Assert.isTrue(
                 after = after.refunded(refund);
             }
             CompletableFuture<Order> foreseen = completedFuture(after);
-            return lines.firstLost(order.lineToRefund(refunds.get(refunds.size() - 1)).stream().toList(), deadline)
+            return lines.firstLost(
+                            order.lineToRefund(refunds.get(refunds.size() - 1)).stream()
+                                    .toList(),
+                            deadline)
                     .thenCompose(lost -> lost.isEmpty() ? foreseen : failedFuture(Refusals.itemGone(lost.get())));
         });
     }
@@ -115,7 +116,9 @@ Assert.isTrue(
         return order.phase() != Phase.RESERVED
                 ? completedFuture(order)
                 : lines.firstLost(order.lines(), deadline)
-                        .thenCompose(lost -> lost.isEmpty() ? orders.confirm(order, claim, deadline) : orders.decide(order, Phase.SOLD_OUT, lost, deadline))
+                        .thenCompose(lost -> lost.isEmpty()
+                                ? orders.confirm(order, claim, deadline)
+                                : orders.decide(order, Phase.SOLD_OUT, lost, deadline))
                         .thenCompose(decided -> reservations.finish(decided, deadline))
                         .thenCompose(next -> confirm(next, claim, deadline));
     }
@@ -128,8 +131,11 @@ Assert.isTrue(
         }
         return lines.firstLost(List.of(line), deadline).thenCompose(lost -> {
             // A line also holds nothing if another call has just refunded the rest of it.
-            CompletableFuture<Order> step = lost.isPresent() ? read(order.id(), deadline) : orders.refund(order, refund, line, deadline);
-            return step.thenCompose(next -> lost.isPresent() && next.version().equals(order.version()) ? failedFuture(Refusals.itemGone(line)) : refund(next, refund, deadline));
+            CompletableFuture<Order> step =
+                    lost.isPresent() ? read(order.id(), deadline) : orders.refund(order, refund, line, deadline);
+            return step.thenCompose(next -> lost.isPresent() && next.version().equals(order.version())
+                    ? failedFuture(Refusals.itemGone(line))
+                    : refund(next, refund, deadline));
         });
     }
 

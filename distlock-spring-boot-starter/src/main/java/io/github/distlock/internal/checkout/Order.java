@@ -1,24 +1,22 @@
 package io.github.distlock.internal.checkout;
 
-import org.springframework.util.Assert;
 import io.github.distlock.internal.LogText;
-import io.github.distlock.internal.stock.Refusals;
-import java.util.HashMap;
-import io.github.distlock.internal.redis.Reply;
 import io.github.distlock.internal.stock.CartLine;
+import io.github.distlock.internal.stock.Refusals;
 import io.github.distlock.stock.Cart;
 import io.github.distlock.stock.OrderState;
 import io.github.distlock.stock.OrderStatus;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.function.ToLongFunction;
+import org.springframework.util.Assert;
 
 /** An order's record, as a script or the ledger has returned it. This is the one place that knows how a cart is laid out in its fields. */
 public final class Order {
@@ -107,7 +105,7 @@ public final class Order {
 
     /** What the line is to hold, now that the order is decided. */
     public long kept(CartLine line) {
-            return phase() == Phase.CONFIRMED ? left(line) : 0;
+        return phase() == Phase.CONFIRMED ? left(line) : 0;
     }
 
     public Map<String, String> fields() {
@@ -134,20 +132,31 @@ public final class Order {
         String name = Refusals.nameOf(id);
         String earlier = fields.get("refund:" + refund.id());
         if (earlier != null) {
-            Assert.isTrue(earlier.equals(refund.quantity() + " " + refund.item()), () -> name + " has the refund " + LogText.quoted(refund.id()) + " for another item or quantity");
+            Assert.isTrue(
+                    earlier.equals(refund.quantity() + " " + refund.item()),
+                    () -> name + " has the refund " + LogText.quoted(refund.id()) + " for another item or quantity");
             return Optional.empty();
         }
-        Assert.state(phase() == Phase.CONFIRMED, () -> name + " is " + state().status() + ", and only a confirmed one can be refunded");
+        Assert.state(
+                phase() == Phase.CONFIRMED,
+                () -> name + " is " + state().status() + ", and only a confirmed one can be refunded");
         String item = LogText.quoted(refund.item());
         CartLine line = line(refund.item()).orElseThrow(() -> new IllegalArgumentException(name + " has no " + item));
-        Assert.isTrue(refund.quantity() <= left(line), () -> name + " has " + left(line) + " of " + item + " left, so " + refund.quantity() + " cannot be refunded");
+        Assert.isTrue(
+                refund.quantity() <= left(line),
+                () -> name + " has " + left(line) + " of " + item + " left, so " + refund.quantity()
+                        + " cannot be refunded");
         return Optional.of(line);
     }
 
     /** The order as it is after the refund. */
     public Order refunded(Refund refund) {
         return lineToRefund(refund)
-                .map(line -> with(Map.of("refund:" + refund.id(), refund.quantity() + " " + refund.item(), "refunded:" + refund.item(), Long.toString(line.quantity() - left(line) + refund.quantity()))))
+                .map(line -> with(Map.of(
+                        "refund:" + refund.id(),
+                        refund.quantity() + " " + refund.item(),
+                        "refunded:" + refund.item(),
+                        Long.toString(line.quantity() - left(line) + refund.quantity()))))
                 .orElse(this);
     }
 
@@ -158,7 +167,9 @@ public final class Order {
 
     /** Throws if it has another cart. An order that was released before it arrived has none, and so stands for any. */
     public Order checkedAgainst(Cart cart) {
-        Assert.isTrue(phase() == Phase.VOID || lines.isEmpty() || cart().equals(cart), () -> Refusals.nameOf(id) + " has another cart or buyer");
+        Assert.isTrue(
+                phase() == Phase.VOID || lines.isEmpty() || cart().equals(cart),
+                () -> Refusals.nameOf(id) + " has another cart or buyer");
         return this;
     }
 

@@ -33,11 +33,12 @@ public record Orders(StockContext context) {
     private static final Script RELEASE = script("release");
     private static final Script REFUND = script("refund");
     private static final Script CLAIM = script("claim");
- private static final Script UNDO = script("undo");
- private static final Script DUE = script("due");
+    private static final Script UNDO = script("undo");
+    private static final Script DUE = script("due");
     private static final Script SETTLED = Script.batched("checkout/settled");
 
-    public CompletableFuture<Order> open(Cart cart, String attempt, List<String> segments, Duration hold, long deadline) {
+    public CompletableFuture<Order> open(
+            Cart cart, String attempt, List<String> segments, Duration hold, long deadline) {
         List<String> fields = Order.fieldsOf(cart, attempt, segments);
         return run(OPEN, cart.orderId(), Stream.concat(Stream.of(hold.toMillis()), fields.stream()), deadline);
     }
@@ -75,7 +76,7 @@ public record Orders(StockContext context) {
 
     CompletableFuture<Order> refund(Order order, Refund refund, CartLine line, long deadline) {
         Stream<?> args = Stream.of(order.attempt(), refund.id(), line.item(), refund.quantity(), line.quantity());
-return run(REFUND, order.id(), args, deadline);
+        return run(REFUND, order.id(), args, deadline);
     }
 
     /** True if this call has taken the order out of the index. If a failover forgets that, a sweeper does it again. */
@@ -94,7 +95,8 @@ return run(REFUND, order.id(), args, deadline);
     }
 
     private CompletableFuture<Order> move(Order order, Phase next, Stream<String> fields, long deadline) {
-        return run(DECIDE, order.id(), Stream.concat(Stream.of(order.attempt(), order.phase(), next), fields), deadline);
+        return run(
+                DECIDE, order.id(), Stream.concat(Stream.of(order.attempt(), order.phase(), next), fields), deadline);
     }
 
     private CompletableFuture<Order> run(Script script, String id, Stream<?> args, long deadline) {

@@ -2,7 +2,6 @@ package io.github.distlock.internal.checkout;
 
 import io.github.distlock.internal.stock.Checks;
 
-
 /** A part of a sold cart that is to go back on sale. */
 public record Refund(String id, String item, long quantity) {
     public Refund {

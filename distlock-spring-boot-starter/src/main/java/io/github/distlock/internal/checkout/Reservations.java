@@ -1,6 +1,5 @@
 package io.github.distlock.internal.checkout;
 
-import io.github.distlock.internal.stock.Refusals;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import io.github.distlock.StoreUnavailableException;
@@ -9,6 +8,7 @@ import io.github.distlock.internal.LogText;
 import io.github.distlock.internal.stock.CartLine;
 import io.github.distlock.internal.stock.CartLines;
 import io.github.distlock.internal.stock.Deduction;
+import io.github.distlock.internal.stock.Refusals;
 import io.github.distlock.internal.stock.RefusedLine;
 import io.github.distlock.internal.stock.StockContext;
 import io.github.distlock.stock.Cart;
@@ -16,8 +16,6 @@ import io.github.distlock.stock.UnknownItemException;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.Supplier;
-import org.springframework.util.Assert;
 
 /** Takes a cart from its record, through its lines, to RESERVED or a refusal. */
 record Reservations(StockContext context, Orders orders, CartLines lines, Settlement settlement) {
@@ -48,7 +46,8 @@ record Reservations(StockContext context, Orders orders, CartLines lines, Settle
                     return orders.decide(
                             order, refusal.map(Reservations::phaseAfter).orElse(Phase.RESERVED), refused, deadline);
                 });
-        return Futures.halfway(decided, () -> Refusals.partlyReserved(order.id())).thenCompose(next -> finish(next, deadline));
+        return Futures.halfway(decided, () -> Refusals.partlyReserved(order.id()))
+                .thenCompose(next -> finish(next, deadline));
     }
 
     private CompletableFuture<?> rollBack(Order order, String attempt, long deadline) {

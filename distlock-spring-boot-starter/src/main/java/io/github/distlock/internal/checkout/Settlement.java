@@ -1,11 +1,11 @@
 package io.github.distlock.internal.checkout;
 
-import io.github.distlock.internal.ledger.mirror.Mirror;
-import io.github.distlock.internal.stock.CartLine;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import io.github.distlock.internal.Futures;
 import io.github.distlock.internal.Telemetry;
+import io.github.distlock.internal.ledger.mirror.Mirror;
+import io.github.distlock.internal.stock.CartLine;
 import io.github.distlock.internal.stock.CartLines;
 import io.github.distlock.internal.stock.StockContext;
 import java.util.concurrent.CompletableFuture;
@@ -36,17 +36,19 @@ public record Settlement(StockContext context, Orders orders, CartLines lines, T
     }
 
     private CompletableFuture<?> lowerLines(Order order, long deadline) {
-        return Futures.all(order.lines().stream()
-                .map(line -> lower(order, line, deadline))
-                .toList());
+        return Futures.all(
+                order.lines().stream().map(line -> lower(order, line, deadline)).toList());
     }
 
     /** A line on a segment that is gone may have moved to a mirror. There the hold of a sold line ends when its entry is followed. */
     private CompletableFuture<Boolean> lower(Order order, CartLine line, long deadline) {
-        CompletableFuture<Boolean> lowered = Mirror.has(line) ? completedFuture(false) : lines.lower(line, order.kept(line), deadline);
+        CompletableFuture<Boolean> lowered =
+                Mirror.has(line) ? completedFuture(false) : lines.lower(line, order.kept(line), deadline);
         return lowered.thenCompose(done -> done || order.phase() == Phase.CONFIRMED
                 ? lowered
-                : Mirror.of(context, line).release(line, order.expiry(), deadline).thenApply(released -> true));
+                : Mirror.of(context, line)
+                        .release(line, order.expiry(), deadline)
+                        .thenApply(released -> true));
     }
 
     private CompletableFuture<?> markAfter(CompletableFuture<?> lowered, Order order) {

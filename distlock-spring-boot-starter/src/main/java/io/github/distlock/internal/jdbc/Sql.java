@@ -1,7 +1,5 @@
 package io.github.distlock.internal.jdbc;
 
-import java.util.stream.Collectors;
-import java.util.stream.IntStream;
 import io.github.distlock.internal.Futures;
 import io.github.distlock.internal.Scheduler;
 import io.github.distlock.internal.database.Link;
@@ -12,9 +10,10 @@ import java.util.Collection;
 import java.util.Collections;
 import java.util.Iterator;
 import java.util.List;
-import java.util.StringJoiner;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.util.function.ThrowingSupplier;
 
@@ -83,10 +82,17 @@ public record Sql(Link link, Dialect dialect, String table, Scheduler scheduler,
     }
 
     /** As {@link #upsert}, for PostgreSQL. It reads these columns of each row that it has written. */
-    public <T> List<T> upsert(String columns, String values, List<List<Object>> rows, String onConflict, String returning, Link.Reader<T> reader) {
+    public <T> List<T> upsert(
+            String columns,
+            String values,
+            List<List<Object>> rows,
+            String onConflict,
+            String returning,
+            Link.Reader<T> reader) {
         // Each row sets the limit of its wait and puts it back, which saves two round trips.
         boolean limited = deadline != NO_DEADLINE;
-        String text = insertion("insert", columns, values, rows, limited) + onConflict + " returning " + returning + (limited ? ", " + RowWait.RESTORE : "");
+        String text = insertion("insert", columns, values, rows, limited) + onConflict + " returning " + returning
+                + (limited ? ", " + RowWait.RESTORE : "");
         Bound bound = bind(text, rows.stream().flatMap(List::stream).toList());
         return translating(() -> {
             List<T> written = link.query(bound.text(), bound.args(), reader);
@@ -100,7 +106,9 @@ public record Sql(Link link, Dialect dialect, String table, Scheduler scheduler,
     private int insert(String verb, String columns, String values, List<List<Object>> rows, String onConflict) {
         return dialect == Dialect.POSTGRESQL && deadline != NO_DEADLINE
                 ? upsert(columns, values, rows, onConflict, "1", row -> true).size()
-                : update(insertion(verb, columns, values, rows, false) + onConflict, rows.stream().flatMap(List::stream).toArray());
+                : update(
+                        insertion(verb, columns, values, rows, false) + onConflict,
+                        rows.stream().flatMap(List::stream).toArray());
     }
 
     private String insertion(String verb, String columns, String values, List<?> rows, boolean setsLimit) {

@@ -212,7 +212,9 @@ public final class Table implements AutoCloseable {
             cleanUp = requireNonNullElse(inUse.putIfAbsent(place, first), first);
         }
         seen.add(database);
-        if (layout.ageColumn() != null) { cleanUp.expect(lifetime); }
+        if (layout.ageColumn() != null) {
+            cleanUp.expect(lifetime);
+        }
         if (closed) {
             close();
         }

@@ -1,34 +1,35 @@
 package io.github.distlock.internal.ledger;
 
-import io.github.distlock.internal.stock.Handover;
-import io.github.distlock.internal.stock.StockContext;
-import io.github.distlock.internal.stock.SegmentLostException;
-import io.github.distlock.internal.Futures;
+import static io.github.distlock.internal.Futures.await;
 import static java.nio.charset.StandardCharsets.UTF_8;
-import io.github.distlock.stock.StockOrder;
-import java.util.function.Consumer;
-import io.github.distlock.StoreUnavailableException;
-import java.util.Optional;
-import java.util.Map;
-import java.util.List;
-import io.github.distlock.internal.checkout.Order;
-import io.github.distlock.internal.LogText;
-import java.util.concurrent.atomic.AtomicLong;
-import io.github.distlock.internal.checkout.Phase;
-import io.github.distlock.internal.ledger.books.Opening;
-import io.github.distlock.internal.ledger.mirror.Mirror;
-import java.util.ArrayList;
-import io.github.distlock.internal.ledger.books.Books;
-import io.github.distlock.internal.ledger.model.Generation;
-import java.util.concurrent.CompletableFuture;
-import java.util.stream.Collectors;
-import io.github.distlock.internal.checkout.Orders;
-import io.github.distlock.internal.stock.CartLine;
-import io.github.distlock.internal.ledger.model.Entry;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.concurrent.CompletableFuture.completedFuture;
-import static io.github.distlock.internal.Futures.await;
+
+import io.github.distlock.StoreUnavailableException;
+import io.github.distlock.internal.Futures;
+import io.github.distlock.internal.LogText;
+import io.github.distlock.internal.checkout.Order;
+import io.github.distlock.internal.checkout.Orders;
+import io.github.distlock.internal.checkout.Phase;
+import io.github.distlock.internal.ledger.books.Books;
+import io.github.distlock.internal.ledger.books.Opening;
+import io.github.distlock.internal.ledger.mirror.Mirror;
+import io.github.distlock.internal.ledger.model.Entry;
+import io.github.distlock.internal.ledger.model.Generation;
+import io.github.distlock.internal.stock.CartLine;
+import io.github.distlock.internal.stock.Handover;
+import io.github.distlock.internal.stock.SegmentLostException;
+import io.github.distlock.internal.stock.StockContext;
+import io.github.distlock.stock.StockOrder;
 import java.net.URLDecoder;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Consumer;
+import java.util.stream.Collectors;
 
 /** Takes an item over that has lived in Redis alone: its units, its orders, its buyers' counts and its carts. */
 final class Adoption {
@@ -58,7 +59,9 @@ final class Adoption {
         if (mark.onSale() && books.counts().noteAdoption(item)) {
             Opening.begin(books, item).ifPresent(opening -> {
                 Handover.Totals totals = await(redis.freeze(mark, ledger));
-                long freed = mark.segments().stream().mapToLong(segment -> copy(segment, opening)).sum();
+                long freed = mark.segments().stream()
+                        .mapToLong(segment -> copy(segment, opening))
+                        .sum();
                 opening.end(totals.left() + freed, totals.given());
             });
         }
@@ -67,10 +70,15 @@ final class Adoption {
     /** Gives each cart that is still reserved its hold in the mirror. */
     void moveHolds(String ledger) {
         // A snapshot may have brought the segments back as they were.
-        await(Futures.recover(redis.freeze(mark, ledger), SegmentLostException.class, anotherHasFinished -> completedFuture(new Handover.Totals(0, 0))));
+        await(Futures.recover(
+                redis.freeze(mark, ledger),
+                SegmentLostException.class,
+                anotherHasFinished -> completedFuture(new Handover.Totals(0, 0))));
         for (String segment : mark.segments()) {
             forPages(segment, "#", page -> {
-                linesOf(segment, page).forEach(line -> line.order().filter(order -> line.held() > 0).ifPresent(this::hold));
+                linesOf(segment, page)
+                        .forEach(line ->
+                                line.order().filter(order -> line.held() > 0).ifPresent(this::hold));
                 await(redis.delete(page.keySet()));
             });
         }
@@ -79,13 +87,21 @@ final class Adoption {
     /** Gives the units that carts hold and have not bought. */
     private long copy(String segment, Opening opening) {
         AtomicLong freed = new AtomicLong();
-        boolean whole = forPages(segment, "", buyers -> opening.addBuyers(buyers.entrySet().stream().collect(Collectors.toMap(Map.Entry::getKey, count -> Long.valueOf(count.getValue())))))
+        boolean whole = forPages(
+                        segment,
+                        "",
+                        buyers -> opening.addBuyers(buyers.entrySet().stream()
+                                .collect(Collectors.toMap(Map.Entry::getKey, count -> Long.valueOf(count.getValue())))))
                 && forPages(segment, ":=#", page -> {
-                    page.forEach((key, value) -> entriesOf(key.substring(segment.length()), value).forEach(opening::add));
-                    linesOf(segment, page).forEach(line -> line.order().ifPresent(order -> freed.addAndGet(copy(order, line, opening))));
+                    page.forEach((key, value) ->
+                            entriesOf(key.substring(segment.length()), value).forEach(opening::add));
+                    linesOf(segment, page)
+                            .forEach(line ->
+                                    line.order().ifPresent(order -> freed.addAndGet(copy(order, line, opening))));
                 });
         if (!whole) {
-            throw new StoreUnavailableException("Redis lost data while " + LogText.quoted(item.item()) + " was being adopted. Try again", null);
+            throw new StoreUnavailableException(
+                    "Redis lost data while " + LogText.quoted(item.item()) + " was being adopted. Try again", null);
         }
         return freed.get();
     }
@@ -94,15 +110,24 @@ final class Adoption {
     private List<Entry> entriesOf(String name, String value) {
         long units = Math.abs(Long.parseLong(value.substring(0, value.indexOf(':'))));
         if (name.startsWith("=")) {
-            return List.of(Entry.supply(Entry.Kind.ADJUSTMENT, name.substring(1), value.endsWith("added") ? units : -units));
+            return List.of(
+                    Entry.supply(Entry.Kind.ADJUSTMENT, name.substring(1), value.endsWith("added") ? units : -units));
         }
         if (name.startsWith("#")) {
             return List.of();
         }
         String[] parts = name.split(":", 3);
-        StockOrder order = new StockOrder(item.item(), parts[2], Math.max(1, units), parts[1].isEmpty() ? null : URLDecoder.decode(parts[1], UTF_8));
+        StockOrder order = new StockOrder(
+                item.item(),
+                parts[2],
+                Math.max(1, units),
+                parts[1].isEmpty() ? null : URLDecoder.decode(parts[1], UTF_8));
         Entry sale = Entry.sale(item, order).uncounted();
-        return units == 0 ? List.of(Entry.cancellation(item, order)) : value.startsWith("-") ? List.of(sale, Entry.refund(item, order).uncounted()) : List.of(sale);
+        return units == 0
+                ? List.of(Entry.cancellation(item, order))
+                : value.startsWith("-")
+                        ? List.of(sale, Entry.refund(item, order).uncounted())
+                        : List.of(sale);
     }
 
     private long copy(Order order, Line found, Opening opening) {
@@ -122,7 +147,8 @@ final class Adoption {
     private void hold(Order order) {
         CartLine line = order.line(item.item()).orElseThrow();
         Entry entry = Entry.cartSale(item, line, line.quantity());
-        if ((order.phase() == Phase.RESERVED || order.phase() == Phase.PENDING) && books.entries().find(item, entry).isEmpty()) {
+        if ((order.phase() == Phase.RESERVED || order.phase() == Phase.PENDING)
+                && books.entries().find(item, entry).isEmpty()) {
             Mirror.Wish wish = new Uncommitted().wish(item, entry, line.attempt(), Mirror.Need.ANY);
             await(new Mirror(context, item.id()).reserve(wish, order.expiry(), Mirror.CAUGHT_UP, context.deadline()));
         }
@@ -136,7 +162,12 @@ final class Adoption {
                 String owner = key.substring(segment.length() + 1);
                 long held = Math.abs(Long.parseLong(value.substring(0, value.indexOf(':'))));
                 lines.add(orders.read(owner.substring(owner.indexOf(':') + 1), context.deadline())
-                        .thenApply(order -> new Line(owner, held, Optional.of(order).filter(found -> found.lines().stream().anyMatch(line -> line.key().equals(key))))));
+                        .thenApply(order -> new Line(
+                                owner,
+                                held,
+                                Optional.of(order)
+                                        .filter(found -> found.lines().stream()
+                                                .anyMatch(line -> line.key().equals(key))))));
             }
         });
         return Futures.awaitRetryable(Futures.all(lines));

@@ -1,28 +1,29 @@
 package io.github.distlock.internal.ledger;
 
-import io.github.distlock.internal.stock.StockContext;
-import io.github.distlock.OutcomeUnknownException;
-import java.util.function.Function;
-import io.github.distlock.internal.ledger.books.LedgerTables;
-import io.github.distlock.internal.Futures;
-import io.github.distlock.StoreUnavailableException;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
-import io.github.distlock.internal.Scheduler;
-import io.github.distlock.internal.transaction.Fate;
-import io.github.distlock.internal.jdbc.RowInUseException;
-import java.util.ArrayList;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
 import io.github.distlock.DistlockException;
-import io.github.distlock.internal.ledger.books.Books;
-import io.github.distlock.internal.transaction.CallersDatabase;
-import io.github.distlock.internal.database.Database;
-import java.util.concurrent.CompletableFuture;
+import io.github.distlock.OutcomeUnknownException;
+import io.github.distlock.StoreUnavailableException;
+import io.github.distlock.internal.Futures;
+import io.github.distlock.internal.Scheduler;
 import io.github.distlock.internal.Timer;
+import io.github.distlock.internal.database.Database;
+import io.github.distlock.internal.jdbc.RowInUseException;
+import io.github.distlock.internal.ledger.books.Books;
+import io.github.distlock.internal.ledger.books.LedgerTables;
+import io.github.distlock.internal.stock.StockContext;
+import io.github.distlock.internal.transaction.CallersDatabase;
+import io.github.distlock.internal.transaction.Fate;
 import io.github.distlock.internal.transaction.SqlTransaction;
 import io.github.distlock.internal.transaction.TransactionHook;
-import org.springframework.core.NestedExceptionUtils;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import org.springframework.core.NestedExceptionUtils;
 import org.springframework.dao.CannotAcquireLockException;
 import org.springframework.dao.ConcurrencyFailureException;
 
@@ -45,13 +46,18 @@ final class Call {
         this.clock = context.clock();
         this.deadline = context.deadline();
         SqlTransaction open = caller.transaction();
-        this.uncommitted = open == null ? new Uncommitted() : open.transaction().attributes().get(Uncommitted.class, Uncommitted::new);
+        this.uncommitted = open == null
+                ? new Uncommitted()
+                : open.transaction().attributes().get(Uncommitted.class, Uncommitted::new);
     }
 
     /** What a caller is told of a failure of distlock's own connection, after which nothing has happened. */
     static RuntimeException outage(RuntimeException e) {
         return e instanceof RowInUseException || !(e instanceof DistlockException || isRefusal(e))
-                ? new StoreUnavailableException("The database was not available for the stock ledger: " + NestedExceptionUtils.getMostSpecificCause(e).getMessage(), e)
+                ? new StoreUnavailableException(
+                        "The database was not available for the stock ledger: "
+                                + NestedExceptionUtils.getMostSpecificCause(e).getMessage(),
+                        e)
                 : e;
     }
 
@@ -96,8 +102,10 @@ final class Call {
                 throw e;
             }
             throw inUse.hasChanged()
-                    ? new CannotAcquireLockException("The stock ledger has changed since this transaction's snapshot. Retry the transaction", e)
-                    : new StoreUnavailableException("Another transaction keeps the units that this one needs. Retry the transaction", e);
+                    ? new CannotAcquireLockException(
+                            "The stock ledger has changed since this transaction's snapshot. Retry the transaction", e)
+                    : new StoreUnavailableException(
+                            "Another transaction keeps the units that this one needs. Retry the transaction", e);
         }
     }
 
@@ -105,7 +113,8 @@ final class Call {
     void follow(Function<Fate, CompletableFuture<?>> listener) {
         SqlTransaction open = caller.transaction();
         if (open == null) {
-            Futures.blockUninterruptibly(Futures.attempt(() -> listener.apply(Fate.COMMITTED).thenApply(done -> true)));
+            Futures.blockUninterruptibly(
+                    Futures.attempt(() -> listener.apply(Fate.COMMITTED).thenApply(done -> true)));
         } else {
             Fate.follow(open.transaction(), listener);
         }
@@ -135,7 +144,9 @@ final class Call {
     }
 
     static StoreUnavailableException late() {
-        return new StoreUnavailableException("Redis and the stock ledger did not agree in time (distlock.lua.timeout). Nothing has changed. Try again", null);
+        return new StoreUnavailableException(
+                "Redis and the stock ledger did not agree in time (distlock.lua.timeout). Nothing has changed. Try again",
+                null);
     }
 
     private <T> T runAlone(Function<Books, T> step) {
@@ -150,7 +161,9 @@ final class Call {
                 }
                 retry();
             } catch (RuntimeException e) {
-                throw result.isEmpty() ? outage(e) : new OutcomeUnknownException("The database did not confirm the commit of the stock ledger", e);
+                throw result.isEmpty()
+                        ? outage(e)
+                        : new OutcomeUnknownException("The database did not confirm the commit of the stock ledger", e);
             }
         }
     }

@@ -1,25 +1,26 @@
 package io.github.distlock.internal.ledger;
 
-import java.util.function.BiFunction;
-import io.github.distlock.internal.checkout.Phase;
-import io.github.distlock.internal.stock.StockContext;
-import io.github.distlock.OutcomeUnknownException;
-import io.github.distlock.internal.ledger.mirror.Mirror;
-import io.github.distlock.internal.Futures;
-import io.github.distlock.internal.stock.Refusals;
-import io.github.distlock.StoreUnavailableException;
-import java.util.Optional;
-import io.github.distlock.internal.ledger.mirror.Answer;
-import io.github.distlock.internal.checkout.Settlement;
-import io.github.distlock.internal.stock.Checks;
-import java.util.List;
-import io.github.distlock.internal.ledger.model.Generation;
-import io.github.distlock.internal.checkout.Orders;
-import io.github.distlock.internal.checkout.Order;
-import io.github.distlock.internal.stock.CartLine;
-import java.util.function.Supplier;
-import io.github.distlock.internal.ledger.model.Entry;
 import static io.github.distlock.internal.Futures.await;
+
+import io.github.distlock.OutcomeUnknownException;
+import io.github.distlock.StoreUnavailableException;
+import io.github.distlock.internal.Futures;
+import io.github.distlock.internal.checkout.Order;
+import io.github.distlock.internal.checkout.Orders;
+import io.github.distlock.internal.checkout.Phase;
+import io.github.distlock.internal.checkout.Settlement;
+import io.github.distlock.internal.ledger.mirror.Answer;
+import io.github.distlock.internal.ledger.mirror.Mirror;
+import io.github.distlock.internal.ledger.model.Entry;
+import io.github.distlock.internal.ledger.model.Generation;
+import io.github.distlock.internal.stock.CartLine;
+import io.github.distlock.internal.stock.Checks;
+import io.github.distlock.internal.stock.Refusals;
+import io.github.distlock.internal.stock.StockContext;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.BiFunction;
+import java.util.function.Supplier;
 
 /**
  * The carts' records in Redis, as one call on the ledger sees them.
@@ -61,7 +62,13 @@ record Carts(StockContext context, Orders orders, Settlement settlement, Items i
                 if (!answers.get(i).isGranted()) {
                     Answer.Verdict verdict = answers.get(i).verdict();
                     boolean refused = verdict == Answer.Verdict.SOLD_OUT || verdict == Answer.Verdict.LIMIT_REACHED;
-                    return finish(refused ? decide(order, Phase.valueOf(verdict.name()), Optional.of(order.lines().get(i))) : decide(order, Phase.VOID, Optional.empty()));
+                    return finish(
+                            refused
+                                    ? decide(
+                                            order,
+                                            Phase.valueOf(verdict.name()),
+                                            Optional.of(order.lines().get(i)))
+                                    : decide(order, Phase.VOID, Optional.empty()));
                 }
             }
             return finish(decide(order, Phase.RESERVED, Optional.empty()));
@@ -99,33 +106,45 @@ record Carts(StockContext context, Orders orders, Settlement settlement, Items i
             default -> books.carts().find(record.id()).or(() -> books.carts().insert(record, 0));
         });
         if (row.isEmpty()) {
-            // The database has turned a commit into a rollback, as PostgreSQL does after an error that the application has swallowed.
-            return record.phase() == Phase.CONFIRMED && record.isWithLedger() ? await(orders.undo(record.id(), LEDGERS_CLAIM, call.deadline())) : record;
+            // The database has turned a commit into a rollback, as PostgreSQL does after an error that the application
+            // has swallowed.
+            return record.phase() == Phase.CONFIRMED && record.isWithLedger()
+                    ? await(orders.undo(record.id(), LEDGERS_CLAIM, call.deadline()))
+                    : record;
         }
-        if (record.phase() == Phase.RESERVED && (row.get().phase() != Phase.CONFIRMED || !row.get().attempt().equals(record.attempt()))) {
+        if (record.phase() == Phase.RESERVED
+                && (row.get().phase() != Phase.CONFIRMED || !row.get().attempt().equals(record.attempt()))) {
             giveBack(release(record.id()));
         }
         return row.get();
     }
 
     private boolean mayBeSold(Order record) {
-        if (record.isWithLedger() || record.phase() == Phase.CONFIRMED || record.phase() == Phase.VOID || record.lines().isEmpty()) {
+        if (record.isWithLedger()
+                || record.phase() == Phase.CONFIRMED
+                || record.phase() == Phase.VOID
+                || record.lines().isEmpty()) {
             return true;
         }
         // Redis may have forgotten that it went to the ledger.
-        return askEach(record, (item, line) -> items.look(call, item, Entry.keyOf(line))).stream().anyMatch(Answer::known);
+        return askEach(record, (item, line) -> items.look(call, item, Entry.keyOf(line))).stream()
+                .anyMatch(Answer::known);
     }
 
     private List<Answer> hold(Order order, Mirror.Need need) {
         return askEach(order, (item, line) -> {
-            Mirror.Wish wish = call.uncommitted().wish(item, Entry.cartSale(item, line, line.quantity()), line.attempt(), need);
-            return items.ask(call, item, seen -> items.mirrorOf(item).reserve(wish, order.expiry(), seen, call.deadline()));
+            Mirror.Wish wish =
+                    call.uncommitted().wish(item, Entry.cartSale(item, line, line.quantity()), line.attempt(), need);
+            return items.ask(
+                    call, item, seen -> items.mirrorOf(item).reserve(wish, order.expiry(), seen, call.deadline()));
         });
     }
 
     private List<Answer> askEach(Order order, BiFunction<Generation, CartLine, Supplier<Answer>> question) {
         List<Supplier<Answer>> asked = order.lines().stream()
-                .map(line -> items.of(call, line).map(item -> question.apply(item, line)).orElse(() -> Answer.GONE))
+                .map(line -> items.of(call, line)
+                        .map(item -> question.apply(item, line))
+                        .orElse(() -> Answer.GONE))
                 .toList();
         return asked.stream().map(Supplier::get).toList();
     }

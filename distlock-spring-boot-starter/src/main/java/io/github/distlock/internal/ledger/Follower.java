@@ -1,23 +1,24 @@
 package io.github.distlock.internal.ledger;
 
-import io.github.distlock.internal.stock.Handover;
-import io.github.distlock.internal.database.Link;
-import io.github.distlock.internal.stock.StockContext;
-import io.github.distlock.internal.ledger.model.Run;
-import io.github.distlock.internal.ledger.mirror.Position;
-import io.github.distlock.internal.ledger.mirror.Mirror;
-import io.github.distlock.internal.stock.Refusals;
-import io.github.distlock.internal.ledger.model.Guard;
-import static java.util.concurrent.TimeUnit.MILLISECONDS;
-import io.github.distlock.internal.ledger.books.Books;
-import java.util.Optional;
-import io.github.distlock.DistlockException;
-import java.util.List;
-import io.github.distlock.internal.ledger.model.Generation;
-import io.github.distlock.internal.Timer;
-import io.github.distlock.internal.LogText;
-import org.springframework.core.log.LogAccessor;
 import static io.github.distlock.internal.Futures.await;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import io.github.distlock.DistlockException;
+import io.github.distlock.internal.LogText;
+import io.github.distlock.internal.Timer;
+import io.github.distlock.internal.database.Link;
+import io.github.distlock.internal.ledger.books.Books;
+import io.github.distlock.internal.ledger.mirror.Mirror;
+import io.github.distlock.internal.ledger.mirror.Position;
+import io.github.distlock.internal.ledger.model.Generation;
+import io.github.distlock.internal.ledger.model.Guard;
+import io.github.distlock.internal.ledger.model.Run;
+import io.github.distlock.internal.stock.Handover;
+import io.github.distlock.internal.stock.Refusals;
+import io.github.distlock.internal.stock.StockContext;
+import java.util.List;
+import java.util.Optional;
+import org.springframework.core.log.LogAccessor;
 
 /** Brings what Redis has of one item up to the ledger, once, on a connection of distlock's own. A rebuild is the same from nothing. */
 final class Follower {
@@ -86,7 +87,8 @@ final class Follower {
         adoption.copy(ledger);
         link.restart(true);
         Optional<Generation> item = present();
-        if (item.equals(Optional.of(adoption.item())) && catchUp(adoption.item(), List.of()).isPresent()) {
+        if (item.equals(Optional.of(adoption.item()))
+                && catchUp(adoption.item(), List.of()).isPresent()) {
             adoption.moveHolds(ledger);
         }
         await(redis.deleteSegments(mark));
@@ -126,9 +128,11 @@ final class Follower {
     private void startAgain(Mirror mirror, Generation item, List<Guard> guards) {
         ledgerId();
         if (!guards.isEmpty()) {
-            log.warn("The database has lost entries of " + LogText.quoted(item.item()) + " that Redis had seen. Redis is rebuilt from what is left.");
+            log.warn("The database has lost entries of " + LogText.quoted(item.item())
+                    + " that Redis had seen. Redis is rebuilt from what is left.");
         } else if (present().equals(Optional.of(item))) {
-            throw new DistlockException("The ledger has lost the counts of " + LogText.quoted(item.item()) + ". Restore its tables together");
+            throw new DistlockException("The ledger has lost the counts of " + LogText.quoted(item.item())
+                    + ". Restore its tables together");
         }
         await(mirror.delete());
     }

@@ -1,31 +1,32 @@
 package io.github.distlock.internal.ledger;
 
-import io.github.distlock.internal.stock.StockContext;
-import io.github.distlock.internal.ledger.books.LedgerTables;
-import io.github.distlock.internal.Futures;
-import io.github.distlock.internal.SetupException;
-import java.util.function.Consumer;
-import io.github.distlock.StoreUnavailableException;
-import java.util.Optional;
+import static java.util.Objects.requireNonNullElse;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.MINUTES;
-import java.util.Map;
-import java.util.List;
-import java.util.concurrent.ConcurrentHashMap;
-import org.jspecify.annotations.Nullable;
+
+import io.github.distlock.StoreUnavailableException;
+import io.github.distlock.internal.Futures;
 import io.github.distlock.internal.LogText;
 import io.github.distlock.internal.Scheduler;
-import org.springframework.core.log.LogAccessor;
-import io.github.distlock.internal.database.Link;
-import io.github.distlock.internal.ledger.mirror.Mirror;
-import java.util.ArrayList;
-import static java.util.concurrent.TimeUnit.MILLISECONDS;
-import java.util.LinkedHashMap;
-import io.github.distlock.internal.database.Database;
-import io.github.distlock.internal.ledger.model.Generation;
-import java.util.concurrent.CompletableFuture;
+import io.github.distlock.internal.SetupException;
 import io.github.distlock.internal.Timer;
-import static java.util.Objects.requireNonNullElse;
+import io.github.distlock.internal.database.Database;
+import io.github.distlock.internal.database.Link;
+import io.github.distlock.internal.ledger.books.LedgerTables;
+import io.github.distlock.internal.ledger.mirror.Mirror;
+import io.github.distlock.internal.ledger.model.Generation;
+import io.github.distlock.internal.stock.StockContext;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Semaphore;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+import org.springframework.core.log.LogAccessor;
 
 /** Runs this instance's followers, and remembers what they have found. Calls that wait share one for each item. */
 final class Followers implements AutoCloseable {
@@ -90,8 +91,14 @@ final class Followers implements AutoCloseable {
             }
             CompletableFuture<Optional<Known>> awaited = flight.result().copy();
             if (deadline != Long.MAX_VALUE) {
-                clock.unlessDone(awaited, Timer.WAIT_TIME, deadline, () -> awaited.completeExceptionally(new StoreUnavailableException(
-                        "Redis has not caught up with the ledger of " + LogText.quoted(key.item()) + " yet (distlock.lua.timeout). Try again", null)));
+                clock.unlessDone(
+                        awaited,
+                        Timer.WAIT_TIME,
+                        deadline,
+                        () -> awaited.completeExceptionally(new StoreUnavailableException(
+                                "Redis has not caught up with the ledger of " + LogText.quoted(key.item())
+                                        + " yet (distlock.lua.timeout). Try again",
+                                null)));
             }
             Futures.blockUninterruptibly(awaited);
             if (flight.began() >= since || !flight.result().isDone()) {
@@ -102,7 +109,9 @@ final class Followers implements AutoCloseable {
 
     /** @param ended as for {@link Mirror#follow} */
     synchronized void followLater(Key key, Database pinned, List<String> ended) {
-        chores.computeIfAbsent(key, absent -> new Chore(pinned, new ArrayList<>())).ended().addAll(ended);
+        chores.computeIfAbsent(key, absent -> new Chore(pinned, new ArrayList<>()))
+                .ended()
+                .addAll(ended);
         if (!working) {
             working = true;
             planRound(0);
@@ -160,7 +169,8 @@ final class Followers implements AutoCloseable {
             long now = context.clock().now();
             if (!closed && now >= nextWarning) {
                 nextWarning = now + MINUTES.toNanos(1);
-                log.warn("Redis cannot follow the ledger of " + LogText.quoted(key.item()) + " for now: " + e.getMessage());
+                log.warn("Redis cannot follow the ledger of " + LogText.quoted(key.item()) + " for now: "
+                        + e.getMessage());
             }
         }
     }
@@ -176,7 +186,8 @@ final class Followers implements AutoCloseable {
         } catch (RuntimeException e) {
             throw Call.outage(e);
         }
-        Optional<Known> found = followed.stream().findFirst().map(each -> new Known(each.item(), pinned, began, each.applied()));
+        Optional<Known> found =
+                followed.stream().findFirst().map(each -> new Known(each.item(), pinned, began, each.applied()));
         if (known.size() >= CACHED) {
             known.clear();
         }

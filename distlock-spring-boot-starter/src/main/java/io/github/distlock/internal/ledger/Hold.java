@@ -1,19 +1,19 @@
 package io.github.distlock.internal.ledger;
 
-import io.github.distlock.internal.transaction.Fate;
-import io.github.distlock.internal.ledger.model.Plan;
-import io.github.distlock.internal.ledger.mirror.Mirror;
-import io.github.distlock.internal.ledger.mirror.Answer;
-import java.util.List;
-import io.github.distlock.internal.ledger.model.Generation;
-import java.util.concurrent.CompletableFuture;
-import io.github.distlock.internal.Timer;
-import org.jspecify.annotations.Nullable;
-import java.util.function.Supplier;
-import io.github.distlock.internal.ledger.model.Entry;
-import java.util.concurrent.Future;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import io.github.distlock.internal.Timer;
+import io.github.distlock.internal.ledger.mirror.Answer;
+import io.github.distlock.internal.ledger.mirror.Mirror;
+import io.github.distlock.internal.ledger.model.Entry;
+import io.github.distlock.internal.ledger.model.Generation;
+import io.github.distlock.internal.ledger.model.Plan;
+import io.github.distlock.internal.transaction.Fate;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Future;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /** One entry's hold in its mirror, from before its first statement until after its transaction. It is renewed meanwhile. */
 final class Hold {

@@ -1,25 +1,25 @@
 package io.github.distlock.internal.ledger;
 
+import static java.util.concurrent.CompletableFuture.completedFuture;
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+import io.github.distlock.internal.Futures;
+import io.github.distlock.internal.database.Database;
+import io.github.distlock.internal.ledger.mirror.Answer;
+import io.github.distlock.internal.ledger.mirror.Mirror;
+import io.github.distlock.internal.ledger.model.Generation;
+import io.github.distlock.internal.stock.CartLine;
+import io.github.distlock.internal.stock.Checks;
+import io.github.distlock.internal.stock.Refusals;
 import io.github.distlock.internal.stock.StockContext;
 import io.github.distlock.internal.transaction.Fate;
-import java.util.function.Predicate;
-import io.github.distlock.internal.ledger.mirror.Mirror;
-import io.github.distlock.internal.Futures;
-import io.github.distlock.internal.stock.Refusals;
-import java.util.Optional;
-import io.github.distlock.internal.ledger.mirror.Answer;
 import java.util.List;
-import io.github.distlock.internal.stock.Checks;
-import io.github.distlock.internal.ledger.model.Generation;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
-import io.github.distlock.internal.database.Database;
 import java.util.function.LongFunction;
-import org.jspecify.annotations.Nullable;
-import static java.util.concurrent.TimeUnit.SECONDS;
-import io.github.distlock.internal.stock.CartLine;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
-import static java.util.concurrent.CompletableFuture.completedFuture;
-
+import org.jspecify.annotations.Nullable;
 
 /**
  * Finds items, and decides when their mirrors can be believed.
@@ -47,7 +47,9 @@ record Items(StockContext context, Followers followers) {
         Checks.text("item", name);
         return call.uncommitted().has(name)
                 ? call.uncommitted().item(name)
-                : followers.followNow(keyOf(call, name), call.pinned(), deadline).map(Followers.Known::item);
+                : followers
+                        .followNow(keyOf(call, name), call.pinned(), deadline)
+                        .map(Followers.Known::item);
     }
 
     Generation require(Call call, String name) {
@@ -56,14 +58,16 @@ record Items(StockContext context, Followers followers) {
 
     /** It also checks that there is a buyer if the item needs one. */
     Generation require(Call call, String name, @Nullable String buyer) {
-        Generation item = find(call, name, known -> known.limit() == 0 || buyer != null).orElseThrow(() -> Refusals.unknown(name));
+        Generation item = find(call, name, known -> known.limit() == 0 || buyer != null)
+                .orElseThrow(() -> Refusals.unknown(name));
         Checks.buyer(name, item.limit(), buyer);
         return item;
     }
 
     /** Empty if the line's generation has been deleted. */
     Optional<Generation> of(Call call, CartLine line) {
-        Predicate<Generation> hasLine = item -> item.id().equals(Mirror.of(context, line).generation());
+        Predicate<Generation> hasLine =
+                item -> item.id().equals(Mirror.of(context, line).generation());
         return find(call, line.item(), hasLine).filter(hasLine);
     }
 
@@ -111,7 +115,8 @@ record Items(StockContext context, Followers followers) {
         // Only this transaction has it yet, so its mirror is whole when it is empty.
         Mirror mirror = mirrorOf(item);
         String id = context.newId();
-        Futures.await(mirror.position(id).thenCompose(start -> mirror.follow(id, start, List.of(), List.of(), List.of())));
+        Futures.await(
+                mirror.position(id).thenCompose(start -> mirror.follow(id, start, List.of(), List.of(), List.of())));
         return true;
     }
 
@@ -127,7 +132,8 @@ record Items(StockContext context, Followers followers) {
     /** The call has created or deleted this generation. Others hear of that after its commit. */
     void replaced(Call call, Generation item, boolean created) {
         Database pinned = call.pinned();
-        Runnable undo = call.uncommitted().replace(item.item(), Optional.of(item).filter(it -> created));
+        Runnable undo =
+                call.uncommitted().replace(item.item(), Optional.of(item).filter(it -> created));
         call.follow(fate -> {
             undo.run();
             forget(call, item);

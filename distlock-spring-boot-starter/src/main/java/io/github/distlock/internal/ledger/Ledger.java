@@ -1,13 +1,12 @@
 package io.github.distlock.internal.ledger;
 
-import io.github.distlock.internal.stock.StockContext;
 import io.github.distlock.internal.checkout.Checkout;
-import io.github.distlock.internal.ledger.books.LedgerTables;
-import io.github.distlock.internal.transaction.CallersDatabases;
-import java.util.Optional;
-import io.github.distlock.stock.CheckoutTemplate;
 import io.github.distlock.internal.jdbc.Table;
-
+import io.github.distlock.internal.ledger.books.LedgerTables;
+import io.github.distlock.internal.stock.StockContext;
+import io.github.distlock.internal.transaction.CallersDatabases;
+import io.github.distlock.stock.CheckoutTemplate;
+import java.util.Optional;
 
 /** The stock ledger of one application. It needs spring-jdbc. */
 public final class Ledger implements AutoCloseable {
@@ -30,7 +29,8 @@ public final class Ledger implements AutoCloseable {
 
     /** As {@link #stock}. */
     public Optional<CheckoutTemplate> checkout(Checkout carts) {
-        return call().map(call -> new LedgerCheckout(carts, new Carts(context, carts.orders(), carts.settlement(), items, call), items, call));
+        return call().map(call -> new LedgerCheckout(
+                carts, new Carts(context, carts.orders(), carts.settlement(), items, call), items, call));
     }
 
     @Override

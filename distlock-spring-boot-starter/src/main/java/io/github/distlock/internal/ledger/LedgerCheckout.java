@@ -1,33 +1,33 @@
 package io.github.distlock.internal.ledger;
 
-import io.github.distlock.internal.stock.StockContext;
-import io.github.distlock.internal.checkout.Checkout;
-import io.github.distlock.internal.Futures;
-import io.github.distlock.internal.stock.Refusals;
-import java.util.Optional;
+import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
 import io.github.distlock.StoreUnavailableException;
-import io.github.distlock.stock.Cart;
-import java.util.List;
-import io.github.distlock.internal.stock.Checks;
-import io.github.distlock.stock.CheckoutTemplate;
+import io.github.distlock.internal.Futures;
+import io.github.distlock.internal.checkout.Checkout;
 import io.github.distlock.internal.checkout.Order;
-import java.util.Comparator;
 import io.github.distlock.internal.checkout.Phase;
-import io.github.distlock.stock.OrderState;
-import io.github.distlock.internal.transaction.Fate;
-import java.util.concurrent.atomic.AtomicReference;
 import io.github.distlock.internal.checkout.Refund;
 import io.github.distlock.internal.ledger.mirror.Mirror;
-import java.util.ArrayList;
-import java.time.Duration;
-import io.github.distlock.internal.ledger.model.Generation;
-import java.util.concurrent.CompletableFuture;
-import io.github.distlock.stock.UnknownItemException;
-import io.github.distlock.internal.stock.CartLine;
 import io.github.distlock.internal.ledger.model.Entry;
-import static java.util.concurrent.CompletableFuture.completedFuture;
-import static java.util.Objects.requireNonNull;
-
+import io.github.distlock.internal.ledger.model.Generation;
+import io.github.distlock.internal.stock.CartLine;
+import io.github.distlock.internal.stock.Checks;
+import io.github.distlock.internal.stock.Refusals;
+import io.github.distlock.internal.stock.StockContext;
+import io.github.distlock.internal.transaction.Fate;
+import io.github.distlock.stock.Cart;
+import io.github.distlock.stock.CheckoutTemplate;
+import io.github.distlock.stock.OrderState;
+import io.github.distlock.stock.UnknownItemException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicReference;
 
 /** One call on a cart that the ledger decides. Only a confirmation and a refund normally reach the database. */
 record LedgerCheckout(Checkout checkout, Carts carts, Items items, Call call) implements CheckoutTemplate {
@@ -39,7 +39,9 @@ record LedgerCheckout(Checkout checkout, Carts carts, Items items, Call call) im
             Order order = carts.finish(open(cart, attempt, hold).checkedAgainst(cart));
             if (order.phase() != Phase.VOID && order.phase() != Phase.UNKNOWN) {
                 boolean isNew = order.attempt().equals(attempt) && !order.isWithLedger();
-                return (isNew ? carts.giveBack(order) : carts.truthOf(order)).checkedAgainst(cart).state();
+                return (isNew ? carts.giveBack(order) : carts.truthOf(order))
+                        .checkedAgainst(cart)
+                        .state();
             }
             // An item has changed under it.
             carts.settle(order);
@@ -57,7 +59,10 @@ record LedgerCheckout(Checkout checkout, Carts carts, Items items, Call call) im
             }
             Order after = order.phase() == Phase.RESERVED ? sell(order, since) : carts.truthOf(order);
             if (after.phase() != Phase.RESERVED) {
-                return (order.lines().isEmpty() || order.phase() == Phase.VOID ? after : after.checkedAgainst(order.cart())).state();
+                return (order.lines().isEmpty() || order.phase() == Phase.VOID
+                                ? after
+                                : after.checkedAgainst(order.cart()))
+                        .state();
             }
             call.retry();
             order = after;
@@ -107,7 +112,10 @@ record LedgerCheckout(Checkout checkout, Carts carts, Items items, Call call) im
     private Order open(Cart cart, String attempt, Duration hold) {
         List<String> mirrors;
         try {
-            mirrors = cart.lines().keySet().stream().map(name -> items.mirrorOf(items.require(call, name, cart.buyer())).key()).toList();
+            mirrors = cart.lines().keySet().stream()
+                    .map(name -> items.mirrorOf(items.require(call, name, cart.buyer()))
+                            .key())
+                    .toList();
         } catch (UnknownItemException | IllegalArgumentException e) {
             // A repeat still gets its order's state, though an item has changed since.
             Order old = carts.truthOf(carts.read(cart.orderId()));
@@ -121,7 +129,9 @@ record LedgerCheckout(Checkout checkout, Carts carts, Items items, Call call) im
 
     /** @param since an instant before the record was handed to the ledger */
     private Order sell(Order order, long since) {
-        List<CartLine> lines = order.lines().stream().sorted(Comparator.comparing(CartLine::item)).toList();
+        List<CartLine> lines = order.lines().stream()
+                .sorted(Comparator.comparing(CartLine::item))
+                .toList();
         List<Poster.Posting> postings = new ArrayList<>();
         for (CartLine line : lines) {
             Generation item = items.of(call, line).orElse(null);
@@ -134,7 +144,8 @@ record LedgerCheckout(Checkout checkout, Carts carts, Items items, Call call) im
         AtomicReference<Order> decided = new AtomicReference<>(order);
         Poster.Outcome outcome = new Poster(items, call).post(postings, Mirror.Need.RESERVED, (books, undo) -> {
             Optional<Order> earlier = books.carts().insert(sold, lines.size());
-            earlier.ifPresentOrElse(decided::set, () -> undo.push(() -> books.carts().delete(order.id())));
+            earlier.ifPresentOrElse(
+                    decided::set, () -> undo.push(() -> books.carts().delete(order.id())));
             return earlier.isEmpty();
         });
         return switch (outcome.result()) {
@@ -161,17 +172,23 @@ record LedgerCheckout(Checkout checkout, Carts carts, Items items, Call call) im
         StockContext context = carts.context();
         return context.store().steadySince() < since
                 ? completedFuture(true)
-                : Futures.retryable(carts.orders().handToLedger(order, context.deadline())).thenAccept(now -> {
-                    if (!now.isWithLedger() && !now.lines().isEmpty()) {
-                        throw new StoreUnavailableException(Refusals.nameOf(order.id()) + " has ended while Redis had forgotten its confirmation, so it is not sold", null);
-                    }
-                });
+                : Futures.retryable(carts.orders().handToLedger(order, context.deadline()))
+                        .thenAccept(now -> {
+                            if (!now.isWithLedger() && !now.lines().isEmpty()) {
+                                throw new StoreUnavailableException(
+                                        Refusals.nameOf(order.id())
+                                                + " has ended while Redis had forgotten its confirmation, so it is not sold",
+                                        null);
+                            }
+                        });
     }
 
     /** Nobody waits for this, since the row has the last word. It only keeps the record from expiring. */
     private CompletableFuture<Boolean> noteSold(Order order) {
         StockContext context = carts.context();
-        var unused = carts.orders().confirm(order, Carts.LEDGERS_CLAIM, context.deadline()).thenCompose(sold -> carts.settlement().giveBack(sold, context.deadline()));
+        var unused = carts.orders()
+                .confirm(order, Carts.LEDGERS_CLAIM, context.deadline())
+                .thenCompose(sold -> carts.settlement().giveBack(sold, context.deadline()));
         return completedFuture(true);
     }
 }

@@ -1,30 +1,29 @@
 package io.github.distlock.internal.ledger;
 
-import java.util.function.BiFunction;
-import io.github.distlock.internal.stock.Handover;
-import io.github.distlock.internal.stock.StockContext;
-import java.util.function.Function;
-import io.github.distlock.stock.StockOptions;
-import io.github.distlock.internal.stock.SegmentLostException;
 import io.github.distlock.internal.Futures;
-import io.github.distlock.stock.StockOrder;
-import io.github.distlock.internal.stock.Refusals;
-import java.util.HashMap;
-import io.github.distlock.stock.StockAdmin;
-import java.util.Optional;
-import java.util.Map;
-import java.util.List;
-import io.github.distlock.internal.stock.Checks;
-import io.github.distlock.stock.DeductResult;
-import java.util.Collection;
 import io.github.distlock.internal.ledger.books.Opening;
-import io.github.distlock.internal.ledger.model.Plan;
-import io.github.distlock.stock.StockTemplate;
 import io.github.distlock.internal.ledger.mirror.Answer;
-import io.github.distlock.internal.ledger.model.Generation;
-import java.util.function.Supplier;
 import io.github.distlock.internal.ledger.model.Entry;
-
+import io.github.distlock.internal.ledger.model.Generation;
+import io.github.distlock.internal.ledger.model.Plan;
+import io.github.distlock.internal.stock.Checks;
+import io.github.distlock.internal.stock.Handover;
+import io.github.distlock.internal.stock.Refusals;
+import io.github.distlock.internal.stock.SegmentLostException;
+import io.github.distlock.internal.stock.StockContext;
+import io.github.distlock.stock.DeductResult;
+import io.github.distlock.stock.StockAdmin;
+import io.github.distlock.stock.StockOptions;
+import io.github.distlock.stock.StockOrder;
+import io.github.distlock.stock.StockTemplate;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.BiFunction;
+import java.util.function.Function;
+import java.util.function.Supplier;
 
 /** One call on stock that the ledger decides. */
 public final class LedgerStock implements StockTemplate, StockAdmin {
@@ -82,12 +81,15 @@ public final class LedgerStock implements StockTemplate, StockAdmin {
     @Override
     public DeductResult deduct(StockOrder order) {
         Checks.units("quantity", order.quantity(), 1);
-        return onItem(() -> items.require(call, order.item(), order.buyer()), item -> Entry.sale(item, order), (item, outcome) -> switch (outcome.result()) {
-            case WRITTEN -> DeductResult.DEDUCTED;
-            case DUPLICATE -> repeat(item, order, outcome.earlier().orElseThrow());
-            case LIMIT_REACHED -> DeductResult.LIMIT_REACHED;
-            default -> DeductResult.SOLD_OUT;
-        });
+        return onItem(
+                () -> items.require(call, order.item(), order.buyer()),
+                item -> Entry.sale(item, order),
+                (item, outcome) -> switch (outcome.result()) {
+                    case WRITTEN -> DeductResult.DEDUCTED;
+                    case DUPLICATE -> repeat(item, order, outcome.earlier().orElseThrow());
+                    case LIMIT_REACHED -> DeductResult.LIMIT_REACHED;
+                    default -> DeductResult.SOLD_OUT;
+                });
     }
 
     /** An order that has not arrived is cancelled by an entry under its own key. */
@@ -97,7 +99,9 @@ public final class LedgerStock implements StockTemplate, StockAdmin {
             Generation item = items.require(call, order.item(), order.buyer());
             Entry cancellation = Entry.cancellation(item, order);
             Poster.Outcome outcome = poster.post(item, cancellation);
-            Entry sale = outcome.earlier().filter(earlier -> earlier.kind() == Entry.Kind.SALE).orElse(null);
+            Entry sale = outcome.earlier()
+                    .filter(earlier -> earlier.kind() == Entry.Kind.SALE)
+                    .orElse(null);
             if (sale != null) {
                 if (sale.units() != -order.quantity()) {
                     throw Refusals.partialRefund(order);
@@ -105,7 +109,9 @@ public final class LedgerStock implements StockTemplate, StockAdmin {
                 outcome = poster.post(item, Entry.refund(item, order));
             }
             if (outcome.result() != Poster.Result.GONE) {
-                if (sale == null) { checkNeverSold(item, order, cancellation); }
+                if (sale == null) {
+                    checkNeverSold(item, order, cancellation);
+                }
                 return sale != null && outcome.result() == Poster.Result.WRITTEN;
             }
         }
@@ -130,7 +136,9 @@ public final class LedgerStock implements StockTemplate, StockAdmin {
             Generation item = items.require(call, name);
             Answer answer = items.look(call, item, "").get();
             if (!answer.equals(Answer.GONE)) {
-                long own = call.uncommitted().guards(item).changes().values().stream().mapToLong(Long::longValue).sum();
+                long own = call.uncommitted().guards(item).changes().values().stream()
+                        .mapToLong(Long::longValue)
+                        .sum();
                 return Math.max(0, Long.parseLong(answer.detail()) + own);
             }
         }
@@ -142,7 +150,8 @@ public final class LedgerStock implements StockTemplate, StockAdmin {
     }
 
     private boolean open(String name, StockOptions options, long left, long total, Collection<StockOrder> sold) {
-        Generation item = new Generation(name, Generation.idFrom(context.newId() + context.newId()), options.getLimitPerBuyer());
+        Generation item =
+                new Generation(name, Generation.idFrom(context.newId() + context.newId()), options.getLimitPerBuyer());
         Optional<Plan> shares = call.run(books -> Opening.begin(books, item).map(opening -> {
             Map<String, Long> buyers = new HashMap<>();
             for (StockOrder order : sold) {
@@ -174,7 +183,9 @@ public final class LedgerStock implements StockTemplate, StockAdmin {
     }
 
     private DeductResult repeat(Generation item, StockOrder order, Entry earlier) {
-        if (earlier.kind() == Entry.Kind.CANCELLATION || call.run(books -> books.entries().find(item, Entry.refund(item, order))).isPresent()) {
+        if (earlier.kind() == Entry.Kind.CANCELLATION
+                || call.run(books -> books.entries().find(item, Entry.refund(item, order)))
+                        .isPresent()) {
             return DeductResult.CANCELLED;
         }
         if (earlier.units() != -order.quantity()) {
@@ -185,14 +196,16 @@ public final class LedgerStock implements StockTemplate, StockAdmin {
 
     /** Throws for a refund that has left the buyer out or added one, and for one whose order may be older than the ledger. */
     private void checkNeverSold(Generation item, StockOrder order, Entry cancellation) {
-long unrefunded = call.run(books -> books.entries().withOrderIdOf(item, cancellation)).stream()
+        long unrefunded = call.run(books -> books.entries().withOrderIdOf(item, cancellation)).stream()
                 .filter(entry -> entry.kind() == Entry.Kind.SALE || entry.kind() == Entry.Kind.REFUND)
                 .filter(entry -> entry.buyer().isEmpty() != (order.buyer() == null))
                 .mapToLong(entry -> -entry.units())
                 .sum();
         if (unrefunded > 0) {
-            throw Refusals.otherBuyer(order); }
-        if (call.run(books -> books.entries().find(item, Entry.supply(Entry.Kind.FORGOTTEN_SALES, "", 0))).isPresent()) {
+            throw Refusals.otherBuyer(order);
+        }
+        if (call.run(books -> books.entries().find(item, Entry.supply(Entry.Kind.FORGOTTEN_SALES, "", 0)))
+                .isPresent()) {
             throw Refusals.forgotten(order);
         }
     }
@@ -202,7 +215,9 @@ long unrefunded = call.run(books -> books.entries().withOrderIdOf(item, cancella
             if (outcome.result() == Poster.Result.LIMIT_REACHED) {
                 throw Refusals.tooManyUnits();
             }
-            if (outcome.earlier().filter(earlier -> earlier.units() != entry.units()).isPresent()) {
+            if (outcome.earlier()
+                    .filter(earlier -> earlier.units() != entry.units())
+                    .isPresent()) {
                 throw Refusals.otherDelta(entry.orderId());
             }
             return outcome.result() != Poster.Result.SOLD_OUT;
@@ -210,7 +225,10 @@ long unrefunded = call.run(books -> books.entries().withOrderIdOf(item, cancella
     }
 
     /** Posts again if the item is replaced meanwhile. */
-    private <T> T onItem(Supplier<Generation> present, Function<Generation, Entry> entry, BiFunction<Generation, Poster.Outcome, T> result) {
+    private <T> T onItem(
+            Supplier<Generation> present,
+            Function<Generation, Entry> entry,
+            BiFunction<Generation, Poster.Outcome, T> result) {
         while (true) {
             Generation item = present.get();
             Poster.Outcome outcome = poster.post(item, entry.apply(item));

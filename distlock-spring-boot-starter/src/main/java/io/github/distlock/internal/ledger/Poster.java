@@ -1,20 +1,19 @@
 package io.github.distlock.internal.ledger;
 
-import java.util.ArrayDeque;
 import io.github.distlock.OutcomeUnknownException;
 import io.github.distlock.internal.Futures;
 import io.github.distlock.internal.SetupException;
-import java.util.Optional;
-import java.util.List;
-import io.github.distlock.internal.ledger.mirror.Mirror;
-import java.util.stream.IntStream;
 import io.github.distlock.internal.ledger.books.Books;
 import io.github.distlock.internal.ledger.mirror.Answer;
-import io.github.distlock.internal.ledger.model.Generation;
-import java.util.function.Supplier;
-import java.util.Deque;
+import io.github.distlock.internal.ledger.mirror.Mirror;
 import io.github.distlock.internal.ledger.model.Entry;
-
+import io.github.distlock.internal.ledger.model.Generation;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Supplier;
+import java.util.stream.IntStream;
 
 /** Takes entries through their mirrors into the ledger, all or none. Redis may say no, and only the database says yes. */
 record Poster(Items items, Call call) {
@@ -59,7 +58,9 @@ record Poster(Items items, Call call) {
             return outcome;
         }
         Optional<Entry> earlier = call.run(books -> books.entries().find(item, entry));
-        return earlier.isPresent() ? new Outcome(Result.DUPLICATE, 0, earlier) : post(postings, Mirror.Need.ANY, (books, undo) -> true);
+        return earlier.isPresent()
+                ? new Outcome(Result.DUPLICATE, 0, earlier)
+                : post(postings, Mirror.Need.ANY, (books, undo) -> true);
     }
 
     /** @param postings in the order of their items' names, so that two carts never deadlock */
@@ -76,13 +77,21 @@ record Poster(Items items, Call call) {
     }
 
     private Outcome attempt(List<Posting> postings, Mirror.Need need, Preface preface) {
-        List<Hold> holds = postings.stream().map(each -> new Hold(items, call, each.item(), each.entry())).toList();
+        List<Hold> holds = postings.stream()
+                .map(each -> new Hold(items, call, each.item(), each.entry()))
+                .toList();
         Outcome outcome;
         try {
-            List<Supplier<Answer>> asked = holds.stream().map(hold -> hold.ask(need)).toList();
+            List<Supplier<Answer>> asked =
+                    holds.stream().map(hold -> hold.ask(need)).toList();
             List<Answer> answers = asked.stream().map(Supplier::get).toList();
-            int refused = IntStream.range(0, answers.size()).filter(i -> !answers.get(i).isGranted()).findFirst().orElse(-1);
-            outcome = refused < 0 ? call.run(books -> write(books, postings, holds, preface)) : refusal(postings.get(refused), refused, answers.get(refused), need);
+            int refused = IntStream.range(0, answers.size())
+                    .filter(i -> !answers.get(i).isGranted())
+                    .findFirst()
+                    .orElse(-1);
+            outcome = refused < 0
+                    ? call.run(books -> write(books, postings, holds, preface))
+                    : refusal(postings.get(refused), refused, answers.get(refused), need);
         } catch (RuntimeException | Error e) {
             holds.forEach(hold -> hold.drop(e instanceof OutcomeUnknownException));
             if (e instanceof SetupException) {
@@ -105,7 +114,9 @@ record Poster(Items items, Call call) {
             case KNOWN -> Result.KNOWN;
             default -> Result.GONE;
         };
-        return answer.known() && need == Mirror.Need.ANY ? call.run(books -> unlessRepeat(books, posting, Outcome.of(result, index))) : Outcome.of(result, index);
+        return answer.known() && need == Mirror.Need.ANY
+                ? call.run(books -> unlessRepeat(books, posting, Outcome.of(result, index)))
+                : Outcome.of(result, index);
     }
 
     private Outcome write(Books books, List<Posting> postings, List<Hold> holds, Preface preface) {
@@ -115,11 +126,15 @@ record Poster(Items items, Call call) {
         }
         for (int i = 0; i < postings.size(); i++) {
             Posting posting = postings.get(i);
-            Books.Verdict verdict = books.post(posting.item(), posting.entry(), holds.get(i).plan(), undo);
+            Books.Verdict verdict =
+                    books.post(posting.item(), posting.entry(), holds.get(i).plan(), undo);
             if (verdict != Books.Verdict.WRITTEN) {
                 undo.forEach(Runnable::run);
                 items.followLater(call, posting.item(), List.of());
-                return unlessRepeat(books, posting, Outcome.of(verdict == Books.Verdict.OVER_LIMIT ? Result.LIMIT_REACHED : Result.SHORT, i));
+                return unlessRepeat(
+                        books,
+                        posting,
+                        Outcome.of(verdict == Books.Verdict.OVER_LIMIT ? Result.LIMIT_REACHED : Result.SHORT, i));
             }
         }
         return Outcome.of(Result.WRITTEN, 0);

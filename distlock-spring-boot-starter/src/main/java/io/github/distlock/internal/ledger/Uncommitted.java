@@ -1,16 +1,15 @@
 package io.github.distlock.internal.ledger;
 
-import io.github.distlock.internal.ledger.model.Plan;
 import io.github.distlock.internal.ledger.mirror.Mirror;
+import io.github.distlock.internal.ledger.model.Entry;
+import io.github.distlock.internal.ledger.model.Generation;
+import io.github.distlock.internal.ledger.model.Plan;
 import java.util.Collections;
 import java.util.HashMap;
-import java.util.Optional;
 import java.util.Map;
-import io.github.distlock.internal.ledger.model.Generation;
+import java.util.Optional;
 import java.util.SortedMap;
 import java.util.TreeMap;
-import io.github.distlock.internal.ledger.model.Entry;
-
 
 /** What one transaction has written that only it may count on yet: its items, the units that it has added, and its refunds. */
 final class Uncommitted {

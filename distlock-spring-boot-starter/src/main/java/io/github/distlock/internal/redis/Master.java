@@ -20,13 +20,13 @@ final class Master {
 
     private final RedisServer server;
     private final Topology topology;
- private final Runnable onBreak;
+    private final Runnable onBreak;
     private final AtomicLong freshSince = new AtomicLong(Long.MIN_VALUE);
     private volatile long reconnectsUntil;
     private volatile @Nullable String ownKey;
 
     Master(RedisServer server, Topology topology, Runnable onBreak) {
- this.onBreak = onBreak;
+        this.onBreak = onBreak;
         this.server = server;
         this.topology = topology;
     }

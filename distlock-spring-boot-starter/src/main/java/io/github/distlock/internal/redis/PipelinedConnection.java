@@ -148,7 +148,7 @@ final class PipelinedConnection {
         state = State.CONNECTING;
         return () -> {
             if (stale != null) {
- master.noteBreak();
+                master.noteBreak();
                 stale.reset();
             }
             connect();
@@ -232,7 +232,9 @@ final class PipelinedConnection {
             calls.addAll(queue.removeUnsent(any -> true));
             inFlight.clear();
             dropped = connection;
- if (dropped != null) { master.noteBreak(); }
+            if (dropped != null) {
+                master.noteBreak();
+            }
             handedToItsThread = false;
             connection = null;
             state = next;

@@ -58,7 +58,7 @@ public final class Redis implements AutoCloseable {
                 ? new SentinelArbiter(topology, masterName, scheduler)
                 : topology.isCluster() ? new ClusterArbiter(topology, scheduler) : null;
         this.subscriptions = new Subscriptions(topology, scheduler);
- this.retention = new Retention(this, topology, rule.sawReplica(), scheduler);
+        this.retention = new Retention(this, topology, rule.sawReplica(), scheduler);
     }
 
     /** Sends a script that must not run twice. All keys must share a slot. */
@@ -154,7 +154,9 @@ public final class Redis implements AutoCloseable {
     private MasterConnections connectionsTo(RedisServer server) {
         MasterConnections known = connections.get(server);
         if (known == null) {
-            if (connections.keySet().removeIf(RedisServer::isGone)) { noteBreak(); }
+            if (connections.keySet().removeIf(RedisServer::isGone)) {
+                noteBreak();
+            }
             known = connections.computeIfAbsent(server, absent -> {
                 Master master = new Master(server, topology, this::noteBreak);
                 MasterWatch watch = arbiter == null

@@ -1,6 +1,5 @@
 package io.github.distlock.internal.redis;
 
-import java.util.concurrent.atomic.AtomicBoolean;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
@@ -11,6 +10,7 @@ import io.github.distlock.internal.Warnings;
 import io.github.distlock.internal.redisson.RedisErrors;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -39,7 +39,10 @@ final class Replicas {
 
     private static final Verdict UNCOUNTED = refused("its replicas have not been counted");
 
-    private static final Verdict UNKEPT = Verdict.of(Verdict.Kind.ALONE, RedisErrors.of("it has lost its replicas, and nothing else would remember the write (see distlock.lock.min-replicas)"));
+    private static final Verdict UNKEPT = Verdict.of(
+            Verdict.Kind.ALONE,
+            RedisErrors.of(
+                    "it has lost its replicas, and nothing else would remember the write (see distlock.lock.min-replicas)"));
 
     private final Master master;
     private final MasterWatch watch;
@@ -59,7 +62,6 @@ final class Replicas {
         Rule(@Nullable Integer min, boolean failsOver, Warnings warnings) {
             this(min, failsOver, warnings, new AtomicBoolean());
         }
-
 
         int required(int loaded) {
             return min == null ? loaded : min;

@@ -1,20 +1,21 @@
 package io.github.distlock.internal.redis;
 
-import java.util.concurrent.atomic.AtomicBoolean;
-import io.github.distlock.internal.Futures;
-import io.github.distlock.internal.redisson.Topology;
-import io.github.distlock.internal.redisson.Command;
-import java.util.Optional;
-import java.util.List;
-import io.github.distlock.StoreUnavailableException;
-import java.util.concurrent.CompletableFuture;
-import io.github.distlock.internal.redisson.RedisErrors;
-import org.jspecify.annotations.Nullable;
-import static java.util.concurrent.TimeUnit.SECONDS;
-import io.github.distlock.internal.Scheduler;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.CompletableFuture.failedFuture;
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+import io.github.distlock.StoreUnavailableException;
+import io.github.distlock.internal.Futures;
+import io.github.distlock.internal.Scheduler;
+import io.github.distlock.internal.redisson.Command;
+import io.github.distlock.internal.redisson.RedisErrors;
+import io.github.distlock.internal.redisson.Topology;
+import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.CancellationException;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.jspecify.annotations.Nullable;
 
 /** Finds out whether Redis would remember what lives nowhere else. It asks again now and then, since settings change. */
 public final class Retention {
@@ -53,11 +54,21 @@ public final class Retention {
     private synchronized CompletableFuture<Finding> ask(long deadline) {
         if (asking.isDone()) {
             // A lazy client knows no master before its first call.
-            CompletableFuture<?> connected = topology.masters().isEmpty() ? Futures.retryable(redis.repeatable(PING, List.of(), List.of(), deadline)) : completedFuture(true);
-            asking = connected.thenCompose(up -> Survey.of(topology.masters(), () -> List.of(new Command("INFO")), topology.masters().size(), clock))
+            CompletableFuture<?> connected = topology.masters().isEmpty()
+                    ? Futures.retryable(redis.repeatable(PING, List.of(), List.of(), deadline))
+                    : completedFuture(true);
+            asking = connected
+                    .thenCompose(up -> Survey.of(
+                            topology.masters(),
+                            () -> List.of(new Command("INFO")),
+                            topology.masters().size(),
+                            clock))
                     .handle((answers, refusal) -> {
- if (connected.isCompletedExceptionally()) { throw Futures.rethrow(Futures.cause(refusal)); }
-                        Finding found = new Finding(refusal == null ? judge(answers) : refused(Futures.cause(refusal)), clock.now());
+                        if (connected.isCompletedExceptionally()) {
+                            throw Futures.rethrow(Futures.cause(refusal));
+                        }
+                        Finding found = new Finding(
+                                refusal == null ? judge(answers) : refused(Futures.cause(refusal)), clock.now());
                         last = found;
                         return found;
                     });
@@ -76,7 +87,8 @@ public final class Retention {
         if (answers.isEmpty()) {
             throw new StoreUnavailableException("Redis did not answer in time", null);
         }
-        List<String> infos = answers.stream().map(answer -> answer.get(0).text()).toList();
+        List<String> infos =
+                answers.stream().map(answer -> answer.get(0).text()).toList();
         if (infos.stream().anyMatch(info -> Replication.number(info, "connected_slaves") > 0)) {
             sawReplica.set(true);
         }
@@ -85,9 +97,12 @@ public final class Retention {
 
     private Optional<String> problemOf(String info) {
         String policy = Replication.field(info, "maxmemory_policy");
-        if (!policy.equals("noeviction") && !Replication.field(info, "maxmemory").equals("0")) {
+        if (!policy.equals("noeviction")
+                && !Replication.field(info, "maxmemory").equals("0")) {
             return Optional.of(policy.isEmpty() ? "it does not show whether it evicts" : "it evicts keys by " + policy);
         }
-        return sawReplica.get() || Replication.number(info, "aof_enabled") == 1 ? Optional.empty() : Optional.of("it has neither appendonly nor a replica");
+        return sawReplica.get() || Replication.number(info, "aof_enabled") == 1
+                ? Optional.empty()
+                : Optional.of("it has neither appendonly nor a replica");
     }
 }

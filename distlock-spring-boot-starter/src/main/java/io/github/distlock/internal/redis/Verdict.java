@@ -34,7 +34,7 @@ record Verdict(Kind kind, @Nullable Throwable reason, long written, long reached
                 || switch (kind) {
                     case CONFIRMED -> true;
                     case ALONE -> call.durability() != Durability.KEPT;
- case PENDING -> call.offset() <= reached;
+                    case PENDING -> call.offset() <= reached;
                     case REFUSED -> false;
                     case FORBIDDEN -> call.durability() != Durability.GRANT && call.durability() != Durability.KEPT;
                 };

@@ -1,20 +1,18 @@
 package io.github.distlock.internal.sale;
 
-import io.github.distlock.internal.checkout.Checkout;
-import java.util.function.Function;
-import io.github.distlock.internal.Futures;
 import io.github.distlock.internal.Telemetry;
+import io.github.distlock.internal.checkout.Checkout;
 import io.github.distlock.stock.Cart;
 import io.github.distlock.stock.CheckoutTemplate;
 import io.github.distlock.stock.OrderState;
 import io.github.distlock.stock.OrderStatus;
 import java.time.Duration;
 import java.util.Locale;
-import java.util.concurrent.CompletableFuture;
-import java.util.function.Supplier;
+import java.util.function.Function;
 
 /** Passes each call to the store that decides it, and reports it. */
-public record DefaultCheckoutTemplate(Stores stores, Checkout checkout, Telemetry telemetry) implements CheckoutTemplate {
+public record DefaultCheckoutTemplate(Stores stores, Checkout checkout, Telemetry telemetry)
+        implements CheckoutTemplate {
     @Override
     public OrderState reserve(Cart cart, Duration hold) {
         return report("reserve", store -> store.reserve(cart, hold));

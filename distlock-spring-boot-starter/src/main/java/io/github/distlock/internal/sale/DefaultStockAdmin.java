@@ -1,6 +1,5 @@
 package io.github.distlock.internal.sale;
 
-import io.github.distlock.internal.Futures;
 import io.github.distlock.stock.StockAdmin;
 import io.github.distlock.stock.StockOptions;
 import io.github.distlock.stock.StockOrder;

@@ -1,18 +1,18 @@
 package io.github.distlock.internal.sale;
 
-import java.util.Optional;
-import io.github.distlock.internal.transaction.Transactions;
-import io.github.distlock.internal.stock.StockContext;
-import io.github.distlock.OutcomeUnknownException;
-import java.util.function.Function;
-import java.util.concurrent.CompletableFuture;
-import io.github.distlock.internal.transaction.Fate;
-import java.util.function.Predicate;
-import io.github.distlock.internal.transaction.Transaction;
-import io.github.distlock.internal.Futures;
-import io.github.distlock.internal.SetupException;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import io.github.distlock.OutcomeUnknownException;
+import io.github.distlock.internal.Futures;
+import io.github.distlock.internal.SetupException;
+import io.github.distlock.internal.stock.StockContext;
+import io.github.distlock.internal.transaction.Fate;
+import io.github.distlock.internal.transaction.Transaction;
+import io.github.distlock.internal.transaction.Transactions;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
+import java.util.function.Predicate;
 
 /** What stock and carts share where no ledger stands behind Redis. */
 record RedisAlone(StockContext context, Transactions transactions) {
@@ -36,14 +36,18 @@ record RedisAlone(StockContext context, Transactions transactions) {
      *
      * @param sale takes a claim, which is blank where there is no transaction
      */
-    <T> T sell(Function<String, CompletableFuture<T>> sale, Predicate<T> sold, Function<String, CompletableFuture<?>> undo) {
+    <T> T sell(
+            Function<String, CompletableFuture<T>> sale,
+            Predicate<T> sold,
+            Function<String, CompletableFuture<?>> undo) {
         requireMemory();
         Transaction open = transaction().orElse(null);
         if (open == null) {
             return Futures.await(sale.apply(""));
         }
         String claim = context.newClaim();
-        Runnable follow = () -> Fate.follow(open, fate -> fate == Fate.ROLLED_BACK ? undo.apply(claim) : completedFuture(true));
+        Runnable follow =
+                () -> Fate.follow(open, fate -> fate == Fate.ROLLED_BACK ? undo.apply(claim) : completedFuture(true));
         try {
             T result = Futures.await(sale.apply(claim));
             if (sold.test(result)) {

@@ -1,22 +1,23 @@
 package io.github.distlock.internal.sale;
 
+import static io.github.distlock.internal.Futures.await;
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
 import io.github.distlock.internal.checkout.Checkout;
-import io.github.distlock.stock.OrderState;
-import io.github.distlock.internal.transaction.Fate;
+import io.github.distlock.internal.checkout.Order;
 import io.github.distlock.internal.checkout.Refund;
+import io.github.distlock.internal.transaction.Fate;
+import io.github.distlock.internal.transaction.Transaction;
+import io.github.distlock.stock.Cart;
+import io.github.distlock.stock.CheckoutTemplate;
+import io.github.distlock.stock.OrderState;
+import io.github.distlock.stock.OrderStatus;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
-import java.time.Duration;
-import java.util.Map;
 import java.util.List;
-import io.github.distlock.stock.Cart;
+import java.util.Map;
 import java.util.stream.Stream;
-import io.github.distlock.stock.CheckoutTemplate;
-import io.github.distlock.stock.OrderStatus;
-import io.github.distlock.internal.transaction.Transaction;
-import io.github.distlock.internal.checkout.Order;
-import static java.util.concurrent.CompletableFuture.completedFuture;
-import static io.github.distlock.internal.Futures.await;
 
 /** Carts that Redis alone decides. They follow the caller's transaction as {@link RedisStock}'s orders do. */
 record RedisCheckout(Checkout checkout, RedisAlone alone) implements CheckoutTemplate {
@@ -31,7 +32,10 @@ record RedisCheckout(Checkout checkout, RedisAlone alone) implements CheckoutTem
 
     @Override
     public OrderState confirm(String orderId) {
-        return alone.sell(claim -> checkout.confirm(orderId, claim), state -> state.status() == OrderStatus.CONFIRMED, claim -> checkout.orders().undo(orderId, claim, alone.context().deadline()));
+        return alone.sell(
+                claim -> checkout.confirm(orderId, claim),
+                state -> state.status() == OrderStatus.CONFIRMED,
+                claim -> checkout.orders().undo(orderId, claim, alone.context().deadline()));
     }
 
     @Override
@@ -47,8 +51,12 @@ record RedisCheckout(Checkout checkout, RedisAlone alone) implements CheckoutTem
         if (open == null) {
             return await(checkout.refund(orderId, refund));
         }
-        List<Refund> waiting = open.attributes().get(Waiting.class, () -> new Waiting(new HashMap<>())).refunds().computeIfAbsent(orderId, absent -> new ArrayList<>());
-        Order after = await(checkout.foresee(orderId, Stream.concat(waiting.stream(), Stream.of(refund)).toList()));
+        List<Refund> waiting = open.attributes()
+                .get(Waiting.class, () -> new Waiting(new HashMap<>()))
+                .refunds()
+                .computeIfAbsent(orderId, absent -> new ArrayList<>());
+        Order after = await(checkout.foresee(
+                orderId, Stream.concat(waiting.stream(), Stream.of(refund)).toList()));
         waiting.add(refund);
         Fate.follow(open, fate -> {
             waiting.remove(refund);

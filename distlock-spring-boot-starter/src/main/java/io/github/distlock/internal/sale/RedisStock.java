@@ -1,18 +1,19 @@
 package io.github.distlock.internal.sale;
 
-import java.util.Set;
-import io.github.distlock.stock.StockOptions;
+import static io.github.distlock.internal.Futures.await;
+
+import io.github.distlock.internal.stock.RefundStep;
+import io.github.distlock.internal.stock.Stock;
 import io.github.distlock.internal.transaction.Fate;
+import io.github.distlock.internal.transaction.Transaction;
+import io.github.distlock.stock.DeductResult;
+import io.github.distlock.stock.StockAdmin;
+import io.github.distlock.stock.StockOptions;
 import io.github.distlock.stock.StockOrder;
 import io.github.distlock.stock.StockTemplate;
-import io.github.distlock.stock.StockAdmin;
-import io.github.distlock.internal.stock.RefundStep;
-import java.util.HashSet;
-import io.github.distlock.stock.DeductResult;
-import io.github.distlock.internal.transaction.Transaction;
-import io.github.distlock.internal.stock.Stock;
 import java.util.Collection;
-import static io.github.distlock.internal.Futures.await;
+import java.util.HashSet;
+import java.util.Set;
 
 /** Stock that Redis alone decides. A sale follows the rollback of the caller's transaction, and a refund waits for its commit. */
 record RedisStock(Stock stock, RedisAlone alone) implements StockTemplate, StockAdmin {
@@ -27,7 +28,10 @@ record RedisStock(Stock stock, RedisAlone alone) implements StockTemplate, Stock
 
     @Override
     public DeductResult deduct(StockOrder order) {
-        return alone.sell(claim -> claim.isEmpty() ? stock.deduct(order) : stock.deduct(order, claim), DeductResult::isSuccess, claim -> stock.undo(order, claim));
+        return alone.sell(
+                claim -> claim.isEmpty() ? stock.deduct(order) : stock.deduct(order, claim),
+                DeductResult::isSuccess,
+                claim -> stock.undo(order, claim));
     }
 
     @Override
@@ -37,7 +41,9 @@ record RedisStock(Stock stock, RedisAlone alone) implements StockTemplate, Stock
         if (open == null) {
             return await(stock.refund(order));
         }
-        Set<StockOrder> announced = open.attributes().get(Announced.class, () -> new Announced(new HashSet<>())).orders();
+        Set<StockOrder> announced = open.attributes()
+                .get(Announced.class, () -> new Announced(new HashSet<>()))
+                .orders();
         String call = stock.context().newId();
         if (announced.contains(order) || !await(stock.refund(order, call, RefundStep.ANNOUNCE))) {
             return false;

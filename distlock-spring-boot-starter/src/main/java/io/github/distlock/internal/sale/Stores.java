@@ -1,19 +1,18 @@
 package io.github.distlock.internal.sale;
 
-import io.github.distlock.internal.checkout.Checkout;
-import java.util.function.Function;
-import io.github.distlock.internal.jdbc.JdbcProperties;
-import io.github.distlock.stock.StockTemplate;
-import io.github.distlock.internal.ledger.Ledger;
 import io.github.distlock.internal.SetupException;
-import io.github.distlock.stock.StockAdmin;
-import java.util.Optional;
-import io.github.distlock.internal.transaction.Transactions;
-import io.github.distlock.stock.CheckoutTemplate;
-import org.jspecify.annotations.Nullable;
+import io.github.distlock.internal.checkout.Checkout;
+import io.github.distlock.internal.jdbc.JdbcProperties;
+import io.github.distlock.internal.ledger.Ledger;
 import io.github.distlock.internal.stock.Stock;
 import io.github.distlock.internal.stock.StockProperties;
-
+import io.github.distlock.internal.transaction.Transactions;
+import io.github.distlock.stock.CheckoutTemplate;
+import io.github.distlock.stock.StockAdmin;
+import io.github.distlock.stock.StockTemplate;
+import java.util.Optional;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /** Chooses who decides each call: the ledger if the caller has a database, and else Redis alone. */
 public final class Stores {
@@ -28,17 +27,22 @@ public final class Stores {
         this.redis = new RedisStock(stock, new RedisAlone(stock.context(), transactions));
         if (store == StockProperties.Store.JDBC && this.ledger == null) {
             throw jdbc.enabled()
-                    ? new SetupException("distlock.stock.store=jdbc needs spring-jdbc", "Add it, or a starter that brings it")
-                    : new SetupException("distlock.stock.store=jdbc needs the database, but distlock.jdbc.enabled is false", "Remove one of them");
+                    ? new SetupException(
+                            "distlock.stock.store=jdbc needs spring-jdbc", "Add it, or a starter that brings it")
+                    : new SetupException(
+                            "distlock.stock.store=jdbc needs the database, but distlock.jdbc.enabled is false",
+                            "Remove one of them");
         }
     }
 
     StockTemplate stock() {
-        return this.<StockTemplate>onLedger(found -> found.stock().map(each -> each)).orElse(redis);
+        return this.<StockTemplate>onLedger(found -> found.stock().map(each -> each))
+                .orElse(redis);
     }
 
     StockAdmin admin() {
-        return this.<StockAdmin>onLedger(found -> found.stock().map(each -> each)).orElse(redis);
+        return this.<StockAdmin>onLedger(found -> found.stock().map(each -> each))
+                .orElse(redis);
     }
 
     CheckoutTemplate checkout(Checkout carts) {
@@ -48,7 +52,9 @@ public final class Stores {
     private <T> Optional<T> onLedger(Function<Ledger, Optional<T>> call) {
         Optional<T> found = Optional.ofNullable(ledger).flatMap(call);
         if (found.isEmpty() && store == StockProperties.Store.JDBC) {
-            throw new SetupException("distlock.stock.store is jdbc, but the application has no JDBC or JPA transaction manager", "Add a data source, or remove the setting");
+            throw new SetupException(
+                    "distlock.stock.store is jdbc, but the application has no JDBC or JPA transaction manager",
+                    "Add a data source, or remove the setting");
         }
         return found;
     }

@@ -30,6 +30,4 @@ public record CartLine(
     public String key() {
         return segment + "#" + owner;
     }
-
-
 }

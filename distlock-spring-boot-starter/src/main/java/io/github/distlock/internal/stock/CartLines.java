@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNullElse;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import io.github.distlock.internal.Futures;
-import io.github.distlock.internal.redis.Reply;
 import io.github.distlock.internal.redis.Script;
 import io.github.distlock.stock.Cart;
 import io.github.distlock.stock.UnknownItemException;
@@ -98,8 +97,9 @@ public record CartLines(StockContext context, Catalog catalog) {
     }
 
     /** Gives back what the line holds beyond so many units, and starts its record's TTL anew. False if its segment is gone. */
- public CompletableFuture<Boolean> lower(CartLine line, long kept, long deadline) {
-        List<String> keys = List.of(line.segment(), line.key(), Item.buyers(line.segment()), Item.frozen(line.segment()));
+    public CompletableFuture<Boolean> lower(CartLine line, long kept, long deadline) {
+        List<String> keys =
+                List.of(line.segment(), line.key(), Item.buyers(line.segment()), Item.frozen(line.segment()));
         return context.send(
                         LOWER,
                         keys,
@@ -108,7 +108,11 @@ public record CartLines(StockContext context, Catalog catalog) {
                 .whenComplete((reply, failure) -> {
                     if (failure != null || reply.repeated() || reply.number(0) == 1) {
                         catalog.cached(line.item())
-                                .ifPresent(cached -> cached.soldOut().countRestock()); } }).thenApply(reply -> reply.number(0) != -1); }
+                                .ifPresent(cached -> cached.soldOut().countRestock());
+                    }
+                })
+                .thenApply(reply -> reply.number(0) != -1);
+    }
 
     /** For a line that was refused as gone: fails, unless its item has a new generation in which it can be placed. */
     public CompletableFuture<?> checkReplaced(Optional<CartLine> line, long deadline) {

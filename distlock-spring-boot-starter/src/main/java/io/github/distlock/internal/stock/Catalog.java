@@ -1,10 +1,9 @@
 package io.github.distlock.internal.stock;
 
-import io.github.distlock.internal.redis.Reply;
-import io.github.distlock.DistlockException;
 import io.github.distlock.internal.Futures;
 import io.github.distlock.internal.LogText;
 import io.github.distlock.internal.redis.Durability;
+import io.github.distlock.internal.redis.Reply;
 import io.github.distlock.internal.redis.Script;
 import io.github.distlock.stock.UnknownItemException;
 import java.util.List;
@@ -99,7 +98,7 @@ public final class Catalog {
         return Futures.retryable(find(name, writes, deadline)).thenAccept(found -> {
             if (found.item().segments().contains(segment)) {
                 throw new SegmentLostException(name);
-}
+            }
         });
     }
 
@@ -149,8 +148,9 @@ public final class Catalog {
             }
             forget(name);
             throw stored.isPresent() && stored.get().deleted().equals(RESTORING)
-                    ? new UnknownItemException("The item " + LogText.quoted(name) + " is being restored. If the restore was interrupted, run it again")
+                    ? new UnknownItemException("The item " + LogText.quoted(name)
+                            + " is being restored. If the restore was interrupted, run it again")
                     : Refusals.unknown(name);
-});
+        });
     }
 }

@@ -1,13 +1,13 @@
 package io.github.distlock.internal.stock;
 
-import java.util.Set;
-import java.util.HashSet;
-import org.jspecify.annotations.Nullable;
-import io.github.distlock.stock.StockOrder;
-import io.github.distlock.internal.LogText;
-import java.util.Collection;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.github.distlock.internal.LogText;
+import io.github.distlock.stock.StockOrder;
+import java.util.Collection;
+import java.util.HashSet;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
 import org.springframework.util.Assert;
 import org.springframework.util.StringUtils;
 
@@ -35,7 +35,9 @@ public final class Checks {
 
     /** @param limit the item's limit for each buyer, or 0 */
     public static void buyer(String item, int limit, @Nullable String buyer) {
-        Assert.isTrue(limit == 0 || buyer != null, () -> LogText.quoted(item) + " has a limit per buyer, so the order needs by(buyer)");
+        Assert.isTrue(
+                limit == 0 || buyer != null,
+                () -> LogText.quoted(item) + " has a limit per buyer, so the order needs by(buyer)");
     }
 
     /** Checks the orders of a restore, and gives the units that they leave. */
@@ -45,8 +47,12 @@ public final class Checks {
         Set<StockOrder> seen = new HashSet<>();
         long left = total;
         for (StockOrder order : sold) {
-            Assert.isTrue(order.item().equals(item), () -> Refusals.nameOf(order.orderId()) + " is for another item, " + LogText.quoted(order.item()));
-            Assert.isTrue(seen.add(new StockOrder(item, order.orderId(), 1, order.buyer())), () -> Refusals.nameOf(order.orderId()) + " is listed twice");
+            Assert.isTrue(
+                    order.item().equals(item),
+                    () -> Refusals.nameOf(order.orderId()) + " is for another item, " + LogText.quoted(order.item()));
+            Assert.isTrue(
+                    seen.add(new StockOrder(item, order.orderId(), 1, order.buyer())),
+                    () -> Refusals.nameOf(order.orderId()) + " is listed twice");
             buyer(item, limit, order.buyer());
             left -= order.quantity();
             Assert.isTrue(left >= 0, () -> "The orders add up to more than the total of " + total + " units");

@@ -117,7 +117,11 @@ record Generations(StockContext context, Catalog catalog) {
         List<CompletableFuture<Reply>> created = new ArrayList<>();
         for (String segment : item.segments()) {
             long share = units / count + (created.size() < units % count ? 1 : 0);
-            created.add(context.send(SEGMENT_CREATE, List.of(segment), List.of(share, total, context.orderTtl().toMillis()), deadline));
+            created.add(context.send(
+                    SEGMENT_CREATE,
+                    List.of(segment),
+                    List.of(share, total, context.orderTtl().toMillis()),
+                    deadline));
         }
         return Futures.retryable(Futures.all(created));
     }

@@ -3,14 +3,13 @@ package io.github.distlock.internal.stock;
 import io.github.distlock.internal.Futures;
 import io.github.distlock.internal.redis.Reply;
 import io.github.distlock.internal.redis.Script;
-import java.util.Optional;
-import java.util.Map;
-import java.util.List;
+import java.util.Collection;
 import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
-import java.util.Collection;
-
 
 /** An item's key as a ledger uses it, and the segments of an item that a ledger takes over. */
 public record Handover(StockContext context, String item) {
@@ -38,9 +37,15 @@ public record Handover(StockContext context, String item) {
     public record Page(String cursor, Map<String, String> values) {}
 
     public CompletableFuture<Mark> read() {
-        return run(Catalog.ITEM_READ, Item.key(item), List.of()).thenApply(reply -> Catalog.Stored.of(item, reply)
-                .map(stored -> new Mark(reply.text(5), reply.text(0), stored.item().segments(), stored.item().limit(), stored.isOnSale()))
-                .orElseGet(() -> new Mark(reply.text(5), reply.text(0), List.of(), 0, false)));
+        return run(Catalog.ITEM_READ, Item.key(item), List.of())
+                .thenApply(reply -> Catalog.Stored.of(item, reply)
+                        .map(stored -> new Mark(
+                                reply.text(5),
+                                reply.text(0),
+                                stored.item().segments(),
+                                stored.item().limit(),
+                                stored.isOnSale()))
+                        .orElseGet(() -> new Mark(reply.text(5), reply.text(0), List.of(), 0, false)));
     }
 
     /** Has the key name this generation of the ledger, or removes it for a blank one. It does nothing if the key has changed. */
@@ -51,7 +56,9 @@ public record Handover(StockContext context, String item) {
     /** Stops all changes to the segments. From now on, only this ledger's applications can use the item. */
     public CompletableFuture<Totals> freeze(Mark mark, String ledger) {
         return replace(mark, ledger, "adopting")
-                .thenCompose(marked -> Futures.all(mark.segments().stream().map(segment -> run(FREEZE, List.of(segment, Item.frozen(segment)), List.of())).toList()))
+                .thenCompose(marked -> Futures.all(mark.segments().stream()
+                        .map(segment -> run(FREEZE, List.of(segment, Item.frozen(segment)), List.of()))
+                        .toList()))
                 .thenApply(replies -> {
                     if (replies.stream().anyMatch(reply -> reply.size() == 0)) {
                         throw new SegmentLostException(item);
@@ -67,7 +74,10 @@ public record Handover(StockContext context, String item) {
      * @param kinds the characters that may follow the segment's name in a key, or none for its buyers
      */
     public CompletableFuture<Optional<Page>> scan(String segment, String kinds, String cursor) {
-        return run(SCAN, List.of(Item.frozen(segment), Item.buyers(segment)), List.of(cursor, kinds.isEmpty() ? "" : segment + "[" + kinds + "]*"))
+        return run(
+                        SCAN,
+                        List.of(Item.frozen(segment), Item.buyers(segment)),
+                        List.of(cursor, kinds.isEmpty() ? "" : segment + "[" + kinds + "]*"))
                 .thenApply(reply -> {
                     Map<String, String> values = new LinkedHashMap<>();
                     for (int i = 1; i < reply.size(); i += 2) {
@@ -78,15 +88,22 @@ public record Handover(StockContext context, String item) {
     }
 
     public CompletableFuture<List<Reply>> delete(Collection<String> keys) {
-        return Futures.all(keys.stream().map(key -> run(Generations.SEGMENT_DELETE, List.of(key), List.of())).toList());
+        return Futures.all(keys.stream()
+                .map(key -> run(Generations.SEGMENT_DELETE, List.of(key), List.of()))
+                .toList());
     }
 
     /** Deletes these segments, and all others that the item has ever had. */
     public CompletableFuture<?> deleteSegments(Mark mark) {
         SegmentIndex index = new SegmentIndex(context);
         return index.search(item, context.deadline()).thenCompose(found -> {
-            List<String> segments = Stream.concat(mark.segments().stream(), found.stream().map(SegmentIndex.Entry::segment)).distinct().toList();
-            return delete(segments.stream().flatMap(segment -> Stream.of(segment, Item.frozen(segment), Item.buyers(segment))).toList())
+            List<String> segments = Stream.concat(
+                            mark.segments().stream(), found.stream().map(SegmentIndex.Entry::segment))
+                    .distinct()
+                    .toList();
+            return delete(segments.stream()
+                            .flatMap(segment -> Stream.of(segment, Item.frozen(segment), Item.buyers(segment)))
+                            .toList())
                     .thenCompose(deleted -> index.remove(found, segments, context.deadline()));
         });
     }

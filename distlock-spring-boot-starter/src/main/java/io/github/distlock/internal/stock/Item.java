@@ -4,13 +4,11 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
 import io.github.distlock.internal.Digests;
-import io.github.distlock.internal.LogText;
 import io.github.distlock.stock.StockOrder;
 import java.net.URLEncoder;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
-import org.springframework.util.Assert;
 
 /**
  * One generation of an item, and the keys under which it is stored.
@@ -51,9 +49,9 @@ record Item(String name, String generation, List<String> tags, int limit, List<S
 
     void checkBuyer(@Nullable String buyer) {
         Checks.buyer(name, limit, buyer);
-}
+    }
 
-/** The order's home segment, its record, and the buyers' counts if there is a limit. */
+    /** The order's home segment, its record, and the buyers' counts if there is a limit. */
     List<String> keysOf(StockOrder order) {
         checkBuyer(order.buyer());
         String segment = segments.get(home(order));

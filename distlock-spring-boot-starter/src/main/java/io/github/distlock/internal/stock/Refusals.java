@@ -1,10 +1,9 @@
 package io.github.distlock.internal.stock;
 
-import io.github.distlock.stock.UnknownItemException;
-import io.github.distlock.stock.StockOrder;
 import io.github.distlock.internal.LogText;
 import io.github.distlock.internal.SetupException;
-
+import io.github.distlock.stock.StockOrder;
+import io.github.distlock.stock.UnknownItemException;
 
 /** The errors that are the same whether the ledger or Redis decides. */
 public final class Refusals {
@@ -27,28 +26,34 @@ public final class Refusals {
     }
 
     public static IllegalStateException existsWhole(String item) {
-        return new IllegalStateException("The item " + LogText.quoted(item) + " exists whole, so it was not restored. Delete it first if its counts are wrong");
+        return new IllegalStateException("The item " + LogText.quoted(item)
+                + " exists whole, so it was not restored. Delete it first if its counts are wrong");
     }
 
     public static IllegalArgumentException otherQuantity(StockOrder order) {
-        return new IllegalArgumentException(nameOf(order.orderId()) + " was deducted with another quantity than " + order.quantity());
+        return new IllegalArgumentException(
+                nameOf(order.orderId()) + " was deducted with another quantity than " + order.quantity());
     }
 
     public static IllegalArgumentException partialRefund(StockOrder order) {
-        return new IllegalArgumentException(otherQuantity(order).getMessage() + ". A refund is for the whole order; CheckoutTemplate can refund a part");
+        return new IllegalArgumentException(otherQuantity(order).getMessage()
+                + ". A refund is for the whole order; CheckoutTemplate can refund a part");
     }
 
     public static IllegalArgumentException otherBuyer(StockOrder order) {
-        return new IllegalArgumentException(nameOf(order.orderId()) + " was deducted " + (order.buyer() == null ? "by(buyer)" : "with no buyer") + ", so its refund must be too");
+        return new IllegalArgumentException(nameOf(order.orderId()) + " was deducted "
+                + (order.buyer() == null ? "by(buyer)" : "with no buyer") + ", so its refund must be too");
     }
 
     public static IllegalStateException forgotten(StockOrder order) {
-        return new IllegalStateException(nameOf(order.orderId()) + " has given nothing back. If it was ever deducted, Redis forgot that"
-                + " after distlock.stock.order-ttl. Return its units with StockAdmin.adjust");
+        return new IllegalStateException(
+                nameOf(order.orderId()) + " has given nothing back. If it was ever deducted, Redis forgot that"
+                        + " after distlock.stock.order-ttl. Return its units with StockAdmin.adjust");
     }
 
     public static IllegalArgumentException otherDelta(String requestId) {
-        return new IllegalArgumentException("The request " + LogText.quoted(requestId) + " was made with another delta");
+        return new IllegalArgumentException(
+                "The request " + LogText.quoted(requestId) + " was made with another delta");
     }
 
     public static IllegalArgumentException tooManyUnits() {
@@ -56,11 +61,13 @@ public final class Refusals {
     }
 
     public static IllegalStateException itemGone(CartLine line) {
-        return new IllegalStateException(nameOf(line.orderId()) + " cannot give units back to " + LogText.quoted(line.item())
-                + ", which was deleted or rebuilt since. Use StockTemplate.refund or StockAdmin.adjust");
+        return new IllegalStateException(
+                nameOf(line.orderId()) + " cannot give units back to " + LogText.quoted(line.item())
+                        + ", which was deleted or rebuilt since. Use StockTemplate.refund or StockAdmin.adjust");
     }
 
     public static String partlyReserved(String orderId) {
-        return "The cart " + LogText.quoted(orderId) + " may be partly reserved until it expires. Call reserve again with the same cart to finish it, or release it";
+        return "The cart " + LogText.quoted(orderId)
+                + " may be partly reserved until it expires. Call reserve again with the same cart to finish it, or release it";
     }
 }

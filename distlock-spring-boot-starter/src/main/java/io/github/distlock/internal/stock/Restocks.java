@@ -1,46 +1,57 @@
 package io.github.distlock.internal.stock;
 
-import io.github.distlock.StoreUnavailableException;
-import java.util.ArrayList;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
+import io.github.distlock.StoreUnavailableException;
 import io.github.distlock.internal.Futures;
-import io.github.distlock.internal.LogText;
 import io.github.distlock.internal.redis.Script;
 import io.github.distlock.stock.StockOrder;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import org.springframework.util.Assert;
 
 /** Puts units into a segment, after which this instance no longer believes its item to be sold out. */
 record Restocks(StockContext context, Catalog.Cached cached) {
     private static final Script ADD = Script.load("stock/restock", "stock/add");
     private static final Script REFUND = Script.load("stock/restock", "stock/refund");
     private static final Script UNDO = Script.load("stock/restock", "stock/undo");
- private static final Script CHECK = Script.batched("stock/order-check");
+    private static final Script CHECK = Script.batched("stock/order-check");
 
     /** True if this call gave the order's units back. */
     CompletableFuture<Boolean> refund(StockOrder order, String call, RefundStep step, long deadline) {
         List<String> keys = new ArrayList<>(cached.item().keysOf(order));
         keys.add(0, Item.announcement(keys.get(0), order));
-        List<?> args = List.of(call, context.orderTtl().toMillis(), requireNonNullElse(order.buyer(), ""), order.quantity(), step);
+        List<?> args = List.of(
+                call, context.orderTtl().toMillis(), requireNonNullElse(order.buyer(), ""), order.quantity(), step);
         String name = Refusals.nameOf(order.orderId());
         return run(REFUND, keys, args, deadline).thenCompose(verdict -> switch (verdict) {
             case "OTHER_QUANTITY" -> throw Refusals.partialRefund(order);
-            case "ANNOUNCED" -> throw new StoreUnavailableException(name + " is being refunded in another transaction. Try again", null);
-            case "NEVER_DEDUCTED", "FORGOTTEN" -> checkSameId(order, deadline).thenApply(none -> {
-                if (verdict.equals("FORGOTTEN")) { throw Refusals.forgotten(order); }
-return false;
-            });
+            case "ANNOUNCED" ->
+                throw new StoreUnavailableException(
+                        name + " is being refunded in another transaction. Try again", null);
+            case "NEVER_DEDUCTED", "FORGOTTEN" ->
+                checkSameId(order, deadline).thenApply(none -> {
+                    if (verdict.equals("FORGOTTEN")) {
+                        throw Refusals.forgotten(order);
+                    }
+                    return false;
+                });
             default -> completedFuture(verdict.equals("REFUNDED"));
         });
     }
 
     CompletableFuture<String> undo(StockOrder order, String claim, long deadline) {
-        return run(UNDO, cached.item().keysToDeduct(order), List.of(claim, requireNonNullElse(order.buyer(), ""), cached.item().limit()), deadline);
+        return run(
+                UNDO,
+                cached.item().keysToDeduct(order),
+                List.of(
+                        claim,
+                        requireNonNullElse(order.buyer(), ""),
+                        cached.item().limit()),
+                deadline);
     }
 
     /**
@@ -52,13 +63,17 @@ return false;
         String first = cached.item().segments().get(0);
         return run(ADD, List.of(first, first + receipt), List.of(units, Checks.MAX_UNITS, life.toMillis()), deadline)
                 .thenApply(verdict -> {
-                    if (verdict.equals("TOO_MANY")) { throw Refusals.tooManyUnits(); }
-return verdict.equals("ADDED");
+                    if (verdict.equals("TOO_MANY")) {
+                        throw Refusals.tooManyUnits();
+                    }
+                    return verdict.equals("ADDED");
                 });
     }
 
     private CompletableFuture<?> checkSameId(StockOrder order, long deadline) {
-        return Futures.all(cached.item().keysOfSameId(order).stream().map(key -> context.send(CHECK, List.of(key), List.of(), deadline)).toList())
+        return Futures.all(cached.item().keysOfSameId(order).stream()
+                        .map(key -> context.send(CHECK, List.of(key), List.of(), deadline))
+                        .toList())
                 .thenAccept(found -> {
                     if (found.stream().anyMatch(reply -> reply.number(0) == 1)) {
                         throw Refusals.otherBuyer(order);

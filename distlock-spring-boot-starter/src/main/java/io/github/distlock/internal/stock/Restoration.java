@@ -10,17 +10,14 @@ import io.github.distlock.internal.redis.Script;
 import io.github.distlock.stock.StockOptions;
 import io.github.distlock.stock.StockOrder;
 import java.util.ArrayList;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Queue;
-import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 import org.springframework.util.Assert;
 
 /**
@@ -38,8 +35,6 @@ final class Restoration {
     private final StockContext context;
     private final Generations generations;
     private final Item item;
-
-    
 
     Restoration(StockContext context, Catalog catalog, String name, StockOptions options) {
         this.context = context;
@@ -60,8 +55,10 @@ final class Restoration {
         return generations
                 .read(item.name(), deadline())
                 .thenCompose(old -> isWhole(old).thenCompose(whole -> {
-                    if (whole) { throw Refusals.existsWhole(item.name()); }
-CompletableFuture<Boolean> filled = ifTrue(takeKey(old), () -> fill(left, total, chunks));
+                    if (whole) {
+                        throw Refusals.existsWhole(item.name());
+                    }
+                    CompletableFuture<Boolean> filled = ifTrue(takeKey(old), () -> fill(left, total, chunks));
                     return Futures.halfway(filled, () -> "The restore of " + name + " was cut short. Run it again");
                 }))
                 .thenCompose(onSale -> {
@@ -144,5 +141,4 @@ CompletableFuture<Boolean> filled = ifTrue(takeKey(old), () -> fill(left, total,
             CompletableFuture<Boolean> step, Supplier<CompletableFuture<Boolean>> next) {
         return step.thenCompose(done -> done ? next.get() : step);
     }
-
 }

@@ -1,6 +1,5 @@
 package io.github.distlock.internal.stock;
 
-import io.github.distlock.internal.LogText;
 import io.github.distlock.internal.redis.Durability;
 import io.github.distlock.stock.DeductResult;
 import io.github.distlock.stock.StockOptions;
@@ -10,7 +9,6 @@ import java.util.Collection;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
-import org.springframework.util.Assert;
 
 /** The calls on stock. It checks the input, and gives each call its item and its deadline. None of them blocks. */
 public record Stock(StockContext context, Catalog catalog) {
@@ -28,20 +26,18 @@ public record Stock(StockContext context, Catalog catalog) {
 
     /** @param call its id. One from {@link StockContext#newClaim} can be undone */
     public CompletableFuture<DeductResult> deduct(StockOrder order, String call) {
-Checks.units("quantity", order.quantity(), 1);
+        Checks.units("quantity", order.quantity(), 1);
         long deadline = context.deadline();
         return catalog.with(order.item(), true, deadline, cached -> {
             Item item = cached.item();
             long life = context.orderTtl().toMillis();
             DeductRequest request = new DeductRequest(
-                    item.home(order),
-                    order.quantity(),
-                    item.keysToDeduct(order),
-                    order.buyer(), call, life,
-                    null);
+                    item.home(order), order.quantity(), item.keysToDeduct(order), order.buyer(), call, life, null);
             return new Deduction(context, cached, request, deadline).run().thenApply(result -> {
-                if (result == Deduction.Result.OTHER_QUANTITY) { throw Refusals.otherQuantity(order); }
-return DeductResult.valueOf(result.name());
+                if (result == Deduction.Result.OTHER_QUANTITY) {
+                    throw Refusals.otherQuantity(order);
+                }
+                return DeductResult.valueOf(result.name());
             });
         });
     }
@@ -49,7 +45,8 @@ return DeductResult.valueOf(result.name());
     /** Takes a call's claim off the order, which is undone if no other call has been told that it is deducted. */
     public CompletableFuture<?> undo(StockOrder order, String claim) {
         long deadline = context.deadline();
-        return catalog.with(order.item(), true, deadline, cached -> new Restocks(context, cached).undo(order, claim, deadline));
+        return catalog.with(
+                order.item(), true, deadline, cached -> new Restocks(context, cached).undo(order, claim, deadline));
     }
 
     public CompletableFuture<Boolean> refund(StockOrder order) {
@@ -59,7 +56,11 @@ return DeductResult.valueOf(result.name());
     /** True if the call gives the order's units back, or is going to. */
     public CompletableFuture<Boolean> refund(StockOrder order, String call, RefundStep step) {
         long deadline = context.deadline();
-        return catalog.with(order.item(), true, deadline, cached -> new Restocks(context, cached).refund(order, call, step, deadline));
+        return catalog.with(
+                order.item(),
+                true,
+                deadline,
+                cached -> new Restocks(context, cached).refund(order, call, step, deadline));
     }
 
     public CompletableFuture<?> add(String item, long units) {
@@ -106,12 +107,14 @@ return DeductResult.valueOf(result.name());
     }
 
     public CompletableFuture<?> restore(String item, long total, StockOptions options, Collection<StockOrder> sold) {
-        
+
         return new Restoration(context, catalog, item, options).run(total, List.copyOf(sold));
     }
 
     private static boolean requireSame(boolean same, String requestId) {
-        if (!same) { throw Refusals.otherDelta(requestId); }
-return true;
+        if (!same) {
+            throw Refusals.otherDelta(requestId);
+        }
+        return true;
     }
 }

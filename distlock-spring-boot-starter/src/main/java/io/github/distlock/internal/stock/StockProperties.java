@@ -14,7 +14,8 @@ import org.springframework.boot.context.properties.bind.DefaultValue;
 @ConfigurationProperties("distlock.stock")
 public record StockProperties(
         @DefaultValue("7d") Duration orderTtl,
-        @DefaultValue("true") boolean waitForReplicas, @DefaultValue("auto") Store store) {
+        @DefaultValue("true") boolean waitForReplicas,
+        @DefaultValue("auto") Store store) {
     /** Who decides a sale. */
     public enum Store {
         /** The database if the application has one, and else Redis. */

@@ -1,12 +1,13 @@
 package io.github.distlock.internal.stock;
 
-import java.util.Optional;
-import io.github.distlock.internal.redis.Durability;
 import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import io.github.distlock.internal.redis.Durability;
 import io.github.distlock.internal.redis.Redis;
 import io.github.distlock.internal.redis.Reply;
 import io.github.distlock.internal.redis.Script;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
 
@@ -36,7 +37,9 @@ public interface StockStore {
             @Override
             public CompletableFuture<Optional<String>> relyOn(long deadline) {
                 onlyCopy = !acceptsLoss;
-                return acceptsLoss ? completedFuture(Optional.empty()) : redis.retention().problem(deadline);
+                return acceptsLoss
+                        ? completedFuture(Optional.empty())
+                        : redis.retention().problem(deadline);
             }
         };
     }

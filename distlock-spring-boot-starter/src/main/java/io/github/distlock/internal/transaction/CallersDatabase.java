@@ -1,13 +1,13 @@
 package io.github.distlock.internal.transaction;
 
-import io.github.distlock.internal.database.Link;
-import io.github.distlock.internal.database.Database;
-import java.util.concurrent.atomic.AtomicReference;
-import org.jspecify.annotations.Nullable;
-import java.util.function.Consumer;
-import java.util.function.Supplier;
 import static java.util.Objects.requireNonNull;
 
+import io.github.distlock.internal.database.Database;
+import io.github.distlock.internal.database.Link;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The database that a template's caller is using. Only that caller's thread uses this.
@@ -15,7 +15,10 @@ import static java.util.Objects.requireNonNull;
  * @param transaction null unless the caller has one there that may write
  * @param held gives a connection that the caller keeps anyway, and so must not wait for a second one beside
  */
-public record CallersDatabase(Database database, @Nullable SqlTransaction transaction, @Nullable Supplier<Link> held) {
+public record CallersDatabase(
+        Database database,
+        @Nullable SqlTransaction transaction,
+        @Nullable Supplier<Link> held) {
     /** Runs the work in a transaction of its own. */
     public void connect(Consumer<Link> work) {
         if (held == null) {

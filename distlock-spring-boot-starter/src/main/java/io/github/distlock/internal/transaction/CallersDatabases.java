@@ -1,21 +1,21 @@
 package io.github.distlock.internal.transaction;
 
-import io.github.distlock.internal.database.Link;
-import org.springframework.transaction.support.TransactionSynchronizationManager;
-import org.springframework.transaction.PlatformTransactionManager;
-import java.util.HashMap;
-import io.github.distlock.internal.SetupException;
-import java.util.Optional;
-import java.util.Map;
-import java.util.List;
-import org.springframework.beans.factory.BeanFactory;
-import io.github.distlock.internal.database.Database;
-import org.jspecify.annotations.Nullable;
-import org.springframework.jdbc.datasource.ConnectionHolder;
-import io.github.distlock.internal.database.JdbcLink;
-import java.util.function.Supplier;
 import static java.util.Objects.requireNonNull;
 
+import io.github.distlock.internal.SetupException;
+import io.github.distlock.internal.database.Database;
+import io.github.distlock.internal.database.JdbcLink;
+import io.github.distlock.internal.database.Link;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import org.springframework.beans.factory.BeanFactory;
+import org.springframework.jdbc.datasource.ConnectionHolder;
+import org.springframework.transaction.PlatformTransactionManager;
+import org.springframework.transaction.support.TransactionSynchronizationManager;
 
 /** Finds the database of a template's caller: that of its transaction, or else that of the application's manager. It needs spring-jdbc. */
 public final class CallersDatabases {
@@ -45,11 +45,14 @@ public final class CallersDatabases {
         }
         List<Object> choices = managers();
         if (choices.size() > 1) {
-            throw new SetupException("This call has no transaction, and the application has several databases", "Make it in a transaction, or mark one transaction manager as @Primary");
+            throw new SetupException(
+                    "This call has no transaction, and the application has several databases",
+                    "Make it in a transaction, or mark one transaction manager as @Primary");
         }
         return choices.isEmpty()
                 ? Optional.ofNullable(met).map(database -> new CallersDatabase(database, null, null))
-                : Optional.of(new CallersDatabase(JdbcTransaction.databaseOf(choices.get(0)), null, heldFor(choices.get(0))));
+                : Optional.of(
+                        new CallersDatabase(JdbcTransaction.databaseOf(choices.get(0)), null, heldFor(choices.get(0))));
     }
 
     private List<Object> managers() {
@@ -57,9 +60,11 @@ public final class CallersDatabases {
         if (found == null) {
             // Several managers may share a data source.
             Map<Object, Object> bySource = new HashMap<>();
-            beans.getBeanProvider(PlatformTransactionManager.class).stream().filter(JdbcTransaction::serves)
+            beans.getBeanProvider(PlatformTransactionManager.class).stream()
+                    .filter(JdbcTransaction::serves)
                     .forEach(manager -> bySource.put(TransactionManagers.sourceOf(manager), manager));
-            found = DeclaredTransaction.none(beans).manager()
+            found = DeclaredTransaction.none(beans)
+                    .manager()
                     .filter(manager -> manager instanceof PlatformTransactionManager && JdbcTransaction.serves(manager))
                     .map(List::<Object>of)
                     .orElseGet(() -> List.copyOf(bySource.values()));
@@ -74,6 +79,8 @@ public final class CallersDatabases {
         if (resource instanceof ConnectionHolder holder && holder.getConnectionHandle() != null) {
             return () -> new JdbcLink(holder.getConnection());
         }
-        return PersistenceContext.isConnected(resource) ? () -> new JdbcLink(requireNonNull(PersistenceContext.connectionOf(resource))) : null;
+        return PersistenceContext.isConnected(resource)
+                ? () -> new JdbcLink(requireNonNull(PersistenceContext.connectionOf(resource)))
+                : null;
     }
 }

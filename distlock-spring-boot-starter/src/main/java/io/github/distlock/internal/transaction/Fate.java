@@ -1,12 +1,12 @@
 package io.github.distlock.internal.transaction;
 
-import java.util.function.Function;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.atomic.AtomicBoolean;
-import io.github.distlock.internal.Futures;
-import org.springframework.core.log.LogAccessor;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import io.github.distlock.internal.Futures;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Function;
+import org.springframework.core.log.LogAccessor;
 
 /** What has become of something that was done in a transaction. */
 public enum Fate {
@@ -26,10 +26,12 @@ public enum Fate {
         AtomicBoolean told = new AtomicBoolean();
         Function<Fate, CompletableFuture<?>> once = fate -> told.getAndSet(true)
                 ? completedFuture(true)
-                : Futures.attempt(() -> listener.apply(fate).thenApply(done -> true)).exceptionally(failure -> {
-                    log.warn("Redis could not be told of the end of a transaction (" + fate + "): " + Futures.cause(failure).getMessage());
-                    return false;
-                });
+                : Futures.attempt(() -> listener.apply(fate).thenApply(done -> true))
+                        .exceptionally(failure -> {
+                            log.warn("Redis could not be told of the end of a transaction (" + fate + "): "
+                                    + Futures.cause(failure).getMessage());
+                            return false;
+                        });
         transaction.register(new TransactionHook() {
             @Override
             public void savepointUndone() {

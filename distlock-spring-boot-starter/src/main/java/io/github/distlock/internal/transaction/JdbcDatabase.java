@@ -1,14 +1,14 @@
 package io.github.distlock.internal.transaction;
 
-import java.util.Optional;
-import java.util.function.Function;
 import io.github.distlock.internal.database.Database;
 import io.github.distlock.internal.database.JdbcLink;
 import io.github.distlock.internal.database.Link;
 import io.github.distlock.internal.database.Pools;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.util.Optional;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
@@ -42,7 +42,8 @@ interface JdbcDatabase extends Database {
         Function<JdbcLink, Optional<JdbcLink>> placed = link -> place == null ? Optional.of(link) : link.at(place);
         apart(() -> {
             try (Connection extra = source == null ? null : Pools.connectSoon(source)) {
-                JdbcLink link = extra == null ? null : placed.apply(new JdbcLink(extra)).orElse(null);
+                JdbcLink link =
+                        extra == null ? null : placed.apply(new JdbcLink(extra)).orElse(null);
                 if (link != null) {
                     link.inTransaction(work);
                     return true;

@@ -95,7 +95,9 @@ public record PersistenceContext(Object provider, @Nullable Database database) {
 
     /** Whether Hibernate has taken a connection for the resource, which it keeps with open-in-view. */
     static boolean isConnected(@Nullable Object resource) {
-        return HIBERNATE && providerOf(resource) instanceof EventSource session && session.getJdbcCoordinator().getLogicalConnection().isPhysicallyConnected();
+        return HIBERNATE
+                && providerOf(resource) instanceof EventSource session
+                && session.getJdbcCoordinator().getLogicalConnection().isPhysicallyConnected();
     }
 
     /** Has Hibernate run the step before each of its statements. */

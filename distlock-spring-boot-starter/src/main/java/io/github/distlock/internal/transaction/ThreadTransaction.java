@@ -34,7 +34,7 @@ final class ThreadTransaction extends BoundTransaction implements TransactionSyn
     private boolean synchronizationSuspended;
     private boolean savepointIsForeign;
     private int openSavepoints;
- private volatile boolean doomed;
+    private volatile boolean doomed;
     private volatile @Nullable RuntimeException refusal;
 
     /** It is not yet {@linkplain #follow followed}. Both are null if its manager has no listener. */
@@ -189,8 +189,8 @@ final class ThreadTransaction extends BoundTransaction implements TransactionSyn
     /** The manager is about to commit it. */
     void committing() {
         doomed = status != null && status.isRollbackOnly();
- if (status != null && !doomed) {
- prepareCommit();
+        if (status != null && !doomed) {
+            prepareCommit();
         }
         if (PersistenceContext.runAfterFlush(resource, this::awaitApproval)) {
             return;

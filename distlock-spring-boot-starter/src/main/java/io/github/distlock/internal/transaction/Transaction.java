@@ -1,6 +1,5 @@
 package io.github.distlock.internal.transaction;
 
-import java.util.Optional;
 import io.github.distlock.internal.Attributes;
 import io.github.distlock.internal.CallScope;
 import io.github.distlock.internal.Futures;
@@ -10,6 +9,7 @@ import java.util.Collections;
 import java.util.IdentityHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
@@ -35,7 +35,7 @@ public class Transaction {
     private final Attributes attributes = new Attributes();
     private volatile boolean sealed;
     private volatile boolean approved;
- private boolean rolledBack;
+    private boolean rolledBack;
     private @Nullable Thread committing;
 
     /** Where a transaction runs. */

@@ -1,25 +1,25 @@
 package io.github.distlock.internal.ledger;
 
-import io.github.distlock.stock.StockAdmin;
+import static io.github.distlock.stock.DeductResult.ALREADY_DEDUCTED;
+import static io.github.distlock.testing.Conditions.inThreads;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.catchThrowable;
+
 import io.github.distlock.stock.OrderStatus;
-import org.junit.jupiter.api.AfterEach;
+import io.github.distlock.stock.StockAdmin;
+import io.github.distlock.stock.UnknownItemException;
+import io.github.distlock.testing.App;
 import io.github.distlock.testing.Relay;
 import java.util.List;
-import io.github.distlock.testing.App;
-import static io.github.distlock.stock.DeductResult.ALREADY_DEDUCTED;
-import io.github.distlock.stock.UnknownItemException;
-import org.junit.jupiter.api.BeforeEach;
 import java.util.Map;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
-import java.util.concurrent.atomic.AtomicInteger;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
-import static org.assertj.core.api.Assertions.catchThrowable;
-import static io.github.distlock.testing.Conditions.inThreads;
-
 
 /** The ledger takes over what lived in Redis alone. {@code StoredKeysIT} does the same with what each release has stored. */
 abstract class AdoptionContract extends InMall {
@@ -34,7 +34,12 @@ abstract class AdoptionContract extends InMall {
     /** Of 700 units, 600 are sold, 2 are in a sold cart and 1 is held. */
     @BeforeEach
     void sellInRedisAlone() {
-        old.get(StockAdmin.class).restore(item, 700, ANY.limitPerBuyer(3), IntStream.range(0, 600).mapToObj(this::order).toList());
+        old.get(StockAdmin.class)
+                .restore(
+                        item,
+                        700,
+                        ANY.limitPerBuyer(3),
+                        IntStream.range(0, 600).mapToObj(this::order).toList());
         old.stock().create(cover, 9, ANY);
         old.checkout().reserve(cart(600).add(item, 2).add(cover, 2), HOLD);
         old.checkout().confirm(id(600));
@@ -49,7 +54,10 @@ abstract class AdoptionContract extends InMall {
 
     @Test
     void twoInstancesAdoptAnItemOnceAndWhole() {
-        inThreads(4, thread -> assertThat((thread % 2 == 0 ? one : other).stock.remaining(item)).isEqualTo(97));
+        inThreads(
+                4,
+                thread -> assertThat((thread % 2 == 0 ? one : other).stock.remaining(item))
+                        .isEqualTo(97));
 
         assertThatThrownBy(() -> old.stock().deduct(order(700))).hasMessageContaining("has its ledger");
         assertGoesOn();
@@ -66,14 +74,17 @@ abstract class AdoptionContract extends InMall {
 
         assertLeft(94);
         assertThatThrownBy(() -> stock.remaining(cover)).isInstanceOf(UnknownItemException.class);
-        assertThat(redis.keys("distlock:stock:{*")).allMatch(key -> (Long) redis.call("TTL", key) > 0 || key.contains("#"));
+        assertThat(redis.keys("distlock:stock:{*"))
+                .allMatch(key -> (Long) redis.call("TTL", key) > 0 || key.contains("#"));
     }
 
     @Test
     void anAdoptionThatIsCutOffAtAnyStepIsFinishedByTheNext() {
         AtomicInteger left = new AtomicInteger();
-        try (Relay wire = new Relay(redis.port()); Till dying = new Till(mall.database.url(), wire, "distlock.lua.timeout=200ms")) {
-            wire.loseRequests(request -> request.contains("EVAL") && request.contains("distlock:stock") && left.getAndDecrement() <= 0);
+        try (Relay wire = new Relay(redis.port());
+                Till dying = new Till(mall.database.url(), wire, "distlock.lua.timeout=200ms")) {
+            wire.loseRequests(request ->
+                    request.contains("EVAL") && request.contains("distlock:stock") && left.getAndDecrement() <= 0);
             for (int requests = 0; catchThrowable(() -> dying.stock.create(item, 700, ANY)) != null; requests++) {
                 left.set(requests);
             }
@@ -86,7 +97,9 @@ abstract class AdoptionContract extends InMall {
     void aRefundOfAnOrderThatRedisHadForgottenThrows() {
         redis.keys("distlock:stock:*:" + id(7)).forEach(key -> redis.call("DEL", key));
 
-        assertThatIllegalStateException().isThrownBy(() -> stock.refund(order(7))).withMessageContaining("adjust");
+        assertThatIllegalStateException()
+                .isThrownBy(() -> stock.refund(order(7)))
+                .withMessageContaining("adjust");
         assertLeft(97);
     }
 
@@ -108,8 +121,13 @@ abstract class AdoptionContract extends InMall {
         redis.call("FLUSHALL");
         assertThat(Stream.of(0, 599).map(number -> stock.deduct(order(number)))).containsOnly(ALREADY_DEDUCTED);
         assertThat(checkout.refund(id(600), "first", item, 1).lines()).isEqualTo(Map.of(item, 2L, cover, 2L));
-        assertThat(Stream.of(5, 600, 601).map(buyer -> IntStream.range(0, 4).filter(i -> stock.deduct(order(1000 + i).by("buyer " + buyer)).isSuccess()).count()))
-                .as("what is left of each buyer's allowance").containsExactly(2L, 1L, 2L);
+        assertThat(Stream.of(5, 600, 601)
+                        .map(buyer -> IntStream.range(0, 4)
+                                .filter(i -> stock.deduct(order(1000 + i).by("buyer " + buyer))
+                                        .isSuccess())
+                                .count()))
+                .as("what is left of each buyer's allowance")
+                .containsExactly(2L, 1L, 2L);
         assertThat(stock.refund(order(5))).isTrue();
         assertThat(stock.refund(order(9999))).isFalse();
         assertLeft(93);

@@ -1,18 +1,18 @@
 package io.github.distlock.internal.ledger;
 
-import io.github.distlock.stock.Cart;
-import io.github.distlock.stock.StockOptions;
-import java.util.List;
-import io.github.distlock.stock.StockTemplate;
-import java.util.UUID;
-import java.time.Duration;
-import io.github.distlock.testing.RedisProcess;
-import io.github.distlock.stock.StockOrder;
-import io.github.distlock.stock.CheckoutTemplate;
-import java.util.stream.IntStream;
-import io.github.distlock.stock.DeductResult;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.github.distlock.stock.Cart;
+import io.github.distlock.stock.CheckoutTemplate;
+import io.github.distlock.stock.DeductResult;
+import io.github.distlock.stock.StockOptions;
+import io.github.distlock.stock.StockOrder;
+import io.github.distlock.stock.StockTemplate;
+import io.github.distlock.testing.RedisProcess;
+import java.time.Duration;
+import java.util.List;
+import java.util.UUID;
+import java.util.stream.IntStream;
 
 /** For tests of the ledger. Each has an item and ids of its own, since the tables stay. */
 abstract class InMall {
@@ -57,7 +57,9 @@ abstract class InMall {
 
     /** Sells to these buyers, and counts those who get their unit. */
     long sell(Till till, int from, int until) {
-        return IntStream.range(from, until).filter(number -> till.stock.deduct(order(number)) == DeductResult.DEDUCTED).count();
+        return IntStream.range(from, until)
+                .filter(number -> till.stock.deduct(order(number)) == DeductResult.DEDUCTED)
+                .count();
     }
 
     void assertLeft(long units) {

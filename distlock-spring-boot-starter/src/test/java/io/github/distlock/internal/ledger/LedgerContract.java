@@ -1,14 +1,13 @@
 package io.github.distlock.internal.ledger;
 
-import org.junit.jupiter.api.TestInstance;
-import org.junit.jupiter.api.BeforeAll;
+import io.github.distlock.internal.checkout.ModelRun;
+import io.github.distlock.internal.stock.StockContract;
+import io.github.distlock.testing.SqlServer;
 import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Nested;
 import org.junit.jupiter.api.Test;
-import io.github.distlock.testing.SqlServer;
-import io.github.distlock.internal.stock.StockContract;
-import io.github.distlock.internal.checkout.ModelRun;
-
+import org.junit.jupiter.api.TestInstance;
 
 /** All that the ledger must do on one kind of database. */
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
@@ -32,7 +31,13 @@ abstract class LedgerContract {
     @Test
     void cartsAgreeWithAPlainShop() {
         mall.redis.call("FLUSHALL");
-        new ModelRun(1, mall::endHold).run(mall.one.app, mall.other.app, () -> mall.redis.keys("distlock:checkout:*}:o*").forEach(record -> mall.one.checkout.status(record.replaceAll(".*}:", ""))));
+        new ModelRun(1, mall::endHold)
+                .run(
+                        mall.one.app,
+                        mall.other.app,
+                        () -> mall.redis
+                                .keys("distlock:checkout:*}:o*")
+                                .forEach(record -> mall.one.checkout.status(record.replaceAll(".*}:", ""))));
     }
 
     @Nested

@@ -1,32 +1,33 @@
 package io.github.distlock.internal.ledger;
 
-import io.github.distlock.stock.OrderStatus;
-import java.util.List;
-import io.github.distlock.testing.Relay;
-import java.util.concurrent.atomic.AtomicLong;
-import static io.github.distlock.stock.DeductResult.DEDUCTED;
-import io.github.distlock.testing.App;
-import io.github.distlock.stock.DeductResult;
 import static io.github.distlock.stock.DeductResult.ALREADY_DEDUCTED;
-import java.time.Duration;
-import org.junit.jupiter.params.provider.ValueSource;
-import io.github.distlock.stock.StockOrder;
-import io.github.distlock.stock.OrderState;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.assertj.core.api.ThrowableAssert;
-import java.util.stream.Stream;
-import java.util.stream.IntStream;
-import io.github.distlock.testing.SqlServer;
-import java.util.concurrent.atomic.AtomicInteger;
-import org.junit.jupiter.api.Test;
+import static io.github.distlock.stock.DeductResult.DEDUCTED;
+import static io.github.distlock.testing.Conditions.eventually;
+import static io.github.distlock.testing.Conditions.inThreads;
+import static io.github.distlock.testing.Conditions.insist;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static io.github.distlock.testing.Conditions.insist;
 import static org.assertj.core.api.Assertions.catchThrowable;
-import static io.github.distlock.testing.Conditions.eventually;
-import static io.github.distlock.testing.Conditions.inThreads;
 
+import io.github.distlock.stock.DeductResult;
+import io.github.distlock.stock.OrderState;
+import io.github.distlock.stock.OrderStatus;
+import io.github.distlock.stock.StockOrder;
+import io.github.distlock.testing.App;
+import io.github.distlock.testing.RedisProcess;
+import io.github.distlock.testing.Relay;
+import io.github.distlock.testing.SqlServer;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.assertj.core.api.ThrowableAssert;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** The ledger is right whatever Redis forgets. */
 abstract class LossContract extends InMall {
@@ -79,7 +80,8 @@ abstract class LossContract extends InMall {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"distlock:mirror:*}", "distlock:mirror:*:holds", "distlock:stock:*", "distlock:checkout:*", "*"})
+    @ValueSource(
+            strings = {"distlock:mirror:*}", "distlock:mirror:*:holds", "distlock:stock:*", "distlock:checkout:*", "*"})
     void noEvictedKeyCostsASaleOrARefund(String evicted) {
         stock.create(item, 2, ONE_EACH);
         stock.deduct(order(1));
@@ -89,12 +91,18 @@ abstract class LossContract extends InMall {
         redis.keys(evicted).forEach(key -> redis.call("DEL", key));
 
         assertThat(other.stock.deduct(order(1))).isEqualTo(ALREADY_DEDUCTED);
-        assertThat(List.of(other.checkout.reserve(cart(2), HOLD), checkout.status(id(2)), checkout.confirm(id(2)), checkout.release(id(2)))).containsOnly(sold);
+        assertThat(List.of(
+                        other.checkout.reserve(cart(2), HOLD),
+                        checkout.status(id(2)),
+                        checkout.confirm(id(2)),
+                        checkout.release(id(2))))
+                .containsOnly(sold);
         assertThatIllegalArgumentException().isThrownBy(() -> checkout.reserve(cart(2).add(item, 1), HOLD));
         assertLeft(0);
         assertThat(other.stock.refund(order(1))).isTrue();
         Stream.of(one, other).forEach(till -> till.checkout.refund(id(2), "refund", item, 1));
-        assertThat(List.of(stock.deduct(order(3).by("buyer 1")), stock.deduct(order(4).by("buyer 2")))).containsOnly(DEDUCTED);
+        assertThat(List.of(stock.deduct(order(3).by("buyer 1")), stock.deduct(order(4).by("buyer 2"))))
+                .containsOnly(DEDUCTED);
         assertLeftForGood(0);
     }
 
@@ -111,7 +119,8 @@ abstract class LossContract extends InMall {
         assertThat(stock.deduct(order(1))).isEqualTo(ALREADY_DEDUCTED);
         assertThat(stock.refund(order(1))).isTrue();
         assertThat(checkout.refund(id(2), "late", item, 1).lines()).containsEntry(item, 0L);
-        assertThat(List.of(stock.deduct(order(3).by("buyer 1")), stock.deduct(order(4).by("buyer 2")))).containsOnly(DEDUCTED);
+        assertThat(List.of(stock.deduct(order(3).by("buyer 1")), stock.deduct(order(4).by("buyer 2"))))
+                .containsOnly(DEDUCTED);
     }
 
     @Test
@@ -146,7 +155,8 @@ abstract class LossContract extends InMall {
     @Test
     void theUnitsOfAClientThatHasDiedGoBackOnSale() {
         stock.create(item, 1, ONE_EACH);
-        try (Relay wire = new Relay(redis.port()); Till dying = new Till(mall.database.url(), wire)) {
+        try (Relay wire = new Relay(redis.port());
+                Till dying = new Till(mall.database.url(), wire)) {
             Till.Open<DeductResult> sale = dying.begin(() -> insist(() -> dying.stock.deduct(order(1))));
             wire.close();
             sale.end(false);
@@ -158,9 +168,12 @@ abstract class LossContract extends InMall {
     @Test
     void aClientThatDiesInsideCreateLeavesNoKeyForGood() {
         AtomicInteger left = new AtomicInteger(-1);
-        try (RedisProcess own = new RedisProcess(); Relay wire = new Relay(own.port());
-                Till dying = new Till(mall.database.url(), wire, "distlock.lua.timeout=300ms"); Till next = new Till(mall.database.url(), own, Mall.PATIENT)) {
-            wire.loseRequests(request -> request.contains("EVAL") && !request.contains("distlock:checkout") && left.getAndDecrement() <= 0);
+        try (RedisProcess own = new RedisProcess();
+                Relay wire = new Relay(own.port());
+                Till dying = new Till(mall.database.url(), wire, "distlock.lua.timeout=300ms");
+                Till next = new Till(mall.database.url(), own, Mall.PATIENT)) {
+            wire.loseRequests(request ->
+                    request.contains("EVAL") && !request.contains("distlock:checkout") && left.getAndDecrement() <= 0);
             for (int requests = 0; left.get() < 0; requests++) {
                 String name = item + requests;
                 left.set(requests);
@@ -190,7 +203,8 @@ abstract class LossContract extends InMall {
         });
 
         assertThat(sales).hasValue(99);
-        assertThat(Stream.of(0, 1500, 3000).map(number -> other.stock.deduct(order(number)))).containsOnly(ALREADY_DEDUCTED);
+        assertThat(Stream.of(0, 1500, 3000).map(number -> other.stock.deduct(order(number))))
+                .containsOnly(ALREADY_DEDUCTED);
         assertThat(other.stock.deduct(order(9999).by("buyer 2999"))).isEqualTo(DeductResult.LIMIT_REACHED);
     }
 
@@ -199,12 +213,19 @@ abstract class LossContract extends InMall {
         stock.create(item, 5, ANY);
         checkout.reserve(cart(1), HOLD);
 
-        try (SqlServer second = SqlServer.h2(); Till stranger = new Till(second.url(), redis, Mall.PATIENT); App bare = new App(redis)) {
+        try (SqlServer second = SqlServer.h2();
+                Till stranger = new Till(second.url(), redis, Mall.PATIENT);
+                App bare = new App(redis)) {
             for (App app : List.of(stranger.app, bare)) {
                 List<ThrowableAssert.ThrowingCallable> calls = List.of(
-                        () -> app.stock().create(item, 5, ANY), () -> app.stock().deduct(order(2)), () -> app.stock().remaining(item), () -> app.stock().delete(item),
-                        () -> app.checkout().reserve(cart(2), HOLD), () -> app.checkout().confirm(id(1)));
-                calls.forEach(call -> assertThatThrownBy(call).hasMessageContainingAll(item, "has its ledger in a database"));
+                        () -> app.stock().create(item, 5, ANY),
+                        () -> app.stock().deduct(order(2)),
+                        () -> app.stock().remaining(item),
+                        () -> app.stock().delete(item),
+                        () -> app.checkout().reserve(cart(2), HOLD),
+                        () -> app.checkout().confirm(id(1)));
+                calls.forEach(
+                        call -> assertThatThrownBy(call).hasMessageContainingAll(item, "has its ledger in a database"));
             }
         }
         assertThat(checkout.confirm(id(1)).status()).isEqualTo(OrderStatus.CONFIRMED);

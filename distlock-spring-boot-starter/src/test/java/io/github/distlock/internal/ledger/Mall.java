@@ -3,7 +3,6 @@ package io.github.distlock.internal.ledger;
 import io.github.distlock.testing.RedisProcess;
 import io.github.distlock.testing.SqlServer;
 
-
 /** A database, a Redis that keeps nothing by itself, and two instances. Their deadline only turns a hang into a failure. */
 final class Mall implements AutoCloseable {
     static final String PATIENT = "distlock.lua.timeout=60s";

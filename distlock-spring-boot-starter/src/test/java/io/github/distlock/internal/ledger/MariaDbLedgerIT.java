@@ -2,8 +2,9 @@ package io.github.distlock.internal.ledger;
 
 import io.github.distlock.testing.SqlServer;
 
-
 class MariaDbLedgerIT extends ServerLedgerContract {
-@Override
-SqlServer start() { return SqlServer.mariadb(); }
+    @Override
+    SqlServer start() {
+        return SqlServer.mariadb();
+    }
 }

@@ -1,8 +1,7 @@
 package io.github.distlock.internal.ledger;
 
-import org.junit.jupiter.api.TestInstance;
 import org.junit.jupiter.api.Nested;
-
+import org.junit.jupiter.api.TestInstance;
 
 /** What is tested on the database servers that most users have. */
 abstract class ServerLedgerContract extends LedgerContract {

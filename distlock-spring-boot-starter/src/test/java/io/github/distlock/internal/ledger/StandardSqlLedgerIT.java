@@ -2,8 +2,9 @@ package io.github.distlock.internal.ledger;
 
 import io.github.distlock.testing.SqlServer;
 
-
 class StandardSqlLedgerIT extends LedgerContract {
-@Override
-SqlServer start() { return SqlServer.hsqldb("mvcc"); }
+    @Override
+    SqlServer start() {
+        return SqlServer.hsqldb("mvcc");
+    }
 }

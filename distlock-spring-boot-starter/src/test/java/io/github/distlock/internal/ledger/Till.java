@@ -1,22 +1,23 @@
 package io.github.distlock.internal.ledger;
 
+import static io.github.distlock.testing.Conditions.finish;
+import static io.github.distlock.testing.Conditions.inThread;
+
+import io.github.distlock.stock.CheckoutTemplate;
 import io.github.distlock.stock.StockAdmin;
-import java.util.List;
 import io.github.distlock.stock.StockTemplate;
 import io.github.distlock.testing.App;
-import java.util.concurrent.CompletableFuture;
 import io.github.distlock.testing.Pool;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
 import java.util.function.Consumer;
-import org.springframework.transaction.TransactionDefinition;
-import org.springframework.transaction.support.TransactionTemplate;
 import java.util.function.Supplier;
-import io.github.distlock.stock.CheckoutTemplate;
 import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.jdbc.support.JdbcTransactionManager;
-import static io.github.distlock.testing.Conditions.inThread;
-import static io.github.distlock.testing.Conditions.finish;
+import org.springframework.transaction.TransactionDefinition;
 import org.springframework.transaction.support.TransactionCallback;
+import org.springframework.transaction.support.TransactionTemplate;
 
 /** One instance of a shop with a database, and no setting of distlock's. */
 final class Till implements AutoCloseable {
@@ -60,7 +61,8 @@ final class Till implements AutoCloseable {
 
     /** Inside a transaction: does the work, and goes back to a savepoint. */
     <T> T undoNested(Supplier<T> work) {
-        return with(template -> template.setPropagationBehavior(TransactionDefinition.PROPAGATION_NESTED), undone(work));
+        return with(
+                template -> template.setPropagationBehavior(TransactionDefinition.PROPAGATION_NESTED), undone(work));
     }
 
     <T> T with(Consumer<TransactionTemplate> settings, TransactionCallback<T> work) {

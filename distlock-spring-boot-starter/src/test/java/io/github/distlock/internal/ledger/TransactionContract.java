@@ -1,38 +1,40 @@
 package io.github.distlock.internal.ledger;
 
-import org.junit.jupiter.params.provider.CsvSource;
-import io.github.distlock.stock.OrderStatus;
-import java.util.concurrent.atomic.AtomicLong;
-import java.sql.Connection;
-import org.junit.jupiter.api.Test;
-import io.github.distlock.internal.ledger.model.Generation;
-import io.github.distlock.testing.Timers;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.util.stream.Stream;
-import java.util.stream.IntStream;
-import io.github.distlock.stock.Cart;
-import java.util.List;
-import static io.github.distlock.stock.DeductResult.DEDUCTED;
 import static io.github.distlock.stock.DeductResult.ALREADY_DEDUCTED;
-import io.github.distlock.testing.Pool;
-import io.github.distlock.OutcomeUnknownException;
-import java.util.concurrent.Future;
-import java.util.concurrent.CyclicBarrier;
-import org.junit.jupiter.params.provider.ValueSource;
-import io.github.distlock.stock.UnknownItemException;
-import io.github.distlock.stock.OrderState;
-import io.github.distlock.internal.ledger.mirror.Mirror;
-import io.github.distlock.stock.DeductResult;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static io.github.distlock.testing.Conditions.finish;
+import static io.github.distlock.stock.DeductResult.DEDUCTED;
 import static io.github.distlock.testing.Conditions.eventually;
-import static io.github.distlock.testing.Conditions.inThreads;
+import static io.github.distlock.testing.Conditions.finish;
+import static io.github.distlock.testing.Conditions.holdsFor;
 import static io.github.distlock.testing.Conditions.inThread;
+import static io.github.distlock.testing.Conditions.inThreads;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 import static org.assertj.core.api.Assertions.assertThatNoException;
-import static io.github.distlock.testing.Conditions.holdsFor;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.github.distlock.OutcomeUnknownException;
+import io.github.distlock.internal.ledger.mirror.Mirror;
+import io.github.distlock.internal.ledger.model.Generation;
+import io.github.distlock.stock.Cart;
+import io.github.distlock.stock.DeductResult;
+import io.github.distlock.stock.OrderState;
+import io.github.distlock.stock.OrderStatus;
+import io.github.distlock.stock.UnknownItemException;
+import io.github.distlock.testing.Pool;
+import io.github.distlock.testing.RedisProcess;
+import io.github.distlock.testing.Timers;
+import java.sql.Connection;
 import java.sql.Savepoint;
+import java.util.List;
+import java.util.concurrent.CyclicBarrier;
+import java.util.concurrent.Future;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** The ledger follows the caller's transaction. */
 abstract class TransactionContract extends InMall {
@@ -68,8 +70,10 @@ abstract class TransactionContract extends InMall {
 
     @Test
     void aCreationThatRollsBackLeavesNothing() {
-        try (RedisProcess own = new RedisProcess(); Till till = new Till(mall.database.url(), own, Mall.PATIENT)) {
-            assertThat(till.rollBack(() -> till.stock.create(item, 9, ANY) && sell(till, 0, 2) == 2)).isTrue();
+        try (RedisProcess own = new RedisProcess();
+                Till till = new Till(mall.database.url(), own, Mall.PATIENT)) {
+            assertThat(till.rollBack(() -> till.stock.create(item, 9, ANY) && sell(till, 0, 2) == 2))
+                    .isTrue();
 
             assertThatThrownBy(() -> till.stock.remaining(item)).isInstanceOf(UnknownItemException.class);
             assertThat(own.keys("distlock:*")).isEmpty();
@@ -78,7 +82,7 @@ abstract class TransactionContract extends InMall {
 
     @Test
     void everyOtherWriteRollsBackToo() {
-stock.create(item, 5, ANY);
+        stock.create(item, 5, ANY);
         checkout.reserve(cart(1), HOLD);
         checkout.reserve(cart(2), HOLD);
         checkout.confirm(id(2));
@@ -108,7 +112,9 @@ stock.create(item, 5, ANY);
             assertThat(stock.deduct(order(0))).isEqualTo(ALREADY_DEDUCTED);
             assertThat(checkout.reserve(cart(100), HOLD).status()).isEqualTo(OrderStatus.RESERVED);
             assertThat(stock.deduct(order(101))).isEqualTo(DeductResult.SOLD_OUT);
-            assertThat(List.of(checkout.confirm(id(100)), checkout.confirm(id(100)), checkout.release(id(100)))).extracting(OrderState::status).containsOnly(OrderStatus.CONFIRMED);
+            assertThat(List.of(checkout.confirm(id(100)), checkout.confirm(id(100)), checkout.release(id(100))))
+                    .extracting(OrderState::status)
+                    .containsOnly(OrderStatus.CONFIRMED);
             assertThat(stock.refund(order(5))).isTrue();
             return assertThat(stock.deduct(order(102).by("buyer 5"))).isEqualTo(DEDUCTED);
         });
@@ -130,7 +136,8 @@ stock.create(item, 5, ANY);
         });
 
         assertLeftForGood(0);
-        assertThat(Stream.of(1, 2, 3).map(number -> other.stock.deduct(order(number)))).containsExactly(ALREADY_DEDUCTED, DeductResult.SOLD_OUT, ALREADY_DEDUCTED);
+        assertThat(Stream.of(1, 2, 3).map(number -> other.stock.deduct(order(number))))
+                .containsExactly(ALREADY_DEDUCTED, DeductResult.SOLD_OUT, ALREADY_DEDUCTED);
     }
 
     @Test
@@ -163,9 +170,11 @@ stock.create(item, 5, ANY);
                         till.stock.deduct(order(2));
                         till.pool.loseNextCommitsReply();
                         return true;
-                    })).hasRootCauseMessage("The connection was reset");
+                    }))
+                    .hasRootCauseMessage("The connection was reset");
 
-            assertThat(Stream.of(3, 1, 2).map(number -> other.stock.deduct(order(number)))).containsExactly(DeductResult.SOLD_OUT, ALREADY_DEDUCTED, ALREADY_DEDUCTED);
+            assertThat(Stream.of(3, 1, 2).map(number -> other.stock.deduct(order(number))))
+                    .containsExactly(DeductResult.SOLD_OUT, ALREADY_DEDUCTED, ALREADY_DEDUCTED);
         }
     }
 
@@ -175,7 +184,9 @@ stock.create(item, 5, ANY);
         Till.Open<DeductResult> slow = one.begin(() -> stock.deduct(order(0)));
 
         assertThat(sell(other, 1, 30)).isEqualTo(19);
-        holdsFor(Mirror.LIFE.plusMillis(500), () -> assertThat(other.stock.deduct(order(30))).isEqualTo(DeductResult.SOLD_OUT));
+        holdsFor(
+                Mirror.LIFE.plusMillis(500),
+                () -> assertThat(other.stock.deduct(order(30))).isEqualTo(DeductResult.SOLD_OUT));
 
         slow.end(false);
         assertThat(sell(other, 30, 40)).isOne();
@@ -204,14 +215,17 @@ stock.create(item, 5, ANY);
         if (!released) {
             mall.endHold(id(1));
         }
-        Future<OrderState> end = inThread(() -> released ? other.checkout.release(id(1)) : other.checkout.status(id(1)));
+        Future<OrderState> end =
+                inThread(() -> released ? other.checkout.release(id(1)) : other.checkout.status(id(1)));
         mall.database.awaitWaiting(1);
         assertThat(other.stock.deduct(order(2))).isEqualTo(DeductResult.SOLD_OUT);
 
         sale.end(commits);
 
         OrderStatus status = commits ? OrderStatus.CONFIRMED : released ? OrderStatus.RELEASED : OrderStatus.EXPIRED;
-        assertThat(List.of(finish(end), checkout.confirm(id(1)))).extracting(OrderState::status).containsOnly(status);
+        assertThat(List.of(finish(end), checkout.confirm(id(1))))
+                .extracting(OrderState::status)
+                .containsOnly(status);
         assertLeftForGood(commits ? 0 : 1);
     }
 
@@ -219,10 +233,12 @@ stock.create(item, 5, ANY);
     void winnersDoNotQueueOnOneRow() {
         stock.create(item, 1000, ONE_EACH);
 
-        List<Till.Open<DeductResult>> open = IntStream.range(0, 12).mapToObj(number -> {
-            Till till = number % 2 == 0 ? one : other;
-            return till.begin(() -> till.stock.deduct(order(number)));
-        }).toList();
+        List<Till.Open<DeductResult>> open = IntStream.range(0, 12)
+                .mapToObj(number -> {
+                    Till till = number % 2 == 0 ? one : other;
+                    return till.begin(() -> till.stock.deduct(order(number)));
+                })
+                .toList();
 
         open.forEach(sale -> sale.end(true));
         assertThat(open).extracting(Till.Open::result).containsOnly(DEDUCTED);
@@ -237,9 +253,13 @@ stock.create(item, 5, ANY);
         inThreads(16, thread -> {
             Till till = thread % 2 == 0 ? one : other;
             for (int i = 0; i < 4; i++) {
-                Cart cart = Cart.of(id(thread * 4 + i)).add(i % 2 == 0 ? item : second, 3).add(i % 2 == 0 ? second : item, 3);
+                Cart cart = Cart.of(id(thread * 4 + i))
+                        .add(i % 2 == 0 ? item : second, 3)
+                        .add(i % 2 == 0 ? second : item, 3);
                 till.checkout.reserve(cart, HOLD);
-                assertThat(till.commit(() -> till.checkout.confirm(cart.orderId())).status()).isEqualTo(OrderStatus.CONFIRMED);
+                assertThat(till.commit(() -> till.checkout.confirm(cart.orderId()))
+                                .status())
+                        .isEqualTo(OrderStatus.CONFIRMED);
             }
         });
 
@@ -257,8 +277,12 @@ stock.create(item, 5, ANY);
             assertThat(till.stock.deduct(order(1).by("buyer 0"))).isEqualTo(DeductResult.LIMIT_REACHED);
             assertThat(till.checkout.reserve(cart(2), HOLD).status()).isEqualTo(OrderStatus.RESERVED);
             assertThat(sell(till, 3, 200)).isZero();
-            assertThat(List.of(till.checkout.reserve(cart(3), HOLD), till.checkout.status(id(2)), till.checkout.release(id(2))))
-                    .extracting(OrderState::status).containsExactly(OrderStatus.SOLD_OUT, OrderStatus.RESERVED, OrderStatus.RELEASED);
+            assertThat(List.of(
+                            till.checkout.reserve(cart(3), HOLD),
+                            till.checkout.status(id(2)),
+                            till.checkout.release(id(2))))
+                    .extracting(OrderState::status)
+                    .containsExactly(OrderStatus.SOLD_OUT, OrderStatus.RESERVED, OrderStatus.RELEASED);
 
             assertThat(till.pool.taken).hasValue(taken);
         }
@@ -271,10 +295,12 @@ stock.create(item, 5, ANY);
         CyclicBarrier allOpen = new CyclicBarrier(3);
 
         try (Till till = new Till(new Pool(mall.database.url(), 3, true), redis, Mall.PATIENT)) {
-            inThreads(3, number -> till.commit(() -> {
-                assertThatNoException().isThrownBy(allOpen::await);
-                return assertThat(till.stock.deduct(order(number))).isEqualTo(DEDUCTED);
-            }));
+            inThreads(
+                    3,
+                    number -> till.commit(() -> {
+                        assertThatNoException().isThrownBy(allOpen::await);
+                        return assertThat(till.stock.deduct(order(number))).isEqualTo(DEDUCTED);
+                    }));
         }
         assertLeft(7);
     }
@@ -294,9 +320,15 @@ stock.create(item, 5, ANY);
         stock.create(item, 120, ONE_EACH);
         AtomicLong gone = new AtomicLong();
 
-        inThreads(5, thread -> gone.addAndGet(thread < 4
-                ? sell(thread % 2 == 0 ? one : other, thread * 40, thread * 40 + 40)
-                : 7 * IntStream.range(0, 20).filter(i -> other.admin.adjust(item, -7, "damaged " + i)).count()));
+        inThreads(
+                5,
+                thread -> gone.addAndGet(
+                        thread < 4
+                                ? sell(thread % 2 == 0 ? one : other, thread * 40, thread * 40 + 40)
+                                : 7
+                                        * IntStream.range(0, 20)
+                                                .filter(i -> other.admin.adjust(item, -7, "damaged " + i))
+                                                .count()));
 
         assertThat(gone.get() + sell(one, 200, 210)).isEqualTo(120);
         assertLeftForGood(0);
@@ -308,7 +340,7 @@ stock.create(item, 5, ANY);
         checkout.reserve(cart(2), HOLD);
         checkout.confirm(id(2));
         long rows = rowsOfLedger();
- String mirror = mirror();
+        String mirror = mirror();
         Till.Open<DeductResult> sale = one.begin(() -> stock.deduct(order(1)));
         Future<Boolean> deleted = inThread(() -> other.stock.delete(item));
         mall.database.awaitWaiting(1);
@@ -316,14 +348,19 @@ stock.create(item, 5, ANY);
 
         assertThat(finish(deleted)).isTrue();
         assertThatThrownBy(() -> stock.deduct(order(1))).isInstanceOf(UnknownItemException.class);
-        assertThat(rowsOfLedger()).as("less its row, its guards, its total, a buyer and two entries").isEqualTo(rows - 1 - Generation.GUARDS - 1 - 1 - 2);
-        eventually(() -> assertThat(redis.keys("distlock:[ms]*")).noneMatch(key -> key.startsWith(mirror) || key.endsWith(item)));
+        assertThat(rowsOfLedger())
+                .as("less its row, its guards, its total, a buyer and two entries")
+                .isEqualTo(rows - 1 - Generation.GUARDS - 1 - 1 - 2);
+        eventually(() -> assertThat(redis.keys("distlock:[ms]*"))
+                .noneMatch(key -> key.startsWith(mirror) || key.endsWith(item)));
         assertThat(other.stock.create(item, 3, ONE_EACH)).isTrue();
         assertThatIllegalStateException().isThrownBy(() -> checkout.refund(id(2), "refund", item, 1));
         assertThat(sell(one, 1, 9)).isEqualTo(3);
     }
 
     private long rowsOfLedger() {
-        return Stream.of("item", "count", "entry").mapToLong(table -> one.jdbc.queryForObject("select count(*) from distlock_stock_" + table, Long.class)).sum();
+        return Stream.of("item", "count", "entry")
+                .mapToLong(table -> one.jdbc.queryForObject("select count(*) from distlock_stock_" + table, Long.class))
+                .sum();
     }
 }

@@ -1,6 +1,36 @@
 package io.github.distlock.internal.sale;
 
+import static io.github.distlock.stock.DeductResult.ALREADY_DEDUCTED;
+import static io.github.distlock.stock.DeductResult.DEDUCTED;
+import static io.github.distlock.testing.Conditions.eventually;
+import static io.github.distlock.testing.Conditions.finish;
+import static io.github.distlock.testing.Conditions.inThread;
+import static io.github.distlock.testing.Conditions.insist;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
+import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.github.distlock.StoreUnavailableException;
+import io.github.distlock.stock.Cart;
+import io.github.distlock.stock.CheckoutTemplate;
+import io.github.distlock.stock.OrderStatus;
+import io.github.distlock.stock.StockOptions;
+import io.github.distlock.stock.StockOrder;
+import io.github.distlock.stock.StockTemplate;
+import io.github.distlock.testing.App;
+import io.github.distlock.testing.OnRedis;
+import io.github.distlock.testing.Pool;
+import io.github.distlock.testing.SqlServer;
+import java.time.Duration;
+import java.util.List;
+import java.util.function.Supplier;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+import org.springframework.jdbc.support.JdbcTransactionManager;
+import org.springframework.transaction.support.TransactionTemplate;
 
 /** Stock that no ledger stands behind follows the caller's transaction as far as Redis can. */
 class RedisAloneIT extends OnRedis {
@@ -25,7 +55,8 @@ class RedisAloneIT extends OnRedis {
 
     @Test
     void aSaleThatRollsBackIsUndoneWithItsRepeats() {
-        rollBack(() -> assertThat(List.of(stock.deduct(ORDER), stock.deduct(ORDER))).containsExactly(DEDUCTED, ALREADY_DEDUCTED));
+        rollBack(() -> assertThat(List.of(stock.deduct(ORDER), stock.deduct(ORDER)))
+                .containsExactly(DEDUCTED, ALREADY_DEDUCTED));
 
         assertThat(stock.remaining("phone")).isEqualTo(5);
         assertThat(stock.deduct(ORDER)).isEqualTo(DEDUCTED);
@@ -68,7 +99,8 @@ class RedisAloneIT extends OnRedis {
     void aSaleStaysIfItsCommitMayHaveHappened() {
         pool.loseNextCommitsReply();
 
-        assertThatThrownBy(() -> transactions.execute(status -> stock.deduct(ORDER))).hasRootCauseMessage("The connection was reset");
+        assertThatThrownBy(() -> transactions.execute(status -> stock.deduct(ORDER)))
+                .hasRootCauseMessage("The connection was reset");
 
         assertThat(stock.remaining("phone")).isEqualTo(3);
     }
@@ -80,7 +112,8 @@ class RedisAloneIT extends OnRedis {
         checkout.confirm("cart");
         Runnable refunds = () -> {
             assertThat(List.of(stock.refund(ORDER), stock.refund(ORDER))).containsExactly(true, false);
-            assertThatThrownBy(() -> finish(inThread(() -> stock.refund(ORDER)))).isInstanceOf(StoreUnavailableException.class);
+            assertThatThrownBy(() -> finish(inThread(() -> stock.refund(ORDER))))
+                    .isInstanceOf(StoreUnavailableException.class);
             assertThat(checkout.refund("cart", "r1", "phone", 1).lines()).containsEntry("phone", 1L);
             assertThatIllegalArgumentException().isThrownBy(() -> checkout.refund("cart", "r2", "phone", 2));
             assertThat(stock.remaining("phone")).isOne();
@@ -102,7 +135,9 @@ class RedisAloneIT extends OnRedis {
         eventually(() -> assertThat(redis.keys("distlock:stock:*::o")).isEmpty());
 
         for (int repeat = 0; repeat < 2; repeat++) {
-            assertThatIllegalStateException().isThrownBy(() -> stock.refund(order)).withMessageContaining("order-ttl");
+            assertThatIllegalStateException()
+                    .isThrownBy(() -> stock.refund(order))
+                    .withMessageContaining("order-ttl");
         }
         assertThat(stock.refund(ORDER)).as("an item that is younger").isFalse();
     }

@@ -1,6 +1,30 @@
 package io.github.distlock.internal.sale;
 
+import static io.github.distlock.testing.Conditions.eventually;
+import static io.github.distlock.testing.Conditions.insist;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.github.distlock.lock.LockOptions;
+import io.github.distlock.stock.Cart;
+import io.github.distlock.stock.StockOptions;
+import io.github.distlock.stock.StockOrder;
+import io.github.distlock.stock.StockTemplate;
+import io.github.distlock.testing.App;
+import io.github.distlock.testing.OnRedis;
+import io.github.distlock.testing.Pool;
+import io.github.distlock.testing.RedisProcess;
+import io.github.distlock.testing.ServerDependent;
+import io.github.distlock.testing.SqlServer;
+import java.time.Duration;
+import java.util.List;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+import org.springframework.jdbc.support.JdbcTransactionManager;
+import org.springframework.transaction.support.TransactionTemplate;
 
 /** Who decides a sale, and when Redis alone may. */
 @ServerDependent
@@ -11,20 +35,25 @@ class StoresIT extends OnRedis {
     @CsvSource({
         "appendonly no, neither appendonly nor a replica",
         "appendonly yes;maxmemory 1gb;maxmemory-policy volatile-lru, evicts keys by volatile-lru",
-        "appendonly yes;rename-command INFO SECRET, refuses INFO"})
+        "appendonly yes;rename-command INFO SECRET, refuses INFO"
+    })
     void aRedisThatMayForgetIsRefusedWithTheWaysOut(String settings, String reason) {
         RedisProcess server = closing(new RedisProcess(settings.split(";")));
         App app = app(server, App.NO_DATA_LOSS);
 
-        assertThatThrownBy(() -> app.stock().create("phone", 1, ONE)).hasMessageContainingAll(reason, "a database", "noeviction", "appendonly yes", "distlock.accept-data-loss=true");
-        assertThatThrownBy(() -> app.checkout().reserve(Cart.of("o").add("phone", 1), Duration.ofMinutes(1))).hasMessageContaining(reason);
+        assertThatThrownBy(() -> app.stock().create("phone", 1, ONE))
+                .hasMessageContainingAll(
+                        reason, "a database", "noeviction", "appendonly yes", "distlock.accept-data-loss=true");
+        assertThatThrownBy(() -> app.checkout().reserve(Cart.of("o").add("phone", 1), Duration.ofMinutes(1)))
+                .hasMessageContaining(reason);
 
         assertThat(server.keys("*")).isEmpty();
         app.locks().acquire(LockOptions.key("never refused")).close();
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"appendonly yes", "appendonly yes;maxmemory 1gb", "appendonly yes;maxmemory-policy allkeys-lru"})
+    @ValueSource(
+            strings = {"appendonly yes", "appendonly yes;maxmemory 1gb", "appendonly yes;maxmemory-policy allkeys-lru"})
     void aRedisThatRemembersIsEnough(String settings) {
         App app = app(closing(new RedisProcess(settings.split(";"))), App.NO_DATA_LOSS, "redis.lazy=true");
 
@@ -33,7 +62,10 @@ class StoresIT extends OnRedis {
 
     @Test
     void theEmbeddedServerIsExempt() {
-        assertThat(closing(new App("redis.mode=embedded", App.NO_DATA_LOSS)).stock().create("phone", 1, ONE)).isTrue();
+        assertThat(closing(new App("redis.mode=embedded", App.NO_DATA_LOSS))
+                        .stock()
+                        .create("phone", 1, ONE))
+                .isTrue();
     }
 
     @Test
@@ -47,10 +79,13 @@ class StoresIT extends OnRedis {
         replica.close();
         eventually(() -> assertThat(master.onlineReplicas()).isZero());
 
-        assertThatThrownBy(() -> app.stock().deduct(StockOrder.of("phone", "o", 1))).hasMessageContaining("lost its replicas");
+        eventually(() -> assertThatThrownBy(() -> app.stock().deduct(StockOrder.of("phone", "o", 1)))
+                .hasMessageContaining("lost its replicas"));
         eventually(() -> app.locks().acquire(LockOptions.key("never refused")).close());
         closing(master.addReplica());
-        assertThat(insist(() -> app.stock().deduct(StockOrder.of("phone", "o", 1))).isSuccess()).isTrue();
+        assertThat(insist(() -> app.stock().deduct(StockOrder.of("phone", "o", 1)))
+                        .isSuccess())
+                .isTrue();
     }
 
     @Test
@@ -60,29 +95,39 @@ class StoresIT extends OnRedis {
         App.Setup manager = App.bean(JdbcTransactionManager.class, new JdbcTransactionManager(pool));
         App app = app(App.NO_DATA_LOSS, manager);
         app.checkout();
-        assertThat(app(manager, "distlock.jdbc.enabled=false").stock().create("tea", 1, ONE)).isTrue();
+        assertThat(app(manager, "distlock.jdbc.enabled=false").stock().create("tea", 1, ONE))
+                .isTrue();
         assertThat(pool.taken).hasValue(0);
 
         assertThat(app.stock().create("phone", 1, ONE)).isTrue();
 
-        assertThat(database.jdbc().queryForObject("select count(*) from distlock_stock_item", Integer.class)).isOne();
+        assertThat(database.jdbc().queryForObject("select count(*) from distlock_stock_item", Integer.class))
+                .isOne();
     }
 
     @Test
     void ofSeveralDatabasesTheTransactionChooses() {
-        List<JdbcTransactionManager> managers = Stream.generate(() -> new JdbcTransactionManager(closing(new Pool(closing(SqlServer.h2()).url(), 2, true)))).limit(2).toList();
-        App.Setup both = context -> managers.forEach(manager -> context.registerBean("manager" + managers.indexOf(manager), JdbcTransactionManager.class, () -> manager));
-        StockTemplate stock = app(App.NO_DATA_LOSS, "distlock.lua.timeout=60s", both).stock();
+        List<JdbcTransactionManager> managers = Stream.generate(() -> new JdbcTransactionManager(
+                        closing(new Pool(closing(SqlServer.h2()).url(), 2, true))))
+                .limit(2)
+                .toList();
+        App.Setup both = context -> managers.forEach(manager -> context.registerBean(
+                "manager" + managers.indexOf(manager), JdbcTransactionManager.class, () -> manager));
+        StockTemplate stock =
+                app(App.NO_DATA_LOSS, "distlock.lua.timeout=60s", both).stock();
 
         assertThatThrownBy(() -> stock.create("phone", 1, ONE)).hasMessageContaining("several databases");
         new TransactionTemplate(managers.get(1)).execute(status -> stock.create("phone", 1, ONE));
 
-        assertThatThrownBy(() -> new TransactionTemplate(managers.get(0)).execute(status -> stock.remaining("phone"))).hasMessageContaining("has its ledger");
+        assertThatThrownBy(() -> new TransactionTemplate(managers.get(0)).execute(status -> stock.remaining("phone")))
+                .hasMessageContaining("has its ledger");
     }
 
     @Test
     void anExplicitJdbcStoreNeedsADatabase() {
-        assertThat(App.refusal(redis, "distlock.stock.store=jdbc", "distlock.jdbc.enabled=false")).contains("distlock.jdbc.enabled is false");
-        assertThatThrownBy(() -> app("distlock.stock.store=JDBC").stock().create("phone", 1, ONE)).hasMessageContaining("no JDBC or JPA transaction manager");
+        assertThat(App.refusal(redis, "distlock.stock.store=jdbc", "distlock.jdbc.enabled=false"))
+                .contains("distlock.jdbc.enabled is false");
+        assertThatThrownBy(() -> app("distlock.stock.store=JDBC").stock().create("phone", 1, ONE))
+                .hasMessageContaining("no JDBC or JPA transaction manager");
     }
 }

@@ -1,21 +1,21 @@
 package io.github.distlock.internal.ledger.books;
 
-import io.github.distlock.internal.database.Link;
-import io.github.distlock.internal.jdbc.Sql;
-import io.github.distlock.internal.ledger.model.Plan;
 import static java.nio.charset.StandardCharsets.UTF_8;
-import java.sql.SQLException;
-import java.util.ArrayList;
-import java.util.Optional;
-import java.util.Map;
-import java.util.List;
-import io.github.distlock.internal.stock.Checks;
-import io.github.distlock.internal.jdbc.Dialect;
-import io.github.distlock.internal.ledger.model.Generation;
-import java.util.Deque;
-import io.github.distlock.internal.ledger.model.Entry;
 import static java.util.Objects.requireNonNullElse;
 
+import io.github.distlock.internal.database.Link;
+import io.github.distlock.internal.jdbc.Dialect;
+import io.github.distlock.internal.jdbc.Sql;
+import io.github.distlock.internal.ledger.model.Entry;
+import io.github.distlock.internal.ledger.model.Generation;
+import io.github.distlock.internal.ledger.model.Plan;
+import io.github.distlock.internal.stock.Checks;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
 
 /** The ledger's tables on one connection. */
 public record Books(ItemTable items, CountTable counts, EntryTable entries, CartTable carts) {
@@ -56,7 +56,10 @@ public record Books(ItemTable items, CountTable counts, EntryTable entries, Cart
             }
             undo.push(() -> counts.undo(count, units));
         }
-        if (entries.insertMissing(item, List.of(new EntryTable.Placed(entry, plan.changes().firstKey(), numbers.get(0)))) == 0) {
+        if (entries.insertMissing(
+                        item,
+                        List.of(new EntryTable.Placed(entry, plan.changes().firstKey(), numbers.get(0))))
+                == 0) {
             return Verdict.DUPLICATE;
         }
         undo.push(() -> entries.delete(item, entry));
@@ -65,24 +68,30 @@ public record Books(ItemTable items, CountTable counts, EntryTable entries, Cart
 
     /** Deletes a generation. False if it is gone already. */
     public boolean delete(Generation item) {
-if (!items.delete(item)) {
+        if (!items.delete(item)) {
             return false;
         }
         counts.deleteGuards(item);
         // No other transaction can be using the rest now.
- Books bulk = withNoDeadline();
- bulk.entries.forCarts(item, bulk.carts::removeItem);
+        Books bulk = withNoDeadline();
+        bulk.entries.forCarts(item, bulk.carts::removeItem);
         bulk.entries.deleteAll(item);
         bulk.counts.deleteCounts(item);
         return true;
     }
 
     Books withNoDeadline() {
-        return new Books(new ItemTable(items.sql().withNoDeadline()), new CountTable(counts.sql().withNoDeadline()), new EntryTable(entries.sql().withNoDeadline()), new CartTable(carts.sql().withNoDeadline(), carts.life()));
+        return new Books(
+                new ItemTable(items.sql().withNoDeadline()),
+                new CountTable(counts.sql().withNoDeadline()),
+                new EntryTable(entries.sql().withNoDeadline()),
+                new CartTable(carts.sql().withNoDeadline(), carts.life()));
     }
 
     static void deleteBetween(Sql sql, String after, String before) {
-        String from = sql.dialect() == Dialect.MYSQL ? "t from {table} t" + sql.dialect().byId() : "from {table}";
+        String from = sql.dialect() == Dialect.MYSQL
+                ? "t from {table} t" + sql.dialect().byId()
+                : "from {table}";
         sql.update("delete " + from + " where id > ? and id < ?", after, before);
     }
 

@@ -1,17 +1,18 @@
 package io.github.distlock.internal.ledger.books;
 
-import io.github.distlock.internal.jdbc.Sql;
 import static java.nio.charset.StandardCharsets.UTF_8;
-import java.time.Duration;
-import java.util.Optional;
-import java.util.Map;
-import java.util.List;
-import java.util.stream.Stream;
-import java.util.stream.Collectors;
-import java.net.URLEncoder;
+
 import io.github.distlock.internal.checkout.Order;
+import io.github.distlock.internal.jdbc.Sql;
 import io.github.distlock.internal.jdbc.Table;
 import java.net.URLDecoder;
+import java.net.URLEncoder;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /**
  * The carts that the database has decided, each with the fields of its record. Whoever inserts a cart's row first has decided it. A sold
@@ -51,7 +52,8 @@ public record CartTable(Sql sql, Duration life) {
      * @param items how many items have an entry for it
      */
     public Optional<Order> insert(Order order, int items) {
-        List<List<Object>> row = List.of(List.of(Table.idOf(order.id()), bytesOf(order), items, items > 0 ? NEVER : life.toMillis()));
+        List<List<Object>> row =
+                List.of(List.of(Table.idOf(order.id()), bytesOf(order), items, items > 0 ? NEVER : life.toMillis()));
         if (sql.insertMissing("id, fields, items, expires_at", "?, ?, ?, {now} + ?", row) == 1) {
             return Optional.empty();
         }
@@ -68,7 +70,8 @@ public record CartTable(Sql sql, Duration life) {
     /** For a sold cart, one more of whose items is being adopted. */
     public void addItem(Order order) {
         if (insert(order, 1).isPresent()) {
-            sql.update("update {table} set items = items + 1, expires_at = ? where id = ?", NEVER, Table.idOf(order.id()));
+            sql.update(
+                    "update {table} set items = items + 1, expires_at = ? where id = ?", NEVER, Table.idOf(order.id()));
         }
     }
 
@@ -86,18 +89,31 @@ public record CartTable(Sql sql, Duration life) {
         String these = " where id in (" + Sql.repeat("?", orderIds) + ")";
         List<String> ids = orderIds.stream().map(Table::idOf).toList();
         sql.update(update + "items = items - 1" + these, ids.toArray());
-        sql.update(update + "expires_at = {now} + ?" + these + " and items = 0", Stream.concat(Stream.of(life.toMillis()), ids.stream()).toArray());
+        sql.update(
+                update + "expires_at = {now} + ?" + these + " and items = 0",
+                Stream.concat(Stream.of(life.toMillis()), ids.stream()).toArray());
     }
 
     private Optional<Order> read(String orderId, String ending) {
-        return sql.query(READ + ending, row -> parse(orderId, Books.text(row, 1)), Table.idOf(orderId)).stream().findFirst();
+        return sql.query(READ + ending, row -> parse(orderId, Books.text(row, 1)), Table.idOf(orderId)).stream()
+                .findFirst();
     }
 
     private static Order parse(String orderId, String form) {
-        return new Order(orderId, Stream.of(form.split("&")).map(field -> field.split("=", 2)).collect(Collectors.toMap(field -> URLDecoder.decode(field[0], UTF_8), field -> URLDecoder.decode(field[1], UTF_8))));
+        return new Order(
+                orderId,
+                Stream.of(form.split("&"))
+                        .map(field -> field.split("=", 2))
+                        .collect(Collectors.toMap(
+                                field -> URLDecoder.decode(field[0], UTF_8),
+                                field -> URLDecoder.decode(field[1], UTF_8))));
     }
 
     private static byte[] bytesOf(Order order) {
-        return order.fields().entrySet().stream().map(field -> URLEncoder.encode(field.getKey(), UTF_8) + "=" + URLEncoder.encode(field.getValue(), UTF_8)).collect(Collectors.joining("&")).getBytes(UTF_8);
+        return order.fields().entrySet().stream()
+                .map(field ->
+                        URLEncoder.encode(field.getKey(), UTF_8) + "=" + URLEncoder.encode(field.getValue(), UTF_8))
+                .collect(Collectors.joining("&"))
+                .getBytes(UTF_8);
     }
 }

@@ -1,15 +1,14 @@
 package io.github.distlock.internal.ledger.books;
 
-import io.github.distlock.internal.jdbc.Sql;
-import java.util.stream.IntStream;
-import java.util.ArrayList;
-import io.github.distlock.internal.ledger.model.Guard;
-import java.util.Optional;
-import java.util.List;
 import io.github.distlock.internal.jdbc.Dialect;
-import io.github.distlock.internal.ledger.model.Generation;
+import io.github.distlock.internal.jdbc.Sql;
 import io.github.distlock.internal.ledger.model.Entry;
-
+import io.github.distlock.internal.ledger.model.Generation;
+import io.github.distlock.internal.ledger.model.Guard;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.IntStream;
 
 /**
  * The numbers that the database keeps within bounds: each guard's units, each buyer's count and each item's total.
@@ -24,7 +23,9 @@ public record CountTable(Sql sql) {
     /** The id of this database's ledger, which is the offered one if it had none. It writes, so a replica cannot answer. */
     public String ledgerId(long offer) {
         insert(List.of(List.of(LEDGER, offer, 0)));
-        return sql.query("select units from {table} where id = ?", row -> Long.toString(row.number(1)), LEDGER).stream().findFirst().orElseThrow(sql::rowInUse);
+        return sql.query("select units from {table} where id = ?", row -> Long.toString(row.number(1)), LEDGER).stream()
+                .findFirst()
+                .orElseThrow(sql::rowInUse);
     }
 
     /** Notes for good that a generation in Redis was adopted, so that a snapshot cannot bring it back. False if it was before. */
@@ -34,7 +35,11 @@ public record CountTable(Sql sql) {
 
     /** All of them, as they were at one moment. Empty if the generation is gone. */
     public List<Guard> guards(Generation item) {
-        return sql.query("select units, seq from {table} where id between ? and ? order by id", row -> new Guard(row.number(1), row.number(2)), item.guard(0), item.guard(Generation.GUARDS - 1));
+        return sql.query(
+                "select units, seq from {table} where id between ? and ? order by id",
+                row -> new Guard(row.number(1), row.number(2)),
+                item.guard(0),
+                item.guard(Generation.GUARDS - 1));
     }
 
     void open(Generation item, List<Guard> guards, long total) {
@@ -46,15 +51,24 @@ public record CountTable(Sql sql) {
 
     /** For buyers that have no row, or have just the same one. */
     void insertBuyers(Generation item, List<Entry> counts) {
-        insert(counts.stream().map(entry -> List.<Object>of(buyerOf(item, entry), entry.counted(), 0)).toList());
+        insert(counts.stream()
+                .map(entry -> List.<Object>of(buyerOf(item, entry), entry.counted(), 0))
+                .toList());
     }
 
     /** Changes a guard, and gives its new number. Empty if it has too few units, or is gone. */
     Optional<Long> move(String guard, long units) {
         if (sql.dialect() != Dialect.POSTGRESQL) {
-            return sql.update("update {table} set units = units + ?, seq = seq + 1 where id = ? and units >= ?", units, guard, -units) == 0
+            return sql.update(
+                                    "update {table} set units = units + ?, seq = seq + 1 where id = ? and units >= ?",
+                                    units,
+                                    guard,
+                                    -units)
+                            == 0
                     ? Optional.empty()
-                    : Optional.of(sql.query("select seq from {table} where id = ? for update", row -> row.number(1), guard).get(0));
+                    : Optional.of(
+                            sql.query("select seq from {table} where id = ? for update", row -> row.number(1), guard)
+                                    .get(0));
         }
         Optional<Long> seq = addOnPostgres(guard, units, ">= 0");
         if (seq.equals(Optional.of(0L))) {
@@ -76,8 +90,16 @@ public record CountTable(Sql sql) {
         }
         List<List<Object>> row = List.of(List.of(id, units, 0));
         // "insert ignore" would take a shared lock, and two of those cannot both become exclusive.
-        int inserted = sql.dialect() == Dialect.MYSQL ? sql.upsert(COLUMNS, VALUES, row, " on duplicate key update seq = seq + 1") : insert(row);
-        return inserted == 1 || sql.update("update {table} set units = units + ?, seq = seq + 1 where id = ? and units <= ?", units, id, bound - units) == 1;
+        int inserted = sql.dialect() == Dialect.MYSQL
+                ? sql.upsert(COLUMNS, VALUES, row, " on duplicate key update seq = seq + 1")
+                : insert(row);
+        return inserted == 1
+                || sql.update(
+                                "update {table} set units = units + ?, seq = seq + 1 where id = ? and units <= ?",
+                                units,
+                                id,
+                                bound - units)
+                        == 1;
     }
 
     /** Takes back a change of this transaction. */
@@ -106,8 +128,12 @@ public record CountTable(Sql sql) {
 
     private Optional<Long> addOnPostgres(String id, long units, String condition) {
         String sum = "{table}.units + excluded.units";
-        String onConflict = " on conflict (id) do update set units = " + sum + ", seq = {table}.seq + 1 where " + sum + " " + condition;
-        return sql.upsert(COLUMNS, VALUES, List.of(List.of(id, units, 0)), onConflict, "seq", row -> row.number(1)).stream().findFirst();
+        String onConflict = " on conflict (id) do update set units = " + sum + ", seq = {table}.seq + 1 where " + sum
+                + " " + condition;
+        return sql
+                .upsert(COLUMNS, VALUES, List.of(List.of(id, units, 0)), onConflict, "seq", row -> row.number(1))
+                .stream()
+                .findFirst();
     }
 
     private int insert(List<List<Object>> rows) {

@@ -1,22 +1,22 @@
 package io.github.distlock.internal.ledger.books;
 
-import io.github.distlock.internal.database.Link;
-import io.github.distlock.internal.ledger.model.Run;
-import io.github.distlock.internal.jdbc.Sql;
 import static java.nio.charset.StandardCharsets.UTF_8;
-import java.sql.SQLException;
-import java.util.Collections;
-import java.util.ArrayList;
-import java.util.HashMap;
-import java.util.function.Consumer;
-import java.util.Optional;
-import java.util.Map;
-import java.util.List;
-import io.github.distlock.internal.ledger.model.Generation;
-import java.util.stream.Stream;
+
+import io.github.distlock.internal.database.Link;
+import io.github.distlock.internal.jdbc.Sql;
 import io.github.distlock.internal.jdbc.Table;
 import io.github.distlock.internal.ledger.model.Entry;
-
+import io.github.distlock.internal.ledger.model.Generation;
+import io.github.distlock.internal.ledger.model.Run;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
 
 /** The entries. A row's id is its generation's, then 16 digits for its order id, then the entry's key. */
 public record EntryTable(Sql sql) {
@@ -28,7 +28,8 @@ public record EntryTable(Sql sql) {
 
     /** The entry with the same key, as this transaction's snapshot has it. */
     public Optional<Entry> find(Generation item, Entry like) {
-        return sql.query(READ + "id = ?", EntryTable::read, idOf(item, like)).stream().findFirst();
+        return sql.query(READ + "id = ?", EntryTable::read, idOf(item, like)).stream()
+                .findFirst();
     }
 
     /**
@@ -46,7 +47,9 @@ public record EntryTable(Sql sql) {
     /** The entries with the same order id, whoever their buyer is. */
     public List<Entry> withOrderIdOf(Generation item, Entry like) {
         String start = idOf(item, like).substring(0, KEY);
-        return sql.query(READ + "id > ? and id < ?", EntryTable::read, start, start + "z").stream().filter(entry -> entry.orderId().equals(like.orderId())).toList();
+        return sql.query(READ + "id > ? and id < ?", EntryTable::read, start, start + "z").stream()
+                .filter(entry -> entry.orderId().equals(like.orderId()))
+                .toList();
     }
 
     /** Fills the runs with their entries. */
@@ -57,9 +60,18 @@ public record EntryTable(Sql sql) {
         Map<String, List<Entry>> byGuard = new HashMap<>();
         sql.query(
                 READ + String.join(" or ", Collections.nCopies(runs.size(), "(guard = ? and seq > ? and seq <= ?)")),
-                row -> byGuard.computeIfAbsent(row.text(7), absent -> new ArrayList<>()).add(read(row)),
-                runs.stream().flatMap(run -> Stream.of(item.guard(run.guard()), run.after(), run.until())).toArray());
-        return runs.stream().map(run -> new Run(run.guard(), run.after(), run.until(), byGuard.getOrDefault(item.guard(run.guard()), List.of()))).toList();
+                row -> byGuard.computeIfAbsent(row.text(7), absent -> new ArrayList<>())
+                        .add(read(row)),
+                runs.stream()
+                        .flatMap(run -> Stream.of(item.guard(run.guard()), run.after(), run.until()))
+                        .toArray());
+        return runs.stream()
+                .map(run -> new Run(
+                        run.guard(),
+                        run.after(),
+                        run.until(),
+                        byGuard.getOrDefault(item.guard(run.guard()), List.of())))
+                .toList();
     }
 
     /** Gives the entry that has its key already, in which case nothing is written. */
@@ -67,25 +79,47 @@ public record EntryTable(Sql sql) {
         if (insertMissing(item, List.of(placed)) == 1) {
             return Optional.empty();
         }
-        return Optional.of(sql.query(READ + "id = ?" + Books.latest(sql), EntryTable::read, idOf(item, placed.entry())).stream().findFirst().orElseThrow(sql::rowInUse));
+        return Optional.of(
+                sql.query(READ + "id = ?" + Books.latest(sql), EntryTable::read, idOf(item, placed.entry())).stream()
+                        .findFirst()
+                        .orElseThrow(sql::rowInUse));
     }
 
     int insertMissing(Generation item, List<Placed> entries) {
-        List<List<Object>> rows = entries.stream().map(placed -> {
-            Entry entry = placed.entry();
-            return List.<Object>of(idOf(item, entry), item.guard(placed.guard()), placed.seq(), entry.kind().name(), entry.orderId().getBytes(UTF_8), entry.buyer().getBytes(UTF_8), entry.units(), entry.counted());
-        }).toList();
-        return sql.insertMissing("id, guard, seq, kind, order_id, buyer, units, counted, created_at", "?, ?, ?, ?, ?, ?, ?, ?, {now}", rows);
+        List<List<Object>> rows = entries.stream()
+                .map(placed -> {
+                    Entry entry = placed.entry();
+                    return List.<Object>of(
+                            idOf(item, entry),
+                            item.guard(placed.guard()),
+                            placed.seq(),
+                            entry.kind().name(),
+                            entry.orderId().getBytes(UTF_8),
+                            entry.buyer().getBytes(UTF_8),
+                            entry.units(),
+                            entry.counted());
+                })
+                .toList();
+        return sql.insertMissing(
+                "id, guard, seq, kind, order_id, buyer, units, counted, created_at",
+                "?, ?, ?, ?, ?, ?, ?, ?, {now}",
+                rows);
     }
 
     /** The sum of those of its entries that meet the condition. */
- long units(Generation item, String condition) {
-        return sql.query("select sum(units) from {table} where id > ? and id < ? and " + condition, row -> row.number(1), item.id(), item.id() + "z").get(0);
+    long units(Generation item, String condition) {
+        return sql.query(
+                        "select sum(units) from {table} where id > ? and id < ? and " + condition,
+                        row -> row.number(1),
+                        item.id(),
+                        item.id() + "z")
+                .get(0);
     }
 
     /** The order ids of its carts, a page at a time. */
     void forCarts(Generation item, Consumer<List<String>> action) {
-        String text = READ + "id > ? and id < ? and kind = 'CART_SALE' order by id" + sql.dialect().firstRows(Books.PAGE);
+        String text = READ + "id > ? and id < ? and kind = 'CART_SALE' order by id"
+                + sql.dialect().firstRows(Books.PAGE);
         for (String after = item.id(); ; ) {
             List<Entry> page = sql.query(text, EntryTable::read, after, item.id() + "z");
             if (page.isEmpty()) {
@@ -105,10 +139,18 @@ public record EntryTable(Sql sql) {
     }
 
     private static String idOf(Generation item, Entry entry) {
-        return item.id() + Table.idOf(entry.orderId()).substring(0, KEY - item.id().length()) + entry.key();
+        return item.id()
+                + Table.idOf(entry.orderId()).substring(0, KEY - item.id().length())
+                + entry.key();
     }
 
     private static Entry read(Link.Row row) throws SQLException {
-        return new Entry(Entry.Kind.valueOf(row.text(2)), row.text(1).substring(KEY), Books.text(row, 3), Books.text(row, 4), row.number(5), row.number(6));
+        return new Entry(
+                Entry.Kind.valueOf(row.text(2)),
+                row.text(1).substring(KEY),
+                Books.text(row, 3),
+                Books.text(row, 4),
+                row.number(5),
+                row.number(6));
     }
 }

@@ -1,17 +1,23 @@
 package io.github.distlock.internal.ledger.books;
 
-import java.util.Optional;
-import java.util.List;
-import io.github.distlock.internal.ledger.model.Generation;
-import io.github.distlock.internal.jdbc.Sql;
 import static java.nio.charset.StandardCharsets.UTF_8;
-import io.github.distlock.internal.jdbc.Table;
 
+import io.github.distlock.internal.jdbc.Sql;
+import io.github.distlock.internal.jdbc.Table;
+import io.github.distlock.internal.ledger.model.Generation;
+import java.util.List;
+import java.util.Optional;
 
 /** The present generation of each item. */
 public record ItemTable(Sql sql) {
     public Optional<Generation> find(String item) {
-        return sql.query("select generation, buyer_limit from {table} where id = ?", row -> new Generation(item, row.text(1), (int) row.number(2)), Table.idOf(item)).stream().findFirst();
+        return sql
+                .query(
+                        "select generation, buyer_limit from {table} where id = ?",
+                        row -> new Generation(item, row.text(1), (int) row.number(2)),
+                        Table.idOf(item))
+                .stream()
+                .findFirst();
     }
 
     /** False if the item has one already. */
@@ -22,6 +28,7 @@ public record ItemTable(Sql sql) {
 
     /** False if that generation is gone already. */
     boolean delete(Generation item) {
-        return sql.update("delete from {table} where id = ? and generation = ?", Table.idOf(item.item()), item.id()) == 1;
+        return sql.update("delete from {table} where id = ? and generation = ?", Table.idOf(item.item()), item.id())
+                == 1;
     }
 }

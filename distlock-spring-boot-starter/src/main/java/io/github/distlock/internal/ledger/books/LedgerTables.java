@@ -1,16 +1,15 @@
 package io.github.distlock.internal.ledger.books;
 
-import io.github.distlock.internal.database.Link;
-import java.util.function.Function;
-import io.github.distlock.internal.jdbc.Sql;
 import io.github.distlock.internal.SetupException;
+import io.github.distlock.internal.database.Database;
+import io.github.distlock.internal.database.Link;
+import io.github.distlock.internal.jdbc.Sql;
+import io.github.distlock.internal.jdbc.Table;
 import java.time.Duration;
 import java.util.List;
-import io.github.distlock.internal.database.Database;
-import java.util.stream.Stream;
+import java.util.function.Function;
 import java.util.function.Supplier;
-import io.github.distlock.internal.jdbc.Table;
-
+import java.util.stream.Stream;
 
 /** The ledger's four tables, in each database where the application sells. */
 public final class LedgerTables implements AutoCloseable {
@@ -22,7 +21,9 @@ public final class LedgerTables implements AutoCloseable {
         this.settings = settings;
         this.orderTtl = orderTtl;
         this.tables = Stream.of("item", "count", "entry", "cart")
-                .map(name -> new Table(new Table.Layout("stock_" + name, name.equals("cart") ? "expires_at" : null, Duration.ZERO), settings))
+                .map(name -> new Table(
+                        new Table.Layout("stock_" + name, name.equals("cart") ? "expires_at" : null, Duration.ZERO),
+                        settings))
                 .toList();
     }
 
@@ -38,7 +39,8 @@ public final class LedgerTables implements AutoCloseable {
             return statements.get();
         } catch (SetupException dropped) {
             own.restart(false);
-            tables.forEach(table -> table.useOwn(database, own, orderTtl, () -> table.withNoDeadline(own).exists("1 = 0")));
+            tables.forEach(table -> table.useOwn(
+                    database, own, orderTtl, () -> table.withNoDeadline(own).exists("1 = 0")));
             return statements.get();
         }
     }
@@ -59,6 +61,10 @@ public final class LedgerTables implements AutoCloseable {
 
     private Books books(Function<Table, Sql> statements) {
         List<Sql> sql = tables.stream().map(statements).toList();
-        return new Books(new ItemTable(sql.get(0)), new CountTable(sql.get(1)), new EntryTable(sql.get(2)), new CartTable(sql.get(3), orderTtl));
+        return new Books(
+                new ItemTable(sql.get(0)),
+                new CountTable(sql.get(1)),
+                new EntryTable(sql.get(2)),
+                new CartTable(sql.get(3), orderTtl));
     }
 }

@@ -1,16 +1,15 @@
 package io.github.distlock.internal.ledger.books;
 
+import io.github.distlock.internal.ledger.model.Entry;
+import io.github.distlock.internal.ledger.model.Generation;
+import io.github.distlock.internal.ledger.model.Guard;
 import io.github.distlock.internal.ledger.model.Plan;
 import java.util.ArrayList;
-import io.github.distlock.internal.ledger.model.Guard;
-import java.util.Optional;
-import java.util.Map;
 import java.util.List;
-import io.github.distlock.internal.ledger.model.Generation;
+import java.util.Map;
+import java.util.Optional;
 import java.util.SortedMap;
 import java.util.TreeMap;
-import io.github.distlock.internal.ledger.model.Entry;
-
 
 /** Writes a new generation, with the entries that it brings along if it is restored or adopted. It keeps only one page of them. */
 public final class Opening {
@@ -41,7 +40,9 @@ public final class Opening {
 
     /** The first counts of these buyers. */
     public void addBuyers(Map<String, Long> counts) {
-        List<Entry> entries = counts.entrySet().stream().map(buyer -> Entry.carriedCount(buyer.getKey(), "", buyer.getValue())).toList();
+        List<Entry> entries = counts.entrySet().stream()
+                .map(buyer -> Entry.carriedCount(buyer.getKey(), "", buyer.getValue()))
+                .toList();
         for (int from = 0; from < entries.size(); from += Books.PAGE) {
             books.counts().insertBuyers(item, entries.subList(from, Math.min(from + Books.PAGE, entries.size())));
         }
@@ -73,7 +74,7 @@ public final class Opening {
         }
         page.add(new EntryTable.Placed(Entry.supply(Entry.Kind.OPENING, "", given - added), 0, 1));
         flush();
-SortedMap<Integer, Long> shares = new TreeMap<>();
+        SortedMap<Integer, Long> shares = new TreeMap<>();
         List<Guard> guards = new ArrayList<>();
         for (int guard = 0; guard < Generation.GUARDS; guard++) {
             long share = left / Generation.GUARDS + (guard < left % Generation.GUARDS ? 1 : 0);

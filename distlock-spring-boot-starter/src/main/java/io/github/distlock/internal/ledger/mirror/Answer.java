@@ -2,7 +2,6 @@ package io.github.distlock.internal.ledger.mirror;
 
 import io.github.distlock.internal.redis.Reply;
 
-
 /**
  * What a mirror says.
  *

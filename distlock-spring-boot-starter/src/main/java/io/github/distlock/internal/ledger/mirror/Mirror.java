@@ -1,23 +1,22 @@
 package io.github.distlock.internal.ledger.mirror;
 
-import io.github.distlock.internal.stock.StockContext;
-import io.github.distlock.internal.ledger.model.Run;
 import io.github.distlock.internal.Futures;
-import java.time.Instant;
+import io.github.distlock.internal.ledger.model.Entry;
+import io.github.distlock.internal.ledger.model.Generation;
 import io.github.distlock.internal.ledger.model.Guard;
+import io.github.distlock.internal.ledger.model.Plan;
+import io.github.distlock.internal.ledger.model.Run;
+import io.github.distlock.internal.redis.Reply;
 import io.github.distlock.internal.redis.Script;
+import io.github.distlock.internal.stock.CartLine;
+import io.github.distlock.internal.stock.StockContext;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
-import io.github.distlock.internal.ledger.model.Plan;
-import io.github.distlock.internal.redis.Reply;
-import java.util.ArrayList;
-import java.time.Duration;
-import io.github.distlock.internal.ledger.model.Generation;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Collectors;
-import io.github.distlock.internal.stock.CartLine;
-import io.github.distlock.internal.ledger.model.Entry;
-
 
 /**
  * One generation's copy in Redis: its guards, its buyers' counts, a filter of its entries, and the holds on it.
@@ -72,7 +71,11 @@ public record Mirror(StockContext context, String generation) {
     /** That of the line's generation. For a line on a segment, it is the one that the item gets when it is adopted. */
     public static Mirror of(StockContext context, CartLine line) {
         String place = line.segment();
-        return new Mirror(context, has(line) ? place.substring(PREFIX.length(), place.length() - 1) : Generation.idFrom(line.generation()));
+        return new Mirror(
+                context,
+                has(line)
+                        ? place.substring(PREFIX.length(), place.length() - 1)
+                        : Generation.idFrom(line.generation()));
     }
 
     public String key() {
@@ -86,17 +89,32 @@ public record Mirror(StockContext context, String generation) {
 
     /** Holds units for a cart's line. */
     public CompletableFuture<Answer> reserve(Wish wish, Instant expiry, long seen, long deadline) {
-        return context.send(HOLD, keys(), argsOf(wish, "c", expiry.plus(GRACE).toEpochMilli(), seen), deadline).thenApply(Answer::of);
+        return context.send(HOLD, keys(), argsOf(wish, "c", expiry.plus(GRACE).toEpochMilli(), seen), deadline)
+                .thenApply(Answer::of);
     }
 
     public CompletableFuture<Reply> release(CartLine line, Instant expiry, long deadline) {
-        return context.send(RELEASE, keys(), List.of(Entry.keyOf(line), line.attempt(), expiry.plus(GRACE).toEpochMilli()), deadline);
+        return context.send(
+                RELEASE,
+                keys(),
+                List.of(Entry.keyOf(line), line.attempt(), expiry.plus(GRACE).toEpochMilli()),
+                deadline);
     }
 
     /** Renews an entry's hold, or notes that its transaction has committed. */
     public CompletableFuture<Reply> keep(Entry entry, String owner, Plan plan, boolean committed) {
         long life = (committed ? LIFE_AFTER_COMMIT : LIFE).toMillis();
-        return run(KEEP, List.of(entry.key(), owner, committed ? "ended" : "open", entry.units(), entry.buyerKey(), plan.toString(), life), context.deadline());
+        return run(
+                KEEP,
+                List.of(
+                        entry.key(),
+                        owner,
+                        committed ? "ended" : "open",
+                        entry.units(),
+                        entry.buyerKey(),
+                        plan.toString(),
+                        life),
+                context.deadline());
     }
 
     public CompletableFuture<Reply> drop(Entry entry, String owner, boolean mayHaveCommitted) {
@@ -120,15 +138,19 @@ public record Mirror(StockContext context, String generation) {
      * @param guards none for a generation that is not committed yet
      * @param ended the key and the owner of each hold whose transaction had committed by then
      */
-    public CompletableFuture<Position> follow(String follower, Position start, List<Guard> guards, List<Run> runs, List<String> ended) {
-        String numbers = guards.stream().map(guard -> Long.toString(guard.seq())).collect(Collectors.joining(" "));
-        List<Object> args = new ArrayList<>(List.of(follower, start.copy(), start.doubts(), numbers, String.join(" ", ended)));
+    public CompletableFuture<Position> follow(
+            String follower, Position start, List<Guard> guards, List<Run> runs, List<String> ended) {
+        String numbers =
+                guards.stream().map(guard -> Long.toString(guard.seq())).collect(Collectors.joining(" "));
+        List<Object> args =
+                new ArrayList<>(List.of(follower, start.copy(), start.doubts(), numbers, String.join(" ", ended)));
         for (Run run : runs) {
             Guard guard = guards.get(run.guard());
             String entries = run.entries().stream()
                     .map(entry -> (entry.hasCall() ? entry.key() : "") + ":" + entry.buyerKey() + ":" + entry.counted())
                     .collect(Collectors.joining(" "));
-            args.addAll(List.of(run.guard(), run.after(), run.until(), run.until() == guard.seq() ? guard.units() : "", entries));
+            args.addAll(List.of(
+                    run.guard(), run.after(), run.until(), run.until() == guard.seq() ? guard.units() : "", entries));
         }
         return run(FOLLOW, args, context.deadline()).thenApply(Position::of);
     }
@@ -139,7 +161,16 @@ public record Mirror(StockContext context, String generation) {
 
     private static List<Object> argsOf(Wish wish, String kind, long time, long seen) {
         Entry entry = wish.entry();
-        return List.of(seen, kind + entry.key(), wish.owner(), entry.units(), entry.buyerKey(), wish.limit(), time, wish.own().toString(), wish.need().name().toLowerCase(Locale.ROOT));
+        return List.of(
+                seen,
+                kind + entry.key(),
+                wish.owner(),
+                entry.units(),
+                entry.buyerKey(),
+                wish.limit(),
+                time,
+                wish.own().toString(),
+                wish.need().name().toLowerCase(Locale.ROOT));
     }
 
     private CompletableFuture<Reply> run(Script script, List<?> args, long deadline) {

@@ -1,12 +1,11 @@
 package io.github.distlock.internal.ledger.mirror;
 
-import java.util.List;
+import io.github.distlock.internal.ledger.model.Guard;
 import io.github.distlock.internal.ledger.model.Run;
 import io.github.distlock.internal.redis.Reply;
-import java.util.stream.IntStream;
 import java.util.ArrayList;
-import io.github.distlock.internal.ledger.model.Guard;
-
+import java.util.List;
+import java.util.stream.IntStream;
 
 /**
  * How far a mirror has followed the ledger.
@@ -19,7 +18,12 @@ import io.github.distlock.internal.ledger.model.Guard;
  */
 public record Position(String copy, long doubts, boolean busy, boolean caughtUp, List<Long> numbers) {
     static Position of(Reply reply) {
-        return new Position(reply.text(0), reply.number(1), reply.number(2) == 1, reply.number(3) == 1, IntStream.range(4, reply.size()).mapToObj(reply::number).toList());
+        return new Position(
+                reply.text(0),
+                reply.number(1),
+                reply.number(2) == 1,
+                reply.number(3) == 1,
+                IntStream.range(4, reply.size()).mapToObj(reply::number).toList());
     }
 
     /** The number of changes that it has had. */
@@ -28,7 +32,8 @@ public record Position(String copy, long doubts, boolean busy, boolean caughtUp,
     }
 
     public boolean isAheadOf(List<Guard> guards) {
-        return IntStream.range(0, guards.size()).anyMatch(guard -> numbers.get(guard) > guards.get(guard).seq());
+        return IntStream.range(0, guards.size())
+                .anyMatch(guard -> numbers.get(guard) > guards.get(guard).seq());
     }
 
     /** What it lacks next, with no entries yet. There are at most so many changes in them. */

@@ -1,12 +1,12 @@
 package io.github.distlock.internal.ledger.model;
 
+import static java.util.Objects.requireNonNullElse;
+
 import io.github.distlock.internal.Digests;
+import io.github.distlock.internal.stock.CartLine;
 import io.github.distlock.stock.StockOrder;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
-import io.github.distlock.internal.stock.CartLine;
-import static java.util.Objects.requireNonNullElse;
-
 
 /**
  * One movement of an item's units. The ledger has it at most once, and never changes it.
@@ -32,7 +32,8 @@ public record Entry(Kind kind, String key, String orderId, String buyer, long un
         /** What a buyer had when the item was adopted. */
         CARRIED_COUNT,
         /** What had been sold by then to orders that Redis no longer knew. */
-        FORGOTTEN_SALES }
+        FORGOTTEN_SALES
+    }
 
     public static Entry sale(Generation item, StockOrder order) {
         return of(item, Kind.SALE, keyOf(Kind.SALE, order), order.orderId(), order.buyer(), -order.quantity());
@@ -51,7 +52,13 @@ public record Entry(Kind kind, String key, String orderId, String buyer, long un
     }
 
     public static Entry cartRefund(Generation item, CartLine line, String refundId, long quantity) {
-        return of(item, Kind.CART_REFUND, digest(Kind.CART_REFUND, line.orderId(), refundId), line.orderId(), line.buyer(), quantity);
+        return of(
+                item,
+                Kind.CART_REFUND,
+                digest(Kind.CART_REFUND, line.orderId(), refundId),
+                line.orderId(),
+                line.buyer(),
+                quantity);
     }
 
     /** One that has no order and no buyer. */
@@ -88,8 +95,15 @@ public record Entry(Kind kind, String key, String orderId, String buyer, long un
         return counted == 0 ? "" : digest(buyer);
     }
 
-    private static Entry of(Generation item, Kind kind, String key, String orderId, @Nullable String buyer, long units) {
-        return new Entry(kind, key, orderId, requireNonNullElse(buyer, ""), units, item.limit() > 0 && buyer != null ? -units : 0);
+    private static Entry of(
+            Generation item, Kind kind, String key, String orderId, @Nullable String buyer, long units) {
+        return new Entry(
+                kind,
+                key,
+                orderId,
+                requireNonNullElse(buyer, ""),
+                units,
+                item.limit() > 0 && buyer != null ? -units : 0);
     }
 
     private static String keyOf(Kind kind, StockOrder order) {

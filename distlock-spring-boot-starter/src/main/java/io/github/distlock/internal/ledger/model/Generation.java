@@ -3,7 +3,6 @@ package io.github.distlock.internal.ledger.model;
 import io.github.distlock.internal.Digests;
 import java.util.List;
 
-
 /**
  * An item in the ledger, from its creation to its deletion.
  *

@@ -1,7 +1,5 @@
 package io.github.distlock.internal.ledger.model;
 
-
-
 /**
  * One of the rows that have an item's units.
  *

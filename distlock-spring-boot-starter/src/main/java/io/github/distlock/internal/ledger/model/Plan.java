@@ -1,10 +1,9 @@
 package io.github.distlock.internal.ledger.model;
 
 import java.util.SortedMap;
+import java.util.TreeMap;
 import java.util.stream.Collectors;
 import org.springframework.util.StringUtils;
-import java.util.TreeMap;
-
 
 /**
  * The guards that one entry goes to. They are written in ascending order, so two entries never deadlock.
@@ -25,6 +24,8 @@ public record Plan(SortedMap<Integer, Long> changes) {
     /** As the scripts read it. */
     @Override
     public String toString() {
-        return changes.entrySet().stream().map(change -> change.getKey() + ":" + change.getValue()).collect(Collectors.joining(","));
+        return changes.entrySet().stream()
+                .map(change -> change.getKey() + ":" + change.getValue())
+                .collect(Collectors.joining(","));
     }
 }
