@@ -108,7 +108,7 @@ class TransferService {
     static class Setup {
         @Bean
         Pool dataSource(Environment settings) {
-            Pool pool = new Pool(settings.getRequiredProperty("transfers.url"), 3, true);
+            Pool pool = new Pool(settings.getRequiredProperty("faults.url"), 3, true);
             pool.beforeEachCommit(() -> IN_COMMIT.get().run());
             return pool;
         }

@@ -82,8 +82,13 @@ final class Transfers implements Workload {
         return receipts.size();
     }
 
-    /** What is wrong in the database at this moment. */
-    static List<String> violations(JdbcTemplate database) {
+    @Override
+    public void createTables(JdbcTemplate database) {
+        TransferService.createTables(database);
+    }
+
+    @Override
+    public List<String> violations(JdbcTemplate database) {
         List<String> found = new ArrayList<>();
         long gain = database.queryForObject("select sum(balance) from account", Long.class)
                 - TransferService.ACCOUNTS * TransferService.OPENING_BALANCE;

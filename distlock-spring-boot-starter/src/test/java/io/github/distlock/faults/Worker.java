@@ -45,7 +45,7 @@ final class Worker implements Workload.Line {
                 List.of(App.through(ports), "redis.lazy=true", List.of(args).subList(3, args.length));
         App hasty = new App(
                 setup,
-                mix == Workload.Mix.TRANSFERS ? TransferService.Setup.class : List.of(),
+                mix.beans(),
                 "distlock.lock.watchdog-timeout=1500ms",
                 "distlock.zookeeper.session-timeout=2s");
         App app = mix == Workload.Mix.REPLICATED ? new App(setup, Payments.Service.class) : hasty;

@@ -1,5 +1,6 @@
 package io.github.distlock.faults;
 
+import org.springframework.jdbc.core.JdbcTemplate;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import io.github.distlock.testing.App;
@@ -31,6 +32,13 @@ interface Workload {
 
     default void killed(String process) {}
 
+    default void createTables(JdbcTemplate database) {}
+
+    /** What is wrong at this moment, for a workload that has a database. */
+    default List<String> violations(JdbcTemplate database) {
+        return List.of();
+    }
+
     /** How many calls have succeeded. */
     long progress();
 
@@ -42,8 +50,14 @@ interface Workload {
         SALES,
         /** These promise something only where the data outlives a server. */
         REPLICATED,
-        /** No other workload bears a flush of Redis. */
-        TRANSFERS;
+        /** Only this one and the next bear a flush of Redis. */
+        TRANSFERS,
+        LEDGER;
+
+        /** Those of the application with the short lease. */
+        List<Class<?>> beans() {
+            return this == TRANSFERS ? List.of(TransferService.Setup.class) : this == LEDGER ? List.of(ShopService.Setup.class) : List.of();
+        }
 
         List<Workload> create() {
             return switch (this) {
@@ -58,6 +72,7 @@ interface Workload {
                             new Payments(),
                             new Leaders());
                 case TRANSFERS -> List.of(new Transfers());
+ case LEDGER -> List.of(new Purchases());
             };
         }
     }

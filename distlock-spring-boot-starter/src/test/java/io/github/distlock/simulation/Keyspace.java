@@ -40,6 +40,20 @@ public final class Keyspace {
         return reply;
     }
 
+    /** Gives what puts all keys back as they are now. */
+    synchronized Runnable snapshot() {
+        Keyspace saved = new Keyspace(millis);
+        saved.copy(this);
+        return () -> copy(saved);
+    }
+
+    private synchronized void copy(Keyspace other) {
+        Stream.of(strings, hashes, expiries).forEach(Map::clear);
+        strings.putAll(other.strings);
+        other.hashes.forEach((key, hash) -> hashes.put(key, new LinkedHashMap<>(hash)));
+        expiries.putAll(other.expiries);
+    }
+
     Map<String, String> hash(String key) {
         return hashes.getOrDefault(key, Map.of());
     }
@@ -53,7 +67,8 @@ public final class Keyspace {
             case "GET" -> strings.get(key);
             case "SET" -> set(key, args);
             case "EXISTS" -> count(strings.containsKey(key) || !hash.isEmpty());
-            case "DEL", "UNLINK" -> count(delete(key));
+            case "DEL", "UNLINK" -> args.stream().filter(this::delete).count() + count(delete(key));
+ case "ZCARD" -> (long) hash.size();
             case "PEXPIRE" -> count(expiries.put(key, millis.getAsLong() + Long.parseLong(args.get(0))) == null);
             case "PERSIST" -> count(expiries.remove(key) != null);
             case "HGET" -> hash.get(args.get(0));
@@ -98,8 +113,8 @@ public final class Keyspace {
         if (options.contains("NX") && strings.containsKey(key)) {
             return null;
         }
-        delete(key);
-        strings.put(key, args.get(0));
+        if (!options.contains("KEEPTTL")) { delete(key); }
+strings.put(key, args.get(0));
         if (options.contains("PX")) {
             expiries.put(key, millis.getAsLong() + Long.parseLong(options.get(options.indexOf("PX") + 1)));
         }

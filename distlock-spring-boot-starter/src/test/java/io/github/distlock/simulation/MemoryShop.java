@@ -22,7 +22,7 @@ public final class MemoryShop implements AutoCloseable {
     private final List<App> apps = new ArrayList<>();
 
     /** The application's Redis client is never used, and so never connects. */
-    public App open() {
+    public App open(Object... parts) {
         StockStore store = redis.through((script, deadline) -> CompletableFuture.supplyAsync(script, server));
         App.Setup inMemory = context -> context.registerBean(
                 StockContext.class,
@@ -33,7 +33,7 @@ public final class MemoryShop implements AutoCloseable {
                         context.getBean(Scheduler.class),
                         new Random()),
                 definition -> definition.setPrimary(true));
-        apps.add(new App(inMemory, "redis.lazy=true", "redis.address=127.0.0.1:" + Processes.freePort()));
+        apps.add(new App(inMemory, List.of(parts), "redis.lazy=true", "redis.address=127.0.0.1:" + Processes.freePort()));
         return apps.get(apps.size() - 1);
     }
 

@@ -21,7 +21,8 @@ public final class Pool extends DelegatingDataSource implements AutoCloseable {
     private final HikariDataSource pool = new HikariDataSource();
     private final AtomicReference<Runnable> beforeCommit = new AtomicReference<>();
     private final AtomicBoolean losesReply = new AtomicBoolean();
-    private volatile Runnable beforeEachCommit = () -> {};
+    private volatile Runnable beforeEachStatement = () -> {};
+ private volatile Runnable beforeEachCommit = () -> {};
 
     public Pool(String url, int size, boolean autoCommit) {
         pool.setJdbcUrl(url);
@@ -38,6 +39,10 @@ public final class Pool extends DelegatingDataSource implements AutoCloseable {
 
     public void beforeEachCommit(Runnable step) {
         beforeEachCommit = step;
+    }
+
+    public void beforeEachStatement(Runnable step) {
+        beforeEachStatement = step;
     }
 
     public void loseNextCommitsReply() {
@@ -62,6 +67,7 @@ public final class Pool extends DelegatingDataSource implements AutoCloseable {
                 getClass().getClassLoader(), new Class<?>[] {Connection.class}, (proxy, method, args) -> {
                     if (method.getName().equals("prepareStatement")) {
                         statements.incrementAndGet();
+ beforeEachStatement.run();
                     } else if (method.getName().equals("commit")) {
                         commit(real);
                         return null;

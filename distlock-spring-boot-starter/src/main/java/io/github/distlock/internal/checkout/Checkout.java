@@ -69,7 +69,11 @@ public final class Checkout implements AutoCloseable {
         return confirm(orderId, "");
     }
 
-    /** @param claim blank, or else from {@link StockContext#newClaim} for a confirmation that can be undone */
+    /**
+ * Confirms, for good or under a claim.
+ *
+ * @param claim blank, or else from {@link StockContext#newClaim} for a confirmation that can be undone
+ */
     public CompletableFuture<OrderState> confirm(String orderId, String claim) {
         return call(orderId, deadline -> read(orderId, deadline).thenCompose(order -> confirm(order, claim, deadline)));
     }

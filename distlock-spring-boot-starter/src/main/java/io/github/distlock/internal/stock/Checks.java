@@ -33,7 +33,11 @@ public final class Checks {
         Assert.isTrue(UTF_8.newEncoder().canEncode(value), () -> name + " has half of a surrogate pair");
     }
 
-    /** @param limit the item's limit for each buyer, or 0 */
+    /**
+ * An item with a limit sells only to a named buyer.
+ *
+ * @param limit the item's limit for each buyer, or 0
+ */
     public static void buyer(String item, int limit, @Nullable String buyer) {
         Assert.isTrue(
                 limit == 0 || buyer != null,

@@ -24,7 +24,11 @@ public record Stock(StockContext context, Catalog catalog) {
         return deduct(order, context.newId());
     }
 
-    /** @param call its id. One from {@link StockContext#newClaim} can be undone */
+    /**
+ * Deducts under a given id.
+ *
+ * @param call its id. One from {@link StockContext#newClaim} can be undone
+ */
     public CompletableFuture<DeductResult> deduct(StockOrder order, String call) {
         Checks.units("quantity", order.quantity(), 1);
         long deadline = context.deadline();

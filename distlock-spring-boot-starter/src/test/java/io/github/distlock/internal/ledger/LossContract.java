@@ -177,7 +177,7 @@ abstract class LossContract extends InMall {
             for (int requests = 0; left.get() < 0; requests++) {
                 String name = item + requests;
                 left.set(requests);
-                catchThrowable(() -> dying.stock.create(name, 5, ANY));
+                var unused = catchThrowable(() -> dying.stock.create(name, 5, ANY));
                 next.stock.delete(name);
 
                 assertThat(own.keys("*")).allMatch(key -> (Long) own.call("TTL", key) != -1);

@@ -54,7 +54,7 @@ abstract class SaleContract extends InMall {
         sellOut(UNITS, TransactionDefinition.ISOLATION_DEFAULT, way.equals("carts"), rollsBack, () -> {
             int sale = sold.incrementAndGet();
             if (sale % 300 == 50 && fault.equals("snapshot")) {
-                catchThrowable(() -> redis.call("SAVE"));
+                eventually(() -> redis.call("SAVE"));
             } else if (sale % 300 == 250) {
                 suffer(fault);
             }

@@ -84,11 +84,11 @@ class RedisAloneIT extends OnRedis {
     @ValueSource(booleans = {true, false})
     void aSaleStaysIfAnotherCallHasBuiltOnIt(boolean inTransaction) {
         checkout.reserve(Cart.of("cart").by("bob").add("phone", 1), Duration.ofMinutes(15));
-        Supplier<Object> sales = () -> List.of(stock.deduct(ORDER), checkout.confirm("cart"));
+        Supplier<Boolean> sales = () -> stock.deduct(ORDER).isSuccess() && checkout.confirm("cart").status() == OrderStatus.CONFIRMED;
 
         rollBack(() -> {
-            sales.get();
-            finish(inThread(() -> inTransaction ? transactions.execute(status -> sales.get()) : sales.get()));
+            assertThat(sales.get()).isTrue();
+finish(inThread(() -> inTransaction ? transactions.execute(status -> sales.get()) : sales.get()));
         });
 
         assertThat(checkout.status("cart").status()).isEqualTo(OrderStatus.CONFIRMED);

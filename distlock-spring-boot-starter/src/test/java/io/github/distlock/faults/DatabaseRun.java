@@ -1,12 +1,14 @@
 package io.github.distlock.faults;
 
+import java.nio.file.Path;
+import java.util.concurrent.TimeUnit;
+import java.nio.file.Files;
 import static io.github.distlock.testing.Conditions.eventually;
 import static io.github.distlock.testing.Conditions.finish;
 import static io.github.distlock.testing.Conditions.holdsFor;
 import static io.github.distlock.testing.Conditions.inThread;
 import static java.time.Duration.ofMillis;
 import static org.assertj.core.api.Assertions.assertThat;
-
 import io.github.distlock.testing.App;
 import io.github.distlock.testing.Deployment;
 import io.github.distlock.testing.RedisProcess;
@@ -21,30 +23,28 @@ import java.util.TreeMap;
 import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicBoolean;
 
-/** Three JVMs run the {@link Transfers} on PostgreSQL through one fault after another, each while a client is at a given step. */
-final class TransferRun implements AutoCloseable {
-    private final SqlServer database = SqlServer.postgres("fsync=off");
-    private final Deployment deployment;
-    private final List<String> settings;
-    private final Transfers transfers = new Transfers();
+/** Three JVMs run one workload on PostgreSQL through one fault after another, each while a client is at a given step. */
+final class DatabaseRun implements AutoCloseable {
+    final SqlServer database = SqlServer.postgres("fsync=off");
+    final Deployment deployment;
+    final Faults faults;
+    private final Workload.Mix mix;
+    private final Workload workload;
+    private final List<String> settings = new ArrayList<>(List.of("faults.url=" + database.url()));
     private final List<Client> clients = new ArrayList<>();
     private final Map<String, Integer> suffered = new TreeMap<>();
     private final Random random;
-    private final Faults faults;
 
-    /** @param without the attributes to remove, of "fenced" and "store" */
-    TransferRun(String topology, long seed, String without) {
+    DatabaseRun(Workload.Mix mix, String topology, long seed, String... settings) {
+        this.mix = mix;
+        this.workload = mix.create().get(0);
         this.deployment = Deployment.of(topology);
         this.random = new Random(seed);
         this.faults = new Faults(deployment, clients, () -> "lock:" + random.nextInt(TransferService.ACCOUNTS), random);
-        this.settings = List.of(
-                "transfers.url=" + database.url(),
-                "transfers.fenced=" + !without.contains("fenced"),
-                "transfers.store=" + (without.contains("store") ? "redis" : "jdbc"),
-                "distlock.jdbc.initialize-schema=always");
-        TransferService.createTables(database.jdbc());
+        this.settings.addAll(List.of(settings));
+        workload.createTables(database.jdbc());
         for (int i = 0; i < 3; i++) {
-            clients.add(new Client(deployment, settings, Workload.Mix.TRANSFERS, List.of(transfers), seed + 100L * i));
+            clients.add(new Client(deployment, this.settings, mix, List.of(workload), seed + 100L * i));
         }
     }
 
@@ -55,8 +55,8 @@ final class TransferRun implements AutoCloseable {
         });
     }
 
-    /** Each kind once. */
-    List<Faults.Fault> faults() {
+    /** Each kind that every workload bears, once. */
+    List<Faults.Fault> kinds() {
         List<Faults.Fault> all = new ArrayList<>(List.of(
                 flush(),
                 new Faults.Fault("Redis flushed every 40ms", 1000, holder -> flushAgainAndAgain()),
@@ -83,8 +83,23 @@ final class TransferRun implements AutoCloseable {
         return all;
     }
 
-    /** Inflicts the fault, repairs it, and waits for the payments to go on. */
-    void suffer(Faults.Fault fault, TransferService.Step step) throws Exception {
+    /** Suffers the kinds in turn, as often as the properties say, each at the next step in each round. It writes the report. */
+    void run(String name, List<Faults.Fault> kinds, Enum<?>[] steps) throws Exception {
+        int count = Integer.getInteger("faults.count", kinds.size());
+        long start = System.nanoTime();
+        for (int done = 1; done <= count; done++) {
+            suffer(kinds.get(done % kinds.size()), steps[(done % kinds.size() + done / kinds.size()) % steps.length]);
+            assertThat(violations()).as("violations after %d faults", done).isEmpty();
+        }
+        long seconds = TimeUnit.NANOSECONDS.toSeconds(System.nanoTime() - start);
+        clients.forEach(Client::stop);
+        try (App app = new App(deployment, settings, mix.beans())) {
+            Files.writeString(Path.of("target", name + ".txt"), "%ds: %d faults, %s, faults %s%n".formatted(seconds, count, workload.check(app), suffered));
+        }
+    }
+
+    /** Inflicts the fault, repairs it, and waits for the workload to go on. */
+    void suffer(Faults.Fault fault, Enum<?> step) throws Exception {
         System.out.println(LocalTime.now(ZoneOffset.UTC) + " " + fault.name() + " at " + step);
         Client holder = faults.pick(clients);
         Runnable goOn = holder.catchHolding(step.name());
@@ -101,23 +116,19 @@ final class TransferRun implements AutoCloseable {
             goOn.run();
         }
         deployment.awaitSettled();
-        long before = transfers.progress();
-        eventually(() -> assertThat(transfers.progress())
-                .as("payments go on after: %s", fault.name())
+        long before = workload.progress();
+        eventually(() -> assertThat(workload.progress())
+                .as("the calls go on after: %s", fault.name())
                 .isGreaterThan(before + 5));
         suffered.merge(fault.name(), 1, Integer::sum);
     }
 
     List<String> violations() {
-        return Transfers.violations(database.jdbc());
+        return workload.violations(database.jdbc());
     }
 
-    /** Stops the clients, finishes and checks every payment, and describes the run. */
-    String check() {
-        clients.forEach(Client::stop);
-        try (App app = new App(deployment, settings, TransferService.Setup.class)) {
-            return transfers.check(app) + ", faults " + suffered;
-        }
+    List<RedisProcess> masters() {
+        return deployment.servers().stream().map(RedisProcess.class::cast).filter(RedisProcess::isMaster).toList();
     }
 
     @Override
@@ -143,9 +154,6 @@ final class TransferRun implements AutoCloseable {
     }
 
     private void flushOnce() {
-        deployment.servers().stream()
-                .map(RedisProcess.class::cast)
-                .filter(RedisProcess::isMaster)
-                .forEach(master -> master.call("FLUSHALL"));
+        masters().forEach(master -> master.call("FLUSHALL"));
     }
 }

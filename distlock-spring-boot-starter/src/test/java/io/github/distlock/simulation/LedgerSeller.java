@@ -1,0 +1,181 @@
+package io.github.distlock.simulation;
+
+import org.springframework.jdbc.core.JdbcTemplate;
+import io.github.distlock.internal.jdbc.JdbcProperties;
+import io.github.distlock.internal.Telemetry;
+import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
+import io.github.distlock.internal.stock.StockContext;
+import io.github.distlock.internal.transaction.TransactionManagers;
+import io.github.distlock.internal.transaction.ThreadTransactions;
+import org.springframework.transaction.support.TransactionTemplate;
+import org.springframework.jdbc.support.JdbcTransactionManager;
+import io.github.distlock.stock.CheckoutTemplate;
+import io.github.distlock.internal.Scheduler;
+import java.util.concurrent.Future;
+import java.util.List;
+import io.github.distlock.internal.stock.StockProperties;
+import io.github.distlock.internal.transaction.CallersDatabases;
+import io.github.distlock.internal.Timer;
+import io.github.distlock.internal.jdbc.Table;
+import io.github.distlock.internal.checkout.Checkout;
+import java.util.ArrayList;
+import javax.sql.DataSource;
+import java.sql.PreparedStatement;
+import io.github.distlock.internal.ledger.Ledger;
+import io.github.distlock.internal.Types;
+import io.github.distlock.internal.ledger.LedgerStock;
+import io.github.distlock.internal.transaction.DynamicDataSources;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static java.util.concurrent.TimeUnit.SECONDS;
+import java.sql.SQLException;
+import org.aopalliance.intercept.MethodInvocation;
+import java.sql.Connection;
+import io.github.distlock.internal.stock.Catalog;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.catchThrowable;
+import static java.util.concurrent.CompletableFuture.completedFuture;
+import org.springframework.jdbc.datasource.AbstractDataSource;
+import org.springframework.jdbc.support.JdbcUtils;
+import org.springframework.aop.ProxyMethodInvocation;
+import java.sql.DriverManager;
+import org.springframework.beans.factory.support.DefaultListableBeanFactory;
+
+/** One instance with the real ledger, on H2 and a Redis in memory. Others run before each of its requests and statements, and it can die there. */
+final class LedgerSeller implements Scheduler {
+    final TransactionTemplate transactions;
+    final JdbcTemplate jdbc;
+    private final LedgerSale sale;
+    private final Turns turns;
+    private final Ledger ledger;
+    private final Checkout carts;
+    private final List<Connection> connections = new ArrayList<>();
+    private boolean inTimer;
+    private boolean dead;
+
+    /** Ends a dead instance's threads. */
+    static final class Died extends Error {
+        private static final long serialVersionUID = 1L;
+    }
+
+    LedgerSeller(LedgerSale sale, Turns turns) {
+        this.sale = sale;
+        this.turns = turns;
+        DataSource source = new AbstractDataSource() {
+            @Override
+            public Connection getConnection() throws SQLException {
+                step();
+                Connection real = DriverManager.getConnection(sale.url + ";LOCK_TIMEOUT=1");
+                connections.add(real);
+                return Types.intercept(Connection.class, real, LedgerSeller.this::onConnection);
+            }
+
+            @Override
+            public Connection getConnection(String user, String password) throws SQLException {
+                return getConnection();
+            }
+        };
+        DefaultListableBeanFactory beans = new DefaultListableBeanFactory();
+        JdbcTransactionManager manager = new JdbcTransactionManager(source);
+        beans.registerSingleton("manager", manager);
+        new TransactionManagers().watch(beans);
+        transactions = new TransactionTemplate(manager);
+        jdbc = new JdbcTemplate(source);
+        StockContext context = new StockContext(sale.store(this::step), new StockProperties(Duration.ofDays(7), true, StockProperties.Store.AUTO), Duration.ofSeconds(3), this, sale.random);
+        JdbcProperties tables = new JdbcProperties(true, JdbcProperties.InitializeSchema.ALWAYS, "distlock_", Duration.ofDays(7));
+        ledger = new Ledger(context, new Table.Settings(tables, Duration.ofSeconds(1), () -> {}, this), new CallersDatabases(new ThreadTransactions(beans.getBeanProvider(DynamicDataSources.class)), beans));
+        carts = new Checkout(context, new Catalog(context), Telemetry.NONE);
+    }
+
+    LedgerStock stock() {
+        return ledger.stock().orElseThrow();
+    }
+
+    CheckoutTemplate checkout() {
+        return ledger.checkout(carts).orElseThrow();
+    }
+
+    boolean isDead() {
+        return dead;
+    }
+
+    /** The database rolls back what it had open. */
+    void kill() {
+        dead = true;
+        connections.forEach(JdbcUtils::closeConnection);
+    }
+
+    @Override
+    public long now() {
+        return turns.now();
+    }
+
+    @Override
+    public Future<?> at(Timer kind, long instant, Runnable task) {
+        return turns.at(instant, () -> {
+            inTimer = true;
+            try {
+                if (!dead) {
+                    task.run();
+                }
+            } finally {
+                inTimer = false;
+            }
+        });
+    }
+
+    /** What a caller would wait for runs on its own thread. */
+    @Override
+    public void offload(Runnable task) {
+        if (inTimer) {
+            turns.start(() -> assertThat(catchThrowable(task::run)).matches(failure -> failure == null || dead));
+        } else {
+            task.run();
+        }
+    }
+
+    @Override
+    public CompletableFuture<Boolean> pause(Timer kind, long nanos) {
+        turns.sleep(nanos);
+        return completedFuture(true);
+    }
+
+    private void step() {
+        if (!dead) {
+            turns.sleep(sale.delay());
+            sale.maybeStrike(this);
+        }
+        if (dead) {
+            throw new Died();
+        }
+    }
+
+    private Object onConnection(MethodInvocation call) throws Throwable {
+        String method = call.getMethod().getName();
+        if (method.equals("commit")) {
+            step();
+        } else if (method.equals("prepareStatement")) {
+            // The wait for a row has to be on the virtual clock.
+            String text = (String) call.getArguments()[0];
+            call.getArguments()[0] = text.replaceFirst("^set lock_timeout.*", "set lock_timeout = 1");
+            return text.contains("lock_timeout") ? call.proceed() : Types.intercept(PreparedStatement.class, (PreparedStatement) call.proceed(), this::onStatement);
+        }
+        return call.proceed();
+    }
+
+    private Object onStatement(MethodInvocation call) throws Throwable {
+        if (!call.getMethod().getName().startsWith("execute")) {
+            return call.proceed();
+        }
+        for (long end = now() + SECONDS.toNanos(3); ; turns.sleep(MILLISECONDS.toNanos(100))) {
+            step();
+            try {
+                return ((ProxyMethodInvocation) call).invocableClone().proceed();
+            } catch (SQLException e) {
+                if (!e.getSQLState().matches("HYT00|90131") || now() > end) {
+                    throw e;
+                }
+            }
+        }
+    }
+}
