@@ -1,5 +1,11 @@
 package com.example;
 
+import io.github.distlock.stock.Cart;
+import io.github.distlock.stock.CheckoutTemplate;
+import io.github.distlock.stock.StockOptions;
+import io.github.distlock.stock.StockOrder;
+import io.github.distlock.stock.StockTemplate;
+import java.time.Duration;
 import static io.github.distlock.testing.Conditions.inThreads;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -79,6 +85,34 @@ class WalletTest {
         start("--spring.main.lazy-initialization=" + lazy).close();
 
         assertThat(tables()).containsExactlyInAnyOrder("flyway_schema_history", "wallet", "distlock_fence");
+    }
+
+    @Test
+    void aSaleIsExactBehindDruidsWallThoughRedisIsFlushed() {
+        try (var one = start("--distlock.lua.timeout=60s");
+                var other = start("--distlock.lua.timeout=60s")) {
+            StockTemplate stock = one.getBean(StockTemplate.class);
+            CheckoutTemplate checkout = one.getBean(CheckoutTemplate.class);
+            stock.create("phone", 100, StockOptions.segments(1).limitPerBuyer(1));
+
+            inThreads(8, thread -> {
+                for (int buyer = 0; buyer < 30; buyer++) {
+                    (thread % 2 == 0 ? one : other).getBean(Sale.class).buy(thread + "." + buyer, thread / 2 + "." + buyer);
+                    if (thread == 0 && buyer == 10) {
+                        redis.call("FLUSHALL");
+                    }
+                }
+            });
+
+            assertThat(jdbc.queryForObject("select balance from wallet", Long.class)).isEqualTo(900);
+            stock.add("phone", 1);
+            checkout.reserve(Cart.of("cart").by("ann").add("phone", 1), Duration.ofMinutes(15));
+            checkout.confirm("cart");
+            assertThat(checkout.refund("cart", "refund", "phone", 1).lines()).containsEntry("phone", 0L);
+            assertThat(stock.refund(StockOrder.of("phone", "none", 1).by("ann"))).isFalse();
+            assertThat(checkout.release("unknown").lines()).isEmpty();
+            assertThat(stock.delete("phone")).isTrue();
+        }
     }
 
     @Test

@@ -30,3 +30,9 @@ local function present(KEYS, ARGV)
   return status, attempt
 end
 
+
+-- Whether somebody else has refunds that wait for a commit.
+local function is_announced(KEYS, caller)
+  local announcer, announced = unpack(redis.call('HMGET', KEYS[1], 'announcer', 'announced'))
+  return announcer and announcer ~= caller and tonumber(announced) > now
+end

@@ -32,14 +32,14 @@ create table if not exists distlock_stock_item (
 
 -- An item's guard rows, its total, and what each buyer has.
 create table if not exists distlock_stock_count (
-    id varchar(64) primary key,
+    id varchar(64) collate "C" primary key,
     units bigint not null,
     seq bigint not null
 );
 
 -- Each movement of units.
 create table if not exists distlock_stock_entry (
-    id varchar(64) primary key,
+    id varchar(64) collate "C" primary key,
     guard varchar(18) not null,
     seq bigint not null,
     kind varchar(16) not null,

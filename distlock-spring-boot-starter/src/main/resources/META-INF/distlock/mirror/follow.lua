@@ -16,9 +16,6 @@ local copy, builder = unpack(redis.call('HMGET', KEYS[1], 'copy', 'builder'))
 local busy, reached = builder and builder ~= ARGV[1] and get(KEYS, 'until') > now, false
 
 local function apply(guard, after, upto, units, entries)
-  if get(KEYS, 'q' .. guard) ~= tonumber(after) then
-    return
-  end
   local has_holds = redis.call('ZCARD', KEYS[2]) > 1
   for key, buyer, counted in string.gmatch(entries, '(%x*):(%x*):(%S+)') do
     add(KEYS, 'b' .. buyer, tonumber(counted))
@@ -57,6 +54,10 @@ end
 
 if copy == ARGV[2] and not busy then
   for i = 6, #ARGV, 5 do
+    -- Another follower has been here. A later run may take units whose entry, and so whose hold, is in this one.
+    if get(KEYS, 'q' .. ARGV[i]) ~= tonumber(ARGV[i + 1]) then
+      break
+    end
     apply(unpack(ARGV, i, i + 4))
   end
   local at, guard = numbers(), 0

@@ -24,6 +24,7 @@ public final class Benchmarks {
                     case "growth" -> new GrowthSuite(bench).run();
                     case "database" -> new DatabaseSuite(bench).run();
                     case "leaders" -> new LeaderSuite(bench).run();
+                    case "ledger" -> new LedgerSuite(bench).run();
                     default -> throw new IllegalArgumentException("No suite " + suite);
                 }
             }

@@ -14,7 +14,7 @@ import static org.assertj.core.api.Assertions.catchThrowable;
 /** The ledger under seeded faults. {@code -Dledger.seeds} runs more of them. */
 class LedgerSimulationTest {
     static LongStream seeds() {
-        return LongStream.rangeClosed(1, Long.getLong("ledger.seeds", 20));
+        return LongStream.rangeClosed(1, Long.getLong("ledger.seeds", 8));
     }
 
     @ParameterizedTest

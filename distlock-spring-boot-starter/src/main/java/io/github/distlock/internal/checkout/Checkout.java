@@ -1,5 +1,6 @@
 package io.github.distlock.internal.checkout;
 
+import io.github.distlock.internal.Futures;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
@@ -79,19 +80,32 @@ public final class Checkout implements AutoCloseable {
     }
 
     public CompletableFuture<OrderState> release(String orderId) {
-        return call(orderId, deadline -> orders.release(orderId, deadline));
+        
+        return call(orderId, deadline -> reservations.read(orderId, deadline).thenCompose(order -> release(own(order), deadline)));
     }
 
     public CompletableFuture<OrderState> refund(String orderId, Refund refund) {
-        return call(orderId, deadline -> read(orderId, deadline).thenCompose(order -> refund(order, refund, deadline)));
+        return refund(orderId, refund, "");
     }
 
-    /** The order as it would be after these refunds, of which only the last is new. It changes nothing. */
-    public CompletableFuture<Order> foresee(String orderId, List<Refund> refunds) {
+    /** Makes a refund that was {@linkplain #announce announced}. */
+    public CompletableFuture<OrderState> refund(String orderId, Refund refund, String announcer) {
+        return call(orderId, deadline -> read(orderId, deadline).thenCompose(order -> refund(order, refund, announcer, deadline)));
+    }
+
+    public CompletableFuture<?> withdraw(String orderId, String announcer) {
+        return orders.announce(orderId, announcer, Duration.ZERO, context.deadline());
+    }
+
+    /** Keeps other refunds away, and gives the order as it will be after these. Only the last of them is new. */
+    public CompletableFuture<Order> announce(String orderId, String announcer, List<Refund> refunds) {
         Checks.text("orderId", orderId);
         long deadline = context.deadline();
-        return read(orderId, deadline).thenCompose(order -> {
-            Order after = order;
+        return read(orderId, deadline).thenCompose(own -> Futures.retryable(orders.announce(orderId, announcer, Duration.ofMinutes(1), deadline))).thenCompose(order -> {
+            if (order.isAnnouncedByAnother(announcer)) {
+                throw Refusals.beingRefunded(orderId);
+            }
+Order after = order;
             for (Refund refund : refunds) {
                 after = after.refunded(refund);
             }
@@ -113,6 +127,13 @@ public final class Checkout implements AutoCloseable {
         sweeper.close();
     }
 
+    /** Whoever is told that the order is confirmed builds on that, so no rollback may undo it any more. */
+    private CompletableFuture<Order> release(Order order, long deadline) {
+        return orders.release(order.id(), deadline).thenCompose(next -> next.lacksClaim("")
+                ? orders.claim(order.id(), "", deadline).thenCompose(claimed -> release(claimed, deadline))
+                : completedFuture(next));
+    }
+
     private CompletableFuture<Order> confirm(Order order, String claim, long deadline) {
         if (order.lacksClaim(claim)) {
             return orders.claim(order.id(), claim, deadline).thenCompose(next -> confirm(next, claim, deadline));
@@ -128,7 +149,7 @@ public final class Checkout implements AutoCloseable {
     }
 
     /** A refund that Redis turns down comes round again with the record that says why. */
-    private CompletableFuture<Order> refund(Order order, Refund refund, long deadline) {
+    private CompletableFuture<Order> refund(Order order, Refund refund, String announcer, long deadline) {
         CartLine line = order.lineToRefund(refund).orElse(null);
         if (line == null) {
             return completedFuture(order);
@@ -136,10 +157,10 @@ public final class Checkout implements AutoCloseable {
         return lines.firstLost(List.of(line), deadline).thenCompose(lost -> {
             // A line also holds nothing if another call has just refunded the rest of it.
             CompletableFuture<Order> step =
-                    lost.isPresent() ? read(order.id(), deadline) : orders.refund(order, refund, line, deadline);
-            return step.thenCompose(next -> lost.isPresent() && next.version().equals(order.version())
-                    ? failedFuture(Refusals.itemGone(line))
-                    : refund(next, refund, deadline));
+                    lost.isPresent() ? read(order.id(), deadline) : orders.refund(order, refund, line, announcer, deadline);
+            return step.thenCompose(next -> next.version().equals(order.version()) && (lost.isPresent() || next.isAnnouncedByAnother(announcer))
+                    ? failedFuture(lost.isPresent() ? Refusals.itemGone(line) : Refusals.beingRefunded(order.id()))
+                    : refund(next, refund, announcer, deadline));
         });
     }
 

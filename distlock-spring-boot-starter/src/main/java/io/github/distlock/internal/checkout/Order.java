@@ -82,7 +82,7 @@ public final class Order {
         return Instant.ofEpochMilli(Long.parseLong(fields.getOrDefault("expires", "0")));
     }
 
-    boolean isSettled() {
+    public boolean isSettled() {
         return version().equals(fields.getOrDefault("settled", "0"));
     }
 
@@ -121,6 +121,11 @@ public final class Order {
     boolean lacksClaim(String claim) {
         String claims = fields.get(CLAIMS);
         return claims != null && (claim.isEmpty() || !claims.contains(claim));
+    }
+
+    /** Whether the last refunds to be announced were somebody else's. */
+    boolean isAnnouncedByAnother(String announcer) {
+        return !fields.getOrDefault("announcer", announcer).equals(announcer);
     }
 
     public Order confirmed() {

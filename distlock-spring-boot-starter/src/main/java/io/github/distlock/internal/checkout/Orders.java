@@ -33,7 +33,8 @@ public record Orders(StockContext context) {
     private static final Script RELEASE = script("release");
     private static final Script REFUND = script("refund");
     private static final Script CLAIM = script("claim");
-    private static final Script UNDO = script("undo");
+    private static final Script ANNOUNCE = script("announce");
+ private static final Script UNDO = script("undo");
     private static final Script DUE = script("due");
     private static final Script SETTLED = Script.batched("checkout/settled");
 
@@ -62,6 +63,11 @@ public record Orders(StockContext context) {
         return move(order, Phase.RESERVED, Stream.of(Order.LEDGER, "1"), deadline);
     }
 
+    /** @param time zero to withdraw */
+    CompletableFuture<Order> announce(String id, String announcer, Duration time, long deadline) {
+        return run(ANNOUNCE, id, Stream.of(announcer, time.toMillis()), deadline);
+    }
+
     CompletableFuture<Order> claim(String id, String claim, long deadline) {
         return run(CLAIM, id, Stream.of(claim), deadline);
     }
@@ -74,8 +80,8 @@ public record Orders(StockContext context) {
         return run(RELEASE, id, Stream.of(context.orderTtl().toMillis()), deadline);
     }
 
-    CompletableFuture<Order> refund(Order order, Refund refund, CartLine line, long deadline) {
-        Stream<?> args = Stream.of(order.attempt(), refund.id(), line.item(), refund.quantity(), line.quantity());
+    CompletableFuture<Order> refund(Order order, Refund refund, CartLine line, String announcer, long deadline) {
+        Stream<?> args = Stream.of(order.attempt(), refund.id(), line.item(), refund.quantity(), line.quantity(), announcer);
         return run(REFUND, order.id(), args, deadline);
     }
 

@@ -23,6 +23,11 @@ public interface Database {
         return false;
     }
 
+    /** Where it would route this thread now, as far as that shows with no connection. */
+    default Database target() {
+        return this;
+    }
+
     /** One that leads to the link's tables from any thread. */
     default Database pinnedTo(Link link) {
         return this;

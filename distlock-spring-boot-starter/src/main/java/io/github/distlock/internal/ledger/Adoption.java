@@ -1,5 +1,6 @@
 package io.github.distlock.internal.ledger;
 
+import java.util.HashMap;
 import static io.github.distlock.internal.Futures.await;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
@@ -33,14 +34,19 @@ import java.util.stream.Collectors;
 
 /** Takes an item over that has lived in Redis alone: its units, its orders, its buyers' counts and its carts. */
 final class Adoption {
-    private final StockContext context;
+    private static final int PAGE = 500;
+
+ private final StockContext context;
     private final Handover redis;
     private final Handover.Mark mark;
     private final Books books;
     private final Generation item;
 
+    /** The lines of the carts that were not settled, by segment. It saves whoever has copied the item a second scan. */
+    private final Map<String, Map<String, String>> unsettled = new HashMap<>();
+
     /** A cart's line as its segment has it. It has no order if Redis has forgotten that. */
-    private record Line(String owner, long held, Optional<Order> order) {}
+    private record Line(String key, long held, Optional<Order> order) {}
 
     Adoption(StockContext context, Handover redis, Handover.Mark mark, Books books) {
         this.context = context;
@@ -75,18 +81,28 @@ final class Adoption {
                 SegmentLostException.class,
                 anotherHasFinished -> completedFuture(new Handover.Totals(0, 0))));
         for (String segment : mark.segments()) {
-            forPages(segment, "#", page -> {
-                linesOf(segment, page)
-                        .forEach(line ->
-                                line.order().filter(order -> line.held() > 0).ifPresent(this::hold));
-                await(redis.delete(page.keySet()));
-            });
+            Map<String, String> known = unsettled.get(segment);
+            if (known == null) {
+                forPages(segment, "#", page -> moveHolds(segment, page));
+            } else {
+                moveHolds(segment, known);
+            }
+        }
+    }
+
+    private void moveHolds(String segment, Map<String, String> lines) {
+        List<Map.Entry<String, String>> all = List.copyOf(lines.entrySet());
+        for (int from = 0; from < all.size(); from += PAGE) {
+            Map<String, String> page = all.subList(from, Math.min(from + PAGE, all.size())).stream().collect(Collectors.toMap(Map.Entry::getKey, Map.Entry::getValue));
+            linesOf(segment, page).forEach(line -> line.order().filter(order -> line.held() > 0).ifPresent(this::hold));
+            await(redis.delete(page.keySet()));
         }
     }
 
     /** Gives the units that carts hold and have not bought. */
     private long copy(String segment, Opening opening) {
         AtomicLong freed = new AtomicLong();
+ Map<String, String> open = unsettled.computeIfAbsent(segment, absent -> new HashMap<>());
         boolean whole = forPages(
                         segment,
                         "",
@@ -95,9 +111,12 @@ final class Adoption {
                 && forPages(segment, ":=#", page -> {
                     page.forEach((key, value) ->
                             entriesOf(key.substring(segment.length()), value).forEach(opening::add));
-                    linesOf(segment, page)
-                            .forEach(line ->
-                                    line.order().ifPresent(order -> freed.addAndGet(copy(order, line, opening))));
+                    for (Line line : linesOf(segment, page)) {
+                        line.order().ifPresent(order -> freed.addAndGet(copy(order, line, opening)));
+                        if (line.order().filter(order -> order.phase() == Phase.CONFIRMED && order.isSettled()).isEmpty() && line.held() > 0) {
+                            open.put(line.key(), line.held() + ":");
+                        }
+                    }
                 });
         if (!whole) {
             throw new StoreUnavailableException(
@@ -134,7 +153,7 @@ final class Adoption {
         CartLine line = order.line(item.item()).orElseThrow();
         long kept = Math.min(found.held(), order.kept(line));
         // A scan can give a key twice.
-        if (!opening.uncount(requireNonNullElse(line.buyer(), ""), found.owner(), found.held() - kept)) {
+        if (!opening.uncount(requireNonNullElse(line.buyer(), ""), found.key(), found.held() - kept)) {
             return 0;
         }
         if (order.phase() == Phase.CONFIRMED) {
@@ -162,9 +181,7 @@ final class Adoption {
                 String owner = key.substring(segment.length() + 1);
                 long held = Math.abs(Long.parseLong(value.substring(0, value.indexOf(':'))));
                 lines.add(orders.read(owner.substring(owner.indexOf(':') + 1), context.deadline())
-                        .thenApply(order -> new Line(
-                                owner,
-                                held,
+                        .thenApply(order -> new Line(key, held,
                                 Optional.of(order)
                                         .filter(found -> found.lines().stream()
                                                 .anyMatch(line -> line.key().equals(key))))));

@@ -1,5 +1,8 @@
 package io.github.distlock.internal.ledger;
 
+import io.github.distlock.internal.database.Link;
+import java.util.Map;
+import java.util.HashMap;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import io.github.distlock.DistlockException;
@@ -33,16 +36,19 @@ final class Call {
     private static final long LONGEST_PAUSE = MILLISECONDS.toNanos(100);
 
     private final CallersDatabase caller;
-    private final LedgerTables tables;
+    private final Database target;
+ private final LedgerTables tables;
     private final Scheduler clock;
     private final long deadline;
     private final Uncommitted uncommitted;
     private @Nullable Database pinned;
-    private int retries;
+    private final Map<String, Integer> retries = new HashMap<>(2);
+ private final List<Supplier<CompletableFuture<?>>> checks = new ArrayList<>(0);
 
     Call(CallersDatabase caller, LedgerTables tables, StockContext context) {
         this.caller = caller;
-        this.tables = tables;
+        this.target = caller.database().target();
+ this.tables = tables;
         this.clock = context.clock();
         this.deadline = context.deadline();
         SqlTransaction open = caller.transaction();
@@ -69,8 +75,9 @@ final class Call {
         return uncommitted;
     }
 
-    Database database() {
-        return caller.database();
+    /** As far as it shows with no connection. */
+    Database target() {
+        return target;
     }
 
     /** The caller's tables, for another thread. */
@@ -90,7 +97,7 @@ final class Call {
     <T> T run(Function<Books, T> step) {
         SqlTransaction open = caller.transaction();
         if (open == null) {
-            return runAlone(step);
+            return runAlone(link -> step.apply(tables.on(link, deadline)));
         }
         try {
             return step.apply(tables.on(open.link(), deadline));
@@ -109,6 +116,15 @@ final class Call {
         }
     }
 
+    /** Runs a step that can be repeated in a transaction of its own, whatever the caller has. It creates the tables if need be. */
+    <T> T runApart(Function<Books, T> step) {
+        return runAlone(link -> tables.useOwn(caller.database(), link, () -> step.apply(tables.on(link, deadline))));
+    }
+
+    boolean isInTransaction() {
+        return caller.transaction() != null;
+    }
+
     /** Tells the listener what becomes of the steps so far. Without a transaction they have committed. */
     void follow(Function<Fate, CompletableFuture<?>> listener) {
         SqlTransaction open = caller.transaction();
@@ -120,10 +136,12 @@ final class Call {
         }
     }
 
-    /** Has the caller's transaction roll back if the check fails just before its commit. */
+    /** For a step: has its transaction roll back if the check fails just before its commit. */
     void checkAtCommit(Supplier<CompletableFuture<?>> check) {
         SqlTransaction open = caller.transaction();
-        if (open != null) {
+        if (open == null) {
+            checks.add(check);
+        } else {
             open.transaction().register(new TransactionHook() {
                 @Override
                 public CompletableFuture<?> approveCommit() {
@@ -133,34 +151,48 @@ final class Call {
         }
     }
 
-    /** Comes before each further try. The first is at once, and none is after the deadline. */
-    void retry() {
-        if (retries++ > 0) {
-            Futures.await(clock.pause(PAUSE, Math.min(LONGEST_PAUSE, MILLISECONDS.toNanos(retries))));
+    /** Comes before each further try at one thing. The first is at once, and none is after the deadline. */
+    void retry(String thing) {
+        int count = retries.merge(thing, 1, Integer::sum);
+        if (count > 1) {
+            Futures.await(clock.pause(PAUSE, Math.min(LONGEST_PAUSE, MILLISECONDS.toNanos(count))));
         }
-        if (clock.now() >= deadline) {
+if (clock.now() >= deadline) {
             throw late();
+        }
+    }
+
+    /** For what follows a change, so that an outage no longer means that nothing has happened. */
+    static <T> T halfway(String advice, Supplier<T> rest) {
+        try {
+            return rest.get();
+        } catch (StoreUnavailableException e) {
+            throw new OutcomeUnknownException(advice, e);
         }
     }
 
     static StoreUnavailableException late() {
         return new StoreUnavailableException(
-                "Redis and the stock ledger did not agree in time (distlock.lua.timeout). Nothing has changed. Try again",
+                "Redis and the stock ledger did not agree in time (distlock.lua.timeout).  Try again",
                 null);
     }
 
-    private <T> T runAlone(Function<Books, T> step) {
+    private <T> T runAlone(Function<Link, T> step) {
         while (true) {
             List<T> result = new ArrayList<>(1);
             try {
-                caller.connect(link -> result.add(step.apply(tables.on(link, deadline))));
+                checks.clear();
+                caller.connect(link -> {
+                    T value = step.apply(link);
+                    checks.forEach(check -> Futures.await(check.get()));
+                    result.add(value);
+                });
                 return result.get(0);
             } catch (RowInUseException | ConcurrencyFailureException rolledBack) {
                 if (clock.now() >= deadline) {
                     throw outage(rolledBack);
                 }
-                retry();
-            } catch (RuntimeException e) {
+                retry("a transaction"); } catch (RuntimeException e) {
                 throw result.isEmpty()
                         ? outage(e)
                         : new OutcomeUnknownException("The database did not confirm the commit of the stock ledger", e);

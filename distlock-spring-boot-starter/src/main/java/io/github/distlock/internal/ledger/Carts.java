@@ -1,5 +1,7 @@
 package io.github.distlock.internal.ledger;
 
+import java.util.function.Function;
+import io.github.distlock.internal.ledger.books.CartTable;
 import static io.github.distlock.internal.Futures.await;
 
 import io.github.distlock.OutcomeUnknownException;
@@ -48,10 +50,10 @@ record Carts(StockContext context, Orders orders, Settlement settlement, Items i
         if (order.phase() != Phase.PENDING) {
             return order;
         }
-        try {
-            List<Answer> answers = hold(order, Mirror.Need.NEW);
-            if (answers.stream().anyMatch(answer -> answer.verdict() == Answer.Verdict.KNOWN)) {
-                Optional<Order> decided = call.run(books -> books.carts().findLatest(order.id()));
+        return Call.halfway(Refusals.partlyReserved(order.id()), () -> {
+ List<Answer> answers = hold(order, Mirror.Need.NEW);
+if (answers.stream().anyMatch(answer -> answer.verdict() == Answer.Verdict.KNOWN)) {
+                Optional<Order> decided = rowOf(order, carts -> carts.findLatest(order.id()));
                 if (decided.isPresent()) {
                     settle(decide(order, Phase.VOID, Optional.empty()));
                     return decided.get();
@@ -72,13 +74,16 @@ record Carts(StockContext context, Orders orders, Settlement settlement, Items i
                 }
             }
             return finish(decide(order, Phase.RESERVED, Optional.empty()));
-        } catch (StoreUnavailableException e) {
-            throw new OutcomeUnknownException(Refusals.partlyReserved(order.id()), e);
-        }
+        });
+}
+
+Order decide(Order order, Phase next, Optional<CartLine> refused) {
+        return await(orders.decide(order, next, refused, call.deadline()));
     }
 
-    Order decide(Order order, Phase next, Optional<CartLine> refused) {
-        return await(orders.decide(order, next, refused, call.deadline()));
+    /** As {@link #truthOf}, for a record that this call may just have changed. */
+    Order truthAfterChange(Order record) {
+        return Call.halfway(Refusals.nameOf(record.id()) + " may have changed. Make the same call again", () -> truthOf(finish(record)));
     }
 
     Order release(String orderId) {
@@ -100,23 +105,36 @@ record Carts(StockContext context, Orders orders, Settlement settlement, Items i
         if (!mayBeSold(record)) {
             return record;
         }
-        Optional<Order> row = call.run(books -> switch (record.phase()) {
-            case RESERVED -> books.carts().find(record.id());
-            case UNKNOWN, VOID, CONFIRMED -> books.carts().findLatest(record.id());
-            default -> books.carts().find(record.id()).or(() -> books.carts().insert(record, 0));
+        Optional<Order> row = rowOf(record, carts -> switch (record.phase()) {
+            // An open confirmation is not waited for, unless this transaction has already met its row.
+            case RESERVED -> call.uncommitted().hasCart(record.id()) ? carts.findLatest(record.id()) : carts.find(record.id());
+            case UNKNOWN, VOID, CONFIRMED -> carts.findLatest(record.id());
+            default -> carts.find(record.id()).or(() -> carts.insert(record, 0));
         });
         if (row.isEmpty()) {
-            // The database has turned a commit into a rollback, as PostgreSQL does after an error that the application
-            // has swallowed.
-            return record.phase() == Phase.CONFIRMED && record.isWithLedger()
-                    ? await(orders.undo(record.id(), LEDGERS_CLAIM, call.deadline()))
-                    : record;
+            return record.phase() == Phase.CONFIRMED && record.isWithLedger() ? reserveAgain(record) : record;
         }
         if (record.phase() == Phase.RESERVED
                 && (row.get().phase() != Phase.CONFIRMED || !row.get().attempt().equals(record.attempt()))) {
             giveBack(release(record.id()));
         }
         return row.get();
+    }
+
+    /** The database has turned a commit into a rollback, as PostgreSQL does after an error that the application has swallowed. */
+    private Order reserveAgain(Order record) {
+        // Unless this is another tenant's database, which these refuse.
+        record.lines().forEach(line -> items.findNow(call, line.item(), call.deadline()));
+        return await(orders.undo(record.id(), LEDGERS_CLAIM, call.deadline()));
+    }
+
+    /** It does not ask in the caller's transaction, whose snapshot may be old, and whose rollback must not take an end back. */
+    private Optional<Order> rowOf(Order record, Function<CartTable, Optional<Order>> question) {
+        if (call.uncommitted().hasCart(record.id()) && call.isInTransaction()) {
+            return call.run(books -> question.apply(books.carts()));
+        }
+        Optional<Order> seen = call.isInTransaction() && !record.lines().isEmpty() ? call.run(books -> books.carts().find(record.id())) : Optional.empty();
+        return seen.or(() -> call.runApart(books -> question.apply(books.carts())));
     }
 
     private boolean mayBeSold(Order record) {

@@ -1,5 +1,6 @@
 package io.github.distlock.internal.ledger;
 
+import java.util.Set;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.MINUTES;
@@ -41,7 +42,9 @@ final class Followers implements AutoCloseable {
     private final StockContext context;
     private final LedgerTables tables;
     private final Map<Key, Known> known = new ConcurrentHashMap<>();
-    private final Map<Key, Flight> flights = new ConcurrentHashMap<>();
+    private final Map<Database, Database> firstPlaces = new ConcurrentHashMap<>();
+ private final Set<Database> switching = ConcurrentHashMap.newKeySet();
+ private final Map<Key, Flight> flights = new ConcurrentHashMap<>();
 
     /** Those that calls wait for may open a connection beside a full pool, since those calls may be what fills it. */
     private final Semaphore connections = new Semaphore(4, true);
@@ -74,6 +77,11 @@ final class Followers implements AutoCloseable {
         return known.get(key);
     }
 
+    /** Whether it has led to several schemas. */
+    boolean switches(Database database) {
+        return switching.contains(database);
+    }
+
     void forget(Key key) {
         known.remove(key);
     }
@@ -83,6 +91,9 @@ final class Followers implements AutoCloseable {
         Scheduler clock = context.clock();
         long since = clock.now();
         Key place = new Key(pinned, key.item());
+        if (!firstPlaces.computeIfAbsent(key.database(), absent -> pinned).equals(pinned)) {
+            switching.add(key.database());
+        }
         while (true) {
             Flight fresh = new Flight(clock.now(), new CompletableFuture<>());
             Flight flight = requireNonNullElse(flights.putIfAbsent(place, fresh), fresh);

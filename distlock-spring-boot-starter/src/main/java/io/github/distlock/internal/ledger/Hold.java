@@ -1,5 +1,7 @@
 package io.github.distlock.internal.ledger;
 
+import java.util.function.Consumer;
+import java.time.Duration;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import io.github.distlock.internal.Timer;
@@ -19,13 +21,18 @@ import org.jspecify.annotations.Nullable;
 final class Hold {
     static final Timer RENEWAL = new Timer("the hold of an open sale is renewed");
 
+    /** The later holds of a large batch last twice as long after each renewal, or renewing them all would keep Redis busy. */
+    private static final int PROMPTLY_RENEWED = 100;
+
     private final Items items;
     private final Call call;
     private final Generation item;
     private final Entry entry;
     private final Mirror mirror;
     private final String owner;
-    private volatile Answer answer = Answer.GONE;
+    private final int growth;
+ private volatile Duration life = Mirror.LIFE;
+ private volatile Answer answer = Answer.GONE;
     private @Nullable Future<?> renewal;
     private boolean over;
 
@@ -35,7 +42,8 @@ final class Hold {
         this.item = item;
         this.entry = entry;
         this.mirror = items.mirrorOf(item);
-        this.owner = items.context().newId();
+        this.growth = call.uncommitted().entries() < PROMPTLY_RENEWED ? 1 : 2;
+ this.owner = items.context().newId();
     }
 
     Supplier<Answer> ask(Mirror.Need need) {
@@ -50,6 +58,10 @@ final class Hold {
         };
     }
 
+    boolean isShared() {
+        return answer.verdict() == Answer.Verdict.SHARED;
+    }
+
     Plan plan() {
         return Plan.parse(answer.detail());
     }
@@ -58,18 +70,19 @@ final class Hold {
     void written() {
         Plan plan = plan();
         call.uncommitted().note(item, entry, plan, 1);
-        if (answer.verdict() == Answer.Verdict.SHARED) {
+        if (isShared()) {
             // The transaction whose hold this was has rolled back.
             renew();
         }
-        call.follow(fate -> {
+        Consumer<List<String>> follower = items.laterFollower(call, item);
+ call.follow(fate -> {
             call.uncommitted().note(item, entry, plan, -1);
             if (fate != Fate.COMMITTED) {
                 return drop(fate == Fate.UNKNOWN);
             }
             stop();
-            CompletableFuture<?> told = mirror.keep(entry, owner, plan, true)
-                    .whenComplete((reply, failure) -> items.followLater(call, item, List.of(entry.key(), owner)));
+            CompletableFuture<?> told = mirror.end(entry, owner, plan)
+                    .whenComplete((reply, failure) -> follower.accept(List.of(entry.key(), owner)));
             // A sale's hold stands for it until it is followed, so only new units are waited for.
             return entry.units() > 0 ? told : completedFuture(true);
         });
@@ -86,13 +99,15 @@ final class Hold {
     }
 
     private void renew() {
-        mirror.keep(entry, owner, plan(), false);
+        Duration next = life.multipliedBy(growth);
+ life = next;
+ mirror.renew(entry, owner, plan(), next);
         renewLater();
     }
 
     private synchronized void renewLater() {
         if (!over) {
-            renewal = items.context().clock().after(RENEWAL, Mirror.LIFE.toNanos() / 4, this::renew);
+            renewal = items.context().clock().after(RENEWAL, life.toNanos() / 4, this::renew);
         }
     }
 

@@ -1,5 +1,6 @@
 package io.github.distlock.internal.ledger;
 
+import java.util.function.Consumer;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
@@ -30,6 +31,9 @@ import org.jspecify.annotations.Nullable;
 record Items(StockContext context, Followers followers) {
     /** An item that is in use is compared with its ledger so often, for what a proxy or a dead client has hidden. */
     private static final long AUDIT = SECONDS.toNanos(3);
+
+    /** One that has been idle for so long is compared before it is used. */
+    private static final long TRUST = SECONDS.toNanos(60);
 
     /** The item's generation. The ledger is asked unless the remembered one will do. */
     Optional<Generation> find(Call call, String name, Predicate<Generation> willDo) {
@@ -108,7 +112,7 @@ record Items(StockContext context, Followers followers) {
 
     /** False if the generation has been deleted. */
     boolean catchUp(Call call, Generation item) {
-        call.retry();
+        call.retry(item.id());
         if (!call.uncommitted().item(item.item()).equals(Optional.of(item))) {
             return findNow(call, item.item(), call.deadline()).equals(Optional.of(item));
         }
@@ -120,27 +124,29 @@ record Items(StockContext context, Followers followers) {
         return true;
     }
 
-    /** @param ended as for {@link Mirror#follow} */
-    void followLater(Call call, Generation item, List<String> ended) {
+    /** Gives what has the item followed soon, from any thread. It takes the holds that have ended, as {@link Mirror#follow} does. */
+    Consumer<List<String>> laterFollower(Call call, Generation item) {
         Followers.Key key = keyOf(call, item.item());
-        Followers.Known known = followers.known(key);
-        if (known != null) {
-            followers.followLater(key, known.pinned(), ended);
-        }
+        return ended -> {
+            Followers.Known known = followers.known(key);
+            if (known != null) {
+                followers.followLater(key, known.pinned(), ended);
+            }
+        };
     }
 
     /** The call has created or deleted this generation. Others hear of that after its commit. */
     void replaced(Call call, Generation item, boolean created) {
         Database pinned = call.pinned();
+ Followers.Key key = keyOf(call, item.item());
         Runnable undo =
                 call.uncommitted().replace(item.item(), Optional.of(item).filter(it -> created));
         call.follow(fate -> {
-            undo.run();
-            forget(call, item);
+            undo.run(); followers.forget(key);
             boolean gone = fate == (created ? Fate.ROLLED_BACK : Fate.COMMITTED);
             CompletableFuture<?> cleared = gone ? mirrorOf(item).delete() : completedFuture(true);
             if (fate != Fate.ROLLED_BACK) {
-                followers.followNow(keyOf(call, item.item()), pinned, context.deadline());
+                followers.followNow(key, pinned, context.deadline());
             }
             return cleared;
         });
@@ -157,10 +163,11 @@ record Items(StockContext context, Followers followers) {
 
     private Followers.@Nullable Known trusted(Call call, String name) {
         Followers.Known known = followers.known(keyOf(call, name));
-        return known != null && known.asOf() > context.store().steadySince() ? known : null;
+        return known != null && known.asOf() > Math.max(context.store().steadySince(), context.clock().now() - TRUST) ? known : null;
     }
 
-    private static Followers.Key keyOf(Call call, String name) {
-        return new Followers.Key(call.database(), name);
+    /** Only a data source that has been seen to switch schemas costs a connection here. */
+    private Followers.Key keyOf(Call call, String name) {
+        return new Followers.Key(followers.switches(call.target()) ? call.pinned() : call.target(), name);
     }
 }

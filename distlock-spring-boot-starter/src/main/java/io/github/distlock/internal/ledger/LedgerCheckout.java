@@ -39,13 +39,13 @@ record LedgerCheckout(Checkout checkout, Carts carts, Items items, Call call) im
             Order order = carts.finish(open(cart, attempt, hold).checkedAgainst(cart));
             if (order.phase() != Phase.VOID && order.phase() != Phase.UNKNOWN) {
                 boolean isNew = order.attempt().equals(attempt) && !order.isWithLedger();
-                return (isNew ? carts.giveBack(order) : carts.truthOf(order))
+                return (isNew ? carts.giveBack(order) : carts.truthAfterChange(order))
                         .checkedAgainst(cart)
                         .state();
             }
             // An item has changed under it.
             carts.settle(order);
-            call.retry();
+            call.retry("a cart");
         }
     }
 
@@ -64,7 +64,7 @@ record LedgerCheckout(Checkout checkout, Carts carts, Items items, Call call) im
                                 : after.checkedAgainst(order.cart()))
                         .state();
             }
-            call.retry();
+            call.retry("a cart");
             order = after;
         }
     }
@@ -73,8 +73,8 @@ record LedgerCheckout(Checkout checkout, Carts carts, Items items, Call call) im
     public OrderState release(String orderId) {
         Checks.text("orderId", orderId);
         carts.readAsItIs(orderId);
-        Order order = carts.truthOf(carts.release(orderId));
-        return (order.phase() == Phase.RESERVED ? carts.truthOf(carts.release(orderId)) : order).state();
+        Order order = carts.truthAfterChange(carts.release(orderId));
+        return (order.phase() == Phase.RESERVED ? carts.truthAfterChange(carts.release(orderId)) : order).state();
     }
 
     @Override
@@ -89,7 +89,8 @@ record LedgerCheckout(Checkout checkout, Carts carts, Items items, Call call) im
         AtomicReference<Order> after = new AtomicReference<>(order);
         Poster.Posting posting = new Poster.Posting(generation, Entry.cartRefund(generation, line, refundId, quantity));
         Poster.Outcome outcome = new Poster(items, call).post(List.of(posting), Mirror.Need.ANY, (books, undo) -> {
-            Order before = books.carts().lock(orderId).orElseThrow(() -> Refusals.itemGone(line));
+            call.uncommitted().noteCart(orderId);
+ Order before = books.carts().lock(orderId).orElseThrow(() -> Refusals.itemGone(line));
             after.set(before.refunded(refund));
             if (before.lineToRefund(refund).isEmpty()) {
                 return false;
@@ -141,30 +142,29 @@ record LedgerCheckout(Checkout checkout, Carts carts, Items items, Call call) im
             postings.add(new Poster.Posting(item, Entry.cartSale(item, line, line.quantity())));
         }
         Order sold = order.confirmed();
-        AtomicReference<Order> decided = new AtomicReference<>(order);
+        
         Poster.Outcome outcome = new Poster(items, call).post(postings, Mirror.Need.RESERVED, (books, undo) -> {
-            Optional<Order> earlier = books.carts().insert(sold, lines.size());
-            earlier.ifPresentOrElse(
-                    decided::set, () -> undo.push(() -> books.carts().delete(order.id())));
-            return earlier.isEmpty();
+            call.uncommitted().noteCart(order.id());
+            if (books.carts().insert(sold, lines.size()).isPresent()) {
+                return false;
+            }
+            undo.push(() -> books.carts().delete(order.id()));
+            call.checkAtCommit(() -> checkStillReserved(order, since));
+            return true;
         });
-        return switch (outcome.result()) {
+return switch (outcome.result()) {
             case WRITTEN -> {
-                call.checkAtCommit(() -> checkStillReserved(order, since));
                 call.follow(fate -> fate == Fate.COMMITTED ? noteSold(order) : completedFuture(true));
                 yield sold;
             }
-            case DUPLICATE -> {
-                Order earlier = carts.truthOf(order);
-                yield earlier.phase() == Phase.RESERVED ? requireNonNull(decided.get()) : earlier;
-            }
-            case LIMIT_REACHED -> refuse(order, Phase.LIMIT_REACHED, lines.get(outcome.index()));
+            case DUPLICATE -> carts.truthOf(order);
+case LIMIT_REACHED -> refuse(order, Phase.LIMIT_REACHED, lines.get(outcome.index()));
             default -> refuse(order, Phase.SOLD_OUT, lines.get(outcome.index()));
         };
     }
 
     private Order refuse(Order order, Phase why, CartLine line) {
-        return carts.truthOf(carts.finish(carts.decide(order, why, Optional.of(line))));
+        return carts.truthAfterChange(carts.decide(order, why, Optional.of(line)));
     }
 
     /** A Redis that has forgotten the hand-over may have told somebody that the cart is released. */

@@ -42,7 +42,12 @@ public final class LedgerStock implements StockTemplate, StockAdmin {
     @Override
     public boolean create(String item, long units, StockOptions options) {
         Checks.units("units", units, 0);
-        return findPatiently(item).isEmpty() && open(item, options, units, units, List.of());
+        try {
+            return findPatiently(item).isEmpty() && open(item, options, units, units, List.of());
+        } catch (SegmentLostException exists) {
+            // The application must be able to start, so that it can restore the item.
+            return false;
+        }
     }
 
     @Override
@@ -109,10 +114,9 @@ public final class LedgerStock implements StockTemplate, StockAdmin {
                 outcome = poster.post(item, Entry.refund(item, order));
             }
             if (outcome.result() != Poster.Result.GONE) {
-                if (sale == null) {
-                    checkNeverSold(item, order, cancellation);
-                }
-                return sale != null && outcome.result() == Poster.Result.WRITTEN;
+                return sale != null
+                        ? outcome.result() == Poster.Result.WRITTEN
+                        : Call.halfway(Refusals.nameOf(order.orderId()) + " may be cancelled. Refund it again", () -> refuseIfSold(item, order, cancellation));
             }
         }
     }
@@ -194,8 +198,8 @@ public final class LedgerStock implements StockTemplate, StockAdmin {
         return DeductResult.ALREADY_DEDUCTED;
     }
 
-    /** Throws for a refund that has left the buyer out or added one, and for one whose order may be older than the ledger. */
-    private void checkNeverSold(Generation item, StockOrder order, Entry cancellation) {
+    /** Throws for a refund that has left the buyer out or added one, and for one whose order may be older than the ledger. Else it gives false. */
+    private boolean refuseIfSold(Generation item, StockOrder order, Entry cancellation) {
         long unrefunded = call.run(books -> books.entries().withOrderIdOf(item, cancellation)).stream()
                 .filter(entry -> entry.kind() == Entry.Kind.SALE || entry.kind() == Entry.Kind.REFUND)
                 .filter(entry -> entry.buyer().isEmpty() != (order.buyer() == null))
@@ -206,8 +210,8 @@ public final class LedgerStock implements StockTemplate, StockAdmin {
         }
         if (call.run(books -> books.entries().find(item, Entry.supply(Entry.Kind.FORGOTTEN_SALES, "", 0)))
                 .isPresent()) {
-            throw Refusals.forgotten(order);
-        }
+            throw Refusals.forgotten(order); }
+ return false;
     }
 
     private boolean supply(String name, Entry entry) {

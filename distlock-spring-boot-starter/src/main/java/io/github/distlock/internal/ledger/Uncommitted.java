@@ -1,5 +1,7 @@
 package io.github.distlock.internal.ledger;
 
+import java.util.HashSet;
+import java.util.Set;
 import io.github.distlock.internal.ledger.mirror.Mirror;
 import io.github.distlock.internal.ledger.model.Entry;
 import io.github.distlock.internal.ledger.model.Generation;
@@ -16,6 +18,22 @@ final class Uncommitted {
     private final Map<String, Optional<Generation>> items = new HashMap<>();
     private final Map<Generation, SortedMap<Integer, Long>> guards = new HashMap<>();
     private final Map<String, Long> allowances = new HashMap<>();
+
+    private final Set<String> carts = new HashSet<>();
+    private int entries;
+
+    /** It is about to lock this cart's row, so no other connection can tell it of that cart. */
+    void noteCart(String orderId) {
+        carts.add(orderId);
+    }
+
+    boolean hasCart(String orderId) {
+        return carts.contains(orderId);
+    }
+
+    int entries() {
+        return entries;
+    }
 
     /** Whether it has created or deleted the item. */
     boolean has(String item) {
@@ -36,7 +54,8 @@ final class Uncommitted {
 
     /** @param sign 1 for an entry that is written, and -1 once a savepoint has undone it */
     void note(Generation item, Entry entry, Plan plan, int sign) {
-        SortedMap<Integer, Long> added = guards.computeIfAbsent(item, absent -> new TreeMap<>());
+        entries += sign;
+ SortedMap<Integer, Long> added = guards.computeIfAbsent(item, absent -> new TreeMap<>());
         plan.changes().forEach((guard, change) -> added.merge(guard, sign * Math.max(0, change), Long::sum));
         if (entry.counted() < 0) {
             allowances.merge(item.id() + entry.buyerKey(), -sign * entry.counted(), Long::sum);

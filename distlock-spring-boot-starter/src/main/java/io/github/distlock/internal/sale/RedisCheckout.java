@@ -1,5 +1,7 @@
 package io.github.distlock.internal.sale;
 
+import io.github.distlock.internal.Futures;
+import java.util.concurrent.CompletableFuture;
 import static io.github.distlock.internal.Futures.await;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
@@ -22,7 +24,7 @@ import java.util.stream.Stream;
 /** Carts that Redis alone decides. They follow the caller's transaction as {@link RedisStock}'s orders do. */
 record RedisCheckout(Checkout checkout, RedisAlone alone) implements CheckoutTemplate {
     /** The refunds that wait for one transaction, by order. */
-    private record Waiting(Map<String, List<Refund>> refunds) {}
+    private record Waiting(String announcer, Map<String, List<Refund>> refunds, List<CompletableFuture<OrderState>> made) {}
 
     @Override
     public OrderState reserve(Cart cart, Duration hold) {
@@ -51,16 +53,22 @@ record RedisCheckout(Checkout checkout, RedisAlone alone) implements CheckoutTem
         if (open == null) {
             return await(checkout.refund(orderId, refund));
         }
-        List<Refund> waiting = open.attributes()
-                .get(Waiting.class, () -> new Waiting(new HashMap<>()))
-                .refunds()
-                .computeIfAbsent(orderId, absent -> new ArrayList<>());
-        Order after = await(checkout.foresee(
-                orderId, Stream.concat(waiting.stream(), Stream.of(refund)).toList()));
+        Waiting all = open.attributes().get(Waiting.class, () -> new Waiting(alone.context().newId(), new HashMap<>(), new ArrayList<>()));
+        List<Refund> waiting = all.refunds().computeIfAbsent(orderId, absent -> new ArrayList<>());
+        if (waiting.isEmpty()) {
+            // It hears of the end after the refunds do.
+            Fate.follow(open, fate -> Futures.all(List.copyOf(all.made())).handle((done, failure) -> true).thenCompose(done -> checkout.withdraw(orderId, all.announcer())));
+        }
+        Order after = await(checkout.announce(orderId, all.announcer(), Stream.concat(waiting.stream(), Stream.of(refund)).toList()));
         waiting.add(refund);
         Fate.follow(open, fate -> {
             waiting.remove(refund);
-            return fate == Fate.COMMITTED ? checkout.refund(orderId, refund) : completedFuture(true);
+            if (fate != Fate.COMMITTED) {
+                return completedFuture(true);
+            }
+            CompletableFuture<OrderState> made = checkout.refund(orderId, refund, all.announcer());
+            all.made().add(made);
+            return made;
         });
         return after.state();
     }

@@ -1,5 +1,6 @@
 package io.github.distlock.internal.stock;
 
+import io.github.distlock.StoreUnavailableException;
 import io.github.distlock.internal.LogText;
 import io.github.distlock.internal.SetupException;
 import io.github.distlock.stock.StockOrder;
@@ -64,6 +65,10 @@ public final class Refusals {
         return new IllegalStateException(
                 nameOf(line.orderId()) + " cannot give units back to " + LogText.quoted(line.item())
                         + ", which was deleted or rebuilt since. Use StockTemplate.refund or StockAdmin.adjust");
+    }
+
+    public static StoreUnavailableException beingRefunded(String orderId) {
+        return new StoreUnavailableException(nameOf(orderId) + " is being refunded in another transaction. Try again", null);
     }
 
     public static String partlyReserved(String orderId) {

@@ -26,13 +26,12 @@ record Restocks(StockContext context, Catalog.Cached cached) {
         keys.add(0, Item.announcement(keys.get(0), order));
         List<?> args = List.of(
                 call, context.orderTtl().toMillis(), requireNonNullElse(order.buyer(), ""), order.quantity(), step);
-        String name = Refusals.nameOf(order.orderId());
+        
         return run(REFUND, keys, args, deadline).thenCompose(verdict -> switch (verdict) {
             case "OTHER_QUANTITY" -> throw Refusals.partialRefund(order);
             case "ANNOUNCED" ->
-                throw new StoreUnavailableException(
-                        name + " is being refunded in another transaction. Try again", null);
-            case "NEVER_DEDUCTED", "FORGOTTEN" ->
+                throw Refusals.beingRefunded(order.orderId());
+case "NEVER_DEDUCTED", "FORGOTTEN" ->
                 checkSameId(order, deadline).thenApply(none -> {
                     if (verdict.equals("FORGOTTEN")) {
                         throw Refusals.forgotten(order);

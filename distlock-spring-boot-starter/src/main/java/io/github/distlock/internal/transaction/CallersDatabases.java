@@ -34,7 +34,7 @@ public final class CallersDatabases {
     /** Empty if the application has none. */
     public Optional<CallersDatabase> now() {
         for (Transaction open : transactions.open()) {
-            SqlTransaction sql = open.currentSql().orElse(null);
+            SqlTransaction sql = open.isActive() ? open.currentSql().orElse(null) : null;
             if (sql != null) {
                 Database database = sql.database();
                 if (met == null) {

@@ -69,6 +69,11 @@ record SourceDatabase(DataSource source, @Nullable Object place) implements Jdbc
     }
 
     @Override
+    public Database target() {
+        return isFixed() ? this : new SourceDatabase(JdbcDatabase.apart(() -> targetOf(source)), place);
+    }
+
+    @Override
     public Database pinnedTo(Link link) {
         return isFixed() ? this : new SourceDatabase(JdbcDatabase.apart(() -> targetOf(source)), link.place());
     }

@@ -144,7 +144,8 @@ public class Transaction {
     final synchronized void rollBackTo(Object savepoint) {
         List<TransactionHook> undone =
                 undoable.subList(Math.min(savepoints.getOrDefault(savepoint, 0), undoable.size()), undoable.size());
-        undone.forEach(TransactionHook::savepointUndone);
+        Collections.reverse(undone);
+ undone.forEach(TransactionHook::savepointUndone);
         undone.clear();
     }
 

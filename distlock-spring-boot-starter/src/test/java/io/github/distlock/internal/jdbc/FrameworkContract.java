@@ -1,5 +1,10 @@
 package io.github.distlock.internal.jdbc;
 
+import java.util.UUID;
+import io.github.distlock.stock.DeductResult;
+import io.github.distlock.stock.StockOrder;
+import io.github.distlock.stock.StockTemplate;
+import io.github.distlock.stock.StockOptions;
 import static io.github.distlock.testing.Conditions.finish;
 import static io.github.distlock.testing.Conditions.inThread;
 import static io.github.distlock.testing.Conditions.inThreads;
@@ -199,6 +204,23 @@ abstract class FrameworkContract extends OnBank {
             boolean keepsSnapshot = database.url().contains(":mariadb:");
             assertThat(refusal instanceof StaleSnapshotException).isEqualTo(keepsSnapshot);
             assertThat(balance()).isEqualTo(keepsSnapshot ? 10 : 11);
+        }
+    }
+
+    @Test
+    void aSaleFollowsADynamicTransaction() {
+        try (Dynamic dynamic = new Dynamic()) {
+            StockTemplate stock = dynamic.app.stock();
+            StockOrder order = StockOrder.of(UUID.randomUUID().toString(), "o", 1);
+            stock.create(order.item(), 1, StockOptions.segments(1));
+
+            assertThatThrownBy(() -> dynamic.inTransaction(() -> {
+                        dynamic.onSecond(dynamic.ledger::balance);
+                        throw new IllegalStateException(stock.deduct(order).name());
+                    })).hasMessage("DEDUCTED");
+
+            assertThat(dynamic.inTransaction(() -> stock.deduct(order))).isEqualTo(DeductResult.DEDUCTED);
+            assertThat(stock.remaining(order.item())).isZero();
         }
     }
 

@@ -1,5 +1,12 @@
 package io.github.distlock.internal.jdbc;
 
+import java.util.UUID;
+import io.github.distlock.stock.StockOrder;
+import io.github.distlock.stock.StockTemplate;
+import org.springframework.transaction.support.TransactionTemplate;
+import org.springframework.transaction.PlatformTransactionManager;
+import io.github.distlock.stock.StockOptions;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static io.github.distlock.testing.Conditions.eventually;
 import static io.github.distlock.testing.Conditions.finish;
 import static io.github.distlock.testing.Conditions.inThread;
@@ -93,6 +100,25 @@ abstract class TenantContract extends OnBank {
                 assertThat(number("count(*) from north.distlock_fence") + number("count(*) from south.distlock_fence"))
                         .isZero();
             });
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(classes = {ByHibernate.class, ByDataSource.class})
+    void eachTenantSellsFromALedgerOfItsOwn(Class<?> tenancy) {
+        try (App app = new App(redis, "distlock.lua.timeout=60s", "bank.url=" + database.url(), Bank.class, tenancy)) {
+            StockTemplate stock = app.stock();
+            String item = UUID.randomUUID().toString();
+            for (String tenant : List.of("north", "south")) {
+                assertThat(finish(as(tenant, () -> {
+                            stock.create(tenant + item, 3, StockOptions.segments(1));
+                            new TransactionTemplate(app.get(PlatformTransactionManager.class)).execute(status -> stock.deduct(StockOrder.of(tenant + item, item, 1)));
+                            return stock.remaining(tenant + item);
+                        }))).isEqualTo(2);
+                assertThat(number("count(*) from " + tenant + ".distlock_stock_item")).isPositive();
+            }
+
+            assertThatThrownBy(() -> finish(as("south", () -> stock.remaining("north" + item)))).hasMessageContaining("has its ledger");
         }
     }
 

@@ -1,5 +1,9 @@
 package io.github.distlock.internal.ledger;
 
+import java.util.concurrent.atomic.AtomicBoolean;
+import io.github.distlock.testing.Timers;
+import static io.github.distlock.testing.Conditions.inThread;
+import static io.github.distlock.testing.Conditions.finish;
 import static io.github.distlock.stock.DeductResult.ALREADY_DEDUCTED;
 import static io.github.distlock.stock.DeductResult.DEDUCTED;
 import static io.github.distlock.testing.Conditions.eventually;
@@ -149,6 +153,26 @@ abstract class LossContract extends InMall {
         assertThat(other.checkout.release(id(1)).status()).isEqualTo(OrderStatus.CONFIRMED);
         assertThat(other.checkout.release(id(2)).status()).isEqualTo(OrderStatus.RELEASED);
         assertThatThrownBy(() -> open.end(true)).hasMessageContaining("is not sold");
+        assertLeftForGood(1);
+    }
+
+    @Test
+    void aConfirmationWithNoTransactionIsCheckedToo() {
+        stock.create(item, 1, ONE_EACH);
+        checkout.reserve(cart(1), HOLD);
+        redis.call("SAVE");
+        try (Till till = new Till(mall.database.url(), redis, Mall.PATIENT, new Timers(Followers.FOLLOW))) {
+            till.stock.remaining(item);
+            AtomicBoolean first = new AtomicBoolean(true);
+            till.pool.beforeEachStatement(() -> {
+                if (first.getAndSet(false)) {
+                    redis.crashToSnapshot();
+                    assertThat(finish(inThread(() -> other.checkout.release(id(1)))).status()).isEqualTo(OrderStatus.RELEASED);
+                }
+            });
+
+            assertThatThrownBy(() -> till.checkout.confirm(id(1))).hasMessageContaining("is not sold");
+        }
         assertLeftForGood(1);
     }
 

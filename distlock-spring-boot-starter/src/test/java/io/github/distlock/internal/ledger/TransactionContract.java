@@ -1,5 +1,8 @@
 package io.github.distlock.internal.ledger;
 
+import java.util.concurrent.atomic.AtomicReference;
+import org.springframework.transaction.support.TransactionSynchronization;
+import org.springframework.transaction.support.TransactionSynchronizationManager;
 import static io.github.distlock.stock.DeductResult.ALREADY_DEDUCTED;
 import static io.github.distlock.stock.DeductResult.DEDUCTED;
 import static io.github.distlock.testing.Conditions.eventually;
@@ -227,6 +230,56 @@ abstract class TransactionContract extends InMall {
                 .extracting(OrderState::status)
                 .containsOnly(status);
         assertLeftForGood(commits ? 0 : 1);
+    }
+
+    @Test
+    void aReleaseStandsThoughItsCallersTransactionRollsBack() {
+        stock.create(item, 1, ONE_EACH);
+        checkout.reserve(cart(1), HOLD);
+        try (Till till = new Till(mall.database.url(), redis, Mall.PATIENT, new Timers(Followers.FOLLOW))) {
+            till.stock.remaining(item);
+            AtomicReference<OrderState> released = new AtomicReference<>();
+            till.pool.beforeEachStatement(() -> released.compareAndSet(null, finish(inThread(() -> other.rollBack(() -> other.checkout.release(id(1)))))));
+
+            OrderState late = till.commit(() -> till.checkout.confirm(id(1)));
+
+            assertThat(List.of(released.get(), late)).extracting(OrderState::status).containsOnly(OrderStatus.RELEASED);
+        }
+        assertLeftForGood(1);
+    }
+
+    @Test
+    void aSavepointUndoesADeletionAndANewCreation() {
+        stock.create(item, 2, ANY);
+
+        one.commit(() -> {
+            one.undoNested(() -> stock.delete(item) && stock.create(item, 9, ANY));
+            return assertThat(sell(one, 0, 5)).isEqualTo(2);
+        });
+
+        assertLeftForGood(0);
+    }
+
+    @Test
+    void aCallbackAfterARollbackHasATransactionOfItsOwn() {
+        stock.create(item, 0, ANY);
+
+        one.rollBack(() -> {
+            TransactionSynchronizationManager.registerSynchronization(new TransactionSynchronization() {
+                @Override
+                public int getOrder() {
+                    return 1;
+                }
+
+                @Override
+                public void afterCompletion(int status) {
+                    stock.add(item, 3);
+                }
+            });
+            return stock.remaining(item);
+        });
+
+        assertLeftForGood(3);
     }
 
     @Test

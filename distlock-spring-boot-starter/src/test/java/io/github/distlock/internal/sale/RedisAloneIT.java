@@ -1,5 +1,6 @@
 package io.github.distlock.internal.sale;
 
+import io.github.distlock.stock.OrderState;
 import static io.github.distlock.stock.DeductResult.ALREADY_DEDUCTED;
 import static io.github.distlock.stock.DeductResult.DEDUCTED;
 import static io.github.distlock.testing.Conditions.eventually;
@@ -116,6 +117,9 @@ finish(inThread(() -> inTransaction ? transactions.execute(status -> sales.get()
                     .isInstanceOf(StoreUnavailableException.class);
             assertThat(checkout.refund("cart", "r1", "phone", 1).lines()).containsEntry("phone", 1L);
             assertThatIllegalArgumentException().isThrownBy(() -> checkout.refund("cart", "r2", "phone", 2));
+            Supplier<OrderState> rival = () -> checkout.refund("cart", "r3", "phone", 2);
+            assertThatThrownBy(() -> finish(inThread(rival::get))).isInstanceOf(StoreUnavailableException.class);
+            assertThatThrownBy(() -> finish(inThread(() -> transactions.execute(status -> rival.get())))).isInstanceOf(StoreUnavailableException.class);
             assertThat(stock.remaining("phone")).isOne();
         };
 
@@ -124,6 +128,17 @@ finish(inThread(() -> inTransaction ? transactions.execute(status -> sales.get()
         transactions.executeWithoutResult(status -> refunds.run());
 
         assertThat(stock.remaining("phone")).isEqualTo(4);
+        assertThat(checkout.refund("cart", "r3", "phone", 1).lines()).containsEntry("phone", 0L);
+    }
+
+    @Test
+    void aReleaseThatIsToldConfirmedKeepsTheSale() {
+        checkout.reserve(Cart.of("o").by("ann").add("phone", 2), Duration.ofMinutes(15));
+
+        
+        rollBack(() -> assertThat(List.of(checkout.confirm("o"), finish(inThread(() -> checkout.release("o"))))).extracting(OrderState::status).containsOnly(OrderStatus.CONFIRMED));
+
+        assertThat(checkout.status("o").status()).isEqualTo(OrderStatus.CONFIRMED);
     }
 
     @Test

@@ -1,5 +1,9 @@
 package io.github.distlock.internal.sale;
 
+import java.util.stream.Collectors;
+import org.springframework.jdbc.datasource.lookup.AbstractRoutingDataSource;
+import io.github.distlock.stock.OrderStatus;
+import java.util.concurrent.atomic.AtomicReference;
 import static io.github.distlock.testing.Conditions.eventually;
 import static io.github.distlock.testing.Conditions.insist;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -99,9 +103,10 @@ class StoresIT extends OnRedis {
                 .isTrue();
         assertThat(pool.taken).hasValue(0);
 
-        assertThat(app.stock().create("phone", 1, ONE)).isTrue();
+        assertThat(app.checkout().status("unknown").status()).isEqualTo(OrderStatus.UNKNOWN);
+assertThat(app.stock().create("phone", 1, ONE)).isTrue();
 
-        assertThat(database.jdbc().queryForObject("select count(*) from distlock_stock_item", Integer.class))
+assertThat(database.jdbc().queryForObject("select count(*) from distlock_stock_item", Integer.class))
                 .isOne();
     }
 
@@ -121,6 +126,30 @@ class StoresIT extends OnRedis {
 
         assertThatThrownBy(() -> new TransactionTemplate(managers.get(0)).execute(status -> stock.remaining("phone")))
                 .hasMessageContaining("has its ledger");
+    }
+
+    @Test
+    void eachRoutingTargetHasALedgerOfItsOwn() {
+        AtomicReference<String> tenant = new AtomicReference<>("north");
+        AbstractRoutingDataSource routing = new AbstractRoutingDataSource() {
+            @Override
+            protected Object determineCurrentLookupKey() {
+                return tenant.get();
+            }
+        };
+        routing.setTargetDataSources(Stream.of("north", "south").collect(Collectors.toMap(name -> name, name -> closing(new Pool(closing(SqlServer.h2()).url(), 2, true)))));
+        routing.afterPropertiesSet();
+        App app = app(App.NO_DATA_LOSS, "distlock.lua.timeout=60s", App.bean(JdbcTransactionManager.class, new JdbcTransactionManager(routing)));
+        app.stock().create("phone", 1, ONE);
+        app.checkout().reserve(Cart.of("o").add("phone", 1), Duration.ofMinutes(15));
+
+        tenant.set("south");
+
+        assertThatThrownBy(() -> app.stock().remaining("phone")).hasMessageContaining("has its ledger");
+        assertThatThrownBy(() -> app.checkout().release("o")).hasMessageContaining("has its ledger");
+        assertThat(app.stock().create("tea", 1, ONE) && app.stock().deduct(StockOrder.of("tea", "o", 1)).isSuccess()).isTrue();
+        tenant.set("north");
+        assertThat(app.checkout().confirm("o").status()).isEqualTo(OrderStatus.CONFIRMED);
     }
 
     @Test

@@ -30,6 +30,8 @@ public record CountTable(Sql sql) {
 
     /** Notes for good that a generation in Redis was adopted, so that a snapshot cannot bring it back. False if it was before. */
     public boolean noteAdoption(Generation item) {
+        // One at a time, since items that share carts would lock their rows in different orders.
+        count("adopting", 0, 0);
         return insert(List.of(List.of("was:" + item.id(), 0, 0))) == 1;
     }
 

@@ -101,20 +101,13 @@ public record Mirror(StockContext context, String generation) {
                 deadline);
     }
 
-    /** Renews an entry's hold, or notes that its transaction has committed. */
-    public CompletableFuture<Reply> keep(Entry entry, String owner, Plan plan, boolean committed) {
-        long life = (committed ? LIFE_AFTER_COMMIT : LIFE).toMillis();
-        return run(
-                KEEP,
-                List.of(
-                        entry.key(),
-                        owner,
-                        committed ? "ended" : "open",
-                        entry.units(),
-                        entry.buyerKey(),
-                        plan.toString(),
-                        life),
-                context.deadline());
+    public CompletableFuture<Reply> renew(Entry entry, String owner, Plan plan, Duration life) {
+        return keep(entry, owner, plan, "open", life);
+    }
+
+    /** Notes that the entry's transaction has committed. */
+    public CompletableFuture<Reply> end(Entry entry, String owner, Plan plan) {
+        return keep(entry, owner, plan, "ended", LIFE_AFTER_COMMIT);
     }
 
     public CompletableFuture<Reply> drop(Entry entry, String owner, boolean mayHaveCommitted) {
@@ -157,6 +150,10 @@ public record Mirror(StockContext context, String generation) {
 
     public CompletableFuture<Reply> delete() {
         return run(DELETE, List.of(), context.deadline());
+    }
+
+    private CompletableFuture<Reply> keep(Entry entry, String owner, Plan plan, String state, Duration life) {
+        return run(KEEP, List.of(entry.key(), owner, state, entry.units(), entry.buyerKey(), plan.toString(), life.toMillis()), context.deadline());
     }
 
     private static List<Object> argsOf(Wish wish, String kind, long time, long seen) {
