@@ -1,11 +1,5 @@
 package com.example;
 
-import io.github.distlock.stock.Cart;
-import io.github.distlock.stock.CheckoutTemplate;
-import io.github.distlock.stock.StockOptions;
-import io.github.distlock.stock.StockOrder;
-import io.github.distlock.stock.StockTemplate;
-import java.time.Duration;
 import static io.github.distlock.testing.Conditions.inThreads;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -16,10 +10,16 @@ import io.github.distlock.StoreUnavailableException;
 import io.github.distlock.lock.LockBusyException;
 import io.github.distlock.lock.LockLostException;
 import io.github.distlock.lock.StaleSnapshotException;
+import io.github.distlock.stock.Cart;
+import io.github.distlock.stock.CheckoutTemplate;
+import io.github.distlock.stock.StockOptions;
+import io.github.distlock.stock.StockOrder;
+import io.github.distlock.stock.StockTemplate;
 import io.github.distlock.testing.RedisProcess;
 import io.github.distlock.testing.SqlServer;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
@@ -97,19 +97,23 @@ class WalletTest {
 
             inThreads(8, thread -> {
                 for (int buyer = 0; buyer < 30; buyer++) {
-                    (thread % 2 == 0 ? one : other).getBean(Sale.class).buy(thread + "." + buyer, thread / 2 + "." + buyer);
+                    (thread % 2 == 0 ? one : other)
+                            .getBean(Sale.class)
+                            .buy(thread + "." + buyer, thread / 2 + "." + buyer);
                     if (thread == 0 && buyer == 10) {
                         redis.call("FLUSHALL");
                     }
                 }
             });
 
-            assertThat(jdbc.queryForObject("select balance from wallet", Long.class)).isEqualTo(900);
+            assertThat(jdbc.queryForObject("select balance from wallet", Long.class))
+                    .isEqualTo(900);
             stock.add("phone", 1);
             checkout.reserve(Cart.of("cart").by("ann").add("phone", 1), Duration.ofMinutes(15));
             checkout.confirm("cart");
             assertThat(checkout.refund("cart", "refund", "phone", 1).lines()).containsEntry("phone", 0L);
-            assertThat(stock.refund(StockOrder.of("phone", "none", 1).by("ann"))).isFalse();
+            assertThat(stock.refund(StockOrder.of("phone", "none", 1).by("ann")))
+                    .isFalse();
             assertThat(checkout.release("unknown").lines()).isEmpty();
             assertThat(stock.delete("phone")).isTrue();
         }

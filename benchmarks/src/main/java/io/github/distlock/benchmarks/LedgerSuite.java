@@ -48,11 +48,17 @@ final class LedgerSuite {
         bench.redis.call("FLUSHALL");
         bench.app(bench.redis)
                 .get(StockAdmin.class)
-                .restore("phone", ORDERS + 7, OPTIONS, IntStream.range(0, ORDERS).mapToObj(LedgerSuite::order).toList());
+                .restore(
+                        "phone",
+                        ORDERS + 7,
+                        OPTIONS,
+                        IntStream.range(0, ORDERS).mapToObj(LedgerSuite::order).toList());
         double alone = redisMemory();
         HikariDataSource pool = bench.closing(new HikariDataSource());
         pool.setJdbcUrl(database.url());
-        StockTemplate stock = bench.app(bench.redis, App.bean(PlatformTransactionManager.class, new JdbcTransactionManager(pool))).stock();
+        StockTemplate stock = bench.app(
+                        bench.redis, App.bean(PlatformTransactionManager.class, new JdbcTransactionManager(pool)))
+                .stock();
 
         double adoption = secondsToOpen(stock);
         bench.redis.call("FLUSHALL");

@@ -29,6 +29,7 @@ import io.github.distlock.testing.Cluster;
 import io.github.distlock.testing.Deployment;
 import io.github.distlock.testing.Pool;
 import io.github.distlock.testing.RedisProcess;
+import io.github.distlock.testing.ServerDependent;
 import io.github.distlock.testing.SqlServer;
 import java.math.BigDecimal;
 import java.time.Duration;
@@ -72,6 +73,7 @@ class StoredKeysIT {
 
     @ParameterizedTest
     @CsvSource({"1, single", "1, cluster", "2, single", "2, cluster"})
+    @ServerDependent
     void aLedgerAdoptsItsStockWhole(int format, String topology) throws Exception {
         try (Deployment servers = topology.equals("cluster") ? new Cluster(false) : Deployment.of(topology);
                 SqlServer database = SqlServer.h2();

@@ -1,18 +1,18 @@
 package io.github.distlock.faults;
 
-import java.nio.file.Path;
-import java.util.concurrent.TimeUnit;
-import java.nio.file.Files;
 import static io.github.distlock.testing.Conditions.eventually;
 import static io.github.distlock.testing.Conditions.finish;
 import static io.github.distlock.testing.Conditions.holdsFor;
 import static io.github.distlock.testing.Conditions.inThread;
 import static java.time.Duration.ofMillis;
 import static org.assertj.core.api.Assertions.assertThat;
+
 import io.github.distlock.testing.App;
 import io.github.distlock.testing.Deployment;
 import io.github.distlock.testing.RedisProcess;
 import io.github.distlock.testing.SqlServer;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.LocalTime;
 import java.time.ZoneOffset;
 import java.util.ArrayList;
@@ -21,6 +21,7 @@ import java.util.Map;
 import java.util.Random;
 import java.util.TreeMap;
 import java.util.concurrent.Future;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 
 /** Three JVMs run one workload on PostgreSQL through one fault after another, each while a client is at a given step. */
@@ -94,7 +95,9 @@ final class DatabaseRun implements AutoCloseable {
         long seconds = TimeUnit.NANOSECONDS.toSeconds(System.nanoTime() - start);
         clients.forEach(Client::stop);
         try (App app = new App(deployment, settings, mix.beans())) {
-            Files.writeString(Path.of("target", name + ".txt"), "%ds: %d faults, %s, faults %s%n".formatted(seconds, count, workload.check(app), suffered));
+            Files.writeString(
+                    Path.of("target", name + ".txt"),
+                    "%ds: %d faults, %s, faults %s%n".formatted(seconds, count, workload.check(app), suffered));
         }
     }
 
@@ -128,7 +131,10 @@ final class DatabaseRun implements AutoCloseable {
     }
 
     List<RedisProcess> masters() {
-        return deployment.servers().stream().map(RedisProcess.class::cast).filter(RedisProcess::isMaster).toList();
+        return deployment.servers().stream()
+                .map(RedisProcess.class::cast)
+                .filter(RedisProcess::isMaster)
+                .toList();
     }
 
     @Override

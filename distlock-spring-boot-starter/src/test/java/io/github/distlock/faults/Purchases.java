@@ -1,27 +1,28 @@
 package io.github.distlock.faults;
 
-import io.github.distlock.stock.UnknownItemException;
-import org.springframework.jdbc.core.JdbcTemplate;
-import io.github.distlock.stock.StockOrder;
-import java.util.ArrayList;
-import java.util.Set;
-import io.github.distlock.testing.Pool;
-import org.springframework.dao.DataAccessException;
-import java.util.TreeMap;
-import org.springframework.transaction.TransactionException;
-import io.github.distlock.OutcomeUnknownException;
-import java.util.function.Consumer;
-import java.util.HashSet;
-import java.util.Random;
-import java.util.concurrent.atomic.AtomicInteger;
-import io.github.distlock.DistlockException;
-import io.github.distlock.StoreUnavailableException;
-import io.github.distlock.testing.App;
-import java.util.Map;
-import java.util.List;
 import static io.github.distlock.testing.Conditions.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
+
+import io.github.distlock.DistlockException;
+import io.github.distlock.OutcomeUnknownException;
+import io.github.distlock.StoreUnavailableException;
 import io.github.distlock.faults.ShopService.Step;
+import io.github.distlock.stock.StockOrder;
+import io.github.distlock.stock.UnknownItemException;
+import io.github.distlock.testing.App;
+import io.github.distlock.testing.Pool;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Consumer;
+import org.springframework.dao.DataAccessException;
+import org.springframework.jdbc.core.JdbcTemplate;
+import org.springframework.transaction.TransactionException;
 
 /**
  * One item after another is sold out, by orders and by carts, with a limit of 1. Each buyer has two orders. One transaction in ten rolls
@@ -43,7 +44,8 @@ final class Purchases implements Workload {
 
     @Override
     public void call(App app, App hasty, Line history, Random random) {
-        String[] task = history.ask("begin", random.nextInt(20), random.nextInt(40)).split(":", -1);
+        String[] task =
+                history.ask("begin", random.nextInt(20), random.nextInt(40)).split(":", -1);
         int number = Integer.parseInt(task[1]);
         StockOrder order = order(Integer.parseInt(task[0]), number);
         Step chosen = List.of(Step.values()).get(random.nextInt(Step.values().length));
@@ -59,7 +61,9 @@ final class Purchases implements Workload {
         try {
             reached.accept(Step.BEFORE_THE_CALL);
             try {
-                result = task[2].equals("refund") ? shop.refund(order, rollsBack, reached) : shop.buy(order, isCart(number), rollsBack, reached);
+                result = task[2].equals("refund")
+                        ? shop.refund(order, rollsBack, reached)
+                        : shop.buy(order, isCart(number), rollsBack, reached);
             } catch (UnknownItemException e) {
                 shop.open(order.item());
                 result = "OPENED";
@@ -98,9 +102,13 @@ final class Purchases implements Workload {
         List<String> found = new ArrayList<>(refusedRepeats);
         found.addAll(database.queryForList(
                 "select item || ' has ' || count(distinct id) || ' orders from ' || count(distinct buyer) || ' buyers' from orders"
-                        + " group by item having count(distinct id) > ? or count(distinct buyer) < count(distinct id)", String.class, ShopService.UNITS));
+                        + " group by item having count(distinct id) > ? or count(distinct buyer) < count(distinct id)",
+                String.class,
+                ShopService.UNITS));
         // Two confirmations of one cart can both find no row, which is the shop's own race.
-        found.addAll(database.queryForList("select id || ' is sold twice' from orders where id like 'order%' group by id having count(*) > 1", String.class));
+        found.addAll(database.queryForList(
+                "select id || ' is sold twice' from orders where id like 'order%' group by id having count(*) > 1",
+                String.class));
         return found;
     }
 
@@ -114,15 +122,24 @@ final class Purchases implements Workload {
             int number = each;
             shop.open("item " + number);
             eventually(() -> {
-                while (shop.buy(order(number, 6 * late.incrementAndGet() + 1), false, false, step -> {}).equals("DEDUCTED")) {
+                while (shop.buy(order(number, 6 * late.incrementAndGet() + 1), false, false, step -> {})
+                        .equals("DEDUCTED")) {
                     results.merge("sold at the end", 1, Integer::sum);
                 }
-                assertThat(database.queryForObject("select count(distinct id) from orders where item = ?", Integer.class, "item " + number)).as("the orders of item %d", number).isEqualTo(ShopService.UNITS);
+                assertThat(database.queryForObject(
+                                "select count(distinct id) from orders where item = ?",
+                                Integer.class,
+                                "item " + number))
+                        .as("the orders of item %d", number)
+                        .isEqualTo(ShopService.UNITS);
             });
         }
         assertThat(violations(database)).isEmpty();
         assertThat(database.queryForList("select id from orders", String.class))
-                .containsAll(sold.stream().filter(number -> !refunding.contains(number)).map(number -> order(orders.get(number), number).orderId()).toList());
+                .containsAll(sold.stream()
+                        .filter(number -> !refunding.contains(number))
+                        .map(number -> order(orders.get(number), number).orderId())
+                        .toList());
         return "%d items with %d orders, answers %s".formatted(item + 1, (item + 1) * ShopService.UNITS, results);
     }
 
@@ -146,7 +163,8 @@ final class Purchases implements Workload {
         results.merge(result, 1, Integer::sum);
         if (SOLD.contains(result)) {
             sold.add(number);
-        } else if (repeatsOfSold.contains(thread) && result.matches("SOLD_OUT|LIMIT_REACHED|EXPIRED|RELEASED|UNKNOWN")) {
+        } else if (repeatsOfSold.contains(thread)
+                && result.matches("SOLD_OUT|LIMIT_REACHED|EXPIRED|RELEASED|UNKNOWN")) {
             refusedRepeats.add("a repeat of the sold order " + number + " was told " + result);
         }
         if (result.equals("SOLD_OUT") && orders.get(number) == item && ++soldOuts % 20 == 0) {
@@ -159,6 +177,7 @@ final class Purchases implements Workload {
     }
 
     private static StockOrder order(int item, int number) {
-        return StockOrder.of("item " + item, (isCart(number) ? "cart" : "order") + number, 1).by("buyer " + number / 2);
+        return StockOrder.of("item " + item, (isCart(number) ? "cart" : "order") + number, 1)
+                .by("buyer " + number / 2);
     }
 }

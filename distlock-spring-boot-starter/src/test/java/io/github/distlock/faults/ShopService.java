@@ -1,25 +1,24 @@
 package io.github.distlock.faults;
 
-import org.springframework.jdbc.core.JdbcTemplate;
+import io.github.distlock.stock.Cart;
+import io.github.distlock.stock.CheckoutTemplate;
+import io.github.distlock.stock.DeductResult;
 import io.github.distlock.stock.OrderStatus;
-import java.util.function.Supplier;
+import io.github.distlock.stock.StockOptions;
+import io.github.distlock.stock.StockOrder;
+import io.github.distlock.stock.StockTemplate;
+import io.github.distlock.testing.Pool;
 import java.time.Duration;
 import java.util.function.Consumer;
-import io.github.distlock.stock.StockOptions;
-import org.springframework.transaction.support.TransactionSynchronization;
-import io.github.distlock.stock.CheckoutTemplate;
-import org.springframework.jdbc.support.JdbcTransactionManager;
-import org.springframework.transaction.support.TransactionTemplate;
+import java.util.function.Supplier;
 import org.springframework.context.annotation.Bean;
-import org.springframework.transaction.support.TransactionSynchronizationManager;
-import io.github.distlock.stock.StockTemplate;
-import io.github.distlock.stock.StockOrder;
-import io.github.distlock.testing.Pool;
-import io.github.distlock.stock.Cart;
 import org.springframework.context.annotation.Import;
-import io.github.distlock.stock.DeductResult;
 import org.springframework.core.env.Environment;
-
+import org.springframework.jdbc.core.JdbcTemplate;
+import org.springframework.jdbc.support.JdbcTransactionManager;
+import org.springframework.transaction.support.TransactionSynchronization;
+import org.springframework.transaction.support.TransactionSynchronizationManager;
+import org.springframework.transaction.support.TransactionTemplate;
 
 /** Sells as the README does. Its table has no key, so only distlock keeps it right. */
 class ShopService {
@@ -56,7 +55,9 @@ class ShopService {
     /** Gives the name of the result or the status. */
     String buy(StockOrder order, boolean asCart, boolean rollsBack, Consumer<Step> reached) {
         if (asCart) {
-            OrderStatus status = checkout.reserve(Cart.of(order.orderId()).by(order.buyer()).add(order.item(), 1), Duration.ofMillis(1500)).status();
+            OrderStatus status = checkout.reserve(
+                            Cart.of(order.orderId()).by(order.buyer()).add(order.item(), 1), Duration.ofMillis(1500))
+                    .status();
             if (status != OrderStatus.RESERVED && status != OrderStatus.CONFIRMED) {
                 return status.name();
             }
@@ -64,7 +65,10 @@ class ShopService {
         return inTransaction(rollsBack, reached, () -> {
             Enum<?> result = asCart ? checkout.confirm(order.orderId()).status() : stock.deduct(order);
             // A repeated confirmation does not say that it is one.
-            if (result == DeductResult.DEDUCTED || (result == OrderStatus.CONFIRMED && jdbc.queryForList("select 1 from orders where id = ?", order.orderId()).isEmpty())) {
+            if (result == DeductResult.DEDUCTED
+                    || (result == OrderStatus.CONFIRMED
+                            && jdbc.queryForList("select 1 from orders where id = ?", order.orderId())
+                                    .isEmpty())) {
                 jdbc.update("insert into orders values (?, ?, ?)", order.item(), order.orderId(), order.buyer());
             }
             return result.name();
@@ -72,7 +76,11 @@ class ShopService {
     }
 
     String refund(StockOrder order, boolean rollsBack, Consumer<Step> reached) {
-        return inTransaction(rollsBack, reached, () -> "REFUNDED" + (stock.refund(order) ? jdbc.update("delete from orders where id = ?", order.orderId()) : 0));
+        return inTransaction(
+                rollsBack,
+                reached,
+                () -> "REFUNDED"
+                        + (stock.refund(order) ? jdbc.update("delete from orders where id = ?", order.orderId()) : 0));
     }
 
     private String inTransaction(boolean rollsBack, Consumer<Step> reached, Supplier<String> work) {

@@ -1,10 +1,8 @@
 package io.github.distlock.faults;
 
 import static org.assertj.core.api.Assertions.assertThat;
+
 import io.github.distlock.faults.TransferService.Step;
-import java.nio.file.Files;
-import java.nio.file.Path;
-import java.util.List;
 import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
@@ -15,7 +13,8 @@ class TransferRunIT {
     @Timeout(value = 12, unit = TimeUnit.HOURS)
     void moneyIsConservedAndEachPaymentCommitsOnce() throws Exception {
         String topology = System.getProperty("faults.topology", "sentinel");
-        try (DatabaseRun run = start(topology, Long.getLong("faults.seed", 1), System.getProperty("faults.without", ""))) {
+        try (DatabaseRun run =
+                start(topology, Long.getLong("faults.seed", 1), System.getProperty("faults.without", ""))) {
             run.run("transfer-run-" + topology, run.kinds(), Step.values());
         }
     }
@@ -33,6 +32,11 @@ class TransferRunIT {
 
     /** @param without the attributes to remove, of "fenced" and "store" */
     private static DatabaseRun start(String topology, long seed, String without) {
-        return new DatabaseRun(Workload.Mix.TRANSFERS, topology, seed, "transfers.fenced=" + !without.contains("fenced"), "transfers.store=" + (without.contains("store") ? "redis" : "jdbc"));
+        return new DatabaseRun(
+                Workload.Mix.TRANSFERS,
+                topology,
+                seed,
+                "transfers.fenced=" + !without.contains("fenced"),
+                "transfers.store=" + (without.contains("store") ? "redis" : "jdbc"));
     }
 }

@@ -44,10 +44,7 @@ final class Worker implements Workload.Line {
         List<Object> setup =
                 List.of(App.through(ports), "redis.lazy=true", List.of(args).subList(3, args.length));
         App hasty = new App(
-                setup,
-                mix.beans(),
-                "distlock.lock.watchdog-timeout=1500ms",
-                "distlock.zookeeper.session-timeout=2s");
+                setup, mix.beans(), "distlock.lock.watchdog-timeout=1500ms", "distlock.zookeeper.session-timeout=2s");
         App app = mix == Workload.Mix.REPLICATED ? new App(setup, Payments.Service.class) : hasty;
         int pause = app.context().getEnvironment().getRequiredProperty("faults.pause", Integer.class);
         List<Workload> workloads = mix.create();

@@ -1,12 +1,12 @@
 package io.github.distlock.faults;
 
-import org.springframework.jdbc.core.JdbcTemplate;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import io.github.distlock.testing.App;
 import java.util.List;
 import java.util.Random;
 import java.util.concurrent.locks.LockSupport;
+import org.springframework.jdbc.core.JdbcTemplate;
 
 /**
  * One kind of call, and the check of its history. Each client's JVM makes the calls, and tells the test's JVM of every
@@ -56,7 +56,9 @@ interface Workload {
 
         /** Those of the application with the short lease. */
         List<Class<?>> beans() {
-            return this == TRANSFERS ? List.of(TransferService.Setup.class) : this == LEDGER ? List.of(ShopService.Setup.class) : List.of();
+            return this == TRANSFERS
+                    ? List.of(TransferService.Setup.class)
+                    : this == LEDGER ? List.of(ShopService.Setup.class) : List.of();
         }
 
         List<Workload> create() {
@@ -72,7 +74,7 @@ interface Workload {
                             new Payments(),
                             new Leaders());
                 case TRANSFERS -> List.of(new Transfers());
- case LEDGER -> List.of(new Purchases());
+                case LEDGER -> List.of(new Purchases());
             };
         }
     }

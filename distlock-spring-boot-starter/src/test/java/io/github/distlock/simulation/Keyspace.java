@@ -68,7 +68,7 @@ public final class Keyspace {
             case "SET" -> set(key, args);
             case "EXISTS" -> count(strings.containsKey(key) || !hash.isEmpty());
             case "DEL", "UNLINK" -> args.stream().filter(this::delete).count() + count(delete(key));
- case "ZCARD" -> (long) hash.size();
+            case "ZCARD" -> (long) hash.size();
             case "PEXPIRE" -> count(expiries.put(key, millis.getAsLong() + Long.parseLong(args.get(0))) == null);
             case "PERSIST" -> count(expiries.remove(key) != null);
             case "HGET" -> hash.get(args.get(0));
@@ -113,8 +113,10 @@ public final class Keyspace {
         if (options.contains("NX") && strings.containsKey(key)) {
             return null;
         }
-        if (!options.contains("KEEPTTL")) { delete(key); }
-strings.put(key, args.get(0));
+        if (!options.contains("KEEPTTL")) {
+            delete(key);
+        }
+        strings.put(key, args.get(0));
         if (options.contains("PX")) {
             expiries.put(key, millis.getAsLong() + Long.parseLong(options.get(options.indexOf("PX") + 1)));
         }

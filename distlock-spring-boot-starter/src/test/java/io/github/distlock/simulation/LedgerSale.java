@@ -1,32 +1,32 @@
 package io.github.distlock.simulation;
 
-import io.github.distlock.stock.OrderStatus;
-import io.github.distlock.OutcomeUnknownException;
-import java.time.Duration;
-import java.util.concurrent.CompletableFuture;
-import java.util.HashSet;
-import io.github.distlock.internal.stock.StockStore;
-import io.github.distlock.StoreUnavailableException;
-import io.github.distlock.stock.StockOptions;
-import java.util.stream.IntStream;
-import java.util.Map;
-import java.util.List;
-import io.github.distlock.internal.redis.Script;
-import io.github.distlock.testing.SqlServer;
-import java.util.function.UnaryOperator;
-import io.github.distlock.stock.StockOrder;
-import io.github.distlock.internal.redis.Reply;
-import java.util.ArrayList;
-import io.github.distlock.stock.OrderState;
-import java.util.Set;
-import io.github.distlock.stock.Cart;
-import static java.util.concurrent.TimeUnit.NANOSECONDS;
-import java.util.Random;
+import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
-import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import io.github.distlock.OutcomeUnknownException;
+import io.github.distlock.StoreUnavailableException;
+import io.github.distlock.internal.redis.Reply;
+import io.github.distlock.internal.redis.Script;
+import io.github.distlock.internal.stock.StockStore;
+import io.github.distlock.stock.Cart;
+import io.github.distlock.stock.OrderState;
+import io.github.distlock.stock.OrderStatus;
+import io.github.distlock.stock.StockOptions;
+import io.github.distlock.stock.StockOrder;
+import io.github.distlock.testing.SqlServer;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.UnaryOperator;
+import java.util.stream.IntStream;
 
 /** Three instances sell one item from a ledger. At any step, Redis may forget any suffix of its writes, and an instance may pause or die. */
 final class LedgerSale implements AutoCloseable {
@@ -42,7 +42,7 @@ final class LedgerSale implements AutoCloseable {
     private final ScriptedRedis redis;
     private final List<Runnable> pasts = new ArrayList<>();
     private final Set<Integer> sold = new HashSet<>();
-    
+
     private long steadySince = Long.MIN_VALUE;
     private boolean calm = true;
 
@@ -56,7 +56,9 @@ final class LedgerSale implements AutoCloseable {
     }
 
     void run() {
-        turns.start(() -> new LedgerSeller(this, turns).stock().create(ITEM, UNITS, StockOptions.segments(1).limitPerBuyer(1)));
+        turns.start(() -> new LedgerSeller(this, turns)
+                .stock()
+                .create(ITEM, UNITS, StockOptions.segments(1).limitPerBuyer(1)));
         turns.run();
         calm = false;
         IntStream.range(0, 3).forEach(instance -> turns.start(this::trade));
@@ -128,12 +130,17 @@ final class LedgerSale implements AutoCloseable {
             try {
                 result = act(seller, number);
             } catch (RuntimeException | LedgerSeller.Died e) {
-                assertThat(e).matches(failure -> failure instanceof StoreUnavailableException || failure instanceof OutcomeUnknownException || history.contains("dies"));
+                assertThat(e)
+                        .matches(failure -> failure instanceof StoreUnavailableException
+                                || failure instanceof OutcomeUnknownException
+                                || history.contains("dies"));
                 result = "fails";
                 seller = seller.isDead() ? new LedgerSeller(this, turns) : seller;
             }
             history.add(number + " " + result);
-            assertThat(wasSold && result.matches("SOLD_OUT|LIMIT_REACHED|RELEASED|EXPIRED|UNKNOWN")).as("a repeat of a sold order is refused: %s", history).isFalse();
+            assertThat(wasSold && result.matches("SOLD_OUT|LIMIT_REACHED|RELEASED|EXPIRED|UNKNOWN"))
+                    .as("a repeat of a sold order is refused: %s", history)
+                    .isFalse();
             if (result.matches("(ALREADY_)?DEDUCTED|CONFIRMED")) {
                 sold.add(number);
             }
@@ -151,13 +158,18 @@ final class LedgerSale implements AutoCloseable {
         if (isCart) {
             OrderState state = undoes
                     ? seller.checkout().release(order.orderId())
-                    : seller.checkout().reserve(Cart.of(order.orderId()).by(order.buyer()).add(ITEM, 1), Duration.ofSeconds(1));
+                    : seller.checkout()
+                            .reserve(Cart.of(order.orderId()).by(order.buyer()).add(ITEM, 1), Duration.ofSeconds(1));
             if (state.status() != OrderStatus.RESERVED) {
                 return state.status().name();
             }
         }
         return seller.transactions.execute(status -> {
-            String result = isCart ? seller.checkout().confirm(order.orderId()).status().name() : undoes ? "refund " + seller.stock().refund(order) : seller.stock().deduct(order).name();
+            String result = isCart
+                    ? seller.checkout().confirm(order.orderId()).status().name()
+                    : undoes
+                            ? "refund " + seller.stock().refund(order)
+                            : seller.stock().deduct(order).name();
             if (result.matches("DEDUCTED|CONFIRMED")) {
                 seller.jdbc.update("insert into orders values (?, ?)", number, number / 2);
             } else if (result.equals("refund true")) {
@@ -174,14 +186,23 @@ final class LedgerSale implements AutoCloseable {
         turns.sleep(SECONDS.toNanos(10));
         LedgerSeller seller = new LedgerSeller(this, turns);
         long left = UNITS - checkOrders();
-        assertThat(IntStream.range(0, UNITS + 1).filter(late -> seller.stock().deduct(StockOrder.of(ITEM, "late" + late, 1).by("late" + late)).isSuccess()).count())
-                .as("the units that can still be sold: %s", history).isEqualTo(left);
+        assertThat(IntStream.range(0, UNITS + 1)
+                        .filter(late -> seller.stock()
+                                .deduct(StockOrder.of(ITEM, "late" + late, 1).by("late" + late))
+                                .isSuccess())
+                        .count())
+                .as("the units that can still be sold: %s", history)
+                .isEqualTo(left);
         seller.kill();
     }
 
     private long checkOrders() {
-        Map<String, Object> counts = database.jdbc().queryForMap("select count(distinct id) orders, count(distinct buyer) buyers from orders");
-        assertThat((Long) counts.get("orders")).as("the orders: %s", history).isLessThanOrEqualTo(UNITS).isEqualTo(counts.get("buyers"));
+        Map<String, Object> counts = database.jdbc()
+                .queryForMap("select count(distinct id) orders, count(distinct buyer) buyers from orders");
+        assertThat((Long) counts.get("orders"))
+                .as("the orders: %s", history)
+                .isLessThanOrEqualTo(UNITS)
+                .isEqualTo(counts.get("buyers"));
         return (Long) counts.get("orders");
     }
 }

@@ -1,45 +1,46 @@
 package io.github.distlock.simulation;
 
-import org.springframework.jdbc.core.JdbcTemplate;
-import io.github.distlock.internal.jdbc.JdbcProperties;
-import io.github.distlock.internal.Telemetry;
-import java.time.Duration;
-import java.util.concurrent.CompletableFuture;
-import io.github.distlock.internal.stock.StockContext;
-import io.github.distlock.internal.transaction.TransactionManagers;
-import io.github.distlock.internal.transaction.ThreadTransactions;
-import org.springframework.transaction.support.TransactionTemplate;
-import org.springframework.jdbc.support.JdbcTransactionManager;
-import io.github.distlock.stock.CheckoutTemplate;
-import io.github.distlock.internal.Scheduler;
-import java.util.concurrent.Future;
-import java.util.List;
-import io.github.distlock.internal.stock.StockProperties;
-import io.github.distlock.internal.transaction.CallersDatabases;
-import io.github.distlock.internal.Timer;
-import io.github.distlock.internal.jdbc.Table;
-import io.github.distlock.internal.checkout.Checkout;
-import java.util.ArrayList;
-import javax.sql.DataSource;
-import java.sql.PreparedStatement;
-import io.github.distlock.internal.ledger.Ledger;
-import io.github.distlock.internal.Types;
-import io.github.distlock.internal.ledger.LedgerStock;
-import io.github.distlock.internal.transaction.DynamicDataSources;
+import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
-import java.sql.SQLException;
-import org.aopalliance.intercept.MethodInvocation;
-import java.sql.Connection;
-import io.github.distlock.internal.stock.Catalog;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowable;
-import static java.util.concurrent.CompletableFuture.completedFuture;
-import org.springframework.jdbc.datasource.AbstractDataSource;
-import org.springframework.jdbc.support.JdbcUtils;
-import org.springframework.aop.ProxyMethodInvocation;
+
+import io.github.distlock.internal.Scheduler;
+import io.github.distlock.internal.Telemetry;
+import io.github.distlock.internal.Timer;
+import io.github.distlock.internal.Types;
+import io.github.distlock.internal.checkout.Checkout;
+import io.github.distlock.internal.jdbc.JdbcProperties;
+import io.github.distlock.internal.jdbc.Table;
+import io.github.distlock.internal.ledger.Ledger;
+import io.github.distlock.internal.ledger.LedgerStock;
+import io.github.distlock.internal.stock.Catalog;
+import io.github.distlock.internal.stock.StockContext;
+import io.github.distlock.internal.stock.StockProperties;
+import io.github.distlock.internal.transaction.CallersDatabases;
+import io.github.distlock.internal.transaction.DynamicDataSources;
+import io.github.distlock.internal.transaction.ThreadTransactions;
+import io.github.distlock.internal.transaction.TransactionManagers;
+import io.github.distlock.stock.CheckoutTemplate;
+import java.sql.Connection;
 import java.sql.DriverManager;
+import java.sql.PreparedStatement;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Future;
+import javax.sql.DataSource;
+import org.aopalliance.intercept.MethodInvocation;
+import org.springframework.aop.ProxyMethodInvocation;
 import org.springframework.beans.factory.support.DefaultListableBeanFactory;
+import org.springframework.jdbc.core.JdbcTemplate;
+import org.springframework.jdbc.datasource.AbstractDataSource;
+import org.springframework.jdbc.support.JdbcTransactionManager;
+import org.springframework.jdbc.support.JdbcUtils;
+import org.springframework.transaction.support.TransactionTemplate;
 
 /** One instance with the real ledger, on H2 and a Redis in memory. Others run before each of its requests and statements, and it can die there. */
 final class LedgerSeller implements Scheduler {
@@ -81,9 +82,18 @@ final class LedgerSeller implements Scheduler {
         new TransactionManagers().watch(beans);
         transactions = new TransactionTemplate(manager);
         jdbc = new JdbcTemplate(source);
-        StockContext context = new StockContext(sale.store(this::step), new StockProperties(Duration.ofDays(7), true, StockProperties.Store.AUTO), Duration.ofSeconds(3), this, sale.random);
-        JdbcProperties tables = new JdbcProperties(true, JdbcProperties.InitializeSchema.ALWAYS, "distlock_", Duration.ofDays(7));
-        ledger = new Ledger(context, new Table.Settings(tables, Duration.ofSeconds(1), () -> {}, this), new CallersDatabases(new ThreadTransactions(beans.getBeanProvider(DynamicDataSources.class)), beans));
+        StockContext context = new StockContext(
+                sale.store(this::step),
+                new StockProperties(Duration.ofDays(7), true, StockProperties.Store.AUTO),
+                Duration.ofSeconds(3),
+                this,
+                sale.random);
+        JdbcProperties tables =
+                new JdbcProperties(true, JdbcProperties.InitializeSchema.ALWAYS, "distlock_", Duration.ofDays(7));
+        ledger = new Ledger(
+                context,
+                new Table.Settings(tables, Duration.ofSeconds(1), () -> {}, this),
+                new CallersDatabases(new ThreadTransactions(beans.getBeanProvider(DynamicDataSources.class)), beans));
         carts = new Checkout(context, new Catalog(context), Telemetry.NONE);
     }
 
@@ -158,7 +168,9 @@ final class LedgerSeller implements Scheduler {
             // The wait for a row has to be on the virtual clock.
             String text = (String) call.getArguments()[0];
             call.getArguments()[0] = text.replaceFirst("^set lock_timeout.*", "set lock_timeout = 1");
-            return text.contains("lock_timeout") ? call.proceed() : Types.intercept(PreparedStatement.class, (PreparedStatement) call.proceed(), this::onStatement);
+            return text.contains("lock_timeout")
+                    ? call.proceed()
+                    : Types.intercept(PreparedStatement.class, (PreparedStatement) call.proceed(), this::onStatement);
         }
         return call.proceed();
     }

@@ -33,7 +33,8 @@ public final class MemoryShop implements AutoCloseable {
                         context.getBean(Scheduler.class),
                         new Random()),
                 definition -> definition.setPrimary(true));
-        apps.add(new App(inMemory, List.of(parts), "redis.lazy=true", "redis.address=127.0.0.1:" + Processes.freePort()));
+        apps.add(new App(
+                inMemory, List.of(parts), "redis.lazy=true", "redis.address=127.0.0.1:" + Processes.freePort()));
         return apps.get(apps.size() - 1);
     }
 

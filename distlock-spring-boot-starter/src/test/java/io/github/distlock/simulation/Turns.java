@@ -1,18 +1,20 @@
 package io.github.distlock.simulation;
 
-import java.util.concurrent.FutureTask;
-import java.util.Comparator;
-import java.util.ArrayList;
-import java.util.concurrent.Future;
-import io.github.distlock.internal.Futures;
-import java.util.List;
 import static io.github.distlock.testing.Conditions.inThread;
-import java.util.concurrent.Semaphore;
+
+import io.github.distlock.internal.Futures;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
 import java.util.PriorityQueue;
+import java.util.concurrent.Future;
+import java.util.concurrent.FutureTask;
+import java.util.concurrent.Semaphore;
 
 /** Runs blocking code on a virtual clock. Each actor has a thread, but only one runs at a time, so a seed fixes the order of all their steps. */
 final class Turns {
-    private final PriorityQueue<Event> events = new PriorityQueue<>(Comparator.comparingLong(Event::at).thenComparingLong(Event::order));
+    private final PriorityQueue<Event> events =
+            new PriorityQueue<>(Comparator.comparingLong(Event::at).thenComparingLong(Event::order));
     private final Semaphore handedBack = new Semaphore(0);
     private final ThreadLocal<Semaphore> turn = new ThreadLocal<>();
     private final List<Throwable> failures = new ArrayList<>();

@@ -22,7 +22,7 @@ public final class Pool extends DelegatingDataSource implements AutoCloseable {
     private final AtomicReference<Runnable> beforeCommit = new AtomicReference<>();
     private final AtomicBoolean losesReply = new AtomicBoolean();
     private volatile Runnable beforeEachStatement = () -> {};
- private volatile Runnable beforeEachCommit = () -> {};
+    private volatile Runnable beforeEachCommit = () -> {};
 
     public Pool(String url, int size, boolean autoCommit) {
         pool.setJdbcUrl(url);
@@ -67,7 +67,7 @@ public final class Pool extends DelegatingDataSource implements AutoCloseable {
                 getClass().getClassLoader(), new Class<?>[] {Connection.class}, (proxy, method, args) -> {
                     if (method.getName().equals("prepareStatement")) {
                         statements.incrementAndGet();
- beforeEachStatement.run();
+                        beforeEachStatement.run();
                     } else if (method.getName().equals("commit")) {
                         commit(real);
                         return null;

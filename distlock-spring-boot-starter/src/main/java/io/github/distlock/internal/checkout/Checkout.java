@@ -1,9 +1,9 @@
 package io.github.distlock.internal.checkout;
 
-import io.github.distlock.internal.Futures;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
+import io.github.distlock.internal.Futures;
 import io.github.distlock.internal.Telemetry;
 import io.github.distlock.internal.ledger.mirror.Mirror;
 import io.github.distlock.internal.stock.CartLine;
@@ -71,17 +71,19 @@ public final class Checkout implements AutoCloseable {
     }
 
     /**
- * Confirms, for good or under a claim.
- *
- * @param claim blank, or else from {@link StockContext#newClaim} for a confirmation that can be undone
- */
+     * Confirms, for good or under a claim.
+     *
+     * @param claim blank, or else from {@link StockContext#newClaim} for a confirmation that can be undone
+     */
     public CompletableFuture<OrderState> confirm(String orderId, String claim) {
         return call(orderId, deadline -> read(orderId, deadline).thenCompose(order -> confirm(order, claim, deadline)));
     }
 
     public CompletableFuture<OrderState> release(String orderId) {
-        
-        return call(orderId, deadline -> reservations.read(orderId, deadline).thenCompose(order -> release(own(order), deadline)));
+
+        return call(
+                orderId,
+                deadline -> reservations.read(orderId, deadline).thenCompose(order -> release(own(order), deadline)));
     }
 
     public CompletableFuture<OrderState> refund(String orderId, Refund refund) {
@@ -90,7 +92,9 @@ public final class Checkout implements AutoCloseable {
 
     /** Makes a refund that was {@linkplain #announce announced}. */
     public CompletableFuture<OrderState> refund(String orderId, Refund refund, String announcer) {
-        return call(orderId, deadline -> read(orderId, deadline).thenCompose(order -> refund(order, refund, announcer, deadline)));
+        return call(
+                orderId,
+                deadline -> read(orderId, deadline).thenCompose(order -> refund(order, refund, announcer, deadline)));
     }
 
     public CompletableFuture<?> withdraw(String orderId, String announcer) {
@@ -101,21 +105,25 @@ public final class Checkout implements AutoCloseable {
     public CompletableFuture<Order> announce(String orderId, String announcer, List<Refund> refunds) {
         Checks.text("orderId", orderId);
         long deadline = context.deadline();
-        return read(orderId, deadline).thenCompose(own -> Futures.retryable(orders.announce(orderId, announcer, Duration.ofMinutes(1), deadline))).thenCompose(order -> {
-            if (order.isAnnouncedByAnother(announcer)) {
-                throw Refusals.beingRefunded(orderId);
-            }
-Order after = order;
-            for (Refund refund : refunds) {
-                after = after.refunded(refund);
-            }
-            CompletableFuture<Order> foreseen = completedFuture(after);
-            return lines.firstLost(
-                            order.lineToRefund(refunds.get(refunds.size() - 1)).stream()
-                                    .toList(),
-                            deadline)
-                    .thenCompose(lost -> lost.isEmpty() ? foreseen : failedFuture(Refusals.itemGone(lost.get())));
-        });
+        return read(orderId, deadline)
+                .thenCompose(
+                        own -> Futures.retryable(orders.announce(orderId, announcer, Duration.ofMinutes(1), deadline)))
+                .thenCompose(order -> {
+                    if (order.isAnnouncedByAnother(announcer)) {
+                        throw Refusals.beingRefunded(orderId);
+                    }
+                    Order after = order;
+                    for (Refund refund : refunds) {
+                        after = after.refunded(refund);
+                    }
+                    CompletableFuture<Order> foreseen = completedFuture(after);
+                    return lines.firstLost(
+                                    order.lineToRefund(refunds.get(refunds.size() - 1)).stream()
+                                            .toList(),
+                                    deadline)
+                            .thenCompose(
+                                    lost -> lost.isEmpty() ? foreseen : failedFuture(Refusals.itemGone(lost.get())));
+                });
     }
 
     public CompletableFuture<OrderState> status(String orderId) {
@@ -129,9 +137,10 @@ Order after = order;
 
     /** Whoever is told that the order is confirmed builds on that, so no rollback may undo it any more. */
     private CompletableFuture<Order> release(Order order, long deadline) {
-        return orders.release(order.id(), deadline).thenCompose(next -> next.lacksClaim("")
-                ? orders.claim(order.id(), "", deadline).thenCompose(claimed -> release(claimed, deadline))
-                : completedFuture(next));
+        return orders.release(order.id(), deadline)
+                .thenCompose(next -> next.lacksClaim("")
+                        ? orders.claim(order.id(), "", deadline).thenCompose(claimed -> release(claimed, deadline))
+                        : completedFuture(next));
     }
 
     private CompletableFuture<Order> confirm(Order order, String claim, long deadline) {
@@ -156,9 +165,11 @@ Order after = order;
         }
         return lines.firstLost(List.of(line), deadline).thenCompose(lost -> {
             // A line also holds nothing if another call has just refunded the rest of it.
-            CompletableFuture<Order> step =
-                    lost.isPresent() ? read(order.id(), deadline) : orders.refund(order, refund, line, announcer, deadline);
-            return step.thenCompose(next -> next.version().equals(order.version()) && (lost.isPresent() || next.isAnnouncedByAnother(announcer))
+            CompletableFuture<Order> step = lost.isPresent()
+                    ? read(order.id(), deadline)
+                    : orders.refund(order, refund, line, announcer, deadline);
+            return step.thenCompose(next -> next.version().equals(order.version())
+                            && (lost.isPresent() || next.isAnnouncedByAnother(announcer))
                     ? failedFuture(lost.isPresent() ? Refusals.itemGone(line) : Refusals.beingRefunded(order.id()))
                     : refund(next, refund, announcer, deadline));
         });

@@ -34,7 +34,7 @@ public record Orders(StockContext context) {
     private static final Script REFUND = script("refund");
     private static final Script CLAIM = script("claim");
     private static final Script ANNOUNCE = script("announce");
- private static final Script UNDO = script("undo");
+    private static final Script UNDO = script("undo");
     private static final Script DUE = script("due");
     private static final Script SETTLED = Script.batched("checkout/settled");
 
@@ -81,7 +81,8 @@ public record Orders(StockContext context) {
     }
 
     CompletableFuture<Order> refund(Order order, Refund refund, CartLine line, String announcer, long deadline) {
-        Stream<?> args = Stream.of(order.attempt(), refund.id(), line.item(), refund.quantity(), line.quantity(), announcer);
+        Stream<?> args =
+                Stream.of(order.attempt(), refund.id(), line.item(), refund.quantity(), line.quantity(), announcer);
         return run(REFUND, order.id(), args, deadline);
     }
 

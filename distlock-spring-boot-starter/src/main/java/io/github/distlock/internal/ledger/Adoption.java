@@ -1,6 +1,5 @@
 package io.github.distlock.internal.ledger;
 
-import java.util.HashMap;
 import static io.github.distlock.internal.Futures.await;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
@@ -24,6 +23,7 @@ import io.github.distlock.internal.stock.StockContext;
 import io.github.distlock.stock.StockOrder;
 import java.net.URLDecoder;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -36,7 +36,7 @@ import java.util.stream.Collectors;
 final class Adoption {
     private static final int PAGE = 500;
 
- private final StockContext context;
+    private final StockContext context;
     private final Handover redis;
     private final Handover.Mark mark;
     private final Books books;
@@ -93,8 +93,11 @@ final class Adoption {
     private void moveHolds(String segment, Map<String, String> lines) {
         List<Map.Entry<String, String>> all = List.copyOf(lines.entrySet());
         for (int from = 0; from < all.size(); from += PAGE) {
-            Map<String, String> page = all.subList(from, Math.min(from + PAGE, all.size())).stream().collect(Collectors.toMap(Map.Entry::getKey, Map.Entry::getValue));
-            linesOf(segment, page).forEach(line -> line.order().filter(order -> line.held() > 0).ifPresent(this::hold));
+            Map<String, String> page = all.subList(from, Math.min(from + PAGE, all.size())).stream()
+                    .collect(Collectors.toMap(Map.Entry::getKey, Map.Entry::getValue));
+            linesOf(segment, page)
+                    .forEach(line ->
+                            line.order().filter(order -> line.held() > 0).ifPresent(this::hold));
             await(redis.delete(page.keySet()));
         }
     }
@@ -102,7 +105,7 @@ final class Adoption {
     /** Gives the units that carts hold and have not bought. */
     private long copy(String segment, Opening opening) {
         AtomicLong freed = new AtomicLong();
- Map<String, String> open = unsettled.computeIfAbsent(segment, absent -> new HashMap<>());
+        Map<String, String> open = unsettled.computeIfAbsent(segment, absent -> new HashMap<>());
         boolean whole = forPages(
                         segment,
                         "",
@@ -113,7 +116,10 @@ final class Adoption {
                             entriesOf(key.substring(segment.length()), value).forEach(opening::add));
                     for (Line line : linesOf(segment, page)) {
                         line.order().ifPresent(order -> freed.addAndGet(copy(order, line, opening)));
-                        if (line.order().filter(order -> order.phase() == Phase.CONFIRMED && order.isSettled()).isEmpty() && line.held() > 0) {
+                        if (line.order()
+                                        .filter(order -> order.phase() == Phase.CONFIRMED && order.isSettled())
+                                        .isEmpty()
+                                && line.held() > 0) {
                             open.put(line.key(), line.held() + ":");
                         }
                     }
@@ -181,7 +187,9 @@ final class Adoption {
                 String owner = key.substring(segment.length() + 1);
                 long held = Math.abs(Long.parseLong(value.substring(0, value.indexOf(':'))));
                 lines.add(orders.read(owner.substring(owner.indexOf(':') + 1), context.deadline())
-                        .thenApply(order -> new Line(key, held,
+                        .thenApply(order -> new Line(
+                                key,
+                                held,
                                 Optional.of(order)
                                         .filter(found -> found.lines().stream()
                                                 .anyMatch(line -> line.key().equals(key))))));

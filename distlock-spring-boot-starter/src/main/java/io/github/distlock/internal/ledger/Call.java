@@ -1,8 +1,5 @@
 package io.github.distlock.internal.ledger;
 
-import io.github.distlock.internal.database.Link;
-import java.util.Map;
-import java.util.HashMap;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import io.github.distlock.DistlockException;
@@ -12,6 +9,7 @@ import io.github.distlock.internal.Futures;
 import io.github.distlock.internal.Scheduler;
 import io.github.distlock.internal.Timer;
 import io.github.distlock.internal.database.Database;
+import io.github.distlock.internal.database.Link;
 import io.github.distlock.internal.jdbc.RowInUseException;
 import io.github.distlock.internal.ledger.books.Books;
 import io.github.distlock.internal.ledger.books.LedgerTables;
@@ -21,7 +19,9 @@ import io.github.distlock.internal.transaction.Fate;
 import io.github.distlock.internal.transaction.SqlTransaction;
 import io.github.distlock.internal.transaction.TransactionHook;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 import java.util.function.Supplier;
@@ -37,18 +37,18 @@ final class Call {
 
     private final CallersDatabase caller;
     private final Database target;
- private final LedgerTables tables;
+    private final LedgerTables tables;
     private final Scheduler clock;
     private final long deadline;
     private final Uncommitted uncommitted;
     private @Nullable Database pinned;
     private final Map<String, Integer> retries = new HashMap<>(2);
- private final List<Supplier<CompletableFuture<?>>> checks = new ArrayList<>(0);
+    private final List<Supplier<CompletableFuture<?>>> checks = new ArrayList<>(0);
 
     Call(CallersDatabase caller, LedgerTables tables, StockContext context) {
         this.caller = caller;
         this.target = caller.database().target();
- this.tables = tables;
+        this.tables = tables;
         this.clock = context.clock();
         this.deadline = context.deadline();
         SqlTransaction open = caller.transaction();
@@ -157,7 +157,7 @@ final class Call {
         if (count > 1) {
             Futures.await(clock.pause(PAUSE, Math.min(LONGEST_PAUSE, MILLISECONDS.toNanos(count))));
         }
-if (clock.now() >= deadline) {
+        if (clock.now() >= deadline) {
             throw late();
         }
     }
@@ -173,8 +173,7 @@ if (clock.now() >= deadline) {
 
     static StoreUnavailableException late() {
         return new StoreUnavailableException(
-                "Redis and the stock ledger did not agree in time (distlock.lua.timeout).  Try again",
-                null);
+                "Redis and the stock ledger did not agree in time (distlock.lua.timeout).  Try again", null);
     }
 
     private <T> T runAlone(Function<Link, T> step) {
@@ -192,7 +191,8 @@ if (clock.now() >= deadline) {
                 if (clock.now() >= deadline) {
                     throw outage(rolledBack);
                 }
-                retry("a transaction"); } catch (RuntimeException e) {
+                retry("a transaction");
+            } catch (RuntimeException e) {
                 throw result.isEmpty()
                         ? outage(e)
                         : new OutcomeUnknownException("The database did not confirm the commit of the stock ledger", e);

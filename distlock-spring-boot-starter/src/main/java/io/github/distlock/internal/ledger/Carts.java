@@ -1,16 +1,13 @@
 package io.github.distlock.internal.ledger;
 
-import java.util.function.Function;
-import io.github.distlock.internal.ledger.books.CartTable;
 import static io.github.distlock.internal.Futures.await;
 
-import io.github.distlock.OutcomeUnknownException;
-import io.github.distlock.StoreUnavailableException;
 import io.github.distlock.internal.Futures;
 import io.github.distlock.internal.checkout.Order;
 import io.github.distlock.internal.checkout.Orders;
 import io.github.distlock.internal.checkout.Phase;
 import io.github.distlock.internal.checkout.Settlement;
+import io.github.distlock.internal.ledger.books.CartTable;
 import io.github.distlock.internal.ledger.mirror.Answer;
 import io.github.distlock.internal.ledger.mirror.Mirror;
 import io.github.distlock.internal.ledger.model.Entry;
@@ -22,6 +19,7 @@ import io.github.distlock.internal.stock.StockContext;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.BiFunction;
+import java.util.function.Function;
 import java.util.function.Supplier;
 
 /**
@@ -51,8 +49,8 @@ record Carts(StockContext context, Orders orders, Settlement settlement, Items i
             return order;
         }
         return Call.halfway(Refusals.partlyReserved(order.id()), () -> {
- List<Answer> answers = hold(order, Mirror.Need.NEW);
-if (answers.stream().anyMatch(answer -> answer.verdict() == Answer.Verdict.KNOWN)) {
+            List<Answer> answers = hold(order, Mirror.Need.NEW);
+            if (answers.stream().anyMatch(answer -> answer.verdict() == Answer.Verdict.KNOWN)) {
                 Optional<Order> decided = rowOf(order, carts -> carts.findLatest(order.id()));
                 if (decided.isPresent()) {
                     settle(decide(order, Phase.VOID, Optional.empty()));
@@ -75,15 +73,17 @@ if (answers.stream().anyMatch(answer -> answer.verdict() == Answer.Verdict.KNOWN
             }
             return finish(decide(order, Phase.RESERVED, Optional.empty()));
         });
-}
+    }
 
-Order decide(Order order, Phase next, Optional<CartLine> refused) {
+    Order decide(Order order, Phase next, Optional<CartLine> refused) {
         return await(orders.decide(order, next, refused, call.deadline()));
     }
 
     /** As {@link #truthOf}, for a record that this call may just have changed. */
     Order truthAfterChange(Order record) {
-        return Call.halfway(Refusals.nameOf(record.id()) + " may have changed. Make the same call again", () -> truthOf(finish(record)));
+        return Call.halfway(
+                Refusals.nameOf(record.id()) + " may have changed. Make the same call again",
+                () -> truthOf(finish(record)));
     }
 
     Order release(String orderId) {
@@ -107,7 +107,8 @@ Order decide(Order order, Phase next, Optional<CartLine> refused) {
         }
         Optional<Order> row = rowOf(record, carts -> switch (record.phase()) {
             // An open confirmation is not waited for, unless this transaction has already met its row.
-            case RESERVED -> call.uncommitted().hasCart(record.id()) ? carts.findLatest(record.id()) : carts.find(record.id());
+            case RESERVED ->
+                call.uncommitted().hasCart(record.id()) ? carts.findLatest(record.id()) : carts.find(record.id());
             case UNKNOWN, VOID, CONFIRMED -> carts.findLatest(record.id());
             default -> carts.find(record.id()).or(() -> carts.insert(record, 0));
         });
@@ -133,7 +134,9 @@ Order decide(Order order, Phase next, Optional<CartLine> refused) {
         if (call.uncommitted().hasCart(record.id()) && call.isInTransaction()) {
             return call.run(books -> question.apply(books.carts()));
         }
-        Optional<Order> seen = call.isInTransaction() && !record.lines().isEmpty() ? call.run(books -> books.carts().find(record.id())) : Optional.empty();
+        Optional<Order> seen = call.isInTransaction() && !record.lines().isEmpty()
+                ? call.run(books -> books.carts().find(record.id()))
+                : Optional.empty();
         return seen.or(() -> call.runApart(books -> question.apply(books.carts())));
     }
 

@@ -1,6 +1,5 @@
 package io.github.distlock.internal.ledger;
 
-import java.util.Set;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.MINUTES;
@@ -22,6 +21,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Semaphore;
@@ -43,8 +43,8 @@ final class Followers implements AutoCloseable {
     private final LedgerTables tables;
     private final Map<Key, Known> known = new ConcurrentHashMap<>();
     private final Map<Database, Database> firstPlaces = new ConcurrentHashMap<>();
- private final Set<Database> switching = ConcurrentHashMap.newKeySet();
- private final Map<Key, Flight> flights = new ConcurrentHashMap<>();
+    private final Set<Database> switching = ConcurrentHashMap.newKeySet();
+    private final Map<Key, Flight> flights = new ConcurrentHashMap<>();
 
     /** Those that calls wait for may open a connection beside a full pool, since those calls may be what fills it. */
     private final Semaphore connections = new Semaphore(4, true);

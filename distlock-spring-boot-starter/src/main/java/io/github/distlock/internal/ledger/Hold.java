@@ -1,7 +1,5 @@
 package io.github.distlock.internal.ledger;
 
-import java.util.function.Consumer;
-import java.time.Duration;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import io.github.distlock.internal.Timer;
@@ -11,9 +9,11 @@ import io.github.distlock.internal.ledger.model.Entry;
 import io.github.distlock.internal.ledger.model.Generation;
 import io.github.distlock.internal.ledger.model.Plan;
 import io.github.distlock.internal.transaction.Fate;
+import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -31,8 +31,8 @@ final class Hold {
     private final Mirror mirror;
     private final String owner;
     private final int growth;
- private volatile Duration life = Mirror.LIFE;
- private volatile Answer answer = Answer.GONE;
+    private volatile Duration life = Mirror.LIFE;
+    private volatile Answer answer = Answer.GONE;
     private @Nullable Future<?> renewal;
     private boolean over;
 
@@ -43,7 +43,7 @@ final class Hold {
         this.entry = entry;
         this.mirror = items.mirrorOf(item);
         this.growth = call.uncommitted().entries() < PROMPTLY_RENEWED ? 1 : 2;
- this.owner = items.context().newId();
+        this.owner = items.context().newId();
     }
 
     Supplier<Answer> ask(Mirror.Need need) {
@@ -75,7 +75,7 @@ final class Hold {
             renew();
         }
         Consumer<List<String>> follower = items.laterFollower(call, item);
- call.follow(fate -> {
+        call.follow(fate -> {
             call.uncommitted().note(item, entry, plan, -1);
             if (fate != Fate.COMMITTED) {
                 return drop(fate == Fate.UNKNOWN);
@@ -100,8 +100,8 @@ final class Hold {
 
     private void renew() {
         Duration next = life.multipliedBy(growth);
- life = next;
- mirror.renew(entry, owner, plan(), next);
+        life = next;
+        mirror.renew(entry, owner, plan(), next);
         renewLater();
     }
 

@@ -1,6 +1,5 @@
 package io.github.distlock.internal.ledger;
 
-import java.util.function.Consumer;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
@@ -17,6 +16,7 @@ import io.github.distlock.internal.transaction.Fate;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
 import java.util.function.LongFunction;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
@@ -138,11 +138,12 @@ record Items(StockContext context, Followers followers) {
     /** The call has created or deleted this generation. Others hear of that after its commit. */
     void replaced(Call call, Generation item, boolean created) {
         Database pinned = call.pinned();
- Followers.Key key = keyOf(call, item.item());
+        Followers.Key key = keyOf(call, item.item());
         Runnable undo =
                 call.uncommitted().replace(item.item(), Optional.of(item).filter(it -> created));
         call.follow(fate -> {
-            undo.run(); followers.forget(key);
+            undo.run();
+            followers.forget(key);
             boolean gone = fate == (created ? Fate.ROLLED_BACK : Fate.COMMITTED);
             CompletableFuture<?> cleared = gone ? mirrorOf(item).delete() : completedFuture(true);
             if (fate != Fate.ROLLED_BACK) {
@@ -163,7 +164,13 @@ record Items(StockContext context, Followers followers) {
 
     private Followers.@Nullable Known trusted(Call call, String name) {
         Followers.Known known = followers.known(keyOf(call, name));
-        return known != null && known.asOf() > Math.max(context.store().steadySince(), context.clock().now() - TRUST) ? known : null;
+        return known != null
+                        && known.asOf()
+                                > Math.max(
+                                        context.store().steadySince(),
+                                        context.clock().now() - TRUST)
+                ? known
+                : null;
     }
 
     /** Only a data source that has been seen to switch schemas costs a connection here. */

@@ -90,7 +90,7 @@ record LedgerCheckout(Checkout checkout, Carts carts, Items items, Call call) im
         Poster.Posting posting = new Poster.Posting(generation, Entry.cartRefund(generation, line, refundId, quantity));
         Poster.Outcome outcome = new Poster(items, call).post(List.of(posting), Mirror.Need.ANY, (books, undo) -> {
             call.uncommitted().noteCart(orderId);
- Order before = books.carts().lock(orderId).orElseThrow(() -> Refusals.itemGone(line));
+            Order before = books.carts().lock(orderId).orElseThrow(() -> Refusals.itemGone(line));
             after.set(before.refunded(refund));
             if (before.lineToRefund(refund).isEmpty()) {
                 return false;
@@ -142,7 +142,7 @@ record LedgerCheckout(Checkout checkout, Carts carts, Items items, Call call) im
             postings.add(new Poster.Posting(item, Entry.cartSale(item, line, line.quantity())));
         }
         Order sold = order.confirmed();
-        
+
         Poster.Outcome outcome = new Poster(items, call).post(postings, Mirror.Need.RESERVED, (books, undo) -> {
             call.uncommitted().noteCart(order.id());
             if (books.carts().insert(sold, lines.size()).isPresent()) {
@@ -152,13 +152,13 @@ record LedgerCheckout(Checkout checkout, Carts carts, Items items, Call call) im
             call.checkAtCommit(() -> checkStillReserved(order, since));
             return true;
         });
-return switch (outcome.result()) {
+        return switch (outcome.result()) {
             case WRITTEN -> {
                 call.follow(fate -> fate == Fate.COMMITTED ? noteSold(order) : completedFuture(true));
                 yield sold;
             }
             case DUPLICATE -> carts.truthOf(order);
-case LIMIT_REACHED -> refuse(order, Phase.LIMIT_REACHED, lines.get(outcome.index()));
+            case LIMIT_REACHED -> refuse(order, Phase.LIMIT_REACHED, lines.get(outcome.index()));
             default -> refuse(order, Phase.SOLD_OUT, lines.get(outcome.index()));
         };
     }

@@ -116,7 +116,9 @@ public final class LedgerStock implements StockTemplate, StockAdmin {
             if (outcome.result() != Poster.Result.GONE) {
                 return sale != null
                         ? outcome.result() == Poster.Result.WRITTEN
-                        : Call.halfway(Refusals.nameOf(order.orderId()) + " may be cancelled. Refund it again", () -> refuseIfSold(item, order, cancellation));
+                        : Call.halfway(
+                                Refusals.nameOf(order.orderId()) + " may be cancelled. Refund it again",
+                                () -> refuseIfSold(item, order, cancellation));
             }
         }
     }
@@ -210,8 +212,9 @@ public final class LedgerStock implements StockTemplate, StockAdmin {
         }
         if (call.run(books -> books.entries().find(item, Entry.supply(Entry.Kind.FORGOTTEN_SALES, "", 0)))
                 .isPresent()) {
-            throw Refusals.forgotten(order); }
- return false;
+            throw Refusals.forgotten(order);
+        }
+        return false;
     }
 
     private boolean supply(String name, Entry entry) {

@@ -131,9 +131,12 @@ record Poster(Items items, Call call) {
             if (verdict != Books.Verdict.WRITTEN) {
                 undo.forEach(Runnable::run);
                 items.laterFollower(call, posting.item()).accept(List.of());
-                Outcome refusal = Outcome.of(verdict == Books.Verdict.OVER_LIMIT ? Result.LIMIT_REACHED : Result.SHORT, i);
+                Outcome refusal =
+                        Outcome.of(verdict == Books.Verdict.OVER_LIMIT ? Result.LIMIT_REACHED : Result.SHORT, i);
                 // Looking locks the entry, which must not come before the guards of the next try.
-                return verdict == Books.Verdict.SHORT && !holds.get(i).isShared() ? refusal : unlessRepeat(books, posting, refusal);
+                return verdict == Books.Verdict.SHORT && !holds.get(i).isShared()
+                        ? refusal
+                        : unlessRepeat(books, posting, refusal);
             }
         }
         return Outcome.of(Result.WRITTEN, 0);

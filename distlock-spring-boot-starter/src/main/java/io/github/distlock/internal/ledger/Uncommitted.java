@@ -1,15 +1,15 @@
 package io.github.distlock.internal.ledger;
 
-import java.util.HashSet;
-import java.util.Set;
 import io.github.distlock.internal.ledger.mirror.Mirror;
 import io.github.distlock.internal.ledger.model.Entry;
 import io.github.distlock.internal.ledger.model.Generation;
 import io.github.distlock.internal.ledger.model.Plan;
 import java.util.Collections;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
 
@@ -55,7 +55,7 @@ final class Uncommitted {
     /** @param sign 1 for an entry that is written, and -1 once a savepoint has undone it */
     void note(Generation item, Entry entry, Plan plan, int sign) {
         entries += sign;
- SortedMap<Integer, Long> added = guards.computeIfAbsent(item, absent -> new TreeMap<>());
+        SortedMap<Integer, Long> added = guards.computeIfAbsent(item, absent -> new TreeMap<>());
         plan.changes().forEach((guard, change) -> added.merge(guard, sign * Math.max(0, change), Long::sum));
         if (entry.counted() < 0) {
             allowances.merge(item.id() + entry.buyerKey(), -sign * entry.counted(), Long::sum);

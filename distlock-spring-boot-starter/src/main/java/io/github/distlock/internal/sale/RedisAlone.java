@@ -28,7 +28,10 @@ record RedisAlone(StockContext context, Transactions transactions) {
 
     /** The transaction with which the caller's work stands or falls. */
     Optional<Transaction> transaction() {
-        return transactions.open().stream().filter(Transaction::isActive).findFirst().filter(open -> !open.isReadOnly());
+        return transactions.open().stream()
+                .filter(Transaction::isActive)
+                .findFirst()
+                .filter(open -> !open.isReadOnly());
     }
 
     /**

@@ -1,10 +1,9 @@
 package io.github.distlock.internal.sale;
 
-import io.github.distlock.internal.Futures;
-import java.util.concurrent.CompletableFuture;
 import static io.github.distlock.internal.Futures.await;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import io.github.distlock.internal.Futures;
 import io.github.distlock.internal.checkout.Checkout;
 import io.github.distlock.internal.checkout.Order;
 import io.github.distlock.internal.checkout.Refund;
@@ -19,12 +18,14 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
 
 /** Carts that Redis alone decides. They follow the caller's transaction as {@link RedisStock}'s orders do. */
 record RedisCheckout(Checkout checkout, RedisAlone alone) implements CheckoutTemplate {
     /** The refunds that wait for one transaction, by order. */
-    private record Waiting(String announcer, Map<String, List<Refund>> refunds, List<CompletableFuture<OrderState>> made) {}
+    private record Waiting(
+            String announcer, Map<String, List<Refund>> refunds, List<CompletableFuture<OrderState>> made) {}
 
     @Override
     public OrderState reserve(Cart cart, Duration hold) {
@@ -53,13 +54,21 @@ record RedisCheckout(Checkout checkout, RedisAlone alone) implements CheckoutTem
         if (open == null) {
             return await(checkout.refund(orderId, refund));
         }
-        Waiting all = open.attributes().get(Waiting.class, () -> new Waiting(alone.context().newId(), new HashMap<>(), new ArrayList<>()));
+        Waiting all = open.attributes()
+                .get(Waiting.class, () -> new Waiting(alone.context().newId(), new HashMap<>(), new ArrayList<>()));
         List<Refund> waiting = all.refunds().computeIfAbsent(orderId, absent -> new ArrayList<>());
         if (waiting.isEmpty()) {
             // It hears of the end after the refunds do.
-            Fate.follow(open, fate -> Futures.all(List.copyOf(all.made())).handle((done, failure) -> true).thenCompose(done -> checkout.withdraw(orderId, all.announcer())));
+            Fate.follow(
+                    open,
+                    fate -> Futures.all(List.copyOf(all.made()))
+                            .handle((done, failure) -> true)
+                            .thenCompose(done -> checkout.withdraw(orderId, all.announcer())));
         }
-        Order after = await(checkout.announce(orderId, all.announcer(), Stream.concat(waiting.stream(), Stream.of(refund)).toList()));
+        Order after = await(checkout.announce(
+                orderId,
+                all.announcer(),
+                Stream.concat(waiting.stream(), Stream.of(refund)).toList()));
         waiting.add(refund);
         Fate.follow(open, fate -> {
             waiting.remove(refund);

@@ -34,10 +34,10 @@ public final class Checks {
     }
 
     /**
- * An item with a limit sells only to a named buyer.
- *
- * @param limit the item's limit for each buyer, or 0
- */
+     * An item with a limit sells only to a named buyer.
+     *
+     * @param limit the item's limit for each buyer, or 0
+     */
     public static void buyer(String item, int limit, @Nullable String buyer) {
         Assert.isTrue(
                 limit == 0 || buyer != null,

@@ -68,7 +68,8 @@ public final class Refusals {
     }
 
     public static StoreUnavailableException beingRefunded(String orderId) {
-        return new StoreUnavailableException(nameOf(orderId) + " is being refunded in another transaction. Try again", null);
+        return new StoreUnavailableException(
+                nameOf(orderId) + " is being refunded in another transaction. Try again", null);
     }
 
     public static String partlyReserved(String orderId) {

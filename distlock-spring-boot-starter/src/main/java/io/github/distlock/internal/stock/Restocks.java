@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNullElse;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
-import io.github.distlock.StoreUnavailableException;
 import io.github.distlock.internal.Futures;
 import io.github.distlock.internal.redis.Script;
 import io.github.distlock.stock.StockOrder;
@@ -26,12 +25,11 @@ record Restocks(StockContext context, Catalog.Cached cached) {
         keys.add(0, Item.announcement(keys.get(0), order));
         List<?> args = List.of(
                 call, context.orderTtl().toMillis(), requireNonNullElse(order.buyer(), ""), order.quantity(), step);
-        
+
         return run(REFUND, keys, args, deadline).thenCompose(verdict -> switch (verdict) {
             case "OTHER_QUANTITY" -> throw Refusals.partialRefund(order);
-            case "ANNOUNCED" ->
-                throw Refusals.beingRefunded(order.orderId());
-case "NEVER_DEDUCTED", "FORGOTTEN" ->
+            case "ANNOUNCED" -> throw Refusals.beingRefunded(order.orderId());
+            case "NEVER_DEDUCTED", "FORGOTTEN" ->
                 checkSameId(order, deadline).thenApply(none -> {
                     if (verdict.equals("FORGOTTEN")) {
                         throw Refusals.forgotten(order);

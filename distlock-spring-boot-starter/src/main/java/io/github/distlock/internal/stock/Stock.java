@@ -25,10 +25,10 @@ public record Stock(StockContext context, Catalog catalog) {
     }
 
     /**
- * Deducts under a given id.
- *
- * @param call its id. One from {@link StockContext#newClaim} can be undone
- */
+     * Deducts under a given id.
+     *
+     * @param call its id. One from {@link StockContext#newClaim} can be undone
+     */
     public CompletableFuture<DeductResult> deduct(StockOrder order, String call) {
         Checks.units("quantity", order.quantity(), 1);
         long deadline = context.deadline();

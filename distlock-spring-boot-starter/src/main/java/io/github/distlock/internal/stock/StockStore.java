@@ -14,10 +14,10 @@ import java.util.stream.IntStream;
 /** Where stock and carts are kept. It runs the scripts in {@code META-INF/distlock}, and never blocks. */
 public interface StockStore {
     /**
- * The real one.
- *
- * @param acceptsLoss whether stock may live in a Redis that can forget it
- */
+     * The real one.
+     *
+     * @param acceptsLoss whether stock may live in a Redis that can forget it
+     */
     static StockStore on(Redis redis, boolean acceptsLoss) {
         return new StockStore() {
             private volatile boolean onlyCopy;

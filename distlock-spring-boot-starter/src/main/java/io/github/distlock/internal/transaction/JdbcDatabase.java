@@ -37,10 +37,10 @@ interface JdbcDatabase extends Database {
     }
 
     /**
- * Connects without waiting for a full pool, where it knows the pool.
- *
- * @param place null if every connection of the pool has the right tables
- */
+     * Connects without waiting for a full pool, where it knows the pool.
+     *
+     * @param place null if every connection of the pool has the right tables
+     */
     default void connectAt(@Nullable Object place, Consumer<Link> work) {
         DataSource source = source();
         Function<JdbcLink, Optional<JdbcLink>> placed = link -> place == null ? Optional.of(link) : link.at(place);

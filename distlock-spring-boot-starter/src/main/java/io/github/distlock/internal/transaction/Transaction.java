@@ -145,7 +145,7 @@ public class Transaction {
         List<TransactionHook> undone =
                 undoable.subList(Math.min(savepoints.getOrDefault(savepoint, 0), undoable.size()), undoable.size());
         Collections.reverse(undone);
- undone.forEach(TransactionHook::savepointUndone);
+        undone.forEach(TransactionHook::savepointUndone);
         undone.clear();
     }
 

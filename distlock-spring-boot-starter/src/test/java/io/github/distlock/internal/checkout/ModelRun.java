@@ -37,10 +37,10 @@ public final class ModelRun {
     private final Consumer<String> endHold;
 
     /**
- * A run with items of its own.
- *
- * @param endHold lets the hold of an order run out, if it has a cart
- */
+     * A run with items of its own.
+     *
+     * @param endHold lets the hold of an order run out, if it has a cart
+     */
     public ModelRun(long seed, Consumer<String> endHold) {
         this.random = new Random(seed);
         this.endHold = endHold;
@@ -51,10 +51,10 @@ public final class ModelRun {
     }
 
     /**
- * Makes the calls.
- *
- * @param settleAll sweeps until no order is reserved or unsettled
- */
+     * Makes the calls.
+     *
+     * @param settleAll sweeps until no order is reserved or unsettled
+     */
     public void run(App one, App other, Runnable settleAll) {
         StockTemplate stock = one.stock();
         items.forEach(item -> create(stock, item));

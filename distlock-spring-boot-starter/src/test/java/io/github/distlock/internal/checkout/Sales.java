@@ -9,6 +9,7 @@ import java.time.Duration;
 import java.time.Instant;
 import org.springframework.jdbc.core.simple.JdbcClient;
 
+/** How the manual of 0.1 took a cart to its commit. Programs that follow it keep working. */
 class Sales {
     /** Your payment provider. Each call is safe to repeat for one order. */
     interface Payments {

@@ -7,13 +7,9 @@ import io.github.distlock.stock.Cart;
 import io.github.distlock.stock.StockOptions;
 import io.github.distlock.testing.App;
 import io.github.distlock.testing.OnRedis;
-import java.io.IOException;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.time.Instant;
 import java.util.HashSet;
 import java.util.Set;
-import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.springframework.jdbc.core.simple.JdbcClient;
@@ -26,14 +22,6 @@ import org.springframework.util.Assert;
 class SalesIT extends OnRedis {
     private final Set<String> provider = new HashSet<>();
     private String crash = "";
-
-    @Test
-    void theManualShowsThisCode() throws IOException {
-        String code =
-                Files.readString(Path.of("src/test/java", Sales.class.getName().replace('.', '/') + ".java"));
-        assertThat(Files.readString(Path.of("../docs/stock.md")))
-                .contains(code.replaceAll("(?m)^(package|import) .*\n+", ""));
-    }
 
     @ParameterizedTest
     @CsvSource({

@@ -1,10 +1,5 @@
 package io.github.distlock.internal.jdbc;
 
-import java.util.UUID;
-import io.github.distlock.stock.DeductResult;
-import io.github.distlock.stock.StockOrder;
-import io.github.distlock.stock.StockTemplate;
-import io.github.distlock.stock.StockOptions;
 import static io.github.distlock.testing.Conditions.finish;
 import static io.github.distlock.testing.Conditions.inThread;
 import static io.github.distlock.testing.Conditions.inThreads;
@@ -22,12 +17,17 @@ import com.baomidou.dynamic.datasource.tx.TransactionContext;
 import io.github.distlock.lock.LockLostException;
 import io.github.distlock.lock.LockOptions;
 import io.github.distlock.lock.StaleSnapshotException;
+import io.github.distlock.stock.DeductResult;
+import io.github.distlock.stock.StockOptions;
+import io.github.distlock.stock.StockOrder;
+import io.github.distlock.stock.StockTemplate;
 import io.github.distlock.testing.App;
 import io.github.distlock.testing.RedisProcess;
 import io.github.distlock.testing.SqlServer;
 import java.lang.reflect.Method;
 import java.util.List;
 import java.util.Map;
+import java.util.UUID;
 import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Supplier;
@@ -217,7 +217,8 @@ abstract class FrameworkContract extends OnBank {
             assertThatThrownBy(() -> dynamic.inTransaction(() -> {
                         dynamic.onSecond(dynamic.ledger::balance);
                         throw new IllegalStateException(stock.deduct(order).name());
-                    })).hasMessage("DEDUCTED");
+                    }))
+                    .hasMessage("DEDUCTED");
 
             assertThat(dynamic.inTransaction(() -> stock.deduct(order))).isEqualTo(DeductResult.DEDUCTED);
             assertThat(stock.remaining(order.item())).isZero();

@@ -1,19 +1,16 @@
 package io.github.distlock.internal.jdbc;
 
-import java.util.UUID;
-import io.github.distlock.stock.StockOrder;
-import io.github.distlock.stock.StockTemplate;
-import org.springframework.transaction.support.TransactionTemplate;
-import org.springframework.transaction.PlatformTransactionManager;
-import io.github.distlock.stock.StockOptions;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static io.github.distlock.testing.Conditions.eventually;
 import static io.github.distlock.testing.Conditions.finish;
 import static io.github.distlock.testing.Conditions.inThread;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.github.distlock.stock.StockOptions;
+import io.github.distlock.stock.StockOrder;
+import io.github.distlock.stock.StockTemplate;
 import io.github.distlock.testing.App;
 import io.github.distlock.testing.Pool;
 import io.github.distlock.testing.RedisProcess;
@@ -23,6 +20,7 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Map;
+import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
 import java.util.function.Supplier;
@@ -36,6 +34,8 @@ import org.springframework.core.env.Environment;
 import org.springframework.jdbc.datasource.DelegatingDataSource;
 import org.springframework.jdbc.support.JdbcTransactionManager;
 import org.springframework.orm.jpa.LocalContainerEntityManagerFactoryBean;
+import org.springframework.transaction.PlatformTransactionManager;
+import org.springframework.transaction.support.TransactionTemplate;
 
 /** Two tenants, each with a schema, in an application whose connections start in a third. */
 abstract class TenantContract extends OnBank {
@@ -112,13 +112,17 @@ abstract class TenantContract extends OnBank {
             for (String tenant : List.of("north", "south")) {
                 assertThat(finish(as(tenant, () -> {
                             stock.create(tenant + item, 3, StockOptions.segments(1));
-                            new TransactionTemplate(app.get(PlatformTransactionManager.class)).execute(status -> stock.deduct(StockOrder.of(tenant + item, item, 1)));
+                            new TransactionTemplate(app.get(PlatformTransactionManager.class))
+                                    .execute(status -> stock.deduct(StockOrder.of(tenant + item, item, 1)));
                             return stock.remaining(tenant + item);
-                        }))).isEqualTo(2);
-                assertThat(number("count(*) from " + tenant + ".distlock_stock_item")).isPositive();
+                        })))
+                        .isEqualTo(2);
+                assertThat(number("count(*) from " + tenant + ".distlock_stock_item"))
+                        .isPositive();
             }
 
-            assertThatThrownBy(() -> finish(as("south", () -> stock.remaining("north" + item)))).hasMessageContaining("has its ledger");
+            assertThatThrownBy(() -> finish(as("south", () -> stock.remaining("north" + item))))
+                    .hasMessageContaining("has its ledger");
         }
     }
 

@@ -109,7 +109,8 @@ abstract class AdoptionContract extends InMall {
 
         assertThatThrownBy(() -> stock.deduct(order(700))).hasMessageContaining("lost a segment");
         assertThat(stock.create(item, 700, ANY)).isFalse();
- assertThat(stock.delete(cover)).isTrue(); one.admin.restore(item, 5, ONE_EACH, List.of(order(1)));
+        assertThat(stock.delete(cover)).isTrue();
+        one.admin.restore(item, 5, ONE_EACH, List.of(order(1)));
 
         assertLeftForGood(4);
     }

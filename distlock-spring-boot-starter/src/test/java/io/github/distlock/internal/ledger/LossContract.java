@@ -1,12 +1,10 @@
 package io.github.distlock.internal.ledger;
 
-import java.util.concurrent.atomic.AtomicBoolean;
-import io.github.distlock.testing.Timers;
-import static io.github.distlock.testing.Conditions.inThread;
-import static io.github.distlock.testing.Conditions.finish;
 import static io.github.distlock.stock.DeductResult.ALREADY_DEDUCTED;
 import static io.github.distlock.stock.DeductResult.DEDUCTED;
 import static io.github.distlock.testing.Conditions.eventually;
+import static io.github.distlock.testing.Conditions.finish;
+import static io.github.distlock.testing.Conditions.inThread;
 import static io.github.distlock.testing.Conditions.inThreads;
 import static io.github.distlock.testing.Conditions.insist;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -22,8 +20,10 @@ import io.github.distlock.testing.App;
 import io.github.distlock.testing.RedisProcess;
 import io.github.distlock.testing.Relay;
 import io.github.distlock.testing.SqlServer;
+import io.github.distlock.testing.Timers;
 import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.IntStream;
@@ -167,7 +167,9 @@ abstract class LossContract extends InMall {
             till.pool.beforeEachStatement(() -> {
                 if (first.getAndSet(false)) {
                     redis.crashToSnapshot();
-                    assertThat(finish(inThread(() -> other.checkout.release(id(1)))).status()).isEqualTo(OrderStatus.RELEASED);
+                    assertThat(finish(inThread(() -> other.checkout.release(id(1))))
+                                    .status())
+                            .isEqualTo(OrderStatus.RELEASED);
                 }
             });
 

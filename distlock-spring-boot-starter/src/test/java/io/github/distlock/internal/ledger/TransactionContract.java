@@ -1,8 +1,5 @@
 package io.github.distlock.internal.ledger;
 
-import java.util.concurrent.atomic.AtomicReference;
-import org.springframework.transaction.support.TransactionSynchronization;
-import org.springframework.transaction.support.TransactionSynchronizationManager;
 import static io.github.distlock.stock.DeductResult.ALREADY_DEDUCTED;
 import static io.github.distlock.stock.DeductResult.DEDUCTED;
 import static io.github.distlock.testing.Conditions.eventually;
@@ -32,12 +29,15 @@ import java.util.List;
 import java.util.concurrent.CyclicBarrier;
 import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
+import org.springframework.transaction.support.TransactionSynchronization;
+import org.springframework.transaction.support.TransactionSynchronizationManager;
 
 /** The ledger follows the caller's transaction. */
 abstract class TransactionContract extends InMall {
@@ -239,11 +239,14 @@ abstract class TransactionContract extends InMall {
         try (Till till = new Till(mall.database.url(), redis, Mall.PATIENT, new Timers(Followers.FOLLOW))) {
             till.stock.remaining(item);
             AtomicReference<OrderState> released = new AtomicReference<>();
-            till.pool.beforeEachStatement(() -> released.compareAndSet(null, finish(inThread(() -> other.rollBack(() -> other.checkout.release(id(1)))))));
+            till.pool.beforeEachStatement(() -> released.compareAndSet(
+                    null, finish(inThread(() -> other.rollBack(() -> other.checkout.release(id(1)))))));
 
             OrderState late = till.commit(() -> till.checkout.confirm(id(1)));
 
-            assertThat(List.of(released.get(), late)).extracting(OrderState::status).containsOnly(OrderStatus.RELEASED);
+            assertThat(List.of(released.get(), late))
+                    .extracting(OrderState::status)
+                    .containsOnly(OrderStatus.RELEASED);
         }
         assertLeftForGood(1);
     }

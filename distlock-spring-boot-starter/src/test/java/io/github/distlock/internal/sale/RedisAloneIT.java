@@ -1,6 +1,5 @@
 package io.github.distlock.internal.sale;
 
-import io.github.distlock.stock.OrderState;
 import static io.github.distlock.stock.DeductResult.ALREADY_DEDUCTED;
 import static io.github.distlock.stock.DeductResult.DEDUCTED;
 import static io.github.distlock.testing.Conditions.eventually;
@@ -15,6 +14,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.github.distlock.StoreUnavailableException;
 import io.github.distlock.stock.Cart;
 import io.github.distlock.stock.CheckoutTemplate;
+import io.github.distlock.stock.OrderState;
 import io.github.distlock.stock.OrderStatus;
 import io.github.distlock.stock.StockOptions;
 import io.github.distlock.stock.StockOrder;
@@ -85,11 +85,12 @@ class RedisAloneIT extends OnRedis {
     @ValueSource(booleans = {true, false})
     void aSaleStaysIfAnotherCallHasBuiltOnIt(boolean inTransaction) {
         checkout.reserve(Cart.of("cart").by("bob").add("phone", 1), Duration.ofMinutes(15));
-        Supplier<Boolean> sales = () -> stock.deduct(ORDER).isSuccess() && checkout.confirm("cart").status() == OrderStatus.CONFIRMED;
+        Supplier<Boolean> sales = () ->
+                stock.deduct(ORDER).isSuccess() && checkout.confirm("cart").status() == OrderStatus.CONFIRMED;
 
         rollBack(() -> {
             assertThat(sales.get()).isTrue();
-finish(inThread(() -> inTransaction ? transactions.execute(status -> sales.get()) : sales.get()));
+            finish(inThread(() -> inTransaction ? transactions.execute(status -> sales.get()) : sales.get()));
         });
 
         assertThat(checkout.status("cart").status()).isEqualTo(OrderStatus.CONFIRMED);
@@ -119,7 +120,8 @@ finish(inThread(() -> inTransaction ? transactions.execute(status -> sales.get()
             assertThatIllegalArgumentException().isThrownBy(() -> checkout.refund("cart", "r2", "phone", 2));
             Supplier<OrderState> rival = () -> checkout.refund("cart", "r3", "phone", 2);
             assertThatThrownBy(() -> finish(inThread(rival::get))).isInstanceOf(StoreUnavailableException.class);
-            assertThatThrownBy(() -> finish(inThread(() -> transactions.execute(status -> rival.get())))).isInstanceOf(StoreUnavailableException.class);
+            assertThatThrownBy(() -> finish(inThread(() -> transactions.execute(status -> rival.get()))))
+                    .isInstanceOf(StoreUnavailableException.class);
             assertThat(stock.remaining("phone")).isOne();
         };
 
@@ -135,8 +137,9 @@ finish(inThread(() -> inTransaction ? transactions.execute(status -> sales.get()
     void aReleaseThatIsToldConfirmedKeepsTheSale() {
         checkout.reserve(Cart.of("o").by("ann").add("phone", 2), Duration.ofMinutes(15));
 
-        
-        rollBack(() -> assertThat(List.of(checkout.confirm("o"), finish(inThread(() -> checkout.release("o"))))).extracting(OrderState::status).containsOnly(OrderStatus.CONFIRMED));
+        rollBack(() -> assertThat(List.of(checkout.confirm("o"), finish(inThread(() -> checkout.release("o")))))
+                .extracting(OrderState::status)
+                .containsOnly(OrderStatus.CONFIRMED));
 
         assertThat(checkout.status("o").status()).isEqualTo(OrderStatus.CONFIRMED);
     }

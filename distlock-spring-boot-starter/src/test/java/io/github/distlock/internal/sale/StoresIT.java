@@ -1,9 +1,5 @@
 package io.github.distlock.internal.sale;
 
-import java.util.stream.Collectors;
-import org.springframework.jdbc.datasource.lookup.AbstractRoutingDataSource;
-import io.github.distlock.stock.OrderStatus;
-import java.util.concurrent.atomic.AtomicReference;
 import static io.github.distlock.testing.Conditions.eventually;
 import static io.github.distlock.testing.Conditions.insist;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -11,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.github.distlock.lock.LockOptions;
 import io.github.distlock.stock.Cart;
+import io.github.distlock.stock.OrderStatus;
 import io.github.distlock.stock.StockOptions;
 import io.github.distlock.stock.StockOrder;
 import io.github.distlock.stock.StockTemplate;
@@ -22,11 +19,14 @@ import io.github.distlock.testing.ServerDependent;
 import io.github.distlock.testing.SqlServer;
 import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
+import org.springframework.jdbc.datasource.lookup.AbstractRoutingDataSource;
 import org.springframework.jdbc.support.JdbcTransactionManager;
 import org.springframework.transaction.support.TransactionTemplate;
 
@@ -104,9 +104,9 @@ class StoresIT extends OnRedis {
         assertThat(pool.taken).hasValue(0);
 
         assertThat(app.checkout().status("unknown").status()).isEqualTo(OrderStatus.UNKNOWN);
-assertThat(app.stock().create("phone", 1, ONE)).isTrue();
+        assertThat(app.stock().create("phone", 1, ONE)).isTrue();
 
-assertThat(database.jdbc().queryForObject("select count(*) from distlock_stock_item", Integer.class))
+        assertThat(database.jdbc().queryForObject("select count(*) from distlock_stock_item", Integer.class))
                 .isOne();
     }
 
@@ -137,9 +137,15 @@ assertThat(database.jdbc().queryForObject("select count(*) from distlock_stock_i
                 return tenant.get();
             }
         };
-        routing.setTargetDataSources(Stream.of("north", "south").collect(Collectors.toMap(name -> name, name -> closing(new Pool(closing(SqlServer.h2()).url(), 2, true)))));
+        routing.setTargetDataSources(Stream.of("north", "south")
+                .collect(Collectors.toMap(
+                        name -> name,
+                        name -> closing(new Pool(closing(SqlServer.h2()).url(), 2, true)))));
         routing.afterPropertiesSet();
-        App app = app(App.NO_DATA_LOSS, "distlock.lua.timeout=60s", App.bean(JdbcTransactionManager.class, new JdbcTransactionManager(routing)));
+        App app = app(
+                App.NO_DATA_LOSS,
+                "distlock.lua.timeout=60s",
+                App.bean(JdbcTransactionManager.class, new JdbcTransactionManager(routing)));
         app.stock().create("phone", 1, ONE);
         app.checkout().reserve(Cart.of("o").add("phone", 1), Duration.ofMinutes(15));
 
@@ -147,7 +153,9 @@ assertThat(database.jdbc().queryForObject("select count(*) from distlock_stock_i
 
         assertThatThrownBy(() -> app.stock().remaining("phone")).hasMessageContaining("has its ledger");
         assertThatThrownBy(() -> app.checkout().release("o")).hasMessageContaining("has its ledger");
-        assertThat(app.stock().create("tea", 1, ONE) && app.stock().deduct(StockOrder.of("tea", "o", 1)).isSuccess()).isTrue();
+        assertThat(app.stock().create("tea", 1, ONE)
+                        && app.stock().deduct(StockOrder.of("tea", "o", 1)).isSuccess())
+                .isTrue();
         tenant.set("north");
         assertThat(app.checkout().confirm("o").status()).isEqualTo(OrderStatus.CONFIRMED);
     }

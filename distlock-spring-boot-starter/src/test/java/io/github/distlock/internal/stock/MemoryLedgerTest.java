@@ -1,14 +1,13 @@
 package io.github.distlock.internal.stock;
 
-import org.junit.jupiter.api.AfterAll;
-import io.github.distlock.testing.SqlServer;
-import org.junit.jupiter.api.BeforeAll;
-import io.github.distlock.testing.App;
 import io.github.distlock.simulation.MemoryShop;
-import io.github.distlock.testing.Pool;
-import org.springframework.jdbc.support.JdbcTransactionManager;
 import io.github.distlock.stock.StockAdmin;
-
+import io.github.distlock.testing.App;
+import io.github.distlock.testing.Pool;
+import io.github.distlock.testing.SqlServer;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.springframework.jdbc.support.JdbcTransactionManager;
 
 /** The simulation's store keeps the same contract as Redis under a ledger, too. */
 class MemoryLedgerTest extends StockContract {

@@ -153,7 +153,10 @@ public record Mirror(StockContext context, String generation) {
     }
 
     private CompletableFuture<Reply> keep(Entry entry, String owner, Plan plan, String state, Duration life) {
-        return run(KEEP, List.of(entry.key(), owner, state, entry.units(), entry.buyerKey(), plan.toString(), life.toMillis()), context.deadline());
+        return run(
+                KEEP,
+                List.of(entry.key(), owner, state, entry.units(), entry.buyerKey(), plan.toString(), life.toMillis()),
+                context.deadline());
     }
 
     private static List<Object> argsOf(Wish wish, String kind, long time, long seen) {

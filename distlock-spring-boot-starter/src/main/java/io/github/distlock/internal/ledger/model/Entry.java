@@ -67,10 +67,10 @@ public record Entry(Kind kind, String key, String orderId, String buyer, long un
     }
 
     /**
- * A change of a buyer's count that moves no unit.
- *
- * @param reason tells it from the buyer's other ones
- */
+     * A change of a buyer's count that moves no unit.
+     *
+     * @param reason tells it from the buyer's other ones
+     */
     public static Entry carriedCount(String buyer, String reason, long counted) {
         return new Entry(Kind.CARRIED_COUNT, digest(Kind.CARRIED_COUNT, buyer, reason), "", buyer, 0, counted);
     }
