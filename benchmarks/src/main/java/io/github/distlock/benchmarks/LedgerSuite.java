@@ -19,9 +19,10 @@ import org.springframework.jdbc.support.JdbcTransactionManager;
 import org.springframework.transaction.PlatformTransactionManager;
 import org.springframework.util.Assert;
 
-/** An item with a million orders from a million buyers is adopted by a ledger, and rebuilt from it after Redis has lost it. */
+/** An item with a million orders from a million buyers is rebuilt after Redis has lost it, and a smaller one is adopted. */
 final class LedgerSuite {
     private static final int ORDERS = 1_000_000;
+    private static final int ADOPTED = 100_000;
     private static final StockOptions OPTIONS = StockOptions.segments(3).limitPerBuyer(1);
     private static final double MEGABYTE = 1 << 20;
 
@@ -33,61 +34,63 @@ final class LedgerSuite {
 
     void run() {
         bench.report.table(
-                "A ledger with a million orders",
-                "database",
-                "adoption, s",
-                "rebuild, s",
-                "more heap in a rebuild, MB",
-                "Redis alone, MB",
-                "mirror, MB");
-        measure("PostgreSQL", bench.closing(SqlServer.postgres()));
-        measure("MariaDB", bench.closing(SqlServer.mariadb()));
+                "The stock ledger", "database", "rebuild, s", "more heap meanwhile, MB", "mirror, MB", "adoption, s");
+        measure("PostgreSQL", SqlServer.postgres());
+        measure("MariaDB", SqlServer.mariadb("--innodb-buffer-pool-size=1G", "--innodb-log-file-size=512M"));
     }
 
     private void measure(String name, SqlServer database) {
-        bench.redis.call("FLUSHALL");
-        bench.app(bench.redis)
-                .get(StockAdmin.class)
-                .restore(
-                        "phone",
-                        ORDERS + 7,
-                        OPTIONS,
-                        IntStream.range(0, ORDERS).mapToObj(LedgerSuite::order).toList());
-        double alone = redisMemory();
-        HikariDataSource pool = bench.closing(new HikariDataSource());
-        pool.setJdbcUrl(database.url());
-        StockTemplate stock = bench.app(
-                        bench.redis, App.bean(PlatformTransactionManager.class, new JdbcTransactionManager(pool)))
-                .stock();
+        try (database;
+                HikariDataSource pool = new HikariDataSource()) {
+            pool.setJdbcUrl(database.url());
+            try (App app = new App(
+                    bench.redis, App.bean(PlatformTransactionManager.class, new JdbcTransactionManager(pool)))) {
+                bench.redis.call("FLUSHALL");
+                load(bench.app(bench.redis), "old", ADOPTED);
+                double adoption = secondsToOpen(app.stock(), "old");
+                load(app, "phone", ORDERS);
+                secondsToOpen(app.stock(), "phone");
 
-        double adoption = secondsToOpen(stock);
-        bench.redis.call("FLUSHALL");
-        double rebuild = secondsToOpen(stock);
-        double mirror = redisMemory();
-        bench.report.row(name, adoption, rebuild, heapOfRebuild(stock), alone, mirror);
+                bench.redis.call("FLUSHALL");
+                double rebuild = secondsToOpen(app.stock(), "phone");
+                double mirror = Long.parseLong(bench.redis.info("used_memory")) / MEGABYTE;
+                bench.report.row(name, rebuild, heapOfRebuild(app.stock()), mirror, adoption);
+            }
+        }
+    }
+
+    private static void load(App app, String item, int orders) {
+        app.get(StockAdmin.class)
+                .restore(
+                        item,
+                        orders + 7,
+                        OPTIONS,
+                        IntStream.range(0, orders)
+                                .mapToObj(number -> order(item, number))
+                                .toList());
     }
 
     /** A {@code create} waits for as long as it takes. */
-    private static double secondsToOpen(StockTemplate stock) {
+    private static double secondsToOpen(StockTemplate stock, String item) {
         long start = System.nanoTime();
-        Assert.state(!stock.create("phone", 1, OPTIONS), "The item was lost");
+        Assert.state(!stock.create(item, 1, OPTIONS), "The item was lost");
         double seconds = (System.nanoTime() - start) / 1e9;
         Assert.state(
-                stock.remaining("phone") == 7
-                        && stock.deduct(order(ORDERS - 1)) == DeductResult.ALREADY_DEDUCTED
-                        && stock.deduct(order(-1).by("buyer-0")) == DeductResult.LIMIT_REACHED,
+                stock.remaining(item) == 7
+                        && stock.deduct(order(item, 0)) == DeductResult.ALREADY_DEDUCTED
+                        && stock.deduct(order(item, -1).by("buyer-0")) == DeductResult.LIMIT_REACHED,
                 "The mirror is wrong");
         return seconds;
     }
 
-    /** It has a rebuild of its own, since it collects all garbage twice a second. */
+    /** It has a rebuild of its own, since it collects all garbage each second. */
     private double heapOfRebuild(StockTemplate stock) {
         bench.redis.call("FLUSHALL");
         long before = liveHeap();
         long most = before;
-        CompletableFuture<Double> rebuild = inThread(() -> secondsToOpen(stock));
+        CompletableFuture<Double> rebuild = inThread(() -> secondsToOpen(stock, "phone"));
         while (!rebuild.isDone()) {
-            LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(500));
+            LockSupport.parkNanos(TimeUnit.SECONDS.toNanos(1));
             most = Math.max(most, liveHeap());
         }
         rebuild.join();
@@ -99,11 +102,7 @@ final class LedgerSuite {
         return ManagementFactory.getMemoryMXBean().getHeapMemoryUsage().getUsed();
     }
 
-    private double redisMemory() {
-        return Long.parseLong(bench.redis.info("used_memory")) / MEGABYTE;
-    }
-
-    private static StockOrder order(int number) {
-        return StockOrder.of("phone", "order-" + number, 1).by("buyer-" + number);
+    private static StockOrder order(String item, int number) {
+        return StockOrder.of(item, "order-" + number, 1).by("buyer-" + number);
     }
 }

@@ -5,7 +5,9 @@ import static io.github.distlock.testing.Conditions.inThread;
 import io.github.distlock.internal.Futures;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.PriorityQueue;
 import java.util.concurrent.Future;
 import java.util.concurrent.FutureTask;
@@ -16,7 +18,7 @@ final class Turns {
     private final PriorityQueue<Event> events =
             new PriorityQueue<>(Comparator.comparingLong(Event::at).thenComparingLong(Event::order));
     private final Semaphore handedBack = new Semaphore(0);
-    private final ThreadLocal<Semaphore> turn = new ThreadLocal<>();
+    private final Map<Thread, Semaphore> turns = new HashMap<>();
     private final List<Throwable> failures = new ArrayList<>();
     private long now;
     private long order;
@@ -40,7 +42,7 @@ final class Turns {
         actors++;
         inThread(() -> {
             own.acquire();
-            turn.set(own);
+            turns.put(Thread.currentThread(), own);
             try {
                 actor.run();
             } catch (RuntimeException | Error e) {
@@ -55,7 +57,7 @@ final class Turns {
 
     /** Lets the others run for so long. A timer's task goes on at once. */
     void sleep(long nanos) {
-        Semaphore own = turn.get();
+        Semaphore own = turns.get(Thread.currentThread());
         if (own != null) {
             resumeAt(now + nanos, own);
             handedBack.release();

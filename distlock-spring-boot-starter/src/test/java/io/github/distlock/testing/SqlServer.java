@@ -22,6 +22,7 @@ import org.junit.jupiter.api.Assumptions;
 import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.jdbc.datasource.DriverManagerDataSource;
 import org.springframework.util.FileSystemUtils;
+import org.springframework.util.StringUtils;
 
 /**
  * A new database on loopback. A test whose server is not installed is skipped, unless {@code -Ddatabases.required=true}. The
@@ -101,10 +102,11 @@ public final class SqlServer implements AutoCloseable {
                 folder);
     }
 
-    public static SqlServer mariadb() {
+    /** Takes options of its command line. */
+    public static SqlServer mariadb(String... options) {
         Path server = find("MariaDB", "mariadbd", Stream.of("/usr/sbin"));
         Path folder = newFolder();
-        return innodb("mariadb", server, folder, folder, "--skip-grant-tables");
+        return innodb("mariadb", server, folder, folder, StringUtils.addStringToArray(options, "--skip-grant-tables"));
     }
 
     /** It starts more slowly, since it has the system tables. */

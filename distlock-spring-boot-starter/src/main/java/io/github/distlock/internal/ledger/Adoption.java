@@ -110,7 +110,9 @@ final class Adoption {
                         segment,
                         "",
                         buyers -> opening.addBuyers(buyers.entrySet().stream()
-                                .collect(Collectors.toMap(Map.Entry::getKey, count -> Long.valueOf(count.getValue())))))
+                                        .collect(Collectors.toMap(
+                                                Map.Entry::getKey, count -> Long.valueOf(count.getValue()))))
+                                .forEach(opening::add))
                 && forPages(segment, ":=#", page -> {
                     page.forEach((key, value) ->
                             entriesOf(key.substring(segment.length()), value).forEach(opening::add));

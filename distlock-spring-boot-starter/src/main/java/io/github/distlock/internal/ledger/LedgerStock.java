@@ -162,7 +162,7 @@ public final class LedgerStock implements StockTemplate, StockAdmin {
             Map<String, Long> buyers = new HashMap<>();
             for (StockOrder order : sold) {
                 Entry sale = Entry.sale(item, order);
-                opening.add(sale.uncounted());
+                opening.add(sale);
                 if (sale.counted() != 0) {
                     buyers.merge(sale.buyer(), sale.counted(), Long::sum);
                 }

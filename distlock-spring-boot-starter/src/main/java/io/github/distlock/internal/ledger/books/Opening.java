@@ -38,15 +38,15 @@ public final class Opening {
         }
     }
 
-    /** The first counts of these buyers. */
-    public void addBuyers(Map<String, Long> counts) {
+    /** Gives these buyers their rows. The result is to be added too, unless other entries make up these counts. */
+    public List<Entry> addBuyers(Map<String, Long> counts) {
         List<Entry> entries = counts.entrySet().stream()
                 .map(buyer -> Entry.carriedCount(buyer.getKey(), "", buyer.getValue()))
                 .toList();
         for (int from = 0; from < entries.size(); from += Books.PAGE) {
             books.counts().insertBuyers(item, entries.subList(from, Math.min(from + Books.PAGE, entries.size())));
         }
-        entries.forEach(this::add);
+        return entries;
     }
 
     /** Lowers one of those counts, once for each reason. False if that was done before. */
