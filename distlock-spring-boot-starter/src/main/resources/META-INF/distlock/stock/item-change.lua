@@ -14,6 +14,8 @@ elseif step == 'MARK' or step == 'SEIZE' and deleted then
   redis.call('HSET', KEYS[1], 'deleted', 1)
 elseif step == 'PUBLISH' and deleted == 'restoring' then
   redis.call('HDEL', KEYS[1], 'deleted')
+elseif step == 'KEEP' then
+  redis.call('PERSIST', KEYS[1])
 elseif step == 'INDEXED' then
   redis.call('HSET', KEYS[1], 'traced', 1)
 end

@@ -173,7 +173,7 @@ final class Call {
 
     static StoreUnavailableException late() {
         return new StoreUnavailableException(
-                "Redis and the stock ledger did not agree in time (distlock.lua.timeout).  Try again", null);
+                "Redis and the stock ledger did not agree in time (distlock.lua.timeout). Try again", null);
     }
 
     private <T> T runAlone(Function<Link, T> step) {

@@ -1,5 +1,6 @@
 package io.github.distlock.internal.stock;
 
+import static java.util.concurrent.CompletableFuture.completedFuture;
 import io.github.distlock.internal.Futures;
 import io.github.distlock.internal.LogText;
 import io.github.distlock.internal.redis.Durability;
@@ -25,7 +26,9 @@ public final class Catalog {
     private static final int CACHED = 10_000;
     static final Script ITEM_READ = Script.batched("stock/item-read");
 
-    private final StockContext context;
+    private static final Script SEGMENT_KEEP = Script.load("stock/segment-keep");
+
+ private final StockContext context;
     private final Map<String, Cached> cache = new ConcurrentHashMap<>();
 
     /**
@@ -121,6 +124,15 @@ public final class Catalog {
         });
     }
 
+    /** Takes the TTL off a new generation. That comes before its first sale, and before it is indexed. */
+    CompletableFuture<?> keep(Stored stored, long deadline) {
+        Item item = stored.item();
+        return stored.indexed()
+                ? completedFuture(true)
+                : Futures.retryable(Futures.all(item.segments().stream().map(segment -> context.send(SEGMENT_KEEP, List.of(segment), List.of(), deadline)).toList())
+                        .thenCompose(kept -> ItemStep.KEEP.take(context, item, deadline)));
+    }
+
     Optional<Cached> cached(String name) {
         return Optional.ofNullable(cache.get(name));
     }
@@ -139,14 +151,18 @@ public final class Catalog {
     }
 
     private CompletableFuture<Cached> find(String name, boolean writes, long deadline) {
-        return read(name, writes, deadline).thenApply(stored -> {
+        return read(name, writes, deadline).thenCompose(stored -> {
             if (stored.isPresent() && stored.get().isOnSale()) {
+                Item item = stored.get().item();
+                CompletableFuture<?> kept = keep(stored.get(), deadline);
                 if (!stored.get().indexed()) {
-                    new SegmentIndex(context).list(stored.get().item(), context.deadline());
+                    kept.thenRun(() -> new SegmentIndex(context).list(item, context.deadline()));
                 }
-                return remember(stored.get().item(), writes || context.durability() == Durability.NONE);
+                return writes
+                        ? kept.thenApply(done -> remember(item, true))
+                        : completedFuture(remember(item, stored.get().indexed() && context.durability() == Durability.NONE));
             }
-            forget(name);
+forget(name);
             throw stored.isPresent() && stored.get().deleted().equals(RESTORING)
                     ? new UnknownItemException("The item " + LogText.quoted(name)
                             + " is being restored. If the restore was interrupted, run it again")

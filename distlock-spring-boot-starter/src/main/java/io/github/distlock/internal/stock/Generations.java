@@ -19,18 +19,19 @@ import java.util.random.RandomGenerator;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
-/** Makes and removes the generations of items. One goes on sale only once all its segments exist. */
+/** Makes and removes the generations of items. One goes on sale only once all its segments exist. Its keys have a TTL until it is {@linkplain Catalog#keep kept}, so a client that dies leaves nothing. */
 record Generations(StockContext context, Catalog catalog) {
     private static final long CLEAN_UP_TIME = Duration.ofMinutes(1).toNanos();
-    private static final Script ITEM_CREATE = Script.load("stock/item-create");
+    private static final Duration UNKEPT = Duration.ofHours(1);
+ private static final Script ITEM_CREATE = Script.load("stock/item-create");
     private static final Script SEGMENT_CREATE = Script.load("stock/segment-create");
     static final Script SEGMENT_DELETE = Script.load("stock/segment-delete");
 
     CompletableFuture<Boolean> create(String name, long units, StockOptions options, long deadline) {
         return read(name, deadline)
-                .thenCompose(old -> old.isEmpty() || old.get().isOnSale()
-                        ? completedFuture(old.isEmpty())
-                        : clearAway(old.get().item(), deadline))
+                .thenCompose(old -> old.isEmpty()
+                        ? completedFuture(true)
+                        : old.get().isOnSale() ? catalog.keep(old.get(), deadline).thenApply(kept -> false) : clearAway(old.get().item(), deadline))
                 // Not on an I/O thread, since choosing the slots takes a moment.
                 .thenComposeAsync(
                         free -> free ? create(next(name, options), units, deadline) : completedFuture(false),
@@ -39,18 +40,23 @@ record Generations(StockContext context, Catalog catalog) {
 
     private CompletableFuture<Boolean> create(Item item, long units, long deadline) {
         CompletableFuture<Boolean> written =
-                createSegments(item, units, units, deadline).thenCompose(done -> writeKey(item, List.of(), deadline));
+                // The segments outlast the key, so whoever finds the key can still keep them.
+ createSegments(item, units, units, UNKEPT.multipliedBy(2), deadline).thenCompose(done -> writeKey(item, UNKEPT, List.of(), deadline));
         return Futures.recover(written, StoreUnavailableException.class, e -> {
                     // No item names these segments, and a caller that tries again would leave more each time.
                     deleteSegments(item.segments(), deadline + CLEAN_UP_TIME);
                     return written;
                 })
                 .thenCompose(created -> created
-                        ? announce(item, deadline).thenApply(listed -> true)
+                        ? Futures.halfway(catalog.keep(new Catalog.Stored(item, "", false), deadline), () -> "The item " + LogText.quoted(item.name()) + " may not last. Create it again")
+ .thenCompose(kept -> announce(item, deadline)).thenApply(listed -> true)
                         : deleteSegments(item.segments(), deadline).thenApply(deleted -> {
                             catalog.forget(item.name());
-                            return false;
-                        }));
+                            return false; }).thenCompose(lost -> keepRivals(item.name(), deadline))); }
+
+    /** Another creation has won, and may have died since. Gives false. */
+    private CompletableFuture<Boolean> keepRivals(String name, long deadline) {
+        return read(name, deadline).thenCompose(rival -> rival.isEmpty() ? completedFuture(false) : catalog.keep(rival.get(), deadline).thenApply(kept -> false));
     }
 
     CompletableFuture<Boolean> delete(String name, long deadline) {
@@ -111,8 +117,8 @@ record Generations(StockContext context, Catalog catalog) {
         return Item.of(name, context.newId(), spread(options.getSegments()), options.getLimitPerBuyer());
     }
 
-    /** Deals the units out. The item counts as having been given the total. */
-    CompletableFuture<?> createSegments(Item item, long units, long total, long deadline) {
+    /** Deals the units out. The item counts as having been given the total. A life of zero has no end. */
+CompletableFuture<?> createSegments(Item item, long units, long total, Duration life, long deadline) {
         int count = item.segments().size();
         List<CompletableFuture<Reply>> created = new ArrayList<>();
         for (String segment : item.segments()) {
@@ -120,15 +126,15 @@ record Generations(StockContext context, Catalog catalog) {
             created.add(context.send(
                     SEGMENT_CREATE,
                     List.of(segment),
-                    List.of(share, total, context.orderTtl().toMillis()),
+                    List.of(share, total, context.orderTtl().toMillis(), life.toMillis()),
                     deadline));
         }
         return Futures.retryable(Futures.all(created));
     }
 
     /** False if another generation has the item's key. */
-    CompletableFuture<Boolean> writeKey(Item item, List<String> otherFields, long deadline) {
-        List<Object> args = new ArrayList<>(List.of(item.generation(), String.join(" ", item.tags()), item.limit()));
+    CompletableFuture<Boolean> writeKey(Item item, Duration life, List<String> otherFields, long deadline) {
+        List<Object> args = new ArrayList<>(List.of(item.generation(), life.toMillis(), String.join(" ", item.tags()), item.limit()));
         args.addAll(otherFields);
         return context.send(ITEM_CREATE, Item.key(item.name()), args, deadline)
                 .thenApply(reply -> reply.number(0) == 1);

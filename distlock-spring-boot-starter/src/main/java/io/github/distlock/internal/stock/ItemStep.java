@@ -12,7 +12,9 @@ enum ItemStep {
     SEIZE,
     /** A restore ends. */
     PUBLISH,
-    /** Its segments are listed in the {@link SegmentIndex}. */
+    /** The key loses the TTL that it was created with. */
+ KEEP,
+ /** Its segments are listed in the {@link SegmentIndex}. */
     INDEXED,
     /** The key goes. */
     REMOVE;

@@ -1,5 +1,6 @@
 package io.github.distlock.internal.stock;
 
+import java.time.Duration;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
@@ -82,7 +83,7 @@ final class Restoration {
                 () -> generations
                         .deleteStrays(item.name(), deadline())
                         .thenCompose(
-                                done -> generations.writeKey(item, List.of("deleted", Catalog.RESTORING), deadline())));
+                                done -> generations.writeKey(item, Duration.ZERO, List.of("deleted", Catalog.RESTORING), deadline())));
     }
 
     /** False if the key has been taken away. */
@@ -90,7 +91,7 @@ final class Restoration {
         Stream<CompletableFuture<Boolean>> lanes =
                 Stream.generate(() -> load(chunks)).limit(UNDER_WAY);
         CompletableFuture<Boolean> loaded = generations
-                .createSegments(item, left, total, deadline())
+                .createSegments(item, left, total, Duration.ZERO, deadline())
                 .thenCompose(created -> Futures.all(lanes.toList()))
                 .thenApply(each -> !each.contains(false));
         return ifTrue(loaded, () -> ItemStep.PUBLISH.take(context, item, deadline()))

@@ -1,5 +1,6 @@
 package io.github.distlock.internal.ledger;
 
+import java.util.ArrayList;
 import static io.github.distlock.stock.DeductResult.ALREADY_DEDUCTED;
 import static io.github.distlock.stock.DeductResult.DEDUCTED;
 import static io.github.distlock.testing.Conditions.eventually;
@@ -112,19 +113,23 @@ abstract class LossContract extends InMall {
 
     @Test
     void anOrderOutlivesItsTtl() {
-        try (Till till = new Till(mall.database.url(), redis, "distlock.stock.order-ttl=3s")) {
-            stock.create(item, 2, ONE_EACH);
-            insist(() -> till.stock.deduct(order(1)));
-            checkout.reserve(cart(2), HOLD);
-            insist(() -> till.checkout.confirm(id(2)));
-            eventually(() -> assertThat(redis.keys("distlock:checkout:*")).isEmpty());
-        }
+        try (RedisProcess own = new RedisProcess(); Till brief = new Till(mall.database.url(), own, "distlock.stock.order-ttl=3s")) {
+            insist(() -> brief.stock.create(item, 2, ONE_EACH));
+            insist(() -> brief.stock.deduct(order(1)));
+            AtomicInteger cart = new AtomicInteger(10);
+            eventually(() -> {
+                brief.checkout.reserve(cart(cart.incrementAndGet()).by("buyer 2"), Duration.ofSeconds(3));
+                assertThat(insist(() -> brief.checkout.confirm(id(cart.get()))).status()).isEqualTo(OrderStatus.CONFIRMED);
+            });
+            eventually(() -> assertThat(own.keys("distlock:checkout:*")).isEmpty());
 
-        assertThat(stock.deduct(order(1))).isEqualTo(ALREADY_DEDUCTED);
-        assertThat(stock.refund(order(1))).isTrue();
-        assertThat(checkout.refund(id(2), "late", item, 1).lines()).containsEntry(item, 0L);
-        assertThat(List.of(stock.deduct(order(3).by("buyer 1")), stock.deduct(order(4).by("buyer 2"))))
-                .containsOnly(DEDUCTED);
+            try (Till later = new Till(mall.database.url(), own, Mall.PATIENT)) {
+                assertThat(later.stock.deduct(order(1))).isEqualTo(ALREADY_DEDUCTED);
+                assertThat(later.stock.refund(order(1))).isTrue();
+                assertThat(later.checkout.refund(id(cart.get()), "late", item, 1).lines()).containsEntry(item, 0L);
+                assertThat(Stream.of(1, 2).map(buyer -> later.stock.deduct(order(2 + buyer).by("buyer " + buyer)))).containsOnly(DEDUCTED);
+            }
+        }
     }
 
     @Test
@@ -194,6 +199,7 @@ abstract class LossContract extends InMall {
     @Test
     void aClientThatDiesInsideCreateLeavesNoKeyForGood() {
         AtomicInteger left = new AtomicInteger(-1);
+ List<String> names = new ArrayList<>();
         try (RedisProcess own = new RedisProcess();
                 Relay wire = new Relay(own.port());
                 Till dying = new Till(mall.database.url(), wire, "distlock.lua.timeout=300ms");
@@ -204,9 +210,12 @@ abstract class LossContract extends InMall {
                 String name = item + requests;
                 left.set(requests);
                 var unused = catchThrowable(() -> dying.stock.create(name, 5, ANY));
-                next.stock.delete(name);
+                names.add(name);
 
-                assertThat(own.keys("*")).allMatch(key -> (Long) own.call("TTL", key) != -1);
+                eventually(() -> {
+                    names.forEach(next.stock::delete);
+                    assertThat(own.keys("*")).allMatch(key -> (Long) own.call("TTL", key) != -1);
+                });
             }
         }
     }

@@ -1,5 +1,9 @@
 package io.github.distlock.internal.sale;
 
+import io.github.distlock.stock.UnknownItemException;
+import io.github.distlock.testing.Relay;
+import java.util.concurrent.atomic.AtomicInteger;
+import static org.assertj.core.api.Assertions.catchThrowable;
 import static io.github.distlock.stock.DeductResult.ALREADY_DEDUCTED;
 import static io.github.distlock.stock.DeductResult.DEDUCTED;
 import static io.github.distlock.testing.Conditions.eventually;
@@ -158,6 +162,24 @@ class RedisAloneIT extends OnRedis {
                     .withMessageContaining("order-ttl");
         }
         assertThat(stock.refund(ORDER)).as("an item that is younger").isFalse();
+    }
+
+    @Test
+    void aClientThatDiesInsideCreateLeavesAWholeItemOrNothing() {
+        AtomicInteger left = new AtomicInteger(-1);
+        Relay wire = relay();
+        StockTemplate dying = app(wire, "distlock.lua.timeout=300ms").stock();
+        wire.loseRequests(request -> request.contains("EVAL") && left.getAndDecrement() <= 0);
+        for (int requests = 0; left.get() < 0; requests++) {
+            redis.call("FLUSHALL");
+            String item = "item " + requests;
+            left.set(requests);
+            var unused = catchThrowable(() -> dying.create(item, 6, StockOptions.segments(3)));
+
+            Supplier<List<String>> lasting = () -> redis.keys("distlock:stock:*").stream().filter(key -> redis.call("TTL", key).equals(-1L)).toList();
+            Throwable unknown = catchThrowable(() -> stock.deduct(StockOrder.of(item, "o", 1)));
+            assertThat(lasting.get()).as("after %d requests", requests).hasSize(unknown instanceof UnknownItemException ? 0 : 4);
+        }
     }
 
     private App shop(String setting) {

@@ -1,0 +1,4 @@
+-- KEYS: segment
+-- Reply: {}
+redis.call('PERSIST', KEYS[1])
+return {}
