@@ -1,6 +1,7 @@
 package io.github.distlock.internal.stock;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
+
 import io.github.distlock.internal.Futures;
 import io.github.distlock.internal.LogText;
 import io.github.distlock.internal.redis.Durability;
@@ -28,7 +29,7 @@ public final class Catalog {
 
     private static final Script SEGMENT_KEEP = Script.load("stock/segment-keep");
 
- private final StockContext context;
+    private final StockContext context;
     private final Map<String, Cached> cache = new ConcurrentHashMap<>();
 
     /**
@@ -129,7 +130,9 @@ public final class Catalog {
         Item item = stored.item();
         return stored.indexed()
                 ? completedFuture(true)
-                : Futures.retryable(Futures.all(item.segments().stream().map(segment -> context.send(SEGMENT_KEEP, List.of(segment), List.of(), deadline)).toList())
+                : Futures.retryable(Futures.all(item.segments().stream()
+                                .map(segment -> context.send(SEGMENT_KEEP, List.of(segment), List.of(), deadline))
+                                .toList())
                         .thenCompose(kept -> ItemStep.KEEP.take(context, item, deadline)));
     }
 
@@ -160,9 +163,10 @@ public final class Catalog {
                 }
                 return writes
                         ? kept.thenApply(done -> remember(item, true))
-                        : completedFuture(remember(item, stored.get().indexed() && context.durability() == Durability.NONE));
+                        : completedFuture(
+                                remember(item, stored.get().indexed() && context.durability() == Durability.NONE));
             }
-forget(name);
+            forget(name);
             throw stored.isPresent() && stored.get().deleted().equals(RESTORING)
                     ? new UnknownItemException("The item " + LogText.quoted(name)
                             + " is being restored. If the restore was interrupted, run it again")

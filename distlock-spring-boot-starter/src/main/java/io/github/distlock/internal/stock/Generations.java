@@ -23,7 +23,7 @@ import java.util.stream.Stream;
 record Generations(StockContext context, Catalog catalog) {
     private static final long CLEAN_UP_TIME = Duration.ofMinutes(1).toNanos();
     private static final Duration UNKEPT = Duration.ofHours(1);
- private static final Script ITEM_CREATE = Script.load("stock/item-create");
+    private static final Script ITEM_CREATE = Script.load("stock/item-create");
     private static final Script SEGMENT_CREATE = Script.load("stock/segment-create");
     static final Script SEGMENT_DELETE = Script.load("stock/segment-delete");
 
@@ -31,7 +31,9 @@ record Generations(StockContext context, Catalog catalog) {
         return read(name, deadline)
                 .thenCompose(old -> old.isEmpty()
                         ? completedFuture(true)
-                        : old.get().isOnSale() ? catalog.keep(old.get(), deadline).thenApply(kept -> false) : clearAway(old.get().item(), deadline))
+                        : old.get().isOnSale()
+                                ? catalog.keep(old.get(), deadline).thenApply(kept -> false)
+                                : clearAway(old.get().item(), deadline))
                 // Not on an I/O thread, since choosing the slots takes a moment.
                 .thenComposeAsync(
                         free -> free ? create(next(name, options), units, deadline) : completedFuture(false),
@@ -41,22 +43,34 @@ record Generations(StockContext context, Catalog catalog) {
     private CompletableFuture<Boolean> create(Item item, long units, long deadline) {
         CompletableFuture<Boolean> written =
                 // The segments outlast the key, so whoever finds the key can still keep them.
- createSegments(item, units, units, UNKEPT.multipliedBy(2), deadline).thenCompose(done -> writeKey(item, UNKEPT, List.of(), deadline));
+                createSegments(item, units, units, UNKEPT.multipliedBy(2), deadline)
+                        .thenCompose(done -> writeKey(item, UNKEPT, List.of(), deadline));
         return Futures.recover(written, StoreUnavailableException.class, e -> {
                     // No item names these segments, and a caller that tries again would leave more each time.
                     deleteSegments(item.segments(), deadline + CLEAN_UP_TIME);
                     return written;
                 })
                 .thenCompose(created -> created
-                        ? Futures.halfway(catalog.keep(new Catalog.Stored(item, "", false), deadline), () -> "The item " + LogText.quoted(item.name()) + " may not last. Create it again")
- .thenCompose(kept -> announce(item, deadline)).thenApply(listed -> true)
-                        : deleteSegments(item.segments(), deadline).thenApply(deleted -> {
-                            catalog.forget(item.name());
-                            return false; }).thenCompose(lost -> keepRivals(item.name(), deadline))); }
+                        ? Futures.halfway(
+                                        catalog.keep(new Catalog.Stored(item, "", false), deadline),
+                                        () -> "The item " + LogText.quoted(item.name())
+                                                + " may not last. Create it again")
+                                .thenCompose(kept -> announce(item, deadline))
+                                .thenApply(listed -> true)
+                        : deleteSegments(item.segments(), deadline)
+                                .thenApply(deleted -> {
+                                    catalog.forget(item.name());
+                                    return false;
+                                })
+                                .thenCompose(lost -> keepRivals(item.name(), deadline)));
+    }
 
     /** Another creation has won, and may have died since. Gives false. */
     private CompletableFuture<Boolean> keepRivals(String name, long deadline) {
-        return read(name, deadline).thenCompose(rival -> rival.isEmpty() ? completedFuture(false) : catalog.keep(rival.get(), deadline).thenApply(kept -> false));
+        return read(name, deadline)
+                .thenCompose(rival -> rival.isEmpty()
+                        ? completedFuture(false)
+                        : catalog.keep(rival.get(), deadline).thenApply(kept -> false));
     }
 
     CompletableFuture<Boolean> delete(String name, long deadline) {
@@ -118,7 +132,7 @@ record Generations(StockContext context, Catalog catalog) {
     }
 
     /** Deals the units out. The item counts as having been given the total. A life of zero has no end. */
-CompletableFuture<?> createSegments(Item item, long units, long total, Duration life, long deadline) {
+    CompletableFuture<?> createSegments(Item item, long units, long total, Duration life, long deadline) {
         int count = item.segments().size();
         List<CompletableFuture<Reply>> created = new ArrayList<>();
         for (String segment : item.segments()) {
@@ -134,7 +148,8 @@ CompletableFuture<?> createSegments(Item item, long units, long total, Duration 
 
     /** False if another generation has the item's key. */
     CompletableFuture<Boolean> writeKey(Item item, Duration life, List<String> otherFields, long deadline) {
-        List<Object> args = new ArrayList<>(List.of(item.generation(), life.toMillis(), String.join(" ", item.tags()), item.limit()));
+        List<Object> args = new ArrayList<>(
+                List.of(item.generation(), life.toMillis(), String.join(" ", item.tags()), item.limit()));
         args.addAll(otherFields);
         return context.send(ITEM_CREATE, Item.key(item.name()), args, deadline)
                 .thenApply(reply -> reply.number(0) == 1);

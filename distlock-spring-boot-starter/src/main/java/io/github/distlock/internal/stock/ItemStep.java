@@ -13,8 +13,8 @@ enum ItemStep {
     /** A restore ends. */
     PUBLISH,
     /** The key loses the TTL that it was created with. */
- KEEP,
- /** Its segments are listed in the {@link SegmentIndex}. */
+    KEEP,
+    /** Its segments are listed in the {@link SegmentIndex}. */
     INDEXED,
     /** The key goes. */
     REMOVE;

@@ -1,6 +1,5 @@
 package io.github.distlock.internal.stock;
 
-import java.time.Duration;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
@@ -10,6 +9,7 @@ import io.github.distlock.internal.redis.Reply;
 import io.github.distlock.internal.redis.Script;
 import io.github.distlock.stock.StockOptions;
 import io.github.distlock.stock.StockOrder;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -82,8 +82,8 @@ final class Restoration {
                 free,
                 () -> generations
                         .deleteStrays(item.name(), deadline())
-                        .thenCompose(
-                                done -> generations.writeKey(item, Duration.ZERO, List.of("deleted", Catalog.RESTORING), deadline())));
+                        .thenCompose(done -> generations.writeKey(
+                                item, Duration.ZERO, List.of("deleted", Catalog.RESTORING), deadline())));
     }
 
     /** False if the key has been taken away. */

@@ -258,7 +258,9 @@ abstract class FrameworkContract extends OnBank {
                     (App.Setup) context -> context.registerBean(
                             JdbcTransactionManager.class,
                             () -> new JdbcTransactionManager(context.getBean(DataSource.class))),
-                    "distlock.lua.timeout=60s", Caller.class); ledger = Bank.ledgerIn(app.get(DataSource.class));
+                    "distlock.lua.timeout=60s",
+                    Caller.class);
+            ledger = Bank.ledgerIn(app.get(DataSource.class));
         }
 
         <T> T inTransaction(Supplier<T> work) {

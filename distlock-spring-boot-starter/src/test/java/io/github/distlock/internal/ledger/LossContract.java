@@ -1,6 +1,5 @@
 package io.github.distlock.internal.ledger;
 
-import java.util.ArrayList;
 import static io.github.distlock.stock.DeductResult.ALREADY_DEDUCTED;
 import static io.github.distlock.stock.DeductResult.DEDUCTED;
 import static io.github.distlock.testing.Conditions.eventually;
@@ -23,6 +22,7 @@ import io.github.distlock.testing.Relay;
 import io.github.distlock.testing.SqlServer;
 import io.github.distlock.testing.Timers;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -113,21 +113,29 @@ abstract class LossContract extends InMall {
 
     @Test
     void anOrderOutlivesItsTtl() {
-        try (RedisProcess own = new RedisProcess(); Till brief = new Till(mall.database.url(), own, "distlock.stock.order-ttl=3s")) {
+        try (RedisProcess own = new RedisProcess();
+                Till brief = new Till(mall.database.url(), own, "distlock.stock.order-ttl=3s")) {
             insist(() -> brief.stock.create(item, 2, ONE_EACH));
             insist(() -> brief.stock.deduct(order(1)));
             AtomicInteger cart = new AtomicInteger(10);
             eventually(() -> {
                 brief.checkout.reserve(cart(cart.incrementAndGet()).by("buyer 2"), Duration.ofSeconds(3));
-                assertThat(insist(() -> brief.checkout.confirm(id(cart.get()))).status()).isEqualTo(OrderStatus.CONFIRMED);
+                assertThat(insist(() -> brief.checkout.confirm(id(cart.get()))).status())
+                        .isEqualTo(OrderStatus.CONFIRMED);
             });
             eventually(() -> assertThat(own.keys("distlock:checkout:*")).isEmpty());
 
             try (Till later = new Till(mall.database.url(), own, Mall.PATIENT)) {
                 assertThat(later.stock.deduct(order(1))).isEqualTo(ALREADY_DEDUCTED);
                 assertThat(later.stock.refund(order(1))).isTrue();
-                assertThat(later.checkout.refund(id(cart.get()), "late", item, 1).lines()).containsEntry(item, 0L);
-                assertThat(Stream.of(1, 2).map(buyer -> later.stock.deduct(order(2 + buyer).by("buyer " + buyer)))).containsOnly(DEDUCTED);
+                assertThat(later.checkout
+                                .refund(id(cart.get()), "late", item, 1)
+                                .lines())
+                        .containsEntry(item, 0L);
+                assertThat(Stream.of(1, 2)
+                                .map(buyer ->
+                                        later.stock.deduct(order(2 + buyer).by("buyer " + buyer))))
+                        .containsOnly(DEDUCTED);
             }
         }
     }
@@ -199,7 +207,7 @@ abstract class LossContract extends InMall {
     @Test
     void aClientThatDiesInsideCreateLeavesNoKeyForGood() {
         AtomicInteger left = new AtomicInteger(-1);
- List<String> names = new ArrayList<>();
+        List<String> names = new ArrayList<>();
         try (RedisProcess own = new RedisProcess();
                 Relay wire = new Relay(own.port());
                 Till dying = new Till(mall.database.url(), wire, "distlock.lua.timeout=300ms");

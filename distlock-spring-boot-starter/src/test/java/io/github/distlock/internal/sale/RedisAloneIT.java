@@ -1,9 +1,5 @@
 package io.github.distlock.internal.sale;
 
-import io.github.distlock.stock.UnknownItemException;
-import io.github.distlock.testing.Relay;
-import java.util.concurrent.atomic.AtomicInteger;
-import static org.assertj.core.api.Assertions.catchThrowable;
 import static io.github.distlock.stock.DeductResult.ALREADY_DEDUCTED;
 import static io.github.distlock.stock.DeductResult.DEDUCTED;
 import static io.github.distlock.testing.Conditions.eventually;
@@ -14,6 +10,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.catchThrowable;
 
 import io.github.distlock.StoreUnavailableException;
 import io.github.distlock.stock.Cart;
@@ -23,12 +20,15 @@ import io.github.distlock.stock.OrderStatus;
 import io.github.distlock.stock.StockOptions;
 import io.github.distlock.stock.StockOrder;
 import io.github.distlock.stock.StockTemplate;
+import io.github.distlock.stock.UnknownItemException;
 import io.github.distlock.testing.App;
 import io.github.distlock.testing.OnRedis;
 import io.github.distlock.testing.Pool;
+import io.github.distlock.testing.Relay;
 import io.github.distlock.testing.SqlServer;
 import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Supplier;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -176,9 +176,13 @@ class RedisAloneIT extends OnRedis {
             left.set(requests);
             var unused = catchThrowable(() -> dying.create(item, 6, StockOptions.segments(3)));
 
-            Supplier<List<String>> lasting = () -> redis.keys("distlock:stock:*").stream().filter(key -> redis.call("TTL", key).equals(-1L)).toList();
+            Supplier<List<String>> lasting = () -> redis.keys("distlock:stock:*").stream()
+                    .filter(key -> redis.call("TTL", key).equals(-1L))
+                    .toList();
             Throwable unknown = catchThrowable(() -> stock.deduct(StockOrder.of(item, "o", 1)));
-            assertThat(lasting.get()).as("after %d requests", requests).hasSize(unknown instanceof UnknownItemException ? 0 : 4);
+            assertThat(lasting.get())
+                    .as("after %d requests", requests)
+                    .hasSize(unknown instanceof UnknownItemException ? 0 : 4);
         }
     }
 
