@@ -17,8 +17,10 @@ import io.github.distlock.stock.OrderStatus;
 import io.github.distlock.stock.StockOptions;
 import io.github.distlock.stock.StockOrder;
 import io.github.distlock.testing.SqlServer;
+import java.sql.Connection;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -36,6 +38,7 @@ final class LedgerSale implements AutoCloseable {
 
     final Random random;
     final String url;
+    final Map<String, Connection> rowLocks = new HashMap<>();
     final List<String> history = new ArrayList<>();
     private final SqlServer database = SqlServer.h2();
     private final Turns turns = new Turns();

@@ -27,6 +27,7 @@ import java.sql.Connection;
 import java.sql.DriverManager;
 import java.sql.PreparedStatement;
 import java.sql.SQLException;
+import java.sql.SQLTimeoutException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -34,7 +35,6 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
 import javax.sql.DataSource;
 import org.aopalliance.intercept.MethodInvocation;
-import org.springframework.aop.ProxyMethodInvocation;
 import org.springframework.beans.factory.support.DefaultListableBeanFactory;
 import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.jdbc.datasource.AbstractDataSource;
@@ -66,9 +66,9 @@ final class LedgerSeller implements Scheduler {
             @Override
             public Connection getConnection() throws SQLException {
                 step();
-                Connection real = DriverManager.getConnection(sale.url + ";LOCK_TIMEOUT=1");
+                Connection real = DriverManager.getConnection(sale.url);
                 connections.add(real);
-                return Types.intercept(Connection.class, real, LedgerSeller.this::onConnection);
+                return Types.intercept(Connection.class, real, call -> onConnection(real, call));
             }
 
             @Override
@@ -113,6 +113,7 @@ final class LedgerSeller implements Scheduler {
     void kill() {
         dead = true;
         connections.forEach(JdbcUtils::closeConnection);
+        sale.rowLocks.values().removeAll(connections);
     }
 
     @Override
@@ -160,34 +161,43 @@ final class LedgerSeller implements Scheduler {
         }
     }
 
-    private Object onConnection(MethodInvocation call) throws Throwable {
+    private Object onConnection(Connection real, MethodInvocation call) throws Throwable {
         String method = call.getMethod().getName();
         if (method.equals("commit")) {
             step();
-        } else if (method.equals("prepareStatement")) {
-            // The wait for a row has to be on the virtual clock.
-            String text = (String) call.getArguments()[0];
-            call.getArguments()[0] = text.replaceFirst("^set lock_timeout.*", "set lock_timeout = 1");
-            return text.contains("lock_timeout")
-                    ? call.proceed()
-                    : Types.intercept(PreparedStatement.class, (PreparedStatement) call.proceed(), this::onStatement);
         }
-        return call.proceed();
-    }
-
-    private Object onStatement(MethodInvocation call) throws Throwable {
-        if (!call.getMethod().getName().startsWith("execute")) {
-            return call.proceed();
+        Object result = call.proceed();
+        if (method.matches("commit|rollback|close")) {
+            sale.rowLocks.values().removeIf(real::equals);
         }
-        for (long end = now() + SECONDS.toNanos(3); ; turns.sleep(MILLISECONDS.toNanos(100))) {
-            step();
-            try {
-                return ((ProxyMethodInvocation) call).invocableClone().proceed();
-            } catch (SQLException e) {
-                if (!e.getSQLState().matches("HYT00|90131") || now() > end) {
-                    throw e;
+        if (!(result instanceof PreparedStatement statement)
+                || call.getArguments()[0].toString().contains("lock_timeout")) {
+            return result;
+        }
+        boolean locks = call.getArguments()[0].toString().matches("(insert|update|delete).*|.* for update");
+        List<String> texts = new ArrayList<>();
+        return Types.intercept(PreparedStatement.class, statement, use -> {
+            if (use.getMethod().getName().equals("setObject") && use.getArguments()[1] instanceof String text) {
+                texts.add(text);
+            } else if (use.getMethod().getName().startsWith("execute")) {
+                step();
+                if (locks && !texts.isEmpty()) {
+                    lock(texts.get(0), real);
                 }
             }
+            return use.proceed();
+        });
+    }
+
+    /** H2 would wait on the real clock, so the rows are locked here. A row's id is the first text in each of the ledger's writes. */
+    private void lock(String row, Connection owner) throws SQLTimeoutException {
+        long end = now() + SECONDS.toNanos(3);
+        while (!sale.rowLocks.computeIfAbsent(row, free -> owner).equals(owner)) {
+            if (now() > end) {
+                throw new SQLTimeoutException("The row stays locked");
+            }
+            turns.sleep(MILLISECONDS.toNanos(10));
+            step();
         }
     }
 }

@@ -14,7 +14,7 @@ import org.junit.jupiter.params.provider.MethodSource;
 /** The ledger under seeded faults. {@code -Dledger.seeds} runs more of them. */
 class LedgerSimulationTest {
     static LongStream seeds() {
-        return LongStream.rangeClosed(1, Long.getLong("ledger.seeds", 8));
+        return LongStream.rangeClosed(1, Long.getLong("ledger.seeds", 30));
     }
 
     @ParameterizedTest
