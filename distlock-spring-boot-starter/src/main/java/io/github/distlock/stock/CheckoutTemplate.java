@@ -7,7 +7,8 @@ import java.time.Duration;
  *
  * <p>Every call is safe to repeat after an {@link io.github.distlock.OutcomeUnknownException}, and units are conserved
  * whichever client dies at whichever step. Items are made with {@link StockTemplate}, whose orders share their units and
- * limits. An application that has this bean injected, or gets it, also returns everybody's expired carts.
+ * limits. A confirmation and a refund follow the caller's transaction as those orders do. An application that has this bean
+ * injected, or gets it, also returns everybody's expired carts.
  */
 public interface CheckoutTemplate {
 
@@ -23,7 +24,7 @@ public interface CheckoutTemplate {
 
     /**
      * Sells a reserved order. Any status but {@link OrderStatus#CONFIRMED} means that nothing was sold: it has expired, it
-     * was released, or an item was deleted or rebuilt meanwhile, which makes it {@link OrderStatus#SOLD_OUT}.
+     * was released, or an item was deleted or has lost the hold, which makes it {@link OrderStatus#SOLD_OUT}.
      */
     OrderState confirm(String orderId);
 

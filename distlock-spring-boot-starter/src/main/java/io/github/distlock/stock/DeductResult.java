@@ -6,7 +6,7 @@ public enum DeductResult {
     DEDUCTED,
     /** An earlier call with the same order took them. */
     ALREADY_DEDUCTED,
-    /** All segments together hold too few. */
+    /** Too few units are left. */
     SOLD_OUT,
     /** The order would take its buyer past the item's limit. */
     LIMIT_REACHED,

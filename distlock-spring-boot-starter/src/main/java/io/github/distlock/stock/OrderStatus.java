@@ -10,7 +10,7 @@ public enum OrderStatus {
     RELEASED,
     /** Its hold ran out before it was confirmed. */
     EXPIRED,
-    /** An item had too few units, or was deleted or rebuilt while the cart was held. */
+    /** An item had too few units, was deleted, or has lost the hold. */
     SOLD_OUT,
     /** A line would take the buyer past its item's limit. */
     LIMIT_REACHED,

@@ -2,12 +2,12 @@ package io.github.distlock.stock;
 
 import java.util.Collection;
 
-/** Corrects an item's stock, and rebuilds an item that Redis has lost. */
+/** Corrects an item's stock, and creates an item from orders that it has already sold. */
 public interface StockAdmin {
 
     /**
-     * Adds units, or removes them if the delta is negative. It does so once for each of the item's request ids within
-     * {@code distlock.stock.order-ttl}, so it is safe to repeat. An item that is rebuilt forgets its request ids.
+     * Adds units, or removes them if the delta is negative. It does so once for each of the item's request ids, so it is safe to
+     * repeat. Redis alone remembers an id for {@code distlock.stock.order-ttl}, and a ledger until the item is deleted.
      *
      * @return false if too few units are left. Nothing has changed then, and the id can be used again
      * @throws IllegalArgumentException if the id was used with another delta
@@ -15,8 +15,8 @@ public interface StockAdmin {
     boolean adjust(String item, long delta, String requestId);
 
     /**
-     * Rebuilds an item, its orders' records and its buyers' counts, after Redis has lost the item or a segment of it.
-     * Nothing sells until it is whole, and it can be run again if it dies. Carts are not rebuilt.
+     * Creates an item with its orders and its buyers' counts, as after Redis has lost one that had no ledger. Nothing sells until
+     * it is whole, and it can be run again if it dies. Carts are not rebuilt.
      *
      * @param total all the units that the item was given, sold or not
      * @param sold the orders that keep their units, each once

@@ -17,7 +17,7 @@ public final class StockOptions {
         this.limitPerBuyer = limitPerBuyer;
     }
 
-    /** Splits the units into up to 256 parts. One for each master of the cluster is usually best. */
+    /** Splits stock in Redis alone into up to 256 parts, best one for each master. A ledger ignores the number. */
     public static StockOptions segments(int segments) {
         Assert.isTrue(
                 segments >= 1 && segments <= MAX_SEGMENTS,

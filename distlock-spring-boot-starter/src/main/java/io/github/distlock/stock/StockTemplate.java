@@ -1,10 +1,13 @@
 package io.github.distlock.stock;
 
 /**
- * Sells from stock that is split into segments: {@code stock.deduct(StockOrder.of("phone", orderId, 1).by(user))}.
+ * Sells limited stock: {@code stock.deduct(StockOrder.of("phone", orderId, 1).by(user))}.
  *
- * <p>Units are conserved whichever client dies at whichever step, as long as Redis keeps what it acknowledged. An
- * order deducts once and refunds once, so {@link #deduct} and {@link #refund} are safe to repeat after an {@link
+ * <p>In an application with a JDBC or JPA transaction manager, each write goes into a ledger in that database, in the caller's
+ * transaction if there is one. Sales then never exceed the stock, whatever Redis forgets. Any other application keeps its stock in
+ * Redis alone.
+ *
+ * <p>An order deducts once and refunds once, so {@link #deduct} and {@link #refund} are safe to repeat after an {@link
  * io.github.distlock.OutcomeUnknownException}. An unknown item throws {@link UnknownItemException}.
  */
 public interface StockTemplate {
@@ -13,8 +16,8 @@ public interface StockTemplate {
     boolean create(String item, long units, StockOptions options);
 
     /**
-     * Takes the whole order or nothing, from however many segments it needs. {@link DeductResult#SOLD_OUT} may lag
-     * another instance's {@link #add} or {@link #refund} by 100ms.
+     * Takes the whole order or nothing. In Redis alone, {@link DeductResult#SOLD_OUT} may lag another instance's {@link #add} or
+     * {@link #refund} by 100ms.
      *
      * @throws IllegalArgumentException if this order was deducted with another quantity, or lacks the buyer that the
      *     item's limit needs
@@ -26,6 +29,7 @@ public interface StockTemplate {
      * the buyer's allowance.
      *
      * @throws IllegalArgumentException if the order was deducted with another quantity, or if only one of the two has a buyer
+     * @throws IllegalStateException if the order is unknown, and Redis may have forgotten it while it had no ledger
      */
     boolean refund(StockOrder order);
 

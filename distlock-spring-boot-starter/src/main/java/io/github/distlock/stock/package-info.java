@@ -1,4 +1,4 @@
-/** Stock that is split over a cluster's masters and never oversells: {@link StockTemplate} and {@link CheckoutTemplate}. */
+/** Stock that never oversells: {@link StockTemplate} and {@link CheckoutTemplate}. */
 @NullMarked
 package io.github.distlock.stock;
 

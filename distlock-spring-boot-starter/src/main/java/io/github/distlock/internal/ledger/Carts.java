@@ -51,7 +51,7 @@ record Carts(StockContext context, Orders orders, Settlement settlement, Items i
         return Call.halfway(Refusals.partlyReserved(order.id()), () -> {
             List<Answer> answers = hold(order, Mirror.Need.NEW);
             if (answers.stream().anyMatch(answer -> answer.verdict() == Answer.Verdict.KNOWN)) {
-                Optional<Order> decided = rowOf(order, carts -> carts.findLatest(order.id()));
+                Optional<Order> decided = rowOf(order, carts -> carts.findLatest(order));
                 if (decided.isPresent()) {
                     settle(decide(order, Phase.VOID, Optional.empty()));
                     return decided.get();
@@ -107,10 +107,9 @@ record Carts(StockContext context, Orders orders, Settlement settlement, Items i
         }
         Optional<Order> row = rowOf(record, carts -> switch (record.phase()) {
             // An open confirmation is not waited for, unless this transaction has already met its row.
-            case RESERVED ->
-                call.uncommitted().hasCart(record.id()) ? carts.findLatest(record.id()) : carts.find(record.id());
-            case UNKNOWN, VOID, CONFIRMED -> carts.findLatest(record.id());
-            default -> carts.find(record.id()).or(() -> carts.insert(record, 0));
+            case RESERVED -> call.uncommitted().hasCart(record.id()) ? carts.findLatest(record) : carts.find(record);
+            case UNKNOWN, VOID, CONFIRMED -> carts.findLatest(record);
+            default -> carts.find(record).or(() -> carts.insert(record, 0));
         });
         if (row.isEmpty()) {
             return record.phase() == Phase.CONFIRMED && record.isWithLedger() ? reserveAgain(record) : record;
@@ -135,7 +134,7 @@ record Carts(StockContext context, Orders orders, Settlement settlement, Items i
             return call.run(books -> question.apply(books.carts()));
         }
         Optional<Order> seen = call.isInTransaction() && !record.lines().isEmpty()
-                ? call.run(books -> books.carts().find(record.id()))
+                ? call.run(books -> books.carts().find(record))
                 : Optional.empty();
         return seen.or(() -> call.runApart(books -> question.apply(books.carts())));
     }

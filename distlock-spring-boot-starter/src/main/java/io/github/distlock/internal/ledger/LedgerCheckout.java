@@ -90,7 +90,7 @@ record LedgerCheckout(Checkout checkout, Carts carts, Items items, Call call) im
         Poster.Posting posting = new Poster.Posting(generation, Entry.cartRefund(generation, line, refundId, quantity));
         Poster.Outcome outcome = new Poster(items, call).post(List.of(posting), Mirror.Need.ANY, (books, undo) -> {
             call.uncommitted().noteCart(orderId);
-            Order before = books.carts().lock(orderId).orElseThrow(() -> Refusals.itemGone(line));
+            Order before = books.carts().lock(order).orElseThrow(() -> Refusals.itemGone(line));
             after.set(before.refunded(refund));
             if (before.lineToRefund(refund).isEmpty()) {
                 return false;

@@ -411,7 +411,11 @@ abstract class TransactionContract extends InMall {
                 .noneMatch(key -> key.startsWith(mirror) || key.endsWith(item)));
         assertThat(other.stock.create(item, 3, ONE_EACH)).isTrue();
         assertThatIllegalStateException().isThrownBy(() -> checkout.refund(id(2), "refund", item, 1));
-        assertThat(sell(one, 1, 9)).isEqualTo(3);
+        redis.call("FLUSHALL");
+        assertThat(checkout.status(id(2)).status()).isEqualTo(OrderStatus.CONFIRMED);
+        assertThat(checkout.reserve(cart(2), HOLD).status()).isEqualTo(OrderStatus.RESERVED);
+        assertThat(checkout.confirm(id(2)).status()).isEqualTo(OrderStatus.CONFIRMED);
+        assertThat(sell(one, 1, 9)).as("the cart has bought again").isEqualTo(2);
     }
 
     private long rowsOfLedger() {

@@ -3,13 +3,14 @@ package io.github.distlock.internal.ledger.books;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.github.distlock.internal.checkout.Order;
+import io.github.distlock.internal.checkout.Phase;
+import io.github.distlock.internal.database.Link;
 import io.github.distlock.internal.jdbc.Sql;
 import io.github.distlock.internal.jdbc.Table;
 import java.net.URLDecoder;
 import java.net.URLEncoder;
 import java.time.Duration;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -21,29 +22,29 @@ import java.util.stream.Stream;
  * @param life how long a row stays that no item needs
  */
 public record CartTable(Sql sql, Duration life) {
-    private static final String READ = "select fields from {table} where id = ?";
+    private static final String READ = "select fields, items from {table} where id = ?";
     private static final String LIVE = " and expires_at > {now}";
     private static final long NEVER = Long.MAX_VALUE / 2;
 
-    /** As this transaction's snapshot has it. */
-    public Optional<Order> find(String orderId) {
-        return read(orderId, LIVE);
+    /** The decision on a record's cart, as this transaction's snapshot has it. */
+    public Optional<Order> find(Order record) {
+        return read(record, LIVE);
     }
 
     /** The same whatever the snapshot is. It waits for a transaction that is deciding the cart. */
-    public Optional<Order> findLatest(String orderId) {
-        return find(orderId).or(() -> {
-            Optional<Order> earlier = insert(new Order(orderId, Map.of()), 0);
+    public Optional<Order> findLatest(Order record) {
+        return find(record).or(() -> {
+            Optional<Order> earlier = insert(record, 0);
             if (earlier.isEmpty()) {
-                delete(orderId);
+                delete(record.id());
             }
             return earlier;
         });
     }
 
     /** For a cart that has a row. It stays locked to the end of the transaction. */
-    public Optional<Order> lock(String orderId) {
-        return read(orderId, " for update");
+    public Optional<Order> lock(Order cart) {
+        return read(cart, " for update");
     }
 
     /**
@@ -57,11 +58,12 @@ public record CartTable(Sql sql, Duration life) {
         if (sql.insertMissing("id, fields, items, expires_at", "?, ?, ?, {now} + ?", row) == 1) {
             return Optional.empty();
         }
-        Optional<Order> earlier = read(order.id(), LIVE + Books.latest(sql));
+        Optional<Order> earlier = read(order, LIVE + Books.latest(sql));
         if (earlier.isPresent()) {
             return earlier;
         }
-        if (sql.update("delete from {table} where id = ? and expires_at <= {now}", Table.idOf(order.id())) == 0) {
+        // Unless the snapshot merely lacks the row, it has expired or is outlived.
+        if (sql.update("delete from {table} where id = ? and items = 0", Table.idOf(order.id())) == 0) {
             throw sql.rowInUse();
         }
         return insert(order, items);
@@ -94,8 +96,18 @@ public record CartTable(Sql sql, Duration life) {
                 Stream.concat(Stream.of(life.toMillis()), ids.stream()).toArray());
     }
 
-    private Optional<Order> read(String orderId, String ending) {
-        return sql.query(READ + ending, row -> parse(orderId, Books.text(row, 1)), Table.idOf(orderId)).stream()
+    /** A sold cart whose items are all deleted still answers for itself, but not for a new cart that has taken its id. */
+    private Optional<Order> read(Order record, String ending) {
+        Link.Reader<Optional<Order>> reader = row -> {
+            Order order = parse(record.id(), Books.text(row, 1));
+            boolean outlived = row.number(2) == 0
+                    && order.phase() == Phase.CONFIRMED
+                    && !record.lines().isEmpty()
+                    && !order.attempt().equals(record.attempt());
+            return outlived ? Optional.empty() : Optional.of(order);
+        };
+        return sql.query(READ + ending, reader, Table.idOf(record.id())).stream()
+                .flatMap(Optional::stream)
                 .findFirst();
     }
 
