@@ -8,8 +8,12 @@ import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.github.distlock.internal.Attributes;
+import io.github.distlock.internal.lock.caller.LockedCall;
+import io.github.distlock.internal.lock.commit.KeptLocks;
 import io.github.distlock.internal.lock.engine.DefaultLockHandle;
 import io.github.distlock.internal.lock.engine.LockEngine;
+import io.github.distlock.internal.lock.store.LockRequest;
 import io.github.distlock.lock.DistributedLock;
 import io.github.distlock.lock.LockContext;
 import io.github.distlock.lock.LockHandle;
@@ -18,11 +22,14 @@ import io.github.distlock.lock.LockOptions;
 import io.github.distlock.testing.App;
 import io.github.distlock.testing.Database;
 import io.github.distlock.testing.OnRedis;
+import io.github.distlock.testing.Relay;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
 import java.util.function.LongToIntFunction;
 import java.util.stream.IntStream;
@@ -163,6 +170,29 @@ class LockTransactionIT extends OnRedis {
 
         assertThat(counter.read()).isOne();
         awaitNoLocks();
+    }
+
+    @Test
+    void aBusyCallHasLeftItsTurnWhenItsCallerHearsOfIt() {
+        LockOptions key = LockOptions.key("k").waitTime(Duration.ZERO);
+        Relay wire = relay();
+        LockEngine engine = app(wire, "distlock.lock.attempt-timeout=20s", "distlock.lock.watchdog-timeout=5m")
+                .engine();
+        LockRequest request = engine.request(key, "test");
+        Attributes shared = new Attributes();
+        try (LockHandle rival = app.locks().acquire(key)) {
+            wire.holdReplies();
+
+            CompletableFuture<Boolean> nextIsFree = new LockedCall(engine, request, Map.of(), shared)
+                    .acquisition()
+                    .thenApply(busy -> shared.get(KeptLocks.class, KeptLocks::new)
+                            .join(engine, request, Set.of())
+                            .ended()
+                            .isDone());
+            wire.passReplies();
+
+            assertThat(finish(nextIsFree)).isTrue();
+        }
     }
 
     @ParameterizedTest

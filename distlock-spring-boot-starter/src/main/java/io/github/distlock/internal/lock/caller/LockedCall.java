@@ -59,13 +59,6 @@ public final class LockedCall {
                 : shared.get(KeptLocks.class, KeptLocks::new).join(engine, request, entered.keySet());
         this.wait = engine.acquisition(request);
         this.acquisition = wait.start(entered, turn);
-        if (turn != null) {
-            acquisition.whenComplete((handle, failure) -> {
-                if (failure != null || handle.isEmpty()) {
-                    endTurn();
-                }
-            });
-        }
     }
 
     LockRequest request() {

@@ -95,6 +95,7 @@ public final class KeptLocks {
             }
         }
 
+        @Override
         public void leave() {
             left.complete(null);
         }

@@ -52,6 +52,9 @@ public final class Acquisition {
 
     private volatile List<Waiter> waiters = List.of();
 
+    /** It runs before the caller hears of a refusal, whose next call would otherwise still find this one in its way. */
+    private volatile Runnable leave = () -> {};
+
     /** The calls that came before this one in its transaction, and whose locks it may share. */
     public interface EarlierCalls {
         /** Completes when those that this call must not overlap have ended. */
@@ -59,6 +62,9 @@ public final class Acquisition {
 
         /** Enters the holders that they have left to the transaction. */
         Map<String, Holder> enterKept();
+
+        /** Lets the later calls go on. */
+        void leave();
     }
 
     Acquisition(LockEngine engine, LockRequest request, OwnerIds ids, Duration attemptTimeout) {
@@ -84,12 +90,14 @@ public final class Acquisition {
         result.whenComplete((handle, failure) -> {
             if (failure != null) {
                 stopWaiters();
+                leave.run();
                 LockLog.refused(request, failure::toString);
             }
         });
         if (earlier == null) {
             takeAll();
         } else {
+            leave = earlier::leave;
             takeAfter(earlier);
         }
         return result;
@@ -266,11 +274,13 @@ public final class Acquisition {
     private void busy() {
         LockLog.refused(request, this::whyBusy);
         holders.values().forEach(engine::release);
+        leave.run();
         result.complete(Optional.empty());
     }
 
     private void fail(Throwable failure) {
         holders.values().forEach(engine::release);
+        leave.run();
         result.completeExceptionally(failure);
     }
 
