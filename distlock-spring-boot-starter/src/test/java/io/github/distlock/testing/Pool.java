@@ -55,6 +55,12 @@ public final class Pool extends DelegatingDataSource implements AutoCloseable {
         return this;
     }
 
+    /** Opens all its connections with the first. A pool that grows on demand can miss one of several callers that come at once. */
+    public Pool filled() {
+        pool.setMinimumIdle(pool.getMaximumPoolSize());
+        return this;
+    }
+
     public int active() {
         return pool.isRunning() ? pool.getHikariPoolMXBean().getActiveConnections() : 0;
     }

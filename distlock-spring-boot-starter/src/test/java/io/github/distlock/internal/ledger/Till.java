@@ -42,7 +42,7 @@ final class Till implements AutoCloseable {
     }
 
     Till(Pool pool, Object... parts) {
-        this.pool = pool;
+        this.pool = pool.filled();
         manager = new JdbcTransactionManager(pool);
         jdbc = new JdbcTemplate(pool);
         app = new App(App.NO_DATA_LOSS, App.bean(JdbcTransactionManager.class, manager), List.of(parts));
