@@ -4,7 +4,9 @@
 -- Reply: the entry of an attempt that completed it first or claimed it later, or else {}
 local wanted, own = ARGV[1], ARGV[2]
 local completed = state ~= 'none' and state ~= 'running'
-if completed and token ~= own then
+-- A repeat may have copied this attempt's row from the table before that had its result.
+local fills = state == 'done_without_result' and ARGV[4] .. ARGV[5] ~= '' and entry()[6] == '' and entry()[4] == ARGV[3]
+if completed and token ~= own and not fills then
   return entry()
 elseif wanted == 'none' or wanted == 'running' then
   -- A late copy of this call must undo neither the attempt's own result nor a later attempt's claim.

@@ -75,7 +75,8 @@ class ArchitectureTest {
             idempotency.value:
             idempotency.result: idempotency.value method jpa
             idempotency.fingerprint: idempotency.value method jpa
-            idempotency: api.idempotency idempotency.result idempotency.fingerprint idempotency.value mutex transaction method redis jdbc database
+            idempotency.endpoint: api.idempotency idempotency.result idempotency.fingerprint method
+            idempotency: api.idempotency idempotency.endpoint idempotency.result idempotency.fingerprint idempotency.value mutex transaction method redis jdbc database
             lua: api.lua method redis
             stock: api.stock redis
             ledger.model: api.stock stock
@@ -83,7 +84,7 @@ class ArchitectureTest {
             checkout: api.stock ledger.mirror stock redis
             ledger.books: ledger.model checkout stock jdbc database
             ledger: api.stock ledger.books ledger.mirror ledger.model checkout stock redis jdbc transaction database
-            sale: api.stock ledger checkout stock jdbc transaction
+            sale: api.stock ledger checkout stock redis jdbc transaction
             web: api.lock api.idempotency api.stock
             observability: api.lock lock.engine lock.store
             """.lines()

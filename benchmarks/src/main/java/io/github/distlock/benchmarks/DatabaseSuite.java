@@ -152,7 +152,7 @@ final class DatabaseSuite {
             return balance(id) >= 0;
         }
 
-        @Idempotent(name = "pay", key = "#key")
+        @Idempotent(name = "pay", key = "#key", store = "redis")
         @Transactional
         public boolean onRedis(String key, int id) {
             return credit(id);
@@ -164,7 +164,7 @@ final class DatabaseSuite {
             return credit(id);
         }
 
-        @Idempotent(name = "pay", key = "#key")
+        @Idempotent(name = "pay", key = "#key", store = "redis")
         @DistributedLock(key = "#id", fenced = false)
         @Transactional
         public boolean both(String key, int id) {

@@ -12,7 +12,7 @@ import org.springframework.util.StringUtils;
  *
  * @param enabled Whether distlock is on. When it is off, locked methods run unlocked and scripts fail.
  * @param instanceName What operators see as the holder of this instance's locks. Without it, the process id and the host.
- * @param acceptDataLoss Whether stock may live in a Redis alone that can forget it.
+ * @param acceptDataLoss Whether stock and idempotency records may live in a Redis alone that can forget them.
  */
 @ConfigurationProperties("distlock")
 public record DistlockProperties(
@@ -27,6 +27,10 @@ public record DistlockProperties(
                     "distlock.instance-name is too long",
                     "Use at most " + MAX_INSTANCE_NAME + " characters, since each lock stores it");
         }
+    }
+
+    boolean acceptsLoss(RedisProperties server) {
+        return acceptDataLoss || server.mode() == RedisProperties.Mode.EMBEDDED;
     }
 
     /** By default the JVM's own name, which is its process id and its host. */

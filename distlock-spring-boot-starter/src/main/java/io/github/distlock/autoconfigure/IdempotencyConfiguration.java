@@ -4,6 +4,7 @@ import io.github.distlock.idempotency.IdempotencyTemplate;
 import io.github.distlock.idempotency.Idempotent;
 import io.github.distlock.internal.Scheduler;
 import io.github.distlock.internal.idempotency.DefaultIdempotencyTemplate;
+import io.github.distlock.internal.idempotency.DefaultUnless;
 import io.github.distlock.internal.idempotency.IdempotencyProperties;
 import io.github.distlock.internal.idempotency.IdempotentAnnotation;
 import io.github.distlock.internal.idempotency.IdempotentCalls;
@@ -33,12 +34,19 @@ import org.springframework.context.annotation.Lazy;
 /** Idempotent calls: their stores, the annotation and the template. */
 @Configuration(proxyBeanMethods = false)
 @EnableConfigurationProperties(IdempotencyProperties.class)
-@Import({Results.class, IdempotentMethodTemplate.class})
+@Import(IdempotentMethodTemplate.class)
 class IdempotencyConfiguration {
     @Bean
     IdempotentCalls distlockIdempotentCalls(
-            Redis redis, Mutex.Provider locks, Transactions transactions, LuaProperties lua, Scheduler scheduler) {
-        return new IdempotentCalls(new RedisRecords(redis, lua.timeout(), scheduler), locks, transactions, scheduler);
+            Redis redis,
+            Mutex.Provider locks,
+            Transactions transactions,
+            LuaProperties lua,
+            DistlockProperties distlock,
+            RedisProperties server,
+            Scheduler scheduler) {
+        RedisRecords records = new RedisRecords(redis, lua.timeout(), distlock.acceptsLoss(server), scheduler);
+        return new IdempotentCalls(records, locks, transactions, scheduler);
     }
 
     @Bean
@@ -57,6 +65,16 @@ class IdempotencyConfiguration {
     }
 
     @Bean
+    Results distlockResults(IdempotencyProperties idempotency, BeanFactory beans) {
+        return new Results(beans, idempotency.storeHiddenFields());
+    }
+
+    @Bean
+    DefaultUnless distlockDefaultUnless(IdempotencyProperties idempotency) {
+        return new DefaultUnless(idempotency.unless());
+    }
+
+    @Bean
     Interceptor<Idempotent, ?> distlockIdempotentInterceptor(
             IdempotentMethodTemplate template, ConfigurableBeanFactory beans) {
         return new Interceptor<>(new IdempotentAnnotation(), template, beans);
@@ -66,7 +84,11 @@ class IdempotencyConfiguration {
     @Fallback
     @Lazy(false)
     IdempotencyTemplate distlockIdempotencyTemplate(
-            IdempotentCalls calls, Results results, RecordStores stores, Transactions transactions) {
-        return new DefaultIdempotencyTemplate(calls, results, stores, transactions);
+            IdempotentCalls calls,
+            Results results,
+            RecordStores stores,
+            DefaultUnless unless,
+            Transactions transactions) {
+        return new DefaultIdempotencyTemplate(calls, results, stores, unless, transactions);
     }
 }

@@ -4,11 +4,15 @@ import io.github.distlock.internal.Scheduler;
 import io.github.distlock.internal.jdbc.JdbcProperties;
 import io.github.distlock.internal.jdbc.Table;
 import io.github.distlock.internal.lock.engine.LockProperties;
+import io.github.distlock.internal.transaction.CallersDatabases;
+import io.github.distlock.internal.transaction.Transactions;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.springframework.beans.factory.BeanCreationException;
 import org.springframework.beans.factory.BeanCreationNotAllowedException;
 import org.springframework.beans.factory.BeanCurrentlyInCreationException;
+import org.springframework.beans.factory.BeanFactory;
 import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.boot.context.properties.EnableConfigurationProperties;
 import org.springframework.boot.sql.init.dependency.DependsOnDatabaseInitialization;
 import org.springframework.context.annotation.Bean;
@@ -38,6 +42,12 @@ class JdbcConfiguration {
 
         AtomicBoolean done = new AtomicBoolean();
         return new Table.Settings(jdbc, lock.attemptTimeout(), () -> await(migrated, done), scheduler);
+    }
+
+    @Bean
+    @ConditionalOnClass(name = SPRING_JDBC)
+    CallersDatabases distlockCallersDatabases(Transactions transactions, BeanFactory beans) {
+        return new CallersDatabases(transactions, beans);
     }
 
     /** Once they have run, it no longer asks the context, which a thread that waits for this one may be starting. */

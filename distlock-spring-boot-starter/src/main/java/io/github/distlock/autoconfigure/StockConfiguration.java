@@ -24,7 +24,6 @@ import io.github.distlock.stock.StockAdmin;
 import io.github.distlock.stock.StockTemplate;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.random.RandomGenerator;
-import org.springframework.beans.factory.BeanFactory;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.boot.context.properties.EnableConfigurationProperties;
@@ -47,15 +46,16 @@ class StockConfiguration {
             DistlockProperties distlock,
             RedisProperties server,
             Scheduler scheduler) {
-        boolean acceptsLoss = distlock.acceptDataLoss() || server.mode() == RedisProperties.Mode.EMBEDDED;
+
         RandomGenerator random = () -> ThreadLocalRandom.current().nextLong();
-        return new StockContext(StockStore.on(redis, acceptsLoss), stock, lua.timeout(), scheduler, random);
+        return new StockContext(
+                StockStore.on(redis, distlock.acceptsLoss(server)), stock, lua.timeout(), scheduler, random);
     }
 
     @Bean
     @ConditionalOnClass(name = JdbcConfiguration.SPRING_JDBC)
-    Ledger distlockLedger(StockContext context, Table.Settings settings, Transactions transactions, BeanFactory beans) {
-        return new Ledger(context, settings, new CallersDatabases(transactions, beans));
+    Ledger distlockLedger(StockContext context, Table.Settings settings, CallersDatabases databases) {
+        return new Ledger(context, settings, databases);
     }
 
     @Bean

@@ -1,5 +1,6 @@
 package io.github.distlock.autoconfigure;
 
+import io.github.distlock.internal.idempotency.endpoint.ReplayedBodies;
 import io.github.distlock.internal.web.MvcErrorStatuses;
 import io.github.distlock.internal.web.WebFluxErrorStatuses;
 import io.github.distlock.internal.web.WebProperties;
@@ -17,7 +18,7 @@ import org.springframework.context.annotation.Configuration;
 import org.springframework.context.annotation.Import;
 import org.springframework.core.type.AnnotatedTypeMetadata;
 
-/** HTTP statuses, for whichever of Spring's web stacks the application has. */
+/** HTTP statuses and replayed bodies, for whichever of Spring's web stacks the application has. */
 @Configuration(proxyBeanMethods = false)
 @EnableConfigurationProperties(WebProperties.class)
 class WebConfiguration {
@@ -26,6 +27,11 @@ class WebConfiguration {
     @Conditional(On.class)
     @Import(MvcErrorStatuses.class)
     static class WithMvc {}
+
+    @Configuration(proxyBeanMethods = false)
+    @ConditionalOnClass(name = {"org.springframework.web.servlet.DispatcherServlet", "jakarta.servlet.Servlet"})
+    @Import(ReplayedBodies.class)
+    static class WithRoutes {}
 
     @Configuration(proxyBeanMethods = false)
     @ConditionalOnClass(name = "org.springframework.web.reactive.DispatcherHandler")

@@ -73,7 +73,7 @@ public final class IdempotencyOptions {
         return new IdempotencyOptions(name, key, ttl, capped(waitTime), fingerprint, unless, store);
     }
 
-    /** The value that must be equal in a repeat, usually the request. With none, the key alone decides. */
+    /** The value that must be equal in a repeat, usually the request. With none, only the key and the user count. */
     public IdempotencyOptions fingerprint(@Nullable Object request) {
         return new IdempotencyOptions(name, key, ttl, waitTime, request, unless, store);
     }
@@ -83,10 +83,10 @@ public final class IdempotencyOptions {
         return new IdempotencyOptions(name, key, ttl, waitTime, fingerprint, requireNonNull(unless, "unless"), store);
     }
 
-    /** {@code redis} or {@code jdbc}. The default is {@code distlock.idempotency.store}. */
+    /** {@code auto}, {@code redis} or {@code jdbc}. The default is {@code distlock.idempotency.store}. */
     public IdempotencyOptions store(String store) {
         String known = requireNonNull(store, "store").strip().toLowerCase(Locale.ROOT);
-        Assert.isTrue(known.matches("redis|jdbc"), () -> "store must be redis or jdbc, not '" + store + "'");
+        Assert.isTrue(known.matches("auto|redis|jdbc"), () -> "store must be auto, redis or jdbc, not '" + store + "'");
         return new IdempotencyOptions(name, key, ttl, waitTime, fingerprint, unless, known);
     }
 
@@ -106,12 +106,12 @@ public final class IdempotencyOptions {
         return waitTime;
     }
 
-    /** Null if the key alone decides. */
+    /** Null if only the key and the user count. */
     public @Nullable Object getFingerprint() {
         return fingerprint;
     }
 
-    /** Null if every result is kept. */
+    /** Null for {@code distlock.idempotency.unless}. */
     public @Nullable Predicate<?> getUnless() {
         return unless;
     }

@@ -10,14 +10,13 @@ import java.lang.annotation.Target;
  * Runs a method once for each key, and gives later calls the first result.
  *
  * <pre>{@code
- * @Idempotent(name = "pay", key = "#user + ':' + #request.id", ttl = "24h")
+ * @Idempotent(name = "pay", key = "#request.id")
  * @Transactional
- * public Receipt pay(String user, PayRequest request) { ... }
+ * public Receipt pay(PayRequest request) { ... }
  * }</pre>
  *
- * <p>The first call runs under a renewed lock, and its result is stored after its transaction commits. An
- * attempt that throws, rolls back or crashes frees the key. A crash between the commit and the stored result lets a
- * retry run again, unless {@link #store} is {@code jdbc}.
+ * <p>In an application with a database, the call's record commits with its writes, so that a call which has committed never runs
+ * again. An attempt that rolls back, or throws before it has committed anything, frees the key.
  */
 @Documented
 @Target({ElementType.METHOD, ElementType.ANNOTATION_TYPE})
@@ -27,7 +26,7 @@ public @interface Idempotent {
     /** The operation's name, in plain text. Keys of different names never meet. */
     String name();
 
-    /** A SpEL expression. Put the caller in it, or one caller can be handed another's result. */
+    /** A SpEL expression. All callers share the keys, but an authenticated user never gets another's result. */
     String key();
 
     /** How long the result is kept. */
@@ -35,7 +34,7 @@ public @interface Idempotent {
 
     /**
      * A SpEL expression for what must be equal in a repeat, else it gets {@link RequestMismatchException}. By default
-     * that is every argument, less framework objects such as the servlet request.
+     * that is every argument, less framework objects. The authenticated user counts in any case.
      */
     String fingerprint() default "";
 
@@ -45,12 +44,14 @@ public @interface Idempotent {
     /** A SpEL expression. When it is false the method just runs, and {@link #key} is not evaluated. */
     String condition() default "";
 
-    /** A SpEL expression that may use {@code #result}. When it is true the result is not kept, and the key is free again. */
+    /** A SpEL expression that may use {@code #result}. When it is true the result is not kept, and the key is free again.
+     * Defaults to {@code distlock.idempotency.unless}.
+     */
     String unless() default "";
 
     /**
-     * {@code redis}, or {@code jdbc} to commit the record in the same transaction as the method's own writes, so that nothing
-     * repeats a committed call. A method with no transaction is then given one. Defaults to {@code distlock.idempotency.store}.
+     * {@code auto} keeps the record in the database if there is one, and {@code redis} in Redis alone. {@code jdbc} insists on the
+     * database, and gives a transaction to a method that has none. Defaults to {@code distlock.idempotency.store}.
      */
     String store() default "";
 }

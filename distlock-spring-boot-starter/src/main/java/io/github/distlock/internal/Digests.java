@@ -2,28 +2,87 @@ package io.github.distlock.internal;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
+import java.security.DigestOutputStream;
 import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.zip.CRC32;
+import org.springframework.core.io.InputStreamSource;
 
 /** Short, stable names for values of any size. */
 public final class Digests {
 
     private Digests() {}
 
-    /** SHA-256 in hex over byte arrays or texts and their lengths, so that no two lists of parts run together. */
-    public static String of(List<?> parts) {
-        MessageDigest digest = digest("SHA-256");
-        for (Object value : parts) {
-            byte[] part =
-                    value instanceof byte[] bytes ? bytes : value.toString().getBytes(UTF_8);
-            digest.update(ByteBuffer.allocate(Integer.BYTES).putInt(part.length).array());
-            digest.update(part);
+    /** A part that is too large to be copied. It is written twice, first for its length. */
+    public interface Streamed {
+        void writeTo(OutputStream out) throws IOException;
+
+        static Streamed of(InputStreamSource source) {
+            return out -> {
+                try (InputStream in = source.getInputStream()) {
+                    in.transferTo(out);
+                }
+            };
         }
-        return HexFormat.of().formatHex(digest.digest());
+    }
+
+    /** SHA-256 in hex over byte arrays, texts or streams and their lengths, so that no two lists of parts run together. */
+    public static String of(List<?> parts) {
+        Builder digest = new Builder();
+        parts.forEach(digest::add);
+        return digest.build();
+    }
+
+    /** Takes the parts one at a time. */
+    public static final class Builder {
+        private final MessageDigest digest = digest("SHA-256");
+
+        public void add(Object part) {
+            if (part instanceof Streamed streamed) {
+                Counter length = new Counter();
+                try {
+                    streamed.writeTo(length);
+                    addLength(length.count);
+                    streamed.writeTo(new DigestOutputStream(OutputStream.nullOutputStream(), digest));
+                } catch (IOException e) {
+                    throw new UncheckedIOException(e);
+                }
+            } else {
+                byte[] bytes =
+                        part instanceof byte[] given ? given : part.toString().getBytes(UTF_8);
+                addLength(bytes.length);
+                digest.update(bytes);
+            }
+        }
+
+        public String build() {
+            return HexFormat.of().formatHex(digest.digest());
+        }
+
+        private void addLength(int length) {
+            digest.update(ByteBuffer.allocate(Integer.BYTES).putInt(length).array());
+        }
+    }
+
+    private static final class Counter extends OutputStream {
+        private int count;
+
+        @Override
+        public void write(int one) {
+            count++;
+        }
+
+        @Override
+        public void write(byte[] bytes, int offset, int length) {
+            count += length;
+        }
     }
 
     /** The name by which Redis knows a script. */

@@ -31,8 +31,11 @@ class ReleasedPropertiesTest {
         }
     }
 
-    /** This change has its line in CHANGELOG.md. */
+    /** These changes have their lines in CHANGELOG.md. */
     private static String withNewDefault(String property) {
+        if (property.startsWith("\"distlock.idempotency.store\"")) {
+            return property.replace("\"redis\"", "\"auto\"");
+        }
         return property.startsWith("\"distlock.jdbc.initialize-schema\"")
                 ? property.replace("\"embedded\"", "\"always\"")
                 : property;

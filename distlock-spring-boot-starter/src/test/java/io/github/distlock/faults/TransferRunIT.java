@@ -3,11 +3,12 @@ package io.github.distlock.faults;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.github.distlock.faults.TransferService.Step;
+import io.github.distlock.testing.App;
 import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 
-/** The fault run of the fence and {@code store = "jdbc"}. docs/guarantees.md names the properties that choose it. */
+/** The fault run of the fence and the records, with no attribute but their keys. docs/guarantees.md names the properties that choose it. */
 class TransferRunIT {
     @Test
     @Timeout(value = 12, unit = TimeUnit.HOURS)
@@ -20,7 +21,7 @@ class TransferRunIT {
     }
 
     @Test
-    void withoutTheAttributesTheRunFindsBothFaults() throws Exception {
+    void withBothTurnedOffTheRunFindsBothFaults() throws Exception {
         try (DatabaseRun run = start("single", 1, "fenced,store")) {
             for (int done = 0; done < 100 && run.violations().size() < 2; done++) {
                 run.suffer(run.flush(), Step.AFTER_THE_COMMIT_CHECK);
@@ -30,13 +31,13 @@ class TransferRunIT {
         }
     }
 
-    /** @param without the attributes to remove, of "fenced" and "store" */
+    /** @param without what to turn off, of "fenced" and "store" */
     private static DatabaseRun start(String topology, long seed, String without) {
         return new DatabaseRun(
                 Workload.Mix.TRANSFERS,
                 topology,
                 seed,
                 "transfers.fenced=" + !without.contains("fenced"),
-                "transfers.store=" + (without.contains("store") ? "redis" : "jdbc"));
+                without.contains("store") ? "distlock.idempotency.store=redis" : App.NO_DATA_LOSS);
     }
 }

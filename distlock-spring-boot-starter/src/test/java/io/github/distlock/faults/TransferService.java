@@ -21,6 +21,8 @@ import org.springframework.transaction.support.TransactionSynchronizationManager
 class TransferService {
     static final int ACCOUNTS = 5;
     static final long OPENING_BALANCE = 1_000_000;
+    static final ThreadLocal<Consumer<Step>> REACHED = ThreadLocal.withInitial(() -> step -> {});
+
     private static final ThreadLocal<Runnable> IN_COMMIT = ThreadLocal.withInitial(() -> () -> {});
 
     private final JdbcTemplate jdbc;
@@ -55,11 +57,11 @@ class TransferService {
         jdbc.execute("create table payment (id int, receipt text)");
     }
 
-    @Idempotent(name = "transfer", key = "#transfer.id", fingerprint = "#transfer", store = "${transfers.store}")
-    @DistributedLock(key = "{#transfer.from, #transfer.to}", waitTime = "1s")
+    @Idempotent(name = "transfer", key = "#transfer.id")
+    @DistributedLock(key = "{#transfer.from, #transfer.to}")
     @Transactional
-    public String pay(Transfer transfer, Consumer<Step> reached) {
-        return move(transfer, reached);
+    public String pay(Transfer transfer) {
+        return move(transfer, REACHED.get());
     }
 
     String move(Transfer transfer, Consumer<Step> reached) {
@@ -96,11 +98,11 @@ class TransferService {
         }
 
         @Override
-        @Idempotent(name = "transfer", key = "#transfer.id", fingerprint = "#transfer", store = "${transfers.store}")
-        @DistributedLock(key = "{#transfer.from, #transfer.to}", waitTime = "1s", fenced = false)
+        @Idempotent(name = "transfer", key = "#transfer.id")
+        @DistributedLock(key = "{#transfer.from, #transfer.to}", fenced = false)
         @Transactional
-        public String pay(Transfer transfer, Consumer<Step> reached) {
-            return move(transfer, reached);
+        public String pay(Transfer transfer) {
+            return move(transfer, REACHED.get());
         }
     }
 

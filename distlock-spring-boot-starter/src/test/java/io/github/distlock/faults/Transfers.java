@@ -45,8 +45,9 @@ final class Transfers implements Workload {
             }
         };
         try {
+            TransferService.REACHED.set(reached);
             reached.accept(Step.BEFORE_THE_CALL);
-            String receipt = hasty.get(TransferService.class).pay(transfer, reached);
+            String receipt = hasty.get(TransferService.class).pay(transfer);
             reached.accept(Step.AFTER_THE_CALL);
             history.ask("answer", transfer.id(), receipt);
         } catch (LockLostException
@@ -105,7 +106,7 @@ final class Transfers implements Workload {
     @Override
     public synchronized String check(App app) {
         for (int id : List.copyOf(unanswered)) {
-            eventually(() -> answered(id, app.get(TransferService.class).pay(Transfer.of(id), step -> {})));
+            eventually(() -> answered(id, app.get(TransferService.class).pay(Transfer.of(id))));
         }
         JdbcTemplate database = new JdbcTemplate(app.get(Pool.class));
         assertThat(violations(database)).isEmpty();

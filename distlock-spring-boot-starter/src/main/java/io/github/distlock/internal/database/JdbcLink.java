@@ -192,6 +192,11 @@ public final class JdbcLink implements Link {
         }
     }
 
+    /** Whether no transaction is open on it. */
+    public boolean isIdle() {
+        return call(connection::getAutoCommit);
+    }
+
     @Override
     public void withoutReadLocks(Runnable work) {
         if (isolation() != Connection.TRANSACTION_SERIALIZABLE) {

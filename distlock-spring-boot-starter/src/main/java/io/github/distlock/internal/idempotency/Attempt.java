@@ -8,16 +8,15 @@ import io.github.distlock.internal.Futures;
 import io.github.distlock.internal.Scheduler;
 import io.github.distlock.internal.Timer;
 import io.github.distlock.internal.mutex.Mutex;
-import io.github.distlock.internal.transaction.Participation;
+import io.github.distlock.internal.transaction.Fate;
 import io.github.distlock.internal.transaction.Transaction;
 import io.github.distlock.internal.transaction.TransactionHook;
-import io.github.distlock.internal.transaction.TransactionTally;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.log.LogAccessor;
 
 /**
- * One run of the body, from its claim to the release of its lock. It alone decides whether the result is kept.
+ * One run of the body, from its claim to the release of its lock.
  *
  * <p>Invariant: once the body has committed, the lock is released only after the result is stored, or after the
  * result would have expired anyway.
@@ -31,30 +30,22 @@ final class Attempt implements TransactionHook {
     private final Request request;
     private final Mutex lock;
 
-    /** Null if the body has given nothing to keep, or its work has been undone. */
-    private volatile @Nullable Outcome outcome;
-
+    private final Run run;
     private volatile boolean running;
     private volatile Runnable endPending = () -> {};
 
-    /** What has become of the work when the body ends. */
-    private enum Fate {
-        LASTS,
-        UNDONE,
-        UP_TO_CALLER
-    }
-
-    Attempt(RedisRecords records, Scheduler scheduler, Request request, Mutex lock) {
+    Attempt(RedisRecords records, Scheduler scheduler, Request request, Run run, Mutex lock) {
         this.records = records;
         this.scheduler = scheduler;
         this.request = request;
+        this.run = run;
         this.lock = lock;
     }
 
     /** Claims the record, or gives the entry of the attempt that has it. */
     RedisRecords.Entry claim() {
         try {
-            RedisRecords.Entry earlier = Futures.awaitRetryable(records.claim(request, lock.fencingToken()));
+            RedisRecords.Entry earlier = records.claim(request, lock.fencingToken(), !run.hasTable());
             if (earlier.state() != RedisRecords.State.NONE) {
                 lock.close();
             }
@@ -66,21 +57,20 @@ final class Attempt implements TransactionHook {
     }
 
     @Nullable
-    Object run(Run run, PendingAttempts pending) {
-        TransactionTally begun = new TransactionTally();
+    Object run(PendingAttempts pending) {
         running = true;
         try {
-            return lock.guard(() -> begun.during(() -> run.call(lock.fencingToken())));
+            return lock.guard(() -> run.call(lock.fencingToken()));
         } finally {
-            outcome = run.outcome();
             running = false;
-            settle(run.participation(), begun.ends(), pending);
+            settle(pending);
         }
     }
 
+    /** Null if the body has given nothing to keep, or its work has been undone. */
     @Nullable
     Outcome outcome() {
-        return outcome;
+        return running ? null : run.outcome();
     }
 
     boolean isRunning() {
@@ -93,52 +83,34 @@ final class Attempt implements TransactionHook {
     }
 
     @Override
-    public void savepointUndone() {
-        outcome = null;
-    }
-
-    @Override
     public CompletableFuture<?> afterCompletion(Transaction callers, boolean committed) {
         endPending.run();
-        end(committed);
+        run.ended(Fate.of(callers, committed));
+        end();
         return completedFuture(true);
     }
 
     /** Ends now, unless it is the caller's transaction that decides whether the work lasts. */
-    private void settle(Participation participation, TransactionTally.Ends begun, PendingAttempts pending) {
-        Transaction callers = participation.callers();
-        Fate fate = fateOf(participation.kind(), begun);
-        if (fate != Fate.UP_TO_CALLER || callers == null) {
-            end(fate != Fate.UNDONE);
-            return;
+    private void settle(PendingAttempts pending) {
+        Transaction deciding = run.transaction();
+        if (deciding != null && deciding.isActive()) {
+            endPending = pending.add(deciding, request, this);
+            lock.checkAtCommit(deciding);
+            if (deciding.register(this)) {
+                return;
+            }
+            endPending.run();
         }
-        endPending = pending.add(callers, request, this);
-        lock.checkAtCommit(callers);
-        if (!callers.register(this)) {
-            // The transaction is the body's own, or the call came from one of its callbacks.
-            afterCompletion(callers, !callers.mayRollBack());
+        if (deciding != null) {
+            // The run has heard of its end, unless another thread is committing it.
+            run.ended(Fate.UNKNOWN);
         }
+        end();
     }
 
-    /** @param begun how the transactions and savepoints that the body began have ended */
-    private static Fate fateOf(Participation.Kind kind, TransactionTally.Ends begun) {
-        boolean nests = kind == Participation.Kind.NESTS;
-        if (kind == Participation.Kind.JOINS) {
-            return Fate.UP_TO_CALLER;
-        }
-        if (!nests && begun.committed()) {
-            return Fate.LASTS;
-        }
-        if (!begun.savepointReleased() && (begun.savepointRolledBack() || (!nests && begun.rolledBack()))) {
-            return Fate.UNDONE;
-        }
-        // If REQUIRES_NEW began nothing, its advice is outside ours, and the open transaction is the method's own.
-        return kind == Participation.Kind.SUSPENDS && begun.beganAny() ? Fate.LASTS : Fate.UP_TO_CALLER;
-    }
-
-    private void end(boolean committed) {
-        Outcome kept = committed ? outcome : null;
-        outcome = kept;
+    private void end() {
+        Outcome kept = run.outcome();
+        run.save(kept);
         if (kept == null) {
             // A claim that stays behind holds nobody up: only the lock does.
             records.dropClaim(request, lock.fencingToken());

@@ -1,7 +1,6 @@
 package io.github.distlock.internal.idempotency;
 
 import static java.util.Objects.requireNonNull;
-import static java.util.Objects.requireNonNullElse;
 
 import io.github.distlock.idempotency.IdempotencyOptions;
 import io.github.distlock.idempotency.IdempotencyTemplate;
@@ -11,7 +10,6 @@ import io.github.distlock.internal.idempotency.result.ResultForms;
 import io.github.distlock.internal.idempotency.result.Results;
 import io.github.distlock.internal.transaction.Transactions;
 import java.lang.reflect.Type;
-import java.util.List;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -19,7 +17,7 @@ import org.springframework.core.ParameterizedTypeReference;
 
 /** The template, on the same steps as the annotation. */
 public record DefaultIdempotencyTemplate(
-        IdempotentCalls calls, Results results, RecordStores stores, Transactions transactions)
+        IdempotentCalls calls, Results results, RecordStores stores, DefaultUnless byDefault, Transactions transactions)
         implements IdempotencyTemplate {
     @Override
     public <T extends @Nullable Object> T execute(IdempotencyOptions options, Class<T> type, Supplier<T> work) {
@@ -41,11 +39,16 @@ public record DefaultIdempotencyTemplate(
     private <T extends @Nullable Object> T run(IdempotencyOptions options, Type type, Supplier<T> work) {
         Object given = options.getFingerprint();
         Predicate<@Nullable Object> unless = (Predicate<@Nullable Object>) options.getUnless();
-        Fingerprint fingerprint = Fingerprint.of(requireNonNullElse(given, List.of()));
         ResultForms forms = results.formsOf(type, work.getClass());
-        Request request = new Request(Telemetry.TEMPLATE, options, fingerprint, given != null, forms);
-        Predicate<@Nullable Object> drops = result -> unless != null && unless.test(result);
-        Run.Work first = new Run.Work(advice -> advice.around(work::get), drops, transactions.participation());
+        Request request = new Request(Telemetry.TEMPLATE, options, Fingerprint.ofTemplate(given), forms, () -> {});
+        Run.Work first = new Run.Work(
+                advice -> advice.around(work::get),
+                Outcome::isFailure,
+                unless == null
+                        ? byDefault.forResultsOf(
+                                Telemetry.TEMPLATE, forms.type().raw())
+                        : unless,
+                transactions::participation);
         return (T) calls.execute(request, stores.of(options), first);
     }
 }

@@ -11,11 +11,13 @@ import io.github.distlock.internal.Scheduler;
 import io.github.distlock.internal.Telemetry;
 import io.github.distlock.internal.Timer;
 import io.github.distlock.internal.mutex.Mutex;
+import io.github.distlock.internal.transaction.Transaction;
 import io.github.distlock.internal.transaction.Transactions;
 import java.time.Duration;
 import java.util.Deque;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** Runs a request's work under the key's lock, unless the key's record has the answer. */
@@ -40,22 +42,24 @@ public final class IdempotentCalls {
 
     @Nullable
     Object execute(Request request, RecordStore store, Run.Work work) {
-        Deque<Attempt> earlier = pending.find(transactions.open(), request);
+        List<Transaction> open = transactions.open();
+        Deque<Attempt> earlier = pending.find(open, request);
         Outcome outcome = earlier == null ? null : earlier.getLast().outcome();
         if (outcome != null) {
             return outcome.answer(request);
         }
+        Run run = store.newRun(request, work, open);
+        Function<Mutex, Attempt> attempt = lock -> new Attempt(records, scheduler, request, run, lock);
         Found found;
         if (earlier == null || earlier.getLast().isRunning()) {
-            found = findPatiently(request);
+            found = findPatiently(request, attempt);
         } else {
-            earlier.add(
-                    new Attempt(records, scheduler, request, earlier.getFirst().shareLock()));
+            earlier.add(attempt.apply(earlier.getFirst().shareLock()));
             found = claim(earlier.getLast());
         }
         return found.claimed() == null
                 ? request.answerFrom(found.entry())
-                : found.claimed().run(store.newRun(request, work), pending);
+                : found.claimed().run(pending);
     }
 
     /** It takes the key's lock, so that the next call finds that free, and no result that is still being stored comes back. */
@@ -87,11 +91,11 @@ public final class IdempotentCalls {
     }
 
     /** Until the method runs nothing has happened, so an outage is waited out like a running call. */
-    private Found findPatiently(Request request) {
+    private Found findPatiently(Request request, Function<Mutex, Attempt> attempt) {
         long waitUntil = scheduler.now() + request.options().getWaitTime().toNanos();
         while (true) {
             try {
-                return find(request, waitUntil);
+                return find(request, attempt, waitUntil);
             } catch (StoreUnavailableException e) {
                 if (scheduler.now() + PAUSE >= waitUntil
                         || records.redis().isClosed()
@@ -104,7 +108,7 @@ public final class IdempotentCalls {
     }
 
     /** The record is read while the lock is asked for, so that neither a first call nor a repeat waits for the other step. */
-    private Found find(Request request, long waitUntil) {
+    private Found find(Request request, Function<Mutex, Attempt> attempt, long waitUntil) {
         CompletableFuture<RedisRecords.Entry> reading = records.read(request.record());
         Mutex locking = startLocking(request.record(), 0, request.method());
         RedisRecords.Entry entry = null;
@@ -115,28 +119,30 @@ public final class IdempotentCalls {
                 locking.abandon();
             }
         }
-        Found found = entry.isCompleted() ? new Found(entry, null) : claim(request, locking);
+        Found found = entry.isCompleted() ? new Found(entry, null) : claim(request, attempt, locking);
         if (found.claimed() != null
                 || found.entry().isCompleted()
                 || request.options().getWaitTime().isZero()) {
             return found;
         }
         return claim(
-                request, startLocking(request.record(), Math.max(0, waitUntil - scheduler.now()), request.method()));
+                request,
+                attempt,
+                startLocking(request.record(), Math.max(0, waitUntil - scheduler.now()), request.method()));
     }
 
     private Mutex startLocking(String record, long waitTime, String method) {
         return locks.request("idempotent:" + Digests.of(List.of(record)), waitTime, method);
     }
 
-    private Found claim(Request request, Mutex lock) {
+    private Found claim(Request request, Function<Mutex, Attempt> attempt, Mutex lock) {
         if (!lock.await()) {
             // A running entry counts only while its lock is held; a crashed attempt leaves one behind.
             RedisRecords.Entry entry = Futures.awaitRetryable(records.read(request.record()));
             request.checkSameAs(entry);
             return new Found(entry, null);
         }
-        return claim(new Attempt(records, scheduler, request, lock));
+        return claim(attempt.apply(lock));
     }
 
     private static Found claim(Attempt attempt) {

@@ -6,17 +6,19 @@ import io.github.distlock.idempotency.InvalidIdempotencyKeyException;
 import io.github.distlock.internal.Durations;
 import io.github.distlock.internal.SetupException;
 import io.github.distlock.internal.Types;
+import io.github.distlock.internal.idempotency.endpoint.Listener;
+import io.github.distlock.internal.idempotency.endpoint.Route;
 import io.github.distlock.internal.idempotency.fingerprint.Fingerprint;
 import io.github.distlock.internal.idempotency.fingerprint.RequestParameters;
 import io.github.distlock.internal.idempotency.result.ResultForms;
-import io.github.distlock.internal.idempotency.result.Results;
 import io.github.distlock.internal.method.AnnotatedMethod;
 import io.github.distlock.internal.method.Invocation;
 import io.github.distlock.internal.method.ValueExpression;
 import io.github.distlock.internal.transaction.Participation;
-import io.github.distlock.internal.transaction.Transactions;
 import java.time.Duration;
 import java.util.Arrays;
+import java.util.Optional;
+import java.util.function.BiPredicate;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
@@ -32,22 +34,19 @@ record IdempotentSpec(
         String name,
         ValueExpression key,
         @Nullable ValueExpression condition,
-        @Nullable ValueExpression unless,
+        BiPredicate<Invocation, @Nullable Object> unless,
         Function<Invocation, Fingerprint> fingerprint,
         Duration ttl,
         Duration waitTime,
         ResultForms forms,
         RecordStore store,
-        Supplier<Participation> participation) {
+        Optional<Route> route,
+        Listener listener,
+        Supplier<Optional<Participation>> participation) {
     private static final Predicate<Class<?>> RESPONSE = Types.subtypesOf(
             "jakarta\\.servlet\\.ServletResponse|java\\.io\\.(OutputStream|Writer)|org\\.springframework\\.http\\.server\\..*ServerHttpResponse");
 
-    static IdempotentSpec read(
-            AnnotatedMethod method,
-            Idempotent annotation,
-            Results results,
-            RecordStores stores,
-            Transactions transactions) {
+    static IdempotentSpec read(AnnotatedMethod method, Idempotent annotation, IdempotentMethodTemplate with) {
         if (method.isSuspending()) {
             throw new SetupException(
                     "the result of a suspend function cannot be stored",
@@ -64,41 +63,50 @@ record IdempotentSpec(
         });
         Duration ttl = Durations.positive(
                 "ttl", method.duration("ttl", annotation.ttl()).orElse(Duration.ZERO));
+        Optional<Route> route = Route.of(method);
         return new IdempotentSpec(
                 method.name(),
                 name,
                 method.expression("key", annotation.key()),
                 annotation.condition().isBlank() ? null : method.expression("condition", annotation.condition()),
-                annotation.unless().isBlank() ? null : method.resultExpression("unless", annotation.unless()),
+                unless(method, annotation.unless(), with.unless()),
                 fingerprint(method, annotation.fingerprint()),
                 ttl,
                 method.duration("waitTime", annotation.waitTime()).orElse(Duration.ZERO),
-                results.formsOf(method),
-                stores.of(method, method.text(annotation.store()), ttl),
-                transactions.participation(method.method(), method.beanClass(), method.beans()));
+                with.results().formsOf(method, route.orElse(null)),
+                with.stores().of(method, method.text(annotation.store()), ttl),
+                route,
+                Listener.of(method),
+                with.transactions().participation(method.method(), method.beanClass(), method.beans()));
     }
 
     boolean appliesTo(Invocation call) {
         return condition == null || condition.isTrue(call);
     }
 
-    Request requestOf(Invocation call) {
+    Request requestOf(Invocation call, Runnable onReplay) {
         IdempotencyOptions options = IdempotencyOptions.of(name, key.key(call, InvalidIdempotencyKeyException::new))
                 .ttl(ttl)
                 .waitTime(waitTime);
-        return new Request(method, options, fingerprint.apply(call), true, forms);
+        return new Request(method, options, fingerprint.apply(call), forms, onReplay);
     }
 
-    boolean drops(Invocation call, @Nullable Object result) {
-        return unless != null && unless.isTrue(call.withResult(result));
+    private static BiPredicate<Invocation, @Nullable Object> unless(
+            AnnotatedMethod method, String attribute, DefaultUnless byDefault) {
+        if (attribute.isBlank()) {
+            Predicate<@Nullable Object> test = byDefault.forResultsOf(method.name(), method.returnClass());
+            return (call, result) -> test.test(result);
+        }
+        ValueExpression expression = method.resultExpression("unless", attribute);
+        return (call, result) -> expression.isTrue(call.withResult(result));
     }
 
     private static Function<Invocation, Fingerprint> fingerprint(AnnotatedMethod method, String attribute) {
+        RequestParameters parameters = new RequestParameters(method.method());
         if (attribute.isBlank()) {
-            RequestParameters parameters = new RequestParameters(method.method());
             return call -> parameters.fingerprintOf(call.args());
         }
         ValueExpression expression = method.expression("fingerprint", attribute);
-        return call -> Fingerprint.of(expression.value(call));
+        return call -> Fingerprint.of(parameters.userOf(call.args()), expression.value(call));
     }
 }

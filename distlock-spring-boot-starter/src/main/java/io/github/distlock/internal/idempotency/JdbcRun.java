@@ -1,154 +1,219 @@
 package io.github.distlock.internal.idempotency;
 
-import io.github.distlock.DistlockException;
-import io.github.distlock.internal.database.Link;
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
 import io.github.distlock.internal.idempotency.result.StoredResult;
-import io.github.distlock.internal.transaction.JdbcTransaction;
-import io.github.distlock.internal.transaction.Participation;
+import io.github.distlock.internal.transaction.SqlTransaction;
 import io.github.distlock.internal.transaction.Transaction;
 import io.github.distlock.internal.transaction.TransactionHook;
 import java.time.Duration;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
+import org.springframework.core.log.LogAccessor;
 
 /**
- * A run whose record is a row in the transaction of the method's own writes.
+ * A run whose record is a row. The row goes into the transaction that is open around the body, or else into the first that the body
+ * begins for its work. What no transaction has brought into the table is {@linkplain #save saved} afterwards.
  *
- * <p>Invariant: the row is inserted before the body runs, so the transaction cannot commit without it. Once the table has been
- * asked, Redis gets an outcome only from a row that has committed.
+ * <p>Invariant: the row is inserted before a transaction's work, so that cannot commit without it.
  */
 final class JdbcRun extends Run {
+    private static final LogAccessor log = new LogAccessor(JdbcRun.class);
+
     private final Request request;
-    private final Work work;
-    private final RecordTable table;
     private final JdbcStore store;
-    private final List<Transaction> callers =
-            JdbcTransaction.open().stream().map(JdbcTransaction::transaction).toList();
+    private volatile @Nullable RecordRow row;
 
-    // Advice between our outer and inner advice may move the body to another thread.
-    private volatile boolean reachedTable;
+    /** The record of an earlier call, if the table has one. */
+    private volatile RecordTable.@Nullable Row earlier;
 
-    /** Null if the outcome is that of an earlier call. */
-    private volatile @Nullable Transaction claimedIn;
+    /** The transaction that has had the row and its result, and so leaves nothing to be saved. */
+    private volatile @Nullable Transaction completedIn;
 
-    JdbcRun(Request request, Work work, JdbcStore store) {
-        super(request, work);
+    /** What the body itself has returned. A repeat from the table passes the other advice again, so the row must have this. */
+    private volatile @Nullable Outcome ofBody;
+
+    JdbcRun(Request request, Work work, List<Transaction> callers, JdbcStore store) {
+        super(request, work, callers);
         this.request = request;
-        this.work = work;
-        this.table = store.table();
         this.store = store;
+    }
+
+    @Override
+    boolean hasTable() {
+        return true;
     }
 
     @Override
     @Nullable
     Object call(long fencingToken) {
-        RecordTable.Claim claim = new RecordTable.Claim(request, fencingToken);
-        Object result =
-                work.body().apply(body -> store.inTransaction(request.options(), own -> record(claim, own, body)));
-        Outcome recorded = outcome();
-        if (recorded != null && recorded.stored().isKept()) {
-            // Other advice may have changed the result since, and a repeat from Redis does not pass it.
-            setOutcome(Outcome.of(recorded.request(), result));
-        } else if (!reachedTable && keep(result) != null) {
-            store.warn(
-                    "returned without reaching its body, so only Redis has its record. Other advice has answered for it.");
-        }
-        return result;
+        row = new RecordRow(store, new RecordTable.Claim(request, fencingToken));
+        return super.call(fencingToken);
     }
 
     @Override
-    Participation participation() {
-        return reachedTable ? new Participation(Participation.Kind.JOINS, claimedIn) : work.participation();
+    @Nullable
+    Object around(Supplier<@Nullable Object> body) {
+        return store.givesTransaction()
+                ? store.inTransaction(request.options(), own -> pass(Optional.of(own), body))
+                : super.around(body);
     }
 
-    /** Advice that retries comes here again, in a new transaction or in the one that has the claim already. */
-    private @Nullable Object record(RecordTable.Claim claim, JdbcTransaction own, Supplier<@Nullable Object> body) {
-        reachedTable = true;
-        Link link = own.link();
-        if (outcome() == null || claimedIn != own.transaction()) {
-            setOutcome(null);
-            claimedIn = null;
-            RecordTable.Row earlier = JdbcStore.orRollBack(
-                            own,
-                            request.options(),
-                            () -> store.use(own, request.options(), () -> table.claim(link, claim)))
-                    .orElse(null);
-            if (earlier != null) {
-                return replay(earlier);
-            }
-            follow(claim, own, link);
+    @Override
+    void returned(@Nullable Object result) {
+        Outcome recorded = given();
+        if (earlier == null && completedIn == null && (ofBody == null || recorded == null)) {
+            super.returned(result);
+        } else if (recorded != null
+                && recorded.stored().isWhole()
+                && (earlier != null || verdict() == Pass.Verdict.ALL)) {
+            // Other advice may have changed the result since, and a repeat from Redis does not pass it.
+            setGiven(Outcome.of(recorded.request(), result));
         }
+    }
+
+    @Override
+    @Nullable
+    Transaction transaction() {
+        return earlier == null ? super.transaction() : null;
+    }
+
+    @Override
+    @Nullable
+    Outcome outcome() {
+        return earlier == null ? super.outcome() : given();
+    }
+
+    @Override
+    boolean tableKnows() {
+        return row().wasClaimed();
+    }
+
+    @Override
+    void save(@Nullable Outcome last) {
+        try {
+            if (earlier != null || (completedIn != null && verdict() != Pass.Verdict.PART)) {
+                return;
+            }
+            if (last == null) {
+                row().withdrawIfCommitted();
+            } else {
+                row().save((last.returned() ? requireNonNullElse(ofBody, last) : last).stored());
+            }
+        } catch (RuntimeException e) {
+            log.warn(
+                    e,
+                    "The table could not be told how " + request + " has ended, so only Redis knows: "
+                            + e.getMessage());
+        }
+    }
+
+    @Override
+    @Nullable
+    Object runBody(Pass pass, Supplier<@Nullable Object> body) {
+        earlier = null;
+        completedIn = null;
+        ofBody = null;
+        SqlTransaction own = pass.sql().orElse(null);
+        try {
+            if (own != null) {
+                claimIn(own);
+            }
+            if (!row().isOpen()) {
+                row().lookUp(own).ifPresent(this::giveWay);
+            }
+            Object result =
+                    own == null ? super.runBody(pass, () -> claiming(pass).during(body)) : runIn(own, pass, body);
+            if (earlier == null) {
+                if (own == null) {
+                    encode();
+                }
+                return result;
+            }
+        } catch (Throwable failure) {
+            if (earlier == null) {
+                throw failure;
+            }
+        }
+        return replay(requireNonNull(earlier));
+    }
+
+    private TransactionHook claiming(Pass pass) {
+        return new TransactionHook() {
+            @Override
+            public void afterConnect(SqlTransaction begun) {
+                if (begun.transaction().kind() == Transaction.Kind.THREAD && pass.isWork(begun.transaction())) {
+                    claimIn(begun);
+                }
+            }
+        };
+    }
+
+    private void claimIn(SqlTransaction transaction) {
+        transaction.beforeNextStatement(() -> row().claimIn(transaction).ifPresent(this::giveWay));
+    }
+
+    /** The exception keeps a transaction that the body has begun from going on. */
+    private void giveWay(RecordTable.Row found) {
+        earlier = found;
+        setGiven(null);
+        throw Request.inProgress(request.options());
+    }
+
+    private @Nullable Object runIn(SqlTransaction own, Pass pass, Supplier<@Nullable Object> body) {
+        completedIn = own.transaction();
         Object result;
         try {
-            result = body.get();
-            setOutcome(Outcome.notEncoded(request, result));
+            result = super.runBody(pass, body);
+            if (!own.transaction().isActive()) {
+                // The body has ended it.
+                completedIn = null;
+                return result;
+            }
             if (store.transactions().isRollingBack(own)) {
                 return result;
             }
-            if (!callers.contains(own.transaction())) {
+            if (!isCallers(own.transaction())) {
                 // The caller will see what the commit's flush sets, such as a version, so a repeat must too.
                 own.flush();
             }
         } catch (Throwable failure) {
-            setOutcome(keepsMarker(claim, own, link) ? Outcome.threw(request) : null);
+            setGiven(
+                    earlier == null && row().survives(own, isCallers(own.transaction()))
+                            ? Outcome.none(request)
+                            : null);
             throw failure;
         }
-        Outcome kept = keep(result);
-        return JdbcStore.orRollBack(own, request.options(), () -> {
-            if (kept == null) {
-                table.withdraw(link, claim);
-            } else {
-                requireClaim(table.complete(
-                        link, claim, kept.stored().json(), kept.stored().fields()));
-            }
-            return result;
-        });
-    }
-
-    private void follow(RecordTable.Claim claim, JdbcTransaction own, Link link) {
-        claimedIn = own.transaction();
-        own.transaction().register(new TransactionHook() {
-            @Override
-            public void savepointUndone() {
-                setOutcome(null);
-            }
-
-            /** The caller may swallow an error at which the database has rolled back, and the commit would not tell. */
-            @Override
-            public void beforeCommit(Transaction transaction) {
-                requireClaim(!callers.contains(transaction) || outcome() == null || table.isClaimed(link, claim));
-            }
-        });
-    }
-
-    private void requireClaim(boolean there) {
-        if (!there) {
-            throw new DistlockException(
-                    "The database has rolled back the transaction of " + request + ", so it cannot commit");
+        encode();
+        Outcome kept = outcome();
+        if (kept != null && !kept.returned() && !isCallers(own.transaction())) {
+            store.transactions().rollBackIfGiven(own);
         }
+        row().completeIn(own, kept == null ? null : kept.stored(), isCallers(own.transaction()));
+        return result;
     }
 
-    /** Spring may commit after an exception, but if that was the database's, there may be nothing left to commit. */
-    private boolean keepsMarker(RecordTable.Claim claim, JdbcTransaction own, Link link) {
-        try {
-            if (table.complete(link, claim, null, null)) {
-                return true;
-            }
-            own.setRollbackOnly();
-            return false;
-        } catch (RuntimeException aborted) {
-            return false;
+    private void encode() {
+        Outcome raw = given();
+        if (raw != null && raw.isPending() && verdict() == Pass.Verdict.ALL) {
+            keep(raw.result());
+            ofBody = given();
         }
     }
 
     /** Redis gets the record back, for the time that it has left. */
-    private @Nullable Object replay(RecordTable.Row row) {
-        StoredResult stored = new StoredResult(row.json(), row.fields());
-        request.checkSameAs(row.fingerprint(), "");
-        if (row.fingerprint().equals(request.fingerprint().digest())) {
-            setOutcome(new Outcome(request.withTtl(Duration.ofMillis(row.millisLeft())), false, null, stored));
-        }
+    private @Nullable Object replay(RecordTable.Row found) {
+        StoredResult stored = new StoredResult(found.json(), found.fields());
+        boolean same = found.fingerprint().equals(request.fingerprint().digest());
+        setGiven(same ? Outcome.found(request.withTtl(Duration.ofMillis(found.millisLeft())), stored) : null);
+        request.checkSameAs(found.fingerprint(), "");
         return request.decode(stored);
+    }
+
+    private RecordRow row() {
+        return requireNonNull(row);
     }
 }

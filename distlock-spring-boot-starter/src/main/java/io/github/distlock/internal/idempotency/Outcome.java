@@ -1,5 +1,8 @@
 package io.github.distlock.internal.idempotency;
 
+import static java.util.Objects.requireNonNull;
+
+import io.github.distlock.internal.Types;
 import io.github.distlock.internal.idempotency.result.StoredResult;
 import org.jspecify.annotations.Nullable;
 
@@ -7,26 +10,49 @@ import org.jspecify.annotations.Nullable;
  * What a run leaves for its repeats.
  *
  * @param returned whether the result is the run's own. One that threw has none, and may commit all the same
+ * @param isPending whether that result has yet to pass {@code unless}, and to be encoded
  */
-record Outcome(Request request, boolean returned, @Nullable Object result, StoredResult stored) {
+record Outcome(
+        Request request,
+        boolean returned,
+        boolean isPending,
+        @Nullable Object result,
+        StoredResult stored) {
+
     /** It encodes the result at once, before the caller can change it. */
     static Outcome of(Request request, @Nullable Object result) {
-        return new Outcome(request, true, result, request.encode(result));
+        return new Outcome(request, true, false, result, request.encode(result));
     }
 
-    /** The work is done, whatever becomes of the next steps. */
-    static Outcome notEncoded(Request request, @Nullable Object result) {
-        return new Outcome(request, true, result, StoredResult.NOT_KEPT);
+    static Outcome pending(Request request, @Nullable Object result) {
+        return new Outcome(request, true, true, result, StoredResult.NOT_KEPT);
     }
 
-    static Outcome threw(Request request) {
-        return new Outcome(request, false, null, StoredResult.NOT_KEPT);
+    /** That of an earlier call. */
+    static Outcome found(Request request, StoredResult stored) {
+        return new Outcome(request, false, false, null, stored);
     }
 
-    /** What a duplicate gets while the caller's transaction is open. */
+    static Outcome none(Request request) {
+        return found(request, StoredResult.NOT_KEPT);
+    }
+
+    /** Whether it is Kotlin's {@code Result.failure}, which generic code has in a box. */
+    static boolean isFailure(@Nullable Object result) {
+        String type = result == null ? "" : result.getClass().getName();
+        return type.equals("kotlin.Result")
+                ? isFailure(Types.call(requireNonNull(result), "unbox-impl"))
+                : type.equals("kotlin.Result$Failure");
+    }
+
+    /** What a duplicate gets before the record is complete. */
     @Nullable
     Object answer(Request duplicate) {
         duplicate.checkSameAs(request.fingerprint().digest(), "");
-        return stored.isKept() || !returned ? duplicate.decode(stored) : result;
+        if (stored.isKept() || !returned) {
+            return duplicate.decode(stored);
+        }
+        duplicate.onReplay().run();
+        return result;
     }
 }

@@ -2,21 +2,32 @@ package io.github.distlock.internal.idempotency;
 
 import io.github.distlock.internal.database.Database;
 import io.github.distlock.internal.database.Link;
+import io.github.distlock.internal.idempotency.result.StoredResult;
 import io.github.distlock.internal.jdbc.Dialect;
 import io.github.distlock.internal.jdbc.Sql;
 import io.github.distlock.internal.jdbc.Table;
+import java.sql.Connection;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** A row for each idempotent call that has committed. Its primary key lets no second transaction commit the same call. */
+/**
+ * A row for each idempotent call that has committed. Its primary key lets no second transaction commit the same call.
+ *
+ * <p>On PostgreSQL a first call reaches its row through upserts alone. Any other statement may scan a small table, and so make unrelated
+ * serializable transactions conflict.
+ */
 public final class RecordTable implements AutoCloseable {
     /** A row that has expired or been deleted meanwhile takes a second try, and more only if others race for it. */
     private static final int TRIES = 5;
 
-    private static final String COMPLETE =
-            "update {table} set result = ?, fields = ?, expires_at = {now} + ? where id = ? and token = ?";
+    private static final String COLUMNS = "id, name, token, fingerprint, expires_at";
+    private static final String VALUES = "?, ?, ?, ?, {now} + ?";
+    private static final String FIND =
+            "select fingerprint, result, fields, expires_at - {now} from {table} where id = ?";
 
     private final Table table;
 
@@ -46,8 +57,8 @@ public final class RecordTable implements AutoCloseable {
 
     void useAtStartUp(Database database, Duration ttl) {
         table.useAtStartUp(database, ttl, (sql, id) -> {
-            insert(sql, id, "start-up", 0, id, 0);
-            sql.update(COMPLETE, null, null, 0, id, 0);
+            insert(sql, List.of(id, "start-up", 0, id, 0));
+            complete(sql, id, 0, StoredResult.NOT_KEPT, 0);
             find(sql, id);
         });
     }
@@ -66,13 +77,15 @@ public final class RecordTable implements AutoCloseable {
         Sql sql = table.on(link, claim.request().options().getWaitTime().toNanos());
         String id = claim.id();
         for (int tries = 0; tries < TRIES; tries++) {
+            String name = Table.labelOf(claim.request().record());
             if (insert(
                     sql,
-                    id,
-                    claim.request().record(),
-                    claim.token(),
-                    claim.request().fingerprint().digest(),
-                    claim.ttl())) {
+                    List.of(
+                            id,
+                            name,
+                            claim.token(),
+                            claim.request().fingerprint().digest(),
+                            claim.ttl()))) {
                 return Optional.empty();
             }
             Optional<Row> earlier = find(sql, id);
@@ -86,15 +99,18 @@ public final class RecordTable implements AutoCloseable {
     }
 
     /** False if the claim has gone, because the transaction was rolled back behind Spring's back. The body has run by now, so there is no deadline. */
-    boolean complete(Link link, Claim claim, byte @Nullable [] json, byte @Nullable [] fields) {
-        int changed = table.withNoDeadline(link).update(COMPLETE, json, fields, claim.ttl(), claim.id(), claim.token());
-        // MySQL's driver can be set to count only the rows whose values have changed.
-        return changed == 1 || isClaimed(link, claim);
+    boolean complete(Link link, Claim claim, StoredResult result) {
+        return complete(table.withNoDeadline(link), claim.id(), claim.token(), result, claim.ttl());
     }
 
     /** Whether the transaction still has its claim. */
     boolean isClaimed(Link link, Claim claim) {
-        return table.withNoDeadline(link).exists("id = ? and token = ?", claim.id(), claim.token());
+        return isClaimed(table.withNoDeadline(link), claim.id(), claim.token());
+    }
+
+    /** The row of a call that has committed and not expired. It waits for nothing. */
+    Optional<Row> findCommitted(Link link, Claim claim) {
+        return read(table.on(link, 0), FIND, claim.id()).filter(row -> row.millisLeft() > 0);
     }
 
     /** Tells whether there was a row that had not expired. */
@@ -103,9 +119,11 @@ public final class RecordTable implements AutoCloseable {
                 == 1;
     }
 
-    /** Takes back a claim of this transaction. */
-    void withdraw(Link link, Claim claim) {
-        table.withNoDeadline(link).update("delete from {table} where id = ? and token = ?", claim.id(), claim.token());
+    /** Takes back the attempt's own claim, and tells whether that was there. */
+    boolean withdraw(Link link, Claim claim) {
+        Sql sql = table.withNoDeadline(link);
+        return (sql.dialect() == Dialect.POSTGRESQL && link.isolation() == Connection.TRANSACTION_SERIALIZABLE) ? change(sql, claim.id(), claim.token(), "expires_at = 0")
+                : sql.update("delete from {table} where id = ? and token = ?", claim.id(), claim.token()) == 1;
     }
 
     /** Whether a call has committed a row that has not expired. It waits for nothing. */
@@ -113,16 +131,49 @@ public final class RecordTable implements AutoCloseable {
         return table.on(link, 0).exists("id = ? and expires_at > {now}", Table.idOf(name));
     }
 
-    private static boolean insert(Sql sql, String id, String name, long token, String fingerprint, long ttl) {
-        List<Object> row = List.of(id, Table.labelOf(name), token, fingerprint, ttl);
-        return sql.insertMissing("id, name, token, fingerprint, expires_at", "?, ?, ?, ?, {now} + ?", List.of(row))
+    /** On PostgreSQL it also takes an expired row over. */
+    private static boolean insert(Sql sql, List<Object> row) {
+        String takeOver =
+                " on conflict (id) do update set token = excluded.token, fingerprint = excluded.fingerprint, result = null,"
+                        + " fields = null, expires_at = excluded.expires_at where {table}.expires_at <= {now}";
+        return (sql.dialect() == Dialect.POSTGRESQL
+                        ? sql.upsert(COLUMNS, VALUES, List.of(row), takeOver)
+                        : sql.insertMissing(COLUMNS, VALUES, List.of(row)))
                 == 1;
+    }
+
+    private static boolean complete(Sql sql, String id, long token, StoredResult result, long ttl) {
+        String changes = "result = ?, fields = ?, expires_at = {now} + ?";
+        if (sql.dialect() == Dialect.POSTGRESQL) {
+            return change(sql, id, token, changes, result.json(), result.fields(), ttl);
+        }
+        // MySQL's driver can be set to count only the rows whose values have changed.
+        String text = "update {table} set " + changes + " where id = ? and token = ?";
+        return sql.update(text, result.json(), result.fields(), ttl, id, token) == 1 || isClaimed(sql, id, token);
+    }
+
+    private static boolean isClaimed(Sql sql, String id, long token) {
+        return sql.dialect() == Dialect.POSTGRESQL
+                ? change(sql, id, token, "token = {table}.token")
+                : sql.exists("id = ? and token = ?", id, token);
+    }
+
+    /** An update for PostgreSQL. If the row is missing, it leaves an expired one with no attempt's token. */
+    private static boolean change(Sql sql, String id, long token, String changes, @Nullable Object... values) {
+        List<@Nullable Object> args = new ArrayList<>(List.of(id));
+        args.addAll(Arrays.asList(values));
+        args.add(token);
+        String text = "insert into {table} (" + COLUMNS + ") values (?, '', -1, '', 0) on conflict (id) do update set "
+                + changes + " where {table}.token = ? returning token";
+        return sql.query(text, row -> row.number(1), args.toArray()).contains(token);
     }
 
     /** Only a read that locks sees past MySQL's snapshot. */
     private static Optional<Row> find(Sql sql, String id) {
-        String text = "select fingerprint, result, fields, expires_at - {now} from {table} where id = ?"
-                + (sql.dialect() == Dialect.MYSQL ? " lock in share mode" : "");
+        return read(sql, FIND + (sql.dialect() == Dialect.MYSQL ? " lock in share mode" : ""), id);
+    }
+
+    private static Optional<Row> read(Sql sql, String text, String id) {
         return sql.query(text, row -> new Row(row.text(1), row.bytes(2), row.bytes(3), row.number(4)), id).stream()
                 .findAny();
     }

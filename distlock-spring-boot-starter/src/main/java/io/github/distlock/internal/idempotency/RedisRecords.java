@@ -4,11 +4,13 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
 import io.github.distlock.idempotency.IdempotencyOptions;
+import io.github.distlock.internal.Futures;
 import io.github.distlock.internal.Scheduler;
 import io.github.distlock.internal.idempotency.result.StoredResult;
 import io.github.distlock.internal.redis.Durability;
 import io.github.distlock.internal.redis.Redis;
 import io.github.distlock.internal.redis.Reply;
+import io.github.distlock.internal.redis.Retention;
 import io.github.distlock.internal.redis.Script;
 import java.net.URLEncoder;
 import java.time.Duration;
@@ -16,11 +18,16 @@ import java.util.List;
 import java.util.Locale;
 import java.util.concurrent.CompletableFuture;
 
-/** The stored state of each key, as docs/idempotency-records.md lays it out. */
-public record RedisRecords(Redis redis, Duration timeout, Scheduler scheduler) {
+/**
+ * The stored state of each key, as docs/idempotency-records.md lays it out.
+ *
+ * @param acceptsLoss whether a record may live in a Redis alone that can forget it
+ */
+public record RedisRecords(Redis redis, Duration timeout, boolean acceptsLoss, Scheduler scheduler) {
     private static final Script READ = script("read").with(Durability.WRITE);
     private static final Script WRITE =
             script("write").with(Durability.FOLLOW_UP).inOrder();
+    private static final Script WRITE_ONLY_COPY = WRITE.with(Durability.KEPT);
     private static final Script FORGET = script("forget").with(Durability.WRITE);
 
     /** What a record says. NONE is no record, and DONE_WITHOUT_RESULT one with no JSON. */
@@ -50,24 +57,36 @@ public record RedisRecords(Redis redis, Duration timeout, Scheduler scheduler) {
         return send(READ, key, List.of());
     }
 
-    /** Gives the entry of another attempt that has completed the key or has overtaken this one, or else NONE. */
-    CompletableFuture<Entry> claim(Request request, long token) {
-        return write(request, token, State.RUNNING, StoredResult.NOT_KEPT);
+    /**
+     * Gives the entry of another attempt that has completed the key or has overtaken this one, or else NONE.
+     *
+     * @param onlyCopy whether no database stands behind the record, so that a Redis that may forget is refused
+     */
+    Entry claim(Request request, long token, boolean onlyCopy) {
+        boolean mustRemember = onlyCopy && !acceptsLoss;
+        if (mustRemember) {
+            Futures.await(redis.retention().problem(deadline())).ifPresent(reason -> {
+                throw Retention.refusal("The record of " + request, reason);
+            });
+        }
+        return Futures.awaitRetryable(
+                write(mustRemember ? WRITE_ONLY_COPY : WRITE, request, token, State.RUNNING, StoredResult.NOT_KEPT));
     }
 
     CompletableFuture<?> complete(Request request, long token, StoredResult result) {
-        return write(request, token, result.json() == null ? State.DONE_WITHOUT_RESULT : State.DONE, result);
+        return write(WRITE, request, token, result.json() == null ? State.DONE_WITHOUT_RESULT : State.DONE, result);
     }
 
     CompletableFuture<?> dropClaim(Request request, long token) {
-        return write(request, token, State.NONE, StoredResult.NOT_KEPT);
+        return write(WRITE, request, token, State.NONE, StoredResult.NOT_KEPT);
     }
 
     CompletableFuture<?> forget(String key, Entry entry) {
         return send(FORGET, key, List.of(entry.token()));
     }
 
-    private CompletableFuture<Entry> write(Request request, long token, State state, StoredResult result) {
+    private CompletableFuture<Entry> write(
+            Script script, Request request, long token, State state, StoredResult result) {
         List<?> args = List.of(
                 state.name().toLowerCase(Locale.ROOT),
                 token,
@@ -75,12 +94,15 @@ public record RedisRecords(Redis redis, Duration timeout, Scheduler scheduler) {
                 requireNonNullElse(result.json(), ""),
                 requireNonNullElse(result.fields(), ""),
                 request.options().getTtl().toMillis());
-        return send(WRITE, request.record(), args);
+        return send(script, request.record(), args);
     }
 
     private CompletableFuture<Entry> send(Script script, String key, List<?> args) {
-        return redis.repeatable(script, List.of(key), args, scheduler.now() + timeout.toNanos())
-                .thenApply(RedisRecords::entry);
+        return redis.repeatable(script, List.of(key), args, deadline()).thenApply(RedisRecords::entry);
+    }
+
+    private long deadline() {
+        return scheduler.now() + timeout.toNanos();
     }
 
     private static Entry entry(Reply reply) {

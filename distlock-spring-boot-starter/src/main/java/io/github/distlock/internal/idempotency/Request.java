@@ -18,10 +18,10 @@ import org.springframework.core.log.LogAccessor;
  * One call, and the answer that it gets from a record.
  *
  * @param method who makes it, for logs and metrics
- * @param compared false if the key alone decides
+ * @param onReplay runs when the call is given an earlier one's result
  */
 record Request(
-        String method, IdempotencyOptions options, Fingerprint fingerprint, boolean compared, ResultForms forms) {
+        String method, IdempotencyOptions options, Fingerprint fingerprint, ResultForms forms, Runnable onReplay) {
     private static final LogAccessor log = new LogAccessor(Request.class);
 
     static RequestInProgressException inProgress(IdempotencyOptions options) {
@@ -29,7 +29,7 @@ record Request(
     }
 
     Request withTtl(Duration ttl) {
-        return new Request(method, options.ttl(ttl), fingerprint, compared, forms);
+        return new Request(method, options.ttl(ttl), fingerprint, forms, onReplay);
     }
 
     String record() {
@@ -61,7 +61,7 @@ record Request(
     }
 
     void checkSameAs(String digest, String format1Digest) {
-        if (compared && !fingerprint.matches(digest, format1Digest)) {
+        if (!fingerprint.matches(digest, format1Digest)) {
             throw new RequestMismatchException(
                     "This key was already used for a different '" + options.getName() + "' request");
         }
@@ -84,7 +84,9 @@ record Request(
                     completed + "its result could not be stored, or it threw an exception", null);
         }
         try {
-            return forms.read(result);
+            Object value = forms.read(result);
+            onReplay.run();
+            return value;
         } catch (IOException | RuntimeException | StackOverflowError e) {
             throw new ResultUnavailableException(
                     completed + "its stored result does not fit the return type of " + method + ", or is damaged"

@@ -1,72 +1,200 @@
 package io.github.distlock.internal.idempotency;
 
+import static java.util.Objects.requireNonNull;
+
+import io.github.distlock.internal.transaction.Fate;
 import io.github.distlock.internal.transaction.Participation;
+import io.github.distlock.internal.transaction.Transaction;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.Optional;
 import java.util.function.Function;
 import java.util.function.Predicate;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
+import org.springframework.core.NestedExceptionUtils;
 import org.springframework.core.log.LogAccessor;
 
 /**
- * One run of a call's work. Unless a subclass adds a record, the only one is in Redis, and so is written after the commit. It is
- * asked for the rest once {@link #call} has ended, in whichever way.
+ * One run of a call's work. It alone decides what is left for the call's repeats. Unless a subclass adds a record, the only one is
+ * in Redis, and so is written after the commit.
+ *
+ * <p>Invariant: it has an outcome if any of the work has committed, unless the call drops its result. That outcome has the result only if
+ * none of the work was undone.
  */
 class Run {
     private static final LogAccessor log = new LogAccessor(Run.class);
 
     private final Request request;
     private final Work work;
+    private final List<Transaction> callers;
+
+    // Advice between our outer and inner advice may move the body to another thread.
+    private volatile @Nullable Pass pass;
     private volatile @Nullable Outcome outcome;
+    private volatile boolean commitRefused;
 
     /**
      * What a first call runs.
      *
      * @param body runs it, with the given advice right around the application's own code
-     * @param dropsResult asked once the body has returned. If it is true, the key is free again
+     * @param fails asked once the body has returned. If it is true, the result counts as an exception
+     * @param drops asked after that. If it is true, the key is free again
      */
     record Work(
             Function<BodyAdvice, @Nullable Object> body,
-            Predicate<@Nullable Object> dropsResult,
-            Participation participation) {}
+            Predicate<@Nullable Object> fails,
+            Predicate<@Nullable Object> drops,
+            Supplier<Optional<Participation>> participation) {}
 
-    Run(Request request, Work work) {
+    /** @param callers the transactions that were open before the call */
+    Run(Request request, Work work, List<Transaction> callers) {
         this.request = request;
         this.work = work;
+        this.callers = callers;
+    }
+
+    /** Whether a database stands behind the record in Redis. */
+    boolean hasTable() {
+        return false;
     }
 
     @Nullable
     Object call(long fencingToken) {
-        Object result = work.body().apply(BodyAdvice.NONE);
-        outcome = Outcome.notEncoded(request, result);
-        keep(result);
+        Object result;
+        try {
+            result = work.body().apply(this::enter);
+        } catch (Throwable failure) {
+            commitRefused = isRefusal(failure);
+            Outcome known = outcome;
+            if (known != null && known.isPending() && verdict() != Pass.Verdict.NONE) {
+                keep(known.result());
+            }
+            throw failure;
+        }
+        if (pass == null) {
+            // Other advice has answered in place of the body.
+            pass = new Pass(work.participation().get(), callers);
+        }
+        returned(result);
         return result;
     }
 
-    /** What decides whether the outcome lasts. */
-    Participation participation() {
-        return work.participation();
+    /** The transaction that may still be open, and whose end decides. */
+    @Nullable
+    Transaction transaction() {
+        Pass last = pass;
+        return last == null ? null : last.transaction();
     }
 
-    /** Null if there is nothing to keep. */
-    final @Nullable Outcome outcome() {
+    final void ended(Fate fate) {
+        requireNonNull(pass).ended(fate);
+    }
+
+    /** Null if the key is free again. It takes for granted that a {@link #transaction} which is still open will commit. */
+    @Nullable
+    Outcome outcome() {
+        Outcome known = outcome;
+        if (known == null) {
+            return null;
+        }
+        return switch (verdict()) {
+            case ALL -> known;
+            case PART -> Outcome.none(request);
+            case UNKNOWN -> commitRefused || tableKnows() ? null : Outcome.none(request);
+            case NONE -> null;
+        };
+    }
+
+    /** Makes the table, if there is one, agree with the final outcome. It does not throw. */
+    void save(@Nullable Outcome last) {}
+
+    /** Whether the table has the record if and only if the work has committed. */
+    boolean tableKnows() {
+        return false;
+    }
+
+    /** Runs right around the application's code. */
+    @Nullable
+    Object around(Supplier<@Nullable Object> body) {
+        return pass(work.participation().get(), body);
+    }
+
+    @Nullable
+    Object runBody(Pass current, Supplier<@Nullable Object> body) {
+        outcome = Outcome.none(request);
+        Object result = current.run(body);
+        if (!work.fails().test(result)) {
+            outcome = Outcome.pending(request, result);
+        }
+        return result;
+    }
+
+    /** The call has returned, through all other advice. */
+    void returned(@Nullable Object result) {
+        Outcome known = outcome;
+        // Advice may turn an exception into a result, which says nothing of what the body has left behind.
+        if (known == null || known.returned() || transaction() == null) {
+            keep(result);
+        }
+    }
+
+    final @Nullable Object pass(Optional<Participation> participation, Supplier<@Nullable Object> body) {
+        Pass next = new Pass(participation, callers);
+        outcome = null;
+        pass = next;
+        return runBody(next, body);
+    }
+
+    final boolean isCallers(Transaction transaction) {
+        return callers.contains(transaction);
+    }
+
+    final Pass.Verdict verdict() {
+        Pass last = pass;
+        Outcome known = outcome;
+        return last == null ? Pass.Verdict.NONE : last.verdict(known != null && known.returned());
+    }
+
+    /** What the latest pass has given, whatever becomes of its work. */
+    final @Nullable Outcome given() {
         return outcome;
     }
 
-    final void setOutcome(@Nullable Outcome outcome) {
+    final void setGiven(@Nullable Outcome outcome) {
         this.outcome = outcome;
     }
 
-    /** Makes the result the outcome, unless the call drops it. */
-    final @Nullable Outcome keep(@Nullable Object result) {
-        outcome = drops(result) ? null : Outcome.of(request, result);
-        return outcome;
+    /** Encodes the result, unless it is a failure or the call drops it. */
+    final void keep(@Nullable Object result) {
+        if (work.fails().test(result)) {
+            outcome = Outcome.none(request);
+        } else {
+            // The work is done, whatever becomes of the next step.
+            outcome = Outcome.pending(request, result);
+            outcome = drops(result) ? null : Outcome.of(request, result);
+        }
+    }
+
+    /** A retry by other advice is a repeat like any other. */
+    private @Nullable Object enter(Supplier<@Nullable Object> body) {
+        Pass earlier = pass;
+        Outcome left = earlier != null && earlier.hasCommitted() ? outcome() : null;
+        return left == null || (left.isPending() && drops(left.result())) ? around(body) : left.answer(request);
     }
 
     private boolean drops(@Nullable Object result) {
         try {
-            return work.dropsResult().test(result);
+            return work.drops().test(result);
         } catch (RuntimeException e) {
             log.warn(e, "The result of " + request + " is kept, since its unless failed: " + e.getMessage());
             return false;
         }
+    }
+
+    /** Whether the database itself has said no, to a constraint or to a conflict. Any other failed commit may have happened. */
+    private static boolean isRefusal(Throwable failure) {
+        return NestedExceptionUtils.getMostSpecificCause(failure) instanceof SQLException e
+                && String.valueOf(e.getSQLState()).matches("23...|40(001|002|P01)");
     }
 }

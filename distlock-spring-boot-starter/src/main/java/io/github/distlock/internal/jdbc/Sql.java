@@ -47,7 +47,7 @@ public record Sql(Link link, Dialect dialect, String table, Scheduler scheduler,
         return translating(() -> limited(true, on -> on.update(bound.text(), bound.args())));
     }
 
-    public <T> List<T> query(String text, Link.Reader<T> reader, Object... args) {
+    public <T> List<T> query(String text, Link.Reader<T> reader, @Nullable Object... args) {
         Bound bound = bind(text, Arrays.asList(args));
         boolean locks = text.endsWith(" for update") || text.endsWith(" share mode");
         return translating(() -> limited(locks, on -> on.query(bound.text(), bound.args(), reader)));
@@ -177,7 +177,7 @@ public record Sql(Link link, Dialect dialect, String table, Scheduler scheduler,
             if (dialect.meansReadOnly(e)) {
                 return Schema.refusal(
                         "distlock cannot write " + table
-                                + " on a read-only database. Use the primary, or set fenced = false",
+                                + " on a read-only database. Use the primary, or set fenced = false or store = \"redis\"",
                         dialect,
                         e);
             }

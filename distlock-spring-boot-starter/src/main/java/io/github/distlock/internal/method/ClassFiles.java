@@ -2,8 +2,13 @@ package io.github.distlock.internal.method;
 
 import java.io.IOException;
 import java.io.InputStream;
+import java.util.HashSet;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
 import org.springframework.asm.ClassReader;
 import org.springframework.asm.ClassVisitor;
+import org.springframework.asm.MethodVisitor;
+import org.springframework.asm.SpringAsmInfo;
 import org.springframework.core.io.ClassPathResource;
 import org.springframework.core.log.LogAccessor;
 
@@ -18,6 +23,30 @@ public final class ClassFiles {
         } catch (IOException e) {
             new LogAccessor(ClassFiles.class).debug(e, "Cannot read " + internalName);
         }
+    }
+
+    /** Whether any code of the class calls a method of this name. */
+    public static boolean calls(Class<?> type, String method) {
+        Set<String> called = new HashSet<>();
+        MethodVisitor code = new MethodVisitor(SpringAsmInfo.ASM_VERSION) {
+            @Override
+            public void visitMethodInsn(int opcode, String owner, String name, String descriptor, boolean isInterface) {
+                called.add(name);
+            }
+        };
+        ClassVisitor methods = new ClassVisitor(SpringAsmInfo.ASM_VERSION) {
+            @Override
+            public MethodVisitor visitMethod(
+                    int access,
+                    String name,
+                    String descriptor,
+                    @Nullable String signature,
+                    String @Nullable [] exceptions) {
+                return code;
+            }
+        };
+        read(type.getName().replace('.', '/'), type, methods, 0);
+        return called.contains(method);
     }
 
     /** Whether the class is the JDK's or Spring's. */

@@ -7,6 +7,7 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 import io.github.distlock.StoreUnavailableException;
 import io.github.distlock.internal.Futures;
 import io.github.distlock.internal.Scheduler;
+import io.github.distlock.internal.SetupException;
 import io.github.distlock.internal.redisson.Command;
 import io.github.distlock.internal.redisson.RedisErrors;
 import io.github.distlock.internal.redisson.Topology;
@@ -37,6 +38,14 @@ public final class Retention {
         this.topology = topology;
         this.sawReplica = sawReplica;
         this.clock = clock;
+    }
+
+    /** The refusal to keep this in Redis alone, for the reason that {@link #problem} has given. */
+    public static SetupException refusal(String what, String reason) {
+        return new SetupException(
+                what + " would live in Redis alone, which may forget it: " + reason,
+                "Give the application a database, which then decides. Or set Redis's maxmemory-policy to noeviction, and give it"
+                        + " appendonly yes or a replica. Or set distlock.accept-data-loss=true");
     }
 
     /** Why Redis may forget, if it may. */

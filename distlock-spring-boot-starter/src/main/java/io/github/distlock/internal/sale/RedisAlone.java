@@ -4,7 +4,7 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import io.github.distlock.OutcomeUnknownException;
 import io.github.distlock.internal.Futures;
-import io.github.distlock.internal.SetupException;
+import io.github.distlock.internal.redis.Retention;
 import io.github.distlock.internal.stock.StockContext;
 import io.github.distlock.internal.transaction.Fate;
 import io.github.distlock.internal.transaction.Transaction;
@@ -19,10 +19,7 @@ record RedisAlone(StockContext context, Transactions transactions) {
     /** Refuses a call that would trust a Redis that may forget. */
     void requireMemory() {
         Futures.await(context.store().relyOn(context.deadline())).ifPresent(reason -> {
-            throw new SetupException(
-                    "Stock would live in Redis alone, which may forget it: " + reason,
-                    "Give the application a database, which then keeps the ledger. Or set Redis's maxmemory-policy to noeviction, and give it"
-                            + " appendonly yes or a replica. Or set distlock.accept-data-loss=true");
+            throw Retention.refusal("Stock", reason);
         });
     }
 

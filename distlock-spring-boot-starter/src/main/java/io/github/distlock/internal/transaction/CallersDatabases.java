@@ -10,6 +10,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.BeanFactory;
@@ -29,6 +30,43 @@ public final class CallersDatabases {
     public CallersDatabases(Transactions transactions, BeanFactory beans) {
         this.transactions = transactions;
         this.beans = beans;
+    }
+
+    /** Whether {@link #now} has something to find. It takes no connection. */
+    public boolean exist() {
+        return !managers().isEmpty()
+                || met != null
+                || transactions.open().stream()
+                        .anyMatch(open -> open.isActive() && !open.sql().isEmpty());
+    }
+
+    /** That of the application's manager, whatever transactions the caller has. With no choice of manager, it is {@link #now}'s. */
+    public Optional<Database> byDefault() {
+        return managers().size() == 1
+                ? Optional.of(JdbcTransaction.databaseOf(managers().get(0)))
+                : now().map(CallersDatabase::database);
+    }
+
+    /** Runs the work in a transaction of its own. A caller that keeps a connection anyway does not wait for a second one. */
+    public void connect(Database database, Consumer<Link> work) {
+        boolean holds = ThreadTransactions.innermost().isPresent();
+        for (Object manager : holds ? List.of() : managers()) {
+            Supplier<Link> held = heldFor(manager);
+            if (held != null
+                    && database.isFixed()
+                    && database.equals(JdbcTransaction.databaseOf(manager))
+                    && held.get() instanceof JdbcLink link
+                    && link.isIdle()) {
+                link.inTransaction(work);
+                return;
+            }
+            holds |= held != null;
+        }
+        if (holds) {
+            database.connectSoon(work);
+        } else {
+            database.connect(work);
+        }
     }
 
     /** Empty if the application has none. */

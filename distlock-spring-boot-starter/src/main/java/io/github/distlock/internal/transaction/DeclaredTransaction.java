@@ -85,11 +85,14 @@ public final class DeclaredTransaction extends TransactionAspectSupport {
                 .isPresent();
     }
 
+    /** Whether it is a JDBC or JPA one. */
+    public boolean isOnJdbc() {
+        return manager().orElse(null) instanceof PlatformTransactionManager && isOnSql();
+    }
+
     /** Where a transaction of that manager would go now. Empty unless it is a JDBC or JPA one. */
     public Optional<Database> databaseNow() {
-        return manager().orElse(null) instanceof PlatformTransactionManager && isOnSql()
-                ? Optional.of(database())
-                : Optional.empty();
+        return isOnJdbc() ? Optional.of(database()) : Optional.empty();
     }
 
     private Database database() {
@@ -116,7 +119,7 @@ public final class DeclaredTransaction extends TransactionAspectSupport {
                 || propagates(TransactionDefinition.PROPAGATION_NEVER);
     }
 
-    boolean exists() {
+    public boolean exists() {
         return attribute != null;
     }
 
@@ -154,24 +157,25 @@ public final class DeclaredTransaction extends TransactionAspectSupport {
         return attribute != null && attribute.getPropagationBehavior() == behaviour;
     }
 
-    /** How a call that begins now stands to the thread's transactions. */
-    Participation participation(Transactions transactions) {
+    /** The transaction that the body would write in. Empty if it has none, or its advice is inside ours and has yet to begin it. */
+    Optional<Participation> participation(Transactions transactions) {
+        Optional<Participation> innermost = transactions.participation();
         if (attribute == null) {
-            return transactions.participation();
+            return innermost;
         }
-        if (propagates(TransactionDefinition.PROPAGATION_NOT_SUPPORTED)
-                || transactions.open().isEmpty()) {
-            return Participation.ALONE;
+        boolean applied = status().isPresent();
+        if (refusesTransactions() || (!applied && propagates(TransactionDefinition.PROPAGATION_REQUIRES_NEW))) {
+            return Optional.empty();
         }
-        Transaction same = source().flatMap(ThreadTransaction::openOn).orElse(null);
-        if (propagates(TransactionDefinition.PROPAGATION_REQUIRES_NEW)) {
-            return new Participation(Participation.Kind.SUSPENDS, same);
+        boolean declared = applied || !propagates(TransactionDefinition.PROPAGATION_NESTED);
+        Optional<ThreadTransaction> same = source().flatMap(ThreadTransaction::openOn);
+        if (same.isPresent()) {
+            return Participation.in(same.get(), declared);
         }
-        if (same == null) {
-            return transactions.participation();
-        }
-        boolean nests = propagates(TransactionDefinition.PROPAGATION_NESTED);
-        return new Participation(nests ? Participation.Kind.NESTS : Participation.Kind.JOINS, same);
+        // Its manager may be one that reports nothing.
+        return applied || !isAlwaysThere()
+                ? innermost.map(found -> new Participation(found.transaction(), isAlwaysThere()))
+                : Optional.empty();
     }
 
     private Optional<Object> source() {

@@ -18,6 +18,11 @@ public enum Fate {
 
     private static final LogAccessor log = new LogAccessor(Fate.class);
 
+    /** For a hook that hears of the end. */
+    public static Fate of(Transaction ended, boolean committed) {
+        return committed ? COMMITTED : ended.mayHaveCommitted() ? UNKNOWN : ROLLED_BACK;
+    }
+
     /**
      * Tells the listener once what has become of the transaction's work so far. The transaction's caller waits for the listener's
      * future. A failure is only logged, since it changes nothing of that.
@@ -40,7 +45,7 @@ public enum Fate {
 
             @Override
             public CompletableFuture<?> afterCompletion(Transaction ended, boolean committed) {
-                return once.apply(committed ? COMMITTED : ended.mayHaveCommitted() ? UNKNOWN : ROLLED_BACK);
+                return once.apply(of(ended, committed));
             }
         });
     }

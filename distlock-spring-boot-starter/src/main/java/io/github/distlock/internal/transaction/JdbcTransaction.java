@@ -119,7 +119,7 @@ public record JdbcTransaction(
         }
     }
 
-    /** Has JPA write what is pending. */
+    @Override
     public void flush() {
         status.flush();
     }

@@ -1,5 +1,6 @@
 package io.github.distlock.internal.transaction;
 
+import io.github.distlock.internal.transaction.TransactionTally.End;
 import java.util.Optional;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -63,7 +64,9 @@ record ManagerListener(PlatformTransactionManager manager) implements Transactio
     private void ended(TransactionExecution execution, boolean committed) {
         if (isSavepoint(execution)) {
             open().ifPresent(open -> open.endNested(execution, committed));
-            tallies().forEach(tally -> tally.savepointEnded(committed, execution.isReadOnly()));
+            boolean asked = execution instanceof DefaultTransactionStatus status && status.isLocalRollbackOnly();
+            End end = committed ? End.RELEASED : asked ? End.CANCELLED : End.FAILED;
+            tallies().forEach(tally -> tally.savepointEnded(end, execution.isReadOnly()));
         } else {
             ThreadTransaction.of(execution).ifPresent(found -> found.ended(committed));
         }

@@ -1,21 +1,23 @@
 package io.github.distlock.internal.transaction;
 
-import org.jspecify.annotations.Nullable;
+import java.util.Optional;
 
 /**
- * How one call stands to the transaction that its caller has open.
+ * The open transaction with which a method's writes stand or fall, as seen from right around its body.
  *
- * @param callers null if the caller has none that the work can be part of
+ * @param declared whether the method's own {@code @Transactional} has begun or joined it
  */
-public record Participation(Kind kind, @Nullable Transaction callers) {
-    static final Participation ALONE = new Participation(Kind.FREE, null);
+public record Participation(Transaction transaction, boolean declared) {
 
-    /** What the method's own {@code @Transactional} does with the caller's transaction. */
-    public enum Kind {
-        JOINS,
-        NESTS,
-        SUSPENDS,
-        /** It has none, or one on another manager. */
-        FREE
+    /** Empty for a transaction that only reads, or has begun to end. */
+    static Optional<Participation> in(Transaction transaction, boolean declared) {
+        return transaction.isActive() && !transaction.isReadOnly()
+                ? Optional.of(new Participation(transaction, declared))
+                : Optional.empty();
+    }
+
+    /** Empty unless it is on an SQL database that distlock can reach. */
+    public Optional<? extends SqlTransaction> sql() {
+        return transaction.currentSql();
     }
 }

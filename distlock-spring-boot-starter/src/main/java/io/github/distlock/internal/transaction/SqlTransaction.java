@@ -19,6 +19,9 @@ public interface SqlTransaction {
         step.run();
     }
 
+    /** Has JPA write what is pending. */
+    default void flush() {}
+
     /** For a hook that hears of the end: runs the work in a new transaction on the same tables. */
     default void connectAfterEnd(Consumer<Link> work) {
         database().connectBeside(link(), work);

@@ -129,6 +129,11 @@ final class ThreadTransaction extends BoundTransaction implements TransactionSyn
     }
 
     @Override
+    boolean isCancelled() {
+        return status != null && status.isLocalRollbackOnly();
+    }
+
+    @Override
     boolean isOnDatabase() {
         return source instanceof DataSource || PersistenceContext.isHeldBy(resource);
     }

@@ -64,18 +64,18 @@ public final class ThreadTransactions implements Transactions {
 
     /** A transaction with no synchronization counts if it is a database's, not a broker's. */
     @Override
-    public Participation participation() {
+    public Optional<Participation> participation() {
         findUnreported();
-        Optional<BoundTransaction> callers = ThreadTransaction.synchronizing()
+        return ThreadTransaction.synchronizing()
                 .map(BoundTransaction.class::cast)
                 .or(() -> BoundTransaction.all(BoundTransaction.class)
                         .filter(each -> each.isOnDatabase() && each.isOpen())
-                        .findFirst());
-        return new Participation(Participation.Kind.FREE, callers.orElse(null));
+                        .findFirst())
+                .flatMap(callers -> Participation.in(callers, false));
     }
 
     @Override
-    public Supplier<Participation> participation(Method method, Class<?> beanClass, BeanFactory beans) {
+    public Supplier<Optional<Participation>> participation(Method method, Class<?> beanClass, BeanFactory beans) {
         DeclaredTransaction declared = DeclaredTransaction.of(method, beanClass, beans);
         return () -> declared.participation(this);
     }

@@ -13,7 +13,6 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
-import org.jspecify.annotations.Nullable;
 
 /**
  * One transaction, imperative or reactive, with the hooks that have joined it.
@@ -35,8 +34,6 @@ public class Transaction {
     private final Attributes attributes = new Attributes();
     private volatile boolean sealed;
     private volatile boolean approved;
-    private boolean rolledBack;
-    private @Nullable Thread committing;
 
     /** Where a transaction runs. */
     public enum Kind {
@@ -80,6 +77,16 @@ public class Transaction {
     /** Its part on each SQL database that distlock can reach. */
     public List<? extends SqlTransaction> sql() {
         return List.of();
+    }
+
+    /** False for a message broker's, for example. */
+    boolean isOnDatabase() {
+        return false;
+    }
+
+    /** Whether its own code has asked for a rollback, as opposed to throwing. */
+    boolean isCancelled() {
+        return false;
     }
 
     /** The part in which a statement of this thread would run now. */
@@ -129,11 +136,6 @@ public class Transaction {
         return sealed;
     }
 
-    /** Whether a sealed one has rolled back, or still may, since another thread is committing it. */
-    public final synchronized boolean mayRollBack() {
-        return rolledBack || (committing != null && !committing.equals(Thread.currentThread()));
-    }
-
     final synchronized void setSavepoint(Object savepoint) {
         if (!undoable.isEmpty()) {
             savepoints.put(savepoint, undoable.size());
@@ -169,7 +171,6 @@ public class Transaction {
 
     final synchronized void seal() {
         sealed = true;
-        committing = kind() == Kind.THREAD ? Thread.currentThread() : null;
     }
 
     final CompletableFuture<?> approve() {
@@ -180,9 +181,8 @@ public class Transaction {
     final CompletableFuture<?> complete(boolean committed) {
         List<TransactionHook> waiting;
         synchronized (this) {
-            rolledBack = rolledBack || !committed;
             sealed = true;
-            committing = null;
+
             waiting = new ArrayList<>(hooks);
             hooks.clear();
         }

@@ -3,42 +3,70 @@ package io.github.distlock.internal.transaction;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import java.util.ArrayList;
+import java.util.EnumSet;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** How the transactions and savepoints that began in its scope have ended. One that only reads does not count. */
 public final class TransactionTally implements TransactionHook {
+    private final @Nullable Transaction around;
     private final List<Transaction> open = new ArrayList<>();
+    private final Set<End> ends = EnumSet.noneOf(End.class);
     private int openSavepoints;
-    private boolean beganAny;
     private boolean outermostCommitted;
-    private boolean anyCommitted;
-    private boolean anyRolledBack;
-    private boolean savepointReleased;
-    private boolean savepointRolledBack;
 
-    /** The savepoints here are the outermost ones in a transaction that is older than the tally. */
-    public record Ends(
-            boolean beganAny,
-            boolean committed,
-            boolean rolledBack,
-            boolean savepointReleased,
-            boolean savepointRolledBack) {}
+    /** The end of a {@linkplain #leads leading} transaction, or of an outermost savepoint in one that is older than the tally. */
+    public enum End {
+        COMMITTED,
+        /** The commit was sent, and has failed. */
+        UNKNOWN,
+        /** Only a savepoint ends so. */
+        RELEASED,
+        /** Rolled back after an exception. */
+        FAILED,
+        /** Rolled back because its own code asked for that. */
+        CANCELLED
+    }
+
+    public TransactionTally() {
+        this(null);
+    }
+
+    /** @param around an older transaction that those in the scope count as being inside */
+    public TransactionTally(@Nullable Transaction around) {
+        this.around = around;
+    }
+
+    /**
+     * Whether it writes, and is more than a side effect of one around it, as an audit entry in {@code REQUIRES_NEW} is. A database's
+     * transaction is never a side effect of a message broker's.
+     */
+    public synchronized boolean leads(Transaction transaction) {
+        return !transaction.isReadOnly()
+                && Stream.concat(Stream.ofNullable(around), open.stream())
+                        .filter(outer -> outer != transaction && !outer.isReadOnly())
+                        .noneMatch(outer -> outer.isOnDatabase() || !transaction.isOnDatabase());
+    }
 
     @Override
     public synchronized void afterBegin(Transaction transaction) {
         open.add(transaction);
-        beganAny = true;
     }
 
     @Override
     public synchronized CompletableFuture<?> afterCompletion(Transaction transaction, boolean committed) {
         open.remove(transaction);
-        beganAny = true;
-        if (!transaction.isReadOnly()) {
-            outermostCommitted |= committed && open.isEmpty();
-            anyCommitted |= committed;
-            anyRolledBack |= !committed;
+        outermostCommitted |= committed && open.isEmpty() && !transaction.isReadOnly();
+        if (leads(transaction)) {
+            ends.add(
+                    switch (Fate.of(transaction, committed)) {
+                        case COMMITTED -> End.COMMITTED;
+                        case UNKNOWN -> End.UNKNOWN;
+                        case ROLLED_BACK -> transaction.isCancelled() ? End.CANCELLED : End.FAILED;
+                    });
         }
         return completedFuture(true);
     }
@@ -47,10 +75,9 @@ public final class TransactionTally implements TransactionHook {
         openSavepoints++;
     }
 
-    synchronized void savepointEnded(boolean released, boolean readOnly) {
-        if (--openSavepoints == 0 && open.isEmpty() && !readOnly) {
-            savepointReleased |= released;
-            savepointRolledBack |= !released;
+    synchronized void savepointEnded(End end, boolean readOnly) {
+        if (--openSavepoints == 0 && open.isEmpty() && around == null && !readOnly) {
+            ends.add(end);
         }
     }
 
@@ -59,7 +86,7 @@ public final class TransactionTally implements TransactionHook {
         return outermostCommitted;
     }
 
-    public synchronized Ends ends() {
-        return new Ends(beganAny, anyCommitted, anyRolledBack, savepointReleased, savepointRolledBack);
+    public synchronized Set<End> ends() {
+        return Set.copyOf(ends);
     }
 }

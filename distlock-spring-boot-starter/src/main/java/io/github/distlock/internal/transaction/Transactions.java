@@ -3,6 +3,7 @@ package io.github.distlock.internal.transaction;
 import io.github.distlock.internal.Attributes;
 import java.lang.reflect.Method;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.BeanFactory;
@@ -27,13 +28,13 @@ public interface Transactions {
     /** Makes the thread's MyBatis sessions forget what they have read. */
     default void clearQueryCaches() {}
 
-    /** How a call that begins now, and has no {@code @Transactional} of its own, stands to the thread's transactions. */
-    default Participation participation() {
-        return Participation.ALONE;
+    /** The transaction that a body which begins now would write in, if it has no {@code @Transactional} of its own. */
+    default Optional<Participation> participation() {
+        return Optional.empty();
     }
 
     /** The same for each call of a bean's method. */
-    default Supplier<Participation> participation(Method method, Class<?> beanClass, BeanFactory beans) {
+    default Supplier<Optional<Participation>> participation(Method method, Class<?> beanClass, BeanFactory beans) {
         return this::participation;
     }
 }

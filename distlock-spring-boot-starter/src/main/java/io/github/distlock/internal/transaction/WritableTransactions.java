@@ -70,9 +70,16 @@ public record WritableTransactions(DeclaredTransaction declared, String feature)
         return result;
     }
 
+    /** Has a transaction that {@link #run} has given roll back quietly. Any other is left alone. */
+    public void rollBackIfGiven(SqlTransaction own) {
+        if (own instanceof JdbcTransaction jdbc && own.transaction().name().equals(declared.givenName())) {
+            jdbc.status().setRollbackOnly();
+        }
+    }
+
     /** Whether the method, or anything that it called, has asked for a rollback. */
-    public boolean isRollingBack(JdbcTransaction own) {
-        return own.status().isRollbackOnly() || isAskedToRollBack();
+    public boolean isRollingBack(SqlTransaction own) {
+        return (own instanceof JdbcTransaction jdbc && jdbc.status().isRollbackOnly()) || isAskedToRollBack();
     }
 
     /** Only the method's own flag counts, since the transaction that it has joined may be one that has ended. */

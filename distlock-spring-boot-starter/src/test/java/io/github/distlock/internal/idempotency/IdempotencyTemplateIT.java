@@ -1,5 +1,6 @@
 package io.github.distlock.internal.idempotency;
 
+import static io.github.distlock.internal.idempotency.OnPayments.receipt;
 import static io.github.distlock.testing.Conditions.finish;
 import static io.github.distlock.testing.Conditions.inThread;
 import static io.github.distlock.testing.Conditions.inThreads;
@@ -135,7 +136,7 @@ class IdempotencyTemplateIT extends OnPayments {
                 .isNotEqualTo(odd.ttl(ofSeconds(1)))
                 .isNotEqualTo(odd.store("jdbc"));
         assertThat(odd.store(" JDBC")).isEqualTo(odd.store("jdbc"));
-        assertThatThrownBy(() -> odd.store("sql")).hasMessage("store must be redis or jdbc, not 'sql'");
+        assertThatThrownBy(() -> odd.store("sql")).hasMessage("store must be auto, redis or jdbc, not 'sql'");
         execute(odd);
         assertThat(redis.keys("distlock:idempotent:*")).containsExactly("distlock:idempotent:a%3Ab:#{1} {x}\n");
         assertThat(template.forget(odd)).isTrue();

@@ -73,7 +73,7 @@ class IdempotentIT extends OnPayments {
         List<String> request = new ArrayList<>(List.of("phone"));
         IdempotencyOptions options = IdempotencyOptions.of("pay", "a").fingerprint(request);
         start().get(IdempotencyTemplate.class).execute(options, Boolean.class, () -> request.add("fee"));
-        Fingerprint original = Fingerprint.of(List.of("phone"));
+        Fingerprint original = Fingerprint.of(null, List.of("phone"));
         assertThat(redis.call("HGET", "distlock:idempotent:pay:a", "fingerprint"))
                 .isEqualTo("");
         assertThat((String) redis.call("HGET", "distlock:idempotent:pay:a", "fingerprint2"))
@@ -177,7 +177,7 @@ class IdempotentIT extends OnPayments {
                 "fingerprint",
                 "",
                 "fingerprint2",
-                Long.MAX_VALUE + ":" + Fingerprint.of(List.of("a", 5)).digest(),
+                Long.MAX_VALUE + ":" + Fingerprint.of(null, List.of("a", 5)).digest(),
                 "result",
                 "");
         assertThatThrownBy(() -> payments.pay("a", 5)).isInstanceOf(RequestInProgressException.class);

@@ -7,6 +7,7 @@ import io.github.distlock.testing.OnRedis;
 import java.math.BigDecimal;
 import java.security.Principal;
 import java.util.List;
+import java.util.UUID;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.IntSupplier;
 import org.junit.jupiter.api.BeforeEach;
@@ -18,12 +19,14 @@ import org.springframework.transaction.annotation.Transactional;
 abstract class OnPayments extends OnRedis {
     final AtomicInteger runs = new AtomicInteger();
     volatile Runnable meanwhile;
+    private String database;
 
     record Receipt(int runNumber, List<BigDecimal> amounts) {}
 
     @BeforeEach
     void reset() {
         runs.set(0);
+        database = "database=" + UUID.randomUUID();
         meanwhile = () -> {};
     }
 
@@ -33,7 +36,7 @@ abstract class OnPayments extends OnRedis {
             meanwhile.run();
             return run;
         };
-        return app(Database.class, Payments.class, App.bean(IntSupplier.class, work), List.of(parts));
+        return app(database, Database.class, Payments.class, App.bean(IntSupplier.class, work), List.of(parts));
     }
 
     Payments payments(Object... parts) {

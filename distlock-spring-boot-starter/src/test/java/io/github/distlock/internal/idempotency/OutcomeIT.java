@@ -1,5 +1,7 @@
 package io.github.distlock.internal.idempotency;
 
+import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
+import java.lang.reflect.UndeclaredThrowableException;
 import static io.github.distlock.testing.Conditions.finish;
 import static io.github.distlock.testing.Conditions.inThread;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -9,6 +11,8 @@ import static org.assertj.core.api.Assertions.catchThrowable;
 import io.github.distlock.idempotency.Idempotent;
 import io.github.distlock.idempotency.RequestInProgressException;
 import io.github.distlock.idempotency.RequestMismatchException;
+import io.github.distlock.idempotency.ResultUnavailableException;
+import io.github.distlock.internal.Futures;
 import io.github.distlock.lock.DistributedLock;
 import io.github.distlock.lock.LockHandle;
 import io.github.distlock.lock.LockLostException;
@@ -17,6 +21,7 @@ import io.github.distlock.lock.OnBusy;
 import io.github.distlock.testing.App;
 import io.github.distlock.testing.Database;
 import io.github.distlock.testing.OnRedis;
+import java.io.IOException;
 import java.util.Iterator;
 import java.util.List;
 import java.util.UUID;
@@ -29,6 +34,8 @@ import org.aspectj.lang.annotation.Around;
 import org.aspectj.lang.annotation.Aspect;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.Parameter;
+import org.junit.jupiter.params.ParameterizedClass;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.context.annotation.Bean;
@@ -44,10 +51,14 @@ import org.springframework.transaction.annotation.Transactional;
 import org.springframework.transaction.interceptor.TransactionAspectSupport;
 import org.springframework.transaction.support.AbstractPlatformTransactionManager;
 import org.springframework.transaction.support.DefaultTransactionStatus;
+import org.springframework.transaction.support.TransactionSynchronization;
+import org.springframework.transaction.support.TransactionSynchronizationManager;
 import org.springframework.transaction.support.TransactionTemplate;
 
 /** Which transaction, and which lock, decides whether a result is kept. Each result is the number of its run. */
 @SuppressWarnings("UnnecessaryLambda")
+@ParameterizedClass
+@ValueSource(strings = {"auto", "redis"})
 class OutcomeIT extends OnRedis {
     private static final Runnable NOTHING = () -> {};
     private static final Runnable DECLINE = () -> {
@@ -55,6 +66,9 @@ class OutcomeIT extends OnRedis {
     };
     private static final Runnable ROLL_BACK =
             () -> TransactionAspectSupport.currentTransactionStatus().setRollbackOnly();
+
+    @Parameter
+    String store;
 
     private App app;
     private Service service;
@@ -186,7 +200,7 @@ class OutcomeIT extends OnRedis {
 
     @BeforeEach
     void start() {
-        app = app(Database.class, SecondDatabase.class, Service.class);
+        app = start(List.of());
         service = app.get(Service.class);
         rows = app.get(Database.Counter.class);
         caller = on("transactionManager", TransactionDefinition.PROPAGATION_REQUIRED);
@@ -276,7 +290,7 @@ class OutcomeIT extends OnRedis {
 
     @Test
     void aNestedMethodThatSucceedsOnARetryIsKept() {
-        App retrying = app(Database.class, SecondDatabase.class, Service.class, RetryOnce.class);
+        App retrying = start(List.of(RetryOnce.class));
         Service retried = retrying.get(Service.class);
         Iterator<Runnable> tries = List.of(DECLINE, NOTHING).iterator();
         commit(
@@ -310,18 +324,21 @@ class OutcomeIT extends OnRedis {
             service.bare("c", () -> commit(on("second", TransactionDefinition.PROPAGATION_REQUIRED), NOTHING));
             service.readingApart("d", NOTHING);
             service.suspending("e", NOTHING);
-            assertThat(redis.call("HGET", "distlock:idempotent:work:a", "state"))
+            assertThat(redis.call("HGET", "distlock:idempotent:work:b", "state"))
                     .isEqualTo("done");
         });
-        assertThat(Stream.of("a", "b", "c", "d", "e").map(id -> service.bare(id, rows::increment)))
-                .containsExactly(1, 2, 3, 4, 5);
+
+        assertThat(Stream.of("b", "d", "e").map(id -> service.bare(id, rows::increment)))
+                .containsExactly(2, 4, 5);
+        // These may also have written in the caller's transaction, so their results may not be true.
+        assertNeverRunAgain("a", "c");
         assertThat(rows.read()).isEqualTo(1);
         app.awaitIdle();
     }
 
     @Test
-    void oneCommitAmongTheMethodsTransactionsKeepsTheResultAndOnlyRollbacksDropIt() {
-        service.joining("one committed", () -> {
+    void aResultIsNotKeptIfTheMethodHasAskedForARollback() {
+        service.joining("audited", () -> {
             commit(apart, rows::increment);
             ROLL_BACK.run();
         });
@@ -329,9 +346,99 @@ class OutcomeIT extends OnRedis {
             service.bare("rolled back", () -> rollBack(apart, NOTHING));
             service.onSecond("second rolled back", ROLL_BACK);
         });
-        assertThat(Stream.of("one committed", "rolled back", "second rolled back")
-                        .map(id -> service.bare(id, NOTHING)))
-                .containsExactly(1, 4, 5);
+        service.bare("in part", () -> {
+            commit(apart, NOTHING);
+            rollBack(apart, NOTHING);
+        });
+
+        assertNeverRunAgain("in part");
+        assertThat(Stream.of("audited", "rolled back", "second rolled back").map(id -> service.bare(id, NOTHING)))
+                .containsExactly(5, 6, 7);
+    }
+
+    @Test
+    void aFailedAuditDoesNotFreeTheKeyOfWorkInTheCallersTransaction() {
+        commit(
+                caller,
+                () -> service.bare("a", () -> {
+                    rows.increment();
+                    fails(() -> commit(apart, DECLINE));
+                }));
+
+        assertThat(service.bare("a", rows::increment)).isOne().isEqualTo(rows.read());
+    }
+
+    @Test
+    void aCallThatThrowsAfterACommitNeverRunsAgain() {
+        Runnable checked = () -> {
+            throw Futures.rethrow(new IOException());
+        };
+        fails(() -> service.joining("checked", checked));
+        fails(() -> service.bare("step", () -> {
+            commit(caller, rows::increment);
+            DECLINE.run();
+        }));
+        commit(caller, () -> fails(() -> service.bare("swallowed", DECLINE)));
+
+        assertNeverRunAgain("checked", "step", "swallowed");
+    }
+
+    @Test
+    void aCallThatThrowsBeforeAnyCommitRunsAgain() {
+        fails(() -> service.bare("bare", DECLINE));
+        fails(() -> service.readingApart("reading", DECLINE));
+        fails(() -> service.joining("audited", () -> {
+            commit(apart, NOTHING);
+            DECLINE.run();
+        }));
+
+        assertThat(Stream.of("bare", "reading", "audited").map(id -> service.bare(id, NOTHING)))
+                .containsExactly(4, 5, 6);
+    }
+
+    @Test
+    void aCallbackThatThrowsAfterTheCommitLeavesTheResult() {
+        assertThatThrownBy(() -> service.joining(
+                        "a",
+                        () -> TransactionSynchronizationManager.registerSynchronization(
+                                new TransactionSynchronization() {
+                                    @Override
+                                    public void afterCommit() {
+                                        DECLINE.run();
+                                    }
+                                })))
+                .hasMessage("declined");
+
+        assertThat(service.joining("a", NOTHING)).isOne();
+    }
+
+    @Test
+    void aRetryByOtherAdviceDoesNotRepeatWhatHasCommitted() {
+        Service retried = start(List.of(RetryOnce.class)).get(Service.class);
+        Runnable failsAfterItsCommit =
+                () -> TransactionSynchronizationManager.registerSynchronization(new TransactionSynchronization() {
+                    @Override
+                    public void afterCommit() {
+                        DECLINE.run();
+                    }
+                });
+
+        assertThat(retried.nesting("a", failsAfterItsCommit)).isOne().isEqualTo(retried.runs());
+    }
+
+    @Test
+    void aDatabasesCommitOutlastsTheBrokersTransactionAroundIt() {
+        PlatformTransactionManager broker = (PlatformTransactionManager)
+                app.context().getAutowireCapableBeanFactory().initializeBean(new Broker(), "broker");
+
+        fails(() -> service.bare(
+                "a",
+                () -> commit(new TransactionTemplate(broker), () -> {
+                    commit(caller, rows::increment);
+                    DECLINE.run();
+                })));
+
+        assertNeverRunAgain("a");
     }
 
     @Test
@@ -384,9 +491,9 @@ class OutcomeIT extends OnRedis {
     }
 
     @Test
-    void aRetryInTheSameTransactionRunsAfterAFailureOrAnUndo() {
+    void aRetryInTheSameTransactionRunsOnlyAfterAnUndo() {
         commit(caller, () -> {
-            assertThatThrownBy(() -> service.bare("a", DECLINE)).hasMessage("declined");
+            assertThatThrownBy(() -> service.nesting("a", DECLINE)).hasMessage("declined");
             assertThat(finish(inThread(() -> catchThrowable(() -> service.bare("a", NOTHING)))))
                     .isInstanceOf(RequestInProgressException.class);
             rollBack(nested, () -> assertThat(service.bare("a", NOTHING)).isEqualTo(2));
@@ -399,9 +506,9 @@ class OutcomeIT extends OnRedis {
         });
         rollBack(caller, () -> {
             assertThatThrownBy(() -> service.bare("b", DECLINE)).hasMessage("declined");
-            service.bare("b", () -> commit(apart, NOTHING));
-            assertThat(service.bare("b", NOTHING)).isEqualTo(5);
+            assertNeverRunAgain("b");
         });
+
         assertThat(Stream.of("a", "b").map(id -> service.bare(id, NOTHING))).containsExactly(3, 5);
         app.awaitIdle();
     }
@@ -416,6 +523,18 @@ class OutcomeIT extends OnRedis {
         assertThat(rows.read()).isZero();
     }
 
+    private App start(List<?> parts) {
+        return app("distlock.idempotency.store=" + store, Database.class, SecondDatabase.class, Service.class, parts);
+    }
+
+    private void assertNeverRunAgain(String... ids) {
+        int before = service.runs();
+        for (String id : ids) {
+            assertThatThrownBy(() -> service.bare(id, NOTHING), id).isInstanceOf(ResultUnavailableException.class);
+        }
+        assertThat(service.runs()).isEqualTo(before);
+    }
+
     private TransactionTemplate on(String manager, int propagation) {
         TransactionTemplate template =
                 new TransactionTemplate(app.context().getBean(manager, PlatformTransactionManager.class));
@@ -423,7 +542,11 @@ class OutcomeIT extends OnRedis {
         return template;
     }
 
-    private static void commit(TransactionTemplate transaction, Runnable work) {
+    private static void fails(ThrowingCallable call) {
+ assertThatThrownBy(call).isInstanceOfAny(IllegalStateException.class, IOException.class, UndeclaredThrowableException.class);
+ }
+
+ private static void commit(TransactionTemplate transaction, Runnable work) {
         transaction.executeWithoutResult(status -> work.run());
     }
 

@@ -8,7 +8,6 @@ import com.fasterxml.jackson.databind.ObjectMapper;
 import io.github.distlock.idempotency.ResultUnavailableException;
 import io.github.distlock.testing.App;
 import java.util.List;
-import java.util.UUID;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -46,8 +45,7 @@ class StoredResultIT extends OnPayments {
     void replaysEachKindOfResultWithTheApplicationsMapper(App.Setup mapper) {
         Payments payments = payments(mapper);
         for (int round = 0; round < 2; round++) {
-            ResponseEntity<List<Receipt>> response =
-                    payments.create("a", () -> UUID.randomUUID().toString());
+            ResponseEntity<List<Receipt>> response = payments.create("a", () -> "ann");
             assertThat(response.getStatusCode().value()).isEqualTo(201);
             assertThat(response.getHeaders().get("Link")).containsExactly("<a b>; rel=x", "é\n");
             assertThat(response.getBody()).containsExactly(receipt(1));

@@ -144,6 +144,20 @@ abstract class DatabaseContract extends OnDatabase {
     }
 
     @Nested
+    class DefaultRecordsOnJdbc extends DefaultRecordContract {
+        DefaultRecordsOnJdbc() {
+            super(store, server, false);
+        }
+    }
+
+    @Nested
+    class DefaultRecordsOnJpa extends DefaultRecordContract {
+        DefaultRecordsOnJpa() {
+            super(store, server, true);
+        }
+    }
+
+    @Nested
     class RecordsOnJpa extends RecordContract {
         RecordsOnJpa() {
             super(store, server, true);

@@ -12,6 +12,13 @@ abstract class DialectContract extends OnDatabase {
     }
 
     @Nested
+    class DefaultRecords extends DefaultRecordContract {
+        DefaultRecords() {
+            super(store, server, false);
+        }
+    }
+
+    @Nested
     class Records extends RecordDialectContract {
         Records() {
             super(store, server, false);

@@ -108,6 +108,23 @@ class Teller {
         return work.call();
     }
 
+    @Idempotent(name = "pay", key = "#key", fingerprint = "#key", unless = "#result < 0")
+    @Transactional
+    public long declared(String key, Callable<Long> work) throws Exception {
+        return work.call();
+    }
+
+    @Idempotent(name = "pay", key = "#key", fingerprint = "#key", unless = "#result < 0")
+    public long bare(String key, Callable<Long> work) throws Exception {
+        return work.call();
+    }
+
+    @Idempotent(name = "pay", key = "#key", fingerprint = "#key")
+    @Transactional(readOnly = true)
+    public long reading(String key, Callable<Long> work) throws Exception {
+        return work.call();
+    }
+
     @Idempotent(name = "open", key = "#key", fingerprint = "#key", store = "jdbc")
     @Transactional
     public Account open(String key, Supplier<Account> work) {

@@ -1,5 +1,6 @@
 package io.github.distlock.internal.jdbc;
 
+import static io.github.distlock.internal.jdbc.RecordDialectContract.call;
 import static io.github.distlock.testing.Conditions.eventually;
 import static io.github.distlock.testing.Conditions.finish;
 import static io.github.distlock.testing.Conditions.inThread;
@@ -100,6 +101,29 @@ abstract class TenantContract extends OnBank {
                 assertThat(number("count(*) from north.distlock_fence") + number("count(*) from south.distlock_fence"))
                         .isZero();
             });
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(classes = {ByHibernate.class, ByDataSource.class})
+    void aRecordIsKeptInItsTenantsSchema(Class<?> tenancy) {
+        try (App app = new App(redis, "bank.url=" + database.url(), Bank.class, tenancy, Teller.class)) {
+            Teller teller = app.get(Teller.class);
+            Bank.Ledger ledger = app.get(Bank.Ledger.class);
+            String key = tenancy.getSimpleName();
+            for (long round = 1; round <= 2; round++) {
+                long value = round;
+                assertThat(finish(as("north", () -> call(() -> teller.bare(key, () -> value)))))
+                        .isOne();
+                assertThat(finish(as(
+                                "south",
+                                () -> call(() ->
+                                        teller.bare(key + 2, () -> teller.unfenced("k", () -> ledger.add(1)))))))
+                        .isOne();
+                awaitReleases(app, redis);
+                forgetEverything();
+            }
+            assertThat(number("count(*) from distlock_idempotency")).isZero();
         }
     }
 

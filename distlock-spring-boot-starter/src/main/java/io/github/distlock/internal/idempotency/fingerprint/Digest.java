@@ -7,17 +7,15 @@ import io.github.distlock.internal.idempotency.value.Classes;
 import io.github.distlock.internal.idempotency.value.PlainValue;
 import io.github.distlock.internal.idempotency.value.Wrapper;
 import io.github.distlock.internal.jpa.LazyValues;
-import java.io.IOException;
-import java.io.UncheckedIOException;
 import java.lang.reflect.Modifier;
 import java.math.BigDecimal;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.Collection;
 import java.util.Collections;
 import java.util.EventObject;
 import java.util.HashMap;
+import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -32,9 +30,7 @@ import org.springframework.core.io.InputStreamSource;
 import org.springframework.stereotype.Component;
 import org.springframework.util.Assert;
 import org.springframework.util.ClassUtils;
-import org.springframework.util.FileCopyUtils;
 import org.springframework.util.MimeType;
-import org.springframework.util.ObjectUtils;
 import org.springframework.util.ReflectionUtils;
 
 /**
@@ -45,11 +41,37 @@ final class Digest {
     private static final int MAX_DEPTH = 256;
     private static final int MAX_CYCLES = 100_000;
 
+    private static final int MAX_VALUES = 5_000_000;
+    private static final int CHUNK = 4096;
+
+    /** Remembering a cheaper value would cost more memory than it saves time. */
+    private static final int WORTH_REMEMBERING = 32;
+
+    private final boolean format2;
     private final List<Object> path = new ArrayList<>();
+    private final IdentityHashMap<Object, String> known = new IdentityHashMap<>();
     private boolean inLazyValue;
     private int cycles;
+    private int lazyValues;
+    private int values;
+
+    /** About how many small values the work so far would have covered. */
+    private long cost;
+
+    /** @param format2 whether it is for a record of that format, which must be digested as it was then */
+    Digest(boolean format2) {
+        this.format2 = format2;
+    }
+
+    static void checkCount(int values) {
+        Assert.isTrue(
+                values <= MAX_VALUES,
+                "The arguments have more than " + MAX_VALUES + " values, too many for a fingerprint. Set fingerprint");
+    }
 
     String of(@Nullable Object value) {
+        checkCount(++values);
+        cost++;
         if (value == null) {
             return "null";
         }
@@ -61,10 +83,11 @@ final class Digest {
      * through a whole database.
      */
     private String ofLazy(Object value) {
+        lazyValues++;
         List<Object> identity = LazyValues.identityOf(value);
         boolean inEntity = path.stream().anyMatch(LazyValues::isEntity);
         if (inLazyValue || (identity != null && inEntity) || !LazyValues.tryToLoad(value)) {
-            return Digests.of(named("lazy", all(requireNonNullElse(identity, List.of()))));
+            return list("lazy", requireNonNullElse(identity, List.of()));
         }
         // A proxy stands for its entity, whose own collections count.
         inLazyValue = identity == null;
@@ -74,6 +97,10 @@ final class Digest {
     }
 
     private String ofLoaded(Object value) {
+        String remembered = known.get(value);
+        if (remembered != null) {
+            return remembered;
+        }
         for (int i = 0; i < path.size(); i++) {
             if (path.get(i) == value) {
                 Assert.isTrue(
@@ -83,67 +110,66 @@ final class Digest {
         }
         Assert.isTrue(
                 path.size() < MAX_DEPTH, "The arguments are nested too deeply for a fingerprint. Set fingerprint");
+        long before = cost;
+        int contextBefore = cycles + lazyValues;
         path.add(value);
-        try {
-            return Digests.of(parts(value));
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
-        } finally {
-            path.remove(path.size() - 1);
+        String digest = digest(value);
+        path.remove(path.size() - 1);
+        // A cycle or a lazy value counts by the way on which it was reached.
+        if (cost - before >= WORTH_REMEMBERING && cycles + lazyValues == contextBefore) {
+            known.put(value, digest);
         }
+        return digest;
     }
 
-    private List<?> parts(Object value) throws IOException {
-        List<?> special = specialParts(value);
-        if (special != null) {
-            return special;
-        }
+    private String digest(Object value) {
         Class<?> type = value.getClass();
+        List<@Nullable Object> envelope = Envelope.contentOf(value, format2);
         PlainValue<?> plain = PlainValue.of(type);
         Wrapper<?> wrapper = Wrapper.of(type);
-        if (value instanceof InputStreamSource upload && !(value instanceof InputStreamResource)) {
-            return List.of("upload", FileCopyUtils.copyToByteArray(upload.getInputStream()));
+        if (value instanceof MimeType mime) {
+            Map<String, String> parameters = new HashMap<>();
+            mime.getParameters().forEach((name, text) -> parameters.put(name.toLowerCase(Locale.ROOT), text));
+            parameters.replace("charset", String.valueOf(mime.getCharset()));
+            return list("mime", List.of(mime.getType(), mime.getSubtype(), parameters));
+        } else if (!envelope.isEmpty()) {
+            return list("envelope", envelope);
+        } else if (value instanceof InputStreamSource upload && !(value instanceof InputStreamResource)) {
+            return large("upload", Digests.Streamed.of(upload));
+        } else if (value instanceof Digests.Streamed) {
+            return large("bytes", value);
         } else if (value instanceof byte[] bytes) {
-            return List.of("bytes", bytes);
+            cost += bytes.length / 64;
+            return Digests.of(List.of("bytes", bytes));
         } else if (plain != null) {
-            String text = plain.write(value instanceof BigDecimal decimal ? decimal.stripTrailingZeros() : value);
-            return List.of(plain.type().getName(), chars(text));
+            return text(
+                    plain.type().getName(),
+                    plain.write(value instanceof BigDecimal decimal ? decimal.stripTrailingZeros() : value));
         } else if (value instanceof Enum<?> constant) {
-            return List.of(constant.getDeclaringClass().getName(), constant.name());
+            return Digests.of(List.of(constant.getDeclaringClass().getName(), constant.name()));
         } else if (wrapper != null) {
-            return named(wrapper.type().getName(), all(wrapper.parts(value)));
+            return list(wrapper.type().getName(), wrapper.parts(value));
         } else if (type.isArray()) {
-            return named(type.getName(), all(Arrays.asList(ObjectUtils.toObjectArray(value))));
+            return list(type.getName(), Classes.itemsOf(value));
         } else if (value instanceof Collection<?> || value instanceof Map<?, ?>) {
-            return Classes.extendsJdkCollection(type)
-                    ? named(Digests.of(content(value)), fields(value))
+            return Classes.extendsJdkCollection(type) || (!format2 && Classes.isOwnCollection(type))
+                    ? named(content(value), fields(value))
                     : content(value);
         }
         return named(inherited(value), fields(value));
     }
 
-    /** Null unless only a part of the value is the request. */
-    private @Nullable List<?> specialParts(Object value) throws IOException {
-        if (value instanceof MimeType mime) {
-            Map<String, String> parameters = new HashMap<>();
-            mime.getParameters().forEach((name, text) -> parameters.put(name.toLowerCase(Locale.ROOT), text));
-            parameters.replace("charset", String.valueOf(mime.getCharset()));
-            return named("mime", all(List.of(mime.getType(), mime.getSubtype(), parameters)));
-        }
-        List<@Nullable Object> content = Envelope.contentOf(value);
-        return content == null ? null : named("envelope", all(content));
-    }
-
-    private List<?> content(Object collection) {
-        if (!(collection instanceof Map<?, ?> map)) {
-            List<String> items = all((Collection<?>) collection);
-            return collection instanceof Set<?>
-                    ? named("set", items.stream().sorted().toList())
-                    : named("list", items);
-        }
+    private String content(Object collection) {
         List<String> entries = new ArrayList<>();
-        map.forEach((key, item) -> entries.add(of(key) + "=" + of(item)));
-        return named("map", entries.stream().sorted().toList());
+        if (collection instanceof Map<?, ?> map) {
+            map.forEach((key, item) -> entries.add(of(key) + "=" + of(item)));
+        } else if (collection instanceof Set<?> set) {
+            set.forEach(item -> entries.add(of(item)));
+        } else {
+            return list("list", (Collection<?>) collection);
+        }
+        Collections.sort(entries);
+        return named(collection instanceof Map<?, ?> ? "map" : "set", entries);
     }
 
     /** Stands for the state that is in the JDK's closed fields. */
@@ -185,25 +211,38 @@ final class Digest {
         });
         Collections.sort(fields);
         // A lambda's class has another name in each JVM.
-        return named(value.getClass().isHidden() ? "lambda" : value.getClass().getName(), fields);
+        fields.add(0, value.getClass().isHidden() ? "lambda" : value.getClass().getName());
+        return fields;
     }
 
-    private List<String> all(Collection<?> values) {
-        List<String> digests = new ArrayList<>();
-        for (Object value : values) {
-            digests.add(of(value));
-        }
-        return digests;
+    private String list(String kind, Collection<?> items) {
+        checkCount(values + items.size());
+        Digests.Builder digest = new Digests.Builder();
+        digest.add(kind);
+        items.forEach(item -> digest.add(of(item)));
+        return digest.build();
     }
 
-    /** A charset would turn every broken surrogate into the same question mark. */
-    private static byte[] chars(String text) {
-        ByteBuffer bytes = ByteBuffer.allocate(2 * text.length());
-        bytes.asCharBuffer().put(text);
-        return bytes.array();
+    /** In UTF-16, since a charset would turn every broken surrogate into the same question mark. */
+    private String text(String kind, String text) {
+        cost += text.length() / 32;
+        Digests.Streamed chars = out -> {
+            for (int from = 0; from < text.length(); from += CHUNK) {
+                int to = Math.min(from + CHUNK, text.length());
+                ByteBuffer bytes = ByteBuffer.allocate(2 * (to - from));
+                bytes.asCharBuffer().put(text, from, to);
+                out.write(bytes.array());
+            }
+        };
+        return Digests.of(List.of(kind, chars));
     }
 
-    private static List<String> named(String kind, List<String> parts) {
-        return Stream.concat(Stream.of(kind), parts.stream()).toList();
+    private String large(String kind, Object stream) {
+        cost += WORTH_REMEMBERING;
+        return Digests.of(List.of(kind, stream));
+    }
+
+    private static String named(String kind, List<String> parts) {
+        return Digests.of(Stream.concat(Stream.of(kind), parts.stream()).toList());
     }
 }

@@ -2,9 +2,6 @@ package io.github.distlock.internal.idempotency.fingerprint;
 
 import io.github.distlock.internal.Digests;
 import io.github.distlock.internal.method.Values;
-import java.io.IOException;
-import java.io.InputStream;
-import java.io.UncheckedIOException;
 import java.lang.reflect.Modifier;
 import java.math.BigDecimal;
 import java.util.Arrays;
@@ -28,6 +25,8 @@ final class Format1Digest {
 
     private final Set<Object> path = Collections.newSetFromMap(new IdentityHashMap<>());
 
+    private int values;
+
     private Format1Digest() {}
 
     static String of(@Nullable Object value) {
@@ -44,6 +43,7 @@ final class Format1Digest {
         }
         Assert.isTrue(
                 path.size() <= MAX_DEPTH, "The arguments are nested too deeply for a fingerprint. Set fingerprint");
+        Digest.checkCount(++values);
         String digest = Digests.of(parts(value).toList());
         path.remove(value);
         return digest;
@@ -73,11 +73,7 @@ final class Format1Digest {
                             .map(this::digest));
         }
         if (value instanceof InputStreamSource upload && !(value instanceof InputStreamResource)) {
-            try (InputStream content = upload.getInputStream()) {
-                return Stream.of("bytes", content.readAllBytes());
-            } catch (IOException e) {
-                throw new UncheckedIOException(e);
-            }
+            return Stream.of("bytes", Digests.Streamed.of(upload));
         }
         if (value instanceof Enum<?> || value.getClass().getName().startsWith("java")) {
             Object plain = value instanceof BigDecimal decimal

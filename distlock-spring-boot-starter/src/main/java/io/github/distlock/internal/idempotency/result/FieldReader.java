@@ -16,6 +16,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collection;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.LinkedList;
@@ -30,7 +31,7 @@ import org.springframework.core.CollectionFactory;
 import org.springframework.util.ClassUtils;
 import org.springframework.util.ReflectionUtils;
 
-/** Makes one value from the tree that {@link FieldWriter} wrote. A field that only one of them has is passed over. */
+/** Makes one value from the tree that {@link FieldWriter} wrote. A field that only one of them has is passed over, unless it seems renamed. */
 final class FieldReader {
 
     /** The first that fits the declared type is used, so those that keep an order come first. */
@@ -38,12 +39,14 @@ final class FieldReader {
     private static final List<Supplier<Object>> COLLECTIONS =
             List.of(ArrayList::new, LinkedHashSet::new, LinkedHashMap::new, LinkedList::new, ConcurrentHashMap::new);
 
+    private final StoredFields stored;
     private final AllowedClasses allowed;
 
     /** The values that are being filled. One that is made from its parts is null until then. */
     private final List<@Nullable Object> path = new ArrayList<>();
 
-    FieldReader(AllowedClasses allowed) {
+    FieldReader(StoredFields stored, AllowedClasses allowed) {
+        this.stored = stored;
         this.allowed = allowed;
     }
 
@@ -95,7 +98,8 @@ final class FieldReader {
                             .toList());
         } else if (raw.isArray()) {
             return array((List<?>) node, type);
-        } else if (Collection.class.isAssignableFrom(raw) || Map.class.isAssignableFrom(raw)) {
+        } else if ((Collection.class.isAssignableFrom(raw) || Map.class.isAssignableFrom(raw))
+                && !(Classes.isOwnCollection(raw) && node instanceof Map<?, ?>)) {
             return collection(node, type);
         } else if (Classes.isJdk(raw) || Modifier.isAbstract(raw.getModifiers())) {
             throw new UnstorableException("no class is named for a " + type);
@@ -155,6 +159,7 @@ final class FieldReader {
     }
 
     private Object construct(Map<?, ?> fields, Declared type) {
+        checkNames(fields, type.raw());
         RecordComponent[] components = type.raw().getRecordComponents();
         @Nullable Object[] values = new Object[components.length];
         Class<?>[] types = new Class<?>[components.length];
@@ -190,6 +195,7 @@ final class FieldReader {
     }
 
     private Object fill(Object value, Map<?, ?> fields, Declared type) {
+        checkNames(fields, type.raw());
         begin(value);
         // Collections come last, since the hash code of an item may use the other fields.
         Classes.fields(type.raw()).entrySet().stream()
@@ -198,6 +204,20 @@ final class FieldReader {
                 .forEachOrdered(each -> ReflectionUtils.setField(
                         each.getValue(), value, read(fields.get(each.getKey()), type.field(each.getValue()))));
         return value;
+    }
+
+    private void checkNames(Map<?, ?> fields, Class<?> type) {
+        Map<?, ?> lost = new HashMap<>(fields);
+        lost.keySet()
+                .removeIf(name ->
+                        name.equals(FieldWriter.ITEMS) || Classes.fields(type).containsKey(name));
+        if (!lost.isEmpty()) {
+            List<Class<?>> gained = stored.of(type).entrySet().stream()
+                    .filter(each -> !fields.containsKey(each.getKey()))
+                    .<Class<?>>map(each -> each.getValue().field().getType())
+                    .toList();
+            Renames.refuse(type, lost.values(), gained);
+        }
     }
 
     private Object begin(Object value) {

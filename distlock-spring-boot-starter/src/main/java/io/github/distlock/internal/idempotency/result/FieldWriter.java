@@ -1,5 +1,7 @@
 package io.github.distlock.internal.idempotency.result;
 
+import static java.util.Objects.requireNonNullElse;
+
 import io.github.distlock.internal.Types;
 import io.github.distlock.internal.idempotency.value.Classes;
 import io.github.distlock.internal.idempotency.value.Declared;
@@ -9,7 +11,6 @@ import io.github.distlock.internal.jpa.LazyValues;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collection;
-import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -19,7 +20,6 @@ import java.util.SortedMap;
 import java.util.SortedSet;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
-import org.springframework.util.ObjectUtils;
 import org.springframework.util.ReflectionUtils;
 
 /**
@@ -32,19 +32,35 @@ final class FieldWriter {
     static final String ANCESTOR = "^";
 
     private static final int MAX_DEPTH = 200;
-    private static final int MAX_VALUES = 1 << 20;
+
+    /** About what a value's quotes and comma take. */
+    private static final int PUNCTUATION = 3;
+
+    private static final Predicate<Class<?>> TEXT = Types.subtypesOf(
+            "java\\.lang\\.CharSequence|\\[[BC]|java\\.nio\\.(ByteBuffer|file\\.Path)|java\\.net\\.UR[IL]|java\\.io\\.File");
+
+    /** These keep settings that their JSON leaves out, such as the properties of a sort. */
+    private static final Predicate<Class<?>> HAS_NO_SECRETS =
+            Types.subtypesOf("org\\.springframework\\.(data\\.domain\\.Sort|http\\.HttpMethod|util\\.MimeType)");
+
     private static final Predicate<Class<?>> ONE_SHOT = Types.subtypesOf(
             "java\\.io\\.(InputStream|Reader)|java\\.util\\.(Iterator|stream\\.BaseStream|concurrent\\.Future)|org\\.reactivestreams\\.Publisher"
                     + "|org\\.springframework\\..*\\.(InputStreamResource|StreamingResponseBody|ResponseBodyEmitter|DeferredResult|WebAsyncTask)");
 
     private final StoredFields stored;
     private final AllowedClasses allowed;
+    private final Predicate<String> isShown;
     private final List<Object> path = new ArrayList<>();
-    private int values;
+    private long size;
+    private int harmless;
+    private @Nullable String place;
+    private @Nullable String hidden;
     private boolean metSet;
     private boolean metOneShot;
 
-    FieldWriter(StoredFields stored, AllowedClasses allowed) {
+    /** @param isShown text that fails this is left empty */
+    FieldWriter(StoredFields stored, AllowedClasses allowed, Predicate<String> isShown) {
+        this.isShown = isShown;
         this.stored = stored;
         this.allowed = allowed;
     }
@@ -59,12 +75,19 @@ final class FieldWriter {
         return metSet;
     }
 
+    /** The first place where it has left text empty, if it has. */
+    @Nullable
+    String hidden() {
+        return hidden;
+    }
+
     /** Whether it failed on something that a mapper would use up, or that has not happened yet. */
     boolean metOneShot() {
         return metOneShot;
     }
 
     private @Nullable Object write(@Nullable Object given, Declared declared, Predicate<String> shows) {
+        spend(PUNCTUATION);
         if (given == null) {
             return null;
         }
@@ -76,13 +99,16 @@ final class FieldWriter {
         if (depth >= 0) {
             return Map.of(ANCESTOR, Integer.toString(depth));
         }
-        if (path.size() >= MAX_DEPTH || ++values > MAX_VALUES) {
-            throw new UnstorableException("it is too large, or nested too deeply");
+        if (path.size() >= MAX_DEPTH) {
+            throw new UnstorableException("it is nested more than " + MAX_DEPTH + " deep");
         }
         Class<?> expected = declared.boxed();
         Class<?> type = typeOf(value, expected);
+        int step = HAS_NO_SECRETS.test(type) ? 1 : 0;
         path.add(value);
+        harmless += step;
         Object content = content(value, declared.narrow(type), shows);
+        harmless -= step;
         path.remove(path.size() - 1);
         return type == expected ? content : Map.of(CLASS + type.getName(), content);
     }
@@ -102,7 +128,9 @@ final class FieldWriter {
         PlainValue<?> plain = PlainValue.of(type);
         Wrapper<?> wrapper = Wrapper.of(type);
         Class<?> kind = kindOf(type);
-        if (kind == null || (Classes.extendsJdkCollection(type) && allowed.allows(type, declared))) {
+        if (kind == null
+                || ((Classes.extendsJdkCollection(type) || Classes.isOwnCollection(type))
+                        && allowed.allows(type, declared))) {
             return plain != null ? plain.type() : wrapper != null ? wrapper.type() : type;
         }
         return kindOf(declared) == null || declared.isAssignableFrom(kind) ? kind : declared;
@@ -120,13 +148,15 @@ final class FieldWriter {
         PlainValue<?> plain = PlainValue.of(raw);
         Wrapper<?> wrapper = Wrapper.of(raw);
         if (plain != null) {
-            return plain.write(value);
+            return text(plain, value);
         } else if (value instanceof Enum<?> constant) {
             return constant.name();
         } else if (wrapper != null) {
             return parts(wrapper.parts(value), wrapper.partTypes().apply(type), shows);
         } else if (raw.isArray()) {
-            return items(Arrays.asList(ObjectUtils.toObjectArray(value)), type.argument(0), shows);
+            return items(Classes.itemsOf(value), type.argument(0), shows);
+        } else if (Classes.isOwnCollection(raw)) {
+            return fields(value, type, name -> true);
         } else if (kindOf(raw) != null) {
             return collection(value, type, shows);
         }
@@ -135,6 +165,24 @@ final class FieldWriter {
             throw new UnstorableException("the fields of " + raw.getName() + " cannot be kept");
         }
         return fields(value, type, shows);
+    }
+
+    private String text(PlainValue<?> plain, Object value) {
+        // Before the text is made, which for bytes takes more memory than they do.
+        spend(PlainValue.lengthOf(value));
+        String text = plain.write(value);
+        if (harmless > 0 || !TEXT.test(value.getClass()) || isShown.test(text)) {
+            return text;
+        }
+        hidden = requireNonNullElse(hidden, requireNonNullElse(place, "its content"));
+        return "";
+    }
+
+    private void spend(long bytes) {
+        size += bytes;
+        if (size > Json.MAX_BYTES) {
+            throw new UnstorableException("its fields are longer than " + Json.MAX_BYTES + " bytes");
+        }
     }
 
     private Object collection(Object value, Declared type, Predicate<String> shows) {
@@ -172,7 +220,9 @@ final class FieldWriter {
     }
 
     private List<@Nullable Object> items(Collection<?> items, Declared type, Predicate<String> shows) {
-        return parts(new ArrayList<>(items), Collections.nCopies(items.size(), type), shows);
+        List<@Nullable Object> written = new ArrayList<>();
+        items.forEach(item -> written.add(write(item, type, shows)));
+        return written;
     }
 
     private List<@Nullable Object> parts(List<?> parts, List<Declared> types, Predicate<String> shows) {
@@ -188,6 +238,8 @@ final class FieldWriter {
         stored.of(type.raw()).forEach((name, each) -> {
             Object content = ReflectionUtils.getField(each.field(), value);
             if (shows.test(each.jsonName()) && (!each.pointsBack() || depthOf(content) >= 0)) {
+                spend(name.length() + PUNCTUATION);
+                place = type + "." + name;
                 fields.put(name, write(content, type.field(each.field()), each.shows()));
             }
         });

@@ -2,7 +2,9 @@ package io.github.distlock.internal.idempotency.result;
 
 import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.ObjectMapper;
+import com.fasterxml.jackson.databind.SerializationFeature;
 import java.io.IOException;
+import java.io.OutputStream;
 import java.lang.reflect.Member;
 import java.lang.reflect.Type;
 import java.util.HashMap;
@@ -21,8 +23,10 @@ record Jackson2(ObjectMapper mapper) implements Json {
     }
 
     @Override
-    public byte[] write(@Nullable Object value, Type type) throws IOException {
-        return mapper.writerFor(mapper.constructType(type)).writeValueAsBytes(value);
+    public void write(@Nullable Object value, Type type, OutputStream out) throws IOException {
+        mapper.writerFor(mapper.constructType(type))
+                .without(SerializationFeature.FAIL_ON_EMPTY_BEANS)
+                .writeValue(out, value);
     }
 
     @Override

@@ -1,5 +1,6 @@
 package io.github.distlock.internal.idempotency.result;
 
+import java.io.OutputStream;
 import java.lang.reflect.Member;
 import java.lang.reflect.Type;
 import java.util.HashMap;
@@ -21,8 +22,8 @@ record Jackson3(JsonMapper mapper) implements Json {
     }
 
     @Override
-    public byte[] write(@Nullable Object value, Type type) {
-        return mapper.writerFor(mapper.constructType(type)).writeValueAsBytes(value);
+    public void write(@Nullable Object value, Type type, OutputStream out) {
+        mapper.writerFor(mapper.constructType(type)).writeValue(out, value);
     }
 
     @Override

@@ -2,7 +2,9 @@ package io.github.distlock.internal.idempotency.result;
 
 import io.github.distlock.internal.SetupException;
 import io.github.distlock.internal.Types;
+import java.io.ByteArrayOutputStream;
 import java.io.IOException;
+import java.io.OutputStream;
 import java.lang.reflect.Member;
 import java.lang.reflect.Type;
 import java.util.Map;
@@ -11,7 +13,24 @@ import org.springframework.beans.factory.BeanFactory;
 
 /** The application's JSON mapper, whichever Jackson it is. Types come from the method, never from the data. */
 public interface Json {
-    byte[] write(@Nullable Object value, Type type) throws IOException;
+    int MAX_BYTES = 4 << 20;
+
+    void write(@Nullable Object value, Type type, OutputStream out) throws IOException;
+
+    /** It gives up as soon as the JSON is longer than {@link #MAX_BYTES}. */
+    default byte[] write(@Nullable Object value, Type type) throws IOException {
+        ByteArrayOutputStream bytes = new ByteArrayOutputStream() {
+            @Override
+            public synchronized void write(byte[] more, int offset, int length) {
+                if (length > MAX_BYTES - size()) {
+                    throw new UnstorableException("it is longer than " + MAX_BYTES + " bytes");
+                }
+                super.write(more, offset, length);
+            }
+        };
+        write(value, type, bytes);
+        return bytes.toByteArray();
+    }
 
     /** A property that is missing or unknown is no error, since a deploy may have changed the type. */
     @Nullable

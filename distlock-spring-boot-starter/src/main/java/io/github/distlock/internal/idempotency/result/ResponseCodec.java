@@ -35,18 +35,27 @@ record ResponseCodec(ResultCodec body) implements ResultCodec {
         if (stored.length == 0) {
             return null;
         }
-        int lineEnd = new String(stored, ISO_8859_1).indexOf('\n');
-        String[] head = new String(stored, 0, lineEnd, UTF_8).split(" ");
+
+        String[] head = new String(stored, 0, lineEnd(stored), UTF_8).split(" ");
         ResponseEntity.BodyBuilder response = ResponseEntity.status(Integer.parseInt(head[0]));
         for (int i = 1; i < head.length; i++) {
             String[] header = head[i].split("=", 2);
             response.header(URLDecoder.decode(header[0], UTF_8), URLDecoder.decode(header[1], UTF_8));
         }
-        return response.body(body.read(Arrays.copyOfRange(stored, lineEnd + 1, stored.length)));
+        return response.body(body.read(jsonIn(stored)));
+    }
+
+    @Override
+    public byte[] jsonIn(byte[] stored) {
+        return Arrays.copyOfRange(stored, lineEnd(stored) + 1, stored.length);
     }
 
     @Override
     public boolean needsMapper() {
         return body.needsMapper();
+    }
+
+    private static int lineEnd(byte[] stored) {
+        return new String(stored, ISO_8859_1).indexOf('\n');
     }
 }

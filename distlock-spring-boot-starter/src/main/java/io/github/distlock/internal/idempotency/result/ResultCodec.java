@@ -28,6 +28,11 @@ interface ResultCodec {
     @Nullable
     Object read(byte[] stored) throws IOException;
 
+    /** What it has written, less anything that is not JSON. */
+    default byte[] jsonIn(byte[] stored) {
+        return stored;
+    }
+
     /** False if the type has no content, so that an application with only such results needs no Jackson. */
     default boolean needsMapper() {
         return true;

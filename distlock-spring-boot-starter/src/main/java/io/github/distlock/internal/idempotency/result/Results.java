@@ -8,6 +8,7 @@ import java.lang.reflect.Type;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.BeanFactory;
 import org.springframework.boot.autoconfigure.AutoConfigurationPackages;
 import org.springframework.core.ResolvableType;
@@ -20,27 +21,30 @@ public final class Results {
     private final Supplier<Mappers> mappers;
 
     /** @param plain for JSON that is ours */
-    record Mappers(Json own, Json plain, StoredFields fields) {}
+    record Mappers(Json own, Json plain, StoredFields fields, boolean storesHidden) {}
 
-    public Results(BeanFactory beans) {
+    public Results(BeanFactory beans, boolean storesHidden) {
         this.beans = beans;
         this.mappers = SingletonSupplier.of(() -> {
             Json json = Json.of(beans);
-            return new Mappers(json, json.plain(), new StoredFields(json));
+            return new Mappers(json, json.plain(), new StoredFields(json), storesHidden);
         });
     }
 
-    public ResultForms formsOf(AnnotatedMethod method) {
+    public ResultForms formsOf(AnnotatedMethod method, @Nullable Audience audience) {
         return formsOf(
-                method.returnType(), Declared.of(method.beanClass()).returnType(method.method()), method.beanClass());
+                method.returnType(),
+                Declared.of(method.beanClass()).returnType(method.method()),
+                method.beanClass(),
+                audience);
     }
 
     /** The user is the class whose code gives the result. Its package counts as one of the application's. */
     public ResultForms formsOf(Type type, Class<?> user) {
-        return formsOf(ResolvableType.forType(type), Declared.of(type), user);
+        return formsOf(ResolvableType.forType(type), Declared.of(type), user, null);
     }
 
-    private ResultForms formsOf(ResolvableType type, Declared declared, Class<?> user) {
+    private ResultForms formsOf(ResolvableType type, Declared declared, Class<?> user, @Nullable Audience audience) {
         if (ReturnKind.of(type.toClass()) != ReturnKind.VALUE) {
             throw new SetupException(
                     "the result of an asynchronous method cannot be stored",
@@ -50,6 +54,11 @@ public final class Results {
                 AutoConfigurationPackages.has(beans) ? AutoConfigurationPackages.get(beans) : List.of());
         packages.add(user.getPackageName());
         ResultCodec codec = ResultCodec.of(type, () -> mappers.get().own());
-        return new ResultForms(declared, codec, mappers, new AllowedClasses(packages, user.getClassLoader()));
+        return new ResultForms(
+                declared,
+                codec,
+                mappers,
+                new AllowedClasses(packages, user.getClassLoader()),
+                audience != null && audience.seesOnlyJson() ? audience : null);
     }
 }

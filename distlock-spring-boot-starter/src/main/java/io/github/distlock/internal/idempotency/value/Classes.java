@@ -7,9 +7,11 @@ import java.lang.reflect.Array;
 import java.lang.reflect.Field;
 import java.lang.reflect.Member;
 import java.lang.reflect.Modifier;
+import java.util.AbstractList;
 import java.util.Arrays;
 import java.util.Collection;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.function.Function;
@@ -21,6 +23,9 @@ import org.springframework.objenesis.SpringObjenesis;
 public final class Classes {
     private static final Pattern JDK_MODULE = Pattern.compile("(java|jdk)\\..*");
     private static final Pattern ACCESSOR_PREFIX = Pattern.compile("^(_|((get|set)(Is)?|is)(?=\\p{Lu}))");
+    private static final Pattern LIBRARY = Pattern.compile(
+            "(kotlin|scala|com\\.(google|alibaba|fasterxml)|tools\\.jackson|cn\\.hutool|io\\.vavr|it\\.unimi"
+                    + "|org\\.(springframework|hibernate|apache|eclipse|bson))\\..*");
     private static final SpringObjenesis OBJENESIS = new SpringObjenesis();
     private static final Function<Class<?>, Map<String, Field>> FIELDS = Types.cached(Classes::findFields);
     private static final Function<Class<?>, Boolean> JDK = Types.cached(type ->
@@ -28,6 +33,15 @@ public final class Classes {
     private static final Function<Class<?>, Boolean> CLOSED = Types.cached(type -> Types.hierarchy(jdkBase(type))
             .flatMap(each -> Arrays.stream(each.getDeclaredFields()))
             .anyMatch(Classes::isState));
+
+    private static final Function<Class<?>, Boolean> OWN_COLLECTION =
+            Types.cached(type -> (Collection.class.isAssignableFrom(type) || Map.class.isAssignableFrom(type))
+                    && !type.isAnonymousClass()
+                    && !extendsJdkCollection(type)
+                    && fields(type).values().stream()
+                            .anyMatch(field -> !LIBRARY.matcher(
+                                            field.getDeclaringClass().getName())
+                                    .matches()));
 
     private Classes() {}
 
@@ -52,6 +66,29 @@ public final class Classes {
                 && !type.isAnonymousClass()
                 && !Modifier.isAbstract(base.getModifiers())
                 && (Collection.class.isAssignableFrom(base) || Map.class.isAssignableFrom(base));
+    }
+
+    /**
+     * Whether it is a collection that keeps its items itself, in fields that may hold more than those. The collections of well-known
+     * libraries are just their content.
+     */
+    public static boolean isOwnCollection(Class<?> type) {
+        return OWN_COLLECTION.apply(type);
+    }
+
+    /** A view of any array, which boxes one item at a time. */
+    public static List<@Nullable Object> itemsOf(Object array) {
+        return new AbstractList<@Nullable Object>() {
+            @Override
+            public @Nullable Object get(int index) {
+                return Array.get(array, index);
+            }
+
+            @Override
+            public int size() {
+                return Array.getLength(array);
+            }
+        };
     }
 
     /** The instance fields by name. One that a subclass hides has {@code super.} before its name. */

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.github.distlock.internal.Types;
 import java.io.File;
+import java.lang.reflect.Array;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.net.InetAddress;
@@ -126,6 +127,17 @@ public record PlainValue<T>(Class<T> type, Function<T, String> writer, ThrowingF
 
     public static @Nullable PlainValue<?> of(Class<?> type) {
         return OF_CLASS.apply(type).orElse(null);
+    }
+
+    /** The least length of its text, or 0 for a kind that is always short. */
+    public static int lengthOf(Object value) {
+        if (value instanceof CharSequence text) {
+            return text.length();
+        } else if (value instanceof ByteBuffer buffer) {
+            return buffer.remaining();
+        }
+        Object content = value instanceof ByteArrayResource resource ? resource.getByteArray() : value;
+        return content.getClass().isArray() ? Array.getLength(content) : 0;
     }
 
     public String write(Object value) {

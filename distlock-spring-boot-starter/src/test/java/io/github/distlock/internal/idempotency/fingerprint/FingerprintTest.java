@@ -10,6 +10,7 @@ import com.fasterxml.jackson.databind.ObjectMapper;
 import com.google.common.collect.ImmutableListMultimap;
 import io.github.distlock.internal.Digests;
 import io.github.distlock.internal.idempotency.result.RandomValues;
+import io.github.distlock.internal.idempotency.result.Samples;
 import jakarta.jms.TextMessage;
 import jakarta.servlet.http.Part;
 import java.io.ByteArrayInputStream;
@@ -36,6 +37,8 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.BiFunction;
 import java.util.function.Function;
+import java.util.function.Supplier;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import javax.crypto.spec.SecretKeySpec;
 import javax.xml.parsers.DocumentBuilderFactory;
@@ -262,8 +265,10 @@ class FingerprintTest {
             Object request = RandomValues.any(new Random(seed * 7919L), seed % 4);
             Object twin = RandomValues.any(new Random(seed * 7919L), seed % 4);
             String described = RandomValues.describe(twin);
-            Fingerprint fingerprint = Fingerprint.of(request);
-            assertThat(Fingerprint.of(twin)).as("seed " + seed).returns(fingerprint.digest(), Fingerprint::digest);
+            Fingerprint fingerprint = Fingerprint.of(null, request);
+            assertThat(Fingerprint.of(null, twin))
+                    .as("seed " + seed)
+                    .returns(fingerprint.digest(), Fingerprint::digest);
             assertThat(requests.computeIfAbsent(fingerprint.digest(), digest -> described))
                     .as("seed " + seed)
                     .isEqualTo(described);
@@ -540,11 +545,11 @@ class FingerprintTest {
     @Test
     void aRecordOfFormat1IsComparedInThatFormat() {
         MimeType type = new MimeType("text", "plain");
-        assertThat(Fingerprint.of(type).matches("", Format1Digest.of(new MimeType("text", "plain"))))
+        assertThat(Fingerprint.of(null, type).matches("", Format1Digest.of(new MimeType("text", "plain"))))
                 .isTrue();
-        assertThat(Fingerprint.of(new Deposit(1)).matches("", Format1Digest.of(new Deposit(2))))
+        assertThat(Fingerprint.of(null, new Deposit(1)).matches("", Format1Digest.of(new Deposit(2))))
                 .isFalse();
-        assertThat(Fingerprint.of(TimeZone.getDefault()).matches("", "")).isFalse();
+        assertThat(Fingerprint.of(null, TimeZone.getDefault()).matches("", "")).isFalse();
     }
 
     @Test
@@ -562,13 +567,62 @@ class FingerprintTest {
         Part upload = new MockPart("file", new byte[1]);
         assertThat(fingerprint("register", List.of(new Login("a"), upload, new Login("x")))
                         .digest())
-                .isEqualTo(fingerprint("register", List.of(new Login("a"), upload, new Login("y")))
+                .isEqualTo(fingerprint("register", List.of(new Login("a"), upload, new Login("x")))
+                        .digest())
+                .isNotEqualTo(fingerprint("register", List.of(new Login("a"), upload, new Login("y")))
                         .digest())
                 .isNotEqualTo(fingerprint("register", List.of(new Login("b"), upload, new Login("x")))
                         .digest())
                 .isNotEqualTo(fingerprint(
                                 "register", List.of(new Login("a"), new MockPart("file", new byte[2]), new Login("x")))
                         .digest());
+    }
+
+    @Test
+    void aCollectionsOwnFieldsCountButNotInARecordOfFormat2() {
+        Fingerprint five = Fingerprint.of("ann", new Samples.Basket(5, "tea"));
+
+        assertThat(five.matches(
+                        Fingerprint.of("ann", new Samples.Basket(5, "tea")).digest(), ""))
+                .isTrue();
+        assertThat(five.matches(
+                        Fingerprint.of("ann", new Samples.Basket(6, "tea")).digest(), ""))
+                .isFalse();
+        assertThat(five.matches(
+                        Fingerprint.of("ann", new Samples.Basket(0, "tea")).digest(), ""))
+                .isFalse();
+        assertThat(five.matches(digest(List.of("tea")), "")).isTrue();
+        assertThat(five.matches(digest(List.of("rice")), "")).isFalse();
+    }
+
+    @Test
+    void aRecordOfFormat2StillMatchesTheParametersThatItCounted() {
+        Part upload = new MockPart("file", new byte[1]);
+        String bytes = Digests.of(List.of("bytes", new byte[1]));
+        String stored =
+                Digests.of(List.of("list", digest(new Login("a")), Digests.of(List.of("envelope", "null", bytes))));
+
+        assertThat(fingerprint("register", List.of(new Login("a"), upload, new Login("x")))
+                        .matches(stored, ""))
+                .isTrue();
+        assertThat(fingerprint("register", List.of(new Login("b"), upload, new Login("x")))
+                        .matches(stored, ""))
+                .isFalse();
+    }
+
+    @Test
+    void aSharedValueCountsAsItsCopiesDo() {
+        Supplier<List<Integer>> large = () -> IntStream.range(0, 100).boxed().toList();
+        List<Integer> shared = large.get();
+
+        assertSame(List.of(shared, List.of(shared)), List.of(large.get(), List.of(large.get())));
+    }
+
+    @Test
+    void format3HasTheDocumentedLayout() {
+        assertThat(Fingerprint.of("ann", 5).digest())
+                .isEqualTo(Digests.of(List.of(digest("ann"))).substring(0, 24) + ":"
+                        + Digests.of(List.of(digest(5))).substring(0, 39));
     }
 
     interface Endpoints {
@@ -614,10 +668,10 @@ class FingerprintTest {
     }
 
     private static boolean matches(String stored, Object request) {
-        return Fingerprint.of(request).matches(stored, "");
+        return Fingerprint.of(null, request).matches(stored, "");
     }
 
     private static String digest(Object request) {
-        return Fingerprint.of(request).digest();
+        return new Digest(false).of(request);
     }
 }

@@ -10,8 +10,10 @@ import com.fasterxml.jackson.annotation.JsonProperty;
 import io.github.distlock.internal.idempotency.result.Samples.Built;
 import java.io.IOException;
 import java.math.BigDecimal;
+import java.net.URI;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import org.junit.jupiter.api.Test;
 
 @SuppressWarnings({"UnusedVariable", "UnnecessaryStringBuilder"})
@@ -49,7 +51,7 @@ class IgnoredFieldsTest extends OnEachMapper {
         private StringBuilder byClass;
         private transient StringBuilder passing;
         private Key key;
-        private StringBuilder privateState;
+        private Long privateState;
         private String pwd;
         private char[] _token;
 
@@ -86,6 +88,16 @@ class IgnoredFieldsTest extends OnEachMapper {
         }
     }
 
+    static class Keeper {
+        public final String shown;
+        private final Object kept;
+
+        Keeper(String shown, Object kept) {
+            this.shown = shown;
+            this.kept = kept;
+        }
+    }
+
     interface Named {
         String getName();
     }
@@ -115,12 +127,12 @@ class IgnoredFieldsTest extends OnEachMapper {
         account.pwd = SECRET;
         account._token = SECRET.toCharArray();
         account.details = Map.of("password", SECRET, "age", 5L);
-        account.privateState = new StringBuilder("kept");
+        account.privateState = 5L;
         ResultForms forms = forms(Object.class);
         StoredResult stored = forms.write(account);
         assertThat(text(stored.json()) + text(stored.fields())).doesNotContain(SECRET);
         Account copy = (Account) forms.read(stored);
-        assertThat(copy.privateState).hasToString("kept");
+        assertThat(copy.privateState).isEqualTo(5);
         assertThat(mapper.body(copy)).isEqualTo(mapper.body(account));
     }
 
@@ -128,6 +140,29 @@ class IgnoredFieldsTest extends OnEachMapper {
     void aValueThatIsWrittenAsAnotherTypeKeepsWhatThatHides() throws IOException {
         StoredResult stored = forms(Login.class).write(new Login(new User("ann", SECRET), new Samples.Price(null)));
         assertThat(text(stored.json()) + text(stored.fields())).contains("ann").doesNotContain(SECRET);
+    }
+
+    @Test
+    void textOrBytesThatTheMapperDoesNotWriteAreNotStored() {
+        for (Object secret : List.of(
+                SECRET,
+                new StringBuilder(SECRET),
+                SECRET.toCharArray(),
+                new byte[2],
+                List.of(SECRET),
+                Map.of(SECRET, 1),
+                Optional.of(SECRET),
+                URI.create(SECRET))) {
+            assertThatThrownBy(() -> forms(Keeper.class).write(new Keeper("no" + SECRET, secret)))
+                    .hasMessageContainingAll("does not write the text in", "Keeper.kept");
+        }
+    }
+
+    @Test
+    void textThatTheMapperWritesAsAWordOfAnotherIsStored() throws IOException {
+        Keeper copy = (Keeper) repeat(new Keeper("10 EUR", "EUR"), forms(Keeper.class));
+
+        assertThat(copy.kept).isEqualTo("EUR");
     }
 
     @Test

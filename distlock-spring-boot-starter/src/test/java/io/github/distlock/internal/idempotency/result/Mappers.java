@@ -28,12 +28,16 @@ public enum Mappers {
     }
 
     Results results(String... applicationPackages) {
+        return results(false, applicationPackages);
+    }
+
+    Results results(boolean storesHidden, String... applicationPackages) {
         DefaultListableBeanFactory beans = new DefaultListableBeanFactory();
         if (applicationPackages.length > 0) {
             AutoConfigurationPackages.register(beans, applicationPackages);
         }
         beans.registerSingleton("mapper", this == JACKSON_2 ? TWO : THREE);
-        return new Results(beans);
+        return new Results(beans, storesHidden);
     }
 
     /** The HTTP body, or null if the mapper cannot write the value. */

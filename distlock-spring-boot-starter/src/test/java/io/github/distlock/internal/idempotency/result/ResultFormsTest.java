@@ -1,5 +1,6 @@
 package io.github.distlock.internal.idempotency.result;
 
+import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.fields;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -85,8 +86,9 @@ class ResultFormsTest extends OnEachMapper {
     }
 
     static class Node {
-        private Node parent;
-        private final List<Node> children = new ArrayList<>();
+        public String name = "node";
+        public Node parent;
+        public final List<Node> children = new ArrayList<>();
     }
 
     static final class Singleton {
@@ -303,8 +305,23 @@ class ResultFormsTest extends OnEachMapper {
 
     @Test
     void aNewFieldGetsItsInitialValue() throws IOException {
-        Gained gained = (Gained) forms(Gained.class).read(fields("{\"removed\":{\"@no.such.Class\":{}}}"));
+        Gained gained = (Gained) forms(Gained.class).read(fields("{}"));
         assertThat(gained.tags).containsExactly("default");
+    }
+
+    @Test
+    void aRemovedFieldIsNotRead() throws IOException {
+        String stored = "{\"tags\":[],\"count\":\"2\",\"removed\":{\"@no.such.Class\":{}}}";
+
+        assertThat(((Gained) forms(Gained.class).read(fields(stored))).count).isEqualTo(2);
+    }
+
+    @Test
+    void aCollectionKeepsItsOwnFields() throws IOException {
+        Samples.Basket copy = (Samples.Basket) repeat(new Samples.Basket(5, "tea"), forms(Samples.Basket.class));
+
+        assertThat(copy).containsExactly("tea");
+        assertThat(copy.amount).isEqualTo(5);
     }
 
     @ParameterizedTest

@@ -19,7 +19,8 @@ class ResultPropertyTest {
     @ParameterizedTest
     @EnumSource(Mappers.class)
     void everyStoredFormGivesAnEqualValueAndARepeatTheSameBody(Mappers mapper) throws IOException {
-        Results results = mapper.results();
+        Results byDefault = mapper.results();
+        Results withHidden = mapper.results(true);
         int asJson = 0;
         for (int seed = 0; seed < 2000; seed++) {
             Random random = new Random(seed * 7919L);
@@ -31,6 +32,10 @@ class ResultPropertyTest {
             }
             String expected = RandomValues.describe(value);
             String where = "seed " + seed + ", " + type.getType().getTypeName() + ": " + expected;
+            // Only this class has a field that the mapper does not write, unless that can write nothing of the value.
+            Results results = expected.contains(Samples.Derived.class.getName()) || mapper.body(value) == null
+                    ? withHidden
+                    : byDefault;
             ResultForms forms = results.formsOf(type.getType(), getClass());
             Object written = value;
             StoredResult stored =

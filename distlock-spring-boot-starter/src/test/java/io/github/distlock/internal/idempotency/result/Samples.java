@@ -1,9 +1,13 @@
 package io.github.distlock.internal.idempotency.result;
 
+import static org.springframework.test.web.servlet.request.MockMvcRequestBuilders.put;
+
 import com.fasterxml.jackson.annotation.JsonProperty;
 import java.io.IOException;
 import java.math.BigDecimal;
+import java.util.AbstractList;
 import java.util.HashMap;
+import java.util.List;
 
 /** Result types as teams write them. */
 public final class Samples {
@@ -136,6 +140,27 @@ public final class Samples {
 
         public Reply() {
             put("message", "ok");
+        }
+    }
+
+    /** A list that is more than its items. */
+    public static class Basket extends AbstractList<String> {
+        public final long amount;
+        private final List<String> items;
+
+        public Basket(long amount, String... items) {
+            this.amount = amount;
+            this.items = List.of(items);
+        }
+
+        @Override
+        public String get(int index) {
+            return items.get(index);
+        }
+
+        @Override
+        public int size() {
+            return items.size();
         }
     }
 }

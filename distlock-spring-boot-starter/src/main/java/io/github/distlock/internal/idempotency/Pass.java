@@ -1,0 +1,99 @@
+package io.github.distlock.internal.idempotency;
+
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import io.github.distlock.internal.transaction.Fate;
+import io.github.distlock.internal.transaction.Participation;
+import io.github.distlock.internal.transaction.SqlTransaction;
+import io.github.distlock.internal.transaction.Transaction;
+import io.github.distlock.internal.transaction.TransactionTally;
+import io.github.distlock.internal.transaction.TransactionTally.End;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** One pass of a call through its body, and what has become of its work. Advice that retries makes several. */
+final class Pass {
+    private final @Nullable Participation participation;
+    private final boolean own;
+    private final TransactionTally begun;
+
+    /** Null while its transaction is open, or if it has none. */
+    private final AtomicReference<@Nullable Fate> fate = new AtomicReference<>();
+
+    /** What is left of the work. */
+    enum Verdict {
+        ALL,
+        /** Some has committed and some has not, so neither a second run nor the result would be right. */
+        PART,
+        NONE,
+        UNKNOWN
+    }
+
+    /** @param callers the transactions that were open before the call */
+    Pass(Optional<Participation> participation, List<Transaction> callers) {
+        this.participation = participation.orElse(null);
+        this.own = participation
+                .filter(part -> part.declared() || !callers.contains(part.transaction()))
+                .isPresent();
+        this.begun = new TransactionTally(own ? transaction() : null);
+        participation.ifPresent(part -> Fate.follow(part.transaction(), found -> {
+            ended(found);
+            return completedFuture(true);
+        }));
+    }
+
+    /** The one that was open when the body began, and that it writes in. */
+    @Nullable
+    Transaction transaction() {
+        return participation == null ? null : participation.transaction();
+    }
+
+    Optional<? extends SqlTransaction> sql() {
+        return participation == null ? Optional.empty() : participation.sql();
+    }
+
+    @Nullable
+    Object run(Supplier<@Nullable Object> body) {
+        return begun.during(body);
+    }
+
+    /** Whether a transaction that the body has begun is its work, and not a side effect. */
+    boolean isWork(Transaction transaction) {
+        return begun.leads(transaction);
+    }
+
+    /** The first word counts, since a savepoint's rollback comes before the commit. */
+    void ended(Fate found) {
+        fate.compareAndSet(null, found);
+    }
+
+    boolean hasCommitted() {
+        return fate.get() == Fate.COMMITTED || begun.ends().contains(End.COMMITTED);
+    }
+
+    /**
+     * It takes for granted that a transaction which is still open will commit.
+     *
+     * @param succeeded false if the body threw
+     */
+    Verdict verdict(boolean succeeded) {
+        Set<End> ends = begun.ends();
+        boolean committed = ends.contains(End.COMMITTED);
+        Verdict ofTheRest = committed ? Verdict.PART : ends.contains(End.UNKNOWN) ? Verdict.UNKNOWN : Verdict.NONE;
+        if (fate.get() == Fate.UNKNOWN) {
+            return committed ? Verdict.PART : Verdict.UNKNOWN;
+        }
+        // A body that asks for a rollback says that it has failed. One that catches an exception may well have
+        // recovered.
+        boolean cancelled = ends.contains(End.CANCELLED) && !ends.contains(End.RELEASED);
+        if (fate.get() == Fate.ROLLED_BACK || (cancelled && (succeeded || participation == null))) {
+            return ofTheRest;
+        }
+        boolean clean = succeeded && !ends.contains(End.FAILED) && !ends.contains(End.UNKNOWN);
+        return participation != null || committed || clean ? Verdict.ALL : ofTheRest;
+    }
+}
