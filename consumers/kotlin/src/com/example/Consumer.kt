@@ -54,6 +54,7 @@ fun main() {
         "--management.endpoints.web.exposure.include=distlock",
     ).use { app ->
         runBlocking { withTimeout(300_000) { Checks(app).all() } }
+        checkResults(app)
         checkWeb(app)
         checkStartUp(app)
     }

@@ -13,6 +13,7 @@ import java.util.Queue;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
+import java.util.function.BiFunction;
 import java.util.function.IntFunction;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
@@ -53,6 +54,7 @@ public final class Consumer {
             "--spring.datasource.username=sa",
             "--redis.address=127.0.0.1:" + port,
             "--redis.password=pw",
+            "--provider.secret=shared",
             "--report.cron=* * * * * *"
         };
         try (ConfigurableApplicationContext redis = new SpringApplicationBuilder(DistlockAutoConfiguration.class)
@@ -64,6 +66,7 @@ public final class Consumer {
             Consumer recipes = new Consumer(database, List.of(one, two));
             recipes.purchase();
             recipes.pay();
+            recipes.topUp();
             recipes.freeAStuckLock(one, two);
             recipes.consume(redis.getBean(RedissonClient.class).getQueue("deliveries"));
             recipes.report();
@@ -89,6 +92,28 @@ public final class Consumer {
                     shops.get(0).post("/accounts/7/payments?cents=5000", key).join();
             Assert.state(answer.statusCode() == status, answer.body());
         });
+    }
+
+    /** The first notice comes before its account is there, and each later one has a new timestamp and signature. */
+    private void topUp() {
+        BiFunction<String, Integer, String> notify = (secret, time) -> insist(
+                        shops.get(time % 2),
+                        "/callbacks/top-up?trade=t1&account=8&cents=500&timestamp=%d&signature=%s"
+                                .formatted(time, new Signatures(secret).sign("t1", 8, 500, time)),
+                        "none")
+                .join();
+        String early = notify.apply("shared", 1);
+        database.update("insert into account values (8, 0)");
+        List<String> answers = List.of(
+                early,
+                notify.apply("forged", 2),
+                notify.apply("shared", 3),
+                notify.apply("shared", 4),
+                notify.apply("forged", 5));
+        int balance = number("select balance from account where id = 8");
+        Assert.state(
+                answers.equals(List.of("fail", "fail", "success", "success", "fail")) && balance == 500,
+                answers + " left " + balance);
     }
 
     /** The payment hangs on a row that another program has locked. The operator runs the recipe's own commands. */
@@ -193,7 +218,7 @@ public final class Consumer {
     }
 
     private int balance() {
-        return number("select balance from account");
+        return number("select balance from account where id = 7");
     }
 
     private int number(String query) {

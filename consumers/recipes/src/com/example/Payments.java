@@ -24,7 +24,7 @@ class Payments {
     }
 
     @PostMapping("/accounts/{account}/payments")
-    @Idempotent(name = "pay", key = "#account + ':' + #key", store = "jdbc")
+    @Idempotent(name = "pay", key = "#account + ':' + #key")
     @DistributedLock(key = "'acct:' + #account")
     @Transactional
     public Receipt pay(

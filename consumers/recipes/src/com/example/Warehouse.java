@@ -16,7 +16,7 @@ class Warehouse {
         this.entities = entities;
     }
 
-    @Idempotent(name = "delivery", key = "#delivery.id", ttl = "7d", store = "jdbc")
+    @Idempotent(name = "delivery", key = "#delivery.id", ttl = "7d")
     @DistributedLock(key = "'product:' + #delivery.product")
     @Transactional
     public void receive(Delivery delivery) {

@@ -30,6 +30,8 @@ final class JdbcRun extends Run {
     /** The record of an earlier call, if the table has one. */
     private volatile RecordTable.@Nullable Row earlier;
 
+    private volatile boolean replayed;
+
     /** The transaction that has had the row and its result, and so leaves nothing to be saved. */
     private volatile @Nullable Transaction completedIn;
 
@@ -95,7 +97,7 @@ final class JdbcRun extends Run {
     @Override
     void save(@Nullable Outcome last) {
         try {
-            if (earlier != null || (completedIn != null && verdict() != Pass.Verdict.PART)) {
+            if (earlier != null || (completedIn != null && verdict() != Pass.Verdict.PART && !row().isElsewhere())) {
                 return;
             }
             if (last == null) {
@@ -115,6 +117,7 @@ final class JdbcRun extends Run {
     @Nullable
     Object runBody(Pass pass, Supplier<@Nullable Object> body) {
         earlier = null;
+        replayed = false;
         completedIn = null;
         ofBody = null;
         SqlTransaction own = pass.sql().orElse(null);
@@ -138,6 +141,7 @@ final class JdbcRun extends Run {
                 throw failure;
             }
         }
+        replayed = true;
         return replay(requireNonNull(earlier));
     }
 
@@ -147,13 +151,19 @@ final class JdbcRun extends Run {
             public void afterConnect(SqlTransaction begun) {
                 if (begun.transaction().kind() == Transaction.Kind.THREAD && pass.isWork(begun.transaction())) {
                     claimIn(begun);
+                    row().checkAtCommit(begun);
                 }
             }
         };
     }
 
     private void claimIn(SqlTransaction transaction) {
-        transaction.beforeNextStatement(() -> row().claimIn(transaction).ifPresent(this::giveWay));
+        transaction.beforeNextStatement(() -> {
+            // A repeat may have been answered while the step was waiting for a first statement.
+            if (!replayed) {
+                row().claimIn(transaction).ifPresent(this::giveWay);
+            }
+        });
     }
 
     /** The exception keeps a transaction that the body has begun from going on. */

@@ -27,7 +27,7 @@ final class Pass {
     /** What is left of the work. */
     enum Verdict {
         ALL,
-        /** Some has committed and some has not, so neither a second run nor the result would be right. */
+        /** Some may have committed and some has not, so neither a second run nor the result would be right. */
         PART,
         NONE,
         UNKNOWN
@@ -87,11 +87,13 @@ final class Pass {
         if (fate.get() == Fate.UNKNOWN) {
             return committed ? Verdict.PART : Verdict.UNKNOWN;
         }
-        // A body that asks for a rollback says that it has failed. One that catches an exception may well have
-        // recovered.
-        boolean cancelled = ends.contains(End.CANCELLED) && !ends.contains(End.RELEASED);
-        if (fate.get() == Fate.ROLLED_BACK || (cancelled && (succeeded || participation == null))) {
+        if (fate.get() == Fate.ROLLED_BACK) {
             return ofTheRest;
+        }
+        // A body that catches an exception may have recovered. After a rollback that it has asked for, its result is in
+        // doubt.
+        if (ends.contains(End.CANCELLED) && !ends.contains(End.RELEASED)) {
+            return participation == null ? ofTheRest : Verdict.PART;
         }
         boolean clean = succeeded && !ends.contains(End.FAILED) && !ends.contains(End.UNKNOWN);
         return participation != null || committed || clean ? Verdict.ALL : ofTheRest;

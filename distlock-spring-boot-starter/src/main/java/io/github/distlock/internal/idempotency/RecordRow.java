@@ -6,6 +6,7 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import io.github.distlock.DistlockException;
 import io.github.distlock.idempotency.IdempotencyOptions;
 import io.github.distlock.internal.database.Database;
+import io.github.distlock.internal.database.Link;
 import io.github.distlock.internal.idempotency.result.StoredResult;
 import io.github.distlock.internal.transaction.Fate;
 import io.github.distlock.internal.transaction.SqlTransaction;
@@ -24,8 +25,11 @@ final class RecordRow {
     private volatile State state = State.NEW;
     private volatile boolean withdrawn;
 
-    /** Where the row is, or would be looked for. It leads there from any thread. */
-    private volatile @Nullable Database home;
+    private volatile @Nullable Transaction holder;
+
+    // These lead to their tables from any thread.
+    private volatile @Nullable Database claimedIn;
+    private volatile @Nullable Database lookedIn;
 
     private enum State {
         NEW,
@@ -47,6 +51,12 @@ final class RecordRow {
         return state == State.OPEN;
     }
 
+    /** Whether the body has led its transaction to another database than the one where a repeat will look. */
+    boolean isElsewhere() {
+        Database looked = lookedIn;
+        return looked != null && claimedIn != null && !looked.equals(claimedIn);
+    }
+
     boolean wasClaimed() {
         return state != State.NEW;
     }
@@ -62,7 +72,7 @@ final class RecordRow {
         }
         return store.databaseFor(unused)
                 .flatMap(database -> store.connect(database, options, link -> {
-                    home = database.pinnedTo(link);
+                    lookedIn = database.pinnedTo(link);
                     return table.findCommitted(link, claim);
                 }));
     }
@@ -76,7 +86,8 @@ final class RecordRow {
         if (earlier.isEmpty()) {
             state = State.OPEN;
             withdrawn = false;
-            home = transaction.database().pinnedTo(transaction.link());
+            holder = transaction.transaction();
+            claimedIn = transaction.database().target().pinnedTo(transaction.link());
             Fate.follow(transaction.transaction(), fate -> {
                 if (!withdrawn) {
                     state = fate == Fate.COMMITTED ? State.COMMITTED : State.GONE;
@@ -91,7 +102,7 @@ final class RecordRow {
      * Adds the result in the transaction that has claimed the row.
      *
      * @param result null to take the row back
-     * @param goesOn whether the transaction is a caller's, which may swallow an error at which the database rolls back
+     * @param goesOn whether the transaction is a caller's
      */
     void completeIn(SqlTransaction own, @Nullable StoredResult result, boolean goesOn) {
         own.beforeNextStatement(() -> store.use(own, options, link -> {
@@ -124,34 +135,41 @@ final class RecordRow {
         return true;
     }
 
-    /** Writes the result in a transaction of its own. */
+    /** Writes the result in a transaction of its own, where the row was claimed and where a repeat will look for it. */
     void save(StoredResult result) {
-        if (state == State.COMMITTED && !result.isKept()) {
-            return;
+        Database claimed = claimedIn;
+        if (claimed != null && (state != State.COMMITTED || result.isKept())) {
+            store.connect(
+                    claimed,
+                    options,
+                    link -> (state == State.COMMITTED && table.complete(link, claim, result)) || insert(link, result));
         }
-        Database database = Optional.ofNullable(home)
-                .or(() -> store.databaseFor(null))
-                .orElseThrow(() -> new DistlockException("no database was chosen for it"));
-        store.connect(
-                database,
-                options,
-                link -> (state == State.COMMITTED && table.complete(link, claim, result))
-                        || (table.claim(link, claim).isEmpty() && table.complete(link, claim, result)));
+        Database looked = lookedIn == null && claimed == null
+                ? store.databaseFor(null).orElseThrow(() -> new DistlockException("no database was chosen for it"))
+                : lookedIn;
+        if (looked != null && !looked.equals(claimed)) {
+            store.connect(looked, options, link -> insert(link, result));
+        }
     }
 
     void withdrawIfCommitted() {
         if (state == State.COMMITTED) {
-            store.connect(requireNonNull(home), options, link -> table.withdraw(link, claim));
+            store.connect(requireNonNull(claimedIn), options, link -> table.withdraw(link, claim));
         }
     }
 
-    private void checkAtCommit(SqlTransaction own) {
+    /** The application may swallow an error at which the database has rolled back, and the commit would not tell. */
+    void checkAtCommit(SqlTransaction own) {
         own.transaction().register(new TransactionHook() {
             @Override
             public void beforeCommit(Transaction transaction) {
-                require(state != State.OPEN || table.isClaimed(own.link(), claim));
+                require(state != State.OPEN || holder != transaction || table.isClaimed(own.link(), claim));
             }
         });
+    }
+
+    private boolean insert(Link link, StoredResult result) {
+        return table.claim(link, claim).isEmpty() && table.complete(link, claim, result);
     }
 
     private void require(boolean there) {

@@ -122,7 +122,8 @@ public final class RecordTable implements AutoCloseable {
     /** Takes back the attempt's own claim, and tells whether that was there. */
     boolean withdraw(Link link, Claim claim) {
         Sql sql = table.withNoDeadline(link);
-        return (sql.dialect() == Dialect.POSTGRESQL && link.isolation() == Connection.TRANSACTION_SERIALIZABLE) ? change(sql, claim.id(), claim.token(), "expires_at = 0")
+        return (sql.dialect() == Dialect.POSTGRESQL && link.isolation() == Connection.TRANSACTION_SERIALIZABLE)
+                ? change(sql, claim.id(), claim.token(), "expires_at = 0")
                 : sql.update("delete from {table} where id = ? and token = ?", claim.id(), claim.token()) == 1;
     }
 
@@ -168,9 +169,8 @@ public final class RecordTable implements AutoCloseable {
         return sql.query(text, row -> row.number(1), args.toArray()).contains(token);
     }
 
-    /** Only a read that locks sees past MySQL's snapshot. */
     private static Optional<Row> find(Sql sql, String id) {
-        return read(sql, FIND + (sql.dialect() == Dialect.MYSQL ? " lock in share mode" : ""), id);
+        return read(sql, FIND + sql.dialect().latest(), id);
     }
 
     private static Optional<Row> read(Sql sql, String text, String id) {

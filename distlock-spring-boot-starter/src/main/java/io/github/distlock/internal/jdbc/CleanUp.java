@@ -122,11 +122,8 @@ public final class CleanUp {
 
     /** Only those that are still old. */
     static int delete(Sql sql, Table.Layout layout, List<String> ids) {
-        String from = sql.dialect() == Dialect.MYSQL
-                ? "t from {table} t" + sql.dialect().byId()
-                : "from {table}";
         return sql.update(
-                "delete " + from + " where id in (" + Sql.repeat("?", ids) + ") and " + layout.ageColumn()
+                sql.dialect().deleteById() + " where id in (" + Sql.repeat("?", ids) + ") and " + layout.ageColumn()
                         + " <= {now} - ?",
                 Stream.concat(ids.stream(), Stream.of(layout.retention().toMillis()))
                         .toArray());

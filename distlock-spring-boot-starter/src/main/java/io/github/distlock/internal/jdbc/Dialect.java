@@ -44,6 +44,16 @@ public enum Dialect {
         return this == MYSQL ? " force index (primary)" : "";
     }
 
+    /** The start of a statement that deletes rows by their ids. */
+    public String deleteById() {
+        return this == MYSQL ? "delete t from {table} t" + byId() : "delete from {table}";
+    }
+
+    /** Ends a query for a row that an insert has just met. Only MySQL lets that happen while the snapshot lacks the row. */
+    public String latest() {
+        return this == MYSQL ? " lock in share mode" : "";
+    }
+
     String script() {
         return "META-INF/distlock/jdbc/schema-" + name().toLowerCase(Locale.ROOT) + ".sql";
     }

@@ -18,6 +18,7 @@ import io.github.distlock.internal.ledger.model.Entry;
 import io.github.distlock.internal.ledger.model.Generation;
 import io.github.distlock.internal.stock.CartLine;
 import io.github.distlock.internal.stock.Handover;
+import io.github.distlock.internal.stock.Refusals;
 import io.github.distlock.internal.stock.SegmentLostException;
 import io.github.distlock.internal.stock.StockContext;
 import io.github.distlock.stock.StockOrder;
@@ -60,16 +61,15 @@ final class Adoption {
         return item;
     }
 
-    /** Writes the generation, unless it was adopted before or the ledger has another. A second instance waits at the first statement. */
+    /** Writes the generation, unless it was adopted before. A second instance waits at the first statement. */
     void copy(String ledger) {
         if (mark.onSale() && books.counts().noteAdoption(item)) {
-            Opening.begin(books, item).ifPresent(opening -> {
-                Handover.Totals totals = await(redis.freeze(mark, ledger));
-                long freed = mark.segments().stream()
-                        .mapToLong(segment -> copy(segment, opening))
-                        .sum();
-                opening.end(totals.left() + freed, totals.given());
-            });
+            Opening opening = Opening.begin(books, item).orElseThrow(() -> Refusals.inBothStores(item.item()));
+            Handover.Totals totals = await(redis.freeze(mark, ledger));
+            long freed = mark.segments().stream()
+                    .mapToLong(segment -> copy(segment, opening))
+                    .sum();
+            opening.end(totals.left() + freed, totals.given());
         }
     }
 

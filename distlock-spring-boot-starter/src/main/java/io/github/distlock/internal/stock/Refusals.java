@@ -26,6 +26,13 @@ public final class Refusals {
                         + LogText.quoted(Item.key(item).get(0)));
     }
 
+    public static SetupException inBothStores(String item) {
+        return new SetupException(
+                "The item " + LogText.quoted(item)
+                        + " is in the ledger, and Redis has another of that name, which was created with no ledger",
+                "Rename one of them. To drop the one in Redis, delete it from an application with distlock.stock.store=redis");
+    }
+
     public static IllegalStateException existsWhole(String item) {
         return new IllegalStateException("The item " + LogText.quoted(item)
                 + " exists whole, so it was not restored. Delete it first if its counts are wrong");

@@ -34,6 +34,9 @@ abstract class BoundTransaction extends Transaction {
     /** Whether a write on this thread may be part of it now. */
     abstract boolean isOpen();
 
+    /** False for a message broker's, for example. */
+    abstract boolean isOnDatabase();
+
     final void bind() {
         ofThread.push(this);
     }

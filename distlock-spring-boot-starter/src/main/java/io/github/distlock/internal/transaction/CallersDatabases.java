@@ -49,16 +49,19 @@ public final class CallersDatabases {
 
     /** Runs the work in a transaction of its own. A caller that keeps a connection anyway does not wait for a second one. */
     public void connect(Database database, Consumer<Link> work) {
-        boolean holds = ThreadTransactions.innermost().isPresent();
-        for (Object manager : holds ? List.of() : managers()) {
+        boolean inTransaction = ThreadTransactions.innermost().isPresent();
+        boolean holds = inTransaction;
+        for (Object manager : managers()) {
             Supplier<Link> held = heldFor(manager);
-            if (held != null
-                    && database.isFixed()
-                    && database.equals(JdbcTransaction.databaseOf(manager))
-                    && held.get() instanceof JdbcLink link
-                    && link.isIdle()) {
-                link.inTransaction(work);
-                return;
+            Database its = held == null ? null : JdbcTransaction.databaseOf(manager);
+            if (held != null && its != null && !its.routesLate() && held.get() instanceof JdbcLink link) {
+                if (!inTransaction && link.isIdle() && (database.equals(its) || database.equals(its.pinnedTo(link)))) {
+                    link.inTransaction(work);
+                    return;
+                } else if (database.equals(its)) {
+                    database.connectBeside(link, work);
+                    return;
+                }
             }
             holds |= held != null;
         }

@@ -129,6 +129,11 @@ final class ThreadTransaction extends BoundTransaction implements TransactionSyn
     }
 
     @Override
+    Object source() {
+        return manager == null ? super.source() : TransactionManagers.dataOf(manager);
+    }
+
+    @Override
     boolean isCancelled() {
         return status != null && status.isLocalRollbackOnly();
     }

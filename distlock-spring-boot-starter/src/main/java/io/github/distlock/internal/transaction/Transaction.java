@@ -79,9 +79,9 @@ public class Transaction {
         return List.of();
     }
 
-    /** False for a message broker's, for example. */
-    boolean isOnDatabase() {
-        return false;
+    /** Equal for two that are on the same database or broker, and so cannot both be open on one thread. */
+    Object source() {
+        return getClass();
     }
 
     /** Whether its own code has asked for a rollback, as opposed to throwing. */

@@ -13,6 +13,7 @@ import org.springframework.aop.framework.Advised;
 import org.springframework.aop.framework.AopProxyUtils;
 import org.springframework.beans.factory.config.BeanFactoryPostProcessor;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
+import org.springframework.orm.jpa.EntityManagerFactoryInfo;
 import org.springframework.transaction.ConfigurableTransactionManager;
 import org.springframework.transaction.PlatformTransactionManager;
 import org.springframework.transaction.TransactionExecutionListener;
@@ -27,6 +28,7 @@ import org.springframework.util.ReflectionUtils;
 public final class TransactionManagers implements BeanFactoryPostProcessor, ContextWatcher {
     static final boolean JDBC = Types.isPresent("org.springframework.jdbc.datasource.ConnectionHolder");
     static final boolean R2DBC = Types.isPresent("org.springframework.r2dbc.connection.ConnectionHolder");
+    private static final boolean ORM = Types.isPresent("org.springframework.orm.jpa.EntityManagerFactoryInfo");
     private static final Function<Class<?>, List<Field>> MANAGER_FIELDS =
             Types.cached(TransactionManagers::managerFieldsOf);
 
@@ -48,6 +50,14 @@ public final class TransactionManagers implements BeanFactoryPostProcessor, Cont
     /** What the manager binds its transaction's connection or session under, or the manager itself if it does not tell. */
     static Object sourceOf(Object manager) {
         return manager instanceof ResourceTransactionManager bound ? bound.getResourceFactory() : manager;
+    }
+
+    /** The same, but a JPA manager and a JDBC one on its data source agree. */
+    static Object dataOf(Object manager) {
+        Object source = sourceOf(manager);
+        return ORM && source instanceof EntityManagerFactoryInfo jpa && jpa.getDataSource() != null
+                ? jpa.getDataSource()
+                : source;
     }
 
     /** A manager need not be a bean itself. */

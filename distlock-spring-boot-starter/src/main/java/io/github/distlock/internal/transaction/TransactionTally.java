@@ -41,14 +41,14 @@ public final class TransactionTally implements TransactionHook {
     }
 
     /**
-     * Whether it writes, and is more than a side effect of one around it, as an audit entry in {@code REQUIRES_NEW} is. A database's
-     * transaction is never a side effect of a message broker's.
+     * Whether it writes, and has not suspended another that writes. That would make it a side effect, as an audit entry in {@code
+     * REQUIRES_NEW} is.
      */
     public synchronized boolean leads(Transaction transaction) {
         return !transaction.isReadOnly()
                 && Stream.concat(Stream.ofNullable(around), open.stream())
                         .filter(outer -> outer != transaction && !outer.isReadOnly())
-                        .noneMatch(outer -> outer.isOnDatabase() || !transaction.isOnDatabase());
+                        .noneMatch(outer -> outer.source().equals(transaction.source()));
     }
 
     @Override

@@ -19,6 +19,7 @@ import org.apache.kafka.common.record.TimestampType;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.springframework.amqp.core.MessageProperties;
+import org.springframework.amqp.rabbit.annotation.RabbitListener;
 import org.springframework.amqp.support.AmqpHeaders;
 import org.springframework.kafka.listener.adapter.ConsumerRecordMetadata;
 import org.springframework.kafka.support.Acknowledgment;
@@ -69,6 +70,10 @@ class ListenerIT extends OnRedis {
             runs++;
             channel.basicAck(message.getMessageProperties().getDeliveryTag(), false);
         }
+
+        @RabbitListener(ackMode = "AUTO")
+        @Idempotent(name = "beside", key = "#order")
+        public void beside(String order, Channel channel, @Header(AmqpHeaders.DELIVERY_TAG) long tag) {}
 
         public int runs() {
             return runs;
@@ -126,6 +131,8 @@ class ListenerIT extends OnRedis {
         LeavesItToTheContainer listener = app(LeavesItToTheContainer.class).get(LeavesItToTheContainer.class);
         listener.listen("a", rabbit, 1);
         listener.listen("a", rabbit, 2);
+        listeners.beside("a", rabbit, 3);
+        listeners.beside("a", rabbit, 4);
 
         verifyNoInteractions(rabbit);
     }

@@ -1,7 +1,5 @@
 package io.github.distlock.internal.idempotency;
 
-import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
-import java.lang.reflect.UndeclaredThrowableException;
 import static io.github.distlock.testing.Conditions.finish;
 import static io.github.distlock.testing.Conditions.inThread;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -22,6 +20,7 @@ import io.github.distlock.testing.App;
 import io.github.distlock.testing.Database;
 import io.github.distlock.testing.OnRedis;
 import java.io.IOException;
+import java.lang.reflect.UndeclaredThrowableException;
 import java.util.Iterator;
 import java.util.List;
 import java.util.UUID;
@@ -32,6 +31,7 @@ import java.util.stream.Stream;
 import org.aspectj.lang.ProceedingJoinPoint;
 import org.aspectj.lang.annotation.Around;
 import org.aspectj.lang.annotation.Aspect;
+import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.Parameter;
@@ -275,9 +275,9 @@ class OutcomeIT extends OnRedis {
             });
         });
         rollBack(caller, () -> service.bare("released", () -> commit(nested, NOTHING)));
-        assertThat(Stream.of("kept", "partly kept", "undone", "all undone", "released")
-                        .map(id -> service.bare(id, NOTHING)))
-                .containsExactly(2, 4, 6, 7, 8);
+        assertThat(Stream.of("kept", "partly kept", "undone", "released").map(id -> service.bare(id, NOTHING)))
+                .containsExactly(2, 4, 6, 7);
+        assertNeverRunAgain("all undone");
     }
 
     @Test
@@ -351,9 +351,9 @@ class OutcomeIT extends OnRedis {
             rollBack(apart, NOTHING);
         });
 
-        assertNeverRunAgain("in part");
-        assertThat(Stream.of("audited", "rolled back", "second rolled back").map(id -> service.bare(id, NOTHING)))
-                .containsExactly(5, 6, 7);
+        assertNeverRunAgain("in part", "rolled back");
+        assertThat(Stream.of("audited", "second rolled back").map(id -> service.bare(id, NOTHING)))
+                .containsExactly(5, 6);
     }
 
     @Test
@@ -380,7 +380,12 @@ class OutcomeIT extends OnRedis {
         }));
         commit(caller, () -> fails(() -> service.bare("swallowed", DECLINE)));
 
-        assertNeverRunAgain("checked", "step", "swallowed");
+        fails(() -> service.joining("elsewhere", () -> {
+            commit(on("second", TransactionDefinition.PROPAGATION_REQUIRED), NOTHING);
+            DECLINE.run();
+        }));
+
+        assertNeverRunAgain("checked", "step", "swallowed", "elsewhere");
     }
 
     @Test
@@ -543,10 +548,11 @@ class OutcomeIT extends OnRedis {
     }
 
     private static void fails(ThrowingCallable call) {
- assertThatThrownBy(call).isInstanceOfAny(IllegalStateException.class, IOException.class, UndeclaredThrowableException.class);
- }
+        assertThatThrownBy(call)
+                .isInstanceOfAny(IllegalStateException.class, IOException.class, UndeclaredThrowableException.class);
+    }
 
- private static void commit(TransactionTemplate transaction, Runnable work) {
+    private static void commit(TransactionTemplate transaction, Runnable work) {
         transaction.executeWithoutResult(status -> work.run());
     }
 

@@ -214,6 +214,19 @@ abstract class DefaultRecordContract extends OnBank {
     }
 
     @Test
+    void aStepThatTheDatabaseHasRolledBackLeavesNoReceipt() throws Exception {
+        assertThatThrownBy(() -> one.teller.bare(
+                        "p",
+                        () -> one.inTransaction(status -> {
+                            endBehindSpringsBack();
+                            return 100L;
+                        })))
+                .isInstanceOf(RuntimeException.class);
+
+        assertThat(one.teller.bare("p", () -> step(1))).isOne();
+    }
+
+    @Test
     void aRequestNeedsNoSecondConnection() {
         try (Branch narrow = branch("bank.connections=1")) {
             narrow.inRequest(() ->
@@ -276,7 +289,7 @@ abstract class DefaultRecordContract extends OnBank {
                 one.inTransaction(
                         TransactionDefinition.ISOLATION_SERIALIZABLE,
                         status -> call(() -> {
-                            one.teller.payWithNoTransaction(key, 1, () -> result);
+                            one.teller.pay(key, 1, () -> result);
                             return together.await(60, TimeUnit.SECONDS);
                         }));
             }

@@ -82,8 +82,10 @@ class JdbcSetupIT extends OnRedis {
         App app = bank(timers, NoTransaction.class);
 
         app.get(NoTransaction.class).run();
-        app.get(IdempotencyTemplate.class).execute(IdempotencyOptions.of("pay", "p"), Integer.class, () -> 1);
-        app.get(IdempotencyTemplate.class).forget(IdempotencyOptions.of("pay", "p"));
+        app.get(IdempotencyTemplate.class)
+                .execute(IdempotencyOptions.of("pay", "p").store("redis"), Integer.class, () -> 1);
+        app.get(IdempotencyTemplate.class)
+                .forget(IdempotencyOptions.of("pay", "p").store("redis"));
 
         assertThat(app.get(Pool.class).taken).hasValue(0);
         assertThat(timers.isHolding()).isFalse();
@@ -147,7 +149,7 @@ class JdbcSetupIT extends OnRedis {
                 Arguments.of(LongLease.class, "distlock.jdbc.fence-ttl"),
                 Arguments.of(ReadOnly.class, "read-only"),
                 Arguments.of(Suspending.class, "NOT_SUPPORTED"),
-                Arguments.of(Misspelt.class, "store is 'jbdc'. Use redis or jdbc"));
+                Arguments.of(Misspelt.class, "store is 'jbdc'. Use auto, redis or jdbc"));
     }
 
     @ParameterizedTest

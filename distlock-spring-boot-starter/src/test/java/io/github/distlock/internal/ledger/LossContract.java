@@ -274,4 +274,21 @@ abstract class LossContract extends InMall {
         assertThat(checkout.confirm(id(1)).status()).isEqualTo(OrderStatus.CONFIRMED);
         assertLeftForGood(4);
     }
+
+    @Test
+    void anItemThatWasCreatedInRedisAloneWhileRedisHadLostTheLedgersIsNotDeleted() {
+        stock.create(item, 5, ANY);
+        redis.call("FLUSHALL");
+
+        try (App bare = new App(redis)) {
+            bare.stock().create(item, 9, ANY);
+
+            assertThatThrownBy(() -> stock.deduct(order(1)))
+                    .hasMessageContainingAll(item, "Redis has another of that name");
+            assertThat(bare.stock().remaining(item)).isEqualTo(9);
+            bare.stock().delete(item);
+        }
+        assertThat(stock.deduct(order(1)).isSuccess()).isTrue();
+        assertLeftForGood(4);
+    }
 }

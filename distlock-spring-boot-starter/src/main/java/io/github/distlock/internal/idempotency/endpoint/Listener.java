@@ -19,6 +19,8 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.MethodParameter;
+import org.springframework.core.annotation.MergedAnnotation;
+import org.springframework.core.annotation.MergedAnnotations;
 import org.springframework.util.MethodInvoker;
 
 /** Which of a method's arguments acknowledge its message by hand. They go by name, since their libraries may be missing. */
@@ -57,6 +59,16 @@ public final class Listener {
 
     /** A listener may take the channel and still leave acknowledgments to its container, and the broker closes a channel at a second one. */
     private static boolean isManual(AnnotatedMethod method) {
+        String own = Stream.of(method.method(), method.beanClass())
+                .map(place ->
+                        MergedAnnotations.from(place).get("org.springframework.amqp.rabbit.annotation.RabbitListener"))
+                .filter(MergedAnnotation::isPresent)
+                .map(listener -> method.text(listener.getString("ackMode")))
+                .findFirst()
+                .orElse("");
+        if (own.matches("\\w+")) {
+            return own.equalsIgnoreCase("manual");
+        }
         return Stream.of("simple", "direct")
                         .map(container ->
                                 method.text("${spring.rabbitmq.listener." + container + ".acknowledge-mode:}"))

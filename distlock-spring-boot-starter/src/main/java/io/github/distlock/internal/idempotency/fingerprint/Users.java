@@ -27,7 +27,7 @@ final class Users {
             && Types.isPresent("org.springframework.web.context.request.RequestContextHolder");
     private static final Predicate<Class<?>> NAMED = Types.subtypesOf(
             "java\\.security\\.Principal|org\\.springframework\\.security\\.core\\.(userdetails\\.UserDetails|AuthenticatedPrincipal)");
-    private static final List<String> NAMING_FIELDS = List.of("userId", "username", "userName", "id", "name");
+    private static final List<String> NAMING_FIELDS = List.of("userId", "username", "userName", "id");
 
     private Users() {}
 

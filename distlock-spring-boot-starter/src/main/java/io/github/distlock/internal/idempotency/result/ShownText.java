@@ -9,11 +9,16 @@ import org.jspecify.annotations.Nullable;
 
 /** Tells whether a text is in the JSON that the mapper has written for a result, as a name, a value or a word of one. */
 final class ShownText implements Predicate<String> {
+    /** How many characters all searches may pass. After that, only a whole text counts as shown. */
+    private static final long MAX_STEPS = 50_000_000;
+
     private final Set<String> whole = new HashSet<>();
     private final StringBuilder all = new StringBuilder("\n");
 
     /** Fields mostly come in the order of the JSON, so a search goes on where the last one has ended. */
     private int from;
+
+    private long steps;
 
     /** @param json as a tree of maps and lists */
     ShownText(@Nullable Object json) {
@@ -26,13 +31,18 @@ final class ShownText implements Predicate<String> {
     }
 
     private boolean findWord(String text, int start) {
+        if (steps > MAX_STEPS) {
+            return false;
+        }
         for (int at = all.indexOf(text, Math.max(start, 1)); at >= 0; at = all.indexOf(text, at + 1)) {
             int end = at + text.length();
             if (end < all.length() && isBorder(all.charAt(at - 1)) && isBorder(all.charAt(end))) {
+                steps += end - start;
                 from = end;
                 return true;
             }
         }
+        steps += all.length() - start;
         return false;
     }
 

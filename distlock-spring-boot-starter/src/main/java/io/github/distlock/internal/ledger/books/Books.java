@@ -4,7 +4,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
 import io.github.distlock.internal.database.Link;
-import io.github.distlock.internal.jdbc.Dialect;
 import io.github.distlock.internal.jdbc.Sql;
 import io.github.distlock.internal.ledger.model.Entry;
 import io.github.distlock.internal.ledger.model.Generation;
@@ -89,15 +88,7 @@ public record Books(ItemTable items, CountTable counts, EntryTable entries, Cart
     }
 
     static void deleteBetween(Sql sql, String after, String before) {
-        String from = sql.dialect() == Dialect.MYSQL
-                ? "t from {table} t" + sql.dialect().byId()
-                : "from {table}";
-        sql.update("delete " + from + " where id > ? and id < ?", after, before);
-    }
-
-    /** Ends a query for a row that an insert has just met. Only MySQL lets that happen while the snapshot lacks the row. */
-    static String latest(Sql sql) {
-        return sql.dialect() == Dialect.MYSQL ? " lock in share mode" : "";
+        sql.update(sql.dialect().deleteById() + " where id > ? and id < ?", after, before);
     }
 
     static String text(Link.Row row, int column) throws SQLException {

@@ -58,7 +58,7 @@ public record CartTable(Sql sql, Duration life) {
         if (sql.insertMissing("id, fields, items, expires_at", "?, ?, ?, {now} + ?", row) == 1) {
             return Optional.empty();
         }
-        Optional<Order> earlier = read(order, LIVE + Books.latest(sql));
+        Optional<Order> earlier = read(order, LIVE + sql.dialect().latest());
         if (earlier.isPresent()) {
             return earlier;
         }

@@ -80,7 +80,9 @@ public record EntryTable(Sql sql) {
             return Optional.empty();
         }
         return Optional.of(
-                sql.query(READ + "id = ?" + Books.latest(sql), EntryTable::read, idOf(item, placed.entry())).stream()
+                sql
+                        .query(READ + "id = ?" + sql.dialect().latest(), EntryTable::read, idOf(item, placed.entry()))
+                        .stream()
                         .findFirst()
                         .orElseThrow(sql::rowInUse));
     }
