@@ -48,6 +48,8 @@ public class Consumer {
         }
         try (server;
                 ConfigurableApplicationContext app = application.run(
+                        // This shop has no database, and its Redis keeps nothing.
+                        "--distlock.accept-data-loss=true",
                         "--spring.data.redis.host=127.0.0.1",
                         "--spring.data.redis.port=" + port,
                         "--spring.data.redis.password=" + (details ? "outranked" : "pw"))) {

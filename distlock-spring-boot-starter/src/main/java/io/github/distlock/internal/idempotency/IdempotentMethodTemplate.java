@@ -28,6 +28,7 @@ public record IdempotentMethodTemplate(
             return proceed(
                     call, call.args(), BodyAdvice.NONE); // An earlier try of this call may have left other advice.
         }
+        spec.route().ifPresent(Route::watch);
         Listener.Delivery delivery = spec.listener().deliveryOf(call.args());
         Run.Work work = new Run.Work(
                 advice -> proceed(call, delivery.watchedArgs(), advice),

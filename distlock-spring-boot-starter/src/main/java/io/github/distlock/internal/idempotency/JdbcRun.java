@@ -30,10 +30,11 @@ final class JdbcRun extends Run {
     /** The record of an earlier call, if the table has one. */
     private volatile RecordTable.@Nullable Row earlier;
 
+    /** Whether the call has been answered from that record, while its own claim may still wait for a first statement. */
     private volatile boolean replayed;
 
-    /** The transaction that has had the row and its result, and so leaves nothing to be saved. */
-    private volatile @Nullable Transaction completedIn;
+    /** Whether the transaction around the body has had the row and its result, and so leaves nothing to be saved. */
+    private volatile boolean enclosed;
 
     /** What the body itself has returned. A repeat from the table passes the other advice again, so the row must have this. */
     private volatile @Nullable Outcome ofBody;
@@ -67,7 +68,7 @@ final class JdbcRun extends Run {
     @Override
     void returned(@Nullable Object result) {
         Outcome recorded = given();
-        if (earlier == null && completedIn == null && (ofBody == null || recorded == null)) {
+        if (earlier == null && !enclosed && (ofBody == null || recorded == null)) {
             super.returned(result);
         } else if (recorded != null
                 && recorded.stored().isWhole()
@@ -97,7 +98,7 @@ final class JdbcRun extends Run {
     @Override
     void save(@Nullable Outcome last) {
         try {
-            if (earlier != null || (completedIn != null && verdict() != Pass.Verdict.PART && !row().isElsewhere())) {
+            if (earlier != null || (enclosed && verdict() != Pass.Verdict.PART && !row().isElsewhere())) {
                 return;
             }
             if (last == null) {
@@ -118,7 +119,7 @@ final class JdbcRun extends Run {
     Object runBody(Pass pass, Supplier<@Nullable Object> body) {
         earlier = null;
         replayed = false;
-        completedIn = null;
+        enclosed = false;
         ofBody = null;
         SqlTransaction own = pass.sql().orElse(null);
         try {
@@ -159,7 +160,6 @@ final class JdbcRun extends Run {
 
     private void claimIn(SqlTransaction transaction) {
         transaction.beforeNextStatement(() -> {
-            // A repeat may have been answered while the step was waiting for a first statement.
             if (!replayed) {
                 row().claimIn(transaction).ifPresent(this::giveWay);
             }
@@ -174,13 +174,13 @@ final class JdbcRun extends Run {
     }
 
     private @Nullable Object runIn(SqlTransaction own, Pass pass, Supplier<@Nullable Object> body) {
-        completedIn = own.transaction();
+        enclosed = true;
         Object result;
         try {
             result = super.runBody(pass, body);
             if (!own.transaction().isActive()) {
                 // The body has ended it.
-                completedIn = null;
+                enclosed = false;
                 return result;
             }
             if (store.transactions().isRollingBack(own)) {

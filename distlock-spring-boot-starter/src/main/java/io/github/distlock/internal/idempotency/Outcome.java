@@ -1,9 +1,7 @@
 package io.github.distlock.internal.idempotency;
 
-import static java.util.Objects.requireNonNull;
-
-import io.github.distlock.internal.Types;
 import io.github.distlock.internal.idempotency.result.StoredResult;
+import io.github.distlock.internal.idempotency.value.Classes;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -37,12 +35,10 @@ record Outcome(
         return found(request, StoredResult.NOT_KEPT);
     }
 
-    /** Whether it is Kotlin's {@code Result.failure}, which generic code has in a box. */
+    /** Whether it is Kotlin's {@code Result.failure}. */
     static boolean isFailure(@Nullable Object result) {
-        String type = result == null ? "" : result.getClass().getName();
-        return type.equals("kotlin.Result")
-                ? isFailure(Types.call(requireNonNull(result), "unbox-impl"))
-                : type.equals("kotlin.Result$Failure");
+        Object value = Classes.unboxed(result);
+        return value != null && value.getClass().getName().equals("kotlin.Result$Failure");
     }
 
     /** What a duplicate gets before the record is complete. */

@@ -34,8 +34,6 @@ import org.aspectj.lang.annotation.Aspect;
 import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.params.Parameter;
-import org.junit.jupiter.params.ParameterizedClass;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.context.annotation.Bean;
@@ -57,8 +55,6 @@ import org.springframework.transaction.support.TransactionTemplate;
 
 /** Which transaction, and which lock, decides whether a result is kept. Each result is the number of its run. */
 @SuppressWarnings("UnnecessaryLambda")
-@ParameterizedClass
-@ValueSource(strings = {"auto", "redis"})
 class OutcomeIT extends OnRedis {
     private static final Runnable NOTHING = () -> {};
     private static final Runnable DECLINE = () -> {
@@ -66,9 +62,6 @@ class OutcomeIT extends OnRedis {
     };
     private static final Runnable ROLL_BACK =
             () -> TransactionAspectSupport.currentTransactionStatus().setRollbackOnly();
-
-    @Parameter
-    String store;
 
     private App app;
     private Service service;
@@ -528,8 +521,12 @@ class OutcomeIT extends OnRedis {
         assertThat(rows.read()).isZero();
     }
 
+    List<String> settings() {
+        return List.of(App.NO_DATA_LOSS);
+    }
+
     private App start(List<?> parts) {
-        return app("distlock.idempotency.store=" + store, Database.class, SecondDatabase.class, Service.class, parts);
+        return app(settings(), Database.class, SecondDatabase.class, Service.class, parts);
     }
 
     private void assertNeverRunAgain(String... ids) {

@@ -18,6 +18,8 @@ import io.github.distlock.testing.App;
 import io.github.distlock.testing.Database;
 import io.github.distlock.testing.OnRedis;
 import jakarta.servlet.http.HttpServletRequest;
+import jakarta.servlet.http.HttpServletResponse;
+import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -54,6 +56,8 @@ import org.springframework.web.bind.annotation.RequestHeader;
 import org.springframework.web.bind.annotation.RequestMapping;
 import org.springframework.web.bind.annotation.ResponseStatus;
 import org.springframework.web.bind.annotation.RestController;
+import org.springframework.web.context.request.RequestContextHolder;
+import org.springframework.web.context.request.ServletRequestAttributes;
 import org.springframework.web.servlet.mvc.method.annotation.ResponseBodyAdvice;
 import tools.jackson.core.JsonGenerator;
 import tools.jackson.databind.SerializationContext;
@@ -126,6 +130,15 @@ class RouteIT extends OnRedis {
         @Idempotent(name = "raw", key = "'k'")
         public String raw(HttpServletRequest request) {
             return request.getParameter("item");
+        }
+
+        @PostMapping("/direct")
+        @Idempotent(name = "direct", key = "'k'")
+        public void direct() throws IOException {
+            HttpServletResponse response =
+                    ((ServletRequestAttributes) RequestContextHolder.currentRequestAttributes()).getResponse();
+            response.setStatus(201);
+            response.getWriter().write("created");
         }
 
         @PostMapping("/masked")
@@ -278,6 +291,13 @@ class RouteIT extends OnRedis {
             assertThat(repeat.getHeader("Link")).isEqualTo(first.getHeader("Link"));
             assertThat(repeat.getHeader("Idempotent-Replayed")).isEqualTo("true");
         }
+    }
+
+    @Test
+    void aRouteThatFindsTheResponseByItselfIsNotRepeatedAsAnEmptySuccess() throws Exception {
+        assertThat(answer(post("/direct")).getStatus()).isEqualTo(201);
+
+        assertThatThrownBy(() -> answer(post("/direct"))).hasCauseInstanceOf(ResultUnavailableException.class);
     }
 
     @Test

@@ -3,7 +3,10 @@ package io.github.distlock.internal.idempotency.endpoint;
 import io.github.distlock.internal.Types;
 import io.github.distlock.internal.idempotency.result.Audience;
 import io.github.distlock.internal.method.AnnotatedMethod;
+import jakarta.servlet.http.HttpServletResponse;
 import java.lang.reflect.Method;
+import java.util.Arrays;
+import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.annotation.MergedAnnotations;
@@ -18,6 +21,7 @@ import org.springframework.web.servlet.HandlerMapping;
 public final class Route implements Audience {
     static final String BODY = Route.class.getName() + ".body";
 
+    private static final String BEFORE = Route.class.getName() + ".before";
     private static final boolean MVC = Types.isPresent("org.springframework.web.servlet.DispatcherServlet")
             && Types.isPresent("jakarta.servlet.Servlet");
     private static final String ANNOTATIONS = "org.springframework.web.bind.annotation.";
@@ -42,6 +46,18 @@ public final class Route implements Audience {
         return own.isPresent(ANNOTATIONS + "RequestMapping")
                 ? Optional.of(new Route(method.method(), hasBody))
                 : Optional.empty();
+    }
+
+    /** Notes how the response stands before the call. The route may reach it without a parameter, which start-up cannot see. */
+    public void watch() {
+        if (MVC) {
+            Servlet.watch(method);
+        }
+    }
+
+    @Override
+    public boolean hasBeenAnswered() {
+        return MVC && Servlet.hasChanged(method);
     }
 
     public void markReplay() {
@@ -70,6 +86,24 @@ public final class Route implements Audience {
                             && isSame(handler.getMethod(), method)
                     ? Optional.of(current)
                     : Optional.empty();
+        }
+
+        static void watch(Method method) {
+            serving(method)
+                    .ifPresent(current -> current.getRequest().setAttribute(BEFORE, stateOf(current.getResponse())));
+        }
+
+        static boolean hasChanged(Method method) {
+            return serving(method)
+                    .filter(current -> !stateOf(current.getResponse())
+                            .equals(current.getRequest().getAttribute(BEFORE)))
+                    .isPresent();
+        }
+
+        private static List<?> stateOf(@Nullable HttpServletResponse response) {
+            return response == null
+                    ? List.of()
+                    : Arrays.asList(response.getStatus(), response.getContentType(), response.isCommitted());
         }
 
         static void markReplay(Method method) {

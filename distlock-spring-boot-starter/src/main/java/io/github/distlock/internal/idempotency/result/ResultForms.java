@@ -16,7 +16,7 @@ import org.springframework.util.CollectionUtils;
 /**
  * The forms in which one type's results are stored.
  *
- * @param audience null unless it is a route, whose repeats need no more than the same JSON
+ * @param audience null unless the method is a route
  */
 public record ResultForms(
         Declared type,
@@ -27,6 +27,10 @@ public record ResultForms(
 
     /** Throws, with the reason, if no form gives the value back. */
     public StoredResult write(@Nullable Object result) throws IOException {
+        if (audience != null && audience.hasBeenAnswered()) {
+            throw new UnstorableException(
+                    "the route has written to the response itself. Return a ResponseEntity instead");
+        }
         return codec.needsMapper() ? new Trial(this, result).choose() : new StoredResult(codec.write(result), null);
     }
 
@@ -44,6 +48,11 @@ public record ResultForms(
             }
         }
         return fromTree(treeOf(requireNonNull(fields)));
+    }
+
+    /** Whether a repeat needs no more than the same JSON. */
+    boolean isOnlyShown() {
+        return audience != null && audience.seesOnlyJson();
     }
 
     @Nullable
@@ -69,7 +78,7 @@ public record ResultForms(
     }
 
     private @Nullable Object readPartial(StoredResult stored) throws IOException {
-        if (audience == null) {
+        if (!isOnlyShown()) {
             throw new UnstorableException("its hidden text was not stored");
         }
         byte[] json = stored.json();
@@ -79,7 +88,7 @@ public record ResultForms(
         Map<?, ?> partial = (Map<?, ?>) requireNonNull(treeOf(requireNonNull(stored.fields())));
         List<?> parts = (List<?>) requireNonNull(partial.get(StoredResult.PARTIAL));
         Object copy = fromTree(parts.get(0));
-        if (parts.size() > 1 && !audience.show(requireNonNull(bodyOf(copy)), (String) parts.get(1))) {
+        if (parts.size() > 1 && !requireNonNull(audience).show(requireNonNull(bodyOf(copy)), (String) parts.get(1))) {
             throw new UnstorableException("its hidden text was not stored, and only Spring MVC can repeat its JSON");
         }
         return copy;

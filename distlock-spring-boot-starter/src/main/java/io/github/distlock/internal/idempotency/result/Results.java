@@ -54,11 +54,6 @@ public final class Results {
                 AutoConfigurationPackages.has(beans) ? AutoConfigurationPackages.get(beans) : List.of());
         packages.add(user.getPackageName());
         ResultCodec codec = ResultCodec.of(type, () -> mappers.get().own());
-        return new ResultForms(
-                declared,
-                codec,
-                mappers,
-                new AllowedClasses(packages, user.getClassLoader()),
-                audience != null && audience.seesOnlyJson() ? audience : null);
+        return new ResultForms(declared, codec, mappers, new AllowedClasses(packages, user.getClassLoader()), audience);
     }
 }

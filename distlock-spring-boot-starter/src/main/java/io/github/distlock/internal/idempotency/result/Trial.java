@@ -3,6 +3,7 @@ package io.github.distlock.internal.idempotency.result;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
+import io.github.distlock.internal.idempotency.value.Classes;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -108,7 +109,7 @@ final class Trial {
      * @param json null unless a copy from it writes the same JSON
      */
     private StoredResult partial(String hidden, byte @Nullable [] json, List<?> withoutHidden) {
-        if (forms.audience() == null || body == null) {
+        if (!forms.isOnlyShown() || body == null) {
             throw new UnstorableException("the mapper masks or does not write the text in " + hidden
                     + ". Have it write that, mark it as ignored, or set distlock.idempotency.store-hidden-fields");
         }
@@ -160,7 +161,7 @@ final class Trial {
     /** As a web stack writes it: by its own class, where the stored JSON goes by the declared one. */
     private byte[] jsonOf(@Nullable Object value) throws IOException {
         List<@Nullable Object> parts = ResultForms.partsOf(value);
-        return with.own().write(parts.size() > 1 ? parts : value, Object.class);
+        return with.own().write(parts.size() > 1 ? parts : Classes.unboxed(value), Object.class);
     }
 
     private <T> @Nullable T attempt(Callable<T> step) {

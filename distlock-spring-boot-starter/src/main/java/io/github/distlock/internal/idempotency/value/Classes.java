@@ -76,6 +76,13 @@ public final class Classes {
         return OWN_COLLECTION.apply(type);
     }
 
+    /** What Kotlin's {@code Result} stands for, which generic code has in a box. Any other value stands for itself. */
+    public static @Nullable Object unboxed(@Nullable Object value) {
+        return value != null && value.getClass().getName().equals("kotlin.Result")
+                ? Types.call(value, "unbox-impl")
+                : value;
+    }
+
     /** A view of any array, which boxes one item at a time. */
     public static List<@Nullable Object> itemsOf(Object array) {
         return new AbstractList<@Nullable Object>() {
