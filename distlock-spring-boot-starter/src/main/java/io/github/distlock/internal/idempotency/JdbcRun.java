@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import io.github.distlock.internal.idempotency.result.StoredResult;
+import io.github.distlock.internal.transaction.Fate;
 import io.github.distlock.internal.transaction.SqlTransaction;
 import io.github.distlock.internal.transaction.Transaction;
 import io.github.distlock.internal.transaction.TransactionHook;
@@ -191,10 +192,10 @@ final class JdbcRun extends Run {
                 own.flush();
             }
         } catch (Throwable failure) {
-            setGiven(
-                    earlier == null && row().survives(own, isCallers(own.transaction()))
-                            ? Outcome.none(request)
-                            : null);
+            setGiven(Outcome.none(request));
+            if (earlier == null && !row().survives(own, isCallers(own.transaction()))) {
+                pass.ended(Fate.ROLLED_BACK);
+            }
             throw failure;
         }
         encode();

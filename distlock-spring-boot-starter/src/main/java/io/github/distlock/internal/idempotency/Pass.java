@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
 /** One pass of a call through its body, and what has become of its work. Advice that retries makes several. */
 final class Pass {
     private final @Nullable Participation participation;
-    private final boolean own;
+
     private final TransactionTally begun;
 
     /** Null while its transaction is open, or if it has none. */
@@ -36,7 +36,7 @@ final class Pass {
     /** @param callers the transactions that were open before the call */
     Pass(Optional<Participation> participation, List<Transaction> callers) {
         this.participation = participation.orElse(null);
-        this.own = participation
+        boolean own = participation
                 .filter(part -> part.declared() || !callers.contains(part.transaction()))
                 .isPresent();
         this.begun = new TransactionTally(own ? transaction() : null);
@@ -90,8 +90,7 @@ final class Pass {
         if (fate.get() == Fate.ROLLED_BACK) {
             return ofTheRest;
         }
-        // A body that catches an exception may have recovered. After a rollback that it has asked for, its result is in
-        // doubt.
+        // A body that catches an exception may have recovered. One that asks for a rollback may have failed.
         if (ends.contains(End.CANCELLED) && !ends.contains(End.RELEASED)) {
             return participation == null ? ofTheRest : Verdict.PART;
         }

@@ -378,7 +378,13 @@ class OutcomeIT extends OnRedis {
             DECLINE.run();
         }));
 
-        assertNeverRunAgain("checked", "step", "swallowed", "elsewhere");
+        fails(() -> service.joining("elsewhere, then a deadlock", () -> {
+            commit(on("second", TransactionDefinition.PROPAGATION_REQUIRED), NOTHING);
+            rows.jdbc().execute("rollback");
+            DECLINE.run();
+        }));
+
+        assertNeverRunAgain("checked", "step", "swallowed", "elsewhere", "elsewhere, then a deadlock");
     }
 
     @Test

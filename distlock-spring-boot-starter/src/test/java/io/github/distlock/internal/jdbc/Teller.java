@@ -114,7 +114,7 @@ class Teller {
         return work.call();
     }
 
-    @Idempotent(name = "pay", key = "#key", fingerprint = "#key", unless = "#result < 0")
+    @Idempotent(name = "pay", key = "#key", fingerprint = "#key", unless = "#result < 0", waitTime = "60s")
     public long bare(String key, Callable<Long> work) throws Exception {
         return work.call();
     }
