@@ -44,7 +44,8 @@ public @interface Idempotent {
     /** A SpEL expression. When it is false the method just runs, and {@link #key} is not evaluated. */
     String condition() default "";
 
-    /** A SpEL expression that may use {@code #result}. When it is true the result is not kept, and the key is free again.
+    /**
+     * A SpEL expression that may use {@code #result}. When it is true the result is not kept, and the key is free again.
      * Defaults to {@code distlock.idempotency.unless}.
      */
     String unless() default "";

@@ -20,9 +20,16 @@ public final class Digests {
 
     private Digests() {}
 
-    /** A part that is too large to be copied. It is written twice, first for its length. */
+    /** A part that is too large to be copied.  */
     public interface Streamed {
         void writeTo(OutputStream out) throws IOException;
+
+        /** Unless it is known, this writes the part once more. */
+        default int length() throws IOException {
+            Counter counter = new Counter();
+            writeTo(counter);
+            return counter.count;
+        }
 
         static Streamed of(InputStreamSource source) {
             return out -> {
@@ -46,10 +53,9 @@ public final class Digests {
 
         public void add(Object part) {
             if (part instanceof Streamed streamed) {
-                Counter length = new Counter();
+
                 try {
-                    streamed.writeTo(length);
-                    addLength(length.count);
+                    addLength(streamed.length());
                     streamed.writeTo(new DigestOutputStream(OutputStream.nullOutputStream(), digest));
                 } catch (IOException e) {
                     throw new UncheckedIOException(e);

@@ -3,6 +3,8 @@ package io.github.distlock.testing;
 import static io.github.distlock.testing.Conditions.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.github.distlock.lock.LockOptions;
+import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
@@ -32,6 +34,14 @@ public abstract class OnRedis {
     protected <T extends AutoCloseable> T closing(T resource) {
         opened.push(resource);
         return resource;
+    }
+
+    /** Empties Redis once no call's lock is on its way there or back. Lock calls arrive in order, so one more shows that. */
+    protected void forgetWhenIdle(App app) {
+        app.awaitIdle();
+        app.locks().execute(LockOptions.key("last").waitTime(Duration.ofSeconds(60)), lock -> true);
+        eventually(() -> assertThat(redis.keys("lock:*")).isEmpty());
+        redis.call("FLUSHALL");
     }
 
     protected void awaitNoLocks() {

@@ -25,8 +25,8 @@ public record IdempotentMethodTemplate(
     @Override
     public @Nullable Object execute(IdempotentSpec spec, Invocation call) {
         if (!spec.appliesTo(call)) {
-            return proceed(
-                    call, call.args(), BodyAdvice.NONE); // An earlier try of this call may have left other advice.
+            // An earlier try of this call may have left other advice.
+            return proceed(call, call.args(), BodyAdvice.NONE);
         }
         spec.route().ifPresent(Route::watch);
         Listener.Delivery delivery = spec.listener().deliveryOf(call.args());

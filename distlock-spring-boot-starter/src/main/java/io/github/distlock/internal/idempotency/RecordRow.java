@@ -23,7 +23,6 @@ final class RecordRow {
     private final IdempotencyOptions options;
 
     private volatile State state = State.NEW;
-    private volatile boolean withdrawn;
 
     private volatile @Nullable Transaction holder;
 
@@ -85,11 +84,11 @@ final class RecordRow {
         Optional<RecordTable.Row> earlier = store.use(transaction, options, link -> table.claim(link, claim));
         if (earlier.isEmpty()) {
             state = State.OPEN;
-            withdrawn = false;
+
             holder = transaction.transaction();
             claimedIn = transaction.database().target().pinnedTo(transaction.link());
             Fate.follow(transaction.transaction(), fate -> {
-                if (!withdrawn) {
+                if (isOpenIn(transaction.transaction())) {
                     state = fate == Fate.COMMITTED ? State.COMMITTED : State.GONE;
                 }
                 return completedFuture(true);
@@ -107,7 +106,7 @@ final class RecordRow {
     void completeIn(SqlTransaction own, @Nullable StoredResult result, boolean goesOn) {
         own.beforeNextStatement(() -> store.use(own, options, link -> {
             if (result == null) {
-                withdrawn = true;
+
                 state = State.GONE;
                 return table.withdraw(link, claim);
             }
@@ -163,9 +162,13 @@ final class RecordRow {
         own.transaction().register(new TransactionHook() {
             @Override
             public void beforeCommit(Transaction transaction) {
-                require(state != State.OPEN || holder != transaction || table.isClaimed(own.link(), claim));
+                require(!isOpenIn(transaction) || table.isClaimed(own.link(), claim));
             }
         });
+    }
+
+    private boolean isOpenIn(Transaction transaction) {
+        return state == State.OPEN && holder == transaction;
     }
 
     private boolean insert(Link link, StoredResult result) {

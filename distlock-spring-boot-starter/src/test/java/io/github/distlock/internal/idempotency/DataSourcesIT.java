@@ -1,6 +1,5 @@
 package io.github.distlock.internal.idempotency;
 
-import static io.github.distlock.testing.Conditions.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.github.distlock.idempotency.Idempotent;
@@ -60,7 +59,7 @@ class DataSourcesIT extends OnRedis {
         Database.Counter rows = Database.counterIn(source);
         start(source);
         service.declared("a", rows::increment);
-        forget();
+        forgetWhenIdle(app);
 
         assertThat(service.declared("a", rows::increment)).isOne();
         assertThat(redis.call("HGET", "distlock:idempotent:pay:a", "state")).isEqualTo("done");
@@ -83,7 +82,7 @@ class DataSourcesIT extends OnRedis {
                 "begun",
                 () -> new TransactionTemplate(app.get(JdbcTransactionManager.class)).execute(status -> pay.getAsInt()));
         leaveTenant();
-        forget();
+        forgetWhenIdle(app);
 
         assertThat(service.bare("own", () -> 0)).isOne();
         assertThat(service.bare("begun", () -> 0)).isEqualTo(2).isEqualTo(inNorth.read());
@@ -93,7 +92,7 @@ class DataSourcesIT extends OnRedis {
     void aCallerThatHoldsTheOnlyConnectionOfAWrappedPoolDoesNotWaitForAnother() {
         start(new DelegatingDataSource(pool(1)));
         service.reading("a", () -> 1);
-        forget();
+        forgetWhenIdle(app);
 
         assertThat(service.reading("a", () -> 2)).isOne();
     }
@@ -104,12 +103,6 @@ class DataSourcesIT extends OnRedis {
                 App.bean(JdbcTransactionManager.class, new JdbcTransactionManager(source)),
                 Service.class);
         service = app.get(Service.class);
-    }
-
-    private void forget() {
-        app.awaitIdle();
-        eventually(() -> assertThat(redis.keys("lock:*")).isEmpty());
-        redis.call("FLUSHALL");
     }
 
     private Pool pool(int size) {

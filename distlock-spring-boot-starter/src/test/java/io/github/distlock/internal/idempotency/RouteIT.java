@@ -1,6 +1,5 @@
 package io.github.distlock.internal.idempotency;
 
-import static io.github.distlock.testing.Conditions.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.springframework.test.web.servlet.request.MockMvcRequestBuilders.post;
@@ -13,14 +12,12 @@ import io.github.distlock.idempotency.RequestMismatchException;
 import io.github.distlock.idempotency.ResultUnavailableException;
 import io.github.distlock.internal.idempotency.endpoint.ReplayedBodies;
 import io.github.distlock.internal.idempotency.result.Samples;
-import io.github.distlock.lock.LockOptions;
 import io.github.distlock.testing.App;
 import io.github.distlock.testing.Database;
 import io.github.distlock.testing.OnRedis;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -223,7 +220,7 @@ class RouteIT extends OnRedis {
             assertThat(answer(request).getStatus()).isEqualTo(422);
             logIn("ann");
             assertThat(answer(request).getContentAsString()).isEqualTo(order);
-            forget();
+            forgetWhenIdle(app);
         }
     }
 
@@ -282,7 +279,7 @@ class RouteIT extends OnRedis {
         for (int round = 0; round < 3; round++) {
             assertNotStored(route);
             if (round == 1) {
-                forget();
+                forgetWhenIdle(app);
             }
             MockHttpServletResponse repeat = answer(post("/" + route));
             assertThat(repeat.getStatus()).isEqualTo(status);
@@ -346,13 +343,6 @@ class RouteIT extends OnRedis {
                             "%:" + name + ":k"));
         }
         assertThat(stored.toString()).doesNotContain(CARD);
-    }
-
-    private void forget() {
-        app.awaitIdle();
-        app.locks().execute(LockOptions.key("last").waitTime(Duration.ofSeconds(60)), lock -> true);
-        eventually(() -> assertThat(redis.keys("lock:*")).isEmpty());
-        redis.call("FLUSHALL");
     }
 
     private MockMvc mvc(Object... advice) {

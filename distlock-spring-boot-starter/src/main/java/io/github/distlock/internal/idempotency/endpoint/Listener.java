@@ -1,5 +1,6 @@
 package io.github.distlock.internal.idempotency.endpoint;
 
+import static io.github.distlock.internal.idempotency.fingerprint.RequestParameters.ACKNOWLEDGMENT;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
@@ -25,8 +26,6 @@ import org.springframework.util.MethodInvoker;
 
 /** Which of a method's arguments acknowledge its message by hand. They go by name, since their libraries may be missing. */
 public final class Listener {
-    private static final Predicate<Class<?>> ACKNOWLEDGMENT =
-            Types.subtypesOf("(org\\.springframework|io\\.awspring)\\..*\\.Acknowledge?ment");
     private static final Predicate<Class<?>> CHANNEL = Types.subtypesOf("com\\.rabbitmq\\.client\\.Channel");
     private static final Predicate<Class<?>> MESSAGE = Types.subtypesOf("org\\.springframework\\.messaging\\.Message");
     private static final Predicate<Class<?>> AMQP_MESSAGE =
@@ -110,6 +109,9 @@ public final class Listener {
                     .filter(each -> each != null && ACKNOWLEDGMENT.test(each.getClass()))
                     .findFirst()
                     .ifPresent(acknowledgment -> invoke(acknowledgment, "acknowledge"));
+            if (!acknowledgesOnChannel) {
+                return;
+            }
             Object tag = tagParameter >= 0
                     ? args[tagParameter]
                     : all.stream()
@@ -117,7 +119,7 @@ public final class Listener {
                             .filter(Objects::nonNull)
                             .findFirst()
                             .orElse(null);
-            if (acknowledgesOnChannel && tag != null) {
+            if (tag != null) {
                 all.stream()
                         .filter(arg -> CHANNEL.test(arg.getClass()))
                         .forEach(channel -> invoke(channel, "basicAck", tag, false));

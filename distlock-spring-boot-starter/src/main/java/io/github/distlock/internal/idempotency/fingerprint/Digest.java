@@ -7,6 +7,8 @@ import io.github.distlock.internal.idempotency.value.Classes;
 import io.github.distlock.internal.idempotency.value.PlainValue;
 import io.github.distlock.internal.idempotency.value.Wrapper;
 import io.github.distlock.internal.jpa.LazyValues;
+import java.io.IOException;
+import java.io.OutputStream;
 import java.lang.reflect.Modifier;
 import java.math.BigDecimal;
 import java.nio.ByteBuffer;
@@ -42,7 +44,6 @@ final class Digest {
     private static final int MAX_CYCLES = 100_000;
 
     private static final int MAX_VALUES = 5_000_000;
-    private static final int CHUNK = 4096;
 
     /** Remembering a cheaper value would cost more memory than it saves time. */
     private static final int WORTH_REMEMBERING = 32;
@@ -223,18 +224,9 @@ final class Digest {
         return digest.build();
     }
 
-    /** In UTF-16, since a charset would turn every broken surrogate into the same question mark. */
     private String text(String kind, String text) {
         cost += text.length() / 32;
-        Digests.Streamed chars = out -> {
-            for (int from = 0; from < text.length(); from += CHUNK) {
-                int to = Math.min(from + CHUNK, text.length());
-                ByteBuffer bytes = ByteBuffer.allocate(2 * (to - from));
-                bytes.asCharBuffer().put(text, from, to);
-                out.write(bytes.array());
-            }
-        };
-        return Digests.of(List.of(kind, chars));
+        return Digests.of(List.of(kind, new Utf16(text)));
     }
 
     private String large(String kind, Object stream) {
@@ -244,5 +236,25 @@ final class Digest {
 
     private static String named(String kind, List<String> parts) {
         return Digests.of(Stream.concat(Stream.of(kind), parts.stream()).toList());
+    }
+
+    /** A charset would turn every broken surrogate into the same question mark. */
+    private record Utf16(String text) implements Digests.Streamed {
+        private static final int CHUNK = 4096;
+
+        @Override
+        public int length() {
+            return 2 * text.length();
+        }
+
+        @Override
+        public void writeTo(OutputStream out) throws IOException {
+            for (int from = 0; from < text.length(); from += CHUNK) {
+                int to = Math.min(from + CHUNK, text.length());
+                ByteBuffer bytes = ByteBuffer.allocate(2 * (to - from));
+                bytes.asCharBuffer().put(text, from, to);
+                out.write(bytes.array());
+            }
+        }
     }
 }

@@ -33,9 +33,10 @@ public final class RequestParameters {
 
     private static final Predicate<Class<?>> SERVLET_REQUEST = Types.subtypesOf(
             "jakarta\\.servlet\\.ServletRequest|org\\.springframework\\.web\\.context\\.request\\.WebRequest");
+    public static final Predicate<Class<?>> ACKNOWLEDGMENT =
+            Types.subtypesOf("(org\\.springframework|io\\.awspring)\\..*\\.Acknowledge?ment");
     private static final Predicate<Class<?>> METADATA = Types.subtypesOf(
-            "org\\.springframework\\.(kafka\\..*\\.ConsumerRecordMetadata|amqp\\.core\\.MessageProperties)|org\\.apache\\.kafka\\.common\\.header\\.Headers"
-                    + "|(org\\.springframework|io\\.awspring)\\..*\\.Acknowledge?ment");
+            "org\\.springframework\\.(kafka\\..*\\.ConsumerRecordMetadata|amqp\\.core\\.MessageProperties)|org\\.apache\\.kafka\\.common\\.header\\.Headers");
 
     /** These tell one delivery of a message from the next. Format 2 leaves out the first, and today both are left out. */
     private static final Pattern DELIVERY_HEADER =
@@ -133,6 +134,7 @@ public final class RequestParameters {
         }
         return countsInFormat2(parameter)
                         && !METADATA.test(type)
+                        && !ACKNOWLEDGMENT.test(type)
                         && !BROKER_HEADER.matcher(headerOf(parameter)).matches()
                 ? Role.REQUEST
                 : Role.MACHINERY;
