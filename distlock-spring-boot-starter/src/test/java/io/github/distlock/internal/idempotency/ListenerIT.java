@@ -1,6 +1,7 @@
 package io.github.distlock.internal.idempotency;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.mockito.Mockito.mock;
 import static org.mockito.Mockito.reset;
 import static org.mockito.Mockito.times;
@@ -9,6 +10,9 @@ import static org.mockito.Mockito.verifyNoInteractions;
 
 import com.rabbitmq.client.Channel;
 import io.github.distlock.idempotency.Idempotent;
+import io.github.distlock.idempotency.ResultUnavailableException;
+import io.github.distlock.testing.App;
+import io.github.distlock.testing.Database;
 import io.github.distlock.testing.OnRedis;
 import java.io.IOException;
 import java.time.Duration;
@@ -27,6 +31,7 @@ import org.springframework.kafka.support.KafkaHeaders;
 import org.springframework.messaging.Message;
 import org.springframework.messaging.handler.annotation.Header;
 import org.springframework.messaging.support.GenericMessage;
+import org.springframework.transaction.support.TransactionTemplate;
 
 /** A message that is delivered three times, to listeners that acknowledge by hand. */
 class ListenerIT extends OnRedis {
@@ -110,6 +115,17 @@ class ListenerIT extends OnRedis {
 
         assertThat(listeners.runs()).isEqualTo(2);
         verify(kafka, times(2)).acknowledge();
+    }
+
+    @Test
+    void aRejectedMessageWhoseTransactionCommitsDoesNotRunAgain() {
+        App app = app(Database.class, Listeners.class);
+        TransactionTemplate transaction = app.get(TransactionTemplate.class);
+        listeners = app.get(Listeners.class);
+        transaction.executeWithoutResult(status -> deliver("flaky", 0));
+
+        assertThatThrownBy(() -> deliver("flaky", 1)).isInstanceOf(ResultUnavailableException.class);
+        assertThat(listeners.runs()).isOne();
     }
 
     @Test

@@ -227,6 +227,19 @@ abstract class DefaultRecordContract extends OnBank {
     }
 
     @Test
+    void aResultThatTheTableCannotTakeStillReachesItsCallerAndRedis() throws Exception {
+        long result = one.teller.bare("p", () -> {
+            one.pool.beforeNextCommit(() -> {
+                throw new IllegalStateException("The database is down");
+            });
+            return 7L;
+        });
+
+        assertThat(number("count(*) from distlock_idempotency")).isZero();
+        assertThat(other.teller.bare("p", NEVER)).isEqualTo(7).isEqualTo(result);
+    }
+
+    @Test
     void aRequestNeedsNoSecondConnection() {
         try (Branch narrow = branch("bank.connections=1")) {
             narrow.inRequest(() ->

@@ -55,6 +55,7 @@ final class FieldWriter {
     private int harmless;
     private @Nullable String place;
     private @Nullable String hidden;
+    private boolean skipsUnstorable;
     private boolean metSet;
     private boolean metOneShot;
 
@@ -75,6 +76,14 @@ final class FieldWriter {
         return metSet;
     }
 
+    /** As {@link #hidden}, for a value that it cannot write as a whole. It passes over the parts that it cannot keep. */
+    @Nullable
+    String findHidden(@Nullable Object value, Declared declared) {
+        skipsUnstorable = true;
+        write(value, declared);
+        return hidden;
+    }
+
     /** The first place where it has left text empty, if it has. */
     @Nullable
     String hidden() {
@@ -87,6 +96,21 @@ final class FieldWriter {
     }
 
     private @Nullable Object write(@Nullable Object given, Declared declared, Predicate<String> shows) {
+        int depth = path.size();
+        int harmlessBefore = harmless;
+        try {
+            return node(given, declared, shows);
+        } catch (UnstorableException e) {
+            if (!skipsUnstorable || size > Json.MAX_BYTES) {
+                throw e;
+            }
+            path.subList(depth, path.size()).clear();
+            harmless = harmlessBefore;
+            return null;
+        }
+    }
+
+    private @Nullable Object node(@Nullable Object given, Declared declared, Predicate<String> shows) {
         spend(PUNCTUATION);
         if (given == null) {
             return null;

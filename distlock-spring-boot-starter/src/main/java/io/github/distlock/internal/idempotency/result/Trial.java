@@ -73,6 +73,11 @@ final class Trial {
             } else if (!equal) {
                 return partial(hidden, sameJson ? json : null, withoutHidden);
             }
+        } else if (tree == null && sameJson) {
+            String hidden = attempt(() -> writer(shownText()).findHidden(result, forms.type()));
+            if (hidden != null) {
+                return partial(hidden, json, List.of());
+            }
         }
         if (fields == null && !equal && !sameJson) {
             throw failure();

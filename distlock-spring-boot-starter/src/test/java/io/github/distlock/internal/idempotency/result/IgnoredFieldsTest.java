@@ -98,6 +98,13 @@ class IgnoredFieldsTest extends OnEachMapper {
         }
     }
 
+    record Card(Class<?> kind, String number) {
+        @Override
+        public String number() {
+            return "****";
+        }
+    }
+
     interface Named {
         String getName();
     }
@@ -156,6 +163,12 @@ class IgnoredFieldsTest extends OnEachMapper {
             assertThatThrownBy(() -> forms(Keeper.class).write(new Keeper("no" + SECRET, secret)))
                     .hasMessageContainingAll("does not write the text in", "Keeper.kept");
         }
+    }
+
+    @Test
+    void aMaskedValueIsNotReplayedAsTheRealOneBesideAFieldThatCannotBeKept() {
+        assertThatThrownBy(() -> forms(Card.class).write(new Card(String.class, SECRET)))
+                .hasMessageContainingAll("masks or does not write the text in", "Card.number");
     }
 
     @Test
