@@ -4,7 +4,7 @@ local record = (kind == 'hash' or kind == 'none')
   and redis.call('HMGET', KEYS[1], 'state', 'token', 'fingerprint', 'fingerprint2', 'result', 'fields') or {}
 local state, token = (string.gsub(record[1] or '', '^v2_', '')), record[2] or ''
 -- Each state, and whether the record has what that state needs.
-local whole = {running = record[2], done = record[5], done_without_result = true}
+local whole = {running = record[2], committing = record[2], done = record[5], done_without_result = true}
 if kind == 'none' then
   state = 'none'
 elseif not (whole[state] and record[3]) then

@@ -76,7 +76,7 @@ class ArchitectureTest {
             idempotency.result: idempotency.value method jpa
             idempotency.fingerprint: idempotency.value method jpa
             idempotency.endpoint: api.idempotency idempotency.result idempotency.fingerprint method
-            idempotency: api.idempotency idempotency.endpoint idempotency.result idempotency.fingerprint idempotency.value mutex transaction method redis jdbc database
+            idempotency: api.idempotency api.lock idempotency.endpoint idempotency.result idempotency.fingerprint idempotency.value mutex transaction method redis jdbc database
             lua: api.lua method redis
             stock: api.stock redis
             ledger.model: api.stock stock

@@ -19,7 +19,7 @@ import org.springframework.core.log.LogAccessor;
  * One run of the body, from its claim to the release of its lock.
  *
  * <p>Invariant: once the body has committed, the lock is released only after the result is stored, or after the
- * result would have expired anyway.
+ * result would have expired anyway. The same holds for taking back the announcement of a commit.
  */
 final class Attempt implements TransactionHook {
     private static final LogAccessor log = new LogAccessor(Attempt.class);
@@ -31,6 +31,8 @@ final class Attempt implements TransactionHook {
     private final Mutex lock;
 
     private final Run run;
+    private volatile boolean inDoubt;
+    private volatile boolean announced;
     private volatile boolean running;
     private volatile Runnable endPending = () -> {};
 
@@ -42,10 +44,15 @@ final class Attempt implements TransactionHook {
         this.lock = lock;
     }
 
-    /** Claims the record, or gives the entry of the attempt that has it. */
+    /** Gives the entry of the attempt that has the record, or else NONE, and is then to be {@linkplain #run run}. */
     RedisRecords.Entry claim() {
         try {
             RedisRecords.Entry earlier = records.claim(request, lock.fencingToken(), !run.hasTable());
+            if (earlier.state() == RedisRecords.State.COMMITTING) {
+                request.checkSameAs(earlier);
+                inDoubt = true;
+                return RedisRecords.Entry.NONE;
+            }
             if (earlier.state() != RedisRecords.State.NONE) {
                 lock.close();
             }
@@ -60,7 +67,7 @@ final class Attempt implements TransactionHook {
     Object run(PendingAttempts pending) {
         running = true;
         try {
-            return lock.guard(() -> run.call(lock.fencingToken()));
+            return lock.guard(() -> run.call(new Run.Claim(lock.fencingToken(), inDoubt, this::announceCommit)));
         } finally {
             running = false;
             settle(pending);
@@ -108,26 +115,37 @@ final class Attempt implements TransactionHook {
         end();
     }
 
+    private CompletableFuture<?> announceCommit() {
+        announced = true;
+        return records.announceCommit(request, lock.fencingToken());
+    }
+
     private void end() {
         Outcome kept = run.outcome();
         run.save(kept);
-        if (kept == null) {
+        if (kept == null && !announced) {
             // A claim that stays behind holds nobody up: only the lock does.
-            records.dropClaim(request, lock.fencingToken());
+            store(null);
             lock.close();
             return;
         }
         try {
             Futures.await(store(kept));
+        } catch (DistlockException e) {
+            log.warn("The " + (kept == null ? "failure" : "result") + " of " + request
+                    + " is not stored yet, so its key stays taken: " + e.getMessage());
+            storeLater(kept, scheduler.now() + request.options().getTtl().toNanos());
+            return;
+        }
+        if (kept == null) {
+            lock.close();
+        } else {
             // From here on the record answers every repeat, so nobody has to wait for the release.
             lock.closeAsync();
-        } catch (DistlockException e) {
-            log.warn("The result of " + request + " is not stored yet, so its key stays taken: " + e.getMessage());
-            storeLater(kept, scheduler.now() + request.options().getTtl().toNanos());
         }
     }
 
-    private void storeLater(Outcome kept, long expiry) {
+    private void storeLater(@Nullable Outcome kept, long expiry) {
         scheduler.after(
                 Timer.RETRY,
                 RETRY,
@@ -140,7 +158,10 @@ final class Attempt implements TransactionHook {
                 }));
     }
 
-    private CompletableFuture<?> store(Outcome kept) {
-        return records.complete(kept.request(), lock.fencingToken(), kept.stored());
+    /** @param kept null to free the key */
+    private CompletableFuture<?> store(@Nullable Outcome kept) {
+        return kept == null
+                ? records.dropClaim(request, lock.fencingToken())
+                : records.complete(kept.request(), lock.fencingToken(), kept.stored());
     }
 }

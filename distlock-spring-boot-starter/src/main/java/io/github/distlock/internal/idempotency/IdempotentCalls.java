@@ -70,7 +70,7 @@ public final class IdempotentCalls {
             return false;
         }
         // The lock of a completed call is only ever held for a moment.
-        Duration wait = entry.state() == RedisRecords.State.RUNNING
+        Duration wait = entry.isRunning()
                 ? options.getWaitTime()
                 : options.getWaitTime().plus(records.timeout());
         Mutex locking = startLocking(record, wait.toNanos(), Telemetry.TEMPLATE);
@@ -83,10 +83,11 @@ public final class IdempotentCalls {
                 }
                 return false;
             }
-            if (entry.isCompleted()) {
+            boolean blocks = entry.isCompleted() || entry.state() == RedisRecords.State.COMMITTING;
+            if (blocks) {
                 Futures.await(records.forget(record, entry));
             }
-            return store.forget(options) || entry.isCompleted();
+            return store.forget(options) || blocks;
         }
     }
 

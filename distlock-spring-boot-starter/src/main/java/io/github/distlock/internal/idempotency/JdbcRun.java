@@ -53,9 +53,9 @@ final class JdbcRun extends Run {
 
     @Override
     @Nullable
-    Object call(long fencingToken) {
-        row = new RecordRow(store, new RecordTable.Claim(request, fencingToken));
-        return super.call(fencingToken);
+    Object call(Claim given) {
+        row = new RecordRow(store, new RecordTable.Claim(request, given.token()));
+        return super.call(given);
     }
 
     @Override
@@ -94,6 +94,11 @@ final class JdbcRun extends Run {
     @Override
     boolean tableKnows() {
         return row().wasClaimed();
+    }
+
+    @Override
+    boolean isRecordedWith(Transaction committing) {
+        return earlier != null || row().outlasts(committing);
     }
 
     @Override
@@ -220,7 +225,7 @@ final class JdbcRun extends Run {
         StoredResult stored = new StoredResult(found.json(), found.fields());
         boolean same = found.fingerprint().equals(request.fingerprint().digest());
         setGiven(same ? Outcome.found(request.withTtl(Duration.ofMillis(found.millisLeft())), stored) : null);
-        request.checkSameAs(found.fingerprint(), "");
+        request.checkSameAs(found.fingerprint(), "", true);
         return request.decode(stored);
     }
 

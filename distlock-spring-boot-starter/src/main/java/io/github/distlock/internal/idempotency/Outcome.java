@@ -44,7 +44,7 @@ record Outcome(
     /** What a duplicate gets before the record is complete. */
     @Nullable
     Object answer(Request duplicate) {
-        duplicate.checkSameAs(request.fingerprint().digest(), "");
+        duplicate.checkSameAs(request.fingerprint().digest(), "", false);
         if (stored.isKept() || !returned) {
             return duplicate.decode(stored);
         }

@@ -6,12 +6,15 @@ import io.github.distlock.internal.transaction.Fate;
 import io.github.distlock.internal.transaction.Participation;
 import io.github.distlock.internal.transaction.SqlTransaction;
 import io.github.distlock.internal.transaction.Transaction;
+import io.github.distlock.internal.transaction.TransactionHook;
 import io.github.distlock.internal.transaction.TransactionTally;
 import io.github.distlock.internal.transaction.TransactionTally.End;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -20,6 +23,7 @@ final class Pass {
     private final @Nullable Participation participation;
 
     private final TransactionTally begun;
+    private final Function<Transaction, CompletableFuture<?>> beforeCommit;
 
     /** Null while its transaction is open, or if it has none. */
     private final AtomicReference<@Nullable Fate> fate = new AtomicReference<>();
@@ -33,8 +37,15 @@ final class Pass {
         UNKNOWN
     }
 
-    /** @param callers the transactions that were open before the call */
-    Pass(Optional<Participation> participation, List<Transaction> callers) {
+    /**
+     * @param callers the transactions that were open before the call
+     * @param beforeCommit approves each commit of the work
+     */
+    Pass(
+            Optional<Participation> participation,
+            List<Transaction> callers,
+            Function<Transaction, CompletableFuture<?>> beforeCommit) {
+        this.beforeCommit = beforeCommit;
         this.participation = participation.orElse(null);
         boolean own = participation
                 .filter(part -> part.declared() || !callers.contains(part.transaction()))
@@ -44,6 +55,7 @@ final class Pass {
             ended(found);
             return completedFuture(true);
         }));
+        participation.ifPresent(part -> follow(part.transaction()));
     }
 
     /** The one that was open when the body began, and that it writes in. */
@@ -58,7 +70,13 @@ final class Pass {
 
     @Nullable
     Object run(Supplier<@Nullable Object> body) {
-        return begun.during(body);
+        TransactionHook following = new TransactionHook() {
+            @Override
+            public void afterBegin(Transaction transaction) {
+                follow(transaction);
+            }
+        };
+        return begun.during(() -> following.during(body));
     }
 
     /** Whether a transaction that the body has begun is its work, and not a side effect. */
@@ -96,5 +114,17 @@ final class Pass {
         }
         boolean clean = succeeded && !ends.contains(End.FAILED) && !ends.contains(End.UNKNOWN);
         return participation != null || committed || clean ? Verdict.ALL : ofTheRest;
+    }
+
+    private void follow(Transaction transaction) {
+        transaction.noteRoute();
+        transaction.register(new TransactionHook() {
+            @Override
+            public CompletableFuture<?> approveCommit() {
+                return transaction == transaction() || isWork(transaction)
+                        ? beforeCommit.apply(transaction)
+                        : completedFuture(true);
+            }
+        });
     }
 }

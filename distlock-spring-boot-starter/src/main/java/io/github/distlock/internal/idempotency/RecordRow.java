@@ -56,6 +56,11 @@ final class RecordRow {
         return looked != null && claimedIn != null && !looked.equals(claimedIn);
     }
 
+    /** Whether it is there once that transaction has committed. */
+    boolean outlasts(Transaction committing) {
+        return state == State.COMMITTED || isOpenIn(committing);
+    }
+
     boolean wasClaimed() {
         return state != State.NEW;
     }

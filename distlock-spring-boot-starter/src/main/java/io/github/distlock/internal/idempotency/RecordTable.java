@@ -108,9 +108,16 @@ public final class RecordTable implements AutoCloseable {
         return isClaimed(table.withNoDeadline(link), claim.id(), claim.token());
     }
 
-    /** The row of a call that has committed and not expired. It waits for nothing. */
+    /** The row of a call that has committed and not expired. It waits only for a transaction that is deleting such a row. */
     Optional<Row> findCommitted(Link link, Claim claim) {
-        return read(table.on(link, 0), FIND, claim.id()).filter(row -> row.millisLeft() > 0);
+        if (!has(link, claim.request().record())) {
+            return Optional.empty();
+        }
+        Optional<Row> row = claim(link, claim);
+        if (row.isEmpty()) {
+            withdraw(link, claim);
+        }
+        return row;
     }
 
     /** Tells whether there was a row that had not expired. */
@@ -170,11 +177,12 @@ public final class RecordTable implements AutoCloseable {
     }
 
     private static Optional<Row> find(Sql sql, String id) {
-        return read(sql, FIND + sql.dialect().latest(), id);
-    }
-
-    private static Optional<Row> read(Sql sql, String text, String id) {
-        return sql.query(text, row -> new Row(row.text(1), row.bytes(2), row.bytes(3), row.number(4)), id).stream()
+        return sql
+                .query(
+                        FIND + sql.dialect().latest(),
+                        row -> new Row(row.text(1), row.bytes(2), row.bytes(3), row.number(4)),
+                        id)
+                .stream()
                 .findAny();
     }
 }

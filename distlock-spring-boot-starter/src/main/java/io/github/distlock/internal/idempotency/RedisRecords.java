@@ -12,6 +12,7 @@ import io.github.distlock.internal.redis.Redis;
 import io.github.distlock.internal.redis.Reply;
 import io.github.distlock.internal.redis.Retention;
 import io.github.distlock.internal.redis.Script;
+import io.github.distlock.lock.LockLostException;
 import java.net.URLEncoder;
 import java.time.Duration;
 import java.util.List;
@@ -34,6 +35,8 @@ public record RedisRecords(Redis redis, Duration timeout, boolean acceptsLoss, S
     enum State {
         NONE,
         RUNNING,
+        /** Still running, but some of its work may have committed. It stays so if its instance dies. */
+        COMMITTING,
         DONE,
         DONE_WITHOUT_RESULT,
         DAMAGED
@@ -45,7 +48,11 @@ public record RedisRecords(Redis redis, Duration timeout, boolean acceptsLoss, S
 
         /** A damaged record may have been a completed one, so it counts as one. */
         boolean isCompleted() {
-            return state != State.NONE && state != State.RUNNING;
+            return state != State.NONE && !isRunning();
+        }
+
+        boolean isRunning() {
+            return state == State.RUNNING || state == State.COMMITTING;
         }
     }
 
@@ -58,7 +65,7 @@ public record RedisRecords(Redis redis, Duration timeout, boolean acceptsLoss, S
     }
 
     /**
-     * Gives the entry of another attempt that has completed the key or has overtaken this one, or else NONE.
+     * Gives the entry of another attempt that has completed the key, may have, or has overtaken this one, or else NONE.
      *
      * @param onlyCopy whether no database stands behind the record, so that a Redis that may forget is refused
      */
@@ -71,6 +78,20 @@ public record RedisRecords(Redis redis, Duration timeout, boolean acceptsLoss, S
         }
         return Futures.awaitRetryable(
                 write(mustRemember ? WRITE_ONLY_COPY : WRITE, request, token, State.RUNNING, StoredResult.NOT_KEPT));
+    }
+
+    /** It fails as a commit check does, if Redis does not answer or another attempt has taken the record over. */
+    CompletableFuture<?> announceCommit(Request request, long token) {
+        return write(WRITE, request, token, State.COMMITTING, StoredResult.NOT_KEPT)
+                .handle((other, failure) -> {
+                    if (failure != null || other.state() != State.NONE) {
+                        throw new LockLostException(
+                                "The key of " + request + (failure == null ? " was lost" : " could not be confirmed")
+                                        + ", so the transaction is rolled back",
+                                failure == null ? null : Futures.cause(failure));
+                    }
+                    return true;
+                });
     }
 
     CompletableFuture<?> complete(Request request, long token, StoredResult result) {

@@ -5,6 +5,7 @@ import io.github.distlock.idempotency.IdempotencyOptions;
 import io.github.distlock.idempotency.RequestInProgressException;
 import io.github.distlock.idempotency.RequestMismatchException;
 import io.github.distlock.idempotency.ResultUnavailableException;
+import io.github.distlock.internal.idempotency.endpoint.Requeue;
 import io.github.distlock.internal.idempotency.fingerprint.Fingerprint;
 import io.github.distlock.internal.idempotency.result.ResultForms;
 import io.github.distlock.internal.idempotency.result.StoredResult;
@@ -56,15 +57,23 @@ record Request(
                             + "' request is damaged. The request may have completed, so it does not run until the record is deleted");
         }
         if (entry.state() != RedisRecords.State.NONE) {
-            checkSameAs(entry.digest(), entry.format1Digest());
+            checkSameAs(entry.digest(), entry.format1Digest(), entry.isCompleted());
         }
     }
 
-    void checkSameAs(String digest, String format1Digest) {
+    /** @param completed false if the call that has the key may yet free it */
+    void checkSameAs(String digest, String format1Digest, boolean completed) {
         if (!fingerprint.matches(digest, format1Digest)) {
-            throw new RequestMismatchException(
+            RequestMismatchException mismatch = new RequestMismatchException(
                     "This key was already used for a different '" + options.getName() + "' request");
+            mismatch.initCause(completed ? Requeue.never(null) : null);
+            throw mismatch;
         }
+    }
+
+    /** @param why what has become of the earlier call */
+    ResultUnavailableException unavailable(String why, @Nullable Throwable cause) {
+        return new ResultUnavailableException("This '" + options.getName() + "' request " + why, Requeue.never(cause));
     }
 
     @Nullable
@@ -78,18 +87,16 @@ record Request(
 
     @Nullable
     Object decode(StoredResult result) {
-        String completed = "This '" + options.getName() + "' request has completed, but ";
         if (!result.isKept()) {
-            throw new ResultUnavailableException(
-                    completed + "its result could not be stored, or it threw an exception", null);
+            throw unavailable("has completed, but its result could not be stored, or it threw an exception", null);
         }
         try {
             Object value = forms.read(result);
             onReplay.run();
             return value;
         } catch (IOException | RuntimeException | StackOverflowError e) {
-            throw new ResultUnavailableException(
-                    completed + "its stored result does not fit the return type of " + method + ", or is damaged"
+            throw unavailable(
+                    "has completed, but its stored result does not fit the return type of " + method + ", or is damaged"
                             + (e instanceof UnstorableException ? ": " + e.getMessage() : ""),
                     e);
         }

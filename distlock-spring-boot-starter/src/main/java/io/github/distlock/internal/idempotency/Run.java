@@ -1,6 +1,7 @@
 package io.github.distlock.internal.idempotency;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import io.github.distlock.internal.transaction.Fate;
 import io.github.distlock.internal.transaction.Participation;
@@ -8,6 +9,7 @@ import io.github.distlock.internal.transaction.Transaction;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
@@ -17,7 +19,7 @@ import org.springframework.core.log.LogAccessor;
 
 /**
  * One run of a call's work. It alone decides what is left for the call's repeats. Unless a subclass adds a record, the only one is
- * in Redis, and so is written after the commit.
+ * in Redis, which hears of a commit before it, and gets the result after it.
  *
  * <p>Invariant: it has an outcome if any of the work has committed, unless the call drops its result. That outcome has the result only if
  * none of the work was undone.
@@ -33,6 +35,7 @@ class Run {
     private volatile @Nullable Pass pass;
     private volatile @Nullable Outcome outcome;
     private volatile boolean commitRefused;
+    private volatile @Nullable Claim claim;
 
     /**
      * What a first call runs.
@@ -47,6 +50,14 @@ class Run {
             Predicate<@Nullable Object> drops,
             Supplier<Optional<Participation>> participation) {}
 
+    /**
+     * What a run has of the key's record in Redis.
+     *
+     * @param inDoubt whether an earlier attempt has died in a commit. The body must not run then, but a table may have its result
+     * @param announceCommit has the record say that this one's work is about to commit
+     */
+    record Claim(long token, boolean inDoubt, Supplier<CompletableFuture<?>> announceCommit) {}
+
     /** @param callers the transactions that were open before the call */
     Run(Request request, Work work, List<Transaction> callers) {
         this.request = request;
@@ -60,7 +71,8 @@ class Run {
     }
 
     @Nullable
-    Object call(long fencingToken) {
+    Object call(Claim given) {
+        claim = given;
         Object result;
         try {
             result = work.body().apply(this::enter);
@@ -74,7 +86,7 @@ class Run {
         }
         if (pass == null) {
             // Other advice has answered in place of the body.
-            pass = new Pass(work.participation().get(), callers);
+            pass = new Pass(work.participation().get(), callers, this::beforeCommit);
         }
         returned(result);
         return result;
@@ -114,6 +126,11 @@ class Run {
         return false;
     }
 
+    /** Whether a repeat will find the record in a table, should the instance die just after this commit. */
+    boolean isRecordedWith(Transaction committing) {
+        return false;
+    }
+
     /** Runs right around the application's code. */
     @Nullable
     Object around(Supplier<@Nullable Object> body) {
@@ -140,7 +157,7 @@ class Run {
     }
 
     final @Nullable Object pass(Optional<Participation> participation, Supplier<@Nullable Object> body) {
-        Pass next = new Pass(participation, callers);
+        Pass next = new Pass(participation, callers, this::beforeCommit);
         outcome = null;
         pass = next;
         return runBody(next, body);
@@ -178,9 +195,22 @@ class Run {
 
     /** A retry by other advice is a repeat like any other. */
     private @Nullable Object enter(Supplier<@Nullable Object> body) {
+        if (requireNonNull(claim).inDoubt()) {
+            return around(() -> {
+                throw request.unavailable("may have completed, since its instance was lost during a commit", null);
+            });
+        }
         Pass earlier = pass;
         Outcome left = earlier != null && earlier.hasCommitted() ? outcome() : null;
         return left == null || (left.isPending() && drops(left.result())) ? around(body) : left.answer(request);
+    }
+
+    private CompletableFuture<?> beforeCommit(Transaction committing) {
+        Claim own = requireNonNull(claim);
+        boolean leavesNothing = committing == transaction() && outcome() == null;
+        return own.inDoubt() || leavesNothing || isRecordedWith(committing)
+                ? completedFuture(true)
+                : own.announceCommit().get();
     }
 
     private boolean drops(@Nullable Object result) {

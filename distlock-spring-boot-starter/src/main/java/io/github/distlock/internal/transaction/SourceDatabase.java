@@ -34,6 +34,15 @@ record SourceDatabase(DataSource source, @Nullable Object place) implements Jdbc
                 null);
     }
 
+    /** Where the source leads this thread now. Null if the thread has left the route on which its transaction began. */
+    static @Nullable Object routeOf(DataSource source) {
+        try {
+            return of(source).target();
+        } catch (RuntimeException noRoute) {
+            return null;
+        }
+    }
+
     @Override
     public void open(Consumer<JdbcLink> work) throws SQLException {
         try (Connection connection = connect(source)) {

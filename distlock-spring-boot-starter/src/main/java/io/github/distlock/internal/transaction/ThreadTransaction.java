@@ -34,6 +34,7 @@ final class ThreadTransaction extends BoundTransaction implements TransactionSyn
     private boolean synchronizationSuspended;
     private boolean savepointIsForeign;
     private int openSavepoints;
+    private volatile @Nullable Object route;
     private volatile boolean doomed;
     private volatile @Nullable RuntimeException refusal;
 
@@ -131,6 +132,24 @@ final class ThreadTransaction extends BoundTransaction implements TransactionSyn
     @Override
     Object source() {
         return manager == null ? super.source() : TransactionManagers.dataOf(manager);
+    }
+
+    @Override
+    public void noteRoute() {
+        if (route == null && source() instanceof DataSource data) {
+            sql().forEach(part -> part.beforeNextStatement(() -> route = SourceDatabase.routeOf(data)));
+        }
+    }
+
+    @Override
+    @Nullable
+    Object route() {
+        return route;
+    }
+
+    @Override
+    boolean isInCallbacks() {
+        return status != null && !status.isCompleted();
     }
 
     @Override

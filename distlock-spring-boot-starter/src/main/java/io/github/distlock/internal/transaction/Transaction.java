@@ -13,6 +13,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One transaction, imperative or reactive, with the hooks that have joined it.
@@ -79,9 +80,30 @@ public class Transaction {
         return List.of();
     }
 
-    /** Equal for two that are on the same database or broker, and so cannot both be open on one thread. */
+    /** Equal for two that use the same data source or broker, and so cannot both be open on one thread. */
     Object source() {
         return getClass();
+    }
+
+    /** Notes where a routing data source leads it, as soon as that is decided. */
+    public void noteRoute() {}
+
+    /** Null unless it was {@linkplain #noteRoute noted}. */
+    @Nullable
+    Object route() {
+        return null;
+    }
+
+    /** Whether both are on the same database or broker, as far as is known. */
+    final boolean sharesDataWith(Transaction other) {
+        Object route = route();
+        Object others = other.route();
+        return source().equals(other.source()) && (route == null || others == null || route.equals(others));
+    }
+
+    /** For one that has ended: whether the application's callbacks may still be running. */
+    boolean isInCallbacks() {
+        return false;
     }
 
     /** Whether its own code has asked for a rollback, as opposed to throwing. */

@@ -14,6 +14,10 @@ import org.jspecify.annotations.Nullable;
 public final class TransactionTally implements TransactionHook {
     private final @Nullable Transaction around;
     private final List<Transaction> open = new ArrayList<>();
+
+    /** Spring runs the application's callbacks after the hooks, and a transaction that one of those begins is still inside. */
+    private final List<Transaction> ending = new ArrayList<>();
+
     private final Set<End> ends = EnumSet.noneOf(End.class);
     private int openSavepoints;
     private boolean outermostCommitted;
@@ -46,9 +50,13 @@ public final class TransactionTally implements TransactionHook {
      */
     public synchronized boolean leads(Transaction transaction) {
         return !transaction.isReadOnly()
-                && Stream.concat(Stream.ofNullable(around), open.stream())
+                && Stream.of(
+                                Stream.ofNullable(around),
+                                open.stream(),
+                                ending.stream().filter(Transaction::isInCallbacks))
+                        .flatMap(each -> each)
                         .filter(outer -> outer != transaction && !outer.isReadOnly())
-                        .noneMatch(outer -> outer.source().equals(transaction.source()));
+                        .noneMatch(transaction::sharesDataWith);
     }
 
     @Override
@@ -59,6 +67,8 @@ public final class TransactionTally implements TransactionHook {
     @Override
     public synchronized CompletableFuture<?> afterCompletion(Transaction transaction, boolean committed) {
         open.remove(transaction);
+        ending.removeIf(earlier -> !earlier.isInCallbacks());
+        ending.add(transaction);
         outermostCommitted |= committed && open.isEmpty() && !transaction.isReadOnly();
         if (leads(transaction)) {
             ends.add(

@@ -1,22 +1,29 @@
 package io.github.distlock.internal.idempotency;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.github.distlock.idempotency.Idempotent;
+import io.github.distlock.idempotency.ResultUnavailableException;
 import io.github.distlock.testing.App;
 import io.github.distlock.testing.Database;
 import io.github.distlock.testing.OnRedis;
 import io.github.distlock.testing.Pool;
+import java.util.List;
 import java.util.Map;
 import java.util.UUID;
 import java.util.function.IntSupplier;
 import javax.sql.DataSource;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.jdbc.datasource.DelegatingDataSource;
 import org.springframework.jdbc.datasource.LazyConnectionDataSourceProxy;
 import org.springframework.jdbc.datasource.lookup.AbstractRoutingDataSource;
 import org.springframework.jdbc.support.JdbcTransactionManager;
+import org.springframework.transaction.TransactionDefinition;
 import org.springframework.transaction.annotation.EnableTransactionManagement;
 import org.springframework.transaction.annotation.Transactional;
 import org.springframework.transaction.support.TransactionTemplate;
@@ -86,6 +93,31 @@ class DataSourcesIT extends OnRedis {
 
         assertThat(service.bare("own", () -> 0)).isOne();
         assertThat(service.bare("begun", () -> 0)).isEqualTo(2).isEqualTo(inNorth.read());
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void aCommitOnAnotherRouteIsWorkAndOneOnTheSameIsAnAudit(boolean lazy) {
+        DataSource routing = routing(pool(3), pool(2));
+        DataSource source = lazy ? new LazyConnectionDataSourceProxy(routing) : routing;
+        start(source);
+        JdbcTemplate jdbc = new JdbcTemplate(source);
+        TransactionTemplate apart = new TransactionTemplate(app.get(JdbcTransactionManager.class));
+        apart.setPropagationBehavior(TransactionDefinition.PROPAGATION_REQUIRES_NEW);
+        for (String route : List.of("north", "home")) {
+            assertThatThrownBy(() -> service.declared(route, () -> {
+                        jdbc.execute("select 1");
+                        TENANT.set(route);
+                        apart.executeWithoutResult(status -> jdbc.execute("select 1"));
+                        leaveTenant();
+                        throw new IllegalStateException("declined");
+                    }))
+                    .hasMessage("declined");
+        }
+        forgetWhenIdle(app);
+
+        assertThatThrownBy(() -> service.declared("north", () -> 2)).isInstanceOf(ResultUnavailableException.class);
+        assertThat(service.declared("home", () -> 2)).isEqualTo(2);
     }
 
     @Test

@@ -1,7 +1,10 @@
 package io.github.distlock.internal.idempotency;
 
+import static io.github.distlock.testing.Conditions.finish;
+import static io.github.distlock.testing.Conditions.inThread;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.catchThrowable;
 import static org.mockito.Mockito.mock;
 import static org.mockito.Mockito.reset;
 import static org.mockito.Mockito.times;
@@ -10,20 +13,28 @@ import static org.mockito.Mockito.verifyNoInteractions;
 
 import com.rabbitmq.client.Channel;
 import io.github.distlock.idempotency.Idempotent;
+import io.github.distlock.idempotency.RequestInProgressException;
+import io.github.distlock.idempotency.RequestMismatchException;
 import io.github.distlock.idempotency.ResultUnavailableException;
 import io.github.distlock.testing.App;
 import io.github.distlock.testing.Database;
 import io.github.distlock.testing.OnRedis;
 import java.io.IOException;
 import java.time.Duration;
+import java.util.List;
 import java.util.Map;
+import java.util.function.Consumer;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
 import org.apache.kafka.clients.producer.RecordMetadata;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.record.TimestampType;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.springframework.amqp.core.MessageProperties;
+import org.springframework.amqp.listener.ContainerUtils;
 import org.springframework.amqp.rabbit.annotation.RabbitListener;
+import org.springframework.amqp.rabbit.listener.adapter.MessageListenerAdapter;
 import org.springframework.amqp.support.AmqpHeaders;
 import org.springframework.kafka.listener.adapter.ConsumerRecordMetadata;
 import org.springframework.kafka.support.Acknowledgment;
@@ -35,6 +46,8 @@ import org.springframework.transaction.support.TransactionTemplate;
 
 /** A message that is delivered three times, to listeners that acknowledge by hand. */
 class ListenerIT extends OnRedis {
+    private static final Log LOG = LogFactory.getLog(ListenerIT.class);
+
     private Listeners listeners;
     private final Acknowledgment kafka = mock(Acknowledgment.class);
     private final Channel rabbit = mock(Channel.class);
@@ -88,6 +101,13 @@ class ListenerIT extends OnRedis {
     static class LeavesItToTheContainer {
         @Idempotent(name = "auto", key = "#order")
         public void listen(String order, Channel channel, @Header(AmqpHeaders.DELIVERY_TAG) long tag) {}
+    }
+
+    static class Wallet {
+        @Idempotent(name = "credit", key = "#order", fingerprint = "#amount")
+        public void credit(String order, int amount, Runnable work) {
+            work.run();
+        }
     }
 
     @BeforeEach
@@ -151,6 +171,49 @@ class ListenerIT extends OnRedis {
         listeners.beside("a", rabbit, 4);
 
         verifyNoInteractions(rabbit);
+    }
+
+    @Test
+    void rabbitDoesNotRequeueAMessageThatWouldBeRefusedUntilItsRecordExpires() {
+        App app = app(Database.class, Wallet.class);
+        Wallet wallet = app.get(Wallet.class);
+        assertThatThrownBy(() -> wallet.credit("a", 1, () -> {
+                    app.get(TransactionTemplate.class).execute(status -> 0);
+                    throw new IllegalStateException("after the commit");
+                }))
+                .hasMessage("after the commit");
+
+        for (int amount : List.of(1, 2)) {
+            Throwable refusal = onRabbit(() -> wallet.credit("a", amount, () -> {}));
+            assertThat(refusal.getCause())
+                    .isInstanceOf(amount == 1 ? ResultUnavailableException.class : RequestMismatchException.class);
+            assertThat(ContainerUtils.shouldRequeue(true, refusal, LOG)).isFalse();
+            assertThat(ContainerUtils.isRejectManual(refusal)).isTrue();
+            assertThatThrownBy(() -> wallet.credit("a", amount, () -> {}))
+                    .as("outside a listener")
+                    .hasNoCause();
+        }
+    }
+
+    @Test
+    void rabbitRequeuesADuplicateOfACallThatMayStillFail() {
+        Wallet wallet = app(Wallet.class).get(Wallet.class);
+
+        wallet.credit("a", 1, () -> {
+            for (int amount : List.of(1, 2)) {
+                Throwable refusal = finish(inThread(() -> onRabbit(() -> wallet.credit("a", amount, () -> {}))));
+                assertThat(refusal.getCause())
+                        .isInstanceOf(amount == 1 ? RequestInProgressException.class : RequestMismatchException.class);
+                assertThat(ContainerUtils.shouldRequeue(true, refusal, LOG)).isTrue();
+            }
+        });
+    }
+
+    /** What the container gets from a listener that makes the call. */
+    private Throwable onRabbit(Runnable call) {
+        Consumer<byte[]> listener = body -> call.run();
+        return catchThrowable(() -> new MessageListenerAdapter(listener, "accept")
+                .onMessage(new org.springframework.amqp.core.Message(new byte[1]), rabbit));
     }
 
     private void deliver(String order, int offset) {

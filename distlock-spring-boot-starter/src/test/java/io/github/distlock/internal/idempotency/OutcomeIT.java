@@ -401,6 +401,34 @@ class OutcomeIT extends OnRedis {
     }
 
     @Test
+    void aFailureThatIsLoggedAfterTheRollbackLeavesTheKeyFree() {
+        fails(() -> service.bare(
+                "a",
+                () -> commit(caller, () -> {
+                    TransactionSynchronizationManager.registerSynchronization(new TransactionSynchronization() {
+                        @Override
+                        public void afterCompletion(int status) {
+                            commit(apart, NOTHING);
+                        }
+                    });
+                    DECLINE.run();
+                })));
+
+        assertThat(service.bare("a", NOTHING)).isEqualTo(2);
+    }
+
+    @Test
+    void aStepThatFollowsOneThatRolledBackIsWork() {
+        fails(() -> service.bare("a", () -> {
+            fails(() -> commit(caller, DECLINE));
+            commit(apart, NOTHING);
+            DECLINE.run();
+        }));
+
+        assertNeverRunAgain("a");
+    }
+
+    @Test
     void aCallbackThatThrowsAfterTheCommitLeavesTheResult() {
         assertThatThrownBy(() -> service.joining(
                         "a",

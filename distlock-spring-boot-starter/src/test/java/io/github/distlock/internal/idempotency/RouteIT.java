@@ -18,6 +18,7 @@ import io.github.distlock.testing.OnRedis;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;
+import java.security.Principal;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -232,6 +233,25 @@ class RouteIT extends OnRedis {
         assertThat(answer(as.apply("ann")).getStatus()).isEqualTo(200);
         assertThat(answer(as.apply("bob")).getStatus()).isEqualTo(422);
         assertThat(answer(as.apply("ann")).getStatus()).isEqualTo(200);
+    }
+
+    @Test
+    void aPrincipalThatIsNamedByItsUsersTextCountsByThatUsersName() throws Exception {
+        record Session(String username, UUID token) {}
+        // As Apache Shiro wraps the application's own object.
+        record Wrapped(Object user) implements Principal {
+            @Override
+            public String getName() {
+                return user.toString();
+            }
+        }
+        Function<String, RequestBuilder> as = user -> post("/orders")
+                .header("Idempotency-Key", "k")
+                .principal(new Wrapped(new Session(user, UUID.randomUUID())));
+
+        assertThat(answer(as.apply("ann")).getStatus()).isEqualTo(200);
+        assertThat(answer(as.apply("bob")).getStatus()).isEqualTo(422);
+        assertThat(answer(as.apply("ann")).getHeader("Idempotent-Replayed")).isEqualTo("true");
     }
 
     @Test

@@ -9,6 +9,7 @@ import static org.assertj.core.api.Assertions.assertThatIOException;
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
+import static org.junit.jupiter.api.Assumptions.assumeFalse;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.github.distlock.idempotency.IdempotencyOptions;
@@ -258,6 +259,22 @@ abstract class DefaultRecordContract extends OnBank {
 
         assertThat(other.idempotency().forget(once)).isTrue();
         assertThat(one.idempotency().execute(once, Long.class, () -> step(1))).isEqualTo(2);
+    }
+
+    @Test
+    void aRepeatDoesNotBringBackARecordThatATransactionIsForgetting() throws Exception {
+        assumeFalse(database.url().contains(":h2:"), "H2's insert does not wait for a delete");
+        one.teller.bare("p", () -> 1L);
+
+        Future<Long> repeat = one.inTransaction(status -> {
+            assertThat(one.idempotency().forget(IdempotencyOptions.of("pay", "p")))
+                    .isTrue();
+            Future<Long> early = inThread(() -> other.teller.bare("p", () -> 2L));
+            database.awaitWaiting(1);
+            return early;
+        });
+
+        assertThat(finish(repeat)).isEqualTo(2).isEqualTo(other.teller.bare("p", NEVER));
     }
 
     @ParameterizedTest

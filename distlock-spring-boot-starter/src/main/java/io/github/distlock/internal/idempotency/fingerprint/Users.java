@@ -53,7 +53,24 @@ final class Users {
         if (SECURITY && Security.knows(principal)) {
             return Security.nameOf(principal);
         }
-        return principal instanceof Principal named ? named.getName() : byFields(principal);
+        if (!(principal instanceof Principal named)) {
+            return byFields(principal);
+        }
+        Object wrapped = Classes.fields(named.getClass()).values().stream()
+                .filter(field -> field.getType() == Object.class)
+                .findFirst()
+                .map(field -> ReflectionUtils.getField(field, named))
+                .orElse(null);
+        return nameOf(named, wrapped);
+    }
+
+    /** Spring Security and Shiro wrap the application's own object for the user, and fall back on its {@code toString} for the name. */
+    private static @Nullable String nameOf(Principal wrapper, @Nullable Object wrapped) {
+        return wrapped != null
+                        && !isNamed(wrapped.getClass())
+                        && wrapped.toString().equals(wrapper.getName())
+                ? byFields(wrapped)
+                : wrapper.getName();
     }
 
     /** Its {@code toString} may have an address in memory, or the end of its session. */
@@ -92,16 +109,7 @@ final class Users {
                         ? user.getUsername()
                         : ((AuthenticatedPrincipal) value).getName();
             }
-            Object principal = token.getPrincipal();
-            if (token instanceof AnonymousAuthenticationToken) {
-                return null;
-            }
-            // Spring falls back on the principal's toString.
-            return principal != null
-                            && !isNamed(principal.getClass())
-                            && principal.toString().equals(token.getName())
-                    ? byFields(principal)
-                    : token.getName();
+            return token instanceof AnonymousAuthenticationToken ? null : Users.nameOf(token, token.getPrincipal());
         }
     }
 
