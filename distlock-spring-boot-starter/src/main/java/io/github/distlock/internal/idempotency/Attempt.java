@@ -25,6 +25,9 @@ final class Attempt implements TransactionHook {
     private static final LogAccessor log = new LogAccessor(Attempt.class);
     private static final long RETRY = MILLISECONDS.toNanos(500);
 
+    /** Each pause doubles, so these outlast a database's failover. */
+    private static final int SAVE_RETRIES = 10;
+
     private final RedisRecords records;
     private final Scheduler scheduler;
     private final Request request;
@@ -122,7 +125,7 @@ final class Attempt implements TransactionHook {
 
     private void end() {
         Outcome kept = run.outcome();
-        run.save(kept);
+        save(kept, 0);
         if (kept == null && !announced) {
             // A claim that stays behind holds nobody up: only the lock does.
             store(null);
@@ -142,6 +145,26 @@ final class Attempt implements TransactionHook {
         } else {
             // From here on the record answers every repeat, so nobody has to wait for the release.
             lock.closeAsync();
+        }
+    }
+
+    /** The work has been done, so a failure here is not the caller's. */
+    private void save(@Nullable Outcome kept, int retries) {
+        try {
+            run.save(kept);
+        } catch (RuntimeException e) {
+            boolean again = retries < SAVE_RETRIES
+                    && run.savesFromAnyThread()
+                    && !records.redis().isClosed();
+            if (retries == 0 || !again) {
+                log.warn(
+                        e,
+                        "The table could not be told how " + request + " has ended, so only Redis knows"
+                                + (again ? " until a retry succeeds: " : ": ") + e.getMessage());
+            }
+            if (again) {
+                scheduler.after(Timer.RETRY, RETRY << retries, () -> scheduler.offload(() -> save(kept, retries + 1)));
+            }
         }
     }
 

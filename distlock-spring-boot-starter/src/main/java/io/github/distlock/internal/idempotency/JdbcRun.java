@@ -13,7 +13,6 @@ import java.util.List;
 import java.util.Optional;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
-import org.springframework.core.log.LogAccessor;
 
 /**
  * A run whose record is a row. The row goes into the transaction that is open around the body, or else into the first that the body
@@ -22,7 +21,6 @@ import org.springframework.core.log.LogAccessor;
  * <p>Invariant: the row is inserted before a transaction's work, so that cannot commit without it.
  */
 final class JdbcRun extends Run {
-    private static final LogAccessor log = new LogAccessor(JdbcRun.class);
 
     private final Request request;
     private final JdbcStore store;
@@ -103,21 +101,19 @@ final class JdbcRun extends Run {
 
     @Override
     void save(@Nullable Outcome last) {
-        try {
-            if (earlier != null || (enclosed && verdict() != Pass.Verdict.PART && !row().isElsewhere())) {
-                return;
-            }
-            if (last == null) {
-                row().withdrawIfCommitted();
-            } else {
-                row().save((last.returned() ? requireNonNullElse(ofBody, last) : last).stored());
-            }
-        } catch (RuntimeException e) {
-            log.warn(
-                    e,
-                    "The table could not be told how " + request + " has ended, so only Redis knows: "
-                            + e.getMessage());
+        if (earlier != null || (enclosed && verdict() != Pass.Verdict.PART && !row().isElsewhere())) {
+            return;
         }
+        if (last == null) {
+            row().withdrawIfCommitted();
+        } else {
+            row().save((last.returned() ? requireNonNullElse(ofBody, last) : last).stored());
+        }
+    }
+
+    @Override
+    boolean savesFromAnyThread() {
+        return row().knowsItsDatabase();
     }
 
     @Override

@@ -61,6 +61,10 @@ final class RecordRow {
         return state == State.COMMITTED || isOpenIn(committing);
     }
 
+    boolean knowsItsDatabase() {
+        return claimedIn != null || lookedIn != null;
+    }
+
     boolean wasClaimed() {
         return state != State.NEW;
     }

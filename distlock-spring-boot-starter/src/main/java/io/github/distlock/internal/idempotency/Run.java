@@ -118,8 +118,13 @@ class Run {
         };
     }
 
-    /** Makes the table, if there is one, agree with the final outcome. It does not throw. */
+    /** Makes the table, if there is one, agree with the final outcome. It is safe to repeat. */
     void save(@Nullable Outcome last) {}
+
+    /** False if only the caller's thread leads to its tenant's table. */
+    boolean savesFromAnyThread() {
+        return true;
+    }
 
     /** Whether the table has the record if and only if the work has committed. */
     boolean tableKnows() {

@@ -1,6 +1,7 @@
 package io.github.distlock.internal.jdbc;
 
 import static io.github.distlock.internal.jdbc.RecordDialectContract.call;
+import static io.github.distlock.testing.Conditions.eventually;
 import static io.github.distlock.testing.Conditions.finish;
 import static io.github.distlock.testing.Conditions.inThread;
 import static io.github.distlock.testing.Conditions.inThreads;
@@ -228,9 +229,11 @@ abstract class DefaultRecordContract extends OnBank {
     }
 
     @Test
-    void aResultThatTheTableCannotTakeStillReachesItsCallerAndRedis() throws Exception {
+    void aResultThatTheTableCannotTakeReachesItsCallerAndRedisAndLaterTheTable() throws Exception {
+        CompletableFuture<Boolean> databaseIsBack = new CompletableFuture<>();
         long result = one.teller.bare("p", () -> {
             one.pool.beforeNextCommit(() -> {
+                one.pool.beforeNextCommit(() -> finish(databaseIsBack));
                 throw new IllegalStateException("The database is down");
             });
             return 7L;
@@ -238,6 +241,12 @@ abstract class DefaultRecordContract extends OnBank {
 
         assertThat(number("count(*) from distlock_idempotency")).isZero();
         assertThat(other.teller.bare("p", NEVER)).isEqualTo(7).isEqualTo(result);
+
+        databaseIsBack.complete(true);
+        eventually(
+                () -> assertThat(number("count(*) from distlock_idempotency")).isOne());
+        forgetWhenIdle();
+        assertThat(other.teller.bare("p", NEVER)).isEqualTo(7);
     }
 
     @Test
