@@ -19,28 +19,28 @@ import org.springframework.core.log.LogAccessor;
  * One run of the body, from its claim to the release of its lock.
  *
  * <p>Invariant: once the body has committed, the lock is released only after the result is stored, or after the
- * result would have expired anyway. The same holds for taking back the announcement of a commit.
+ * result would have expired anyway. It also waits until the announcement of a commit that failed is taken back, and for the
+ * table's retries.
  */
 final class Attempt implements TransactionHook {
     private static final LogAccessor log = new LogAccessor(Attempt.class);
     private static final long RETRY = MILLISECONDS.toNanos(500);
 
-    /** Each pause doubles, so these outlast a database's failover. */
-    private static final int SAVE_RETRIES = 10;
-
     private final RedisRecords records;
+    private final Saver saver;
     private final Scheduler scheduler;
     private final Request request;
     private final Mutex lock;
 
     private final Run run;
     private volatile boolean inDoubt;
-    private volatile boolean announced;
+
     private volatile boolean running;
     private volatile Runnable endPending = () -> {};
 
-    Attempt(RedisRecords records, Scheduler scheduler, Request request, Run run, Mutex lock) {
+    Attempt(RedisRecords records, Saver saver, Scheduler scheduler, Request request, Run run, Mutex lock) {
         this.records = records;
+        this.saver = saver;
         this.scheduler = scheduler;
         this.request = request;
         this.run = run;
@@ -70,7 +70,8 @@ final class Attempt implements TransactionHook {
     Object run(PendingAttempts pending) {
         running = true;
         try {
-            return lock.guard(() -> run.call(new Run.Claim(lock.fencingToken(), inDoubt, this::announceCommit)));
+            return lock.guard(() -> run.call(new Run.Claim(
+                    lock.fencingToken(), inDoubt, () -> records.announceCommit(request, lock.fencingToken()))));
         } finally {
             running = false;
             settle(pending);
@@ -118,65 +119,39 @@ final class Attempt implements TransactionHook {
         end();
     }
 
-    private CompletableFuture<?> announceCommit() {
-        announced = true;
-        return records.announceCommit(request, lock.fencingToken());
-    }
-
     private void end() {
         Outcome kept = run.outcome();
-        save(kept, 0);
-        if (kept == null && !announced) {
-            // A claim that stays behind holds nobody up: only the lock does.
-            store(null);
-            lock.close();
-            return;
-        }
+        CompletableFuture<?> saved = saver.save(request, run, kept);
+        CompletableFuture<?> stored = Futures.attempt(() -> store(kept));
+        Runnable release = () -> saved.whenComplete((done, failure) -> lock.closeAsync());
         try {
-            Futures.await(store(kept));
+            // A mere claim that stays behind holds nobody up: only the lock does.
+            if (kept != null || run.hasAnnouncedCommit()) {
+                Futures.await(stored);
+            }
         } catch (DistlockException e) {
             log.warn("The " + (kept == null ? "failure" : "result") + " of " + request
                     + " is not stored yet, so its key stays taken: " + e.getMessage());
-            storeLater(kept, scheduler.now() + request.options().getTtl().toNanos());
+            storeLater(kept, scheduler.now() + request.options().getTtl().toNanos(), release);
             return;
         }
-        if (kept == null) {
+        if (kept == null && saved.isDone()) {
             lock.close();
         } else {
-            // From here on the record answers every repeat, so nobody has to wait for the release.
-            lock.closeAsync();
+            // A record answers every repeat, so nobody has to wait for the release.
+            release.run();
         }
     }
 
-    /** The work has been done, so a failure here is not the caller's. */
-    private void save(@Nullable Outcome kept, int retries) {
-        try {
-            run.save(kept);
-        } catch (RuntimeException e) {
-            boolean again = retries < SAVE_RETRIES
-                    && run.savesFromAnyThread()
-                    && !records.redis().isClosed();
-            if (retries == 0 || !again) {
-                log.warn(
-                        e,
-                        "The table could not be told how " + request + " has ended, so only Redis knows"
-                                + (again ? " until a retry succeeds: " : ": ") + e.getMessage());
-            }
-            if (again) {
-                scheduler.after(Timer.RETRY, RETRY << retries, () -> scheduler.offload(() -> save(kept, retries + 1)));
-            }
-        }
-    }
-
-    private void storeLater(@Nullable Outcome kept, long expiry) {
+    private void storeLater(@Nullable Outcome kept, long expiry, Runnable release) {
         scheduler.after(
                 Timer.RETRY,
                 RETRY,
                 () -> store(kept).whenComplete((earlier, failure) -> {
                     if (failure == null || scheduler.now() >= expiry) {
-                        lock.closeAsync();
+                        release.run();
                     } else if (!records.redis().isClosed()) {
-                        storeLater(kept, expiry);
+                        storeLater(kept, expiry, release);
                     }
                 }));
     }

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.github.distlock.idempotency.IdempotencyOptions;
 import io.github.distlock.idempotency.IdempotencyTemplate;
 import io.github.distlock.internal.Telemetry;
+import io.github.distlock.internal.idempotency.endpoint.Requeue;
 import io.github.distlock.internal.idempotency.fingerprint.Fingerprint;
 import io.github.distlock.internal.idempotency.result.ResultForms;
 import io.github.distlock.internal.idempotency.result.Results;
@@ -40,7 +41,8 @@ public record DefaultIdempotencyTemplate(
         Object given = options.getFingerprint();
         Predicate<@Nullable Object> unless = (Predicate<@Nullable Object>) options.getUnless();
         ResultForms forms = results.formsOf(type, work.getClass());
-        Request request = new Request(Telemetry.TEMPLATE, options, Fingerprint.ofTemplate(given), forms, () -> {});
+        Request request =
+                new Request(Telemetry.TEMPLATE, options, Fingerprint.ofTemplate(given), forms, () -> {}, Requeue.NEVER);
         Run.Work first = new Run.Work(
                 advice -> advice.around(work::get),
                 Outcome::isFailure,

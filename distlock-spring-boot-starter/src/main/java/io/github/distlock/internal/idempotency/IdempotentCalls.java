@@ -28,6 +28,7 @@ public final class IdempotentCalls {
     private final Mutex.Provider locks;
     private final Transactions transactions;
     private final Scheduler scheduler;
+    private final Saver saver;
     private final PendingAttempts pending = new PendingAttempts();
 
     /** The key's record, and our attempt if that has claimed it. */
@@ -38,6 +39,7 @@ public final class IdempotentCalls {
         this.locks = locks;
         this.transactions = transactions;
         this.scheduler = scheduler;
+        this.saver = new Saver(scheduler, () -> records.redis().isClosed());
     }
 
     @Nullable
@@ -49,7 +51,7 @@ public final class IdempotentCalls {
             return outcome.answer(request);
         }
         Run run = store.newRun(request, work, open);
-        Function<Mutex, Attempt> attempt = lock -> new Attempt(records, scheduler, request, run, lock);
+        Function<Mutex, Attempt> attempt = lock -> new Attempt(records, saver, scheduler, request, run, lock);
         Found found;
         if (earlier == null || earlier.getLast().isRunning()) {
             found = findPatiently(request, attempt);

@@ -88,7 +88,7 @@ record IdempotentSpec(
         IdempotencyOptions options = IdempotencyOptions.of(name, key.key(call, InvalidIdempotencyKeyException::new))
                 .ttl(ttl)
                 .waitTime(waitTime);
-        return new Request(method, options, fingerprint.apply(call), forms, onReplay);
+        return new Request(method, options, fingerprint.apply(call), forms, onReplay, listener.requeue());
     }
 
     private static BiPredicate<Invocation, @Nullable Object> unless(

@@ -101,7 +101,8 @@ final class JdbcRun extends Run {
 
     @Override
     void save(@Nullable Outcome last) {
-        if (earlier != null || (enclosed && verdict() != Pass.Verdict.PART && !row().isElsewhere())) {
+        boolean agrees = last == null ? verdict() != Pass.Verdict.PART : verdict() == Pass.Verdict.ALL;
+        if (earlier != null || (enclosed && agrees && !row().isElsewhere())) {
             return;
         }
         if (last == null) {
@@ -221,7 +222,7 @@ final class JdbcRun extends Run {
         StoredResult stored = new StoredResult(found.json(), found.fields());
         boolean same = found.fingerprint().equals(request.fingerprint().digest());
         setGiven(same ? Outcome.found(request.withTtl(Duration.ofMillis(found.millisLeft())), stored) : null);
-        request.checkSameAs(found.fingerprint(), "", true);
+        request.checkSameAs(found.fingerprint(), "");
         return request.decode(stored);
     }
 

@@ -43,8 +43,9 @@ record Outcome(
 
     /** What a duplicate gets before the record is complete. */
     @Nullable
-    Object answer(Request duplicate) {
-        duplicate.checkSameAs(request.fingerprint().digest(), "", false);
+    Object answer(Request given) {
+        Request duplicate = given.provisional();
+        duplicate.checkSameAs(request.fingerprint().digest(), "");
         if (stored.isKept() || !returned) {
             return duplicate.decode(stored);
         }

@@ -117,7 +117,7 @@ final class Pass {
     }
 
     private void follow(Transaction transaction) {
-        transaction.noteRoute();
+        transaction.followRoute();
         transaction.register(new TransactionHook() {
             @Override
             public CompletableFuture<?> approveCommit() {

@@ -20,9 +20,15 @@ import org.springframework.core.log.LogAccessor;
  *
  * @param method who makes it, for logs and metrics
  * @param onReplay runs when the call is given an earlier one's result
+ * @param requeue for a message that the record refuses
  */
 record Request(
-        String method, IdempotencyOptions options, Fingerprint fingerprint, ResultForms forms, Runnable onReplay) {
+        String method,
+        IdempotencyOptions options,
+        Fingerprint fingerprint,
+        ResultForms forms,
+        Runnable onReplay,
+        Requeue requeue) {
     private static final LogAccessor log = new LogAccessor(Request.class);
 
     static RequestInProgressException inProgress(IdempotencyOptions options) {
@@ -30,7 +36,12 @@ record Request(
     }
 
     Request withTtl(Duration ttl) {
-        return new Request(method, options.ttl(ttl), fingerprint, forms, onReplay);
+        return new Request(method, options.ttl(ttl), fingerprint, forms, onReplay, requeue);
+    }
+
+    /** For an answer from a call that may yet free the key. */
+    Request provisional() {
+        return new Request(method, options, fingerprint, forms, onReplay, Requeue.ALLOWED);
     }
 
     String record() {
@@ -57,23 +68,22 @@ record Request(
                             + "' request is damaged. The request may have completed, so it does not run until the record is deleted");
         }
         if (entry.state() != RedisRecords.State.NONE) {
-            checkSameAs(entry.digest(), entry.format1Digest(), entry.isCompleted());
+            (entry.isCompleted() ? this : provisional()).checkSameAs(entry.digest(), entry.format1Digest());
         }
     }
 
-    /** @param completed false if the call that has the key may yet free it */
-    void checkSameAs(String digest, String format1Digest, boolean completed) {
+    void checkSameAs(String digest, String format1Digest) {
         if (!fingerprint.matches(digest, format1Digest)) {
             RequestMismatchException mismatch = new RequestMismatchException(
                     "This key was already used for a different '" + options.getName() + "' request");
-            mismatch.initCause(completed ? Requeue.never(null) : null);
+            mismatch.initCause(requeue.cause(null));
             throw mismatch;
         }
     }
 
     /** @param why what has become of the earlier call */
     ResultUnavailableException unavailable(String why, @Nullable Throwable cause) {
-        return new ResultUnavailableException("This '" + options.getName() + "' request " + why, Requeue.never(cause));
+        return new ResultUnavailableException("This '" + options.getName() + "' request " + why, requeue.cause(cause));
     }
 
     @Nullable

@@ -35,6 +35,7 @@ class Run {
     private volatile @Nullable Pass pass;
     private volatile @Nullable Outcome outcome;
     private volatile boolean commitRefused;
+    private volatile boolean announced;
     private volatile @Nullable Claim claim;
 
     /**
@@ -99,21 +100,25 @@ class Run {
         return last == null ? null : last.transaction();
     }
 
+    final boolean hasAnnouncedCommit() {
+        return announced;
+    }
+
     final void ended(Fate fate) {
         requireNonNull(pass).ended(fate);
     }
 
-    /** Null if the key is free again. It takes for granted that a {@link #transaction} which is still open will commit. */
+    /** Null if it leaves no record of its own. It takes for granted that a {@link #transaction} which is still open will commit. */
     @Nullable
     Outcome outcome() {
         Outcome known = outcome;
-        if (known == null) {
+        if (known == null || requireNonNull(claim).inDoubt()) {
             return null;
         }
         return switch (verdict()) {
             case ALL -> known;
             case PART -> Outcome.none(request);
-            case UNKNOWN -> commitRefused || tableKnows() ? null : Outcome.none(request);
+            case UNKNOWN -> commitRefused || (tableKnows() && !announced) ? null : Outcome.none(request);
             case NONE -> null;
         };
     }
@@ -126,7 +131,7 @@ class Run {
         return true;
     }
 
-    /** Whether the table has the record if and only if the work has committed. */
+    /** Whether the table has the record if and only if its row's transaction has committed. */
     boolean tableKnows() {
         return false;
     }
@@ -213,9 +218,11 @@ class Run {
     private CompletableFuture<?> beforeCommit(Transaction committing) {
         Claim own = requireNonNull(claim);
         boolean leavesNothing = committing == transaction() && outcome() == null;
-        return own.inDoubt() || leavesNothing || isRecordedWith(committing)
-                ? completedFuture(true)
-                : own.announceCommit().get();
+        if (own.inDoubt() || leavesNothing || isRecordedWith(committing)) {
+            return completedFuture(true);
+        }
+        announced = true;
+        return own.announceCommit().get();
     }
 
     private boolean drops(@Nullable Object result) {

@@ -105,6 +105,7 @@ record ManagerListener(PlatformTransactionManager manager) implements Transactio
             refusal.addSuppressed(e);
         } finally {
             afterRollback(status, null);
+            status.setCompleted();
         }
     }
 }

@@ -2,9 +2,7 @@ package io.github.distlock.internal.transaction;
 
 import static java.util.Objects.requireNonNull;
 
-import com.baomidou.dynamic.datasource.DynamicRoutingDataSource;
 import io.github.distlock.DistlockException;
-import io.github.distlock.internal.Types;
 import io.github.distlock.internal.database.Database;
 import io.github.distlock.internal.database.JdbcLink;
 import io.github.distlock.internal.database.Link;
@@ -17,7 +15,6 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.jdbc.datasource.DelegatingDataSource;
 import org.springframework.jdbc.datasource.LazyConnectionDataSourceProxy;
 import org.springframework.jdbc.datasource.TransactionAwareDataSourceProxy;
-import org.springframework.jdbc.datasource.lookup.AbstractRoutingDataSource;
 
 /**
  * The database behind a {@code DataSource}, which may route, or switch schemas.
@@ -32,15 +29,6 @@ record SourceDatabase(DataSource source, @Nullable Object place) implements Jdbc
                         ? requireNonNull(proxy.getTargetDataSource())
                         : source,
                 null);
-    }
-
-    /** Where the source leads this thread now. Null if the thread has left the route on which its transaction began. */
-    static @Nullable Object routeOf(DataSource source) {
-        try {
-            return of(source).target();
-        } catch (RuntimeException noRoute) {
-            return null;
-        }
     }
 
     @Override
@@ -79,12 +67,12 @@ record SourceDatabase(DataSource source, @Nullable Object place) implements Jdbc
 
     @Override
     public Database target() {
-        return isFixed() ? this : new SourceDatabase(JdbcDatabase.apart(() -> targetOf(source)), place);
+        return isFixed() ? this : new SourceDatabase(JdbcDatabase.apart(() -> Routes.targetOf(source)), place);
     }
 
     @Override
     public Database pinnedTo(Link link) {
-        return isFixed() ? this : new SourceDatabase(JdbcDatabase.apart(() -> targetOf(source)), link.place());
+        return isFixed() ? this : new SourceDatabase(JdbcDatabase.apart(() -> Routes.targetOf(source)), link.place());
     }
 
     /** A wrapper that switches schemas may insist on a tenant, which only the callers' threads have. */
@@ -97,20 +85,5 @@ record SourceDatabase(DataSource source, @Nullable Object place) implements Jdbc
             }
             throw e;
         }
-    }
-
-    /** Where it routes this thread now, or else the source itself. */
-    private static DataSource targetOf(DataSource source) {
-        if (source instanceof DelegatingDataSource proxy && proxy.getTargetDataSource() != null) {
-            DataSource target = targetOf(proxy.getTargetDataSource());
-            return target == proxy.getTargetDataSource() ? source : target;
-        }
-        Object next = null;
-        if (source instanceof AbstractRoutingDataSource) {
-            next = Types.call(source, "determineTargetDataSource");
-        } else if (ThreadTransactions.DYNAMIC && source instanceof DynamicRoutingDataSource dynamic) {
-            next = dynamic.determineDataSource();
-        }
-        return next instanceof DataSource target ? targetOf(target) : source;
     }
 }

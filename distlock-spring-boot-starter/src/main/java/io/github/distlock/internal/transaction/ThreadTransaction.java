@@ -135,9 +135,9 @@ final class ThreadTransaction extends BoundTransaction implements TransactionSyn
     }
 
     @Override
-    public void noteRoute() {
-        if (route == null && source() instanceof DataSource data) {
-            sql().forEach(part -> part.beforeNextStatement(() -> route = SourceDatabase.routeOf(data)));
+    public void followRoute() {
+        if (TransactionManagers.JDBC && !isReadOnly() && source() instanceof DataSource data) {
+            jdbc().ifPresent(part -> Routes.follow(part, data, found -> route = found));
         }
     }
 

@@ -85,10 +85,10 @@ public class Transaction {
         return getClass();
     }
 
-    /** Notes where a routing data source leads it, as soon as that is decided. */
-    public void noteRoute() {}
+    /** Has it find out its {@link #route}. */
+    public void followRoute() {}
 
-    /** Null unless it was {@linkplain #noteRoute noted}. */
+    /** Where a routing data source has led it, if that is known. */
     @Nullable
     Object route() {
         return null;

@@ -15,17 +15,22 @@ import io.github.distlock.lock.LockLostException;
 import io.github.distlock.testing.App;
 import io.github.distlock.testing.Database;
 import io.github.distlock.testing.OnRedis;
+import io.github.distlock.testing.Pool;
 import java.util.List;
 import java.util.UUID;
 import java.util.concurrent.Executors;
 import java.util.function.IntSupplier;
 import javax.sql.DataSource;
+import org.aspectj.lang.ProceedingJoinPoint;
+import org.aspectj.lang.annotation.Around;
+import org.aspectj.lang.annotation.Aspect;
 import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
+import org.springframework.core.Ordered;
+import org.springframework.core.annotation.Order;
 import org.springframework.jdbc.core.JdbcTemplate;
-import org.springframework.jdbc.datasource.DriverManagerDataSource;
 import org.springframework.jdbc.support.JdbcTransactionManager;
 import org.springframework.transaction.TransactionDefinition;
 import org.springframework.transaction.annotation.Transactional;
@@ -39,6 +44,7 @@ class CrashIT extends OnRedis {
     private App other;
     private Service first;
     private Service repeat;
+    private Pool second;
     private Wallet wallet;
 
     static class Service {
@@ -51,6 +57,20 @@ class CrashIT extends OnRedis {
         @Idempotent(name = "pay", key = "'p'", fingerprint = "#amount")
         public int bare(int amount, IntSupplier work) {
             return work.getAsInt();
+        }
+    }
+
+    /** Between ours and the transaction's, as a circuit breaker is. */
+    @Aspect
+    @Order(Ordered.LOWEST_PRECEDENCE - 1)
+    static class Fallback {
+        @Around("execution(* bare(..))")
+        public Object guard(ProceedingJoinPoint call) throws Throwable {
+            try {
+                return call.proceed();
+            } catch (RuntimeException e) {
+                return -1;
+            }
         }
     }
 
@@ -139,6 +159,34 @@ class CrashIT extends OnRedis {
     }
 
     @Test
+    void aCommitOnAnotherDatabaseThatIsNotAnsweredIsNotRepeated() {
+        start("auto");
+        second.loseNextCommitsReply();
+        assertThatThrownBy(() -> first.declared(100, wallet::pay)).hasRootCauseMessage("The connection was reset");
+
+        assertRefused(() -> repeat.declared(100, wallet::pay));
+        other.awaitIdle();
+        forgetWhenIdle(one);
+        assertRefused(() -> repeat.declared(100, wallet::pay));
+        assertThat(wallet.payments().read()).isOne();
+    }
+
+    @Test
+    void aFallbackForTheRefusalDoesNotBecomeTheResult() {
+        start("redis");
+        Service guarded = app("distlock.idempotency.store=redis", Service.class, Fallback.class)
+                .get(Service.class);
+
+        assertDies(() -> first.bare(
+                100,
+                () -> wallet.pay()
+                        + dieAndThen(() -> {
+                            assertThat(guarded.bare(100, wallet::pay)).isEqualTo(-1);
+                            assertRefused(() -> repeat.bare(100, wallet::pay));
+                        })));
+    }
+
+    @Test
     void aDuplicateOfACallThatIsAliveFindsItRunning() {
         start("auto");
         first.declared(100, () -> {
@@ -160,7 +208,7 @@ class CrashIT extends OnRedis {
     }
 
     private void start(String store) {
-        DataSource second = new DriverManagerDataSource("jdbc:h2:mem:" + UUID.randomUUID() + ";DB_CLOSE_DELAY=-1");
+        second = closing(new Pool("jdbc:h2:mem:" + UUID.randomUUID() + ";DB_CLOSE_DELAY=-1", 2, true));
         wallet = new Wallet(new TransactionTemplate(new JdbcTransactionManager(second)), Database.counterIn(second));
         List<Object> parts = List.of(
                 "database=" + UUID.randomUUID(),

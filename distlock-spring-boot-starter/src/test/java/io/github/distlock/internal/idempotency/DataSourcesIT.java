@@ -106,7 +106,6 @@ class DataSourcesIT extends OnRedis {
         apart.setPropagationBehavior(TransactionDefinition.PROPAGATION_REQUIRES_NEW);
         for (String route : List.of("north", "home")) {
             assertThatThrownBy(() -> service.declared(route, () -> {
-                        jdbc.execute("select 1");
                         TENANT.set(route);
                         apart.executeWithoutResult(status -> jdbc.execute("select 1"));
                         leaveTenant();
@@ -118,6 +117,22 @@ class DataSourcesIT extends OnRedis {
 
         assertThatThrownBy(() -> service.declared("north", () -> 2)).isInstanceOf(ResultUnavailableException.class);
         assertThat(service.declared("home", () -> 2)).isEqualTo(2);
+    }
+
+    @Test
+    void aJoinedTransactionKeepsTheRouteOnWhichItBegan() {
+        start(routing(pool(3), pool(2)));
+        TransactionTemplate caller = new TransactionTemplate(app.get(JdbcTransactionManager.class));
+        TransactionTemplate apart = new TransactionTemplate(app.get(JdbcTransactionManager.class));
+        apart.setPropagationBehavior(TransactionDefinition.PROPAGATION_REQUIRES_NEW);
+
+        caller.executeWithoutResult(status -> {
+            TENANT.set("north");
+            service.declared("a", () -> apart.execute(inner -> 1));
+            status.setRollbackOnly();
+        });
+
+        assertThatThrownBy(() -> service.declared("a", () -> 2)).isInstanceOf(ResultUnavailableException.class);
     }
 
     @Test

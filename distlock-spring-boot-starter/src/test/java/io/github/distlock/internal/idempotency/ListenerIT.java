@@ -21,19 +21,23 @@ import io.github.distlock.testing.Database;
 import io.github.distlock.testing.OnRedis;
 import java.io.IOException;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.function.Consumer;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.apache.kafka.clients.producer.RecordMetadata;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.record.TimestampType;
+import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.function.ThrowingConsumer;
 import org.springframework.amqp.core.MessageProperties;
 import org.springframework.amqp.listener.ContainerUtils;
 import org.springframework.amqp.rabbit.annotation.RabbitListener;
+import org.springframework.amqp.rabbit.batch.MessageBatch;
+import org.springframework.amqp.rabbit.batch.SimpleBatchingStrategy;
 import org.springframework.amqp.rabbit.listener.adapter.MessageListenerAdapter;
 import org.springframework.amqp.support.AmqpHeaders;
 import org.springframework.kafka.listener.adapter.ConsumerRecordMetadata;
@@ -188,7 +192,9 @@ class ListenerIT extends OnRedis {
             assertThat(refusal.getCause())
                     .isInstanceOf(amount == 1 ? ResultUnavailableException.class : RequestMismatchException.class);
             assertThat(ContainerUtils.shouldRequeue(true, refusal, LOG)).isFalse();
-            assertThat(ContainerUtils.isRejectManual(refusal)).isTrue();
+            assertThat(ContainerUtils.isRejectManual(refusal))
+                    .as("its listener may have settled it")
+                    .isFalse();
             assertThatThrownBy(() -> wallet.credit("a", amount, () -> {}))
                     .as("outside a listener")
                     .hasNoCause();
@@ -209,9 +215,53 @@ class ListenerIT extends OnRedis {
         });
     }
 
+    @Test
+    void rabbitRequeuesAMessageWhoseKeyItsOwnRollbackFrees() {
+        App app = app(Database.class, Wallet.class);
+        Wallet wallet = app.get(Wallet.class);
+
+        Throwable refusal = onRabbit(() -> app.get(TransactionTemplate.class).executeWithoutResult(status -> {
+            assertThatThrownBy(() -> wallet.credit("a", 1, () -> {
+                        throw new IllegalStateException("try again");
+                    }))
+                    .hasMessage("try again");
+            wallet.credit("a", 1, () -> {});
+        }));
+
+        assertThat(refusal).hasCauseInstanceOf(ResultUnavailableException.class);
+        assertThat(ContainerUtils.shouldRequeue(true, refusal, LOG)).isTrue();
+    }
+
+    @Test
+    void aRefusedMessageIsRejectedForAListenerThatWouldHaveAcknowledgedIt() throws IOException {
+        listeners.amqp(new org.springframework.amqp.core.Message(new byte[1]), rabbit);
+
+        Throwable refusal =
+                onRabbit(() -> listeners.amqp(new org.springframework.amqp.core.Message(new byte[2]), rabbit));
+
+        assertThat(ContainerUtils.isRejectManual(refusal)).isTrue();
+    }
+
+    @Test
+    void aBatchIsNotRejectedForOneOfItsMessages() {
+        Wallet wallet = app(Wallet.class).get(Wallet.class);
+        wallet.credit("a", 1, () -> {});
+        SimpleBatchingStrategy batching = new SimpleBatchingStrategy(2, 1000, 1000);
+        batching.addToBatch("", "", new org.springframework.amqp.core.Message(new byte[1]));
+        MessageBatch batch = batching.addToBatch("", "", new org.springframework.amqp.core.Message(new byte[1]));
+        List<Throwable> refusals = new ArrayList<>();
+
+        batching.deBatch(batch.message(), part -> refusals.add(onRabbit(() -> wallet.credit("a", 2, () -> {}))));
+
+        assertThat(refusals)
+                .hasSize(2)
+                .allMatch(refusal -> refusal.getCause() instanceof RequestMismatchException
+                        && ContainerUtils.shouldRequeue(true, refusal, LOG));
+    }
+
     /** What the container gets from a listener that makes the call. */
-    private Throwable onRabbit(Runnable call) {
-        Consumer<byte[]> listener = body -> call.run();
+    private Throwable onRabbit(ThrowingCallable call) {
+        ThrowingConsumer<byte[]> listener = body -> call.call();
         return catchThrowable(() -> new MessageListenerAdapter(listener, "accept")
                 .onMessage(new org.springframework.amqp.core.Message(new byte[1]), rabbit));
     }

@@ -11,6 +11,8 @@ import io.github.distlock.idempotency.RequestInProgressException;
 import io.github.distlock.idempotency.RequestMismatchException;
 import io.github.distlock.idempotency.ResultUnavailableException;
 import io.github.distlock.internal.Futures;
+import io.github.distlock.internal.transaction.Transaction;
+import io.github.distlock.internal.transaction.TransactionHook;
 import io.github.distlock.lock.DistributedLock;
 import io.github.distlock.lock.LockHandle;
 import io.github.distlock.lock.LockLostException;
@@ -415,6 +417,22 @@ class OutcomeIT extends OnRedis {
                 })));
 
         assertThat(service.bare("a", NOTHING)).isEqualTo(2);
+    }
+
+    @Test
+    void aStepThatFollowsOneThatWasRefusedAtItsBeginIsWork() {
+        TransactionHook refusing = new TransactionHook() {
+            @Override
+            public void afterBegin(Transaction transaction) {
+                DECLINE.run();
+            }
+        };
+        service.bare("a", () -> {
+            fails(() -> refusing.during(() -> caller.execute(status -> 0)));
+            commit(caller, NOTHING);
+        });
+
+        assertThat(service.bare("a", NOTHING)).isOne();
     }
 
     @Test

@@ -242,6 +242,9 @@ abstract class DefaultRecordContract extends OnBank {
         assertThat(number("count(*) from distlock_idempotency")).isZero();
         assertThat(other.teller.bare("p", NEVER)).isEqualTo(7).isEqualTo(result);
 
+        assertThat(redis.keys("lock:idempotent:*"))
+                .as("so that no forget comes between")
+                .isNotEmpty();
         databaseIsBack.complete(true);
         eventually(
                 () -> assertThat(number("count(*) from distlock_idempotency")).isOne());

@@ -52,6 +52,10 @@ public final class Listener {
         return new Listener(method);
     }
 
+    public Requeue requeue() {
+        return acknowledgesOnChannel ? Requeue.NEVER_EVEN_IF_MANUAL : Requeue.NEVER;
+    }
+
     public Delivery deliveryOf(@Nullable Object[] args) {
         return new Delivery(args);
     }

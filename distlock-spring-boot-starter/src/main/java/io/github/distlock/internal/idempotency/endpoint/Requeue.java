@@ -1,39 +1,46 @@
 package io.github.distlock.internal.idempotency.endpoint;
 
 import io.github.distlock.internal.Types;
+import java.util.List;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import org.springframework.amqp.AmqpRejectAndDontRequeueException;
 
 /**
- * Spring AMQP requeues a failed message without end. One that a completed record refuses would circle until that record had expired, and
- * then run again.
+ * What Spring AMQP does with a message whose call is refused. Left alone it requeues, so one that a completed record refuses would circle
+ * until that record had expired, and then run again.
  */
-public final class Requeue {
-    private static final boolean AMQP = Types.isPresent("org.springframework.amqp.AmqpRejectAndDontRequeueException");
+public enum Requeue {
+    /** For a refusal that may pass. */
+    ALLOWED,
+    NEVER,
+    /** Also in manual mode, for a listener that has not run and so has not settled its message. */
+    NEVER_EVEN_IF_MANUAL;
 
-    /** Not a listener of batches, whose other messages would be lost. */
+    private static final boolean AMQP = Types.isPresent("org.springframework.amqp.AmqpRejectAndDontRequeueException");
     private static final Pattern ONE_MESSAGE =
             Pattern.compile("org\\.springframework\\.amqp\\..*\\.(Messaging)?MessageListenerAdapter#onMessage");
 
-    private Requeue() {}
-
-    /** The cause for such a refusal. Inside a Rabbit listener it has the container reject the message, and elsewhere it is the given one. */
-    public static @Nullable Throwable never(@Nullable Throwable cause) {
-        return AMQP && isInListener() ? Amqp.rejection(cause) : cause;
+    /** The cause that has the container do so. Outside a Rabbit listener it is the given one. */
+    public @Nullable Throwable cause(@Nullable Throwable given) {
+        return this != ALLOWED && AMQP && isForOneMessage()
+                ? Amqp.rejection(this == NEVER_EVEN_IF_MANUAL, given)
+                : given;
     }
 
-    private static boolean isInListener() {
-        return StackWalker.getInstance()
-                .walk(frames -> frames.anyMatch(frame -> ONE_MESSAGE
-                        .matcher(frame.getClassName() + "#" + frame.getMethodName())
-                        .matches()));
+    /** The other messages of a batch would be lost. */
+    private static boolean isForOneMessage() {
+        List<String> methods = StackWalker.getInstance()
+                .walk(frames -> frames.map(frame -> frame.getClassName() + "#" + frame.getMethodName())
+                        .toList());
+        return methods.stream().anyMatch(ONE_MESSAGE.asMatchPredicate())
+                && methods.stream().noneMatch(method -> method.endsWith("#deBatch"));
     }
 
     /** It is loaded only with Spring AMQP. */
     private static final class Amqp {
-        static Throwable rejection(@Nullable Throwable cause) {
-            return new AmqpRejectAndDontRequeueException("A redelivery would be refused too", true, cause);
+        static Throwable rejection(boolean manual, @Nullable Throwable cause) {
+            return new AmqpRejectAndDontRequeueException("A redelivery would be refused too", manual, cause);
         }
     }
 }
