@@ -11,6 +11,7 @@ import io.github.distlock.lock.LockType;
 import io.github.distlock.lua.LuaCall;
 import io.github.distlock.testing.App;
 import io.github.distlock.testing.Conditions;
+import io.github.distlock.testing.Database;
 import io.github.distlock.testing.OnRedis;
 import io.github.distlock.testing.RedisProcess;
 import io.github.distlock.testing.Relay;
@@ -19,6 +20,8 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.BeforeEach;
@@ -118,6 +121,29 @@ class RoundTripsIT extends OnRedis {
         network.heal();
         assertThat(payments.pay("b")).isEqualTo(3);
         app.awaitIdle();
+    }
+
+    @Test
+    void aRepeatNeedsOnlyTheRepliesToItsFirstRequestsThoughItsRecordIsInADatabase() {
+        App withTable =
+                app(network, Timers.slowed(), Database.class, Payments.class, App.NO_DATA_LOSS, List.of(PATIENT));
+        Payments payments = withTable.get(Payments.class);
+        // Another thread might have to open its connection first.
+        ExecutorService caller = Executors.newSingleThreadExecutor();
+        closing(caller::shutdownNow);
+        assertThat(finish(caller.submit(() -> payments.pay("a")))).isOne();
+        withTable.awaitIdle();
+        long reads = redis.calls("hmget");
+
+        network.holdReplies();
+        Future<Integer> repeat = caller.submit(() -> payments.pay("a"));
+        eventually(() -> assertThat(redis.calls("hmget") - reads).isOne());
+        // By this reply the server has written the earlier ones.
+        redis.call("PING");
+        redis.freeze();
+        network.passReplies();
+
+        assertThat(finish(repeat)).isOne();
     }
 
     @Test
