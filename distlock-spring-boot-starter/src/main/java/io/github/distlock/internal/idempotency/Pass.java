@@ -51,11 +51,13 @@ final class Pass {
                 .filter(part -> part.declared() || !callers.contains(part.transaction()))
                 .isPresent();
         this.begun = new TransactionTally(own ? transaction() : null);
-        participation.ifPresent(part -> Fate.follow(part.transaction(), found -> {
-            ended(found);
-            return completedFuture(true);
-        }));
-        participation.ifPresent(part -> follow(part.transaction()));
+        participation.map(Participation::transaction).ifPresent(around -> {
+            Fate.follow(around, found -> {
+                ended(found);
+                return completedFuture(true);
+            });
+            follow(around);
+        });
     }
 
     /** The one that was open when the body began, and that it writes in. */

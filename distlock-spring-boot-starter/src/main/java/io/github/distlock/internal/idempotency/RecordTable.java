@@ -26,8 +26,6 @@ public final class RecordTable implements AutoCloseable {
 
     private static final String COLUMNS = "id, name, token, fingerprint, expires_at";
     private static final String VALUES = "?, ?, ?, ?, {now} + ?";
-    private static final String FIND =
-            "select fingerprint, result, fields, expires_at - {now} from {table} where id = ?";
 
     private final Table table;
 
@@ -76,16 +74,11 @@ public final class RecordTable implements AutoCloseable {
     Optional<Row> claim(Link link, Claim claim) {
         Sql sql = table.on(link, claim.request().options().getWaitTime().toNanos());
         String id = claim.id();
+        String name = Table.labelOf(claim.request().record());
+        List<Object> row =
+                List.of(id, name, claim.token(), claim.request().fingerprint().digest(), claim.ttl());
         for (int tries = 0; tries < TRIES; tries++) {
-            String name = Table.labelOf(claim.request().record());
-            if (insert(
-                    sql,
-                    List.of(
-                            id,
-                            name,
-                            claim.token(),
-                            claim.request().fingerprint().digest(),
-                            claim.ttl()))) {
+            if (insert(sql, row)) {
                 return Optional.empty();
             }
             Optional<Row> earlier = find(sql, id);
@@ -177,12 +170,9 @@ public final class RecordTable implements AutoCloseable {
     }
 
     private static Optional<Row> find(Sql sql, String id) {
-        return sql
-                .query(
-                        FIND + sql.dialect().latest(),
-                        row -> new Row(row.text(1), row.bytes(2), row.bytes(3), row.number(4)),
-                        id)
-                .stream()
+        String text = "select fingerprint, result, fields, expires_at - {now} from {table} where id = ?"
+                + sql.dialect().latest();
+        return sql.query(text, row -> new Row(row.text(1), row.bytes(2), row.bytes(3), row.number(4)), id).stream()
                 .findAny();
     }
 }

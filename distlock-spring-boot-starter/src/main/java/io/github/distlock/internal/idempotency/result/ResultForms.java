@@ -43,8 +43,9 @@ public record ResultForms(
         byte[] fields = stored.fields();
         if (json != null) {
             Object value = codec.read(json);
-            if (fields == null || !isReordering(json, codec.write(value))) {
-                return checked(value, json);
+            byte[] rewritten = codec.write(value);
+            if (fields == null || !isReordering(json, rewritten)) {
+                return checked(value, json, rewritten);
             }
         }
         return fromTree(treeOf(requireNonNull(fields)));
@@ -83,7 +84,8 @@ public record ResultForms(
         }
         byte[] json = stored.json();
         if (json != null) {
-            return checked(codec.read(json), json);
+            Object value = codec.read(json);
+            return checked(value, json, codec.write(value));
         }
         Map<?, ?> partial = (Map<?, ?>) requireNonNull(treeOf(requireNonNull(stored.fields())));
         List<?> parts = (List<?>) requireNonNull(partial.get(StoredResult.PARTIAL));
@@ -94,8 +96,7 @@ public record ResultForms(
         return copy;
     }
 
-    private @Nullable Object checked(@Nullable Object value, byte[] json) throws IOException {
-        byte[] rewritten = codec.write(value);
+    private @Nullable Object checked(@Nullable Object value, byte[] json, byte[] rewritten) throws IOException {
         if (value != null && !Arrays.equals(json, rewritten)) {
             new Renames(mappers.get().own())
                     .check(bodyOf(value), treeOf(codec.jsonIn(json)), treeOf(codec.jsonIn(rewritten)));
@@ -104,13 +105,13 @@ public record ResultForms(
     }
 
     private static boolean isReordering(byte[] json, byte[] rewritten) {
-        if (Arrays.equals(json, rewritten)) {
-            return false;
-        }
-        byte[] sorted = json.clone();
-        Arrays.sort(sorted);
-        Arrays.sort(rewritten);
-        return Arrays.equals(sorted, rewritten);
+        return !Arrays.equals(json, rewritten) && Arrays.equals(sorted(json), sorted(rewritten));
+    }
+
+    private static byte[] sorted(byte[] bytes) {
+        byte[] copy = bytes.clone();
+        Arrays.sort(copy);
+        return copy;
     }
 
     @Override
