@@ -72,14 +72,17 @@ class RouteIT extends OnRedis {
     /** As many applications have it: no type of Spring's, and a session that slides. */
     record LoginUser(long id, UUID expiry) {}
 
-    static class Masking extends ValueSerializer<String> {
+    static class Masking extends ValueSerializer<Object> {
         @Override
-        public void serialize(String number, JsonGenerator json, SerializationContext context) {
+        public void serialize(Object card, JsonGenerator json, SerializationContext context) {
+            String number = card.toString();
             json.writeString("****" + number.substring(number.length() - 4));
         }
     }
 
     record Masked(@JsonSerialize(using = Masking.class) String number, UUID id) {}
+
+    record MaskedLong(@JsonSerialize(using = Masking.class) long number, UUID id) {}
 
     static class Unwritten {
         public final UUID id = UUID.randomUUID();
@@ -143,6 +146,12 @@ class RouteIT extends OnRedis {
         @Idempotent(name = "masked", key = "'k'")
         public Masked masked() {
             return new Masked(CARD, UUID.randomUUID());
+        }
+
+        @PostMapping("/long")
+        @Idempotent(name = "long", key = "'k'")
+        public MaskedLong maskedLong() {
+            return new MaskedLong(Long.parseLong(CARD), UUID.randomUUID());
         }
 
         @PostMapping("/unwritten")
@@ -290,7 +299,13 @@ class RouteIT extends OnRedis {
     }
 
     @ParameterizedTest
-    @CsvSource({"masked, 200, ****1111", "unwritten, 200, id", "derived, 201, 1111", "entity, 202, 1111"})
+    @CsvSource({
+        "masked, 200, ****1111",
+        "long, 200, ****1111",
+        "unwritten, 200, id",
+        "derived, 201, 1111",
+        "entity, 202, 1111"
+    })
     void aRepeatGetsTheSameBodyAndHiddenTextIsNotStored(String route, int status, String part) throws Exception {
         MockHttpServletResponse first = answer(post("/" + route));
         assertThat(first.getContentAsString()).contains(part);

@@ -18,6 +18,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.SortedMap;
 import java.util.SortedSet;
+import java.util.function.BiPredicate;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 import org.springframework.util.ReflectionUtils;
@@ -36,9 +37,6 @@ final class FieldWriter {
     /** About what a value's quotes and comma take. */
     private static final int PUNCTUATION = 3;
 
-    private static final Predicate<Class<?>> TEXT = Types.subtypesOf(
-            "java\\.lang\\.CharSequence|\\[[BC]|java\\.nio\\.(ByteBuffer|file\\.Path)|java\\.net\\.UR[IL]|java\\.io\\.File");
-
     /** These keep settings that their JSON leaves out, such as the properties of a sort. */
     private static final Predicate<Class<?>> HAS_NO_SECRETS =
             Types.subtypesOf("org\\.springframework\\.(data\\.domain\\.Sort|http\\.HttpMethod|util\\.MimeType)");
@@ -49,7 +47,7 @@ final class FieldWriter {
 
     private final StoredFields stored;
     private final AllowedClasses allowed;
-    private final Predicate<String> isShown;
+    private final BiPredicate<Object, String> isShown;
     private final List<Object> path = new ArrayList<>();
     private long size;
     private int harmless;
@@ -59,8 +57,8 @@ final class FieldWriter {
     private boolean metSet;
     private boolean metOneShot;
 
-    /** @param isShown text that fails this is left empty */
-    FieldWriter(StoredFields stored, AllowedClasses allowed, Predicate<String> isShown) {
+    /** @param isShown takes a plain value and its text. One that fails it is left empty */
+    FieldWriter(StoredFields stored, AllowedClasses allowed, BiPredicate<Object, String> isShown) {
         this.isShown = isShown;
         this.stored = stored;
         this.allowed = allowed;
@@ -195,11 +193,11 @@ final class FieldWriter {
         // Before the text is made, which for bytes takes more memory than they do.
         spend(PlainValue.lengthOf(value));
         String text = plain.write(value);
-        if (harmless > 0 || !TEXT.test(value.getClass()) || isShown.test(text)) {
+        if (harmless > 0 || isShown.test(value, text)) {
             return text;
         }
         hidden = requireNonNullElse(hidden, requireNonNullElse(place, "its content"));
-        return "";
+        return value instanceof Number ? "0" : "";
     }
 
     private void spend(long bytes) {

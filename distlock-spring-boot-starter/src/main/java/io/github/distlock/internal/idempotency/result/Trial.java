@@ -12,7 +12,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.Callable;
-import java.util.function.Predicate;
+import java.util.function.BiPredicate;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.NestedExceptionUtils;
 import org.springframework.util.function.ThrowingSupplier;
@@ -45,7 +45,7 @@ final class Trial {
     }
 
     StoredResult choose() {
-        FieldWriter writer = writer(text -> true);
+        FieldWriter writer = writer((plain, text) -> true);
         tree = treeOf(result, writer);
         if (writer.metOneShot()) {
             throw failure();
@@ -57,7 +57,7 @@ final class Trial {
         body = attempt(() -> jsonOf(result));
         if (tree == null && body != null) {
             // The mapper may have loaded what was lazy.
-            writer = writer(text -> true);
+            writer = writer((plain, text) -> true);
             tree = treeOf(result, writer);
         }
         Copy viaJson = json == null ? null : attempt(() -> compare(forms.codec().read(json)));
@@ -86,9 +86,9 @@ final class Trial {
     }
 
     /** Where the mapper cannot write the result, it may write a copy that has no cycle and no proxy. */
-    private Predicate<String> shownText() {
+    private BiPredicate<Object, String> shownText() {
         if (with.storesHidden()) {
-            return text -> true;
+            return (plain, text) -> true;
         }
         return new ShownText(attempt(() -> forms.treeOf(
                 body != null
@@ -146,7 +146,7 @@ final class Trial {
     }
 
     private Copy compare(@Nullable Object copy) throws IOException {
-        boolean sameFields = tree != null && tree.equals(treeOf(copy, writer(text -> true)));
+        boolean sameFields = tree != null && tree.equals(treeOf(copy, writer((plain, text) -> true)));
         return new Copy(
                 sameFields,
                 body == null
@@ -154,7 +154,7 @@ final class Trial {
                         : JsonLikeness.of(body, jsonOf(copy), ThrowingSupplier.of(() -> jsonOf(result)), with.plain()));
     }
 
-    private FieldWriter writer(Predicate<String> isShown) {
+    private FieldWriter writer(BiPredicate<Object, String> isShown) {
         return new FieldWriter(with.fields(), forms.allowed(), isShown);
     }
 

@@ -10,6 +10,7 @@ import com.fasterxml.jackson.annotation.JsonProperty;
 import io.github.distlock.internal.idempotency.result.Samples.Built;
 import java.io.IOException;
 import java.math.BigDecimal;
+import java.math.BigInteger;
 import java.net.URI;
 import java.util.List;
 import java.util.Map;
@@ -169,6 +170,24 @@ class IgnoredFieldsTest extends OnEachMapper {
     void aMaskedValueIsNotReplayedAsTheRealOneBesideAFieldThatCannotBeKept() {
         assertThatThrownBy(() -> forms(Card.class).write(new Card(String.class, SECRET)))
                 .hasMessageContainingAll("masks or does not write the text in", "Card.number");
+    }
+
+    @Test
+    void aLongNumberThatTheMapperDoesNotWriteIsHiddenOnlyBesideAMask() throws IOException {
+        long card = 4111111111111111L;
+        for (Object number : List.of(card, BigInteger.valueOf(card))) {
+            for (String mask : List.of("****1111", "XXXX-1111", "••••")) {
+                assertThatThrownBy(() -> forms(Keeper.class).write(new Keeper(mask, number)))
+                        .hasMessageContaining("Keeper.kept");
+            }
+        }
+
+        assertThat(((Keeper) repeat(new Keeper("paid", card), forms(Keeper.class))).kept)
+                .isEqualTo(card);
+        assertThat(((Keeper) repeat(new Keeper("****1111", 1999L), forms(Keeper.class))).kept)
+                .isEqualTo(1999L);
+        List<Object> shown = List.of("****1111", card, 1L);
+        assertThat(repeat(shown, forms(Object.class))).isEqualTo(shown);
     }
 
     @Test
