@@ -5,11 +5,14 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import io.github.distlock.StoreUnavailableException;
 import io.github.distlock.idempotency.IdempotencyOptions;
 import io.github.distlock.idempotency.RequestInProgressException;
+import io.github.distlock.idempotency.RequestMismatchException;
+import io.github.distlock.idempotency.ResultUnavailableException;
 import io.github.distlock.internal.Digests;
 import io.github.distlock.internal.Futures;
 import io.github.distlock.internal.Scheduler;
 import io.github.distlock.internal.Telemetry;
 import io.github.distlock.internal.Timer;
+import io.github.distlock.internal.idempotency.endpoint.Requeue;
 import io.github.distlock.internal.mutex.Mutex;
 import io.github.distlock.internal.transaction.Transaction;
 import io.github.distlock.internal.transaction.Transactions;
@@ -44,6 +47,18 @@ public final class IdempotentCalls {
 
     @Nullable
     Object execute(Request request, RecordStore store, Run.Work work) {
+        try {
+            return answer(request, store, work);
+        } catch (ResultUnavailableException | RequestMismatchException refusal) {
+            if (Requeue.isPossible()) {
+                // A message that keeps coming back must not outlive the record that refuses it.
+                records.prolong(request);
+            }
+            throw refusal;
+        }
+    }
+
+    private @Nullable Object answer(Request request, RecordStore store, Run.Work work) {
         List<Transaction> open = transactions.open();
         Deque<Attempt> earlier = pending.find(open, request);
         Outcome outcome = earlier == null ? null : earlier.getLast().outcome();

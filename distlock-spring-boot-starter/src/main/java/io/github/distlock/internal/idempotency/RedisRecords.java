@@ -29,6 +29,7 @@ public record RedisRecords(Redis redis, Duration timeout, boolean acceptsLoss, S
     private static final Script WRITE =
             script("write").with(Durability.FOLLOW_UP).inOrder();
     private static final Script WRITE_ONLY_COPY = WRITE.with(Durability.KEPT);
+    private static final Script PROLONG = Script.load("idempotency/prolong");
     private static final Script FORGET = script("forget").with(Durability.WRITE);
 
     /** What a record says. NONE is no record, and DONE_WITHOUT_RESULT one with no JSON. */
@@ -100,6 +101,12 @@ public record RedisRecords(Redis redis, Duration timeout, boolean acceptsLoss, S
 
     CompletableFuture<?> dropClaim(Request request, long token) {
         return write(WRITE, request, token, State.NONE, StoredResult.NOT_KEPT);
+    }
+
+    /** Starts the record's life again. */
+    CompletableFuture<?> prolong(Request request) {
+        return send(
+                PROLONG, request.record(), List.of(request.options().getTtl().toMillis()));
     }
 
     CompletableFuture<?> forget(String key, Entry entry) {

@@ -207,7 +207,8 @@ class Run {
     private @Nullable Object enter(Supplier<@Nullable Object> body) {
         if (requireNonNull(claim).inDoubt()) {
             return around(() -> {
-                throw request.unavailable("may have completed, since its instance was lost during a commit", null);
+                throw request.provisional()
+                        .unavailable("may have completed, since its instance was lost during a commit", null);
             });
         }
         Pass earlier = pass;

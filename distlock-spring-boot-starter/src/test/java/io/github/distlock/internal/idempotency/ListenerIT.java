@@ -1,5 +1,6 @@
 package io.github.distlock.internal.idempotency;
 
+import static io.github.distlock.testing.Conditions.eventually;
 import static io.github.distlock.testing.Conditions.finish;
 import static io.github.distlock.testing.Conditions.inThread;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -51,6 +52,8 @@ import org.springframework.transaction.support.TransactionTemplate;
 /** A message that is delivered three times, to listeners that acknowledge by hand. */
 class ListenerIT extends OnRedis {
     private static final Log LOG = LogFactory.getLog(ListenerIT.class);
+
+    private static final String RECORD = "distlock:idempotent:credit:a";
 
     private Listeners listeners;
     private final Acknowledgment kafka = mock(Acknowledgment.class);
@@ -250,6 +253,7 @@ class ListenerIT extends OnRedis {
         batching.addToBatch("", "", new org.springframework.amqp.core.Message(new byte[1]));
         MessageBatch batch = batching.addToBatch("", "", new org.springframework.amqp.core.Message(new byte[1]));
         List<Throwable> refusals = new ArrayList<>();
+        redis.call("EXPIRE", RECORD, "3600");
 
         batching.deBatch(batch.message(), part -> refusals.add(onRabbit(() -> wallet.credit("a", 2, () -> {}))));
 
@@ -257,6 +261,28 @@ class ListenerIT extends OnRedis {
                 .hasSize(2)
                 .allMatch(refusal -> refusal.getCause() instanceof RequestMismatchException
                         && ContainerUtils.shouldRequeue(true, refusal, LOG));
+        eventually(() -> assertThat(secondsLeft()).as("its record outlives it").isGreaterThan(3600));
+    }
+
+    @Test
+    void aMessageWhoseCallIsInDoubtIsRequeuedAndItsRecordOutlivesIt() {
+        Wallet wallet = app(Wallet.class).get(Wallet.class);
+        wallet.credit("a", 1, () -> {});
+        redis.call("HSET", RECORD, "state", "committing");
+        redis.call("EXPIRE", RECORD, "3600");
+        eventually(() -> assertThat(redis.keys("lock:*")).isEmpty());
+
+        assertThatThrownBy(() -> wallet.credit("a", 1, () -> {})).isInstanceOf(ResultUnavailableException.class);
+        assertThat(secondsLeft()).as("after a refusal outside a listener").isLessThanOrEqualTo(3600);
+        Throwable refusal = onRabbit(() -> wallet.credit("a", 1, () -> {}));
+
+        assertThat(refusal).hasCauseInstanceOf(ResultUnavailableException.class);
+        assertThat(ContainerUtils.shouldRequeue(true, refusal, LOG)).isTrue();
+        eventually(() -> assertThat(secondsLeft()).isGreaterThan(3600));
+    }
+
+    private long secondsLeft() {
+        return (Long) redis.call("TTL", RECORD);
     }
 
     /** What the container gets from a listener that makes the call. */

@@ -28,13 +28,22 @@ public enum Requeue {
                 : given;
     }
 
+    /** Whether the caller is a Rabbit listener of any kind. */
+    public static boolean isPossible() {
+        return AMQP && callers().stream().anyMatch(method -> method.startsWith("org.springframework.amqp."));
+    }
+
     /** The other messages of a batch would be lost. */
     private static boolean isForOneMessage() {
-        List<String> methods = StackWalker.getInstance()
-                .walk(frames -> frames.map(frame -> frame.getClassName() + "#" + frame.getMethodName())
-                        .toList());
+        List<String> methods = callers();
         return methods.stream().anyMatch(ONE_MESSAGE.asMatchPredicate())
                 && methods.stream().noneMatch(method -> method.endsWith("#deBatch"));
+    }
+
+    private static List<String> callers() {
+        return StackWalker.getInstance()
+                .walk(frames -> frames.map(frame -> frame.getClassName() + "#" + frame.getMethodName())
+                        .toList());
     }
 
     /** It is loaded only with Spring AMQP. */
