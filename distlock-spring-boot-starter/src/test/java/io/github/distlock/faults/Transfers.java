@@ -8,6 +8,8 @@ import io.github.distlock.StoreUnavailableException;
 import io.github.distlock.faults.TransferService.Step;
 import io.github.distlock.faults.TransferService.Transfer;
 import io.github.distlock.idempotency.RequestInProgressException;
+import io.github.distlock.idempotency.ResultUnavailableException;
+import io.github.distlock.internal.idempotency.IdempotencyProperties;
 import io.github.distlock.lock.LockBusyException;
 import io.github.distlock.lock.LockLostException;
 import io.github.distlock.testing.App;
@@ -50,18 +52,19 @@ final class Transfers implements Workload {
             String receipt = hasty.get(TransferService.class).pay(transfer);
             reached.accept(Step.AFTER_THE_CALL);
             history.ask("answer", transfer.id(), receipt);
+        } catch (ResultUnavailableException e) {
+            // A call that has lost its lock leaves its record in doubt during its commit, but only in Redis alone.
+            if (!hasty.get(IdempotencyProperties.class).store().equals("redis")) {
+                throw e;
+            }
+            refused(e, history);
         } catch (LockLostException
                 | LockBusyException
                 | RequestInProgressException
                 | StoreUnavailableException
                 | DataAccessException
                 | TransactionException e) {
-            history.ask(
-                    "refused",
-                    e instanceof LockBusyException
-                            ? "LockBusyException"
-                            : e instanceof DistlockException ? e.getClass().getSimpleName() : "database");
-            Workload.pause(20);
+            refused(e, history);
         }
     }
 
@@ -129,6 +132,15 @@ final class Transfers implements Workload {
                 .containsExactly(database.queryForList("select balance from account order by id", Long.class)
                         .toArray(Long[]::new));
         return "%d payments, %d repeats, refusals %s".formatted(payments, answers - payments, refusals);
+    }
+
+    private static void refused(RuntimeException e, Line history) {
+        history.ask(
+                "refused",
+                e instanceof LockBusyException
+                        ? "LockBusyException"
+                        : e instanceof DistlockException ? e.getClass().getSimpleName() : "database");
+        Workload.pause(20);
     }
 
     /** A retry, a duplicate of a recent payment, or a new one. */

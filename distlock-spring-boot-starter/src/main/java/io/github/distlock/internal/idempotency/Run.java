@@ -54,7 +54,7 @@ class Run {
     /**
      * What a run has of the key's record in Redis.
      *
-     * @param inDoubt whether an earlier attempt has died in a commit. The body must not run then, but a table may have its result
+     * @param inDoubt whether an earlier attempt has lost its lock in a commit. The body must not run then, but a table may have its result
      * @param announceCommit has the record say that this one's work is about to commit
      */
     record Claim(long token, boolean inDoubt, Supplier<CompletableFuture<?>> announceCommit) {}
@@ -208,7 +208,7 @@ class Run {
         if (requireNonNull(claim).inDoubt()) {
             return around(() -> {
                 throw request.provisional()
-                        .unavailable("may have completed, since its instance was lost during a commit", null);
+                        .unavailable("may have completed, since an earlier call lost its lock during a commit", null);
             });
         }
         Pass earlier = pass;

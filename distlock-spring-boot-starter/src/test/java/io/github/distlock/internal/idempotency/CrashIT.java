@@ -1,5 +1,6 @@
 package io.github.distlock.internal.idempotency;
 
+import static io.github.distlock.testing.Conditions.eventually;
 import static io.github.distlock.testing.Conditions.finish;
 import static io.github.distlock.testing.Conditions.inThread;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -16,9 +17,12 @@ import io.github.distlock.testing.App;
 import io.github.distlock.testing.Database;
 import io.github.distlock.testing.OnRedis;
 import io.github.distlock.testing.Pool;
+import io.github.distlock.testing.Relay;
 import java.util.List;
 import java.util.UUID;
 import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.IntSupplier;
 import javax.sql.DataSource;
 import org.aspectj.lang.ProceedingJoinPoint;
@@ -38,8 +42,10 @@ import org.springframework.transaction.support.TransactionSynchronization;
 import org.springframework.transaction.support.TransactionSynchronizationManager;
 import org.springframework.transaction.support.TransactionTemplate;
 
-/** An instance dies just after a commit that no row has gone with, and another gets the repeat. */
+/** An instance dies or loses its lock around a commit that no row goes with, and another gets the repeat. */
 class CrashIT extends OnRedis {
+    private static final String RECORD = "distlock:idempotent:pay:p";
+
     private App one;
     private App other;
     private Service first;
@@ -165,8 +171,7 @@ class CrashIT extends OnRedis {
         assertThatThrownBy(() -> first.declared(100, wallet::pay)).hasRootCauseMessage("The connection was reset");
 
         assertRefused(() -> repeat.declared(100, wallet::pay));
-        other.awaitIdle();
-        forgetWhenIdle(one);
+        forgetWhenIdle(other);
         assertRefused(() -> repeat.declared(100, wallet::pay));
         assertThat(wallet.payments().read()).isOne();
     }
@@ -207,6 +212,42 @@ class CrashIT extends OnRedis {
         assertThat(repeat.declared(100, wallet::pay)).isOne();
     }
 
+    @Test
+    void aDuplicateIsRefusedOnlyUntilACallThatLostItsLockHasRolledBack() {
+        start("redis");
+        loseLockAndRollBack(first, this::assertInDoubt);
+
+        assertThat(repeat.declared(100, wallet::pay)).isOne();
+    }
+
+    @Test
+    void aDuplicateIsRefusedOnlyUntilACallThatLostItsLockHasCommitted() {
+        start("redis");
+        second.beforeNextCommit(() -> {
+            endLease();
+            finish(inThread(Executors.callable(this::assertInDoubt)));
+        });
+
+        assertThat(first.bare(100, wallet::pay)).isOne();
+        assertThat(repeat.bare(100, wallet::pay))
+                .isOne()
+                .isEqualTo(wallet.payments().read());
+    }
+
+    @Test
+    void aMarkThatCannotBeTakenBackAtOnceGoesWhenRedisAnswersAgain() {
+        start("redis");
+        Relay wire = relay();
+        Service far = app(wire, "distlock.idempotency.store=redis", Database.class, Service.class)
+                .get(Service.class);
+
+        loseLockAndRollBack(far, () -> wire.loseRequests(request -> request.contains(RECORD)));
+        assertInDoubt();
+        wire.heal();
+
+        eventually(() -> assertThat(repeat.declared(100, wallet::pay)).isOne());
+    }
+
     private void start(String store) {
         second = closing(new Pool("jdbc:h2:mem:" + UUID.randomUUID() + ";DB_CLOSE_DELAY=-1", 2, true));
         wallet = new Wallet(new TransactionTemplate(new JdbcTransactionManager(second)), Database.counterIn(second));
@@ -238,6 +279,32 @@ class CrashIT extends OnRedis {
             }
         });
         return 0;
+    }
+
+    /** The steps run after the commit check has refused the commit, and before the call takes its mark back. */
+    private void loseLockAndRollBack(Service service, Runnable steps) {
+        AtomicReference<Future<?>> ran = new AtomicReference<>();
+        TransactionSynchronization atTheEnd = new TransactionSynchronization() {
+            @Override
+            public void afterCompletion(int status) {
+                eventually(() -> assertThat(redis.call("HGET", RECORD, "state")).isEqualTo("committing"));
+                ran.set(inThread(Executors.callable(steps)));
+                finish(ran.get());
+            }
+        };
+        assertThatThrownBy(() -> service.declared(100, () -> {
+                    TransactionSynchronizationManager.registerSynchronization(atTheEnd);
+                    return endLease();
+                }))
+                .isInstanceOf(LockLostException.class);
+        // Spring only logs what a callback throws.
+        finish(ran.get());
+    }
+
+    private void assertInDoubt() {
+        assertThatThrownBy(() -> repeat.declared(100, wallet::pay))
+                .isInstanceOf(ResultUnavailableException.class)
+                .hasMessageContaining("may have completed, since an earlier call lost its lock");
     }
 
     private int endLease() {
