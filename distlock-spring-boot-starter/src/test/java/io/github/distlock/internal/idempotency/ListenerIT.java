@@ -11,6 +11,7 @@ import static org.mockito.Mockito.reset;
 import static org.mockito.Mockito.times;
 import static org.mockito.Mockito.verify;
 import static org.mockito.Mockito.verifyNoInteractions;
+import static org.mockito.Mockito.verifyNoMoreInteractions;
 
 import com.rabbitmq.client.Channel;
 import io.github.distlock.idempotency.Idempotent;
@@ -34,6 +35,8 @@ import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.function.ThrowingConsumer;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.amqp.core.MessageProperties;
 import org.springframework.amqp.listener.ContainerUtils;
 import org.springframework.amqp.rabbit.annotation.RabbitListener;
@@ -178,6 +181,18 @@ class ListenerIT extends OnRedis {
         listeners.beside("a", rabbit, 4);
 
         verifyNoInteractions(rabbit);
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"simple.acknowledge-mode=manual", "direct.acknowledge-mode=MANUAL"})
+    void bootsManualModeHasADuplicateAcknowledged(String setting) throws IOException {
+        LeavesItToTheContainer listener = app("spring.rabbitmq.listener." + setting, LeavesItToTheContainer.class)
+                .get(LeavesItToTheContainer.class);
+        listener.listen("a", rabbit, 1);
+        listener.listen("a", rabbit, 2);
+
+        verify(rabbit).basicAck(2, false);
+        verifyNoMoreInteractions(rabbit);
     }
 
     @Test

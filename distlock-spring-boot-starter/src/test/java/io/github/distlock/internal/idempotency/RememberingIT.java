@@ -85,6 +85,14 @@ class RememberingIT extends OnRedis {
         assertThat(payments.runs()).isOne();
     }
 
+    @Test
+    void theEmbeddedServerIsExempt() {
+        Payments payments = closing(new App("redis.mode=embedded", App.NO_DATA_LOSS, Payments.class))
+                .get(Payments.class);
+
+        assertThat(payments.pay("a")).isOne().isEqualTo(payments.pay("a"));
+    }
+
     private Payments payments(Object... parts) {
         return app(App.NO_DATA_LOSS, Payments.class, List.of(parts)).get(Payments.class);
     }
