@@ -1,5 +1,6 @@
 package io.github.distlock.faults;
 
+import static io.github.distlock.testing.Conditions.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.github.distlock.faults.TransferService.Step;
@@ -21,14 +22,25 @@ class TransferRunIT {
     }
 
     @Test
+    @Timeout(value = 10, unit = TimeUnit.MINUTES)
     void withBothTurnedOffTheRunFindsBothFaults() throws Exception {
         try (DatabaseRun run = start("single", 1, "fenced,store")) {
             for (int done = 0; done < 100 && run.violations().size() < 2; done++) {
-                run.suffer(run.flush(), Step.AFTER_THE_COMMIT_CHECK);
+                run.suffer(flushAndOvertake(run), Step.AFTER_THE_COMMIT_CHECK);
             }
 
             assertThat(run.violations()).hasSize(2);
         }
+    }
+
+    /** The holder stays in its commit until another call has read its old balances, and waits to write over them. */
+    private static Faults.Fault flushAndOvertake(DatabaseRun run) {
+        return new Faults.Fault("flushed Redis and an overtaken holder", 0, holder -> {
+            Runnable repair = run.flush().begin().apply(holder);
+            eventually(() -> assertThat(run.database.jdbc().queryForList("select 1 from pg_locks where not granted"))
+                    .isNotEmpty());
+            return repair;
+        });
     }
 
     /** @param without what to turn off, of "fenced" and "store" */

@@ -1,6 +1,8 @@
 package io.github.distlock.testing;
 
 import static io.github.distlock.testing.Conditions.eventually;
+import static io.github.distlock.testing.Conditions.finish;
+import static io.github.distlock.testing.Conditions.inThread;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
@@ -9,10 +11,12 @@ import io.github.distlock.autoconfigure.RedissonCustomizer;
 import io.github.distlock.internal.SetupException;
 import io.github.distlock.internal.lock.engine.LockEngine;
 import io.github.distlock.lock.LockAdmin;
+import io.github.distlock.lock.LockOptions;
 import io.github.distlock.lock.LockTemplate;
 import io.github.distlock.lua.LuaTemplate;
 import io.github.distlock.stock.CheckoutTemplate;
 import io.github.distlock.stock.StockTemplate;
+import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -119,6 +123,12 @@ public final class App implements AutoCloseable {
     public void awaitIdle() {
         eventually(() ->
                 assertThat(engine().usage().isIdle()).as("the engine is idle").isTrue());
+    }
+
+    /** Waits until it is idle, and Redis has had its last lock call, even an abandoned one. They arrive in order, so one more shows that. */
+    public void awaitLockCalls() {
+        awaitIdle();
+        finish(inThread(() -> locks().execute(LockOptions.key("last").waitTime(Duration.ofSeconds(60)), lock -> true)));
     }
 
     @Override

@@ -3,8 +3,6 @@ package io.github.distlock.testing;
 import static io.github.distlock.testing.Conditions.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.github.distlock.lock.LockOptions;
-import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
@@ -36,10 +34,9 @@ public abstract class OnRedis {
         return resource;
     }
 
-    /** Empties Redis once no call's lock is on its way there or back. Lock calls arrive in order, so one more shows that. */
+    /** Empties Redis once no call's lock is on its way there or back. */
     protected void forgetWhenIdle(App app) {
-        app.awaitIdle();
-        app.locks().execute(LockOptions.key("last").waitTime(Duration.ofSeconds(60)), lock -> true);
+        app.awaitLockCalls();
         eventually(() -> assertThat(redis.keys("lock:*")).isEmpty());
         redis.call("FLUSHALL");
     }

@@ -83,11 +83,13 @@ class IdempotencyTemplateIT extends OnPayments {
 
     @Test
     void afterForgetTheNextCallRunsOnAnyInstance() {
-        IdempotencyTemplate other = start().get(IdempotencyTemplate.class);
+        App second = start();
+        IdempotencyTemplate other = second.get(IdempotencyTemplate.class);
         assertThat(template.forget(A)).isFalse();
         for (int run = 1; run <= 50; run++) {
             assertThat(List.of(execute(A), other.execute(A, Receipt.class, this::work)))
                     .containsOnly(receipt(run));
+            second.awaitLockCalls();
             assertThat((run % 2 == 0 ? template : other).forget(A)).isTrue();
         }
         awaitNoLocks();

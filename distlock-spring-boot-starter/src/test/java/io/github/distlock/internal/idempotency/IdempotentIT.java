@@ -4,6 +4,7 @@ import static io.github.distlock.internal.idempotency.OnPayments.receipt;
 import static io.github.distlock.testing.Conditions.eventually;
 import static io.github.distlock.testing.Conditions.holdsFor;
 import static io.github.distlock.testing.Conditions.inThreads;
+import static io.github.distlock.testing.Conditions.insist;
 import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatCode;
@@ -96,11 +97,11 @@ class IdempotentIT extends OnPayments {
     void aSlowAttemptKeepsItsClaim() {
         Payments other = payments();
         meanwhile = () -> assertThatCode(() -> holdsFor(
-                        ofSeconds(4),
+                        ofSeconds(7),
                         () -> assertThatThrownBy(() -> other.pay("a", 5))
                                 .isInstanceOf(RequestInProgressException.class)))
                 .doesNotThrowAnyException();
-        assertThat(payments("distlock.lock.watchdog-timeout=2s").pay("a", 5)).isEqualTo(receipt(1));
+        assertThat(payments("distlock.lock.watchdog-timeout=5s").pay("a", 5)).isEqualTo(receipt(1));
     }
 
     @Test
@@ -189,7 +190,7 @@ class IdempotentIT extends OnPayments {
         Relay relay = relay();
         Payments other = payments();
         meanwhile = () -> relay.loseRequests(request -> request.contains("distlock:idempotent"));
-        assertThat(payments(relay, "distlock.lua.timeout=1s").pay("a", 5)).isEqualTo(receipt(1));
+        assertThat(payments(relay).pay("a", 5)).isEqualTo(receipt(1));
         assertThatThrownBy(() -> other.pay("a", 5)).isInstanceOf(RequestInProgressException.class);
         relay.heal();
         assertThat(other.payPatiently("a", 5)).isEqualTo(receipt(1));
@@ -208,12 +209,12 @@ class IdempotentIT extends OnPayments {
         private Crashing() {}
 
         public static void main(String[] properties) {
-            new App(
+            Payments payments = new App(
                             List.of(properties),
                             Payments.class,
                             App.bean(IntSupplier.class, () -> new CompletableFuture<Integer>().join()))
-                    .get(Payments.class)
-                    .pay("a", 5);
+                    .get(Payments.class);
+            insist(() -> payments.pay("a", 5));
         }
     }
 }

@@ -51,6 +51,7 @@ class SizeIT extends OnRedis {
         try (App app = new App(
                         "redis.address=" + args[0],
                         "distlock.lock.watchdog-timeout=120s",
+                        "distlock.lock.attempt-timeout=30s",
                         "distlock.lua.timeout=60s",
                         Service.class);
                 RandomAccessFile file = new RandomAccessFile(args[1], "rw")) {

@@ -3,12 +3,10 @@ package io.github.distlock.internal.jdbc;
 import static io.github.distlock.testing.Conditions.eventually;
 import static io.github.distlock.testing.Conditions.finish;
 import static io.github.distlock.testing.Conditions.inThread;
-import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.github.distlock.internal.database.Canceller;
-import io.github.distlock.lock.LockOptions;
 import io.github.distlock.testing.App;
 import io.github.distlock.testing.RedisProcess;
 import io.github.distlock.testing.SqlServer;
@@ -81,7 +79,7 @@ abstract class OnBank {
         assertThat(TransactionSynchronizationManager.getResourceMap()).isEmpty();
         assertThat(TransactionSynchronizationManager.isSynchronizationActive()).isFalse();
         for (Branch branch : List.of(one, other)) {
-            branch.app.awaitIdle();
+            branch.app.awaitLockCalls();
             eventually(() -> assertThat(branch.pool.active()).isZero());
         }
     }
@@ -108,11 +106,10 @@ abstract class OnBank {
 
     /**
      * A call returns before its key's lock is released, and a repeat even before that is granted. With the record gone, the next
-     * call would find the lock busy. Lock calls reach Redis in order, so one more shows that the earlier ones have arrived.
+     * call would find the lock busy.
      */
     static void awaitReleases(App app, RedisProcess redis) {
-        app.awaitIdle();
-        finish(inThread(() -> app.locks().execute(LockOptions.key("last").waitTime(ofSeconds(60)), lock -> true)));
+        app.awaitLockCalls();
         eventually(() -> assertThat(redis.keys("lock:idempotent:*")).isEmpty());
     }
 
