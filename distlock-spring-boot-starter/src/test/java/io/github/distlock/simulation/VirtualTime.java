@@ -8,14 +8,14 @@ import java.util.concurrent.Future;
 import java.util.concurrent.FutureTask;
 
 /** A clock that jumps from one step to the next, all on one thread. Steps of one instant run in the order of their making. */
-final class VirtualTime {
+public final class VirtualTime {
 
     private final PriorityQueue<Step> steps = new PriorityQueue<>();
     private long now;
     private long made;
 
     /** One JVM's view of it. While the JVM is paused, the clock goes on and its steps wait. */
-    final class Jvm implements Scheduler {
+    public final class Jvm implements Scheduler {
         private long pausedUntil;
 
         void pause(long time) {
@@ -51,7 +51,7 @@ final class VirtualTime {
         return now;
     }
 
-    Jvm newJvm() {
+    public Jvm newJvm() {
         return new Jvm();
     }
 
@@ -78,7 +78,7 @@ final class VirtualTime {
         return false;
     }
 
-    void runUntil(long instant) {
+    public void runUntil(long instant) {
         while (step(instant)) {
             // Each step is the work.
         }
