@@ -104,6 +104,11 @@ record IdempotentSpec(
     private static Function<Invocation, Fingerprint> fingerprint(AnnotatedMethod method, String attribute) {
         RequestParameters parameters = new RequestParameters(method.method());
         if (attribute.isBlank()) {
+            if (parameters.readsStream()) {
+                throw new SetupException(
+                        "the method reads a stream or its request's raw body, so a repeat with other content would get the first result",
+                        "Take the content as a parameter, such as @RequestBody byte[], or set fingerprint");
+            }
             return call -> parameters.fingerprintOf(call.args());
         }
         ValueExpression expression = method.expression("fingerprint", attribute);

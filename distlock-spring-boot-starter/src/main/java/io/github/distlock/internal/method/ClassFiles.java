@@ -50,7 +50,7 @@ public final class ClassFiles {
     }
 
     /** Whether the class is the JDK's or Spring's. */
-    static boolean isPlatform(String internalName) {
+    public static boolean isPlatform(String internalName) {
         return internalName.startsWith("java/") || internalName.startsWith("org/springframework/");
     }
 }

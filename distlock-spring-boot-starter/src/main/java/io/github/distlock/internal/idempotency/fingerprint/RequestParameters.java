@@ -27,6 +27,7 @@ public final class RequestParameters {
             "org\\.springframework\\.(messaging\\.(MessageHeaders|support\\.MessageHeaderAccessor)|kafka\\.support\\.Acknowledgment)"
                     + "|org\\.apache\\.kafka\\.clients\\.consumer\\.Consumer|com\\.rabbitmq\\.client\\.Channel|jakarta\\.jms\\.Session");
 
+    private static final Predicate<Class<?>> STREAM = Types.subtypesOf("java\\.io\\.(InputStream|Reader)");
     private static final Predicate<Class<?>> UPLOAD = Types.subtypesOf("jakarta\\.servlet\\.http\\.Part");
     private static final Predicate<Class<?>> BOUND =
             Types.subtypesOf("org\\.springframework\\..*\\.(RequestBody|RequestPart|Payload)");
@@ -45,6 +46,7 @@ public final class RequestParameters {
     private static final Pattern BROKER_HEADER = Pattern.compile(
             "(kafka_(?!received(Message)?Key)|amqp_|jms_|JMS|rocketmq_|pulsar_|retry_topic-|x-death).*");
 
+    private final Method method;
     private final MethodParameter[] parameters;
     private final List<Role> roles;
 
@@ -58,6 +60,7 @@ public final class RequestParameters {
     }
 
     public RequestParameters(Method method) {
+        this.method = method;
         this.parameters = new AnnotatedMethod(method).getMethodParameters();
         this.roles = Arrays.stream(parameters).map(RequestParameters::roleOf).toList();
     }
@@ -70,6 +73,12 @@ public final class RequestParameters {
             return "";
         }
         return header.getString("name").isEmpty() ? parameter.getParameter().getName() : header.getString("name");
+    }
+
+    /** Whether the method reads a part of its request that {@link #fingerprintOf} could not count without using it up. */
+    public boolean readsStream() {
+        return Arrays.stream(method.getParameterTypes()).anyMatch(STREAM)
+                || (Arrays.stream(parameters).noneMatch(RequestParameters::takesBody) && BodyReads.existIn(method));
     }
 
     /** Whoever is authenticated, or else the first principal among the arguments. */
@@ -148,8 +157,11 @@ public final class RequestParameters {
 
     /** A request body counts whatever it implements, {@code UserDetails} for one. */
     private static boolean isBound(MethodParameter parameter) {
-        return !Classes.isJdk(parameter.getParameterType())
-                && annotationsOf(parameter).stream().anyMatch(each -> BOUND.test(each.getType()));
+        return !Classes.isJdk(parameter.getParameterType()) && takesBody(parameter);
+    }
+
+    private static boolean takesBody(MethodParameter parameter) {
+        return annotationsOf(parameter).stream().anyMatch(each -> BOUND.test(each.getType()));
     }
 
     private static MergedAnnotations annotationsOf(MethodParameter parameter) {
