@@ -5,7 +5,8 @@ local attempt, version, settled = unpack(redis.call('HMGET', KEYS[1], 'attempt',
 if attempt ~= ARGV[2] or version ~= ARGV[3] or settled == version then
   return {0}
 end
+redis.call('ZREM', KEYS[2], ARGV[1]) -- First, since a full server refuses a script whose first write could grow memory.
 redis.call('HSET', KEYS[1], 'settled', version)
-redis.call('ZREM', KEYS[2], ARGV[1])
 redis.call('PEXPIRE', KEYS[1], ARGV[4])
+redis.call('PEXPIRE', KEYS[3], ARGV[4])
 return {1}

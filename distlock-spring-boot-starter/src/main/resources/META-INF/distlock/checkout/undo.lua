@@ -9,6 +9,7 @@ if claims == ARGV[2] then
   redis.call('HSET', KEYS[1], 'settled', version)
   redis.call('ZADD', KEYS[2], expires, ARGV[1])
 elseif from then
+  allow_writes(KEYS)
   redis.call('HSET', KEYS[1], 'claims', string.sub(claims, 1, from - 1) .. string.sub(claims, to + 1))
 end
 present(KEYS, ARGV)

@@ -35,4 +35,6 @@ elseif value then
     fit_to_shares(lock, now)
   end
 end
-return {held and 1 or 0, (held or queued) and announce_release(ARGV[3], ARGV[4], held and mode) or 0}
+-- While other readers remain, nobody who waits can be granted.
+local frees = held and (mode ~= 'readers' or keep ~= '0' or redis.call('EXISTS', lock) == 0)
+return {held and 1 or 0, (frees or queued) and announce_release(ARGV[3], ARGV[4], held and mode) or 0}

@@ -53,6 +53,7 @@ local function numbers()
 end
 
 if copy == ARGV[2] and not busy then
+  allow_writes(KEYS)
   for i = 6, #ARGV, 5 do
     -- Another follower has been here. A later run may take units whose entry, and so whose hold, is in this one.
     if get(KEYS, 'q' .. ARGV[i]) ~= tonumber(ARGV[i + 1]) then

@@ -1,8 +1,8 @@
 -- Sets units aside for a cart's line, or for an entry that is about to be written.
 -- ARGV: seen, the hold's field, its owner, what the entry adds to the units, the buyer's key, the most units for that buyer,
 --       the hold's life in ms or for a cart its end, the caller's own guards, and `new`, `any` or `reserved`: whether the key
---       must be new to the filter, need not be, or must have a cart's hold
--- Reply: {the name of a Verdict, 1 if the ledger may have the key, the plan}
+--       must be new to the filter, need not be, or must have a cart's hold. `look` is as `new`, but holds nothing
+-- Reply: {the name of a Verdict, 1 if the ledger may have the key, the plan or for a look the free units}
 local unable = refusal_to_answer(KEYS, ARGV[1])
 if unable then
   return {unable, 0, ''}
@@ -22,7 +22,7 @@ if old.owner == ARGV[3] then
   return {old.state == 'void' and 'LOST' or 'HELD', known, old.plan}
 elseif old.state == 'open' and planned == change then
   return {'SHARED', known, old.plan}
-elseif mode == 'new' and known == 1 then
+elseif (mode == 'new' or mode == 'look') and known == 1 then
   return {'KNOWN', known, ''}
 elseif mode == 'reserved' then
   if cart.units < units then
@@ -34,6 +34,12 @@ elseif units > 0 then
   elseif free < units then
     return {'SOLD_OUT', known, ''}
   end
+end
+if mode == 'look' then
+  return {'SEEN', known, text(free)}
+end
+if mode == 'reserved' or change > 0 then
+  allow_writes(KEYS)
 end
 local plan = for_cart and '' or plan_for(KEYS, change, own)
 if not plan then

@@ -18,6 +18,11 @@ local function add(KEYS, field, number)
   end
 end
 
+-- A full server refuses a script only if its first write could grow memory. What is held must be able to end.
+local function allow_writes(KEYS)
+  redis.call('HDEL', KEYS[1], '')
+end
+
 -- Either key may have been evicted without the other.
 local function exists(KEYS)
   return redis.call('EXISTS', KEYS[1]) == 1 and redis.call('EXISTS', KEYS[2]) == 1
@@ -90,6 +95,7 @@ local function refusal_to_answer(KEYS, seen)
     return 'STALE'
   end
   for _, field in ipairs(due) do
+    allow_writes(KEYS)
     if string.sub(field, 1, 1) == 's' then
       doubt(KEYS, string.sub(field, 2))
     end

@@ -4,6 +4,7 @@
 if not exists(KEYS) then
   return {}
 end
+allow_writes(KEYS)
 local field, change = 's' .. ARGV[1], tonumber(ARGV[4])
 -- A key that is in the filter and has no hold has been followed already.
 if hold_at(KEYS, field).owner or not knows(KEYS, ARGV[1]) then

@@ -3,6 +3,7 @@
 -- Reply: {}
 local field = 'c' .. ARGV[1]
 if exists(KEYS) and (hold_at(KEYS, field).owner or ARGV[2]) == ARGV[2] then
+  allow_writes(KEYS)
   put(KEYS, field, {owner = ARGV[2], state = 'void', units = 0, buyer = '', plan = ''}, tonumber(ARGV[3]))
 end
 return {}

@@ -65,7 +65,7 @@ class ArchitectureTest {
             lock.store: api.lock
             lock.engine: api.lock lock.store transaction
             lock.commit: api.lock lock.engine lock.store transaction
-            lock.fence: api.lock lock.engine lock.store transaction method jpa jdbc database
+            lock.fence: api.lock lock.commit lock.engine lock.store transaction method jpa jdbc database
             lock.caller: api.lock lock.fence lock.commit lock.engine lock.store transaction method mutex jpa database
             lock.leader: api.lock lock.caller lock.fence lock.engine lock.store
             lock: api.lock lock.caller lock.fence lock.engine lock.store method

@@ -52,12 +52,16 @@ final class Bench implements AutoCloseable {
 
     /** The contestants take turns, and each round starts with the next, so that drift favours none. */
     Map<String, List<Round>> measure(Contestant... contestants) {
+        return measure(ROUND, contestants);
+    }
+
+    Map<String, List<Round>> measure(Duration time, Contestant... contestants) {
         Map<String, List<Round>> rounds = new LinkedHashMap<>();
         Stream.of(contestants).forEach(contestant -> rounds.put(contestant.name(), new ArrayList<>()));
         for (int round = 0; round < WARM_UPS + ROUNDS; round++) {
             for (int turn = 0; turn < contestants.length; turn++) {
                 Contestant contestant = contestants[(round + turn) % contestants.length];
-                Round result = Round.run(contestant, ROUND);
+                Round result = Round.run(contestant, time);
                 if (round >= WARM_UPS) {
                     requireNonNull(rounds.get(contestant.name())).add(result);
                 }

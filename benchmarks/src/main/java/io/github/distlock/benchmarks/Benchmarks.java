@@ -11,6 +11,7 @@ public final class Benchmarks {
         for (String suite : suites) {
             try (Bench bench = new Bench(report)) {
                 switch (suite) {
+                    case "purchase" -> new PurchaseSuite(bench).run();
                     case "network" -> new NetworkSuite(bench).run();
                     case "cpu" -> new CpuSuite(bench).run();
                     case "scale" -> new ScaleSuite(bench).run();

@@ -10,6 +10,7 @@ import java.util.Map;
 import java.util.function.IntPredicate;
 import java.util.stream.IntStream;
 import org.springframework.data.redis.core.StringRedisTemplate;
+import org.springframework.integration.redis.util.RedisLockRegistry.RedisLockType;
 
 /** The time that one call takes on the one core of Redis, beside a peer's. */
 final class CpuSuite {
@@ -34,11 +35,15 @@ final class CpuSuite {
                 "peer's over ours",
                 "range",
                 "sent");
-        compare(
-                "lock and release",
-                Locker.calls(List.of(Locker.distlock(bench, bench.redis)), CALLERS, () -> {}),
-                "Spring Integration",
-                Locker.calls(List.of(Locker.springIntegration(bench, bench.redis.port())), CALLERS, () -> {}));
+        IntPredicate lock = Locker.calls(List.of(Locker.distlock(bench, bench.redis)), CALLERS, () -> {});
+        for (RedisLockType mode : RedisLockType.values()) {
+            Locker peer = Locker.springIntegration(bench, bench.redis.port(), mode);
+            compare(
+                    "lock and release",
+                    lock,
+                    mode == RedisLockType.SPIN_LOCK ? "Spring Integration" : "Spring Integration, pub/sub",
+                    Locker.calls(List.of(peer), CALLERS, () -> {}));
+        }
         compare("script, with the undo", Calls.script(app), "StringRedisTemplate", Calls.scriptByHand(template));
         compare("order", Calls.order(app), "a hand-written script", Calls.orderByHand(template));
     }

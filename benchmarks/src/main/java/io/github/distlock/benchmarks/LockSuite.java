@@ -11,6 +11,7 @@ import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
+import org.springframework.integration.redis.util.RedisLockRegistry.RedisLockType;
 
 /** Locks, against the peers and across the stores. */
 final class LockSuite {
@@ -26,7 +27,14 @@ final class LockSuite {
         add("distlock", 8, () -> Locker.distlock(bench, bench.redis));
         add("lock4j", 8, () -> Locker.lock4j(bench));
         add("RLock", 8, () -> Locker.rlock(bench, bench.redis.port()));
-        add("Spring Integration", 8, () -> Locker.springIntegration(bench, bench.redis.port()));
+        add(
+                "Spring Integration",
+                8,
+                () -> Locker.springIntegration(bench, bench.redis.port(), RedisLockType.SPIN_LOCK));
+        add(
+                "Spring Integration, pub/sub",
+                8,
+                () -> Locker.springIntegration(bench, bench.redis.port(), RedisLockType.PUB_SUB_LOCK));
         clients.forEach((name, library) -> bench.warmUp(bench.contestant(name, 8, Locker.calls(library, 8, () -> {}))));
         compare("1 thread, no contention", 1, 1, 1, () -> {});
         compare("64 threads, 64 keys", 1, 64, 64, () -> {});

@@ -16,6 +16,7 @@ import org.redisson.api.RedissonClient;
 import org.springframework.context.annotation.AnnotationConfigApplicationContext;
 import org.springframework.context.annotation.EnableAspectJAutoProxy;
 import org.springframework.integration.redis.util.RedisLockRegistry;
+import org.springframework.integration.redis.util.RedisLockRegistry.RedisLockType;
 import org.springframework.util.Assert;
 
 /** One client of a lock library. Each waits up to three seconds, which is the default of both annotations. */
@@ -65,9 +66,9 @@ interface Locker {
         return of(bench.redisson(port)::getLock);
     }
 
-    static Locker springIntegration(Bench bench, int port) {
+    static Locker springIntegration(Bench bench, int port, RedisLockType mode) {
         RedisLockRegistry registry = new RedisLockRegistry(bench.lettuce(port), "registry");
-        registry.setRedisLockType(RedisLockRegistry.RedisLockType.PUB_SUB_LOCK);
+        registry.setRedisLockType(mode);
         bench.closing(registry::destroy);
         return of(registry::obtain);
     }

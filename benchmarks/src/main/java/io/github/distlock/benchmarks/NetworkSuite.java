@@ -17,6 +17,7 @@ import java.util.Map;
 import java.util.function.IntPredicate;
 import java.util.stream.IntStream;
 import org.springframework.data.redis.core.StringRedisTemplate;
+import org.springframework.integration.redis.util.RedisLockRegistry.RedisLockType;
 import org.springframework.transaction.annotation.Transactional;
 
 /** How many round trips a caller waits for, when a relay delays the bytes and the callers arrive at random moments. */
@@ -43,7 +44,9 @@ final class NetworkSuite {
         calls.put("order", Calls.order(app));
         calls.put("lock and release", onOwnKeys(Locker.distlock(bench, network)));
         Map<String, IntPredicate> replicated = new LinkedHashMap<>(calls);
-        calls.put("lock and release, Spring Integration", onOwnKeys(Locker.springIntegration(bench, network.port())));
+        calls.put(
+                "lock and release, Spring Integration",
+                onOwnKeys(Locker.springIntegration(bench, network.port(), RedisLockType.SPIN_LOCK)));
         calls.put("lock and release, RLock", onOwnKeys(Locker.rlock(bench, network.port())));
         calls.put("lock around a transaction", shop::commit);
         calls.put(

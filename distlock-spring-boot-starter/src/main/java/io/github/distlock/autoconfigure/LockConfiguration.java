@@ -102,8 +102,12 @@ class LockConfiguration {
 
     @Bean
     FencingFactory distlockFencing(
-            ObjectProvider<FenceTable> table, JdbcProperties jdbc, EntityRefresh entities, BeanFactory beans) {
-        return new FencingFactory(jdbc.enabled() ? table.getIfAvailable() : null, entities, beans);
+            ObjectProvider<FenceTable> table,
+            JdbcProperties jdbc,
+            LockEngine engine,
+            EntityRefresh entities,
+            BeanFactory beans) {
+        return new FencingFactory(jdbc.enabled() ? table.getIfAvailable() : null, engine, entities, beans);
     }
 
     @Bean

@@ -115,6 +115,13 @@ final class MemoryRedis {
         return own != null;
     }
 
+    synchronized boolean keepPlaces(String name, List<String> serials) {
+        queue.replaceAll(place -> place.name().equals(name) && serials.contains(place.owner())
+                ? new Place(name, place.owner(), place.ticket(), now() + QUEUE_PATIENCE)
+                : place);
+        return true;
+    }
+
     synchronized Owner.Release release(String name, String owner, long keep, boolean queued) {
         Share own = find(name, owner);
         boolean left = queued && leaveQueue(owner);

@@ -42,6 +42,11 @@ final class MemoryServer implements LockServer {
     }
 
     @Override
+    public void keepPlaces(String name, List<String> serials) {
+        link.call(() -> redis.keepPlaces(name, serials), true, deadline.getAsLong());
+    }
+
+    @Override
     public CompletableFuture<List<Boolean>> renew(List<String> names, List<String> ids, long lease) {
         return link.call(
                 () -> IntStream.range(0, names.size())

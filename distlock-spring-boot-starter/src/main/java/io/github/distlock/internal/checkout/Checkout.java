@@ -30,6 +30,7 @@ public final class Checkout implements AutoCloseable {
     private final Settlement settlement;
     private final Reservations reservations;
     private final Sweeper sweeper;
+    private final Demand demand = new Demand();
 
     /** Its sweeper runs until it is closed. */
     public Checkout(StockContext context, Catalog catalog, Telemetry telemetry) {
@@ -37,7 +38,7 @@ public final class Checkout implements AutoCloseable {
         this.lines = new CartLines(context, catalog);
         this.orders = new Orders(context);
         this.settlement = new Settlement(context, orders, lines, telemetry);
-        this.reservations = new Reservations(context, orders, lines, settlement);
+        this.reservations = new Reservations(context, orders, lines, settlement, demand);
         this.sweeper = new Sweeper(context, orders, settlement);
         sweeper.start();
     }
@@ -57,13 +58,19 @@ public final class Checkout implements AutoCloseable {
         return orders;
     }
 
+    public Demand demand() {
+        return demand;
+    }
+
     public Settlement settlement() {
         return settlement;
     }
 
     public CompletableFuture<OrderState> reserve(Cart cart, Duration hold) {
         check(cart, hold);
-        return call(cart.orderId(), deadline -> reservations.reserve(cart, hold, true, deadline));
+        demand.enter(cart);
+        return Futures.attempt(() -> call(cart.orderId(), deadline -> reservations.reserve(cart, hold, true, deadline)))
+                .whenComplete((state, failure) -> demand.leave(cart, state));
     }
 
     public CompletableFuture<OrderState> confirm(String orderId) {
@@ -94,11 +101,12 @@ public final class Checkout implements AutoCloseable {
     public CompletableFuture<OrderState> refund(String orderId, Refund refund, String announcer) {
         return call(
                 orderId,
-                deadline -> read(orderId, deadline).thenCompose(order -> refund(order, refund, announcer, deadline)));
+                deadline -> read(orderId, List.of(refund), deadline)
+                        .thenCompose(order -> refund(order, refund, announcer, deadline)));
     }
 
     public CompletableFuture<?> withdraw(String orderId, String announcer) {
-        return orders.announce(orderId, announcer, Duration.ZERO, context.deadline());
+        return orders.announce(orderId, announcer, Duration.ZERO, List.of(), context.deadline());
     }
 
     /** Keeps other refunds away, and gives the order as it will be after these. Only the last of them is new. */
@@ -106,8 +114,8 @@ public final class Checkout implements AutoCloseable {
         Checks.text("orderId", orderId);
         long deadline = context.deadline();
         return read(orderId, deadline)
-                .thenCompose(
-                        own -> Futures.retryable(orders.announce(orderId, announcer, Duration.ofMinutes(1), deadline)))
+                .thenCompose(own -> Futures.retryable(
+                        orders.announce(orderId, announcer, Duration.ofMinutes(1), refunds, deadline)))
                 .thenCompose(order -> {
                     if (order.isAnnouncedByAnother(announcer)) {
                         throw Refusals.beingRefunded(orderId);
@@ -166,7 +174,7 @@ public final class Checkout implements AutoCloseable {
         return lines.firstLost(List.of(line), deadline).thenCompose(lost -> {
             // A line also holds nothing if another call has just refunded the rest of it.
             CompletableFuture<Order> step = lost.isPresent()
-                    ? read(order.id(), deadline)
+                    ? read(order.id(), List.of(refund), deadline)
                     : orders.refund(order, refund, line, announcer, deadline);
             return step.thenCompose(next -> next.version().equals(order.version())
                             && (lost.isPresent() || next.isAnnouncedByAnother(announcer))
@@ -176,7 +184,12 @@ public final class Checkout implements AutoCloseable {
     }
 
     private CompletableFuture<Order> read(String orderId, long deadline) {
-        return reservations.read(orderId, deadline).thenCompose(order -> reservations.finish(own(order), deadline));
+        return read(orderId, List.of(), deadline);
+    }
+
+    private CompletableFuture<Order> read(String orderId, List<Refund> refunds, long deadline) {
+        return Futures.retryable(orders.read(orderId, refunds, deadline))
+                .thenCompose(order -> reservations.finish(own(order), deadline));
     }
 
     /** Only an application with the ledger can know whether a cart on a mirror is sold. */

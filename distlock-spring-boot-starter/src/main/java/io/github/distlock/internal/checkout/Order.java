@@ -3,11 +3,13 @@ package io.github.distlock.internal.checkout;
 import io.github.distlock.internal.LogText;
 import io.github.distlock.internal.stock.CartLine;
 import io.github.distlock.internal.stock.Refusals;
+import io.github.distlock.internal.stock.Supply;
 import io.github.distlock.stock.Cart;
 import io.github.distlock.stock.OrderState;
 import io.github.distlock.stock.OrderStatus;
+import java.time.Duration;
 import java.time.Instant;
-import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -21,6 +23,8 @@ import org.springframework.util.Assert;
 /** An order's record, as a script or the ledger has returned it. This is the one place that knows how a cart is laid out in its fields. */
 public final class Order {
     private static final String LINE = "line:";
+
+    private static final String REFUNDED = "refunded:";
 
     static final String CLAIMS = "claims";
     static final String LEDGER = "ledger";
@@ -47,18 +51,31 @@ public final class Order {
         this.lines = List.copyOf(byPlace.values());
     }
 
-    /** The fields and values that a new record has for its cart, whose lines go to these segments in turn. */
-    static List<String> fieldsOf(Cart cart, String attempt, List<String> segments) {
-        List<String> fields = new ArrayList<>(List.of("attempt", attempt));
+    /** The fields that a new record has for its cart, whose lines go to these segments in turn. It is not stored yet. */
+    public static Order draft(Cart cart, String attempt, List<String> segments) {
+        Map<String, String> fields = new LinkedHashMap<>(Map.of("attempt", attempt));
         if (cart.buyer() != null) {
-            fields.addAll(List.of("buyer", cart.buyer()));
+            fields.put("buyer", cart.buyer());
         }
         int place = 0;
         for (Map.Entry<String, Long> line : cart.lines().entrySet()) {
-            fields.addAll(List.of(LINE + line.getKey(), place + " " + line.getValue() + " " + segments.get(place)));
+            fields.put(LINE + line.getKey(), place + " " + line.getValue() + " " + segments.get(place));
             place++;
         }
-        return fields;
+        return new Order(cart.orderId(), fields);
+    }
+
+    /** What a draft would end in, if these looks at its lines show for certain that it is refused. */
+    public Optional<Order> refusedBy(List<Supply> supplies) {
+        return supplies.stream()
+                .filter(Supply::isDoubtful)
+                .findFirst()
+                .flatMap(supply -> Optional.ofNullable(supply.refusal())
+                        .map(refusal -> with(Map.of(
+                                "status",
+                                refusal.name(),
+                                "refused",
+                                supply.line().item()))));
     }
 
     public String id() {
@@ -82,6 +99,19 @@ public final class Order {
         return Instant.ofEpochMilli(Long.parseLong(fields.getOrDefault("expires", "0")));
     }
 
+    /**
+     * After this time no line is deducted, so nothing need remember that it was cancelled. The masters' clocks may differ by a minute, or by a
+     * day for a record of format 1 or 2.
+     */
+    Instant lastDeduction(Duration orderTtl) {
+        String lapses = fields.get("lapses");
+        Duration margin =
+                Collections.min(List.of(orderTtl, lapses == null ? Duration.ofDays(1) : Duration.ofMinutes(1)));
+        return Instant.ofEpochMilli(
+                        Math.min(expiry().toEpochMilli(), lapses == null ? Long.MAX_VALUE : Long.parseLong(lapses)))
+                .plus(margin);
+    }
+
     public boolean isSettled() {
         return version().equals(fields.getOrDefault("settled", "0"));
     }
@@ -100,7 +130,7 @@ public final class Order {
 
     /** The line's quantity, less refunds. */
     public long left(CartLine line) {
-        return line.quantity() - Long.parseLong(fields.getOrDefault("refunded:" + line.item(), "0"));
+        return line.quantity() - Long.parseLong(fields.getOrDefault(REFUNDED + line.item(), "0"));
     }
 
     /** What the line is to hold, now that the order is decided. */
@@ -138,7 +168,7 @@ public final class Order {
         String earlier = fields.get("refund:" + refund.id());
         if (earlier != null) {
             Assert.isTrue(
-                    earlier.equals(refund.quantity() + " " + refund.item()),
+                    earlier.equals(refund.text()),
                     () -> name + " has the refund " + LogText.quoted(refund.id()) + " for another item or quantity");
             return Optional.empty();
         }
@@ -156,13 +186,22 @@ public final class Order {
 
     /** The order as it is after the refund. */
     public Order refunded(Refund refund) {
-        return lineToRefund(refund)
-                .map(line -> with(Map.of(
-                        "refund:" + refund.id(),
-                        refund.quantity() + " " + refund.item(),
-                        "refunded:" + refund.item(),
-                        Long.toString(line.quantity() - left(line) + refund.quantity()))))
-                .orElse(this);
+        return lineToRefund(refund).isEmpty() ? this : less(refund).knowing(refund.id(), refund.text());
+    }
+
+    /** The same, for a refund that is new and whose id is kept elsewhere. */
+    public Order less(Refund refund) {
+        String total = REFUNDED + refund.item();
+        return with(Map.of(total, Long.toString(Long.parseLong(fields.getOrDefault(total, "0")) + refund.quantity())));
+    }
+
+    /** Adds a refund that it has had, as its {@link Refund#text}. */
+    public Order knowing(String refundId, String text) {
+        return with(Map.of("refund:" + refundId, text));
+    }
+
+    public boolean hasRefunds() {
+        return lines.stream().anyMatch(line -> left(line) < line.quantity());
     }
 
     /** Not for an order with no lines. */

@@ -1,12 +1,12 @@
 package io.github.distlock.internal.checkout;
 
 import io.github.distlock.internal.Digests;
+import io.github.distlock.internal.Timer;
 import io.github.distlock.internal.redis.Reply;
 import io.github.distlock.internal.redis.Script;
 import io.github.distlock.internal.redis.Slots;
 import io.github.distlock.internal.stock.CartLine;
 import io.github.distlock.internal.stock.StockContext;
-import io.github.distlock.stock.Cart;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
@@ -23,12 +23,22 @@ public record Orders(StockContext context) {
     /** Stored keys depend on it, so it never changes. */
     static final int BUCKETS = 16;
 
+    private static final Timer ABANDONMENT = new Timer("a reservation whose call has failed is taken back");
+
+    /** How long after its call's time a cart is kept for a repeat, if that call has not ended well. */
+    private static final Duration GRACE = Duration.ofSeconds(2);
+
+    /** How long a refusal is remembered, and how long it is tried to take a reservation back. */
+    private static final Duration BRIEFLY = Duration.ofMinutes(1);
+
     private static final List<String> INDEXES = IntStream.range(0, BUCKETS)
             .mapToObj(bucket -> "distlock:checkout:" + Slots.tag(bucket * (Slots.COUNT / BUCKETS)))
             .toList();
 
     private static final Script OPEN = script("open");
     private static final Script READ = script("read");
+    private static final Script READ_WHOLE = script("read-whole");
+    private static final Script ABANDON = script("abandon");
     private static final Script DECIDE = script("decide");
     private static final Script RELEASE = script("release");
     private static final Script REFUND = script("refund");
@@ -38,14 +48,36 @@ public record Orders(StockContext context) {
     private static final Script DUE = script("due");
     private static final Script SETTLED = Script.batched("checkout/settled");
 
-    public CompletableFuture<Order> open(
-            Cart cart, String attempt, List<String> segments, Duration hold, long deadline) {
-        List<String> fields = Order.fieldsOf(cart, attempt, segments);
-        return run(OPEN, cart.orderId(), Stream.concat(Stream.of(hold.toMillis()), fields.stream()), deadline);
+    public CompletableFuture<Order> open(Order draft, Duration hold, long deadline) {
+        Stream<?> times = Stream.of(hold.toMillis(), patience().toMillis(), "attempt", draft.attempt());
+        Stream<?> fields = draft.fields().entrySet().stream()
+                .filter(field -> !field.getKey().equals("attempt"))
+                .flatMap(field -> Stream.of(field.getKey(), field.getValue()));
+        return run(OPEN, draft.id(), Stream.concat(times, fields), deadline);
+    }
+
+    /** For a call that has failed: if it has reserved its cart all the same, that is taken back unless another call asks for it soon. */
+    public void abandon(String id, String attempt) {
+        context.clock()
+                .after(
+                        ABANDONMENT,
+                        patience().toNanos(),
+                        () -> run(
+                                ABANDON, id, Stream.of(attempt), context.clock().now() + BRIEFLY.toNanos()));
     }
 
     public CompletableFuture<Order> read(String id, long deadline) {
-        return run(READ, id, Stream.of(), deadline);
+        return read(id, List.of(), deadline);
+    }
+
+    /** The order knows whether it has had these refunds. */
+    CompletableFuture<Order> read(String id, List<Refund> refunds, long deadline) {
+        return run(READ, id, refunds.stream().map(Refund::id), deadline);
+    }
+
+    /** With all its refunds. */
+    public CompletableFuture<Order> readWhole(String id, long deadline) {
+        return run(READ_WHOLE, id, Stream.of(), deadline);
     }
 
     /** Moves the order on, unless it has left the phase in which it was read. */
@@ -64,8 +96,13 @@ public record Orders(StockContext context) {
     }
 
     /** @param time zero to withdraw */
-    CompletableFuture<Order> announce(String id, String announcer, Duration time, long deadline) {
-        return run(ANNOUNCE, id, Stream.of(announcer, time.toMillis()), deadline);
+    CompletableFuture<Order> announce(String id, String announcer, Duration time, List<Refund> refunds, long deadline) {
+        return run(
+                ANNOUNCE,
+                id,
+                Stream.concat(
+                        Stream.of(announcer, time.toMillis()), refunds.stream().map(Refund::id)),
+                deadline);
     }
 
     CompletableFuture<Order> claim(String id, String claim, long deadline) {
@@ -88,7 +125,12 @@ public record Orders(StockContext context) {
 
     /** True if this call has taken the order out of the index. If a failover forgets that, a sweeper does it again. */
     CompletableFuture<Boolean> markSettled(Order order, long deadline) {
-        long life = order.phase() == Phase.VOID ? 0 : context.orderTtl().toMillis();
+        long life = switch (order.phase()) {
+            case VOID -> 0;
+            case SOLD_OUT, LIMIT_REACHED ->
+                Math.min(BRIEFLY.toMillis(), context.orderTtl().toMillis());
+            default -> context.orderTtl().toMillis();
+        };
         return context.store()
                 .run(SETTLED, keys(order.id()), List.of(order.id(), order.attempt(), order.version(), life), deadline)
                 .thenApply(reply -> reply.number(0) == 1);
@@ -99,6 +141,10 @@ public record Orders(StockContext context) {
         return context.store()
                 .run(DUE, List.of(INDEXES.get(bucket)), List.of(most), deadline)
                 .thenApply(Reply::texts);
+    }
+
+    private Duration patience() {
+        return context.timeout().plus(GRACE);
     }
 
     private CompletableFuture<Order> move(Order order, Phase next, Stream<String> fields, long deadline) {
@@ -114,7 +160,7 @@ public record Orders(StockContext context) {
     private static List<String> keys(String id) {
 
         String index = INDEXES.get(Digests.bucket(id, BUCKETS));
-        return List.of(index + ":" + id, index);
+        return List.of(index + ":" + id, index, index + "!" + id);
     }
 
     private static Script script(String name) {

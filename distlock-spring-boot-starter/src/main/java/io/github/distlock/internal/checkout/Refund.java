@@ -9,4 +9,9 @@ public record Refund(String id, String item, long quantity) {
         Checks.text("item", item);
         Checks.units("quantity", quantity, 1);
     }
+
+    /** As it is stored under its id. */
+    public String text() {
+        return quantity + " " + item;
+    }
 }

@@ -8,6 +8,8 @@ import io.github.distlock.internal.ledger.mirror.Mirror;
 import io.github.distlock.internal.stock.CartLine;
 import io.github.distlock.internal.stock.CartLines;
 import io.github.distlock.internal.stock.StockContext;
+import java.util.Collections;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 
 /**
@@ -42,12 +44,20 @@ public record Settlement(StockContext context, Orders orders, CartLines lines, T
 
     /** A line on a segment that is gone may have moved to a mirror. There the hold of a sold line ends when its entry is followed. */
     private CompletableFuture<Boolean> lower(Order order, CartLine line, long deadline) {
-        CompletableFuture<Boolean> lowered =
-                Mirror.has(line) ? completedFuture(false) : lines.lower(line, order.kept(line), deadline);
+        CompletableFuture<Boolean> lowered = Mirror.has(line)
+                ? completedFuture(false)
+                : lines.lower(
+                        line,
+                        order.kept(line),
+                        order.phase() == Phase.CONFIRMED ? null : order.lastDeduction(context.orderTtl()),
+                        deadline);
         return lowered.thenCompose(done -> done || order.phase() == Phase.CONFIRMED
                 ? lowered
                 : Mirror.of(context, line)
-                        .release(line, order.expiry(), deadline)
+                        .release(
+                                line,
+                                Collections.min(List.of(order.expiry(), order.lastDeduction(context.orderTtl()))),
+                                deadline)
                         .thenApply(released -> true));
     }
 

@@ -37,6 +37,20 @@ public final class Pools {
                 : null;
     }
 
+    /** The most connections that the pool behind the source opens. 0 for other pools. */
+    public static int sizeOf(DataSource source) {
+        try {
+            if (HIKARI && source.isWrapperFor(HikariDataSource.class)) {
+                return source.unwrap(HikariDataSource.class).getMaximumPoolSize();
+            }
+            return DRUID && source.isWrapperFor(DruidDataSource.class)
+                    ? source.unwrap(DruidDataSource.class).getMaxActive()
+                    : 0;
+        } catch (SQLException | RuntimeException wrapperNeedsATenant) {
+            return 0;
+        }
+    }
+
     /** Each is a class of its own, since the verifier would load its types. */
     private static final class Druid {
         static Connection connect(DruidDataSource pool) throws SQLException {

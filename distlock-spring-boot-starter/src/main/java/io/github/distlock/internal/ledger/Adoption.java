@@ -188,7 +188,7 @@ final class Adoption {
             if (key.startsWith(segment + "#")) {
                 String owner = key.substring(segment.length() + 1);
                 long held = Math.abs(Long.parseLong(value.substring(0, value.indexOf(':'))));
-                lines.add(orders.read(owner.substring(owner.indexOf(':') + 1), context.deadline())
+                lines.add(orders.readWhole(owner.substring(owner.indexOf(':') + 1), context.deadline())
                         .thenApply(order -> new Line(
                                 key,
                                 held,

@@ -14,8 +14,11 @@ import io.github.distlock.internal.ledger.model.Entry;
 import io.github.distlock.internal.ledger.model.Generation;
 import io.github.distlock.internal.stock.CartLine;
 import io.github.distlock.internal.stock.Checks;
+import io.github.distlock.internal.stock.Deduction;
 import io.github.distlock.internal.stock.Refusals;
 import io.github.distlock.internal.stock.StockContext;
+import io.github.distlock.internal.stock.Supply;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.BiFunction;
@@ -45,34 +48,51 @@ record Carts(StockContext context, Orders orders, Settlement settlement, Items i
 
     /** Holds the lines of a pending cart. One that the ledger has already is void, and what it gives is the cart's row. */
     Order finish(Order order) {
+        return finish(order, List.of(order.lines()));
+    }
+
+    /** @param turns its lines, in the groups in which they are held */
+    Order finish(Order order, List<List<CartLine>> turns) {
         if (order.phase() != Phase.PENDING) {
             return order;
         }
         return Call.halfway(Refusals.partlyReserved(order.id()), () -> {
-            List<Answer> answers = hold(order, Mirror.Need.NEW);
-            if (answers.stream().anyMatch(answer -> answer.verdict() == Answer.Verdict.KNOWN)) {
-                Optional<Order> decided = rowOf(order, carts -> carts.findLatest(order));
-                if (decided.isPresent()) {
-                    settle(decide(order, Phase.VOID, Optional.empty()));
-                    return decided.get();
+            for (List<CartLine> lines : turns) {
+                List<Answer> answers = hold(order, lines, Mirror.Need.NEW);
+                if (answers.stream().anyMatch(answer -> answer.verdict() == Answer.Verdict.KNOWN)) {
+                    Optional<Order> decided = rowOf(order, carts -> carts.findLatest(order));
+                    if (decided.isPresent()) {
+                        settle(decide(order, Phase.VOID, Optional.empty()));
+                        return decided.get();
+                    }
+                    answers = hold(order, lines, Mirror.Need.ANY);
                 }
-                answers = hold(order, Mirror.Need.ANY);
-            }
-            for (int i = 0; i < answers.size(); i++) {
-                if (!answers.get(i).isGranted()) {
-                    Answer.Verdict verdict = answers.get(i).verdict();
-                    boolean refused = verdict == Answer.Verdict.SOLD_OUT || verdict == Answer.Verdict.LIMIT_REACHED;
-                    return finish(
-                            refused
-                                    ? decide(
-                                            order,
-                                            Phase.valueOf(verdict.name()),
-                                            Optional.of(order.lines().get(i)))
-                                    : decide(order, Phase.VOID, Optional.empty()));
+                for (int i = 0; i < answers.size(); i++) {
+                    if (!answers.get(i).isGranted()) {
+                        Deduction.Result refusal = answers.get(i).refusal();
+                        return finish(
+                                refusal != null
+                                        ? decide(order, Phase.valueOf(refusal.name()), Optional.of(lines.get(i)))
+                                        : decide(order, Phase.VOID, Optional.empty()));
+                    }
                 }
             }
             return finish(decide(order, Phase.RESERVED, Optional.empty()));
         });
+    }
+
+    /** What the mirrors have for a draft's lines. It tells nothing of a cart that the ledger may have. */
+    List<Supply> look(Order draft) {
+        List<Answer> answers = hold(draft, draft.lines(), Mirror.Need.LOOK);
+        List<Supply> supplies = new ArrayList<>();
+        for (Answer answer : answers) {
+            if (answer.refusal() == null && answer.verdict() != Answer.Verdict.SEEN) {
+                return List.of();
+            }
+            long units = answer.refusal() == null ? Long.parseLong(answer.detail()) : 0;
+            supplies.add(new Supply(draft.lines().get(supplies.size()), units, answer.refusal()));
+        }
+        return supplies;
     }
 
     Order decide(Order order, Phase next, Optional<CartLine> refused) {
@@ -147,12 +167,12 @@ record Carts(StockContext context, Orders orders, Settlement settlement, Items i
             return true;
         }
         // Redis may have forgotten that it went to the ledger.
-        return askEach(record, (item, line) -> items.look(call, item, Entry.keyOf(line))).stream()
+        return askEach(record.lines(), (item, line) -> items.look(call, item, Entry.keyOf(line))).stream()
                 .anyMatch(Answer::known);
     }
 
-    private List<Answer> hold(Order order, Mirror.Need need) {
-        return askEach(order, (item, line) -> {
+    private List<Answer> hold(Order order, List<CartLine> lines, Mirror.Need need) {
+        return askEach(lines, (item, line) -> {
             Mirror.Wish wish =
                     call.uncommitted().wish(item, Entry.cartSale(item, line, line.quantity()), line.attempt(), need);
             return items.ask(
@@ -160,8 +180,8 @@ record Carts(StockContext context, Orders orders, Settlement settlement, Items i
         });
     }
 
-    private List<Answer> askEach(Order order, BiFunction<Generation, CartLine, Supplier<Answer>> question) {
-        List<Supplier<Answer>> asked = order.lines().stream()
+    private List<Answer> askEach(List<CartLine> lines, BiFunction<Generation, CartLine, Supplier<Answer>> question) {
+        List<Supplier<Answer>> asked = lines.stream()
                 .map(line -> items.of(call, line)
                         .map(item -> question.apply(item, line))
                         .orElse(() -> Answer.GONE))

@@ -9,6 +9,7 @@ import io.github.distlock.internal.checkout.Checkout;
 import io.github.distlock.internal.checkout.Order;
 import io.github.distlock.internal.checkout.Phase;
 import io.github.distlock.internal.checkout.Refund;
+import io.github.distlock.internal.ledger.books.Books;
 import io.github.distlock.internal.ledger.mirror.Mirror;
 import io.github.distlock.internal.ledger.model.Entry;
 import io.github.distlock.internal.ledger.model.Generation;
@@ -20,7 +21,6 @@ import io.github.distlock.internal.transaction.Fate;
 import io.github.distlock.stock.Cart;
 import io.github.distlock.stock.CheckoutTemplate;
 import io.github.distlock.stock.OrderState;
-import io.github.distlock.stock.UnknownItemException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -34,18 +34,13 @@ record LedgerCheckout(Checkout checkout, Carts carts, Items items, Call call) im
     @Override
     public OrderState reserve(Cart cart, Duration hold) {
         checkout.check(cart, hold);
-        while (true) {
-            String attempt = carts.context().newId();
-            Order order = carts.finish(open(cart, attempt, hold).checkedAgainst(cart));
-            if (order.phase() != Phase.VOID && order.phase() != Phase.UNKNOWN) {
-                boolean isNew = order.attempt().equals(attempt) && !order.isWithLedger();
-                return (isNew ? carts.giveBack(order) : carts.truthAfterChange(order))
-                        .checkedAgainst(cart)
-                        .state();
-            }
-            // An item has changed under it.
-            carts.settle(order);
-            call.retry("a cart");
+        checkout.demand().enter(cart);
+        OrderState state = null;
+        try {
+            state = new Reservation(checkout.demand(), carts, cart, hold).make();
+            return state;
+        } finally {
+            checkout.demand().leave(cart, state);
         }
     }
 
@@ -80,7 +75,9 @@ record LedgerCheckout(Checkout checkout, Carts carts, Items items, Call call) im
     @Override
     public OrderState refund(String orderId, String refundId, String item, long quantity) {
         Refund refund = new Refund(refundId, item, quantity);
-        Order order = carts.truthOf(carts.read(orderId));
+        Order cart = carts.truthOf(carts.read(orderId));
+        Order order =
+                cart.hasRefunds() ? call.run(books -> lock(books, cart, refund)).orElse(cart) : cart;
         CartLine line = order.lineToRefund(refund).orElse(null);
         if (line == null) {
             return order.state();
@@ -89,14 +86,12 @@ record LedgerCheckout(Checkout checkout, Carts carts, Items items, Call call) im
         AtomicReference<Order> after = new AtomicReference<>(order);
         Poster.Posting posting = new Poster.Posting(generation, Entry.cartRefund(generation, line, refundId, quantity));
         Poster.Outcome outcome = new Poster(items, call).post(List.of(posting), Mirror.Need.ANY, (books, undo) -> {
-            call.uncommitted().noteCart(orderId);
-            Order before = books.carts().lock(order).orElseThrow(() -> Refusals.itemGone(line));
+            Order before = lock(books, order, refund).orElseThrow(() -> Refusals.itemGone(line));
             after.set(before.refunded(refund));
             if (before.lineToRefund(refund).isEmpty()) {
                 return false;
             }
-            books.carts().update(before.refunded(refund));
-            undo.push(() -> books.carts().update(before));
+            books.carts().refund(before, refund, undo);
             return true;
         });
         if (outcome.result() == Poster.Result.GONE) {
@@ -110,22 +105,9 @@ record LedgerCheckout(Checkout checkout, Carts carts, Items items, Call call) im
         return carts.truthOf(carts.read(orderId)).state();
     }
 
-    private Order open(Cart cart, String attempt, Duration hold) {
-        List<String> mirrors;
-        try {
-            mirrors = cart.lines().keySet().stream()
-                    .map(name -> items.mirrorOf(items.require(call, name, cart.buyer()))
-                            .key())
-                    .toList();
-        } catch (UnknownItemException | IllegalArgumentException e) {
-            // A repeat still gets its order's state, though an item has changed since.
-            Order old = carts.truthOf(carts.read(cart.orderId()));
-            if (old.phase() == Phase.UNKNOWN || old.phase() == Phase.VOID) {
-                throw e;
-            }
-            return old;
-        }
-        return Futures.await(carts.orders().open(cart, attempt, mirrors, hold, call.deadline()));
+    private Optional<Order> lock(Books books, Order cart, Refund refund) {
+        call.uncommitted().noteCart(cart.id());
+        return books.carts().lock(cart, refund);
     }
 
     /** @param since an instant before the record was handed to the ledger */

@@ -51,7 +51,8 @@ public record LockMethodTemplate(
         }
         LockRequest request = engine.names().name(spec.request(), spec.keysOf(call));
         return switch (spec.returnKind()) {
-            case VALUE -> callBlocking(spec, call, request, body(spec, request, call, call::proceed));
+            case VALUE ->
+                callBlocking(spec, call, spec.fencing().takesHeadStart(call) ? request.withHeadStart() : request);
             case FUTURE -> futures.call(request, spec.fencing(), body(spec, request, call, call::proceed));
             case MONO, FLUX -> callReactive(spec, call, request);
             case FLOW -> CoroutineLocks.toFlow(callReactive(spec, call, request));
@@ -66,14 +67,16 @@ public record LockMethodTemplate(
                 .call(request, spec.fencing(), spec.returnKind() == ReturnKind.MONO, body(spec, request, call, method));
     }
 
-    private @Nullable Object callBlocking(LockSpec spec, Invocation invocation, LockRequest request, Body body) {
+    private @Nullable Object callBlocking(LockSpec spec, Invocation invocation, LockRequest request) {
+        Body body = body(spec, request, invocation, invocation::proceed);
         try {
             LockedCall call = blocking.begin(request, true, spec.fencing());
             if (call.isBusy()) {
                 invocation.setSkipped(true);
                 return body.whenBusy().apply(call::busyException);
             }
-            return futures.finish(blocking.run(call, body::runAndReport), call);
+            return futures.finish(
+                    blocking.run(call, () -> spec.fencing().run(call.handle(), body::runAndReport)), call);
         } catch (FenceBusyException e) {
             if (!e.isOf(request)) {
                 throw e;

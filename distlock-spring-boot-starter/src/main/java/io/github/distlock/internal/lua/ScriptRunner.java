@@ -3,6 +3,7 @@ package io.github.distlock.internal.lua;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.github.distlock.DistlockException;
+import io.github.distlock.StoreUnavailableException;
 import io.github.distlock.internal.CallbackPool;
 import io.github.distlock.internal.CallersFuture;
 import io.github.distlock.internal.Digests;
@@ -20,6 +21,7 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Semaphore;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.io.ResourceLoader;
 import org.springframework.util.Assert;
@@ -29,6 +31,7 @@ import org.springframework.util.ConcurrentLruCache;
 public final class ScriptRunner {
     private static final int MAX_KEYS = 10_000;
     private static final int MAX_ARGS = 100_000;
+    private static final int MAX_ASYNC = 50_000;
     private static final int CACHED = 1000;
 
     private final Redis redis;
@@ -38,6 +41,7 @@ public final class ScriptRunner {
     private final Telemetry telemetry;
     private final CallbackPool callbacks;
     private final ConcurrentLruCache<UserScript.Form, UserScript> scripts;
+    private final Semaphore asyncCalls = new Semaphore(MAX_ASYNC);
     private volatile boolean checksSyntax = true;
 
     /** One call, with its values as they travel. */
@@ -76,8 +80,17 @@ public final class ScriptRunner {
     @SuppressWarnings("unchecked")
     <T> CompletableFuture<@Nullable T> executeAsync(Request request) {
         Telemetry.Span span = start(request);
-        return CallersFuture.of(
-                callbacks.deliver(answer(request, span, send(request))).thenApply(reply -> (T) read(request, reply)));
+        if (!asyncCalls.tryAcquire()) {
+            Throwable refusal = new StoreUnavailableException(
+                    MAX_ASYNC + " asynchronous scripts are under way, which is the limit, so this one was not sent",
+                    null);
+            span.end(Telemetry.outcomeOf(refusal));
+            return CallersFuture.of(CompletableFuture.failedFuture(refusal));
+        }
+        return CallersFuture.of(callbacks
+                .deliver(answer(request, span, send(request)))
+                .whenComplete((reply, failure) -> asyncCalls.release())
+                .thenApply(reply -> (T) read(request, reply)));
     }
 
     boolean mapsKeys() {

@@ -68,7 +68,8 @@ final class UserScript {
         boolean durable = !readOnly && form.waitForReplicas() && settings.waitForReplicas();
         Function<Boolean, Script> wrap =
                 literal -> Script.of("script " + name, wrapper.around(shebang.forServer(), text, literal))
-                        .with(durable ? Durability.STRICT : Durability.NONE);
+                        .with(durable ? Durability.STRICT : Durability.NONE)
+                        .sheddable();
         this.wrapped = wrap.apply(false);
         this.withLiteralNames = SingletonSupplier.of(() -> wrap.apply(true));
     }

@@ -6,10 +6,14 @@ import io.github.distlock.internal.Attributes;
 import java.lang.annotation.Annotation;
 import java.lang.reflect.Method;
 import java.lang.reflect.Proxy;
+import java.util.Optional;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Function;
+import java.util.stream.Stream;
 import org.aopalliance.intercept.MethodInterceptor;
 import org.jspecify.annotations.Nullable;
+import org.springframework.aop.Advisor;
+import org.springframework.aop.PointcutAdvisor;
 import org.springframework.aop.ProxyMethodInvocation;
 import org.springframework.aop.SpringProxy;
 import org.springframework.aop.framework.Advised;
@@ -76,9 +80,31 @@ public final class AnnotationAdvisor extends StaticMethodMatcherPointcutAdvisor 
     }
 
     /** Each {@code proceed} exposes a clone, so it can come later and on any thread, where advice further in still finds its invocation. */
-    private static Invocation invocationOf(ProxyMethodInvocation call) {
-        Invocation.Chain chain = args -> ExposeInvocationInterceptor.INSTANCE.invoke(call.invocableClone(args.clone()));
+    private Invocation invocationOf(ProxyMethodInvocation call) {
+        Invocation.Chain chain = new Invocation.Chain() {
+            @Override
+            public @Nullable Object proceed(@Nullable Object[] args) throws Throwable {
+                return ExposeInvocationInterceptor.INSTANCE.invoke(call.invocableClone(args.clone()));
+            }
+
+            @Override
+            public Optional<Object> next() {
+                return call.getProxy() instanceof Advised proxy && call.getThis() != null
+                        ? adviceAfterThis(
+                                proxy, call.getMethod(), call.getThis().getClass())
+                        : Optional.empty();
+            }
+        };
         return new Invocation(call.getMethod(), call.getThis(), call.getArguments(), chain, () -> attributesOf(call));
+    }
+
+    private Optional<Object> adviceAfterThis(Advised proxy, Method method, Class<?> beanClass) {
+        return Stream.of(proxy.getAdvisors())
+                .skip(proxy.indexOf(this) + 1)
+                .filter(advisor -> !(advisor instanceof PointcutAdvisor chooser)
+                        || chooser.getPointcut().getMethodMatcher().matches(method, beanClass))
+                .findFirst()
+                .map(Advisor::getAdvice);
     }
 
     /** Clones share their user attributes, and each try that advice such as {@code @Retryable} makes is a clone. */

@@ -4,6 +4,7 @@ import io.github.distlock.internal.Attributes;
 import io.github.distlock.internal.Futures;
 import java.lang.reflect.Method;
 import java.util.Arrays;
+import java.util.Optional;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aop.support.AopUtils;
@@ -16,6 +17,10 @@ public record Invocation(
     interface Chain {
         @Nullable
         Object proceed(@Nullable Object[] args) throws Throwable;
+
+        default Optional<Object> next() {
+            return Optional.empty();
+        }
     }
 
     private record Skipped(boolean value) {}
@@ -41,6 +46,11 @@ public record Invocation(
         } catch (Throwable failure) {
             throw Futures.rethrow(failure);
         }
+    }
+
+    /** The advice that {@link #proceed} runs first. Empty if there is none, or it cannot be told, as with weaving. */
+    public Optional<Object> nextAdvice() {
+        return chain.next();
     }
 
     /** Tells advice further out whether the result stands in for a body that has not run. */

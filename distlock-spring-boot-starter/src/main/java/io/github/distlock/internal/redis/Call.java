@@ -25,7 +25,7 @@ final class Call {
     private int retries;
     private boolean alone;
     private boolean follows;
-    private Runnable unpin = () -> {};
+    private Runnable onLeaving = () -> {};
     private @Nullable Batch batch;
     private int place;
     private long offset;
@@ -69,19 +69,20 @@ final class Call {
         return payload.script().isBatched() && !alone && !follows;
     }
 
-    /**
-     * Ties its key to a connection until it leaves that.
-     *
-     * @param follows whether an earlier call on the key is still there
-     */
-    void pin(boolean follows, Runnable unpin) {
+    /** Says whether an earlier call on its key is still on its connection. */
+    void setFollows(boolean follows) {
         this.follows = follows;
-        this.unpin = unpin;
     }
 
-    void unpin() {
-        unpin.run();
-        unpin = () -> {};
+    /** The step runs once, when this try no longer occupies its connection. */
+    void onLeaving(Runnable step) {
+        onLeaving = step;
+    }
+
+    void leave() {
+        Runnable step = onLeaving;
+        onLeaving = () -> {};
+        step.run();
     }
 
     boolean hasEnded() {
@@ -170,13 +171,13 @@ final class Call {
     }
 
     void answer(boolean confirmed) {
-        unpin();
+        leave();
         result.complete(new Reply(requireNonNull(batch).values(place), confirmed, unanswered));
     }
 
     /** Ends the call with an error that trying again would not cure. */
     void refuse(Throwable error) {
-        unpin();
+        leave();
         if (mayHaveRun) {
             giveUp(error);
         } else {

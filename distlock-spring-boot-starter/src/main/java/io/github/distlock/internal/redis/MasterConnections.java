@@ -25,6 +25,10 @@ final class MasterConnections {
     private final Replicas replicas;
     private final Scheduler clock;
     private final List<PipelinedConnection> connections;
+
+    /** A flood of users' scripts does not keep orders out, nor a slow replica the calls that do not wait for it. */
+    private final List<Admission> admissions;
+
     private final Map<String, Pin> pins = new ConcurrentHashMap<>();
 
     /** The connection that has so many calls on a key. */
@@ -39,15 +43,29 @@ final class MasterConnections {
         this.clock = scheduler;
         this.connections = Stream.generate(
                         () -> new PipelinedConnection(master, replicas, scheduler, (call, reason) -> {
-                            call.unpin();
+                            call.leave();
                             handBack.accept(call, reason);
                         }))
                 .limit(PROMPT + WAITING)
                 .toList();
+        this.admissions = Stream.generate(() -> new Admission(master, scheduler, this::send))
+                .limit(4)
+                .toList();
     }
 
     void add(Call call) {
-        boolean ordered = call.payload().script().isOrdered();
+        Script script = call.payload().script();
+        if (script.lane() == Script.Lane.ADMITTED) {
+            admissions
+                    .get((script.isBatched() ? 2 : 0) + (call.durability() == Durability.NONE ? 0 : 1))
+                    .add(call);
+        } else {
+            send(call);
+        }
+    }
+
+    private void send(Call call) {
+        boolean ordered = call.payload().script().lane() == Script.Lane.ORDERED;
         PipelinedConnection connection =
                 call.durability() != Durability.NONE && replicas.standing().isSlow()
                         ? firstToBeFree()
@@ -55,15 +73,15 @@ final class MasterConnections {
         if (ordered) {
             String key = call.payload().keys().get(0);
             Pin pin = pins.merge(key, new Pin(connection, 1), (earlier, own) -> earlier.plus(1));
-            call.pin(
-                    pin.calls() > 1,
-                    () -> pins.computeIfPresent(key, (same, left) -> left.calls() == 1 ? null : left.plus(-1)));
+            call.setFollows(pin.calls() > 1);
+            call.onLeaving(() -> pins.computeIfPresent(key, (same, left) -> left.calls() == 1 ? null : left.plus(-1)));
             connection = pin.connection();
         }
         connection.add(call);
     }
 
     void close() {
+        admissions.forEach(Admission::close);
         connections.forEach(PipelinedConnection::close);
     }
 

@@ -10,15 +10,24 @@ import org.springframework.core.io.ClassPathResource;
 
 /** A script's text and hash, and how its calls are to travel. */
 @SuppressWarnings("ArrayRecordComponent")
-public record Script(
-        String name, byte[] text, byte[] sha, Durability durability, boolean isOrdered, boolean isBatched) {
+public record Script(String name, byte[] text, byte[] sha, Durability durability, Lane lane, boolean isBatched) {
+    /** How a call gets to its connection. */
+    public enum Lane {
+        /** At once. */
+        DIRECT,
+        /** At once, and behind the earlier calls on its first key. */
+        ORDERED,
+        /** Through an {@link Admission}. */
+        ADMITTED
+    }
+
     public static Script of(String name, String text) {
         return of(name, text, false);
     }
 
     private static Script of(String name, String text, boolean isBatched) {
         byte[] bytes = text.getBytes(UTF_8);
-        return new Script(name, bytes, Digests.sha1(bytes).getBytes(UTF_8), Durability.NONE, false, isBatched);
+        return new Script(name, bytes, Digests.sha1(bytes).getBytes(UTF_8), Durability.NONE, Lane.DIRECT, isBatched);
     }
 
     /** One of our own scripts: the named files, joined. The last one names it. */
@@ -40,7 +49,7 @@ public record Script(
     }
 
     public Script with(Durability wanted) {
-        return wanted == durability ? this : new Script(name, text, sha, wanted, isOrdered, isBatched);
+        return wanted == durability ? this : new Script(name, text, sha, wanted, lane, isBatched);
     }
 
     /**
@@ -48,7 +57,12 @@ public record Script(
      * undo an earlier one that is still unanswered.
      */
     public Script inOrder() {
-        return new Script(name, text, sha, durability, true, isBatched);
+        return new Script(name, text, sha, durability, Lane.ORDERED, isBatched);
+    }
+
+    /** For a script that begins new work. It is refused when the server is overloaded, so that the work under way can end. */
+    public Script sheddable() {
+        return new Script(name, text, sha, durability, Lane.ADMITTED, isBatched);
     }
 
     public static String read(String... files) {

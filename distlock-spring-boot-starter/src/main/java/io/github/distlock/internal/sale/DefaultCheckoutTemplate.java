@@ -15,7 +15,7 @@ public record DefaultCheckoutTemplate(Stores stores, Checkout checkout, Telemetr
         implements CheckoutTemplate {
     @Override
     public OrderState reserve(Cart cart, Duration hold) {
-        return report("reserve", store -> store.reserve(cart, hold));
+        return report("reserve", store -> stores.cartGate().pass(cart, () -> store.reserve(cart, hold)));
     }
 
     @Override

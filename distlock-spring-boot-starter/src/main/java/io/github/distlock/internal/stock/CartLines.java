@@ -17,10 +17,12 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
 
 /** What the checkout does to items: it places a cart's lines, deducts them, checks them and lowers them, all side by side. */
 public record CartLines(StockContext context, Catalog catalog) {
     private static final Script CHECK = Script.batched("stock/line-check");
+    private static final Script LOOK = Script.batched("stock/line-look");
     private static final Script LOWER = Script.batched("stock/restock", "stock/line-lower");
 
     /** For each line in turn, the segment that has its buyer's count. It changes nothing. */
@@ -35,9 +37,50 @@ public record CartLines(StockContext context, Catalog catalog) {
                         }));
     }
 
-    /** Deducts each line once, and names the first that is refused. The others keep their units until they are lowered. */
-    public CompletableFuture<Optional<RefusedLine>> deduct(List<CartLine> lines, Instant expiry, long deadline) {
-        long start = context.clock().now();
+    /**
+     * Counts what the line's item has for it, and changes nothing.
+     *
+     * @param enough the other segments are not read if its home has so many units
+     */
+    public CompletableFuture<Supply> look(CartLine line, long enough, long deadline) {
+        Catalog.Cached cached = catalog.cached(line.item())
+                .filter(found -> found.item().segments().contains(line.segment()))
+                .orElse(null);
+        if (cached == null) {
+            return completedFuture(Supply.unknown(line));
+        }
+        int limit = cached.item().limit();
+        List<String> keys = List.of(line.segment(), Item.buyers(line.segment()));
+        return context.send(LOOK, keys, List.of(limit == 0 ? "" : requireNonNullElse(line.buyer(), "")), deadline)
+                .thenCompose(reply -> {
+                    long units = reply.number(0);
+                    if (units < 0) {
+                        return completedFuture(Supply.unknown(line));
+                    } else if (limit > 0 && reply.number(1) + line.quantity() > limit) {
+                        return completedFuture(new Supply(line, units, Deduction.Result.LIMIT_REACHED));
+                    } else if (units >= enough || cached.item().segments().size() == 1) {
+                        return completedFuture(supply(line, units, units));
+                    }
+                    Scan earlier = cached.scans().last();
+                    return cached.scans()
+                            .next(context, cached, deadline)
+                            .thenApply(later -> supply(
+                                    line,
+                                    later.total(),
+                                    earlier == null ? Long.MAX_VALUE : earlier.mostLeftBefore(later)));
+                });
+    }
+
+    private static Supply supply(CartLine line, long units, long most) {
+        return new Supply(line, units, most < line.quantity() ? Deduction.Result.SOLD_OUT : null);
+    }
+
+    /**
+     * Deducts each line once, and names the first that is refused. The others keep their units until they are lowered.
+     *
+     * @param until by the clock of a line's master, the last time at which it may sell
+     */
+    public CompletableFuture<Optional<RefusedLine>> deduct(List<CartLine> lines, Instant until, long deadline) {
         return forEach(lines, line -> itemOf(line, true, deadline)).thenCompose(items -> {
             Map<CartLine, Deduction> deductions = new LinkedHashMap<>();
             for (int i = 0; i < lines.size(); i++) {
@@ -48,9 +91,9 @@ public record CartLines(StockContext context, Catalog catalog) {
                 }
                 int home = cached.item().segments().indexOf(line.segment());
                 List<String> keys = cached.item().keysOf(line.segment(), line.key());
-                // A cart's refusal is final, so it rests on no count from before this call.
-                DeductRequest request = new DeductRequest(
-                        home, line.quantity(), keys, line.buyer(), "", expiry.toEpochMilli() + margin(), start);
+
+                DeductRequest request =
+                        new DeductRequest(home, line.quantity(), keys, line.buyer(), "", until.toEpochMilli());
                 deductions.put(line, new Deduction(context, cached, request, deadline));
             }
             return firstRefused(deductions);
@@ -96,21 +139,26 @@ public record CartLines(StockContext context, Catalog catalog) {
                         held -> held.contains(false) ? Optional.of(lines.get(held.indexOf(false))) : Optional.empty());
     }
 
-    /** Gives back what the line holds beyond so many units, and starts its record's TTL anew. False if its segment is gone. */
-    public CompletableFuture<Boolean> lower(CartLine line, long kept, long deadline) {
+    /**
+     * Gives back what the line holds beyond so many units, and starts its record's TTL anew. False if its segment is gone.
+     *
+     * @param until null for a sold line, whose record outlasts its order's by up to a day, so that a last refund finds it even after an outage.
+     *     Any other stays only for as long as a deduction can still arrive
+     */
+    public CompletableFuture<Boolean> lower(CartLine line, long kept, @Nullable Instant until, long deadline) {
+        long life = context.orderTtl().toMillis()
+                + Math.min(context.orderTtl().toMillis(), Duration.ofDays(1).toMillis());
         List<String> keys =
                 List.of(line.segment(), line.key(), Item.buyers(line.segment()), Item.frozen(line.segment()));
         return context.send(
                         LOWER,
                         keys,
-                        List.of(kept, context.orderTtl().toMillis() + margin(), requireNonNullElse(line.buyer(), "")),
+                        List.of(
+                                kept,
+                                life,
+                                requireNonNullElse(line.buyer(), ""),
+                                until == null ? "" : until.toEpochMilli()),
                         deadline)
-                .whenComplete((reply, failure) -> {
-                    if (failure != null || reply.repeated() || reply.number(0) == 1) {
-                        catalog.cached(line.item())
-                                .ifPresent(cached -> cached.soldOut().countRestock());
-                    }
-                })
                 .thenApply(reply -> reply.number(0) != -1);
     }
 
@@ -136,13 +184,5 @@ public record CartLines(StockContext context, Catalog catalog) {
     private static <T, R> CompletableFuture<List<R>> forEach(
             Collection<T> lines, Function<T, CompletableFuture<R>> read) {
         return Futures.retryable(Futures.all(lines.stream().map(read).toList()));
-    }
-
-    /**
-     * How many milliseconds a line's record outlasts its order's. So a last refund finds it even after an outage, and the
-     * masters' clocks need not agree on when a deduction is too late.
-     */
-    private long margin() {
-        return Math.min(context.orderTtl().toMillis(), Duration.ofDays(1).toMillis());
     }
 }

@@ -37,11 +37,10 @@ public final class Catalog {
      *
      * @param confirmed false if the replicas may lack it. It can then be counted, but not sold
      */
-    record Cached(Item item, Deduction.Queues queues, Estimate estimate, SoldOutCache soldOut, boolean confirmed) {
+    record Cached(Item item, Deduction.Queues queues, Estimate estimate, Scans scans, boolean confirmed) {
         static Cached of(Item item, boolean confirmed) {
             int segments = item.segments().size();
-            return new Cached(
-                    item, new Deduction.Queues(segments), new Estimate(segments), new SoldOutCache(), confirmed);
+            return new Cached(item, new Deduction.Queues(segments), new Estimate(segments), new Scans(), confirmed);
         }
     }
 

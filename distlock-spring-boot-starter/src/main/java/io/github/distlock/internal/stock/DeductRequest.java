@@ -12,7 +12,6 @@ import org.jspecify.annotations.Nullable;
  * @param keys those of {@code deduct.lua}
  * @param signature what the request's record is signed with; blank for a cart's line
  * @param term how many milliseconds the record lasts. For a cart's line, the last time by Redis's clock at which it may sell
- * @param since SOLD_OUT must rest on a count that began after this instant; null if a recent one will do
  */
 record DeductRequest(
         int home,
@@ -20,9 +19,13 @@ record DeductRequest(
         List<String> keys,
         @Nullable String buyer,
         String signature,
-        long term,
-        @Nullable Long since) {
+        long term) {
     List<Object> args(int limit) {
         return List.of(quantity, signature, term, requireNonNullElse(buyer, ""), limit);
+    }
+
+    /** Whether it belongs to a cart, which has been admitted as a whole. */
+    boolean isLine() {
+        return signature.isEmpty();
     }
 }

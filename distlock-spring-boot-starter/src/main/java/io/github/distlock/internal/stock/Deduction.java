@@ -11,6 +11,7 @@ import io.github.distlock.internal.redis.Durability;
 import io.github.distlock.internal.redis.Script;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicLongArray;
 import java.util.function.BooleanSupplier;
@@ -18,9 +19,9 @@ import java.util.function.Supplier;
 import java.util.stream.Stream;
 
 /**
- * One request's way to its result. Only a script on its home segment ever sells, and SOLD_OUT is said only after the
- * home was asked last, so it never hides a duplicate that has just succeeded. The last scan before it waits for the
- * replicas as a sale does, so it never rests on sales that a failover forgets.
+ * One request's way to its result. Only a script on its home segment ever sells. SOLD_OUT needs two scans which show that too few units
+ * were left from before the home was asked until after the call began. So it hides no duplicate that has just succeeded, and no top-up that has
+ * returned. The later scan waits for the replicas as a sale does, so it never rests on sales that a failover forgets.
  */
 public final class Deduction {
     /** How often an order relies on other orders' pulls, which may be too small for it, before it makes its own. */
@@ -31,17 +32,19 @@ public final class Deduction {
 
     private static final Timer BACK_OFF = new Timer("an order that has lost its units to another pulls again");
     private static final Script DEDUCT = Script.batched("stock/transfers", "stock/sales", "stock/deduct");
+    private static final Script ORDER = DEDUCT.sheddable();
 
     private final StockContext context;
     private final Scheduler clock;
     private final Item item;
     private final Queues queues;
     private final Estimate estimate;
-    private final SoldOutCache soldOut;
+    private final Catalog.Cached cached;
     private final Segments segments;
     private final int home;
     private final DeductRequest request;
     private final long deadline;
+    private final long halfTime;
 
     /** How many pulls to the home had ended when it was last asked. */
     private volatile long pulled;
@@ -78,11 +81,12 @@ public final class Deduction {
         this.item = cached.item();
         this.queues = cached.queues();
         this.estimate = cached.estimate();
-        this.soldOut = cached.soldOut();
+        this.cached = cached;
         this.segments = new Segments(context.store(), cached, deadline);
         this.home = request.home();
         this.request = request;
         this.deadline = deadline;
+        this.halfTime = (clock.now() + deadline) / 2;
     }
 
     CompletableFuture<Result> run() {
@@ -92,30 +96,31 @@ public final class Deduction {
     /** Asks the home. After SHORT, the units must be {@linkplain #gather gathered}. */
     CompletableFuture<Result> begin() {
         pulled = queues.pullsEnded().get(home);
-        return item.segments().size() == 1 || soldOut.isBelow(request, clock.now()) ? askLast() : askHome(List.of());
+        if (item.segments().size() == 1) {
+            return askLast();
+        }
+        Scan last = cached.scans().last();
+        return last != null && last.total() < request.quantity() ? askAndCount(last) : askHome(List.of());
     }
 
     CompletableFuture<Result> gather() {
-        // After a sell-out, all who need a new count share one. They do not queue at their home for it.
-        return request.since() != null && soldOut.wasBelow(request.quantity())
-                ? ifShort(pullByScan(() -> !soldOut.wasBelow(request.quantity()), halfTime()), () -> queueAtHome(0))
-                : queueAtHome(0);
+        return queueAtHome(0);
     }
 
     private CompletableFuture<Result> queueAtHome(int round) {
         AtomicLongArray ended = queues.pullsEnded();
-        Step pull = () -> pull(1, halfTime()).whenComplete((result, failure) -> ended.incrementAndGet(home));
+        Step pull = () -> pull(1).whenComplete((result, failure) -> ended.incrementAndGet(home));
         Step unlessShared = () -> round >= SHARED_PULLS || ended.get(home) == pulled ? pull.get() : stillShort();
         CompletableFuture<Result> turn = queues.homes().get(home).run(clock, deadline, this::timeOut, unlessShared);
         return ifShort(turn, () -> ifShort(begin(), () -> queueAtHome(round + 1)));
     }
 
-    private CompletableFuture<Result> pull(int round, long halfTime) {
+    private CompletableFuture<Result> pull(int round) {
         long scans = estimate.scans();
-        Step scan = () -> pullByScan(() -> round <= SHARED_PULLS && estimate.scans() != scans, halfTime);
+        Step scan = () -> pullByScan(() -> round <= SHARED_PULLS && estimate.scans() != scans);
         // Orders with different homes that take the same units from each other must fall out of step.
         Step again = () -> clock.pause(BACK_OFF, context.random().nextLong(MILLISECONDS.toNanos(Math.min(round, 20))))
-                .thenCompose(paused -> pull(round + 1, halfTime));
+                .thenCompose(paused -> pull(round + 1));
         return ifShort(ifShort(pullByEstimate(GUESSES), scan), again);
     }
 
@@ -128,38 +133,38 @@ public final class Deduction {
     }
 
     /** @param scannedByAnother whether this round can leave it at what another order has read meanwhile */
-    private CompletableFuture<Result> pullByScan(BooleanSupplier scannedByAnother, long halfTime) {
-        Supplier<CompletableFuture<Step>> inTurn = () -> {
+    private CompletableFuture<Result> pullByScan(BooleanSupplier scannedByAnother) {
+        Supplier<CompletableFuture<Optional<Scan>>> inTurn = () -> {
             checkDeadline();
-            if (soldOut.isBelow(request, clock.now())) {
-                return completedFuture(this::askLast);
-            }
-            return scannedByAnother.getAsBoolean() ? completedFuture(Deduction::stillShort) : scan(halfTime);
+            return scannedByAnother.getAsBoolean()
+                    ? completedFuture(Optional.ofNullable(cached.scans().last())
+                            .filter(last -> last.total() < request.quantity()))
+                    : segments.scan(Durability.NONE).thenApply(Optional::of);
         };
-        return queues.scans().run(clock, deadline, this::timeOut, inTurn).thenCompose(Step::get);
+        return queues.scans()
+                .run(clock, deadline, this::timeOut, inTurn)
+                .thenCompose(found -> found.map(scan -> scan.total() < request.quantity()
+                                ? askAndCount(scan)
+                                : segments.gather(scan, home, request.quantity())
+                                        .thenCompose(this::askHome))
+                        .orElseGet(Deduction::stillShort));
     }
 
     /**
-     * Gives the step that follows a scan, outside its queue. One that finds too few units is followed by a second, to rule out that
-     * refunds have made up the difference behind it. Where they keep that open for half the call's time, two short scans are enough.
+     * Asks the home while the segments are read again, to rule out that refunds have made up the difference since a scan that found too few units.
+     * Where they keep that open for half the call's time, two short scans are enough.
      */
-    private CompletableFuture<Step> scan(long halfTime) {
-        long restocks = soldOut.restocks();
-        long at = clock.now();
-        return segments.scan(Durability.NONE).thenCompose(scan -> {
-            soldOut.noteCount(scan.total());
-            if (scan.total() >= request.quantity()) {
-                return completedFuture(
-                        () -> segments.gather(scan, home, request.quantity()).thenCompose(this::askHome));
-            }
-            return segments.scan(context.durability()).<Step>thenApply(later -> {
-                long most = scan.mostLeftBefore(later);
-                soldOut.learn(most, at, restocks);
-                return (at < halfTime ? most : later.total()) < request.quantity()
-                        ? this::askLast
-                        : Deduction::stillShort;
-            });
-        });
+    private CompletableFuture<Result> askAndCount(Scan earlier) {
+        CompletableFuture<Result> asked = askHome(List.of());
+        CompletableFuture<Scan> counted = cached.scans().next(context, cached, deadline);
+        return ifShort(
+                asked,
+                () -> counted.thenCompose(later -> {
+                    if (earlier.mostLeftBefore(later) < request.quantity()) {
+                        return completedFuture(Result.SOLD_OUT);
+                    }
+                    return clock.now() >= halfTime && later.total() < request.quantity() ? askLast() : asked;
+                }));
     }
 
     private CompletableFuture<Result> askLast() {
@@ -172,15 +177,16 @@ public final class Deduction {
         List<Object> all = transfers.isEmpty()
                 ? args
                 : Stream.concat(args.stream(), transfers.stream()).toList();
-        return context.send(DEDUCT, request.keys(), all, deadline).thenApply(reply -> {
-            Result result = Result.valueOf(reply.text(0));
-            if (result == Result.GONE) {
-                throw new SegmentGoneException();
-            } else if (result == Result.DEDUCTED) {
-                estimate.noteSale(home, request.quantity());
-            }
-            return result;
-        });
+        return context.send(request.isLine() ? DEDUCT : ORDER, request.keys(), all, deadline)
+                .thenApply(reply -> {
+                    Result result = Result.valueOf(reply.text(0));
+                    if (result == Result.GONE) {
+                        throw new SegmentGoneException();
+                    } else if (result == Result.DEDUCTED) {
+                        estimate.noteSale(home, request.quantity());
+                    }
+                    return result;
+                });
     }
 
     private static CompletableFuture<Result> ifShort(CompletableFuture<Result> step, Step next) {
@@ -189,10 +195,6 @@ public final class Deduction {
 
     private static CompletableFuture<Result> stillShort() {
         return completedFuture(Result.SHORT);
-    }
-
-    private long halfTime() {
-        return (clock.now() + deadline) / 2;
     }
 
     private void checkDeadline() {

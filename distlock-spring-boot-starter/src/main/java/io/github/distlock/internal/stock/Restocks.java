@@ -12,7 +12,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 
-/** Puts units into a segment, after which this instance no longer believes its item to be sold out. */
+/** Puts units into a segment. */
 record Restocks(StockContext context, Catalog.Cached cached) {
     private static final Script ADD = Script.load("stock/restock", "stock/add");
     private static final Script REFUND = Script.load("stock/restock", "stock/refund");
@@ -80,7 +80,6 @@ record Restocks(StockContext context, Catalog.Cached cached) {
 
     private CompletableFuture<String> run(Script script, List<String> keys, List<?> args, long deadline) {
         return context.send(script, keys, args, deadline)
-                .whenComplete((reply, failure) -> cached.soldOut().countRestock())
                 .thenCompose(reply -> reply.text(0).equals("GONE")
                         ? failedFuture(new SegmentGoneException())
                         : completedFuture(reply.text(0)));

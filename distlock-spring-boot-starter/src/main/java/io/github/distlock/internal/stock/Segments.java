@@ -54,6 +54,7 @@ record Segments(StockStore store, Catalog.Cached cached, long deadline) {
                 .thenApply(replies -> {
                     Scan scan = Scan.of(replies);
                     cached.estimate().learn(scan);
+                    cached.scans().learn(scan);
                     return scan;
                 });
     }

@@ -36,7 +36,7 @@ public record Stock(StockContext context, Catalog catalog) {
             Item item = cached.item();
             long life = context.orderTtl().toMillis();
             DeductRequest request = new DeductRequest(
-                    item.home(order), order.quantity(), item.keysToDeduct(order), order.buyer(), call, life, null);
+                    item.home(order), order.quantity(), item.keysToDeduct(order), order.buyer(), call, life);
             return new Deduction(context, cached, request, deadline).run().thenApply(result -> {
                 if (result == Deduction.Result.OTHER_QUANTITY) {
                     throw Refusals.otherQuantity(order);
@@ -101,8 +101,8 @@ public record Stock(StockContext context, Catalog catalog) {
             String first = cached.item().segments().get(0);
             List<String> keys = List.of(first, first + ADJUSTMENT + requestId);
             long life = context.orderTtl().toMillis();
-            long now = context.clock().now();
-            DeductRequest request = new DeductRequest(0, -delta, keys, null, "removed", life, now);
+
+            DeductRequest request = new DeductRequest(0, -delta, keys, null, "removed", life);
             return new Deduction(context, cached, request, deadline)
                     .run()
                     .thenApply(result -> result != Deduction.Result.SOLD_OUT

@@ -18,6 +18,8 @@ import org.springframework.transaction.annotation.AnnotationTransactionAttribute
 import org.springframework.transaction.interceptor.DefaultTransactionAttribute;
 import org.springframework.transaction.interceptor.TransactionAspectSupport;
 import org.springframework.transaction.interceptor.TransactionAttribute;
+import org.springframework.transaction.interceptor.TransactionInterceptor;
+import org.springframework.transaction.support.TransactionSynchronizationManager;
 import org.springframework.util.ClassUtils;
 import org.springframework.util.StringUtils;
 import org.springframework.util.function.SingletonSupplier;
@@ -70,6 +72,21 @@ public final class DeclaredTransaction extends TransactionAspectSupport {
     /** Whether the body runs in a transaction, whoever calls it. */
     public boolean isAlwaysThere() {
         return attribute != null && !propagates(TransactionDefinition.PROPAGATION_SUPPORTS) && !refusesTransactions();
+    }
+
+    /** Whether a call on this thread would begin a writing transaction that lies in no other, and that no outer call's hook joins. */
+    public boolean wouldBeginAlone() {
+        return isAlwaysThere()
+                && !forbidsWrites()
+                && !TransactionSynchronizationManager.isActualTransactionActive()
+                && !TransactionSynchronizationManager.isSynchronizationActive()
+                && ThreadTransactions.innermost().isEmpty()
+                && Transaction.hooksInScope().isEmpty();
+    }
+
+    /** Whether this advice is Spring's, which begins a method's transaction. */
+    public static boolean isAdvice(Object advice) {
+        return advice.getClass() == TransactionInterceptor.class;
     }
 
     /** Whether it is read-only, or rules a transaction out. */

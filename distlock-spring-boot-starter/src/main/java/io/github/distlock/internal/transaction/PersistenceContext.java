@@ -8,6 +8,7 @@ import java.sql.Connection;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.Stream;
 import javax.sql.DataSource;
 import org.hibernate.SessionEventListener;
 import org.hibernate.SessionFactory;
@@ -43,6 +44,16 @@ public record PersistenceContext(Object provider, @Nullable Database database) {
             });
         }
         return bound;
+    }
+
+    /** The databases of those that keep a connection between their transactions. */
+    static Stream<Database> idleWithConnection() {
+        return bound().stream()
+                .filter(context -> context.isHibernate()
+                        && context.provider instanceof EventSource session
+                        && !session.isTransactionInProgress()
+                        && session.getJdbcCoordinator().getLogicalConnection().isPhysicallyConnected())
+                .flatMap(context -> Stream.ofNullable(context.database));
     }
 
     public boolean isHibernate() {

@@ -54,7 +54,7 @@ final class Routes {
                         || (ThreadTransactions.DYNAMIC && source instanceof DynamicRoutingDataSource);
     }
 
-    private static @Nullable DataSource targetIfAny(DataSource source) {
+    static @Nullable DataSource targetIfAny(DataSource source) {
         try {
             return JdbcDatabase.apart(() -> targetOf(source));
         } catch (RuntimeException noRouteYet) {

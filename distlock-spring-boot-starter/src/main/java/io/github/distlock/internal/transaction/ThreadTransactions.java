@@ -2,10 +2,13 @@ package io.github.distlock.internal.transaction;
 
 import io.github.distlock.internal.Attributes;
 import io.github.distlock.internal.Types;
+import io.github.distlock.internal.database.Database;
 import java.lang.reflect.Method;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
+import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
 import org.mybatis.spring.SqlSessionHolder;
 import org.springframework.beans.factory.BeanFactory;
@@ -48,6 +51,22 @@ public final class ThreadTransactions implements Transactions {
     public boolean isInEmptyScope() {
         return TransactionSynchronizationManager.isSynchronizationActive()
                 && !TransactionSynchronizationManager.isActualTransactionActive();
+    }
+
+    @Override
+    public List<DataSource> keptConnections() {
+        if (!TransactionManagers.JDBC
+                || (BoundTransaction.innermost() == null
+                        && TransactionSynchronizationManager.getResourceMap().isEmpty())) {
+            return List.of();
+        }
+        Stream<Database> ofTransactions = BoundTransaction.all(BoundTransaction.class)
+                .flatMap(each -> each.sql().stream())
+                .map(SqlTransaction::database);
+        return Stream.concat(ofTransactions, PersistenceContext.idleWithConnection())
+                .flatMap(database -> Stream.ofNullable(database instanceof JdbcDatabase jdbc ? jdbc.source() : null))
+                .flatMap(source -> Stream.ofNullable(Routes.targetIfAny(source)))
+                .toList();
     }
 
     @Override

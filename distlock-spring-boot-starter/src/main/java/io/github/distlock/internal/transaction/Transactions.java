@@ -5,6 +5,7 @@ import java.lang.reflect.Method;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Supplier;
+import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.BeanFactory;
 
@@ -23,6 +24,11 @@ public interface Transactions {
     /** Whether the thread is in a {@code @Transactional} method that has no transaction, as with {@code SUPPORTS}. */
     default boolean isInEmptyScope() {
         return false;
+    }
+
+    /** The source of each connection that the thread keeps: for a transaction, suspended or not, or for open-in-view. */
+    default List<DataSource> keptConnections() {
+        return List.of();
     }
 
     /** Makes the thread's MyBatis sessions forget what they have read. */

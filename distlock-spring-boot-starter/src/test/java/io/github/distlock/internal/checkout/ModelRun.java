@@ -1,6 +1,5 @@
 package io.github.distlock.internal.checkout;
 
-import static io.github.distlock.testing.Conditions.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.github.distlock.stock.Cart;
@@ -118,9 +117,7 @@ public final class ModelRun {
                     StockOrder order =
                             StockOrder.of(item, "plain" + step, quantity).by(anyBuyer());
                     boolean sells = model.deduct(order);
-                    // A plain order may hear of the other instance's refunds late.
-                    eventually(() ->
-                            assertThat(app.stock().deduct(order).isSuccess()).isEqualTo(sells));
+                    assertThat(app.stock().deduct(order).isSuccess()).isEqualTo(sells);
                 }
             }
         }

@@ -37,7 +37,7 @@ class RoundTripsIT extends OnRedis {
         relay.loseRequests(request -> {
             if (request.contains("distlock:checkout") || request.contains("distlock:stock:item")) {
                 others.add(request);
-            } else if (request.contains("distlock:stock") && !held.getAndSet(true)) {
+            } else if (request.contains("#") && !held.getAndSet(true)) {
                 relay.holdReplies();
             }
             return false;

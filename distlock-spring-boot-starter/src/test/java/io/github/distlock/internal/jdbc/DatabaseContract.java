@@ -53,6 +53,20 @@ abstract class DatabaseContract extends OnDatabase {
     }
 
     @Nested
+    class HotKeysOnJdbc extends HotKeyContract {
+        HotKeysOnJdbc() {
+            super(store, server, false);
+        }
+    }
+
+    @Nested
+    class HotKeysOnJpa extends HotKeyContract {
+        HotKeysOnJpa() {
+            super(store, server, true);
+        }
+    }
+
+    @Nested
     class FencesOnR2dbc extends R2dbcContract {
         FencesOnR2dbc() {
             super(store, server);

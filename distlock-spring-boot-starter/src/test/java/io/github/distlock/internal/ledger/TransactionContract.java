@@ -7,6 +7,7 @@ import static io.github.distlock.testing.Conditions.finish;
 import static io.github.distlock.testing.Conditions.holdsFor;
 import static io.github.distlock.testing.Conditions.inThread;
 import static io.github.distlock.testing.Conditions.inThreads;
+import static io.github.distlock.testing.Conditions.insist;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 import static org.assertj.core.api.Assertions.assertThatNoException;
@@ -19,7 +20,9 @@ import io.github.distlock.stock.Cart;
 import io.github.distlock.stock.DeductResult;
 import io.github.distlock.stock.OrderState;
 import io.github.distlock.stock.OrderStatus;
+import io.github.distlock.stock.StockOrder;
 import io.github.distlock.stock.UnknownItemException;
+import io.github.distlock.testing.App;
 import io.github.distlock.testing.Pool;
 import io.github.distlock.testing.RedisProcess;
 import io.github.distlock.testing.Timers;
@@ -36,8 +39,11 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
+import org.springframework.jdbc.datasource.LazyConnectionDataSourceProxy;
+import org.springframework.jdbc.support.JdbcTransactionManager;
 import org.springframework.transaction.support.TransactionSynchronization;
 import org.springframework.transaction.support.TransactionSynchronizationManager;
+import org.springframework.transaction.support.TransactionTemplate;
 
 /** The ledger follows the caller's transaction. */
 abstract class TransactionContract extends InMall {
@@ -422,5 +428,45 @@ abstract class TransactionContract extends InMall {
         return Stream.of("item", "count", "entry")
                 .mapToLong(table -> one.jdbc.queryForObject("select count(*) from distlock_stock_" + table, Long.class))
                 .sum();
+    }
+
+    @Test
+    void aRefundThatComesSeveralTimesAtOnceCountsOnceAndItsRowEndsWithItsCart() {
+        stock.create(item, 3, ANY);
+        checkout.reserve(Cart.of(id(1)).add(item, 3), HOLD);
+        checkout.confirm(id(1));
+        String kept = "select count(*) from distlock_stock_cart where items > 0";
+        long before = one.jdbc.queryForObject(kept, Long.class);
+
+        inThreads(
+                6,
+                thread -> insist(() -> (thread < 3 ? one : other).checkout.refund(id(1), "r" + thread % 3, item, 1)));
+        assertLeftForGood(3);
+        assertThat(one.jdbc.queryForObject(kept, Long.class)).isEqualTo(before + 3);
+        stock.delete(item);
+        assertThat(one.jdbc.queryForObject(kept, Long.class)).isEqualTo(before - 1);
+    }
+
+    @Test
+    void onALazyConnectionALoserTakesNoneInsideItsTransaction() {
+        stock.create(item, 1, ANY);
+        LazyConnectionDataSourceProxy lazy = new LazyConnectionDataSourceProxy(one.pool);
+        JdbcTransactionManager manager = new JdbcTransactionManager(lazy);
+        try (App app = new App(
+                redis, Mall.PATIENT, new Timers(Followers.FOLLOW), App.bean(JdbcTransactionManager.class, manager))) {
+            TransactionTemplate transaction = new TransactionTemplate(manager);
+            assertThat(transaction.<DeductResult>execute(status -> app.stock().deduct(order(0))))
+                    .isEqualTo(DeductResult.DEDUCTED);
+            int before = one.pool.taken.get();
+            for (int i = 1; i <= 100; i++) {
+                StockOrder order = order(i);
+                assertThat(transaction.<DeductResult>execute(
+                                status -> app.stock().deduct(order)))
+                        .isEqualTo(DeductResult.SOLD_OUT);
+            }
+            assertThat(one.pool.taken.get() - before)
+                    .as("those of the background")
+                    .isLessThan(20);
+        }
     }
 }

@@ -1,5 +1,6 @@
 package io.github.distlock.internal.stock;
 
+import static io.github.distlock.testing.Conditions.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -8,12 +9,14 @@ import io.github.distlock.stock.DeductResult;
 import io.github.distlock.stock.StockOptions;
 import io.github.distlock.stock.StockOrder;
 import io.github.distlock.testing.App;
+import io.github.distlock.testing.Conditions;
 import io.github.distlock.testing.Independent;
 import io.github.distlock.testing.RedisProcess;
 import io.github.distlock.testing.ServerDependent;
 import io.github.distlock.testing.Timers;
 import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -69,19 +72,22 @@ class SingleStockIT extends RedisStockContract<Independent> {
     }
 
     @Test
-    void soldOutOutlastsAnotherInstancesTopUpByLessThan100Milliseconds() {
-        stock.create(item, 0, StockOptions.segments(2));
-        Timers timers = new Timers();
-        timers.stopClockAt(Duration.ZERO);
-        try (App app = new App(deployment, timers)) {
-            assertThat(app.stock().deduct(order(1, 2))).isEqualTo(DeductResult.SOLD_OUT);
-            stock.add(item, 100);
-            List<StockOrder> misled = IntStream.range(0, 20)
-                    .mapToObj(id -> order(id, 2))
-                    .filter(order -> app.stock().deduct(order) == DeductResult.SOLD_OUT)
+    void afterASellOutCallersShareOneScanWhichTravelsWithTheirOrders() {
+        stock.create(item, 0, StockOptions.segments(3));
+        Timers scans = new Timers(Scans.NEXT_SCAN);
+        try (App app = new App(deployment, scans, "distlock.lua.timeout=60s")) {
+            assertThat(app.stock().deduct(order(0, 1))).isEqualTo(DeductResult.SOLD_OUT);
+            scans.stopClockAt(Duration.ZERO);
+            RedisProcess redis = serverOf(item);
+            redis.call("CONFIG", "RESETSTAT");
+            List<CompletableFuture<DeductResult>> calls = IntStream.range(0, 100)
+                    .mapToObj(id -> app.get(Stock.class).deduct(order(id, 1)))
                     .toList();
-            timers.stopClockAt(Duration.ofMillis(100));
-            assertThat(misled).map(app.stock()::deduct).isNotEmpty().containsOnly(DeductResult.DEDUCTED);
+            // Each order looks for its record once, and none has waited for the scan to do so.
+            eventually(() -> assertThat(redis.calls("get")).isEqualTo(100));
+            scans.fireHeld();
+            assertThat(calls).map(Conditions::finish).containsOnly(DeductResult.SOLD_OUT);
+            assertThat(List.of(redis.calls("get"), redis.calls("hgetall"))).containsExactly(100L, 3L);
         }
     }
 

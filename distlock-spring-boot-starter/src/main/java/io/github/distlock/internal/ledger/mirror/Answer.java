@@ -1,6 +1,8 @@
 package io.github.distlock.internal.ledger.mirror;
 
 import io.github.distlock.internal.redis.Reply;
+import io.github.distlock.internal.stock.Deduction;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What a mirror says.
@@ -37,5 +39,12 @@ public record Answer(Verdict verdict, boolean known, String detail) {
 
     public boolean isGranted() {
         return verdict == Verdict.HELD || verdict == Verdict.SHARED;
+    }
+
+    /** Null unless it refuses the units. */
+    public Deduction.@Nullable Result refusal() {
+        return verdict == Verdict.SOLD_OUT || verdict == Verdict.LIMIT_REACHED
+                ? Deduction.Result.valueOf(verdict.name())
+                : null;
     }
 }

@@ -39,6 +39,7 @@ public record Mirror(StockContext context, String generation) {
 
     private static final String PREFIX = "distlock:mirror:{";
     private static final Script HOLD = Script.batched("mirror/holds", "mirror/plan", "mirror/hold");
+    private static final Script NEW_HOLD = HOLD.sheddable();
     private static final Script KEEP = Script.batched("mirror/holds", "mirror/keep");
     private static final Script DROP = Script.batched("mirror/holds", "mirror/drop");
     private static final Script RELEASE = Script.batched("mirror/holds", "mirror/release");
@@ -52,7 +53,9 @@ public record Mirror(StockContext context, String generation) {
         NEW,
         ANY,
         /** The hold of its cart, whose units it takes over. */
-        RESERVED
+        RESERVED,
+        /** As NEW, but it only asks, and nothing is held. */
+        LOOK
     }
 
     /**
@@ -84,7 +87,8 @@ public record Mirror(StockContext context, String generation) {
 
     /** Holds units for an entry that is about to be written. It waits for no replica, since the database will decide. */
     public CompletableFuture<Answer> hold(Wish wish, long seen, long deadline) {
-        return run(HOLD, argsOf(wish, "s", LIFE.toMillis(), seen), deadline).thenApply(Answer::of);
+        return run(wish.need() == Need.NEW ? NEW_HOLD : HOLD, argsOf(wish, "s", LIFE.toMillis(), seen), deadline)
+                .thenApply(Answer::of);
     }
 
     /** Holds units for a cart's line. */

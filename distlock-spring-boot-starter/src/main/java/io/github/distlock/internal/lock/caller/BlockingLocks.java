@@ -24,6 +24,7 @@ public final class BlockingLocks implements AutoCloseable {
     private final LockEngine engine;
     private final Transactions transactions;
     private final EntityRefresh entities;
+    private final PoolWatch pools;
     private final Warnings warnings = new Warnings(BlockingLocks.class);
 
     private final AtomicBoolean running = new AtomicBoolean(true);
@@ -32,6 +33,7 @@ public final class BlockingLocks implements AutoCloseable {
         this.engine = engine;
         this.transactions = transactions;
         this.entities = entities;
+        this.pools = new PoolWatch(engine);
     }
 
     /**
@@ -46,6 +48,7 @@ public final class BlockingLocks implements AutoCloseable {
                 .anyMatch(key -> !entered.containsKey(key) && RunningCall.blocks(engine, request.idOf(key)));
         LockedCall call =
                 new LockedCall(engine, hopeless ? request.withNoWait() : request, entered, transactions.shared());
+        pools.watch(call, transactions.keptConnections());
         await(call)
                 .ifPresent(handle -> call.run(() -> {
                     // First, so that a transaction does not keep a lock whose row the call could not get.
@@ -60,6 +63,7 @@ public final class BlockingLocks implements AutoCloseable {
     LockedCall take(LockRequest request, Fencing fencing) {
         List<Transaction> open = transactions.open();
         LockedCall call = new LockedCall(engine, request, Map.of(), transactions.shared());
+        pools.watch(call, transactions.keptConnections());
         await(call).ifPresent(handle -> {
             handle.onRelease(call::endTurn);
             try {

@@ -75,6 +75,11 @@ public final class LockedCall {
         wait.report();
     }
 
+    /** Makes it busy now, unless its wait has ended. */
+    void giveUp(String reason) {
+        wait.giveUp(reason);
+    }
+
     /** Only after the wait has been answered. */
     public boolean isBusy() {
         return acquisition.getNow(Optional.empty()).isEmpty();

@@ -17,6 +17,8 @@ import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -27,6 +29,7 @@ public final class CommitCheck implements TransactionHook {
     private final Transaction transaction;
     private final Set<Holder> holders = new LinkedHashSet<>();
     private final Deque<Supplier<CompletableFuture<?>>> releases = new ArrayDeque<>();
+    private volatile Set<Holder> excused = Set.of();
     private volatile boolean givenUp;
     private volatile boolean ended;
 
@@ -65,6 +68,11 @@ public final class CommitCheck implements TransactionHook {
         }
     }
 
+    /** The store need not be asked about this holder. What the instance knows of its lease still counts. */
+    public synchronized void excuse(Holder holder) {
+        excused = Stream.concat(excused.stream(), Stream.of(holder)).collect(Collectors.toSet());
+    }
+
     /** Asks the store, and fails with {@link LockLostException} unless every lock is still held. */
     @Override
     public CompletableFuture<?> approveCommit() {
@@ -72,7 +80,9 @@ public final class CommitCheck implements TransactionHook {
         synchronized (this) {
             asked = List.copyOf(holders);
         }
-        return (allHeld(asked) ? Holder.confirmAll(asked, 0) : completedFuture(false)).handle((held, failure) -> {
+        List<Holder> unsure =
+                asked.stream().filter(holder -> !excused.contains(holder)).toList();
+        return (allHeld(asked) ? Holder.confirmAll(unsure, 0) : completedFuture(false)).handle((held, failure) -> {
             if (failure != null) {
                 throw refusal(asked, "could not be confirmed", Futures.cause(failure));
             }

@@ -51,6 +51,7 @@ public final class Acquisition {
     private volatile long graceUntil;
 
     private volatile List<Waiter> waiters = List.of();
+    private volatile @Nullable String givenUpFor;
 
     /** It runs before the caller hears of a refusal, whose next call would otherwise still find this one in its way. */
     private volatile Runnable leave = () -> {};
@@ -103,6 +104,16 @@ public final class Acquisition {
         return result;
     }
 
+    /** Ends the wait now, as if its time had run out. */
+    public void giveUp(String reason) {
+        givenUpFor = reason;
+        if (result.complete(Optional.empty())) {
+            stopWaiters();
+            leave.run();
+            LockLog.refused(request, () -> reason);
+        }
+    }
+
     /** Reports the wait once it has ended: on this thread, if it has already. */
     public void report() {
         result.whenComplete((handle, failure) -> span.end(
@@ -114,8 +125,10 @@ public final class Acquisition {
     /** What a call ends in if its result is empty. */
     public LockBusyException busyException() {
         return new LockBusyException(
-                "The lock on " + request.describe() + " stayed busy for " + NANOSECONDS.toMillis(request.waitTime())
-                        + "ms: " + whyBusy(),
+                "The lock on " + request.describe()
+                        + (givenUpFor != null
+                                ? " was busy, and the wait was cut short: " + givenUpFor
+                                : " stayed busy for " + NANOSECONDS.toMillis(request.waitTime()) + "ms: " + whyBusy()),
                 request.keys());
     }
 

@@ -27,11 +27,14 @@ public final class Holder {
     private final long token;
     private final long since;
     private final AtomicInteger handles = new AtomicInteger(1);
+    private final CompletableFuture<?> turn;
+    private volatile @Nullable CompletableFuture<Boolean> nextTurn;
     private volatile long keepUntil;
     private volatile @Nullable Thread thread;
     private volatile boolean mayHoldLong;
 
-    Holder(Lease lease, Waiter waiter, long token, long since) {
+    Holder(Lease lease, Waiter waiter, long token, long since, CompletableFuture<?> turn) {
+        this.turn = turn;
         this.lease = lease;
         this.request = waiter.request();
         this.token = token;
@@ -107,6 +110,29 @@ public final class Holder {
 
     void whenLost(Runnable listener) {
         lease.whenLost(listener);
+    }
+
+    /** Completes when the holder before it has ended. It has already, unless this one has a head start. */
+    public CompletableFuture<?> turn() {
+        return turn;
+    }
+
+    /** Whether only one call has it, and no successor has begun yet. */
+    boolean isLast() {
+        return handles.get() == 1 && nextTurn == null && turn.isDone();
+    }
+
+    /** Gives the turn of a successor with a head start. */
+    CompletableFuture<?> promiseTurn() {
+        CompletableFuture<Boolean> promised = new CompletableFuture<>();
+        nextTurn = promised;
+        return promised;
+    }
+
+    /** False if it has no such successor. */
+    boolean passTurn() {
+        CompletableFuture<Boolean> promised = nextTurn;
+        return promised != null && promised.complete(true);
     }
 
     /** True for the last handle to leave. */

@@ -1,5 +1,7 @@
 package io.github.distlock.internal.lock.engine;
 
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
 import io.github.distlock.internal.Futures;
 import io.github.distlock.internal.LogText;
 import io.github.distlock.internal.Scheduler;
@@ -23,6 +25,10 @@ import org.springframework.core.log.LogAccessor;
  */
 final class Lease {
     private static final LogAccessor log = new LogAccessor(Lease.class);
+
+    private static final long SHORTEST_WINDOW = MILLISECONDS.toNanos(20);
+    private static final long LONGEST_WINDOW = MILLISECONDS.toNanos(300);
+    private static final int HOLDS = 32;
 
     private enum State {
         HELD,
@@ -82,21 +88,29 @@ final class Lease {
     }
 
     /** Makes the waiter the next holder, with the next fencing token. */
-    Holder nextHolder(Waiter waiter) {
+    Holder nextHolder(Waiter waiter, CompletableFuture<?> turn) {
         Holder last = holder;
-        Holder next = new Holder(this, waiter, last == null ? grant.token() : last.token() + 1, clock.now());
+        Holder next = new Holder(this, waiter, last == null ? grant.token() : last.token() + 1, clock.now(), turn);
         holder = next;
         return next;
     }
 
     /** Whether the holder that has just ended may pass the lease to a local waiter, without telling the store. */
-    boolean mayHandOff(Holder last, Duration window) {
+    boolean mayHandOff(Holder last, @Nullable Duration window) {
         long now = clock.now();
         return last.allowsHandOff()
-                && now - grantedAt < window.toNanos()
+                && now - grantedAt < (window == null ? windowAfter(last) : window.toNanos())
                 && last.token() - grant.token() < grant.spareTokens()
                 && last.timeToKeep(now) == 0
                 && isHeld();
+    }
+
+    /** A release and a new grant cost several round trips, which slow holds must share too. Other instances wait meanwhile. */
+    private long windowAfter(Holder last) {
+        return last.token() - grant.token() >= HOLDS
+                ? SHORTEST_WINDOW
+                : Math.max(
+                        SHORTEST_WINDOW, Math.min(LONGEST_WINDOW, last.request().waitTime() / 10));
     }
 
     boolean isHeld() {

@@ -73,14 +73,11 @@ final class LocalQueues {
 
     /** Takes out the first waiter behind the front, if its request fits. */
     synchronized @Nullable Waiter takeNext(LockId id, Predicate<LockRequest> fits) {
-        if (!hasNext(id)) {
+        if (!hasNext(id, fits)) {
             return null;
         }
         Iterator<Waiter> behind = requireNonNull(queues.get(id)).behind.iterator();
         Waiter next = behind.next();
-        if (!fits.test(next.request())) {
-            return null;
-        }
         behind.remove();
         return next;
     }
@@ -90,9 +87,11 @@ final class LocalQueues {
         return queue != null && queue.front == waiter;
     }
 
-    synchronized boolean hasNext(LockId id) {
+    synchronized boolean hasNext(LockId id, Predicate<LockRequest> fits) {
         Queue queue = queues.get(id);
-        return queue != null && !queue.behind.isEmpty();
+        return queue != null
+                && !queue.behind.isEmpty()
+                && fits.test(queue.behind.iterator().next().request());
     }
 
     synchronized boolean isEmpty() {

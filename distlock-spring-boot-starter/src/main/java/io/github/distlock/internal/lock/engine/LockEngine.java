@@ -36,6 +36,8 @@ public final class LockEngine {
     /** How long at most the next local waiter holds back after a release, so that another instance goes first. */
     private static final long COURTESY = MILLISECONDS.toNanos(2);
 
+    private static final CompletableFuture<?> AT_ONCE = completedFuture(true);
+
     private final LockStores stores;
     private final LockProperties settings;
     private final LockNames names;
@@ -186,11 +188,11 @@ public final class LockEngine {
         if (request.shared()) {
             leaveFront(waiter);
         }
-        give(lease, waiter);
+        give(lease, waiter, AT_ONCE);
     }
 
-    private void give(Lease lease, Waiter waiter) {
-        Holder holder = lease.nextHolder(waiter);
+    private void give(Lease lease, Waiter waiter, CompletableFuture<?> turn) {
+        Holder holder = lease.nextHolder(waiter, turn);
         if (!waiter.end(Optional.of(holder))) {
             release(holder);
         }
@@ -202,11 +204,39 @@ public final class LockEngine {
         if (!holder.leave()) {
             return completedFuture(lease.isHeld());
         }
+        boolean held = lease.isHeld();
+        if (holder.passTurn()) {
+            return completedFuture(held);
+        } else if (!holder.turn().isDone()) {
+            holder.turn().thenRun(() -> passOn(holder));
+            return completedFuture(held);
+        }
+        return passOn(holder);
+    }
+
+    /** Whether the holder would hand its lease to a local waiter if it ended now. */
+    public boolean wouldHandOff(Holder holder) {
+        return holder.lease().mayHandOff(holder, settings.handoffWindow())
+                && queues.hasNext(holder.id(), LockRequest::allowsHandOff);
+    }
+
+    /** Makes the next waiter a holder before this one has ended, if it takes a head start. It must then wait for its {@link Holder#turn}. */
+    public void giveHeadStart(Holder holder) {
+        Waiter next = holder.isLast() && holder.lease().mayHandOff(holder, settings.handoffWindow())
+                ? queues.takeNext(holder.id(), LockRequest::takesHeadStart)
+                : null;
+        if (next != null) {
+            give(holder.lease(), next, holder.promiseTurn());
+        }
+    }
+
+    private CompletableFuture<Boolean> passOn(Holder holder) {
+        Lease lease = holder.lease();
         Waiter next = lease.mayHandOff(holder, settings.handoffWindow())
                 ? queues.takeNext(lease.id(), LockRequest::allowsHandOff)
                 : null;
         if (next != null) {
-            give(lease, next);
+            give(lease, next, AT_ONCE);
             return completedFuture(true);
         }
         return lease.release(holder.timeToKeep(scheduler.now()))
@@ -217,7 +247,7 @@ public final class LockEngine {
     private boolean released(Lease lease, LockRequest request, Owner.Release how) {
         watchdog.forget(lease);
         Runnable letNextAsk = () -> leaveFront(lease.asker());
-        if (how == Owner.Release.AWAITED && queues.hasNext(lease.id())) {
+        if (how == Owner.Release.AWAITED && queues.hasNext(lease.id(), any -> true)) {
             scheduler.after(NEXT_WAITER, COURTESY, letNextAsk);
             lease.afterSuccessor(letNextAsk);
         } else {

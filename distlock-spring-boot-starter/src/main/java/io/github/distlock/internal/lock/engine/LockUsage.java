@@ -10,6 +10,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** Who holds and who waits in one engine, for operators and for the shutdown. It changes nothing. */
 public record LockUsage(Collection<Waiter> waiters, Collection<Lease> leases, LocalQueues queues, Scheduler clock) {
@@ -24,6 +25,14 @@ public record LockUsage(Collection<Waiter> waiters, Collection<Lease> leases, Lo
                         now, waiting.getOrDefault(holder.id(), 0L).intValue()))
                 .sorted(Comparator.comparingLong(HeldLock::ageMillis).reversed())
                 .toList();
+    }
+
+    /** The threads on which the holders' work has begun. */
+    public Stream<Thread> holdersThreads() {
+        return leases.stream()
+                .flatMap(lease -> Stream.ofNullable(lease.holder()))
+                .flatMap(holder -> Stream.ofNullable(holder.thread()))
+                .distinct();
     }
 
     /** True when the engine remembers no key at all. */

@@ -18,6 +18,15 @@ public final class FenceBusyException extends LockBusyException {
         initCause(cause);
     }
 
+    /** For a call whose head start has come to nothing. */
+    FenceBusyException(LockRequest request) {
+        super(
+                "The lock on " + request.describe()
+                        + " stayed busy: its holder on this instance has committed, but not ended",
+                request.keys());
+        this.request = request;
+    }
+
     /** False if it comes from another call, inside this one's body. */
     @SuppressWarnings("ReferenceEquality") // Each call has a request of its own, and two calls may have equal ones.
     public boolean isOf(LockRequest own) {

@@ -1,18 +1,25 @@
 package io.github.distlock.internal.lock.fence;
 
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
 import io.github.distlock.internal.database.Database;
 import io.github.distlock.internal.jdbc.RowInUseException;
 import io.github.distlock.internal.jpa.EntityRefresh;
 import io.github.distlock.internal.jpa.HibernateSession;
+import io.github.distlock.internal.lock.commit.CommitCheck;
 import io.github.distlock.internal.lock.engine.DefaultLockHandle;
+import io.github.distlock.internal.lock.engine.Holder;
+import io.github.distlock.internal.lock.engine.LockEngine;
 import io.github.distlock.internal.lock.store.LockRequest;
 import io.github.distlock.internal.transaction.DeclaredTransaction;
 import io.github.distlock.internal.transaction.SqlTransaction;
 import io.github.distlock.internal.transaction.Transaction;
 import io.github.distlock.internal.transaction.TransactionHook;
 import io.github.distlock.lock.LockLostException;
+import java.util.Collection;
 import java.util.List;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicBoolean;
 
@@ -24,13 +31,25 @@ import java.util.concurrent.atomic.AtomicBoolean;
  */
 final class FenceHook implements TransactionHook {
     private final TokenWriter tokens;
+    private final LockEngine engine;
+    private final HeadStart headStart;
+    private final Collection<Holder> holders;
     private final LockRequest request;
     private final DeclaredTransaction own;
     private final EntityRefresh entities;
     private final boolean refreshes;
     private final Set<Database> refreshed = ConcurrentHashMap.newKeySet();
 
-    FenceHook(FenceTable table, DefaultLockHandle handle, DeclaredTransaction own, EntityRefresh entities) {
+    FenceHook(
+            FenceTable table,
+            LockEngine engine,
+            DefaultLockHandle handle,
+            DeclaredTransaction own,
+            HeadStart headStart,
+            EntityRefresh entities) {
+        this.engine = engine;
+        this.headStart = headStart;
+        this.holders = handle.holders();
         this.tokens = new TokenWriter(table, handle);
         this.request = handle.request();
         this.own = own;
@@ -98,9 +117,38 @@ final class FenceHook implements TransactionHook {
             return;
         }
 
-        raiseBeforeNextStatement(begun, false, own.isOwn(begun.transaction()));
-        if (begun.transaction().kind() == Transaction.Kind.THREAD) {
+        boolean beforeBody = own.isOwn(begun.transaction());
+        boolean blocks = begun.transaction().kind() == Transaction.Kind.THREAD;
+        raiseBeforeNextStatement(begun, false, beforeBody);
+        if (blocks && beforeBody && request.allowsHandOff()) {
+            headStart.awaitTurn(holders.iterator().next(), begun);
+        }
+        if (blocks) {
             refresh(begun.database());
+        }
+    }
+
+    /**
+     * A transaction that keeps the row cannot overlap with another holder's, whatever the store says. Where the lease is about to be handed off,
+     * which does not ask the store either, the commit check would only make the waiters wait.
+     */
+    @Override
+    public void beforeCommit(Transaction transaction) {
+        if (!request.allowsHandOff()) {
+            return;
+        }
+        Holder holder = holders.iterator().next();
+        if (engine.wouldHandOff(holder) && tokens.keepsRowsIn(transaction)) {
+            CommitCheck.of(transaction).excuse(holder);
+            if (request.takesHeadStart() && own.isOwn(transaction)) {
+                transaction.register(new TransactionHook() {
+                    @Override
+                    public CompletableFuture<?> approveCommit() {
+                        engine.giveHeadStart(holder);
+                        return completedFuture(true);
+                    }
+                });
+            }
         }
     }
 

@@ -4,19 +4,23 @@ import io.github.distlock.internal.SetupException;
 import io.github.distlock.internal.database.Database;
 import io.github.distlock.internal.jpa.EntityRefresh;
 import io.github.distlock.internal.lock.engine.DefaultLockHandle;
+import io.github.distlock.internal.lock.engine.LockEngine;
 import io.github.distlock.internal.lock.store.LockRequest;
 import io.github.distlock.internal.method.AnnotatedMethod;
+import io.github.distlock.internal.method.Invocation;
 import io.github.distlock.internal.method.ReturnKind;
 import io.github.distlock.internal.transaction.DeclaredTransaction;
 import io.github.distlock.internal.transaction.Transaction;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.BeanFactory;
 
 /** Makes the {@link Fencing} of a method or a template's call. It needs neither spring-tx nor a database to be there. */
 public final class FencingFactory {
     private final @Nullable FenceTable table;
+    private final LockEngine engine;
     private final EntityRefresh entities;
     private final Fencing ofTemplates;
 
@@ -28,12 +32,15 @@ public final class FencingFactory {
      */
     private record OfMethod(
             FenceTable table,
+            LockEngine engine,
             DeclaredTransaction own,
+            HeadStart headStart,
             EntityRefresh entities,
-            @Nullable AtomicBoolean joinsSnapshots) implements Fencing {
+            @Nullable AtomicBoolean joinsSnapshots)
+            implements Fencing {
         @Override
         public void begin(DefaultLockHandle handle, List<Transaction> open) {
-            FenceHook hook = new FenceHook(table, handle, own, entities);
+            FenceHook hook = new FenceHook(table, engine, handle, own, headStart, entities);
             hook.join(open);
             handle.attach(hook);
             if (joinsSnapshots != null && hook.hasMetSnapshot()) {
@@ -44,6 +51,18 @@ public final class FencingFactory {
         }
 
         @Override
+        public boolean takesHeadStart(Invocation call) {
+            return headStart.isPossible(call);
+        }
+
+        @Override
+        public @Nullable Object run(DefaultLockHandle handle, Supplier<@Nullable Object> advice) {
+            return handle.request().takesHeadStart()
+                    ? headStart.run(handle.holders().iterator().next(), advice)
+                    : advice.get();
+        }
+
+        @Override
         public boolean refreshesSoon(Database database) {
             return own.isAlwaysThere()
                     && own.databaseNow().filter(database::equals).isPresent();
@@ -51,11 +70,11 @@ public final class FencingFactory {
     }
 
     /** @param table null in an application that has no transactions, or keeps distlock out of its database */
-    public FencingFactory(@Nullable FenceTable table, EntityRefresh entities, BeanFactory beans) {
+    public FencingFactory(@Nullable FenceTable table, LockEngine engine, EntityRefresh entities, BeanFactory beans) {
+        this.engine = engine;
         this.table = table;
         this.entities = entities;
-        this.ofTemplates =
-                table == null ? Fencing.NONE : new OfMethod(table, DeclaredTransaction.none(beans), entities, null);
+        this.ofTemplates = table == null ? Fencing.NONE : of(table, DeclaredTransaction.none(beans), false);
     }
 
     /** Throws {@link SetupException} if the method's own transaction cannot be fenced. */
@@ -71,10 +90,15 @@ public final class FencingFactory {
             own.databaseAtStartUp().ifPresent(table::useAtStartUp);
         }
         boolean mayWriteBare = !own.isAlwaysThere() && method.returnKind() == ReturnKind.VALUE;
-        return new OfMethod(table, own, entities, mayWriteBare ? new AtomicBoolean() : null);
+        return of(table, own, mayWriteBare);
     }
 
     public Fencing ofTemplate(LockRequest request) {
         return request.fenced() ? ofTemplates : Fencing.NONE;
+    }
+
+    private Fencing of(FenceTable fence, DeclaredTransaction own, boolean mayWriteBare) {
+        return new OfMethod(
+                fence, engine, own, new HeadStart(engine, own), entities, mayWriteBare ? new AtomicBoolean() : null);
     }
 }

@@ -65,6 +65,15 @@ final class TokenWriter {
         return metSnapshot;
     }
 
+    /** Whether the transaction is on one database, where it has locked the rows itself. */
+    boolean keepsRowsIn(Transaction transaction) {
+        return transaction.kind() == Transaction.Kind.THREAD
+                && transaction.sql().size() == 1
+                && rows.get().stream()
+                        .allMatch(row -> RowLocks.of(transaction).keepersOf(row).stream()
+                                .anyMatch(keeper -> keeper.part().transaction().equals(transaction)));
+    }
+
     boolean isInUse(Database database) {
         return table.isInUse(database);
     }

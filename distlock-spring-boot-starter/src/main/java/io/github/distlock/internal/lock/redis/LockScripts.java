@@ -26,6 +26,7 @@ public record LockScripts(Redis redis, Duration attemptTimeout, Scheduler schedu
     private static final Script ACQUIRE = batched("acquire", Durability.GRANT);
     private static final Script ACQUIRE_PERMIT = batched("acquire-permit", Durability.GRANT);
     private static final Script ACQUIRE_QUEUED = batched("acquire-queued", Durability.GRANT);
+    private static final Script KEEP_PLACES = script("keep-places", Durability.NONE);
     private static final Script RENEW = script("renew", Durability.GRANT);
     private static final Script ASK = RENEW.with(Durability.NONE);
     private static final Script RELEASE = batched("release", Durability.FOLLOW_UP);
@@ -66,6 +67,13 @@ public record LockScripts(Redis redis, Duration attemptTimeout, Scheduler schedu
                     return redis.repeatable(ACQUIRE_QUEUED, List.of(name, counter(name), queue(name)), args, deadline);
                 })
                 .thenApply(this::answerOf);
+    }
+
+    @Override
+    public void keepPlaces(String name, List<String> serials) {
+        List<Object> args = new ArrayList<>(serials);
+        args.add(QUEUE_PATIENCE_MILLIS);
+        redis.repeatable(KEEP_PLACES, List.of(name, queue(name)), args, deadline());
     }
 
     @Override

@@ -50,6 +50,9 @@ public interface LockServer {
     CompletableFuture<Answer> acquire(
             String name, String owner, LockRequest request, long ticket, boolean waits, long deadline);
 
+    /** Tells the queue that these FAIR or WRITE waiters are alive. Nobody waits for the answer. */
+    void keepPlaces(String name, List<String> serials);
+
     /** Tells for each name whether its owner still has it. There may be several only if it {@link #hasAllKeysTogether}. */
     CompletableFuture<List<Boolean>> renew(List<String> names, List<String> owners, long lease);
 

@@ -66,6 +66,7 @@ public abstract class PollingOwner implements Owner {
 
     private State state = State.ASKING;
     private boolean announced;
+    private long interval;
     private @Nullable Future<?> pause;
     private volatile boolean withdrawn;
 
@@ -85,6 +86,15 @@ public abstract class PollingOwner implements Owner {
     protected abstract CompletableFuture<Response> attempt(boolean waits, long deadline);
 
     protected abstract List<Subscription> releases(Runnable listener);
+
+    /** Whether an earlier waiter of this instance asks for it. It then asks only when it is {@linkplain #wake woken}, or its time is up. */
+    protected boolean isBehind() {
+        return false;
+    }
+
+    protected final void wake() {
+        resume(false);
+    }
 
     /** Called once, after the last attempt. */
     protected void ended(boolean granted) {}
@@ -141,7 +151,11 @@ public abstract class PollingOwner implements Owner {
             pause(POLL / 10, true, waitUntil);
         } else {
             if (subscriptions.isEmpty()) {
-                subscriptions = releases(() -> resume(false));
+                subscriptions = releases(() -> {
+                    if (!isBehind()) {
+                        wake();
+                    }
+                });
             }
             subscriptions.forEach(Subscription::refresh);
             pause(attempt.pause(), attempt.backOff(), waitUntil);
@@ -157,12 +171,24 @@ public abstract class PollingOwner implements Owner {
         synchronized (this) {
             if (!withdrawn && (backOff || !announced)) {
                 state = backOff ? State.BACKING_OFF : State.PAUSED;
-                pause = context.scheduler().at(NEXT_POLL, Math.min(latest, now() + time), () -> resume(true));
+                interval = Math.max(time, POLL / 20);
+                pause = context.scheduler().at(NEXT_POLL, Math.min(latest, now() + time), this::poll);
                 return;
             }
             announced = false;
         }
         ask();
+    }
+
+    private void poll() {
+        synchronized (this) {
+            if (state == State.PAUSED && now() < waitUntil && isBehind()) {
+                requireNonNull(pause).cancel(false);
+                pause = context.scheduler().at(NEXT_POLL, Math.min(waitUntil, now() + interval), this::poll);
+                return;
+            }
+        }
+        resume(true);
     }
 
     private void resume(boolean forced) {

@@ -2,6 +2,7 @@ package io.github.distlock.internal.lock.redis;
 
 import io.github.distlock.StoreUnavailableException;
 import io.github.distlock.internal.Futures;
+import io.github.distlock.internal.Timer;
 import io.github.distlock.internal.lock.store.LockRequest;
 import io.github.distlock.internal.lock.store.StoreContext;
 import io.github.distlock.internal.redis.Subscription;
@@ -11,6 +12,7 @@ import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * An owner on one Redis deployment. Each attempt has the current time in its id, so a holder's id tells when it was granted.
@@ -18,6 +20,8 @@ import java.util.stream.IntStream;
  * <p>Invariant: the id changes only while no attempt under it can have the lock, or get it later.
  */
 final class RedisOwner extends PollingOwner {
+    private static final Timer NEXT_IN_LINE = new Timer("the next waiter of a queue asks");
+
     private final String name;
     private final String serial;
     private final LockServer server;
@@ -26,7 +30,7 @@ final class RedisOwner extends PollingOwner {
     private final boolean queues;
     private volatile String id = "";
     private volatile String rival = "";
-    private volatile long ticket;
+    private volatile Tickets.@Nullable Ticket ticket;
     private volatile boolean mayHold;
     private volatile boolean mayArriveLate;
     private volatile Optional<CompletableFuture<Void>> successorReleased = Optional.empty();
@@ -47,48 +51,58 @@ final class RedisOwner extends PollingOwner {
             id = context().ids().stamp(serial);
         }
         long askedAt = now();
-        return server.acquire(name, id, request, ticket, waits, deadline).handle((answer, failure) -> {
-            mayArriveLate |= LockServer.mayArriveLate(answer, failure);
-            if (failure != null) {
-                mayHold |= !(Futures.cause(failure) instanceof StoreUnavailableException);
-                throw Futures.rethrow(failure);
-            }
-            if (answer.granted()) {
-                mayHold = true;
-                return Response.granted(
-                        LockServer.grant(answer.value(), answer.place(), askedAt + request.firstLease()));
-            }
-            rival = answer.holder();
-            if (ticket == 0 && answer.place() > 0) {
-                ticket = answer.place();
-                if (queues) {
-                    tickets.add(name, ticket);
-                }
-            }
-            return Response.busy(answer.value());
-        });
+        Tickets.Ticket own = ticket;
+        List<String> behind = own == null ? List.of() : tickets.dueToBeKept(name, askedAt);
+        if (!behind.isEmpty()) {
+            server.keepPlaces(name, behind);
+        }
+        return server.acquire(name, id, request, own == null ? 0 : own.number(), waits, deadline)
+                .handle((answer, failure) -> {
+                    mayArriveLate |= LockServer.mayArriveLate(answer, failure);
+                    if (failure != null) {
+                        mayHold |= !(Futures.cause(failure) instanceof StoreUnavailableException);
+                        throw Futures.rethrow(failure);
+                    }
+                    if (answer.granted()) {
+                        mayHold = true;
+                        return Response.granted(
+                                LockServer.grant(answer.value(), answer.place(), askedAt + request.firstLease()));
+                    }
+                    rival = answer.holder();
+                    if (own == null && answer.place() > 0) {
+                        Tickets.Ticket drawn = new Tickets.Ticket(answer.place(), serial, !queues, this::wake);
+                        tickets.add(name, drawn, askedAt);
+                        ticket = drawn;
+                    }
+                    return Response.busy(answer.value());
+                });
     }
 
     @Override
     protected List<Subscription> releases(Runnable listener) {
-        return List.of(server.releases(name, () -> {
-            if (!queues || tickets.isFirst(name, ticket)) {
-                listener.run();
-            }
-        }));
+        return List.of(server.releases(name, listener));
+    }
+
+    @Override
+    protected boolean isBehind() {
+        Tickets.Ticket own = ticket;
+        return own != null && !tickets.isFirst(name, own);
     }
 
     @Override
     protected void ended(boolean granted) {
-        boolean hasPlace = queues && ticket > 0;
-        if (hasPlace) {
-            tickets.remove(name, ticket);
-        }
+        Tickets.Ticket own = ticket;
+        boolean hasPlace = queues && own != null;
         if (!granted && (mayHold || hasPlace)) {
             server.releaseInTheEnd(name, id, 0, queues);
         }
         if (!granted && mayArriveLate) {
             server.releaseLateArrivals(name, id, 0);
+        }
+        if (own != null) {
+            // On the timer, or waiters that all end at once would do so on one stack.
+            tickets.remove(name, own, granted)
+                    .forEach(next -> context().scheduler().after(NEXT_IN_LINE, 0, next.wake()));
         }
     }
 

@@ -1,26 +1,77 @@
 package io.github.distlock.internal.lock.redis;
 
+import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import java.util.Comparator;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.NavigableSet;
 import java.util.TreeSet;
 
-/** This instance's places in the stores' queues. A release wakes only the first, since no other could be granted. */
+/**
+ * This instance's FAIR, WRITE and READ waiters, in the order of the store's queue. Only the first of a name asks, since no later one could be
+ * granted before it, and it keeps the others' places for them. So a grant costs the same however many wait.
+ */
 final class Tickets {
+    private static final long KEEP_PERIOD = MILLISECONDS.toNanos(400);
 
-    private final Map<String, NavigableSet<Long>> byName = new HashMap<>();
+    private final Map<String, Line> byName = new HashMap<>();
 
-    synchronized void add(String name, long ticket) {
-        byName.computeIfAbsent(name, absent -> new TreeSet<>()).add(ticket);
+    /** @param wake has the waiter ask now */
+    record Ticket(long number, String serial, boolean reads, Runnable wake) {}
+
+    private static final class Line {
+        /** Two numbers are equal only after the store has lost its counter. */
+        final NavigableSet<Ticket> tickets =
+                new TreeSet<>(Comparator.comparingLong(Ticket::number).thenComparing(Ticket::serial));
+
+        long keptAt;
+
+        Line(long now) {
+            keptAt = now;
+        }
     }
 
-    synchronized void remove(String name, long ticket) {
-        byName.computeIfPresent(
-                name, (present, tickets) -> tickets.remove(ticket) && tickets.isEmpty() ? null : tickets);
+    synchronized void add(String name, Ticket ticket, long now) {
+        byName.computeIfAbsent(name, absent -> new Line(now)).tickets.add(ticket);
     }
 
-    synchronized boolean isFirst(String name, long ticket) {
-        NavigableSet<Long> tickets = byName.get(name);
-        return tickets == null || tickets.first() >= ticket;
+    /** Gives the waiters that may be granted now that this one has left: the next one, and with a reader all up to the next writer. */
+    synchronized List<Ticket> remove(String name, Ticket ticket, boolean granted) {
+        Line line = requireNonNull(byName.get(name));
+        boolean wasFirst = isFirst(name, ticket);
+        line.tickets.remove(ticket);
+        if (line.tickets.isEmpty()) {
+            byName.remove(name);
+            return List.of();
+        } else if (!wasFirst) {
+            return List.of();
+        }
+        return !granted
+                ? List.of(line.tickets.first())
+                : ticket.reads()
+                        ? line.tickets.stream().takeWhile(Ticket::reads).toList()
+                        : List.of();
+    }
+
+    synchronized boolean isFirst(String name, Ticket ticket) {
+        Line line = byName.get(name);
+        return line == null || line.tickets.lower(ticket) == null;
+    }
+
+    /** The serials of the writers behind the first waiter, if it is time to tell the store that they still wait. */
+    synchronized List<String> dueToBeKept(String name, long now) {
+        Line line = byName.get(name);
+        if (line == null || now - line.keptAt < KEEP_PERIOD) {
+            return List.of();
+        }
+        line.keptAt = now;
+        return line.tickets.stream()
+                .skip(1)
+                .filter(ticket -> !ticket.reads())
+                .map(Ticket::serial)
+                .toList();
     }
 }

@@ -11,6 +11,7 @@ import org.springframework.util.StringUtils;
  *
  * @param method who asks, for logs and metrics
  * @param storedNames gives each key's name in the store, the same on any thread
+ * @param takesHeadStart whether the call may become a holder while the one before it commits
  */
 public record LockRequest(
         String method,
@@ -23,15 +24,44 @@ public record LockRequest(
         long lease,
         boolean renewed,
         long minHold,
-        boolean fenced) {
+        boolean fenced,
+        boolean takesHeadStart) {
 
     public LockRequest withKeys(List<String> keys, UnaryOperator<String> storedNames) {
         return new LockRequest(
-                method, store, keys, storedNames, type, permits, waitTime, lease, renewed, minHold, fenced);
+                method,
+                store,
+                keys,
+                storedNames,
+                type,
+                permits,
+                waitTime,
+                lease,
+                renewed,
+                minHold,
+                fenced,
+                takesHeadStart);
     }
 
     public LockRequest withNoWait() {
-        return new LockRequest(method, store, keys, storedNames, type, permits, 0, lease, renewed, minHold, fenced);
+        return new LockRequest(
+                method, store, keys, storedNames, type, permits, 0, lease, renewed, minHold, fenced, takesHeadStart);
+    }
+
+    public LockRequest withHeadStart() {
+        return new LockRequest(
+                method,
+                store,
+                keys,
+                storedNames,
+                type,
+                permits,
+                waitTime,
+                lease,
+                renewed,
+                minHold,
+                fenced,
+                allowsHandOff());
     }
 
     public LockId idOf(String key) {

@@ -110,7 +110,7 @@ class LeaseTest {
 
     private Lease lease(boolean renewed) {
         LockRequest request = new LockRequest(
-                "test", "redis", List.of("k"), key -> key, LockType.EXCLUSIVE, 1, 0, 30, renewed, 0, false);
+                "test", "redis", List.of("k"), key -> key, LockType.EXCLUSIVE, 1, 0, 30, renewed, 0, false, false);
         return new Lease(
                 new Waiter(1, request.idOf("k"), request, new Wait(0, 0, false)),
                 owner,

@@ -1,0 +1,47 @@
+package io.github.distlock.internal.redis;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+/**
+ * How many calls may be on their way to one server. Scripts differ a thousandfold in their cost, so it goes by how long the answers take, as
+ * TCP's congestion window does. Its owner's monitor guards it.
+ */
+final class Window {
+    private static final int LEAST = 16;
+    private static final int FIRST = 128;
+    private static final int MOST = 1024;
+
+    /** How much longer an answer may take than on an idle server. */
+    private static final long BACKLOG = MILLISECONDS.toNanos(100);
+
+    private int size = FIRST;
+    private int taken;
+
+    /** The way there and back, with any wait for the replicas. It rises only while few calls are made, so a backlog does not pass for it. */
+    private long roundTrip = Long.MAX_VALUE;
+
+    boolean hasRoom() {
+        return taken < size;
+    }
+
+    /** Gives the call's place, from 1. */
+    int enter() {
+        return ++taken;
+    }
+
+    /** @param wanted whether other calls are waiting for room */
+    void leave(int place, long took, boolean wanted) {
+        boolean idle = !wanted && place <= LEAST && taken <= LEAST;
+        taken--;
+        roundTrip = idle ? took : Math.min(roundTrip, took);
+        long aim = roundTrip + BACKLOG;
+        if (took > aim) {
+            // The calls that were ahead of it show what the server gets done in that time.
+            size = (int) Math.max(LEAST, Math.min(size, Math.max(place, taken) * aim / took));
+        } else if (wanted) {
+            size = Math.min(MOST, size + 1);
+        } else if (idle) {
+            size += Integer.signum(FIRST - size);
+        }
+    }
+}
