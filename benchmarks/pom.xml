@@ -12,7 +12,7 @@
 
   <properties>
     <maven.install.skip>true</maven.install.skip>
-    <benchmarks.suites>growth purchase network cpu locks scripts stock checkout backlog stores replicas scale database ledger leaders</benchmarks.suites>
+    <benchmarks.suites>growth purchase overload network cpu locks scripts stock checkout backlog stores replicas scale database ledger leaders</benchmarks.suites>
   </properties>
 
   <dependencies>

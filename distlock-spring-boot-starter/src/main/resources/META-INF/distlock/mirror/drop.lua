@@ -3,8 +3,9 @@
 -- Reply: {}
 if exists(KEYS) then
   allow_writes(KEYS)
-  if hold_at(KEYS, 's' .. ARGV[1]).owner == ARGV[2] then
-    put(KEYS, 's' .. ARGV[1])
+  local holds = holds_of(KEYS, ARGV[1])
+  if holds.s.owner == ARGV[2] then
+    put(KEYS, holds, 's')
   end
   if ARGV[3] == '1' then
     doubt(KEYS, ARGV[1])

@@ -15,28 +15,31 @@ end
 local copy, builder = unpack(redis.call('HMGET', KEYS[1], 'copy', 'builder'))
 local busy, reached = builder and builder ~= ARGV[1] and get(KEYS, 'until') > now, false
 
+local sums, has_holds = {}, redis.call('ZCARD', KEYS[2]) > 1
+
+local function count(field, number)
+  sums[field] = (sums[field] or 0) + number
+end
+
 local function apply(guard, after, upto, units, entries)
-  local has_holds = redis.call('ZCARD', KEYS[2]) > 1
   for key, buyer, counted in string.gmatch(entries, '(%x*):(%x*):(%S+)') do
-    add(KEYS, 'b' .. buyer, tonumber(counted))
+    count('b' .. buyer, tonumber(counted))
     if key ~= '' then
       remember(KEYS, key)
-      local cart, sale
-      if has_holds then
-        cart, sale = unpack(redis.call('HMGET', KEYS[1], 'c' .. key, 's' .. key))
-      end
-      if cart or sale then
-        put(KEYS, 'c' .. key)
-        put(KEYS, 's' .. key)
+      local holds = has_holds and holds_of(KEYS, key)
+      if holds and (holds.c.owner or holds.s.owner) then
+        weigh(holds, -1, sums)
+        redis.call('HDEL', KEYS[1], 'c' .. key, 's' .. key)
+        redis.call('ZREM', KEYS[2], 'c' .. key, 's' .. key)
       end
     end
   end
-  add(KEYS, 'q' .. guard, upto - after)
-  add(KEYS, 'applied', upto - after)
+  count('q' .. guard, upto - after)
+  count('applied', upto - after)
   if units ~= '' then
     local more = tonumber(units) - get(KEYS, 'u' .. guard)
-    add(KEYS, 'u' .. guard, more)
-    add(KEYS, 'free', more)
+    count('u' .. guard, more)
+    count('free', more)
   end
 end
 
@@ -61,6 +64,7 @@ if copy == ARGV[2] and not busy then
     end
     apply(unpack(ARGV, i, i + 4))
   end
+  add_all(KEYS, sums)
   local at, guard = numbers(), 0
   reached = true
   for number in string.gmatch(ARGV[4], '%d+') do
@@ -70,8 +74,9 @@ if copy == ARGV[2] and not busy then
   if reached then
     -- A hold that is still there was for a commit that the database turned into a rollback.
     for key, owner in string.gmatch(ARGV[5], '(%S+) (%S+)') do
-      if hold_at(KEYS, 's' .. key).owner == owner then
-        put(KEYS, 's' .. key)
+      local holds = holds_of(KEYS, key)
+      if holds.s.owner == owner then
+        put(KEYS, holds, 's')
       end
     end
     local cleared = math.min(math.max(get(KEYS, 'cleared'), tonumber(ARGV[3])), get(KEYS, 'doubts'))

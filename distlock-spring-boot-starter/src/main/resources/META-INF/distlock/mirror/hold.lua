@@ -9,7 +9,8 @@ if unable then
 end
 local field, change, buyer, own, mode = ARGV[2], tonumber(ARGV[4]), ARGV[5], ARGV[8], ARGV[9]
 local key, for_cart, units = string.sub(field, 2), string.sub(field, 1, 1) == 'c', math.max(0, -change)
-local cart, sale = hold_at(KEYS, 'c' .. key), hold_at(KEYS, 's' .. key)
+local holds = holds_of(KEYS, key)
+local cart, sale = holds.c, holds.s
 local old, known = for_cart and cart or sale, (sale.owner or knows(KEYS, key)) and 1 or 0
 local free, planned = get(KEYS, 'free') + cart.units, 0
 for _, added in changes(own) do
@@ -46,5 +47,5 @@ if not plan then
   return {'SOLD_OUT', known, ''}
 end
 local hold = {owner = ARGV[3], state = for_cart and 'held' or 'open', units = units, buyer = buyer, plan = plan}
-put(KEYS, field, hold, tonumber(ARGV[7]) + (for_cart and 0 or now))
+put(KEYS, holds, for_cart and 'c' or 's', hold, tonumber(ARGV[7]) + (for_cart and 0 or now))
 return {'HELD', known, plan}

@@ -25,7 +25,7 @@ end
 
 -- Either key may have been evicted without the other.
 local function exists(KEYS)
-  return redis.call('EXISTS', KEYS[1]) == 1 and redis.call('EXISTS', KEYS[2]) == 1
+  return redis.call('EXISTS', KEYS[1], KEYS[2]) == 2
 end
 
 -- The filter has 40 bits of each entry's key. So a key that it lacks is surely not in the ledger.
@@ -52,31 +52,48 @@ local function changes(plan)
   return string.gmatch(plan, '(%d+):(%-?%d+)')
 end
 
--- A hold's field is c for a cart's line or s for an entry that is being written, and then the entry's key.
-local function hold_at(KEYS, field)
-  local value = redis.call('HGET', KEYS[1], field) or ''
-  local owner, state, units, buyer, plan = string.match(value, '^(%S+) (%S+) (%d+) (%S*) (%S*)$')
+local function hold_in(value)
+  local owner, state, units, buyer, plan = string.match(value or '', '^(%S+) (%S+) (%d+) (%S*) (%S*)$')
   return {owner = owner, state = state, units = tonumber(units or 0), buyer = buyer or '', plan = plan or ''}
 end
 
--- While a cart is being confirmed, its line has both holds. They count once.
-local function weigh(KEYS, key, sign)
-  local cart, sale = hold_at(KEYS, 'c' .. key), hold_at(KEYS, 's' .. key)
-  local larger = cart.units > sale.units and cart or sale
-  add(KEYS, 'free', -sign * larger.units)
-  if larger.buyer ~= '' then
-    add(KEYS, 'b' .. larger.buyer, sign * larger.units)
+local NO_HOLD = hold_in()
+
+-- An entry's two holds: c for a cart's line, and s for the entry while it is being written. A hold's field is that
+-- letter and then the entry's key.
+local function holds_of(KEYS, key)
+  local values = redis.call('HMGET', KEYS[1], 'c' .. key, 's' .. key)
+  return {key = key, c = values[1] and hold_in(values[1]) or NO_HOLD, s = values[2] and hold_in(values[2]) or NO_HOLD}
+end
+
+-- Adds what the holds count for to the sums, by field. While a cart is being confirmed, its line has both. They count once.
+local function weigh(holds, sign, sums)
+  local function count(field, number)
+    sums[field] = (sums[field] or 0) + sign * number
   end
-  for guard, change in changes(sale.plan) do
-    add(KEYS, 't' .. guard, sign * math.max(0, -tonumber(change)))
-    add(KEYS, 'n' .. guard, sale.state == 'open' and sign or 0)
+  local larger = holds.c.units > holds.s.units and holds.c or holds.s
+  count('free', -larger.units)
+  if larger.buyer ~= '' then
+    count('b' .. larger.buyer, larger.units)
+  end
+  for guard, change in changes(holds.s.plan) do
+    count('t' .. guard, math.max(0, -tonumber(change)))
+    count('n' .. guard, holds.s.state == 'open' and 1 or 0)
   end
 end
 
--- Sets a hold, or with no hold removes it.
-local function put(KEYS, field, hold, ends)
-  local key = string.sub(field, 2)
-  weigh(KEYS, key, -1)
+local function add_all(KEYS, sums)
+  for field, number in pairs(sums) do
+    add(KEYS, field, number)
+  end
+end
+
+-- Sets one of the holds, or with no hold removes it.
+local function put(KEYS, holds, letter, hold, ends)
+  local field, sums = letter .. holds.key, {}
+  weigh(holds, -1, sums)
+  holds[letter] = hold or NO_HOLD
+  weigh(holds, 1, sums)
   if hold then
     redis.call('HSET', KEYS[1], field, table.concat({hold.owner, hold.state, text(hold.units), hold.buyer, hold.plan}, ' '))
     redis.call('ZADD', KEYS[2], text(ends), field)
@@ -84,7 +101,7 @@ local function put(KEYS, field, hold, ends)
     redis.call('HDEL', KEYS[1], field)
     redis.call('ZREM', KEYS[2], field)
   end
-  weigh(KEYS, key, 1)
+  add_all(KEYS, sums)
 end
 
 -- Ends the holds whose time is over. Gives STALE or AGAIN if the mirror cannot answer yet.
@@ -99,7 +116,7 @@ local function refusal_to_answer(KEYS, seen)
     if string.sub(field, 1, 1) == 's' then
       doubt(KEYS, string.sub(field, 2))
     end
-    put(KEYS, field)
+    put(KEYS, holds_of(KEYS, string.sub(field, 2)), string.sub(field, 1, 1))
   end
   local doubts, cleared, applied = unpack(redis.call('HMGET', KEYS[1], 'doubts', 'cleared', 'applied'))
   if not cleared or seen ~= '-1' and (doubts ~= cleared or tonumber(applied or 0) < tonumber(seen)) then

@@ -5,6 +5,8 @@ import static java.util.Objects.requireNonNull;
 
 import io.github.distlock.testing.App;
 import io.github.distlock.testing.RedisProcess;
+import java.lang.management.CompilationMXBean;
+import java.lang.management.ManagementFactory;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -25,6 +27,8 @@ import org.springframework.data.redis.core.ValueOperations;
 final class Bench implements AutoCloseable {
     private static final int ROUNDS = 9;
     private static final int WARM_UPS = 4;
+    private static final int LONGEST_WARM_UP = 30;
+    private static final long QUIET_MILLIS = 300;
     private static final Duration ROUND = ofSeconds(1);
 
     final Report report;
@@ -35,9 +39,14 @@ final class Bench implements AutoCloseable {
         this.report = report;
     }
 
-    /** On few cores the JIT compiler needs long, and takes a core while it works. */
+    /** On few cores the JIT compiler needs long, and takes a core while it works. So this goes on until that has nearly stopped. */
     void warmUp(Contestant contestant) {
-        Round.run(contestant, ofSeconds(15));
+        CompilationMXBean compiler = ManagementFactory.getCompilationMXBean();
+        for (int round = 0, quiet = 0; round < LONGEST_WARM_UP && quiet < 2; round++) {
+            long before = compiler.getTotalCompilationTime();
+            Round.run(contestant, ofSeconds(3));
+            quiet = compiler.getTotalCompilationTime() - before < QUIET_MILLIS ? quiet + 1 : 0;
+        }
     }
 
     /** For contestants whose code has not run yet. */

@@ -12,6 +12,7 @@ public final class Benchmarks {
             try (Bench bench = new Bench(report)) {
                 switch (suite) {
                     case "purchase" -> new PurchaseSuite(bench).run();
+                    case "overload" -> new OverloadSuite(bench).run();
                     case "network" -> new NetworkSuite(bench).run();
                     case "cpu" -> new CpuSuite(bench).run();
                     case "scale" -> new ScaleSuite(bench).run();

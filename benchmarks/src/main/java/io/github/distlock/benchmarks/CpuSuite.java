@@ -1,6 +1,5 @@
 package io.github.distlock.benchmarks;
 
-import static java.time.Duration.ofSeconds;
 import static java.util.Objects.requireNonNull;
 
 import io.github.distlock.testing.App;
@@ -51,7 +50,7 @@ final class CpuSuite {
     private void compare(String call, IntPredicate ours, String peer, IntPredicate theirs) {
         Contestant[] both = {bench.contestant("distlock", CALLERS, ours), bench.contestant(peer, CALLERS, theirs)};
         for (Contestant contestant : both) {
-            Round.run(contestant, ofSeconds(8));
+            bench.warmUp(contestant);
         }
         Map<String, List<Round>> rounds = bench.measure(both);
         List<Round> own = requireNonNull(rounds.get("distlock"));

@@ -74,7 +74,8 @@ final class PurchaseSuite {
                 ofSeconds(1),
                 way("distlock", instance -> instance.shop().deduct("phone")),
                 way("a guarded update", instance -> instance.shop().guarded()),
-                way("skip locked", instance -> instance.shop().skipLocked("phone")));
+                way("skip locked", instance -> instance.shop().skipLocked("phone")),
+                way("skip locked, in one statement", instance -> instance.shop().skipLockedAtOnce()));
         compare(
                 "A buyer after the sell-out",
                 ofSeconds(1),
@@ -86,7 +87,7 @@ final class PurchaseSuite {
     }
 
     private void compare(String workload, Duration round, Contestant... ways) {
-        Stream.of(ways).forEach(way -> Round.run(way, ofSeconds(8)));
+        Stream.of(ways).forEach(bench::warmUp);
         bench.report.add(workload, bench.measure(round, ways));
     }
 
@@ -124,6 +125,7 @@ final class PurchaseSuite {
 
     @EnableTransactionManagement(proxyTargetClass = true)
     static class Shop {
+        private static final String FREE_UNIT = " from unit where item = ? order by id limit 1 for update skip locked";
         private static final String READ = "select units from item where name = 'phone'";
 
         private final JdbcTemplate jdbc;
@@ -164,9 +166,16 @@ final class PurchaseSuite {
 
         @Transactional
         public boolean skipLocked(String item) {
-            String take = "delete from unit where (item, id) ="
-                    + " (select item, id from unit where item = ? order by id limit 1 for update skip locked)";
-            return jdbc.update(take, item) == 1 && order(Calls.newId(), item);
+            return jdbc.queryForList("select id" + FREE_UNIT, Integer.class, item).stream()
+                    .anyMatch(id -> jdbc.update("delete from unit where item = ? and id = ?", item, id) == 1
+                            && order(Calls.newId(), item));
+        }
+
+        /** MySQL cannot delete from a table that a subquery reads. */
+        @Transactional
+        public boolean skipLockedAtOnce() {
+            return jdbc.update("delete from unit where (item, id) = (select item, id" + FREE_UNIT + ")", "phone") == 1
+                    && order(Calls.newId(), "phone");
         }
 
         private boolean readThenWrite(String read) {

@@ -66,7 +66,11 @@ public final class Keyspace {
         return switch (command) {
             case "GET" -> strings.get(key);
             case "SET" -> set(key, args);
-            case "EXISTS" -> count(strings.containsKey(key) || !hash.isEmpty());
+            case "EXISTS" ->
+                count(strings.containsKey(key) || !hash.isEmpty())
+                        + args.stream()
+                                .mapToLong(other -> (Long) call(command, other))
+                                .sum();
             case "DEL", "UNLINK" -> args.stream().filter(this::delete).count() + count(delete(key));
             case "ZCARD" -> (long) hash.size();
             case "PEXPIRE" -> count(expiries.put(key, millis.getAsLong() + Long.parseLong(args.get(0))) == null);

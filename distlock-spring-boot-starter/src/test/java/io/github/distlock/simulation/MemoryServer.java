@@ -57,7 +57,7 @@ final class MemoryServer implements LockServer {
     }
 
     @Override
-    public CompletableFuture<Owner.Release> releaseOnce(String name, String owner, long keep) {
+    public CompletableFuture<Owner.Release> releaseOnce(String name, String owner, LockRequest request, long keep) {
         return link.call(() -> redis.release(name, owner, keep, false), false, deadline.getAsLong());
     }
 

@@ -10,7 +10,6 @@ import java.util.Collection;
 import java.util.Collections;
 import java.util.Iterator;
 import java.util.List;
-import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -24,7 +23,7 @@ import org.springframework.util.function.ThrowingSupplier;
 public record Sql(Link link, Dialect dialect, String table, Scheduler scheduler, long deadline) {
     static final long NO_DEADLINE = Long.MAX_VALUE;
 
-    private static final Pattern PLACEHOLDER = Pattern.compile("\\?|\\{(table|now|second)}");
+    private static final Pattern PLACEHOLDER = Pattern.compile("\\?|\\{(now|second)}");
 
     private record Bound(String text, List<@Nullable Object> args) {}
 
@@ -134,28 +133,27 @@ public record Sql(Link link, Dialect dialect, String table, Scheduler scheduler,
         });
     }
 
-    private Bound bind(String text, List<? extends @Nullable Object> given) {
-        Iterator<? extends @Nullable Object> next = given.iterator();
-        List<@Nullable Object> args = new ArrayList<>();
-        String bound = PLACEHOLDER.matcher(text).replaceAll(found -> switch (found.group()) {
-            case "{table}" -> Matcher.quoteReplacement(link.qualify(table));
-            case "{now}", "{second}" -> time(found.group().equals("{second}"), args);
-            default -> {
-                args.add(next.next());
-                yield "?";
-            }
-        });
-        return new Bound(bound, args);
-    }
-
-    private String time(boolean roundedUp, List<@Nullable Object> args) {
+    private Bound bind(String template, List<? extends @Nullable Object> given) {
+        String text = template.replace("{table}", link.qualify(table));
         String now = dialect.now();
         if (now != null) {
-            return roundedUp ? "ceil(" + now + " / 1000.0) * 1000" : now;
+            return new Bound(
+                    text.replace("{second}", "ceil({now} / 1000.0) * 1000").replace("{now}", now),
+                    new ArrayList<>(given));
         }
         long millis = System.currentTimeMillis();
-        args.add(roundedUp ? (millis + 999) / 1000 * 1000 : millis);
-        return "cast(? as numeric(19))";
+        Iterator<? extends @Nullable Object> next = given.iterator();
+        List<@Nullable Object> args = new ArrayList<>();
+        String bound = PLACEHOLDER.matcher(text).replaceAll(found -> {
+            boolean isGiven = found.group().equals("?");
+            if (isGiven) {
+                args.add(next.next());
+            } else {
+                args.add(found.group().equals("{now}") ? millis : (millis + 999) / 1000 * 1000);
+            }
+            return isGiven ? "?" : "cast(? as numeric(19))";
+        });
+        return new Bound(bound, args);
     }
 
     private RowWait rowWait() {

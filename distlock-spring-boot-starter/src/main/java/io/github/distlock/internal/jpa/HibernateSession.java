@@ -7,6 +7,7 @@ import io.github.distlock.internal.database.Link;
 import io.github.distlock.internal.transaction.PersistenceContext;
 import io.github.distlock.lock.StaleSnapshotException;
 import java.sql.Connection;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
@@ -27,9 +28,17 @@ public record HibernateSession(PersistenceContext bound) {
 
     /** The databases of the sessions that have entities, and no transaction. */
     public static List<Database> idleWithEntities() {
-        return all().filter(session -> session.hasEntities() && !session.isInTransaction())
-                .flatMap(session -> Stream.ofNullable(session.bound.database()))
-                .toList();
+        List<Database> databases = new ArrayList<>(0);
+        for (PersistenceContext context : PersistenceContext.bound()) {
+            HibernateSession session = new HibernateSession(context);
+            if (context.isHibernate()
+                    && context.database() != null
+                    && session.hasEntities()
+                    && !session.isInTransaction()) {
+                databases.add(context.database());
+            }
+        }
+        return databases;
     }
 
     static Stream<HibernateSession> on(Database database) {

@@ -14,11 +14,16 @@ final class Window {
     /** How much longer an answer may take than on an idle server. */
     private static final long BACKLOG = MILLISECONDS.toNanos(100);
 
+    /** Any more is taken for the backlog of other instances. */
+    private static final long LONGEST_ROUND_TRIP = MILLISECONDS.toNanos(250);
+
+    private static final long RISE = MILLISECONDS.toNanos(5);
+
     private int size = FIRST;
     private int taken;
 
     /** The way there and back, with any wait for the replicas. It rises only while few calls are made, so a backlog does not pass for it. */
-    private long roundTrip = Long.MAX_VALUE;
+    private long roundTrip = LONGEST_ROUND_TRIP;
 
     boolean hasRoom() {
         return taken < size;
@@ -33,12 +38,12 @@ final class Window {
     void leave(int place, long took, boolean wanted) {
         boolean idle = !wanted && place <= LEAST && taken <= LEAST;
         taken--;
-        roundTrip = idle ? took : Math.min(roundTrip, took);
+        roundTrip = Math.min(took, idle ? Math.min(roundTrip + RISE, LONGEST_ROUND_TRIP) : roundTrip);
         long aim = roundTrip + BACKLOG;
         if (took > aim) {
             // The calls that were ahead of it show what the server gets done in that time.
             size = (int) Math.max(LEAST, Math.min(size, Math.max(place, taken) * aim / took));
-        } else if (wanted) {
+        } else if (wanted && size * took < place * aim) {
             size = Math.min(MOST, size + 1);
         } else if (idle) {
             size += Integer.signum(FIRST - size);

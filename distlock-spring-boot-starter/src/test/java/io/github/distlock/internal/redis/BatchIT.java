@@ -104,9 +104,9 @@ class BatchIT extends OnRedis {
     @Test
     void callsOnOneKeyKeepTheirOrderAndGetRisingTokens() {
         holdTheConnection();
-        scripts.releaseOnce("lock:other", "o", 0);
+        scripts.releaseOnce("lock:other", "o", app.engine().request(LockOptions.key("k"), "test"), 0);
         Future<LockServer.Answer> first = acquire("lock:k", "first");
-        scripts.releaseOnce("lock:k", "first", 0);
+        scripts.releaseOnce("lock:k", "first", app.engine().request(LockOptions.key("k"), "test"), 0);
         Future<LockServer.Answer> second = acquire("lock:k", "second");
         network.heal();
         assertThat(List.of(finish(first).granted(), finish(second).granted())).containsOnly(true);

@@ -19,7 +19,7 @@ class WindowTest {
     @CsvSource({
         // instances, a script's µs, the round trip's ms, the least answers a second, the longest backlog in ms
         "1, 2000, 1, 480, 150",
-        "3, 2000, 1, 480, 700",
+        "3, 2000, 1, 480, 450",
         "1, 20000, 1, 48, 400",
         "1, 10, 2, 95000, 100",
         "1, 10, 200, 4500, 100"

@@ -44,8 +44,9 @@ public final class BlockingLocks implements AutoCloseable {
         Map<String, Holder> entered =
                 reenters ? Holder.enterAll(request, key -> RunningCall.ownHolder(engine, request.idOf(key))) : Map.of();
         List<Transaction> open = transactions.open();
-        boolean hopeless = request.keys().stream()
-                .anyMatch(key -> !entered.containsKey(key) && RunningCall.blocks(engine, request.idOf(key)));
+        boolean hopeless = RunningCall.exists()
+                && request.keys().stream()
+                        .anyMatch(key -> !entered.containsKey(key) && RunningCall.blocks(engine, request.idOf(key)));
         LockedCall call =
                 new LockedCall(engine, hopeless ? request.withNoWait() : request, entered, transactions.shared());
         pools.watch(call, transactions.keptConnections());

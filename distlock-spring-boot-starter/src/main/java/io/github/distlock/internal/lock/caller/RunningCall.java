@@ -21,6 +21,10 @@ record RunningCall(LockEngine engine, LockedCall call) {
         return CallScope.call(new RunningCall(engine, call), () -> call.run(body));
     }
 
+    static boolean exists() {
+        return !CallScope.all(RunningCall.class).isEmpty();
+    }
+
     /** The holder through which the present task has the key, if it has. */
     static @Nullable Holder ownHolder(LockEngine engine, LockId id) {
         return find(engine, id, RunningCall::areOwn);

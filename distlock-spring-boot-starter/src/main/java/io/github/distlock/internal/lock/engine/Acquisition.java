@@ -23,7 +23,6 @@ import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.IntConsumer;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -168,7 +167,9 @@ public final class Acquisition {
     }
 
     private void takeAll() {
-        take(request.keys().stream().filter(key -> !holders.containsKey(key)).toList(), Integer.MAX_VALUE);
+        List<String> keys = new ArrayList<>(request.keys());
+        keys.removeIf(holders::containsKey);
+        take(keys, Integer.MAX_VALUE);
     }
 
     /** @param reach how many of the keys it may ask for at once */
@@ -243,22 +244,21 @@ public final class Acquisition {
             holders.put(holder.key(), holder);
             granted.add(holder);
         }
+        Throwable failure = null;
         for (Waiter later : ended.subList(kept, ended.size())) {
             Optional.ofNullable(later.holder()).ifPresent(engine::release);
+            failure = failure == null ? later.failure() : failure;
         }
-        Optional<Throwable> failure = ended.subList(kept, ended.size()).stream()
-                .flatMap(waiter -> Stream.ofNullable(waiter.failure()))
-                .findFirst();
-        if (failure.isEmpty()) {
+        if (failure == null) {
             next.accept(kept);
         } else {
-            fail(failure.get());
+            fail(failure);
         }
     }
 
     private void finish() {
-        List<Holder> lost =
-                holders.values().stream().filter(holder -> !holder.isHeld()).toList();
+        List<Holder> lost = new ArrayList<>(holders.values());
+        lost.removeIf(Holder::isHeld);
         if (lost.isEmpty()) {
             DefaultLockHandle handle = new DefaultLockHandle(engine, request, holders, granted);
             LockLog.granted(request, granted);

@@ -77,7 +77,12 @@ public final class DefaultLockHandle implements LockHandle, TransactionHook.Sour
 
     @Override
     public boolean isHeld() {
-        return !closed.get() && holders().stream().allMatch(Holder::isHeld);
+        for (Holder holder : holders()) {
+            if (!holder.isHeld()) {
+                return false;
+            }
+        }
+        return !closed.get();
     }
 
     @Override

@@ -27,7 +27,8 @@ final class Lease {
     private static final LogAccessor log = new LogAccessor(Lease.class);
 
     private static final long SHORTEST_WINDOW = MILLISECONDS.toNanos(20);
-    private static final long LONGEST_WINDOW = MILLISECONDS.toNanos(300);
+    private static final long WINDOW_FOR_MANY = MILLISECONDS.toNanos(60);
+    private static final long WINDOW_FOR_FEW = MILLISECONDS.toNanos(300);
     private static final int HOLDS = 32;
 
     private enum State {
@@ -107,10 +108,8 @@ final class Lease {
 
     /** A release and a new grant cost several round trips, which slow holds must share too. Other instances wait meanwhile. */
     private long windowAfter(Holder last) {
-        return last.token() - grant.token() >= HOLDS
-                ? SHORTEST_WINDOW
-                : Math.max(
-                        SHORTEST_WINDOW, Math.min(LONGEST_WINDOW, last.request().waitTime() / 10));
+        long longest = last.token() - grant.token() < HOLDS ? WINDOW_FOR_FEW : WINDOW_FOR_MANY;
+        return Math.max(SHORTEST_WINDOW, Math.min(longest, last.request().waitTime() / 10));
     }
 
     boolean isHeld() {

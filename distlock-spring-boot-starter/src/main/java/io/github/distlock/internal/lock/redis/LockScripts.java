@@ -31,6 +31,9 @@ public record LockScripts(Redis redis, Duration attemptTimeout, Scheduler schedu
     private static final Script ASK = RENEW.with(Durability.NONE);
     private static final Script RELEASE = batched("release", Durability.FOLLOW_UP);
     private static final Script RELEASE_ONCE = RELEASE.with(Durability.OPTIONAL);
+    private static final Script RELEASE_SOLE = Script.batched("lock/common", "lock/release-sole")
+            .with(Durability.OPTIONAL)
+            .inOrder();
     private static final Script HOLDERS = script("holders", Durability.NONE);
     private static final Script FORCE_RELEASE = script("force-release", Durability.WRITE);
     private static final Script RAISE_COUNTER = script("raise-counter", Durability.NONE);
@@ -87,8 +90,9 @@ public record LockScripts(Redis redis, Duration attemptTimeout, Scheduler schedu
     }
 
     @Override
-    public CompletableFuture<Owner.Release> releaseOnce(String name, String owner, long keep) {
-        return redis.once(RELEASE_ONCE, List.of(name), releaseArgs(name, owner, keep), deadline())
+    public CompletableFuture<Owner.Release> releaseOnce(String name, String owner, LockRequest request, long keep) {
+        boolean sole = keep == 0 && request.type() == LockType.EXCLUSIVE && request.permits() == 1;
+        return redis.once(sole ? RELEASE_SOLE : RELEASE_ONCE, List.of(name), releaseArgs(name, owner, keep), deadline())
                 .thenApply(reply -> {
                     if (!reply.confirmed()) {
                         releaseInTheEnd(name, owner, keep, false);

@@ -57,16 +57,16 @@ public interface LockServer {
     CompletableFuture<List<Boolean>> renew(List<String> names, List<String> owners, long lease);
 
     /** Fails if the server cannot tell in time, and then goes on trying in the background. */
-    default CompletableFuture<Owner.Release> release(String name, String owner, long keep) {
+    default CompletableFuture<Owner.Release> release(String name, String owner, LockRequest request, long keep) {
         // Sent once, since a repeat could not tell a lock that we lost from one that we released.
-        return releaseOnce(name, owner, keep).whenComplete((how, failure) -> {
+        return releaseOnce(name, owner, request, keep).whenComplete((how, failure) -> {
             if (failure != null) {
                 releaseInTheEnd(name, owner, keep, false);
             }
         });
     }
 
-    CompletableFuture<Owner.Release> releaseOnce(String name, String owner, long keep);
+    CompletableFuture<Owner.Release> releaseOnce(String name, String owner, LockRequest request, long keep);
 
     /**
      * Repeats a release in the background until it is answered, and the replicas have it.

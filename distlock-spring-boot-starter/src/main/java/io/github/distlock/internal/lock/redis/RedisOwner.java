@@ -147,7 +147,7 @@ final class RedisOwner extends PollingOwner {
     public CompletableFuture<Release> release(long keep) {
         // Asked before sending: the first message from now is our own release, and the second the successor's.
         successorReleased = server.secondRelease(name);
-        return server.release(name, id, keep).handle((how, failure) -> {
+        return server.release(name, id, request, keep).handle((how, failure) -> {
             if (mayArriveLate) {
                 server.releaseLateArrivals(name, id, keep);
             }

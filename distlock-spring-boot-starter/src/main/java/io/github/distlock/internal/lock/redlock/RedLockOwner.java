@@ -195,7 +195,7 @@ final class RedLockOwner extends PollingOwner {
                     ? requireNonNull(answer).granted()
                     : !(Futures.cause(failure) instanceof StoreUnavailableException);
             CompletableFuture<Release> released =
-                    mayHold ? server.release(name, owner, keep) : completedFuture(Release.NOT_HELD);
+                    mayHold ? server.release(name, owner, request, keep) : completedFuture(Release.NOT_HELD);
             if (LockServer.mayArriveLate(answer, failure)) {
                 released.whenComplete((how, unconfirmed) -> server.releaseLateArrivals(name, owner, keep));
             }

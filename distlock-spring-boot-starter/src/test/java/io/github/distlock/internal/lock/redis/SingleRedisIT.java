@@ -164,7 +164,7 @@ class SingleRedisIT extends LockStoreContract<Independent> {
                 List.of("lock:k"), List.of("owner"), Duration.ofHours(1).toNanos()));
         finish(scripts.acquire("lock:k", "owner", request, 0, false, Long.MAX_VALUE));
         assertThat((Long) redis().call("TTL", "lock:k")).isGreaterThan(600);
-        finish(scripts.release("lock:k", "owner", LONG.toNanos()));
+        finish(scripts.release("lock:k", "owner", request, LONG.toNanos()));
         finish(scripts.renew(
                 List.of("lock:k"), List.of("owner"), Duration.ofHours(1).toNanos()));
         assertThat((Long) redis().call("TTL", "lock:k")).isBetween(1L, 60L);
