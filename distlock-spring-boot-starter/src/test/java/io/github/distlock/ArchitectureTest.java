@@ -58,7 +58,8 @@ class ArchitectureTest {
             method:
             redisson:
             embedded:
-            redis: redisson
+            admission:
+            redis: redisson admission
             jdbc: transaction database
             jpa: api.lock transaction database
             mutex: transaction
@@ -81,7 +82,7 @@ class ArchitectureTest {
             stock: api.stock redis
             ledger.model: api.stock stock
             ledger.mirror: ledger.model stock redis
-            checkout: api.stock ledger.mirror stock redis
+            checkout: admission api.stock ledger.mirror stock redis
             ledger.books: ledger.model checkout stock jdbc database
             ledger: api.stock ledger.books ledger.mirror ledger.model checkout stock redis jdbc transaction database
             sale: api.stock ledger checkout stock redis jdbc transaction

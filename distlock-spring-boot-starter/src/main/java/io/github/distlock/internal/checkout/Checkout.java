@@ -3,8 +3,10 @@ package io.github.distlock.internal.checkout;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
+import io.github.distlock.StoreUnavailableException;
 import io.github.distlock.internal.Futures;
 import io.github.distlock.internal.Telemetry;
+import io.github.distlock.internal.admission.Admission;
 import io.github.distlock.internal.ledger.mirror.Mirror;
 import io.github.distlock.internal.stock.CartLine;
 import io.github.distlock.internal.stock.CartLines;
@@ -30,11 +32,13 @@ public final class Checkout implements AutoCloseable {
     private final Settlement settlement;
     private final Reservations reservations;
     private final Sweeper sweeper;
+    private final Admission admission;
     private final Demand demand = new Demand();
 
     /** Its sweeper runs until it is closed. */
     public Checkout(StockContext context, Catalog catalog, Telemetry telemetry) {
         this.context = context;
+        this.admission = new Admission(context.clock());
         this.lines = new CartLines(context, catalog);
         this.orders = new Orders(context);
         this.settlement = new Settlement(context, orders, lines, telemetry);
@@ -52,6 +56,21 @@ public final class Checkout implements AutoCloseable {
                 hold.compareTo(Duration.ofMillis(1)) >= 0 && hold.compareTo(context.orderTtl()) <= 0,
                 () -> "hold must be from 1ms to distlock.stock.order-ttl, which is " + context.orderTtl() + ", not "
                         + hold);
+    }
+
+    /**
+     * Lets carts begin only as fast as they end. A cart takes several steps, so with too many under way none would finish in time.
+     *
+     * @return what to run when the reservation has ended
+     */
+    public CompletableFuture<Runnable> admit() {
+        CompletableFuture<Runnable> turn = new CompletableFuture<>();
+        admission.add(
+                context.deadline(),
+                turn::complete,
+                () -> turn.completeExceptionally(new StoreUnavailableException(
+                        "Redis has yet to answer many earlier carts, so this one was held back", null)));
+        return turn;
     }
 
     public Orders orders() {

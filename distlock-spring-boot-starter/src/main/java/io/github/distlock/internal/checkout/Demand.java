@@ -27,7 +27,7 @@ public final class Demand {
         cart.lines().forEach((item, quantity) -> wanted.merge(item, quantity, Long::sum));
     }
 
-    /** @param state null if the call has failed */
+    /** That call has ended. If it has failed, there is no state. */
     public void leave(Cart cart, @Nullable OrderState state) {
         cart.lines()
                 .forEach((item, quantity) ->

@@ -3,6 +3,8 @@ package io.github.distlock.internal.redis;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import io.github.distlock.internal.Scheduler;
+import io.github.distlock.internal.admission.Admission;
+import io.github.distlock.internal.redisson.RedisErrors;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
@@ -29,6 +31,7 @@ final class MasterConnections {
     /** A flood of users' scripts does not keep orders out, nor a slow replica the calls that do not wait for it. */
     private final List<Admission> admissions;
 
+    private final Throwable behind;
     private final Map<String, Pin> pins = new ConcurrentHashMap<>();
 
     /** The connection that has so many calls on a key. */
@@ -41,6 +44,7 @@ final class MasterConnections {
     MasterConnections(Master master, Replicas replicas, Scheduler scheduler, BiConsumer<Call, Throwable> handBack) {
         this.replicas = replicas;
         this.clock = scheduler;
+        this.behind = RedisErrors.of(master + " has yet to answer many earlier calls, so this one was held back");
         this.connections = Stream.generate(
                         () -> new PipelinedConnection(master, replicas, scheduler, (call, reason) -> {
                             call.leave();
@@ -48,9 +52,8 @@ final class MasterConnections {
                         }))
                 .limit(PROMPT + WAITING)
                 .toList();
-        this.admissions = Stream.generate(() -> new Admission(master, scheduler, this::send))
-                .limit(4)
-                .toList();
+        this.admissions =
+                Stream.generate(() -> new Admission(scheduler)).limit(4).toList();
     }
 
     void add(Call call) {
@@ -58,7 +61,13 @@ final class MasterConnections {
         if (script.lane() == Script.Lane.ADMITTED) {
             admissions
                     .get((script.isBatched() ? 2 : 0) + (call.durability() == Durability.NONE ? 0 : 1))
-                    .add(call);
+                    .add(
+                            call.payload().deadline(),
+                            end -> {
+                                call.onLeaving(end);
+                                send(call);
+                            },
+                            () -> call.giveUp(behind));
         } else {
             send(call);
         }
@@ -81,7 +90,7 @@ final class MasterConnections {
     }
 
     void close() {
-        admissions.forEach(Admission::close);
+        admissions.forEach(Admission::clear);
         connections.forEach(PipelinedConnection::close);
     }
 

@@ -17,7 +17,7 @@ public record Script(String name, byte[] text, byte[] sha, Durability durability
         DIRECT,
         /** At once, and behind the earlier calls on its first key. */
         ORDERED,
-        /** Through an {@link Admission}. */
+        /** When the server is not behind with its like. */
         ADMITTED
     }
 

@@ -1,5 +1,6 @@
 package io.github.distlock.internal.sale;
 
+import io.github.distlock.internal.Futures;
 import io.github.distlock.internal.Telemetry;
 import io.github.distlock.internal.checkout.Checkout;
 import io.github.distlock.stock.Cart;
@@ -15,7 +16,14 @@ public record DefaultCheckoutTemplate(Stores stores, Checkout checkout, Telemetr
         implements CheckoutTemplate {
     @Override
     public OrderState reserve(Cart cart, Duration hold) {
-        return report("reserve", store -> stores.cartGate().pass(cart, () -> store.reserve(cart, hold)));
+        return report("reserve", store -> {
+            Runnable end = Futures.await(checkout.admit());
+            try {
+                return store.reserve(cart, hold);
+            } finally {
+                end.run();
+            }
+        });
     }
 
     @Override

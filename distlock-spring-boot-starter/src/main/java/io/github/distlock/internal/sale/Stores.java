@@ -19,13 +19,12 @@ public final class Stores {
     private final StockProperties.Store store;
     private final @Nullable Ledger ledger;
     private final RedisStock redis;
-    private final CartGate cartGate;
 
     /** @param ledger null in an application with no spring-jdbc */
     public Stores(Stock stock, @Nullable Ledger ledger, JdbcProperties jdbc, Transactions transactions) {
         this.store = stock.context().properties().store();
         this.ledger = store == StockProperties.Store.REDIS || !jdbc.enabled() ? null : ledger;
-        this.cartGate = new CartGate(stock.context().timeout());
+
         this.redis = new RedisStock(stock, new RedisAlone(stock.context(), transactions));
         if (store == StockProperties.Store.JDBC && this.ledger == null) {
             throw jdbc.enabled()
@@ -35,10 +34,6 @@ public final class Stores {
                             "distlock.stock.store=jdbc needs the database, but distlock.jdbc.enabled is false",
                             "Remove one of them");
         }
-    }
-
-    CartGate cartGate() {
-        return cartGate;
     }
 
     StockTemplate stock() {

@@ -1,4 +1,4 @@
-package io.github.distlock.internal.redis;
+package io.github.distlock.internal.admission;
 
 import static java.util.concurrent.TimeUnit.MICROSECONDS;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
@@ -8,6 +8,7 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.PriorityQueue;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
@@ -40,7 +41,7 @@ class WindowTest {
             }
             Sent sent = underWay.remove();
             now = sent.answered();
-            sent.window().leave(sent.place(), now - sent.at(), true);
+            sent.window().leave(sent.place(), sent.at(), now, true);
             if (now > MILLISECONDS.toNanos(5000)) {
                 answers++;
                 backlog = Math.max(backlog, freeAt - now);
@@ -48,5 +49,17 @@ class WindowTest {
         }
         assertThat(answers / 10).isGreaterThanOrEqualTo(leastRate);
         assertThat(backlog).isLessThan(MILLISECONDS.toNanos(longestBacklog));
+    }
+
+    @Test
+    void callsThatAreStuckElsewhereDoNotCloseIt() {
+        Window window = new Window();
+        int stuck = window.enter();
+        window.leave(window.enter(), 1, 2, true);
+        window.leave(stuck, 0, MILLISECONDS.toNanos(3000), true);
+        assertThat(Stream.generate(window::enter)
+                        .takeWhile(place -> window.hasRoom())
+                        .count())
+                .isGreaterThan(100);
     }
 }

@@ -1,4 +1,4 @@
-package io.github.distlock.internal.redis;
+package io.github.distlock.internal.admission;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
@@ -25,6 +25,9 @@ final class Window {
     /** The way there and back, with any wait for the replicas. It rises only while few calls are made, so a backlog does not pass for it. */
     private long roundTrip = LONGEST_ROUND_TRIP;
 
+    /** A call that is slow although a later one was quick has met no backlog, but a master that is down or an item that is being rebuilt. */
+    private long lastQuickStart = Long.MIN_VALUE;
+
     boolean hasRoom() {
         return taken < size;
     }
@@ -35,14 +38,20 @@ final class Window {
     }
 
     /** @param wanted whether other calls are waiting for room */
-    void leave(int place, long took, boolean wanted) {
+    void leave(int place, long began, long now, boolean wanted) {
+        long took = now - began;
         boolean idle = !wanted && place <= LEAST && taken <= LEAST;
         taken--;
         roundTrip = Math.min(took, idle ? Math.min(roundTrip + RISE, LONGEST_ROUND_TRIP) : roundTrip);
         long aim = roundTrip + BACKLOG;
+        if (took <= aim) {
+            lastQuickStart = Math.max(lastQuickStart, began);
+        }
         if (took > aim) {
             // The calls that were ahead of it show what the server gets done in that time.
-            size = (int) Math.max(LEAST, Math.min(size, Math.max(place, taken) * aim / took));
+            size = began < lastQuickStart
+                    ? size
+                    : (int) Math.max(LEAST, Math.min(size, Math.max(place, taken) * aim / took));
         } else if (wanted && size * took < place * aim) {
             size = Math.min(MOST, size + 1);
         } else if (idle) {
