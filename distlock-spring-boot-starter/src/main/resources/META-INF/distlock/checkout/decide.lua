@@ -9,5 +9,7 @@ if status == ARGV[3] and attempt == ARGV[2] then
   else
     change(KEYS, ARGV, 'status', unpack(ARGV, 4))
   end
+elseif attempt ~= ARGV[2] then
+  redis.call('HDEL', KEYS[1], 'untold')
 end
 return redis.call('HGETALL', KEYS[1])

@@ -1,7 +1,8 @@
 -- Sets units aside for a cart's line, or for an entry that is about to be written.
 -- ARGV: seen, the hold's field, its owner, what the entry adds to the units, the buyer's key, the most units for that buyer,
 --       the hold's life in ms or for a cart its end, the caller's own guards, and `new`, `any` or `reserved`: whether the key
---       must be new to the filter, need not be, or must have a cart's hold. `look` is as `new`, but holds nothing
+--       must be new to the filter, need not be, or must have a cart's hold. `look` is as `new`, but holds
+--       nothing. A cart adds its attempt's rank, which its hold keeps in place of a plan
 -- Reply: {the name of a Verdict, 1 if the ledger may have the key, the plan or for a look the free units}
 local unable = refusal_to_answer(KEYS, ARGV[1])
 if unable then
@@ -25,6 +26,8 @@ elseif old.state == 'open' and planned == change then
   return {'SHARED', known, old.plan}
 elseif (mode == 'new' or mode == 'look') and known == 1 then
   return {'KNOWN', known, ''}
+elseif for_cart and mode ~= 'look' and (tonumber(cart.plan) or 0) > tonumber(ARGV[10]) then
+  return {'LOST', known, ''}
 elseif mode == 'reserved' then
   if cart.units < units then
     return {'LOST', known, ''}
@@ -42,7 +45,7 @@ end
 if mode == 'reserved' or change > 0 then
   allow_writes(KEYS)
 end
-local plan = for_cart and '' or plan_for(KEYS, change, own)
+local plan = for_cart and ARGV[10] or plan_for(KEYS, change, own)
 if not plan then
   return {'SOLD_OUT', known, ''}
 end

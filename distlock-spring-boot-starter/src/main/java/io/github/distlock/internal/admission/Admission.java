@@ -9,12 +9,13 @@ import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Keeps Redis's backlog short. It lets a {@link Window} of calls begin, and the others wait here, where they can still be refused
  * unsent. So Redis works only for callers who will get their answer, and calls that bypass this never wait for long.
  *
- * <p>Invariant: a call waits only while the window is full. No call begins or is refused while the lock is held.
+ * <p>Invariant: a call waits only while the window is full, or a thread is draining the queue. No call begins or is refused while the lock is held.
  */
 public final class Admission {
     private static final long SWEEP_PERIOD = MILLISECONDS.toNanos(50);
@@ -30,6 +31,7 @@ public final class Admission {
     private final Deque<Waiting> queue = new ArrayDeque<>();
     private long overloadedUntil = Long.MIN_VALUE;
     private boolean sweeping;
+    private boolean draining;
 
     private record Waiting(long since, long deadline, Consumer<Runnable> begin, Runnable refuse) {}
 
@@ -38,14 +40,14 @@ public final class Admission {
     }
 
     /**
-     * Runs one of the two steps, now or on another thread. Neither may block.
+     * Runs one of the two steps, now or on another thread. Neither may block or throw.
      *
      * @param begin gets what it must run, once, when the call is no longer under way
      */
     public void add(long deadline, Consumer<Runnable> begin, Runnable refuse) {
         Runnable end;
         synchronized (this) {
-            if (!window.hasRoom()) {
+            if (!window.hasRoom() || draining) {
                 queue.add(new Waiting(clock.now(), deadline, begin, refuse));
                 planSweep();
                 return;
@@ -71,17 +73,28 @@ public final class Admission {
         return () -> leave(place, since);
     }
 
+    /** One thread lets the next calls begin, in a loop. They may end at once, and would otherwise fill its stack. */
     private void leave(int place, long since) {
-        List<Runnable> next = new ArrayList<>(0);
         synchronized (this) {
             window.leave(place, since, clock.now(), !queue.isEmpty());
-            while (window.hasRoom() && !queue.isEmpty()) {
-                Consumer<Runnable> begin = queue.remove().begin();
-                Runnable end = enter();
-                next.add(() -> begin.accept(end));
+            if (draining || queue.isEmpty()) {
+                return;
             }
+            draining = true;
         }
-        next.forEach(Runnable::run);
+        for (Runnable next = next(); next != null; next = next()) {
+            next.run();
+        }
+    }
+
+    private synchronized @Nullable Runnable next() {
+        draining = window.hasRoom() && !queue.isEmpty();
+        if (!draining) {
+            return null;
+        }
+        Consumer<Runnable> begin = queue.remove().begin();
+        Runnable end = enter();
+        return () -> begin.accept(end);
     }
 
     private void planSweep() {

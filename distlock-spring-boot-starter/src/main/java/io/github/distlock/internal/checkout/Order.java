@@ -104,12 +104,14 @@ public final class Order {
      * day for a record of format 1 or 2.
      */
     Instant lastDeduction(Duration orderTtl) {
-        String lapses = fields.get("lapses");
-        Duration margin =
-                Collections.min(List.of(orderTtl, lapses == null ? Duration.ofDays(1) : Duration.ofMinutes(1)));
-        return Instant.ofEpochMilli(
-                        Math.min(expiry().toEpochMilli(), lapses == null ? Long.MAX_VALUE : Long.parseLong(lapses)))
+        Duration margin = Collections.min(List.of(orderTtl, lapse() == 0 ? Duration.ofDays(1) : Duration.ofMinutes(1)));
+        return (lapse() == 0 ? expiry() : Collections.min(List.of(expiry(), Instant.ofEpochMilli(lapse()))))
                 .plus(margin);
+    }
+
+    /** When it is void if it is still pending, in milliseconds since 1970. It is later for a later attempt, and 0 in formats 1 and 2. */
+    public long lapse() {
+        return Long.parseLong(fields.getOrDefault("lapses", "0"));
     }
 
     public boolean isSettled() {

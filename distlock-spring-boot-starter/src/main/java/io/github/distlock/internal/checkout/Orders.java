@@ -56,7 +56,7 @@ public record Orders(StockContext context) {
         return run(OPEN, draft.id(), Stream.concat(times, fields), deadline);
     }
 
-    /** For a call that has failed: if it has reserved its cart all the same, that is taken back unless another call asks for it soon. */
+    /** For a call that has failed: if its cart is reserved all the same, that is taken back unless another call is told of it soon. */
     public void abandon(String id, String attempt) {
         context.clock()
                 .after(
@@ -125,12 +125,12 @@ public record Orders(StockContext context) {
 
     /** True if this call has taken the order out of the index. If a failover forgets that, a sweeper does it again. */
     CompletableFuture<Boolean> markSettled(Order order, long deadline) {
-        long life = switch (order.phase()) {
-            case VOID -> 0;
-            case SOLD_OUT, LIMIT_REACHED ->
-                Math.min(BRIEFLY.toMillis(), context.orderTtl().toMillis());
-            default -> context.orderTtl().toMillis();
-        };
+        // The ledger has a row for a cart that its confirmation has refused, and the record must last as long.
+        boolean refused =
+                (order.phase() == Phase.SOLD_OUT || order.phase() == Phase.LIMIT_REACHED) && !order.isWithLedger();
+        long life = order.phase() == Phase.VOID
+                ? 0
+                : Math.min(context.orderTtl().toMillis(), refused ? BRIEFLY.toMillis() : Long.MAX_VALUE);
         return context.store()
                 .run(SETTLED, keys(order.id()), List.of(order.id(), order.attempt(), order.version(), life), deadline)
                 .thenApply(reply -> reply.number(0) == 1);

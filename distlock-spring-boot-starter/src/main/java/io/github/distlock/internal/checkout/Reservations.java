@@ -103,7 +103,7 @@ record Reservations(StockContext context, Orders orders, CartLines lines, Settle
                 .thenCompose(order -> order);
     }
 
-    /** The record is read after the look, so the units that were missing are not this cart's own. */
+    /** The record is read after the look, so a repeat is never refused for the units that its own reservation has. */
     private CompletableFuture<Order> openUnlessHopeless(Order draft, Duration hold, long deadline) {
         CompletableFuture<List<Supply>> looked = look(draft, deadline);
         return looked.thenCompose(supplies -> draft.refusedBy(supplies)

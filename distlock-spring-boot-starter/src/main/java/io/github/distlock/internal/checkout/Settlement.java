@@ -8,8 +8,7 @@ import io.github.distlock.internal.ledger.mirror.Mirror;
 import io.github.distlock.internal.stock.CartLine;
 import io.github.distlock.internal.stock.CartLines;
 import io.github.distlock.internal.stock.StockContext;
-import java.util.Collections;
-import java.util.List;
+import java.time.Instant;
 import java.util.concurrent.CompletableFuture;
 
 /**
@@ -44,21 +43,16 @@ public record Settlement(StockContext context, Orders orders, CartLines lines, T
 
     /** A line on a segment that is gone may have moved to a mirror. There the hold of a sold line ends when its entry is followed. */
     private CompletableFuture<Boolean> lower(Order order, CartLine line, long deadline) {
+        Instant last = order.lastDeduction(context.orderTtl());
+        boolean sold = order.phase() == Phase.CONFIRMED;
         CompletableFuture<Boolean> lowered = Mirror.has(line)
                 ? completedFuture(false)
-                : lines.lower(
-                        line,
-                        order.kept(line),
-                        order.phase() == Phase.CONFIRMED ? null : order.lastDeduction(context.orderTtl()),
-                        deadline);
-        return lowered.thenCompose(done -> done || order.phase() == Phase.CONFIRMED
+                : lines.lower(line, order.kept(line), sold ? null : last, deadline);
+        // An adoption can bring a segment's line to the mirror at any time before its expiry.
+        Instant latestHold = Mirror.has(line) && last.isBefore(order.expiry()) ? last : order.expiry();
+        return lowered.thenCompose(done -> done || sold
                 ? lowered
-                : Mirror.of(context, line)
-                        .release(
-                                line,
-                                Collections.min(List.of(order.expiry(), order.lastDeduction(context.orderTtl()))),
-                                deadline)
-                        .thenApply(released -> true));
+                : Mirror.of(context, line).release(line, latestHold, deadline).thenApply(released -> true));
     }
 
     private CompletableFuture<?> markAfter(CompletableFuture<?> lowered, Order order) {

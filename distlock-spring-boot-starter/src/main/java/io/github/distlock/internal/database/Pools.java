@@ -37,17 +37,20 @@ public final class Pools {
                 : null;
     }
 
-    /** The most connections that the pool behind the source opens. 0 for other pools. */
-    public static int sizeOf(DataSource source) {
+    /** Whether so many connections are half or more of the pool behind the source, and a thread waits for that. True for other pools. */
+    public static boolean isStarvedBy(DataSource source, int kept) {
         try {
             if (HIKARI && source.isWrapperFor(HikariDataSource.class)) {
-                return source.unwrap(HikariDataSource.class).getMaximumPoolSize();
+                HikariDataSource pool = source.unwrap(HikariDataSource.class);
+                return 2 * kept >= pool.getMaximumPoolSize()
+                        && pool.getHikariPoolMXBean().getThreadsAwaitingConnection() > 0;
+            } else if (DRUID && source.isWrapperFor(DruidDataSource.class)) {
+                DruidDataSource pool = source.unwrap(DruidDataSource.class);
+                return 2 * kept >= pool.getMaxActive() && pool.getWaitThreadCount() > 0;
             }
-            return DRUID && source.isWrapperFor(DruidDataSource.class)
-                    ? source.unwrap(DruidDataSource.class).getMaxActive()
-                    : 0;
-        } catch (SQLException | RuntimeException wrapperNeedsATenant) {
-            return 0;
+            return true;
+        } catch (SQLException | RuntimeException notStartedOrNeedsATenant) {
+            return false;
         }
     }
 

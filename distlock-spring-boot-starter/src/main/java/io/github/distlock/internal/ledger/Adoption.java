@@ -177,7 +177,8 @@ final class Adoption {
         if ((order.phase() == Phase.RESERVED || order.phase() == Phase.PENDING)
                 && books.entries().find(item, entry).isEmpty()) {
             Mirror.Wish wish = new Uncommitted().wish(item, entry, line.attempt(), Mirror.Need.ANY);
-            await(new Mirror(context, item.id()).reserve(wish, order.expiry(), Mirror.CAUGHT_UP, context.deadline()));
+            await(new Mirror(context, item.id())
+                    .reserve(wish, order.expiry(), order.lapse(), Mirror.CAUGHT_UP, context.deadline()));
         }
     }
 

@@ -176,7 +176,9 @@ record Carts(StockContext context, Orders orders, Settlement settlement, Items i
             Mirror.Wish wish =
                     call.uncommitted().wish(item, Entry.cartSale(item, line, line.quantity()), line.attempt(), need);
             return items.ask(
-                    call, item, seen -> items.mirrorOf(item).reserve(wish, order.expiry(), seen, call.deadline()));
+                    call,
+                    item,
+                    seen -> items.mirrorOf(item).reserve(wish, order.expiry(), order.lapse(), seen, call.deadline()));
         });
     }
 

@@ -66,7 +66,7 @@ record Reservation(Demand demand, Carts carts, Cart cart, Duration hold) {
                             ? List.of()
                             : Call.halfway(Refusals.partlyReserved(draft.id()), () -> carts.look(draft)));
         }
-        // The record is read after the look, so the units that were missing are not this cart's own.
+        // The record is read after the look, so a repeat is never refused for the units that its own reservation has.
         List<Supply> supplies = carts.look(draft);
         Optional<Order> refused = draft.refusedBy(supplies);
         return refused.isPresent() && carts.readAsItIs(draft.id()).phase() == Phase.UNKNOWN

@@ -50,11 +50,11 @@ abstract class HotKeyContract extends OnBank {
         inThreads(16, thread -> {
             Branch branch = thread % 2 == 0 ? one : other;
             for (int i = 0; i < 20; i++) {
-                branch.inRequest(() -> branch.teller.fenced("k", () -> {
+                branch.teller.fenced("k", () -> {
                     overlaps.addAndGet(inside.getAndIncrement());
                     afterCommit(inside::decrementAndGet);
                     return branch.ledger.add(1);
-                }));
+                });
             }
         });
         assertThat(overlaps).hasValue(0);
@@ -84,6 +84,23 @@ abstract class HotKeyContract extends OnBank {
                 afterCommit(() -> hot.inNewTransaction(() -> hot.ledger.add(10)));
             });
             assertThat(calls).map(Conditions::finish).containsExactly(1L, 12L);
+        }
+    }
+
+    @Test
+    void aCallerWithAHeadStartDoesNotRunOnceTheLockIsLost() {
+        try (Branch hot = hotBranch()) {
+            CompletableFuture<Boolean> ends = new CompletableFuture<>();
+            List<CompletableFuture<Long>> calls = twoInTurn(hot, () -> {
+                hot.pool.beforeNextCommit(() -> database.awaitWaiting(1));
+                afterCommit(() -> {
+                    hot.app.locks().forceRelease(LockOptions.key("k"));
+                    finish(ends);
+                });
+            });
+            assertThatThrownBy(() -> finish(calls.get(1))).isInstanceOf(LockBusyException.class);
+            ends.complete(true);
+            assertThat(finish(calls.get(0))).isOne().isEqualTo(balance());
         }
     }
 

@@ -12,6 +12,14 @@ import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
+import io.github.distlock.internal.checkout.Order;
+import io.github.distlock.internal.checkout.Orders;
+import io.github.distlock.internal.ledger.mirror.Mirror;
+import io.github.distlock.internal.ledger.model.Entry;
+import io.github.distlock.internal.ledger.model.Generation;
+import io.github.distlock.internal.stock.CartLine;
+import io.github.distlock.internal.stock.Stock;
+import io.github.distlock.internal.stock.StockContext;
 import io.github.distlock.stock.DeductResult;
 import io.github.distlock.stock.OrderState;
 import io.github.distlock.stock.OrderStatus;
@@ -310,5 +318,35 @@ abstract class LossContract extends InMall {
         }
         assertThat(stock.deduct(order(1)).isSuccess()).isTrue();
         assertLeftForGood(4);
+    }
+
+    @Test
+    void aCartThatItsConfirmationHasRefusedIsRememberedForAsLongAsItsRow() {
+        stock.create(item, 1, ANY);
+        checkout.reserve(cart(1), HOLD);
+        redis.call("DEL", mirror());
+        assertThat(checkout.confirm(id(1)).status()).isEqualTo(OrderStatus.SOLD_OUT);
+        eventually(() -> assertThat((Long) redis.call(
+                        "TTL", redis.keys("distlock:checkout:*}:" + id(1)).get(0)))
+                .isGreaterThan(3600));
+    }
+
+    @Test
+    void aLateHoldOfAnEarlierAttemptLeavesTheLaterOnesAlone() {
+        stock.create(item, 1, ANY);
+        checkout.reserve(cart(1), HOLD);
+        StockContext context = one.app.get(Stock.class).context();
+        Order order = finish(new Orders(context).read(id(1), context.deadline()));
+        CartLine line = order.lines().get(0);
+        Mirror mirror = Mirror.of(context, line);
+        Generation generation = new Generation(item, mirror.generation(), 0);
+        Mirror.Wish late =
+                new Uncommitted().wish(generation, Entry.cartSale(generation, line, 1), "earlier", Mirror.Need.NEW);
+
+        assertThat(finish(mirror.reserve(late, order.expiry(), order.lapse() - 1, Mirror.CAUGHT_UP, context.deadline()))
+                        .isGranted())
+                .isFalse();
+        checkout.release(id(1));
+        assertLeft(1);
     }
 }

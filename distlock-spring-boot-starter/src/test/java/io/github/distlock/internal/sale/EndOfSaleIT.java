@@ -237,6 +237,8 @@ class EndOfSaleIT extends OnRedis {
         failToReserve(cutOff, "asked for");
         assertThat(checkout.status("asked for").status()).isEqualTo(RESERVED);
         failToReserve(cutOff, "reserved");
+        relay.loseRepliesTo(request -> request.contains("reserved"));
+        failToReserve(cutOff, "reserved");
         relay.heal();
 
         eventually(() -> assertThat(stock.remaining("phone")).isEqualTo(8));

@@ -91,10 +91,17 @@ public record Mirror(StockContext context, String generation) {
                 .thenApply(Answer::of);
     }
 
-    /** Holds units for a cart's line. */
-    public CompletableFuture<Answer> reserve(Wish wish, Instant expiry, long seen, long deadline) {
-        return context.send(HOLD, keys(), argsOf(wish, "c", expiry.plus(GRACE).toEpochMilli(), seen), deadline)
-                .thenApply(Answer::of);
+    /**
+     * Holds units for a cart's line.
+     *
+     * @param rank higher for a later attempt at the same order, whose hold an earlier one never replaces
+     */
+    public CompletableFuture<Answer> reserve(Wish wish, Instant expiry, long rank, long seen, long deadline) {
+        List<Object> args = new ArrayList<>(argsOf(wish, "c", expiry.plus(GRACE).toEpochMilli(), seen));
+        args.add(rank);
+        CompletableFuture<Answer> answer =
+                context.send(HOLD, keys(), args, deadline).thenApply(Answer::of);
+        return wish.need() == Need.LOOK ? Futures.retryable(answer) : answer;
     }
 
     public CompletableFuture<Reply> release(CartLine line, Instant expiry, long deadline) {

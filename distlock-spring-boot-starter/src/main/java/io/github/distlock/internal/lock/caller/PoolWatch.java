@@ -72,6 +72,7 @@ final class PoolWatch {
 
     private synchronized void lookAgain() {
         watching = false;
+        stuck = waiters.isEmpty() ? null : stuck;
         plan();
     }
 
@@ -108,7 +109,7 @@ final class PoolWatch {
                             .add(call)));
         }
         return bySource.entrySet().stream()
-                .filter(pool -> 2 * pool.getValue().size() >= Pools.sizeOf(pool.getKey()))
+                .filter(pool -> Pools.isStarvedBy(pool.getKey(), pool.getValue().size()))
                 .map(Map.Entry::getValue)
                 .findFirst()
                 .orElse(List.of());

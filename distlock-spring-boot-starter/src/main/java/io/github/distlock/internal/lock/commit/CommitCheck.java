@@ -10,15 +10,15 @@ import io.github.distlock.internal.transaction.TransactionHook;
 import io.github.distlock.internal.transaction.TransactionTally;
 import io.github.distlock.lock.LockLostException;
 import java.util.ArrayDeque;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Deque;
+import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
-import java.util.stream.Collectors;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -29,7 +29,7 @@ public final class CommitCheck implements TransactionHook {
     private final Transaction transaction;
     private final Set<Holder> holders = new LinkedHashSet<>();
     private final Deque<Supplier<CompletableFuture<?>>> releases = new ArrayDeque<>();
-    private volatile Set<Holder> excused = Set.of();
+    private final Set<Holder> excused = new HashSet<>();
     private volatile boolean givenUp;
     private volatile boolean ended;
 
@@ -70,18 +70,20 @@ public final class CommitCheck implements TransactionHook {
 
     /** The store need not be asked about this holder. What the instance knows of its lease still counts. */
     public synchronized void excuse(Holder holder) {
-        excused = Stream.concat(excused.stream(), Stream.of(holder)).collect(Collectors.toSet());
+        excused.add(holder);
     }
 
     /** Asks the store, and fails with {@link LockLostException} unless every lock is still held. */
     @Override
     public CompletableFuture<?> approveCommit() {
         List<Holder> asked;
+        List<Holder> unsure;
         synchronized (this) {
             asked = List.copyOf(holders);
+            unsure = new ArrayList<>(holders);
+            unsure.removeAll(excused);
         }
-        List<Holder> unsure =
-                asked.stream().filter(holder -> !excused.contains(holder)).toList();
+
         return (allHeld(asked) ? Holder.confirmAll(unsure, 0) : completedFuture(false)).handle((held, failure) -> {
             if (failure != null) {
                 throw refusal(asked, "could not be confirmed", Futures.cause(failure));

@@ -28,6 +28,7 @@ public final class Holder {
     private final long since;
     private final AtomicInteger handles = new AtomicInteger(1);
     private final CompletableFuture<?> turn;
+    private final long waitUntil;
     private volatile @Nullable CompletableFuture<Boolean> nextTurn;
     private volatile long keepUntil;
     private volatile @Nullable Thread thread;
@@ -35,6 +36,7 @@ public final class Holder {
 
     Holder(Lease lease, Waiter waiter, long token, long since, CompletableFuture<?> turn) {
         this.turn = turn;
+        this.waitUntil = waiter.terms().until();
         this.lease = lease;
         this.request = waiter.request();
         this.token = token;
@@ -115,6 +117,18 @@ public final class Holder {
     /** Completes when the holder before it has ended. It has already, unless this one has a head start. */
     public CompletableFuture<?> turn() {
         return turn;
+    }
+
+    /** Completes with its turn, or when its lease is lost. */
+    public CompletableFuture<?> turnOrLoss() {
+        CompletableFuture<Boolean> lost = new CompletableFuture<>();
+        whenLost(() -> lost.complete(true));
+        return CompletableFuture.anyOf(turn, lost);
+    }
+
+    /** When its call's wait time ends. */
+    public long waitUntil() {
+        return waitUntil;
     }
 
     /** Whether only one call has it, and no successor has begun yet. */

@@ -26,10 +26,8 @@ import org.springframework.core.log.LogAccessor;
 final class Lease {
     private static final LogAccessor log = new LogAccessor(Lease.class);
 
-    private static final long SHORTEST_WINDOW = MILLISECONDS.toNanos(20);
-    private static final long WINDOW_FOR_MANY = MILLISECONDS.toNanos(60);
-    private static final long WINDOW_FOR_FEW = MILLISECONDS.toNanos(300);
-    private static final int HOLDS = 32;
+    private static final long LONGEST_STRETCH = MILLISECONDS.toNanos(300);
+    private static final int FEW_HOLDS = 32;
 
     private enum State {
         HELD,
@@ -47,6 +45,7 @@ final class Lease {
     private final AtomicLong validUntil;
     private volatile long renewAt;
     private volatile long askedAt;
+    private volatile @Nullable Holder before;
     private volatile @Nullable Holder holder;
 
     Lease(Waiter asker, Owner owner, Owner.Grant grant, Scheduler clock) {
@@ -82,34 +81,38 @@ final class Lease {
         return grant.permit();
     }
 
-    /** Null until the first one has begun. */
+    /** The one whose turn it is. Null until the first one has begun. */
     @Nullable
     Holder holder() {
-        return holder;
+        Holder latest = holder;
+        return latest == null || latest.turn().isDone() ? latest : before;
     }
 
     /** Makes the waiter the next holder, with the next fencing token. */
     Holder nextHolder(Waiter waiter, CompletableFuture<?> turn) {
         Holder last = holder;
         Holder next = new Holder(this, waiter, last == null ? grant.token() : last.token() + 1, clock.now(), turn);
+        before = last;
         holder = next;
         return next;
     }
 
     /** Whether the holder that has just ended may pass the lease to a local waiter, without telling the store. */
-    boolean mayHandOff(Holder last, @Nullable Duration window) {
+    boolean mayHandOff(Holder last, Duration window) {
         long now = clock.now();
         return last.allowsHandOff()
-                && now - grantedAt < (window == null ? windowAfter(last) : window.toNanos())
+                && now - grantedAt < stretched(window.toNanos(), last)
                 && last.token() - grant.token() < grant.spareTokens()
                 && last.timeToKeep(now) == 0
                 && isHeld();
     }
 
     /** A release and a new grant cost several round trips, which slow holds must share too. Other instances wait meanwhile. */
-    private long windowAfter(Holder last) {
-        long longest = last.token() - grant.token() < HOLDS ? WINDOW_FOR_FEW : WINDOW_FOR_MANY;
-        return Math.max(SHORTEST_WINDOW, Math.min(longest, last.request().waitTime() / 10));
+    private long stretched(long window, Holder last) {
+        long wanted = Math.min(window, LONGEST_STRETCH) * (last.token() - grant.token() < FEW_HOLDS ? 15 : 3);
+        return Math.max(
+                window,
+                Math.min(wanted, Math.min(LONGEST_STRETCH, last.request().waitTime() / 10)));
     }
 
     boolean isHeld() {

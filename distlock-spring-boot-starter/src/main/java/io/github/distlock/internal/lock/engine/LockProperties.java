@@ -22,7 +22,7 @@ import org.springframework.util.Assert;
  * @param waitTime How long a call waits for a lock.
  * @param watchdogTimeout The lease of a renewed lock, which is renewed every third of it.
  * @param attemptTimeout How long one request to the store may take.
- * @param handoffWindow How long after a grant it may be handed to local waiters. 0 turns that off. Without it, that goes by the holds.
+ * @param handoffWindow The least time after a grant for which it may be handed to local waiters. 0 turns that off.
  * @param shutdownTimeout How long holders get to finish at shutdown.
  * @param minReplicas How many replicas must have a write before it counts. Without it, all that are connected.
  * @param warnAfter How long a lock may be held before one warning shows its holder's stack. Off unless it is set.
@@ -34,7 +34,7 @@ public record LockProperties(
         @DefaultValue("3s") Duration waitTime,
         @DefaultValue("30s") Duration watchdogTimeout,
         @DefaultValue("1s") Duration attemptTimeout,
-        @Nullable Duration handoffWindow,
+        @DefaultValue("20ms") Duration handoffWindow,
         @DefaultValue("10s") Duration shutdownTimeout,
         @Nullable Integer minReplicas,
         @Nullable Duration warnAfter) {

@@ -22,7 +22,7 @@ public final class FenceBusyException extends LockBusyException {
     FenceBusyException(LockRequest request) {
         super(
                 "The lock on " + request.describe()
-                        + " stayed busy: its holder on this instance has committed, but not ended",
+                        + " stayed busy: it was lost, or its last holder had not ended in time",
                 request.keys());
         this.request = request;
     }

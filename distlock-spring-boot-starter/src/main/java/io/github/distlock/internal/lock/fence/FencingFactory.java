@@ -38,6 +38,15 @@ public final class FencingFactory {
             EntityRefresh entities,
             @Nullable AtomicBoolean joinsSnapshots)
             implements Fencing {
+        OfMethod(
+                FenceTable table,
+                LockEngine engine,
+                DeclaredTransaction own,
+                EntityRefresh entities,
+                boolean mayWriteBare) {
+            this(table, engine, own, new HeadStart(engine, own), entities, mayWriteBare ? new AtomicBoolean() : null);
+        }
+
         @Override
         public void begin(DefaultLockHandle handle, List<Transaction> open) {
             FenceHook hook = new FenceHook(table, engine, handle, own, headStart, entities);
@@ -74,7 +83,9 @@ public final class FencingFactory {
         this.engine = engine;
         this.table = table;
         this.entities = entities;
-        this.ofTemplates = table == null ? Fencing.NONE : of(table, DeclaredTransaction.none(beans), false);
+        this.ofTemplates = table == null
+                ? Fencing.NONE
+                : new OfMethod(table, engine, DeclaredTransaction.none(beans), entities, false);
     }
 
     /** Throws {@link SetupException} if the method's own transaction cannot be fenced. */
@@ -90,15 +101,10 @@ public final class FencingFactory {
             own.databaseAtStartUp().ifPresent(table::useAtStartUp);
         }
         boolean mayWriteBare = !own.isAlwaysThere() && method.returnKind() == ReturnKind.VALUE;
-        return of(table, own, mayWriteBare);
+        return new OfMethod(table, engine, own, entities, mayWriteBare);
     }
 
     public Fencing ofTemplate(LockRequest request) {
         return request.fenced() ? ofTemplates : Fencing.NONE;
-    }
-
-    private Fencing of(FenceTable fence, DeclaredTransaction own, boolean mayWriteBare) {
-        return new OfMethod(
-                fence, engine, own, new HeadStart(engine, own), entities, mayWriteBare ? new AtomicBoolean() : null);
     }
 }

@@ -6,11 +6,11 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 import io.github.distlock.internal.Futures;
 import io.github.distlock.internal.database.Database;
 import io.github.distlock.internal.jdbc.Dialect;
-import io.github.distlock.internal.jpa.HibernateSession;
 import io.github.distlock.internal.lock.engine.Holder;
 import io.github.distlock.internal.lock.engine.LockEngine;
 import io.github.distlock.internal.method.Invocation;
 import io.github.distlock.internal.transaction.DeclaredTransaction;
+import io.github.distlock.internal.transaction.PersistenceContext;
 import io.github.distlock.internal.transaction.SqlTransaction;
 import io.github.distlock.lock.LockInterruptedException;
 import java.sql.Connection;
@@ -61,7 +61,8 @@ final class HeadStart {
                 && own.wouldBeginAlone()
                 && call.nextAdvice().filter(DeclaredTransaction::isAdvice).isPresent()
                 && own.databaseNow().map(database -> fit.get(database.target())).orElse(false)
-                && HibernateSession.idleWithEntities().isEmpty();
+                // With open-in-view, a false start would not give its connection back.
+                && PersistenceContext.bound().isEmpty();
     }
 
     /** For the method's own transaction, once it has the row. It returns when it is the holder's turn. */
@@ -72,7 +73,7 @@ final class HeadStart {
         }
         // The last holder's callbacks may need the row or the connection, and must not give up on them.
         long patience = Math.min(PATIENCE, engine.properties().attemptTimeout().toNanos() / 4);
-        if (!awaitTurn(holder, patience)) {
+        if (holder.request().takesHeadStart() && !awaitTurn(holder, patience)) {
             pausedUntil = engine.scheduler().now() + PAUSE;
             throw new FalseStart();
         }
@@ -84,7 +85,7 @@ final class HeadStart {
         try {
             return advice.get();
         } catch (FalseStart e) {
-            if (awaitTurn(holder, holder.request().waitTime())) {
+            if (awaitTurn(holder, holder.waitUntil() - engine.scheduler().now())) {
                 return advice.get();
             }
             throw Thread.currentThread().isInterrupted()
@@ -108,8 +109,8 @@ final class HeadStart {
 
     private static boolean awaitTurn(Holder holder, long nanos) {
         if (!holder.turn().isDone()) {
-            Futures.awaitAtMost(holder.turn(), Duration.ofNanos(nanos));
+            Futures.awaitAtMost(holder.turnOrLoss(), Duration.ofNanos(nanos));
         }
-        return holder.turn().isDone();
+        return holder.turn().isDone() && holder.isHeld();
     }
 }

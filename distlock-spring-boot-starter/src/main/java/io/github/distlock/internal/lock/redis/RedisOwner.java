@@ -74,6 +74,9 @@ final class RedisOwner extends PollingOwner {
                         tickets.add(name, drawn, askedAt);
                         ticket = drawn;
                     }
+                    if (ticket != null) {
+                        tickets.noteRefusal(name);
+                    }
                     return Response.busy(answer.value());
                 });
     }

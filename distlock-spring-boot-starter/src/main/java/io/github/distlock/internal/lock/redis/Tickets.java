@@ -9,6 +9,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.NavigableSet;
 import java.util.TreeSet;
+import org.jspecify.annotations.Nullable;
 
 /**
  * This instance's FAIR, WRITE and READ waiters, in the order of the store's queue. Only the first of a name asks, since no later one could be
@@ -26,6 +27,10 @@ final class Tickets {
         /** Two numbers are equal only after the store has lost its counter. */
         final NavigableSet<Ticket> tickets =
                 new TreeSet<>(Comparator.comparingLong(Ticket::number).thenComparing(Ticket::serial));
+
+        /** The last of the readers that are on their way to ask, and need no second call. */
+        @Nullable
+        Ticket woken;
 
         long keptAt;
 
@@ -49,11 +54,22 @@ final class Tickets {
         } else if (!wasFirst) {
             return List.of();
         }
-        return !granted
-                ? List.of(line.tickets.first())
-                : ticket.reads()
-                        ? line.tickets.stream().takeWhile(Ticket::reads).toList()
-                        : List.of();
+        if (!granted || !ticket.reads()) {
+            return granted ? List.of() : List.of(line.tickets.first());
+        }
+        Ticket woken = line.woken;
+        List<Ticket> readers = (woken == null ? line.tickets : line.tickets.tailSet(woken, false))
+                .stream().takeWhile(Ticket::reads).toList();
+        line.woken = readers.isEmpty() ? woken : readers.get(readers.size() - 1);
+        return readers;
+    }
+
+    /** A waiter has been refused, and waits again. */
+    synchronized void noteRefusal(String name) {
+        Line line = byName.get(name);
+        if (line != null) {
+            line.woken = null;
+        }
     }
 
     synchronized boolean isFirst(String name, Ticket ticket) {
