@@ -104,7 +104,10 @@ final class Carts implements Workload {
         Map<OrderStatus, Integer> ends = new EnumMap<>(OrderStatus.class);
         told.forEach((id, last) -> {
             OrderState state = insist(() -> app.checkout().status(id));
-            assertThat(describe(state)).as("the order %s", id).startsWith(last);
+            boolean mayBeForgotten = last.startsWith("SOLD_OUT") || last.startsWith("LIMIT_REACHED");
+            assertThat(describe(state))
+                    .as("the order %s", id)
+                    .startsWith(mayBeForgotten && state.status() == OrderStatus.UNKNOWN ? "UNKNOWN" : last);
             ends.merge(state.status(), 1, Integer::sum);
             state.lines()
                     .forEach((item, quantity) ->

@@ -93,7 +93,7 @@ final class Run {
                 workload(Payments.class).map(Payments::locksOfTheKilled).orElse(Set.of());
         eventually(() -> assertThat(deployment.leftovers().stream()
                         .filter(name -> !name.matches(
-                                        "distlock:(stock|segments|checkout:[^:]*|receipt|idempotent):.*|lock:room:.*|"
+                                        "distlock:((stock|segments|receipt|idempotent):|checkout:[^:!]*[:!]).*|lock:room:.*|"
                                                 + Counts.KEY)
                                 && !excused.contains(name)))
                 .isEmpty());

@@ -13,6 +13,7 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Rules about exact instants, each shown on the virtual clock with no faults. */
@@ -74,6 +75,36 @@ class TimingRulesTest {
         assertThat(granted(next).fencingToken() == granted(outer).fencingToken() + 1)
                 .as("handed off")
                 .isEqualTo(minHold == 0);
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "20, 3000, 1, 60",
+        "20, 3000, 5, 33",
+        "20, 3000, 20, 15",
+        "20, 500, 10, 5",
+        "20, 100, 10, 2",
+        "1, 3000, 5, 3",
+        "500, 3000, 20, 25",
+        "0, 3000, 1, 1"
+    })
+    void theHandOffWindowStretchesForFewHolders(int window, int waitTime, int hold, int holders) {
+        world = new World(1, 1, 0);
+        instance = new Instance(world, "A", ofMillis(window));
+        LockOptions options = KEY.waitTime(ofMillis(waitTime));
+        CompletableFuture<Optional<DefaultLockHandle>> holder = call(options, Map.of());
+        long now = 0;
+        while (!holder.isDone()) {
+            world.time.runUntil(now += 10_000);
+        }
+        int count = 0;
+        for (; holder.isDone(); count++) {
+            CompletableFuture<Optional<DefaultLockHandle>> next = call(options, Map.of());
+            world.time.runUntil(now += World.millis(hold));
+            granted(holder).release();
+            holder = next;
+        }
+        assertThat(count).isEqualTo(holders);
     }
 
     private void start(int servers, double drift) {

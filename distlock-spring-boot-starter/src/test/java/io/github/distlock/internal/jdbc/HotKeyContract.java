@@ -26,6 +26,7 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Function;
 import java.util.function.Supplier;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.aopalliance.intercept.MethodInterceptor;
 import org.junit.jupiter.api.Test;
@@ -135,6 +136,14 @@ abstract class HotKeyContract extends OnBank {
                     .forEach(Conditions::finish);
             assertThat(steps).containsExactly("in", "out", "in", "out");
         }
+    }
+
+    @Test
+    void noCallerReadsFromAnOldSnapshotOrIsRefusedForOne() {
+        inThreads(
+                8,
+                thread -> IntStream.range(0, 20).forEach(call -> one.teller.repeatable("k", () -> one.ledger.add(1))));
+        assertThat(balance()).isEqualTo(160);
     }
 
     @Test

@@ -9,6 +9,7 @@ import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 import java.util.function.Supplier;
+import org.springframework.transaction.annotation.Isolation;
 import org.springframework.transaction.annotation.Propagation;
 import org.springframework.transaction.annotation.Transactional;
 
@@ -128,6 +129,12 @@ class Teller {
     @Idempotent(name = "open", key = "#key", fingerprint = "#key", store = "jdbc")
     @Transactional
     public Account open(String key, Supplier<Account> work) {
+        return work.get();
+    }
+
+    @DistributedLock(key = "#key", waitTime = "60s")
+    @Transactional(isolation = Isolation.REPEATABLE_READ)
+    public <T> T repeatable(String key, Supplier<T> work) {
         return work.get();
     }
 }

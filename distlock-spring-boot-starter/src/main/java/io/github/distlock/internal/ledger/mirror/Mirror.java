@@ -87,7 +87,10 @@ public record Mirror(StockContext context, String generation) {
 
     /** Holds units for an entry that is about to be written. It waits for no replica, since the database will decide. */
     public CompletableFuture<Answer> hold(Wish wish, long seen, long deadline) {
-        return run(wish.need() == Need.NEW ? NEW_HOLD : HOLD, argsOf(wish, "s", LIFE.toMillis(), seen), deadline)
+        return run(
+                        wish.need() == Need.NEW && wish.entry().units() < 0 ? NEW_HOLD : HOLD,
+                        argsOf(wish, "s", LIFE.toMillis(), seen),
+                        deadline)
                 .thenApply(Answer::of);
     }
 
