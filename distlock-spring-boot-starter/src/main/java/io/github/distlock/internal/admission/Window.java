@@ -44,15 +44,14 @@ final class Window {
         taken--;
         roundTrip = Math.min(took, idle ? Math.min(roundTrip + RISE, LONGEST_ROUND_TRIP) : roundTrip);
         long aim = roundTrip + BACKLOG;
-        if (took <= aim) {
-            lastQuickStart = Math.max(lastQuickStart, began);
-        }
         if (took > aim) {
             // The calls that were ahead of it show what the server gets done in that time.
-            size = began < lastQuickStart
-                    ? size
-                    : (int) Math.max(LEAST, Math.min(size, Math.max(place, taken) * aim / took));
-        } else if (wanted && size * took < place * aim) {
+            long fitting = began < lastQuickStart ? size : Math.max(place, taken) * aim / took;
+            size = (int) Math.max(LEAST, Math.min(size, fitting));
+            return;
+        }
+        lastQuickStart = Math.max(lastQuickStart, began);
+        if (wanted && size * took < place * aim) {
             size = Math.min(MOST, size + 1);
         } else if (idle) {
             size += Integer.signum(FIRST - size);

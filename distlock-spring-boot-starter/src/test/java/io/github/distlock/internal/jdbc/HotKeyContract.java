@@ -18,6 +18,7 @@ import io.github.distlock.testing.Conditions;
 import io.github.distlock.testing.RedisProcess;
 import io.github.distlock.testing.SqlServer;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.Callable;
@@ -27,7 +28,6 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
 import org.aopalliance.intercept.MethodInterceptor;
 import org.junit.jupiter.api.Test;
 import org.springframework.aop.Advisor;
@@ -217,37 +217,57 @@ abstract class HotKeyContract extends OnBank {
         Callable<Throwable> waiter = () -> catchThrowable(() -> one.inTransaction(
                 TransactionDefinition.ISOLATION_READ_COMMITTED,
                 status -> one.teller.fenced("k", () -> one.ledger.add(1))));
-        return Stream.generate(() -> inThread(waiter)).limit(count).toList();
+        List<CompletableFuture<Throwable>> waiters = new ArrayList<>();
+        // One at a time, since a pool that grows on demand can miss one of several callers.
+        while (waiters.size() < count) {
+            one.app.awaitWaiters(waiters.size());
+            waiters.add(inThread(waiter));
+        }
+        return waiters;
     }
 
     /** An instance on which the key has been contended for, so that it knows the method's transaction. */
     private Branch hotBranch(Object... parts) {
         Branch hot = branch(LONG_WINDOW, "distlock.lock.watchdog-timeout=1h", List.of(parts));
         // The second holder has a waiter behind it from its start.
-        CompletableFuture<Boolean> holds = new CompletableFuture<>();
-        Supplier<Boolean> first = () -> {
-            holds.complete(true);
-            hot.app.awaitWaiters(2);
-            return true;
-        };
-        CompletableFuture<Boolean> holder = inThread(() -> hot.teller.fenced("k", first));
-        finish(holds);
-        inThreads(2, thread -> hot.teller.fenced("k", () -> true));
-        finish(holder);
+        inTurn(hot, () -> true, () -> true, () -> true).forEach(Conditions::finish);
         return hot;
     }
 
     /** Two calls that each add 1. The step runs in the first one's body, once the second is waiting. */
     private static List<CompletableFuture<Long>> twoInTurn(Branch branch, Runnable step) {
+        return inTurn(
+                branch,
+                () -> {
+                    step.run();
+                    return branch.ledger.add(1);
+                },
+                () -> branch.ledger.add(1));
+    }
+
+    /** Locked calls with these bodies. The first begins when the others are all in the queue. */
+    @SafeVarargs
+    private static <T> List<CompletableFuture<T>> inTurn(Branch branch, Supplier<T> first, Supplier<T>... others) {
         CompletableFuture<Boolean> holds = new CompletableFuture<>();
-        CompletableFuture<Long> first = inThread(() -> branch.teller.fenced("k", () -> {
+        CompletableFuture<Boolean> queued = new CompletableFuture<>();
+        List<CompletableFuture<T>> calls = new ArrayList<>();
+        calls.add(inThread(() -> branch.teller.fenced("k", () -> {
             holds.complete(true);
-            branch.app.awaitWaiters(1);
-            step.run();
-            return branch.ledger.add(1);
-        }));
+            finish(queued);
+            return first.get();
+        })));
         finish(holds);
-        return List.of(first, inThread(() -> branch.teller.fenced("k", () -> branch.ledger.add(1))));
+        for (Supplier<T> body : others) {
+            CompletableFuture<Thread> thread = new CompletableFuture<>();
+            calls.add(inThread(() -> {
+                thread.complete(Thread.currentThread());
+                return branch.teller.fenced("k", body);
+            }));
+            eventually(() -> assertThat(finish(thread).getStackTrace())
+                    .anyMatch(frame -> frame.getMethodName().equals("blockUntilDone")));
+        }
+        queued.complete(true);
+        return calls;
     }
 
     private static void afterCommit(Runnable step) {

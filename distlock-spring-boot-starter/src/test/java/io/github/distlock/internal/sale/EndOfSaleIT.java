@@ -25,6 +25,7 @@ import io.github.distlock.testing.App;
 import io.github.distlock.testing.OnRedis;
 import io.github.distlock.testing.Pool;
 import io.github.distlock.testing.Relay;
+import io.github.distlock.testing.ServerDependent;
 import io.github.distlock.testing.SqlServer;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -146,6 +147,7 @@ class EndOfSaleIT extends OnRedis {
     }
 
     @Test
+    @ServerDependent
     void heldCartsEndOnAFullRedis() {
         stock.create("phone", 21, StockOptions.segments(segments).limitPerBuyer(1));
         IntStream.range(0, 21)
@@ -234,8 +236,10 @@ class EndOfSaleIT extends OnRedis {
 
         failToReserve(cutOff, "pending");
         arrives.set(true);
-        failToReserve(cutOff, "asked for");
-        assertThat(checkout.status("asked for").status()).isEqualTo(RESERVED);
+        eventually(() -> {
+            failToReserve(cutOff, "asked for");
+            assertThat(checkout.status("asked for").status()).isEqualTo(RESERVED);
+        });
         failToReserve(cutOff, "reserved");
         relay.loseRepliesTo(request -> request.contains("reserved"));
         failToReserve(cutOff, "reserved");

@@ -67,7 +67,6 @@ final class HeadStart {
 
     /** For the method's own transaction, once it has the row. It returns when it is the holder's turn. */
     void awaitTurn(Holder holder, SqlTransaction begun) {
-
         if (holder.turn().isDone() && engine.wouldHandOff(holder)) {
             learn(begun);
         }
