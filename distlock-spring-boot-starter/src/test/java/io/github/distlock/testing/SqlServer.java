@@ -119,6 +119,7 @@ public final class SqlServer implements AutoCloseable {
                 find("MariaDB", "mariadb-install-db", Stream.of()),
                 "--no-defaults",
                 "--datadir=" + data,
+                "--tmpdir=" + folder,
                 "--auth-root-authentication-method=normal",
                 "--skip-test-db",
                 "--skip-name-resolve",
@@ -139,6 +140,7 @@ public final class SqlServer implements AutoCloseable {
                 "--no-defaults",
                 "--initialize-insecure",
                 "--datadir=" + data,
+                "--tmpdir=" + folder,
                 ROOT ? List.of("--user=root") : List.of());
         return innodb(
                 "mysql",
@@ -190,6 +192,7 @@ public final class SqlServer implements AutoCloseable {
         stop.run();
     }
 
+    /** Each has its own folder for temporary tables, since a server that starts deletes all that it finds there. */
     private static SqlServer innodb(String driver, Path server, Path folder, Path data, String... options) {
         int port = Processes.freePort();
         Supplier<Process> process = () -> start(
@@ -197,6 +200,7 @@ public final class SqlServer implements AutoCloseable {
                 server,
                 "--no-defaults",
                 "--datadir=" + data,
+                "--tmpdir=" + folder,
                 "--port=" + port,
                 "--bind-address=127.0.0.1",
                 "--socket=" + folder.resolve("socket"),
