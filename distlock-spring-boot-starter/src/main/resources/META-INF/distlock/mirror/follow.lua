@@ -17,13 +17,9 @@ local busy, reached = builder and builder ~= ARGV[1] and get(KEYS, 'until') > no
 
 local sums, has_holds = {}, redis.call('ZCARD', KEYS[2]) > 1
 
-local function count(field, number)
-  sums[field] = (sums[field] or 0) + number
-end
-
 local function apply(guard, after, upto, units, entries)
   for key, buyer, counted in string.gmatch(entries, '(%x*):(%x*):(%S+)') do
-    count('b' .. buyer, tonumber(counted))
+    count(sums, 'b' .. buyer, tonumber(counted))
     if key ~= '' then
       remember(KEYS, key)
       local holds = has_holds and holds_of(KEYS, key)
@@ -34,12 +30,12 @@ local function apply(guard, after, upto, units, entries)
       end
     end
   end
-  count('q' .. guard, upto - after)
-  count('applied', upto - after)
+  count(sums, 'q' .. guard, upto - after)
+  count(sums, 'applied', upto - after)
   if units ~= '' then
     local more = tonumber(units) - get(KEYS, 'u' .. guard)
-    count('u' .. guard, more)
-    count('free', more)
+    count(sums, 'u' .. guard, more)
+    count(sums, 'free', more)
   end
 end
 

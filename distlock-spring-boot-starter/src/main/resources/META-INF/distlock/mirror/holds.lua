@@ -66,19 +66,20 @@ local function holds_of(KEYS, key)
   return {key = key, c = values[1] and hold_in(values[1]) or NO_HOLD, s = values[2] and hold_in(values[2]) or NO_HOLD}
 end
 
+local function count(sums, field, number)
+  sums[field] = (sums[field] or 0) + number
+end
+
 -- Adds what the holds count for to the sums, by field. While a cart is being confirmed, its line has both. They count once.
 local function weigh(holds, sign, sums)
-  local function count(field, number)
-    sums[field] = (sums[field] or 0) + sign * number
-  end
   local larger = holds.c.units > holds.s.units and holds.c or holds.s
-  count('free', -larger.units)
+  count(sums, 'free', -sign * larger.units)
   if larger.buyer ~= '' then
-    count('b' .. larger.buyer, larger.units)
+    count(sums, 'b' .. larger.buyer, sign * larger.units)
   end
   for guard, change in changes(holds.s.plan) do
-    count('t' .. guard, math.max(0, -tonumber(change)))
-    count('n' .. guard, holds.s.state == 'open' and 1 or 0)
+    count(sums, 't' .. guard, sign * math.max(0, -tonumber(change)))
+    count(sums, 'n' .. guard, holds.s.state == 'open' and sign or 0)
   end
 end
 

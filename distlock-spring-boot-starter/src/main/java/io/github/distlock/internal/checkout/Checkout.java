@@ -109,7 +109,9 @@ public final class Checkout implements AutoCloseable {
 
         return call(
                 orderId,
-                deadline -> reservations.read(orderId, deadline).thenCompose(order -> release(own(order), deadline)));
+                deadline -> reservations
+                        .read(orderId, List.of(), deadline)
+                        .thenCompose(order -> release(own(order), deadline)));
     }
 
     public CompletableFuture<OrderState> refund(String orderId, Refund refund) {
@@ -207,7 +209,8 @@ public final class Checkout implements AutoCloseable {
     }
 
     private CompletableFuture<Order> read(String orderId, List<Refund> refunds, long deadline) {
-        return Futures.retryable(orders.read(orderId, refunds, deadline))
+        return reservations
+                .read(orderId, refunds, deadline)
                 .thenCompose(order -> reservations.finish(own(order), deadline));
     }
 

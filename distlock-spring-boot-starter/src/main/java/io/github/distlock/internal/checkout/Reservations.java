@@ -94,7 +94,7 @@ record Reservations(StockContext context, Orders orders, CartLines lines, Settle
                     Throwable cause = Futures.cause(failure);
                     CompletableFuture<Order> failed = failedFuture(cause);
                     return cause instanceof UnknownItemException || cause instanceof IllegalArgumentException
-                            ? read(cart.orderId(), deadline)
+                            ? read(cart.orderId(), List.of(), deadline)
                                     .thenCompose(old -> old.phase() == Phase.UNKNOWN
                                             ? failed
                                             : finish(old.checkedAgainst(cart), deadline))
@@ -107,7 +107,7 @@ record Reservations(StockContext context, Orders orders, CartLines lines, Settle
     private CompletableFuture<Order> openUnlessHopeless(Order draft, Duration hold, long deadline) {
         CompletableFuture<List<Supply>> looked = look(draft, deadline);
         return looked.thenCompose(supplies -> draft.refusedBy(supplies)
-                .map(refused -> read(draft.id(), deadline)
+                .map(refused -> read(draft.id(), List.of(), deadline)
                         .thenCompose(old -> old.phase() == Phase.UNKNOWN
                                 ? completedFuture(refused)
                                 : open(draft, looked, hold, deadline)))
@@ -136,8 +136,8 @@ record Reservations(StockContext context, Orders orders, CartLines lines, Settle
         return goesOn.thenApply(ended -> found);
     }
 
-    CompletableFuture<Order> read(String orderId, long deadline) {
-        return Futures.retryable(orders.read(orderId, deadline));
+    CompletableFuture<Order> read(String orderId, List<Refund> refunds, long deadline) {
+        return Futures.retryable(orders.read(orderId, refunds, deadline));
     }
 
     private static Phase phaseAfter(RefusedLine refusal) {

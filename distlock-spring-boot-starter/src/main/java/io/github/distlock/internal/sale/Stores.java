@@ -24,7 +24,6 @@ public final class Stores {
     public Stores(Stock stock, @Nullable Ledger ledger, JdbcProperties jdbc, Transactions transactions) {
         this.store = stock.context().properties().store();
         this.ledger = store == StockProperties.Store.REDIS || !jdbc.enabled() ? null : ledger;
-
         this.redis = new RedisStock(stock, new RedisAlone(stock.context(), transactions));
         if (store == StockProperties.Store.JDBC && this.ledger == null) {
             throw jdbc.enabled()
