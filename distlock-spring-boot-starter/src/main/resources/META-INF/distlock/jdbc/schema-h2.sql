@@ -25,10 +25,14 @@ create index if not exists distlock_idempotency_age on distlock_idempotency (exp
 -- The stock ledger. Names and ids of the application are bytes of UTF-8, so that no collation joins two of them.
 create table if not exists distlock_stock_item (
     id varchar(64) primary key,
+    namespace varchar(64) not null,
     name varbinary(1024) not null,
     generation varchar(16) not null,
-    buyer_limit bigint not null
+    buyer_limit bigint not null,
+    sale_from bigint not null,
+    sale_until bigint not null
 );
+create index if not exists distlock_stock_item_listing on distlock_stock_item (namespace, name);
 
 -- An item's guard rows, its total, and what each buyer has.
 create table if not exists distlock_stock_count (
@@ -51,6 +55,13 @@ create table if not exists distlock_stock_entry (
 );
 
 create index if not exists distlock_stock_entry_log on distlock_stock_entry (guard, seq);
+
+-- The entries that StockAdmin.movements has put in order.
+create table if not exists distlock_stock_movement (
+    id varchar(64) primary key,
+    entry varchar(64) not null,
+    seqs varchar(640)
+);
 
 -- The carts that the database has decided.
 create table if not exists distlock_stock_cart (

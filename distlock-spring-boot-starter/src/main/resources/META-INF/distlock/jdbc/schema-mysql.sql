@@ -23,9 +23,13 @@ create table if not exists distlock_idempotency (
 -- The stock ledger. Names and ids of the application are bytes of UTF-8, so that no collation joins two of them.
 create table if not exists distlock_stock_item (
     id varchar(64) primary key,
+    namespace varchar(64) not null,
     name varbinary(1024) not null,
     generation varchar(16) not null,
-    buyer_limit bigint not null
+    buyer_limit bigint not null,
+    sale_from bigint not null,
+    sale_until bigint not null,
+    index listing (namespace, name)
 ) engine = InnoDB character set ascii collate ascii_bin;
 
 -- An item's guard rows, its total, and what each buyer has.
@@ -47,6 +51,13 @@ create table if not exists distlock_stock_entry (
     counted bigint not null,
     created_at bigint not null,
     index log (guard, seq)
+) engine = InnoDB character set ascii collate ascii_bin;
+
+-- The entries that StockAdmin.movements has put in order.
+create table if not exists distlock_stock_movement (
+    id varchar(64) primary key,
+    entry varchar(64) not null,
+    seqs varchar(640)
 ) engine = InnoDB character set ascii collate ascii_bin;
 
 -- The carts that the database has decided.

@@ -2,7 +2,7 @@
 -- ARGV: seen, the hold's field, its owner, what the entry adds to the units, the buyer's key, the most units for that buyer,
 --       the hold's life in ms or for a cart its end, the caller's own guards, and `new`, `any` or `reserved`: whether the key
 --       must be new to the filter, need not be, or must have a cart's hold. `look` is as `new`, but holds
---       nothing. A cart adds its attempt's rank, which its hold keeps in place of a plan
+--       nothing. Then comes the sale window. A cart adds its attempt's rank, which its hold keeps in place of a plan
 -- Reply: {the name of a Verdict, 1 if the ledger may have the key, the plan or for a look the free units}
 local unable = refusal_to_answer(KEYS, ARGV[1])
 if unable then
@@ -26,12 +26,14 @@ elseif old.state == 'open' and planned == change then
   return {'SHARED', known, old.plan}
 elseif (mode == 'new' or mode == 'look') and known == 1 then
   return {'KNOWN', known, ''}
-elseif for_cart and mode ~= 'look' and (tonumber(cart.plan) or 0) > tonumber(ARGV[10]) then
+elseif for_cart and mode ~= 'look' and (tonumber(cart.plan) or 0) > tonumber(ARGV[11]) then
   return {'LOST', known, ''}
 elseif mode == 'reserved' then
   if cart.units < units then
     return {'LOST', known, ''}
   end
+elseif not is_on_sale(ARGV[10]) then
+  return {'NOT_ON_SALE', known, ''}
 elseif units > 0 then
   if buyer ~= '' and get(KEYS, 'b' .. buyer) - (cart.buyer == buyer and cart.units or 0) + units > tonumber(ARGV[6]) then
     return {'LIMIT_REACHED', known, ''}
@@ -45,7 +47,7 @@ end
 if mode == 'reserved' or change > 0 then
   allow_writes(KEYS)
 end
-local plan = for_cart and ARGV[10] or plan_for(KEYS, change, own)
+local plan = for_cart and ARGV[11] or plan_for(KEYS, change, own)
 if not plan then
   return {'SOLD_OUT', known, ''}
 end

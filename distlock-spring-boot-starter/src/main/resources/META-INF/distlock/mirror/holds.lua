@@ -74,6 +74,7 @@ end
 local function weigh(holds, sign, sums)
   local larger = holds.c.units > holds.s.units and holds.c or holds.s
   count(sums, 'free', -sign * larger.units)
+  count(sums, 'held', sign * holds.c.units)
   if larger.buyer ~= '' then
     count(sums, 'b' .. larger.buyer, sign * larger.units)
   end

@@ -83,11 +83,11 @@ class ArchitectureTest {
             ledger.model: api.stock stock
             ledger.mirror: ledger.model stock redis
             checkout: admission api.stock ledger.mirror stock redis
-            ledger.books: ledger.model checkout stock jdbc database
+            ledger.books: api.stock ledger.model checkout stock jdbc database
             ledger: api.stock ledger.books ledger.mirror ledger.model checkout stock redis jdbc transaction database
             sale: api.stock ledger checkout stock redis jdbc transaction
             web: api.lock api.idempotency api.stock
-            observability: api.lock lock.engine lock.store
+            observability: api.lock api.stock lock.engine lock.store
             """.lines()
             .map(line -> line.split(":? |:"))
             .collect(Collectors.toMap(words -> words[0], words -> List.of(words).subList(1, words.length)));

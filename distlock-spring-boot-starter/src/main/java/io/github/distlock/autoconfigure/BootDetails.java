@@ -7,6 +7,7 @@ import io.github.distlock.internal.SetupException;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
+import java.util.stream.Stream;
 import org.springframework.beans.BeanWrapper;
 import org.springframework.beans.PropertyAccessorFactory;
 import org.springframework.beans.factory.ListableBeanFactory;
@@ -15,18 +16,20 @@ import org.springframework.util.ClassUtils;
 
 /** Reads the bean in which Spring Boot has its connection to Redis. Its types differ between Boot 3 and 4, so they go by name. */
 final class BootDetails {
-    private static final List<String> DETAILS = List.of(
-            "org.springframework.boot.data.redis.autoconfigure.DataRedisConnectionDetails",
-            "org.springframework.boot.autoconfigure.data.redis.RedisConnectionDetails");
+    static final List<Class<?>> TYPES = Stream.of(
+                    "org.springframework.boot.data.redis.autoconfigure.DataRedisConnectionDetails",
+                    "org.springframework.boot.autoconfigure.data.redis.RedisConnectionDetails")
+            .filter(type -> ClassUtils.isPresent(type, null))
+            .<Class<?>>map(type -> ClassUtils.resolveClassName(type, null))
+            .toList();
     private static final String SOURCE = "Boot's connection details";
 
     private BootDetails() {}
 
     /** From a service connection, such as Docker Compose's or Testcontainers', or the application's own bean. */
     static Optional<Connection> find(ListableBeanFactory beans) {
-        return DETAILS.stream()
-                .filter(type -> ClassUtils.isPresent(type, null))
-                .<Object>flatMap(type -> beans.getBeanProvider(ClassUtils.resolveClassName(type, null)).stream())
+        return TYPES.stream()
+                .<Object>flatMap(type -> beans.getBeanProvider(type).stream())
                 // Boot's own bean only repeats the properties, with localhost filled in.
                 .filter(details -> !details.getClass().getSimpleName().startsWith("Properties"))
                 .findFirst()

@@ -50,18 +50,30 @@ final class ConnectionChooser implements AutoCloseable {
         }
     }
 
-    private @Nullable Connection own() {
+    /** Starts the embedded server if it is not running yet. Null in any other mode. */
+    synchronized @Nullable Connection embedded() {
+        RedisProperties redis = settings.values();
+        if (redis.mode() != RedisProperties.Mode.EMBEDDED) {
+            return null;
+        }
         settings.refuseUnusable();
         OwnConnection own = new OwnConnection(settings);
-        RedisProperties redis = settings.values();
-        if (redis.mode() == RedisProperties.Mode.EMBEDDED) {
+        if (embedded == null) {
             embedded = new EmbeddedRedis(
                     ServerBinary.find(redis.embedded().binary()),
                     redis.embedded().port(),
                     PropertyNames.blankToNull(redis.password()));
-            return own.embedded(embedded);
         }
-        return StringUtils.hasText(redis.config()) ? null : own.read(new Bundles(beans));
+        return own.embedded(embedded);
+    }
+
+    private @Nullable Connection own() {
+        settings.refuseUnusable();
+        OwnConnection own = new OwnConnection(settings);
+        if (settings.values().mode() == RedisProperties.Mode.EMBEDDED) {
+            return embedded();
+        }
+        return StringUtils.hasText(settings.values().config()) ? null : own.read(new Bundles(beans));
     }
 
     private Connection localhost() {

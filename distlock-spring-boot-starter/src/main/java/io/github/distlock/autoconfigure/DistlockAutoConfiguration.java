@@ -1,5 +1,6 @@
 package io.github.distlock.autoconfigure;
 
+import io.github.distlock.internal.lua.LuaScriptsReclaimer;
 import io.github.distlock.internal.lua.LuaScriptsRegistrar;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.context.annotation.Import;
@@ -19,6 +20,12 @@ import org.springframework.context.annotation.ImportRuntimeHints;
             "org.springframework.boot.autoconfigure.web.reactive.error.ErrorWebFluxAutoConfiguration",
             "org.springframework.boot.webflux.autoconfigure.error.ErrorWebFluxAutoConfiguration"
         })
-@Import({CoreConfiguration.class, AdvisorConfiguration.class, DisabledConfiguration.class, LuaScriptsRegistrar.class})
+@Import({
+    CoreConfiguration.class,
+    AdvisorConfiguration.class,
+    DisabledConfiguration.class,
+    LuaScriptsRegistrar.class,
+    LuaScriptsReclaimer.class
+})
 @ImportRuntimeHints(DistlockHints.class)
 public final class DistlockAutoConfiguration {}

@@ -4,6 +4,7 @@ import io.github.distlock.internal.lock.engine.HeldLock;
 import io.github.distlock.internal.method.AnnotationType;
 import io.github.distlock.internal.method.CheckedOperand;
 import io.github.distlock.internal.method.ValueExpression;
+import io.github.distlock.internal.sale.ExpiryListeners;
 import io.github.distlock.lua.AtomicLua;
 import io.github.distlock.lua.LuaScripts;
 import java.lang.reflect.Method;
@@ -37,6 +38,7 @@ final class DistlockHints implements RuntimeHintsRegistrar {
         Stream.of(Config.class, BaseConfig.class, ValueExpression.Root.class, HeldLock.class)
                 .forEach(type -> hints.reflection().registerType(type, MemberCategory.INVOKE_PUBLIC_METHODS));
         hints.reflection().registerField(CheckedOperand.CHILDREN);
+        hints.reflection().registerMethod(ExpiryListeners.LISTENERS, ExecutableMode.INVOKE);
 
         Stream.of("java.sql.Connection", "io.r2dbc.spi.Connection", "io.r2dbc.spi.Statement", "io.r2dbc.spi.Batch")
                 .filter(name -> ClassUtils.isPresent(name, loader))
@@ -44,6 +46,7 @@ final class DistlockHints implements RuntimeHintsRegistrar {
                         .registerJdkProxy(
                                 AopProxyUtils.completeJdkProxyInterfaces(ClassUtils.resolveClassName(name, loader))));
         Stream.of(
+                        "context.event.ApplicationListenerMethodAdapter",
                         "r2dbc.connection.ConnectionHolder",
                         "r2dbc.connection.R2dbcTransactionManager$ConnectionFactoryTransactionObject",
                         "r2dbc.connection.lookup.AbstractRoutingConnectionFactory",

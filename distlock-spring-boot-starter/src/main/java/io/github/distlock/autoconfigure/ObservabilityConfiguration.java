@@ -3,12 +3,13 @@ package io.github.distlock.autoconfigure;
 import io.github.distlock.internal.Scheduler;
 import io.github.distlock.internal.lock.engine.LockEngine;
 import io.github.distlock.internal.lock.store.LockStores;
+import io.github.distlock.internal.observability.DistlockEndpoint;
 import io.github.distlock.internal.observability.EndpointProperties;
 import io.github.distlock.internal.observability.LockMeters;
-import io.github.distlock.internal.observability.LocksEndpoint;
 import io.github.distlock.internal.observability.ObservedTelemetry;
 import io.github.distlock.internal.observability.StoreHealth;
 import io.github.distlock.lock.LockAdmin;
+import io.github.distlock.stock.StockAdmin;
 import io.micrometer.observation.ObservationRegistry;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.actuate.health.CompositeHealthContributor;
@@ -43,8 +44,9 @@ class ObservabilityConfiguration {
     @ConditionalOnClass(name = "org.springframework.boot.actuate.endpoint.annotation.Endpoint")
     static class WithEndpoint {
         @Bean
-        LocksEndpoint distlockEndpoint(LockEngine engine, LockAdmin admin, EndpointProperties endpoint) {
-            return new LocksEndpoint(engine.usage(), admin, endpoint.allowRelease());
+        DistlockEndpoint distlockEndpoint(
+                LockEngine engine, LockAdmin admin, StockAdmin stock, EndpointProperties endpoint) {
+            return new DistlockEndpoint(engine.usage(), admin, stock, endpoint.allowRelease());
         }
     }
 

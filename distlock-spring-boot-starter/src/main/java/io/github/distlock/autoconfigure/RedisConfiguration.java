@@ -8,6 +8,7 @@ import io.github.distlock.internal.redis.Redis;
 import io.github.distlock.internal.redisson.NameMappers;
 import java.util.function.UnaryOperator;
 import org.redisson.api.RedissonClient;
+import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
 import org.springframework.boot.context.properties.EnableConfigurationProperties;
 import org.springframework.context.annotation.Bean;
@@ -22,6 +23,13 @@ class RedisConfiguration {
     @Bean
     RedisSettings distlockRedisSettings(RedisProperties redis, PropertyRules rules, PropertyNames names) {
         return new RedisSettings(redis, rules.redisProblems(), names);
+    }
+
+    /** It comes before our client, so that its condition sees only the application's own. That one does not use the embedded server. */
+    @Bean
+    @ConditionalOnMissingBean(RedissonClient.class)
+    static EmbeddedDetails distlockEmbeddedDetails(ObjectProvider<ConnectionChooser> chooser) {
+        return new EmbeddedDetails(chooser);
     }
 
     @Bean(destroyMethod = "shutdown")

@@ -11,6 +11,8 @@ import io.github.distlock.internal.redis.Redis;
 import io.github.distlock.internal.sale.DefaultCheckoutTemplate;
 import io.github.distlock.internal.sale.DefaultStockAdmin;
 import io.github.distlock.internal.sale.DefaultStockTemplate;
+import io.github.distlock.internal.sale.ExpiryEvents;
+import io.github.distlock.internal.sale.ExpiryListeners;
 import io.github.distlock.internal.sale.Stores;
 import io.github.distlock.internal.stock.Catalog;
 import io.github.distlock.internal.stock.Stock;
@@ -36,7 +38,7 @@ import org.springframework.context.annotation.Lazy;
 /** Stock and the checkout, which share what they know of the items. */
 @Configuration(proxyBeanMethods = false)
 @EnableConfigurationProperties(StockProperties.class)
-@Import({Catalog.class, Stock.class, Checkout.class})
+@Import({Catalog.class, Stock.class, Checkout.class, ExpiryListeners.class, ExpiryEvents.class})
 class StockConfiguration {
     @Bean
     StockContext distlockStockContext(
@@ -54,8 +56,9 @@ class StockConfiguration {
 
     @Bean
     @ConditionalOnClass(name = JdbcConfiguration.SPRING_JDBC)
-    Ledger distlockLedger(StockContext context, Table.Settings settings, CallersDatabases databases) {
-        return new Ledger(context, settings, databases);
+    Ledger distlockLedger(
+            StockContext context, Table.Settings settings, CallersDatabases databases, Telemetry telemetry) {
+        return new Ledger(context, settings, databases, telemetry);
     }
 
     @Bean
@@ -66,8 +69,8 @@ class StockConfiguration {
 
     @Bean
     @Fallback
-    StockTemplate distlockStockTemplate(Stores stores) {
-        return new DefaultStockTemplate(stores);
+    StockTemplate distlockStockTemplate(Stores stores, Telemetry telemetry) {
+        return new DefaultStockTemplate(stores, telemetry);
     }
 
     @Bean
@@ -76,10 +79,12 @@ class StockConfiguration {
         return new DefaultStockAdmin(stores);
     }
 
+    /** With it, a listener for all events also gets those of carts. */
     @Bean
     @Fallback
     @Lazy
-    CheckoutTemplate distlockCheckoutTemplate(Stores stores, Checkout checkout, Telemetry telemetry) {
+    CheckoutTemplate distlockCheckoutTemplate(
+            Stores stores, Checkout checkout, Telemetry telemetry, ExpiryEvents events) {
         return new DefaultCheckoutTemplate(stores, checkout, telemetry);
     }
 }

@@ -2,6 +2,7 @@ package io.github.distlock.internal;
 
 import io.github.distlock.OutcomeUnknownException;
 import io.github.distlock.StoreUnavailableException;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -41,6 +42,18 @@ public interface Telemetry {
     interface Span {
 
         void end(String outcome);
+
+        /** Makes the call, and ends with what it gives or throws. */
+        default <T> T endAfter(Supplier<T> call, Function<T, String> outcome) {
+            try {
+                T result = call.get();
+                end(outcome.apply(result));
+                return result;
+            } catch (RuntimeException e) {
+                end(outcomeOf(e));
+                throw e;
+            }
+        }
 
         /** Runs the body with this span as the parent of the spans that it starts. */
         default <T extends @Nullable Object> T around(Supplier<T> body) {

@@ -28,6 +28,16 @@ public interface CheckoutTemplate {
      */
     OrderState confirm(String orderId);
 
+    /**
+     * Has a reserved cart end so long from now, which may be sooner than before. Any other keeps its status. If an item was deleted or has
+     * lost the hold, the cart becomes {@link OrderStatus#SOLD_OUT}, as it would at {@link #confirm}.
+     *
+     * @param hold at most {@code distlock.stock.order-ttl}
+     */
+    default OrderState extend(String orderId, Duration hold) {
+        throw new UnsupportedOperationException(getClass().getName() + " does not implement extend");
+    }
+
     /** Gives a reservation back for good, even one that has not arrived yet. A confirmed order stays confirmed. */
     OrderState release(String orderId);
 

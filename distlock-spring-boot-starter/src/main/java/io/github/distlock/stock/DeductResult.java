@@ -11,7 +11,9 @@ public enum DeductResult {
     /** The order would take its buyer past the item's limit. */
     LIMIT_REACHED,
     /** The order was refunded, perhaps before it arrived. */
-    CANCELLED;
+    CANCELLED,
+    /** The item's sale has not begun, or has ended. The order's id stays free. */
+    NOT_ON_SALE;
 
     /** Whether the order has its units. */
     public boolean isSuccess() {

@@ -13,7 +13,8 @@ import java.util.Optional;
  * @param lines the cart's quantity of each item, less refunds. A line that was refunded in full has 0
  * @param buyer whose allowance it uses, if anyone's
  * @param expiresAt the end of its hold by Redis's clock, if it is reserved or has expired
- * @param refusedItem the item that made it {@link OrderStatus#SOLD_OUT} or {@link OrderStatus#LIMIT_REACHED}
+ * @param refusedItem the item that made it {@link OrderStatus#SOLD_OUT}, {@link OrderStatus#LIMIT_REACHED} or {@link
+ *     OrderStatus#NOT_ON_SALE}
  */
 public record OrderState(
         OrderStatus status,

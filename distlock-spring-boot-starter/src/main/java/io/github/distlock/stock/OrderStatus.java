@@ -15,5 +15,7 @@ public enum OrderStatus {
     /** A line would take the buyer past its item's limit. */
     LIMIT_REACHED,
     /** There is no order with this id, or it has been forgotten. */
-    UNKNOWN
+    UNKNOWN,
+    /** An item's sale has not begun, or has ended. Only {@code reserve} says so, since the cart's id stays free. */
+    NOT_ON_SALE
 }

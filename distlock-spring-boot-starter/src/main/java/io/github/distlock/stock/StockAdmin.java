@@ -1,8 +1,10 @@
 package io.github.distlock.stock;
 
 import java.util.Collection;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
 
-/** Corrects an item's stock, and creates an item from orders that it has already sold. */
+/** Reads an item's books, corrects its stock, and creates an item from orders that it has already sold. The books need the ledger. */
 public interface StockAdmin {
 
     /**
@@ -23,4 +25,31 @@ public interface StockAdmin {
      * @throws IllegalStateException if the item exists whole, or another call creates, deletes or restores it meanwhile
      */
     void restore(String item, long total, StockOptions options, Collection<StockOrder> sold);
+
+    /**
+     * A page of the items' names, in the order of their code points.
+     *
+     * @param after the last name of the page before, or null for the first page
+     * @param limit from 1 to 1,000. A page with fewer is the last
+     */
+    default List<String> items(@Nullable String after, int limit) {
+        throw new UnsupportedOperationException(getClass().getName() + " does not implement items");
+    }
+
+    /** Where the item's units are. It costs the same however many orders there are. */
+    default StockSnapshot snapshot(String item) {
+        throw new UnsupportedOperationException(getClass().getName() + " does not implement snapshot");
+    }
+
+    /**
+     * A page of the item's committed movements, oldest first. One that commits later always comes after those that were returned, so a
+     * reader who follows a sale misses none and sees none twice.
+     *
+     * @param after the id of the last movement that was read, or null for the first page
+     * @param limit from 1 to 1,000. A page with fewer is the last for now
+     * @throws IllegalArgumentException if {@code after} is not the id of one of this item's movements
+     */
+    default List<StockMovement> movements(String item, @Nullable String after, int limit) {
+        throw new UnsupportedOperationException(getClass().getName() + " does not implement movements");
+    }
 }

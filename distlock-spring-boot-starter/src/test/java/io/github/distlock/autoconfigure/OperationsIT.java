@@ -10,7 +10,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.github.distlock.idempotency.IdempotencyOptions;
 import io.github.distlock.idempotency.IdempotencyTemplate;
 import io.github.distlock.internal.Timer;
-import io.github.distlock.internal.observability.LocksEndpoint;
+import io.github.distlock.internal.observability.DistlockEndpoint;
 import io.github.distlock.lock.DistributedLock;
 import io.github.distlock.lock.LeaderElection;
 import io.github.distlock.lock.LockContext;
@@ -151,7 +151,7 @@ class OperationsIT extends OnRedis {
         app.get(Shop.class).locked("k", () -> {
             inThread(() -> app.locks().acquire(LockOptions.key("k").waitTime(ofSeconds(60))));
             app.awaitWaiters(1);
-            assertThat(app.get(LocksEndpoint.class).locks().get("locks"))
+            assertThat(app.get(DistlockEndpoint.class).locks().get("locks"))
                     .extracting("key", "thread", "waiters")
                     .containsExactly(org.assertj.core.groups.Tuple.tuple(
                             "k", Thread.currentThread().getName(), 1));
@@ -167,7 +167,7 @@ class OperationsIT extends OnRedis {
         timers.stopClockAt(ofSeconds(1));
         app.locks().acquire(LockOptions.key("new"));
         timers.stopClockAt(ofSeconds(3));
-        assertThat(app.get(LocksEndpoint.class).locks().get("locks"))
+        assertThat(app.get(DistlockEndpoint.class).locks().get("locks"))
                 .map(lock -> lock.key() + " " + lock.ageMillis())
                 .containsExactly("old 3000", "new 2000");
     }
@@ -175,8 +175,8 @@ class OperationsIT extends OnRedis {
     @Test
     void theEndpointFindsAnotherInstancesHolderAndFreesItOnlyWhenAllowed() {
         LockHandle stuck = app("distlock.instance-name=orders-1").locks().acquire(LockOptions.key("a/b"));
-        LocksEndpoint readOnly = app().get(LocksEndpoint.class);
-        LocksEndpoint allowed = app("distlock.endpoint.allow-release=true").get(LocksEndpoint.class);
+        DistlockEndpoint readOnly = app().get(DistlockEndpoint.class);
+        DistlockEndpoint allowed = app("distlock.endpoint.allow-release=true").get(DistlockEndpoint.class);
         Map<?, ?> holder = (Map<?, ?>)
                 ((List<?>) readOnly.holders("redis", "a/b").getBody().get("holders")).get(0);
         String owner = (String) holder.get("owner");

@@ -74,8 +74,9 @@ public final class Keyspace {
             case "DEL", "UNLINK" -> args.stream().filter(this::delete).count() + count(delete(key));
             case "ZCARD" -> (long) hash.size();
             case "PEXPIRE" -> count(expiries.put(key, millis.getAsLong() + Long.parseLong(args.get(0))) == null);
+            case "PTTL" -> expiries.containsKey(key) ? expiries.get(key) - millis.getAsLong() : -1L;
             case "PERSIST" -> count(expiries.remove(key) != null);
-            case "HGET" -> hash.get(args.get(0));
+            case "HGET", "ZSCORE" -> hash.get(args.get(0));
             case "HMGET" -> args.stream().map(hash::get).toList();
             case "HGETALL" ->
                 hash.entrySet().stream()

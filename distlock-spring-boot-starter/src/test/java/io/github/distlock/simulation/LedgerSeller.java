@@ -94,7 +94,8 @@ final class LedgerSeller implements Scheduler {
         ledger = new Ledger(
                 context,
                 new Table.Settings(tables, Namespace.NONE, Duration.ofSeconds(1), () -> {}, this),
-                new CallersDatabases(new ThreadTransactions(beans.getBeanProvider(DynamicDataSources.class)), beans));
+                new CallersDatabases(new ThreadTransactions(beans.getBeanProvider(DynamicDataSources.class)), beans),
+                Telemetry.NONE);
         carts = new Checkout(context, new Catalog(context), Telemetry.NONE);
     }
 

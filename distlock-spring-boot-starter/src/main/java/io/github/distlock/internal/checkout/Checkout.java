@@ -20,6 +20,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.LongFunction;
+import java.util.function.Supplier;
 import org.springframework.context.annotation.Lazy;
 import org.springframework.util.Assert;
 
@@ -41,7 +42,7 @@ public final class Checkout implements AutoCloseable {
         this.admission = new Admission(context.clock());
         this.lines = new CartLines(context, catalog);
         this.orders = new Orders(context);
-        this.settlement = new Settlement(context, orders, lines, telemetry);
+        this.settlement = new Settlement(context, orders, lines, new Expiries(context), telemetry);
         this.reservations = new Reservations(context, orders, lines, settlement, demand);
         this.sweeper = new Sweeper(context, orders, settlement);
         sweeper.start();
@@ -52,6 +53,10 @@ public final class Checkout implements AutoCloseable {
         Assert.isTrue(
                 !cart.lines().isEmpty(), "The cart is empty. A cart never changes, so use the one that add returns");
         cart.lines().values().forEach(quantity -> Checks.units("quantity", quantity, 1));
+        check(hold);
+    }
+
+    public void check(Duration hold) {
         Assert.isTrue(
                 hold.compareTo(Duration.ofMillis(1)) >= 0 && hold.compareTo(context.orderTtl()) <= 0,
                 () -> "hold must be from 1ms to distlock.stock.order-ttl, which is " + context.orderTtl() + ", not "
@@ -103,6 +108,15 @@ public final class Checkout implements AutoCloseable {
      */
     public CompletableFuture<OrderState> confirm(String orderId, String claim) {
         return call(orderId, deadline -> read(orderId, deadline).thenCompose(order -> confirm(order, claim, deadline)));
+    }
+
+    public CompletableFuture<OrderState> extend(String orderId, Duration hold) {
+        check(hold);
+        return call(
+                orderId,
+                deadline -> read(orderId, deadline)
+                        .thenCompose(
+                                order -> ifStillHeld(order, () -> orders.extend(order, hold, deadline), deadline)));
     }
 
     public CompletableFuture<OrderState> release(String orderId) {
@@ -178,12 +192,18 @@ public final class Checkout implements AutoCloseable {
         }
         return order.phase() != Phase.RESERVED
                 ? completedFuture(order)
-                : lines.firstLost(order.lines(), deadline)
-                        .thenCompose(lost -> lost.isEmpty()
-                                ? orders.confirm(order, claim, deadline)
-                                : orders.decide(order, Phase.SOLD_OUT, lost, deadline))
-                        .thenCompose(decided -> reservations.finish(decided, deadline))
+                : ifStillHeld(order, () -> orders.confirm(order, claim, deadline), deadline)
                         .thenCompose(next -> confirm(next, claim, deadline));
+    }
+
+    /** Takes the step on a reserved order, unless one of its lines has lost its units. */
+    private CompletableFuture<Order> ifStillHeld(Order order, Supplier<CompletableFuture<Order>> step, long deadline) {
+        return order.phase() != Phase.RESERVED
+                ? completedFuture(order)
+                : lines.firstLost(order.lines(), deadline)
+                        .thenCompose(lost ->
+                                lost.isEmpty() ? step.get() : orders.decide(order, Phase.SOLD_OUT, lost, deadline))
+                        .thenCompose(decided -> reservations.finish(decided, deadline));
     }
 
     /** A refund that Redis turns down comes round again with the record that says why. */

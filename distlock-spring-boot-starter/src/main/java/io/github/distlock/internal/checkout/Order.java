@@ -28,6 +28,7 @@ public final class Order {
 
     static final String CLAIMS = "claims";
     static final String LEDGER = "ledger";
+    static final String NOT_ON_SALE = "closed";
 
     private final String id;
     private final Map<String, String> fields;
@@ -78,6 +79,13 @@ public final class Order {
                                 supply.line().item()))));
     }
 
+    /** For a void order that is settled: what the call with this attempt is told, unless it is to try again. */
+    public Optional<Order> answerTo(String attempt) {
+        return fields.containsKey(NOT_ON_SALE) && attempt().equals(attempt)
+                ? Optional.of(with(Map.of("status", Phase.NOT_ON_SALE.name(), "settled", version())))
+                : Optional.empty();
+    }
+
     public String id() {
         return id;
     }
@@ -99,13 +107,19 @@ public final class Order {
         return Instant.ofEpochMilli(Long.parseLong(fields.getOrDefault("expires", "0")));
     }
 
+    /** The latest that its expiry has ever been, since an extension can also shorten it. */
+    Instant latestExpiry() {
+        return Collections.max(
+                List.of(expiry(), Instant.ofEpochMilli(Long.parseLong(fields.getOrDefault("latest", "0")))));
+    }
+
     /**
      * After this time no line is deducted, so nothing need remember that it was cancelled. The masters' clocks may differ by a minute, or by a
      * day for a record of format 1 or 2.
      */
     Instant lastDeduction(Duration orderTtl) {
         Duration margin = Collections.min(List.of(orderTtl, lapse() == 0 ? Duration.ofDays(1) : Duration.ofMinutes(1)));
-        return (lapse() == 0 ? expiry() : Collections.min(List.of(expiry(), Instant.ofEpochMilli(lapse()))))
+        return (lapse() == 0 ? latestExpiry() : Collections.min(List.of(latestExpiry(), Instant.ofEpochMilli(lapse()))))
                 .plus(margin);
     }
 

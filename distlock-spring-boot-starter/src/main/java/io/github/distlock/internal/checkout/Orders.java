@@ -21,7 +21,7 @@ import java.util.stream.Stream;
  */
 public record Orders(StockContext context) {
     /** Stored keys depend on it, so it never changes. */
-    static final int BUCKETS = 16;
+    public static final int BUCKETS = 16;
 
     private static final Timer ABANDONMENT = new Timer("a reservation whose call has failed is taken back");
 
@@ -40,13 +40,14 @@ public record Orders(StockContext context) {
     private static final Script READ_WHOLE = script("read-whole");
     private static final Script ABANDON = script("abandon");
     private static final Script DECIDE = script("decide");
+    private static final Script EXTEND = script("extend");
     private static final Script RELEASE = script("release");
     private static final Script REFUND = script("refund");
     private static final Script CLAIM = script("claim");
     private static final Script ANNOUNCE = script("announce");
     private static final Script UNDO = script("undo");
-    private static final Script DUE = script("due");
-    private static final Script SETTLED = Script.batched("checkout/settled");
+    static final Script DUE = script("due");
+    private static final Script SETTLED = Script.batched("checkout/orders", "checkout/queue", "checkout/settled");
 
     public CompletableFuture<Order> open(Order draft, Duration hold, long deadline) {
         Stream<?> times = Stream.of(hold.toMillis(), patience().toMillis(), "attempt", draft.attempt());
@@ -82,7 +83,15 @@ public record Orders(StockContext context) {
 
     /** Moves the order on, unless it has left the phase in which it was read. */
     public CompletableFuture<Order> decide(Order order, Phase next, Optional<CartLine> refused, long deadline) {
-        return move(order, next, refused.stream().flatMap(line -> Stream.of("refused", line.item())), deadline);
+        Stream<String> fields = refused.stream().flatMap(line -> Stream.of("refused", line.item()));
+        return next == Phase.NOT_ON_SALE
+                ? move(order, Phase.VOID, Stream.concat(fields, Stream.of(Order.NOT_ON_SALE, "1")), deadline)
+                : move(order, next, fields, deadline);
+    }
+
+    /** Has the order end so long from now, if it is still reserved. */
+    public CompletableFuture<Order> extend(Order order, Duration hold, long deadline) {
+        return run(EXTEND, order.id(), Stream.of(order.attempt(), hold.toMillis()), deadline);
     }
 
     /** Confirms a reserved order. With a claim that is not blank, that can be undone. */
@@ -123,23 +132,33 @@ public record Orders(StockContext context) {
         return run(REFUND, order.id(), args, deadline);
     }
 
-    /** True if this call has taken the order out of the index. If a failover forgets that, a sweeper does it again. */
-    CompletableFuture<Boolean> markSettled(Order order, long deadline) {
+    /**
+     * True if this call has taken the order out of the index. If a failover forgets that, a sweeper does it again.
+     *
+     * @param eventLife how long an expired order waits for a listener
+     */
+    CompletableFuture<Boolean> markSettled(Order order, Duration eventLife, long deadline) {
         // The ledger has a row for a cart that its confirmation has refused, and the record must last as long.
         boolean refused =
                 (order.phase() == Phase.SOLD_OUT || order.phase() == Phase.LIMIT_REACHED) && !order.isWithLedger();
-        long life = order.phase() == Phase.VOID
-                ? 0
-                : Math.min(context.orderTtl().toMillis(), refused ? BRIEFLY.toMillis() : Long.MAX_VALUE);
+        long life = switch (order.phase()) {
+            case VOID -> 0;
+            case EXPIRED -> eventLife.toMillis();
+            default -> Math.min(context.orderTtl().toMillis(), refused ? BRIEFLY.toMillis() : Long.MAX_VALUE);
+        };
         return context.store()
-                .run(SETTLED, keys(order.id()), List.of(order.id(), order.attempt(), order.version(), life), deadline)
+                .run(
+                        SETTLED,
+                        keysWithQueue(order.id()),
+                        List.of(order.id(), order.attempt(), order.version(), life, Expiries.LEAST_LIFE.toMillis()),
+                        deadline)
                 .thenApply(reply -> reply.number(0) == 1);
     }
 
     /** The ids of up to so many orders that are due, which other sweepers leave alone for a second. */
     CompletableFuture<List<String>> claimDue(int bucket, int most, long deadline) {
         return context.store()
-                .run(DUE, List.of(INDEXES.get(bucket)), List.of(most), deadline)
+                .run(DUE, List.of(INDEXES.get(bucket)), List.of(most, 1000), deadline)
                 .thenApply(Reply::texts);
     }
 
@@ -155,6 +174,16 @@ public record Orders(StockContext context) {
     private CompletableFuture<Order> run(Script script, String id, Stream<?> args, long deadline) {
         return context.send(script, keys(id), Stream.concat(Stream.of(id), args).toList(), deadline)
                 .thenApply(record -> new Order(id, record.fields(record::text)));
+    }
+
+    /** The expired orders of a bucket that no listener has had yet. */
+    static String queue(int bucket) {
+        return INDEXES.get(bucket) + "!";
+    }
+
+    static List<String> keysWithQueue(String id) {
+        return Stream.concat(keys(id).stream(), Stream.of(queue(Digests.bucket(id, BUCKETS))))
+                .toList();
     }
 
     private static List<String> keys(String id) {

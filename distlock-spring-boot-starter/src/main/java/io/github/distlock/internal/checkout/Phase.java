@@ -12,5 +12,7 @@ public enum Phase {
     EXPIRED,
     SOLD_OUT,
     LIMIT_REACHED,
-    UNKNOWN
+    UNKNOWN,
+    /** It is stored as VOID, and only the call that made the attempt is told. */
+    NOT_ON_SALE
 }

@@ -40,7 +40,10 @@ record Reservations(StockContext context, Orders orders, CartLines lines, Settle
                 })
                 .thenCompose(order -> order.checkedAgainst(cart).phase() != Phase.VOID && order.phase() != Phase.UNKNOWN
                         ? completedFuture(order)
-                        : rollBack(order, attempt, deadline).thenCompose(done -> reserve(cart, hold, false, deadline)));
+                        : rollBack(order, attempt, deadline)
+                                .thenCompose(done -> order.answerTo(attempt)
+                                        .map(CompletableFuture::completedFuture)
+                                        .orElseGet(() -> reserve(cart, hold, false, deadline))));
     }
 
     /** The order once it is no longer pending. Several clients may finish one, and the first to reach its record decides. */
@@ -70,7 +73,8 @@ record Reservations(StockContext context, Orders orders, CartLines lines, Settle
 
     private CompletableFuture<?> rollBack(Order order, String attempt, long deadline) {
         Optional<CartLine> gone = order.refusedItem()
-                .filter(item -> order.attempt().equals(attempt))
+                .filter(item -> order.attempt().equals(attempt)
+                        && order.answerTo(attempt).isEmpty())
                 .flatMap(order::line);
         return Futures.retryable(settlement.settle(order, deadline))
                 .thenCompose(settled -> lines.checkReplaced(gone, deadline));
@@ -144,6 +148,7 @@ record Reservations(StockContext context, Orders orders, CartLines lines, Settle
         return switch (refusal.reason()) {
             case SOLD_OUT -> Phase.SOLD_OUT;
             case LIMIT_REACHED -> Phase.LIMIT_REACHED;
+            case NOT_ON_SALE -> Phase.NOT_ON_SALE;
             default -> Phase.VOID;
         };
     }

@@ -15,7 +15,7 @@ import java.util.concurrent.CompletableFuture;
  * Makes an order's lines follow its record, and then takes the order out of the index. Anybody may do that at any time, and
  * again: a line is only ever lowered, and only to what a decided record says.
  */
-public record Settlement(StockContext context, Orders orders, CartLines lines, Telemetry telemetry) {
+public record Settlement(StockContext context, Orders orders, CartLines lines, Expiries expiries, Telemetry telemetry) {
     /** Completes when the order is settled. */
     public CompletableFuture<?> settle(Order order, long deadline) {
         return order.isSettled() ? completedFuture(true) : markAfter(lowerLines(order, deadline), order);
@@ -49,14 +49,14 @@ public record Settlement(StockContext context, Orders orders, CartLines lines, T
                 ? completedFuture(false)
                 : lines.lower(line, order.kept(line), sold ? null : last, deadline);
         // An adoption can bring a segment's line to the mirror at any time before its expiry.
-        Instant latestHold = Mirror.has(line) && last.isBefore(order.expiry()) ? last : order.expiry();
+        Instant latestHold = Mirror.has(line) && last.isBefore(order.latestExpiry()) ? last : order.latestExpiry();
         return lowered.thenCompose(done -> done || sold
                 ? lowered
                 : Mirror.of(context, line).release(line, latestHold, deadline).thenApply(released -> true));
     }
 
     private CompletableFuture<?> markAfter(CompletableFuture<?> lowered, Order order) {
-        return lowered.thenCompose(done -> orders.markSettled(order, context.deadline()))
+        return lowered.thenCompose(done -> orders.markSettled(order, expiries.life(), context.deadline()))
                 .thenAccept(marked -> {
                     if (marked && order.phase() == Phase.EXPIRED && !order.isWithLedger()) {
                         telemetry.count("distlock.checkout.expiries", Telemetry.TEMPLATE, "redis");

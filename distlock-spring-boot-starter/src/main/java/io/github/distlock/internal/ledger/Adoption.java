@@ -16,9 +16,11 @@ import io.github.distlock.internal.ledger.books.Opening;
 import io.github.distlock.internal.ledger.mirror.Mirror;
 import io.github.distlock.internal.ledger.model.Entry;
 import io.github.distlock.internal.ledger.model.Generation;
+import io.github.distlock.internal.ledger.model.Plan;
 import io.github.distlock.internal.stock.CartLine;
 import io.github.distlock.internal.stock.Handover;
 import io.github.distlock.internal.stock.Refusals;
+import io.github.distlock.internal.stock.SaleWindow;
 import io.github.distlock.internal.stock.SegmentLostException;
 import io.github.distlock.internal.stock.StockContext;
 import io.github.distlock.stock.StockOrder;
@@ -54,7 +56,7 @@ final class Adoption {
         this.redis = redis;
         this.mark = mark;
         this.books = books;
-        this.item = new Generation(redis.item(), Generation.idFrom(mark.generation()), mark.limit());
+        this.item = new Generation(redis.item(), Generation.idFrom(mark.generation()), mark.limit(), mark.window());
     }
 
     Generation item() {
@@ -65,6 +67,7 @@ final class Adoption {
     void copy(String ledger) {
         if (mark.onSale() && books.counts().noteAdoption(item)) {
             Opening opening = Opening.begin(books, item).orElseThrow(() -> Refusals.inBothStores(item.item()));
+            await(new Mirror(context, item.id()).begin());
             Handover.Totals totals = await(redis.freeze(mark, ledger));
             long freed = mark.segments().stream()
                     .mapToLong(segment -> copy(segment, opening))
@@ -176,7 +179,8 @@ final class Adoption {
         Entry entry = Entry.cartSale(item, line, line.quantity());
         if ((order.phase() == Phase.RESERVED || order.phase() == Phase.PENDING)
                 && books.entries().find(item, entry).isEmpty()) {
-            Mirror.Wish wish = new Uncommitted().wish(item, entry, line.attempt(), Mirror.Need.ANY);
+            Mirror.Wish wish = new Mirror.Wish(
+                    entry, line.attempt(), Mirror.Need.ANY, item.limit(), Plan.parse(""), SaleWindow.ALWAYS);
             await(new Mirror(context, item.id())
                     .reserve(wish, order.expiry(), order.lapse(), Mirror.CAUGHT_UP, context.deadline()));
         }

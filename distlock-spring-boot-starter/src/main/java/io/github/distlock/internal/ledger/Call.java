@@ -121,6 +121,20 @@ final class Call {
         return runAlone(link -> tables.useOwn(caller.database(), link, () -> step.apply(tables.on(link, deadline))));
     }
 
+    /** As {@link #runApart}, for a reader. It holds up no sale, and its failure never leaves anything unknown. */
+    <T> T read(Function<Books, T> step) {
+        try {
+            return runAlone(link -> {
+                List<T> result = new ArrayList<>(1);
+                link.withoutReadLocks(() -> result.add(
+                        tables.useOwn(caller.database(), link, () -> step.apply(tables.on(link, deadline)))));
+                return result.get(0);
+            });
+        } catch (OutcomeUnknownException e) {
+            throw new StoreUnavailableException("The database was not available for the stock ledger", e);
+        }
+    }
+
     boolean isInTransaction() {
         return caller.transaction() != null;
     }

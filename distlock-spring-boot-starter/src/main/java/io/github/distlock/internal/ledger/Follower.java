@@ -18,11 +18,11 @@ import io.github.distlock.internal.stock.Refusals;
 import io.github.distlock.internal.stock.StockContext;
 import java.util.List;
 import java.util.Optional;
-import org.springframework.core.log.LogAccessor;
+import org.jspecify.annotations.Nullable;
 
 /** Brings what Redis has of one item up to the ledger, once, on a connection of distlock's own. A rebuild is the same from nothing. */
 final class Follower {
-    private static final LogAccessor log = new LogAccessor(Follower.class);
+
     private static final Timer POLL = new Timer("an instance looks whether another one's rebuild has ended");
     private static final long POLL_PAUSE = MILLISECONDS.toNanos(20);
     private static final int PAGE = 1000;
@@ -32,11 +32,25 @@ final class Follower {
     private final Books books;
     private final Handover redis;
     private final String id;
+    private final Incidents incidents;
 
-    /** The item's present generation, and the number of changes that its mirror has had. */
-    record Followed(Generation item, long applied) {}
+    /** What this instance had found before this follower began. */
+    private final @Nullable Followed earlier;
 
-    Follower(StockContext context, Link link, Books books, String item) {
+    private boolean reported;
+
+    /** The item's present generation, the copy of its mirror, and the number of changes that this has had. */
+    record Followed(Generation item, String copy, long applied) {}
+
+    Follower(
+            StockContext context,
+            Link link,
+            Books books,
+            String item,
+            @Nullable Followed earlier,
+            Incidents incidents) {
+        this.earlier = earlier;
+        this.incidents = incidents;
         this.context = context;
         this.link = link;
         this.books = books;
@@ -113,13 +127,18 @@ final class Follower {
                 }
                 continue;
             }
+            if (start.copy().equals(id)) {
+                report(item, Incidents.Cause.LOST);
+            } else if (earlier != null && earlier.copy().equals(start.copy()) && start.applied() < earlier.applied()) {
+                report(item, Incidents.Cause.OLDER);
+            }
             Position at = start;
             do {
                 List<Run> runs = books.entries().fill(item, at.nextRuns(guards, PAGE));
                 at = await(mirror.follow(id, start, guards, runs, ended));
             } while (!at.caughtUp() && !at.busy() && at.copy().equals(start.copy()));
             if (at.caughtUp()) {
-                return Optional.of(new Followed(item, at.applied()));
+                return Optional.of(new Followed(item, at.copy(), at.applied()));
             }
         }
     }
@@ -128,13 +147,19 @@ final class Follower {
     private void startAgain(Mirror mirror, Generation item, List<Guard> guards) {
         ledgerId();
         if (!guards.isEmpty()) {
-            log.warn("The database has lost entries of " + LogText.quoted(item.item())
-                    + " that Redis had seen. Redis is rebuilt from what is left.");
+            report(item, Incidents.Cause.AHEAD);
         } else if (present().equals(Optional.of(item))) {
             throw new DistlockException("The ledger has lost the counts of " + LogText.quoted(item.item())
                     + ". Restore its tables together");
         }
         await(mirror.delete());
+    }
+
+    private void report(Generation item, Incidents.Cause cause) {
+        if (!reported) {
+            reported = true;
+            incidents.rebuild(item, cause);
+        }
     }
 
     private Optional<Generation> present() {

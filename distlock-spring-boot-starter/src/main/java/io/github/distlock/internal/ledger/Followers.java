@@ -41,8 +41,10 @@ final class Followers implements AutoCloseable {
 
     private final StockContext context;
     private final LedgerTables tables;
+    private final Incidents incidents;
     private final Map<Key, Known> known = new ConcurrentHashMap<>();
     private final Map<Database, Database> firstPlaces = new ConcurrentHashMap<>();
+    private final Map<String, Database> databases = new ConcurrentHashMap<>();
     private final Set<Database> switching = ConcurrentHashMap.newKeySet();
     private final Map<Key, Flight> flights = new ConcurrentHashMap<>();
 
@@ -56,18 +58,19 @@ final class Followers implements AutoCloseable {
 
     record Key(Database database, String item) {}
 
-    /**
-     * An item whose mirror has had all that was committed before an instant.
-     *
-     * @param applied the number of changes that it had then
-     */
-    record Known(Generation item, Database pinned, long asOf, long applied) {}
+    /** An item whose mirror has had all that was committed before an instant. */
+    record Known(Follower.Followed followed, Database pinned, long asOf) {
+        Generation item() {
+            return followed.item();
+        }
+    }
 
     private record Flight(long began, CompletableFuture<Optional<Known>> result) {}
 
     private record Chore(Database pinned, List<String> ended) {}
 
-    Followers(StockContext context, LedgerTables tables) {
+    Followers(StockContext context, LedgerTables tables, Incidents incidents) {
+        this.incidents = incidents;
         this.context = context;
         this.tables = tables;
     }
@@ -75,6 +78,15 @@ final class Followers implements AutoCloseable {
     @Nullable
     Known known(Key key) {
         return known.get(key);
+    }
+
+    Incidents incidents() {
+        return incidents;
+    }
+
+    /** Where this instance has met the generation. */
+    Optional<Database> databaseOf(String generation) {
+        return Optional.ofNullable(databases.get(generation));
     }
 
     /** Whether it has led to several schemas. */
@@ -188,20 +200,24 @@ final class Followers implements AutoCloseable {
 
     private Optional<Known> follow(Key key, Database pinned, Consumer<Consumer<Link>> connect, List<String> ended) {
         long began = context.clock().now();
+        Follower.Followed earlier =
+                Optional.ofNullable(known.get(key)).map(Known::followed).orElse(null);
         List<Follower.Followed> followed = new ArrayList<>(1);
         try {
             connect.accept(link -> link.withoutReadLocks(() -> {
-                Follower follower = new Follower(context, link, tables.withNoDeadline(link), key.item());
+                Follower follower =
+                        new Follower(context, link, tables.withNoDeadline(link), key.item(), earlier, incidents);
                 tables.useOwn(pinned, link, () -> follower.run(ended)).ifPresent(followed::add);
             }));
         } catch (RuntimeException e) {
             throw Call.outage(e);
         }
-        Optional<Known> found =
-                followed.stream().findFirst().map(each -> new Known(each.item(), pinned, began, each.applied()));
-        if (known.size() >= CACHED) {
+        Optional<Known> found = followed.stream().findFirst().map(each -> new Known(each, pinned, began));
+        if (Math.max(known.size(), databases.size()) >= CACHED) {
             known.clear();
+            databases.clear();
         }
+        found.ifPresent(each -> databases.put(each.item().id(), pinned));
         known.compute(key, (same, old) -> old != null && old.asOf() > began ? old : found.orElse(null));
         return found;
     }

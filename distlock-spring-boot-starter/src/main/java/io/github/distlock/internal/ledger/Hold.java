@@ -62,6 +62,10 @@ final class Hold {
         return answer.verdict() == Answer.Verdict.SHARED;
     }
 
+    boolean mayBeRepeat() {
+        return answer.known();
+    }
+
     Plan plan() {
         return Plan.parse(answer.detail());
     }

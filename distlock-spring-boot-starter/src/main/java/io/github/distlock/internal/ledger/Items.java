@@ -86,7 +86,8 @@ record Items(StockContext context, Followers followers) {
      */
     Supplier<Answer> ask(Call call, Generation item, LongFunction<CompletableFuture<Answer>> question) {
         Followers.Known known = followers.known(keyOf(call, item.item()));
-        long seen = known != null && known.item().equals(item) ? known.applied() : 0;
+        long seen =
+                known != null && known.item().equals(item) ? known.followed().applied() : 0;
         CompletableFuture<Answer> first = question.apply(seen);
         return () -> {
             Answer answer = Futures.await(first);

@@ -1,9 +1,13 @@
 package io.github.distlock.internal.ledger;
 
+import io.github.distlock.internal.Telemetry;
 import io.github.distlock.internal.checkout.Checkout;
+import io.github.distlock.internal.checkout.Order;
 import io.github.distlock.internal.jdbc.Table;
 import io.github.distlock.internal.ledger.books.LedgerTables;
+import io.github.distlock.internal.ledger.mirror.Mirror;
 import io.github.distlock.internal.stock.StockContext;
+import io.github.distlock.internal.transaction.CallersDatabase;
 import io.github.distlock.internal.transaction.CallersDatabases;
 import io.github.distlock.stock.CheckoutTemplate;
 import java.util.Optional;
@@ -15,11 +19,11 @@ public final class Ledger implements AutoCloseable {
     private final LedgerTables tables;
     private final Items items;
 
-    public Ledger(StockContext context, Table.Settings settings, CallersDatabases databases) {
+    public Ledger(StockContext context, Table.Settings settings, CallersDatabases databases, Telemetry telemetry) {
         this.context = context;
         this.databases = databases;
         this.tables = new LedgerTables(settings, context.orderTtl());
-        this.items = new Items(context, new Followers(context, tables));
+        this.items = new Items(context, new Followers(context, tables, new Incidents(telemetry)));
     }
 
     /** For one call of this thread. Empty if the application has no database. */
@@ -29,14 +33,27 @@ public final class Ledger implements AutoCloseable {
 
     /** As {@link #stock}. */
     public Optional<CheckoutTemplate> checkout(Checkout carts) {
-        return call().map(call -> new LedgerCheckout(
-                carts, new Carts(context, carts.orders(), carts.settlement(), items, call), items, call));
+        return call().map(call -> checkout(carts, call));
+    }
+
+    /** On the database in which this instance has met one of the cart's items, if it has. */
+    public Optional<CheckoutTemplate> checkoutOf(Order record, Checkout carts) {
+        return record.lines().stream()
+                .flatMap(line ->
+                        items.followers().databaseOf(Mirror.of(context, line).generation()).stream())
+                .findFirst()
+                .map(database -> checkout(carts, new Call(new CallersDatabase(database, null, null), tables, context)));
     }
 
     @Override
     public void close() {
         items.followers().close();
         tables.close();
+    }
+
+    private CheckoutTemplate checkout(Checkout carts, Call call) {
+        return new LedgerCheckout(
+                carts, new Carts(context, carts.orders(), carts.settlement(), items, call), items, call);
     }
 
     private Optional<Call> call() {

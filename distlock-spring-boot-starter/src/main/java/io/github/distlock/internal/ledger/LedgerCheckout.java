@@ -64,6 +64,24 @@ record LedgerCheckout(Checkout checkout, Carts carts, Items items, Call call) im
         }
     }
 
+    /** The holds come first, so that none ends before the record does. */
+    @Override
+    public OrderState extend(String orderId, Duration hold) {
+        checkout.check(hold);
+        Order order = carts.truthOf(carts.read(orderId));
+        if (order.phase() != Phase.RESERVED) {
+            return order.state();
+        }
+        int lost = Futures.await(Futures.all(order.lines().stream()
+                        .map(line -> Mirror.of(carts.context(), line).prolong(line, hold, call.deadline()))
+                        .toList()))
+                .indexOf(false);
+        return (lost >= 0
+                        ? refuse(order, Phase.SOLD_OUT, order.lines().get(lost))
+                        : carts.truthAfterChange(Futures.await(carts.orders().extend(order, hold, call.deadline()))))
+                .state();
+    }
+
     @Override
     public OrderState release(String orderId) {
         Checks.text("orderId", orderId);

@@ -9,12 +9,15 @@ import io.github.distlock.internal.ledger.model.Plan;
 import io.github.distlock.internal.stock.Checks;
 import io.github.distlock.internal.stock.Handover;
 import io.github.distlock.internal.stock.Refusals;
+import io.github.distlock.internal.stock.SaleWindow;
 import io.github.distlock.internal.stock.SegmentLostException;
 import io.github.distlock.internal.stock.StockContext;
 import io.github.distlock.stock.DeductResult;
 import io.github.distlock.stock.StockAdmin;
+import io.github.distlock.stock.StockMovement;
 import io.github.distlock.stock.StockOptions;
 import io.github.distlock.stock.StockOrder;
+import io.github.distlock.stock.StockSnapshot;
 import io.github.distlock.stock.StockTemplate;
 import java.util.Collection;
 import java.util.HashMap;
@@ -24,6 +27,7 @@ import java.util.Optional;
 import java.util.function.BiFunction;
 import java.util.function.Function;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /** One call on stock that the ledger decides. */
 public final class LedgerStock implements StockTemplate, StockAdmin {
@@ -93,6 +97,7 @@ public final class LedgerStock implements StockTemplate, StockAdmin {
                     case WRITTEN -> DeductResult.DEDUCTED;
                     case DUPLICATE -> repeat(item, order, outcome.earlier().orElseThrow());
                     case LIMIT_REACHED -> DeductResult.LIMIT_REACHED;
+                    case NOT_ON_SALE -> DeductResult.NOT_ON_SALE;
                     default -> DeductResult.SOLD_OUT;
                 });
     }
@@ -142,12 +147,25 @@ public final class LedgerStock implements StockTemplate, StockAdmin {
             Generation item = items.require(call, name);
             Answer answer = items.look(call, item, "").get();
             if (!answer.equals(Answer.GONE)) {
-                long own = call.uncommitted().guards(item).changes().values().stream()
-                        .mapToLong(Long::longValue)
-                        .sum();
-                return Math.max(0, Long.parseLong(answer.detail()) + own);
+                return Math.max(
+                        0, Long.parseLong(answer.detail()) + call.uncommitted().added(item));
             }
         }
+    }
+
+    @Override
+    public List<String> items(@Nullable String after, int limit) {
+        return new Reports(items, call).names(after, limit);
+    }
+
+    @Override
+    public StockSnapshot snapshot(String item) {
+        return new Reports(items, call).snapshot(item);
+    }
+
+    @Override
+    public List<StockMovement> movements(String item, @Nullable String after, int limit) {
+        return new Reports(items, call).movements(item, after, limit);
     }
 
     /** A start-up {@code create} must not fail because a large item is being adopted or rebuilt. */
@@ -156,8 +174,12 @@ public final class LedgerStock implements StockTemplate, StockAdmin {
     }
 
     private boolean open(String name, StockOptions options, long left, long total, Collection<StockOrder> sold) {
-        Generation item =
-                new Generation(name, Generation.idFrom(context.newId() + context.newId()), options.getLimitPerBuyer());
+        Generation item = new Generation(
+                name,
+                Generation.idFrom(context.newId() + context.newId()),
+                options.getLimitPerBuyer(),
+                SaleWindow.of(options));
+        Futures.await(items.mirrorOf(item).begin());
         Optional<Plan> shares = call.run(books -> Opening.begin(books, item).map(opening -> {
             Map<String, Long> buyers = new HashMap<>();
             for (StockOrder order : sold) {

@@ -24,6 +24,7 @@ record Poster(Items items, Call call) {
         DUPLICATE,
         SOLD_OUT,
         LIMIT_REACHED,
+        NOT_ON_SALE,
         /** The generation is deleted, or the cart has lost its hold. */
         GONE,
         /** No result yet: the ledger may have the entry. */
@@ -111,6 +112,7 @@ record Poster(Items items, Call call) {
         Result result = switch (answer.verdict()) {
             case SOLD_OUT -> Result.SOLD_OUT;
             case LIMIT_REACHED -> Result.LIMIT_REACHED;
+            case NOT_ON_SALE -> Result.NOT_ON_SALE;
             case KNOWN -> Result.KNOWN;
             default -> Result.GONE;
         };
@@ -130,6 +132,10 @@ record Poster(Items items, Call call) {
                     books.post(posting.item(), posting.entry(), holds.get(i).plan(), undo);
             if (verdict != Books.Verdict.WRITTEN) {
                 undo.forEach(Runnable::run);
+                if (!holds.get(i).mayBeRepeat()
+                        && !(posting.entry().supplies() && verdict == Books.Verdict.OVER_LIMIT)) {
+                    items.followers().incidents().disagreement();
+                }
                 items.laterFollower(call, posting.item()).accept(List.of());
                 Outcome refusal =
                         Outcome.of(verdict == Books.Verdict.OVER_LIMIT ? Result.LIMIT_REACHED : Result.SHORT, i);

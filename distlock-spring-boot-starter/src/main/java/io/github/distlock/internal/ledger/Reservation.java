@@ -33,8 +33,12 @@ record Reservation(Demand demand, Carts carts, Cart cart, Duration hold) {
                         .checkedAgainst(cart)
                         .state();
             }
-            // An item has changed under it.
+            // An item has changed under it, or is not on sale.
             carts.settle(order);
+            Optional<Order> refused = order.answerTo(attempt);
+            if (refused.isPresent()) {
+                return refused.get().state();
+            }
             carts.call().retry("a cart");
         }
     }

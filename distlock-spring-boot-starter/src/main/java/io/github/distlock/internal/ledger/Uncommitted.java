@@ -4,6 +4,7 @@ import io.github.distlock.internal.ledger.mirror.Mirror;
 import io.github.distlock.internal.ledger.model.Entry;
 import io.github.distlock.internal.ledger.model.Generation;
 import io.github.distlock.internal.ledger.model.Plan;
+import io.github.distlock.internal.stock.SaleWindow;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -33,6 +34,18 @@ final class Uncommitted {
 
     int entries() {
         return entries;
+    }
+
+    /** Whether it has created or deleted any item. */
+    boolean hasItems() {
+        return !items.isEmpty();
+    }
+
+    /** The units that it has added to the item, which Redis does not count yet. */
+    long added(Generation item) {
+        return guards(item).changes().values().stream()
+                .mapToLong(Long::longValue)
+                .sum();
     }
 
     /** Whether it has created or deleted the item. */
@@ -69,6 +82,8 @@ final class Uncommitted {
 
     Mirror.Wish wish(Generation item, Entry entry, String owner, Mirror.Need need) {
         long given = allowances.isEmpty() ? 0 : allowances.getOrDefault(item.id() + entry.buyerKey(), 0L);
-        return new Mirror.Wish(entry, owner, need, item.limit() + given, guards(item));
+        boolean sells = entry.kind() == Entry.Kind.SALE || entry.kind() == Entry.Kind.CART_SALE;
+        return new Mirror.Wish(
+                entry, owner, need, item.limit() + given, guards(item), sells ? item.window() : SaleWindow.ALWAYS);
     }
 }

@@ -51,10 +51,14 @@ public final class LuaScriptsRegistrar implements ImportBeanDefinitionRegistrar 
                             "@LuaScripts is on the class " + type.getName(),
                             "Make it an interface, or make it a @Component and remove @LuaScripts");
                 }
-                if (!registry.containsBeanDefinition(type.getName())) {
-                    registry.registerBeanDefinition(type.getName(), definition(type));
-                }
+                register(type, registry);
             }
+        }
+    }
+
+    static void register(Class<?> type, BeanDefinitionRegistry registry) {
+        if (!registry.containsBeanDefinition(type.getName())) {
+            registry.registerBeanDefinition(type.getName(), definition(type));
         }
     }
 

@@ -5,7 +5,7 @@ import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.binder.MeterBinder;
 
-/** The gauges of holders and waiters, and the counters of losses, rollbacks and expiries. */
+/** The gauges of holders and waiters, and the counters of every feature. */
 public record LockMeters(LockEngine engine, ObservedTelemetry telemetry) implements MeterBinder {
     @Override
     public void bindTo(MeterRegistry registry) {

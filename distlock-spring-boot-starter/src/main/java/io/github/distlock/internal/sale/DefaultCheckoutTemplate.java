@@ -32,6 +32,11 @@ public record DefaultCheckoutTemplate(Stores stores, Checkout checkout, Telemetr
     }
 
     @Override
+    public OrderState extend(String orderId, Duration hold) {
+        return report("extend", store -> store.extend(orderId, hold));
+    }
+
+    @Override
     public OrderState release(String orderId) {
         return report("release", store -> store.release(orderId));
     }
@@ -47,17 +52,12 @@ public record DefaultCheckoutTemplate(Stores stores, Checkout checkout, Telemetr
     }
 
     private OrderState report(String method, Function<CheckoutTemplate, OrderState> call) {
-        Telemetry.Span span = telemetry.start("distlock.checkout", method, "redis");
-        try {
-            OrderState state = call.apply(stores.checkout(checkout));
-            span.end(
-                    state.status() == OrderStatus.UNKNOWN
-                            ? "not_found"
-                            : state.status().name().toLowerCase(Locale.ROOT));
-            return state;
-        } catch (RuntimeException e) {
-            span.end(Telemetry.outcomeOf(e));
-            throw e;
-        }
+        return telemetry
+                .start("distlock.checkout", method, "redis")
+                .endAfter(
+                        () -> call.apply(stores.checkout(checkout)),
+                        state -> state.status() == OrderStatus.UNKNOWN
+                                ? "not_found"
+                                : state.status().name().toLowerCase(Locale.ROOT));
     }
 }

@@ -42,6 +42,12 @@ record RedisCheckout(Checkout checkout, RedisAlone alone) implements CheckoutTem
     }
 
     @Override
+    public OrderState extend(String orderId, Duration hold) {
+        alone.requireMemory();
+        return await(checkout.extend(orderId, hold));
+    }
+
+    @Override
     public OrderState release(String orderId) {
         return await(checkout.release(orderId));
     }

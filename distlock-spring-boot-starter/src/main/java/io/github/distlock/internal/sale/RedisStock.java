@@ -2,18 +2,23 @@ package io.github.distlock.internal.sale;
 
 import static io.github.distlock.internal.Futures.await;
 
+import io.github.distlock.internal.SetupException;
 import io.github.distlock.internal.stock.RefundStep;
 import io.github.distlock.internal.stock.Stock;
 import io.github.distlock.internal.transaction.Fate;
 import io.github.distlock.internal.transaction.Transaction;
 import io.github.distlock.stock.DeductResult;
 import io.github.distlock.stock.StockAdmin;
+import io.github.distlock.stock.StockMovement;
 import io.github.distlock.stock.StockOptions;
 import io.github.distlock.stock.StockOrder;
+import io.github.distlock.stock.StockSnapshot;
 import io.github.distlock.stock.StockTemplate;
 import java.util.Collection;
 import java.util.HashSet;
+import java.util.List;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /** Stock that Redis alone decides. A sale follows the rollback of the caller's transaction, and a refund waits for its commit. */
 record RedisStock(Stock stock, RedisAlone alone) implements StockTemplate, StockAdmin {
@@ -82,5 +87,26 @@ record RedisStock(Stock stock, RedisAlone alone) implements StockTemplate, Stock
     public void restore(String item, long total, StockOptions options, Collection<StockOrder> sold) {
         alone.requireMemory();
         await(stock.restore(item, total, options, sold));
+    }
+
+    @Override
+    public List<String> items(@Nullable String after, int limit) {
+        throw noLedger("items");
+    }
+
+    @Override
+    public StockSnapshot snapshot(String item) {
+        throw noLedger("snapshot");
+    }
+
+    @Override
+    public List<StockMovement> movements(String item, @Nullable String after, int limit) {
+        throw noLedger("movements");
+    }
+
+    private static SetupException noLedger(String method) {
+        return new SetupException(
+                "StockAdmin." + method + " needs the stock ledger, and this application keeps its stock in Redis alone",
+                "Give it a database with a JDBC or JPA transaction manager, and leave distlock.stock.store and distlock.jdbc.enabled at their defaults");
     }
 }

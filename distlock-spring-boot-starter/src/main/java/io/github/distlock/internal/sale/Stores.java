@@ -2,6 +2,7 @@ package io.github.distlock.internal.sale;
 
 import io.github.distlock.internal.SetupException;
 import io.github.distlock.internal.checkout.Checkout;
+import io.github.distlock.internal.checkout.Order;
 import io.github.distlock.internal.jdbc.JdbcProperties;
 import io.github.distlock.internal.ledger.Ledger;
 import io.github.distlock.internal.stock.Stock;
@@ -47,6 +48,13 @@ public final class Stores {
 
     CheckoutTemplate checkout(Checkout carts) {
         return onLedger(found -> found.checkout(carts)).orElseGet(() -> new RedisCheckout(carts, redis.alone()));
+    }
+
+    /** For a thread of distlock's own, which has no tenant. */
+    CheckoutTemplate checkoutOf(Order record, Checkout carts) {
+        return Optional.ofNullable(ledger)
+                .flatMap(found -> found.checkoutOf(record, carts))
+                .orElseGet(() -> checkout(carts));
     }
 
     private <T> Optional<T> onLedger(Function<Ledger, Optional<T>> call) {

@@ -22,7 +22,7 @@ import org.jspecify.annotations.Nullable;
 /** What the checkout does to items: it places a cart's lines, deducts them, checks them and lowers them, all side by side. */
 public record CartLines(StockContext context, Catalog catalog) {
     private static final Script CHECK = Script.batched("stock/line-check");
-    private static final Script LOOK = Script.batched("stock/line-look");
+    private static final Script LOOK = Script.batched("stock/window", "stock/line-look");
     private static final Script LOWER = Script.batched("stock/restock", "stock/line-lower");
 
     /** For each line in turn, the segment that has its buyer's count. It changes nothing. */
@@ -51,11 +51,19 @@ public record CartLines(StockContext context, Catalog catalog) {
         }
         int limit = cached.item().limit();
         List<String> keys = List.of(line.segment(), Item.buyers(line.segment()));
-        return context.send(LOOK, keys, List.of(limit == 0 ? "" : requireNonNullElse(line.buyer(), "")), deadline)
+        return context.send(
+                        LOOK,
+                        keys,
+                        List.of(
+                                limit == 0 ? "" : requireNonNullElse(line.buyer(), ""),
+                                cached.item().window().text()),
+                        deadline)
                 .thenCompose(reply -> {
                     long units = reply.number(0);
                     if (units < 0) {
                         return completedFuture(Supply.unknown(line));
+                    } else if (reply.number(2) == 0) {
+                        return completedFuture(new Supply(line, units, Deduction.Result.NOT_ON_SALE));
                     } else if (limit > 0 && reply.number(1) + line.quantity() > limit) {
                         return completedFuture(new Supply(line, units, Deduction.Result.LIMIT_REACHED));
                     } else if (units >= enough || cached.item().segments().size() == 1) {
@@ -92,8 +100,14 @@ public record CartLines(StockContext context, Catalog catalog) {
                 int home = cached.item().segments().indexOf(line.segment());
                 List<String> keys = cached.item().keysOf(line.segment(), line.key());
 
-                DeductRequest request =
-                        new DeductRequest(home, line.quantity(), keys, line.buyer(), "", until.toEpochMilli());
+                DeductRequest request = new DeductRequest(
+                        home,
+                        line.quantity(),
+                        keys,
+                        line.buyer(),
+                        "",
+                        until.toEpochMilli(),
+                        cached.item().window());
                 deductions.put(line, new Deduction(context, cached, request, deadline));
             }
             return firstRefused(deductions);

@@ -50,7 +50,12 @@ public final class Catalog {
             if (reply.text(1).isEmpty()) {
                 return Optional.empty();
             }
-            Item item = Item.of(name, reply.text(0), List.of(reply.text(1).split(" ")), (int) reply.number(2));
+            Item item = Item.of(
+                    name,
+                    reply.text(0),
+                    List.of(reply.text(1).split(" ")),
+                    (int) reply.number(2),
+                    SaleWindow.parse(reply.text(6)));
             return Optional.of(new Stored(item, reply.text(3), reply.number(4) == 1));
         }
 

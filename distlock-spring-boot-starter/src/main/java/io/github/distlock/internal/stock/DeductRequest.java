@@ -19,9 +19,10 @@ record DeductRequest(
         List<String> keys,
         @Nullable String buyer,
         String signature,
-        long term) {
+        long term,
+        SaleWindow window) {
     List<Object> args(int limit) {
-        return List.of(quantity, signature, term, requireNonNullElse(buyer, ""), limit);
+        return List.of(quantity, signature, term, requireNonNullElse(buyer, ""), limit, window.text());
     }
 
     /** Whether it belongs to a cart, which has been admitted as a whole. */

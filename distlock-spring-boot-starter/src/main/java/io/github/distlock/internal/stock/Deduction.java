@@ -31,7 +31,8 @@ public final class Deduction {
     private static final int GUESSES = 2;
 
     private static final Timer BACK_OFF = new Timer("an order that has lost its units to another pulls again");
-    private static final Script DEDUCT = Script.batched("stock/transfers", "stock/sales", "stock/deduct");
+    private static final Script DEDUCT =
+            Script.batched("stock/transfers", "stock/sales", "stock/window", "stock/deduct");
     private static final Script ORDER = DEDUCT.sheddable();
 
     private final StockContext context;
@@ -56,6 +57,7 @@ public final class Deduction {
         SOLD_OUT,
         LIMIT_REACHED,
         CANCELLED,
+        NOT_ON_SALE,
         OTHER_QUANTITY,
         /** Stands for a {@link SegmentGoneException}. */
         GONE,

@@ -128,7 +128,12 @@ record Generations(StockContext context, Catalog catalog) {
 
     /** A generation that is not stored yet. */
     Item next(String name, StockOptions options) {
-        return Item.of(name, context.newId(), spread(options.getSegments()), options.getLimitPerBuyer());
+        return Item.of(
+                name,
+                context.newId(),
+                spread(options.getSegments()),
+                options.getLimitPerBuyer(),
+                SaleWindow.of(options));
     }
 
     /** Deals the units out. The item counts as having been given the total. A life of zero has no end. */
@@ -150,6 +155,9 @@ record Generations(StockContext context, Catalog catalog) {
     CompletableFuture<Boolean> writeKey(Item item, Duration life, List<String> otherFields, long deadline) {
         List<Object> args = new ArrayList<>(
                 List.of(item.generation(), life.toMillis(), String.join(" ", item.tags()), item.limit()));
+        if (!item.window().equals(SaleWindow.ALWAYS)) {
+            args.addAll(List.of("window", item.window().text()));
+        }
         args.addAll(otherFields);
         return context.send(ITEM_CREATE, Item.key(item.name()), args, deadline)
                 .thenApply(reply -> reply.number(0) == 1);

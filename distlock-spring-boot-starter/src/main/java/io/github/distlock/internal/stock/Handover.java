@@ -24,7 +24,8 @@ public record Handover(StockContext context, String item) {
      * @param generation that of its segments if it has any, or else that of its mirror, or else blank
      * @param onSale whether its segments are neither being deleted nor being restored
      */
-    public record Mark(String ledger, String generation, List<String> segments, int limit, boolean onSale) {}
+    public record Mark(
+            String ledger, String generation, List<String> segments, int limit, SaleWindow window, boolean onSale) {}
 
     /** The units that frozen segments have left, and all that they were ever given. */
     public record Totals(long left, long given) {}
@@ -44,8 +45,10 @@ public record Handover(StockContext context, String item) {
                                 reply.text(0),
                                 stored.item().segments(),
                                 stored.item().limit(),
+                                stored.item().window(),
                                 stored.isOnSale()))
-                        .orElseGet(() -> new Mark(reply.text(5), reply.text(0), List.of(), 0, false)));
+                        .orElseGet(
+                                () -> new Mark(reply.text(5), reply.text(0), List.of(), 0, SaleWindow.ALWAYS, false)));
     }
 
     /** Has the key name this generation of the ledger, or removes it for a blank one. It does nothing if the key has changed. */

@@ -17,11 +17,11 @@ import org.jspecify.annotations.Nullable;
  * @param limit the most units for one buyer, or 0
  * @param segments the key of each segment
  */
-record Item(String name, String generation, List<String> tags, int limit, List<String> segments) {
-    static Item of(String name, String generation, List<String> tags, int limit) {
+record Item(String name, String generation, List<String> tags, int limit, SaleWindow window, List<String> segments) {
+    static Item of(String name, String generation, List<String> tags, int limit, SaleWindow window) {
         List<String> segments = new ArrayList<>();
         tags.forEach(tag -> segments.add("distlock:stock:" + tag + ":" + generation + ":" + segments.size()));
-        return new Item(name, generation, tags, limit, segments);
+        return new Item(name, generation, tags, limit, window, segments);
     }
 
     /** The key that names an item's present generation. */

@@ -7,7 +7,7 @@ public record RefusedLine(CartLine line, Deduction.Result reason) {
     static Optional<RefusedLine> of(CartLine line, Deduction.Result result) {
         return switch (result) {
             case DEDUCTED, ALREADY_DEDUCTED, SHORT -> Optional.empty();
-            case SOLD_OUT, LIMIT_REACHED, GONE -> Optional.of(new RefusedLine(line, result));
+            case SOLD_OUT, LIMIT_REACHED, NOT_ON_SALE, GONE -> Optional.of(new RefusedLine(line, result));
             case CANCELLED, OTHER_QUANTITY -> Optional.of(new RefusedLine(line, Deduction.Result.CANCELLED));
         };
     }

@@ -36,7 +36,13 @@ public record Stock(StockContext context, Catalog catalog) {
             Item item = cached.item();
             long life = context.orderTtl().toMillis();
             DeductRequest request = new DeductRequest(
-                    item.home(order), order.quantity(), item.keysToDeduct(order), order.buyer(), call, life);
+                    item.home(order),
+                    order.quantity(),
+                    item.keysToDeduct(order),
+                    order.buyer(),
+                    call,
+                    life,
+                    item.window());
             return new Deduction(context, cached, request, deadline).run().thenApply(result -> {
                 if (result == Deduction.Result.OTHER_QUANTITY) {
                     throw Refusals.otherQuantity(order);
@@ -102,7 +108,7 @@ public record Stock(StockContext context, Catalog catalog) {
             List<String> keys = List.of(first, first + ADJUSTMENT + requestId);
             long life = context.orderTtl().toMillis();
 
-            DeductRequest request = new DeductRequest(0, -delta, keys, null, "removed", life);
+            DeductRequest request = new DeductRequest(0, -delta, keys, null, "removed", life, SaleWindow.ALWAYS);
             return new Deduction(context, cached, request, deadline)
                     .run()
                     .thenApply(result -> result != Deduction.Result.SOLD_OUT

@@ -12,6 +12,7 @@ import io.github.distlock.stock.StockOrder;
 import io.github.distlock.stock.StockTemplate;
 import io.github.distlock.testing.App;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -30,6 +31,7 @@ public final class ModelRun {
     private final PlainShop model = new PlainShop();
     private final String phone = "{ph} one:库" + UUID.randomUUID();
     private final List<String> items = List.of(phone, "cover " + UUID.randomUUID(), "case " + UUID.randomUUID());
+    private final String closed = "closed " + UUID.randomUUID();
     private final Map<String, Cart> carts = new HashMap<>();
     private final Set<Object> seen = new HashSet<>();
     private final Random random;
@@ -57,6 +59,7 @@ public final class ModelRun {
     public void run(App one, App other, Runnable settleAll) {
         StockTemplate stock = one.stock();
         items.forEach(item -> create(stock, item));
+        stock.create(closed, 9, StockOptions.segments(2).onSale(Instant.MIN, Instant.EPOCH));
         for (int step = 0; step < 600; step++) {
             call(random.nextBoolean() ? one : other, step);
             assertThat(items)
@@ -83,6 +86,12 @@ public final class ModelRun {
         String id = "o" + (step / 6 + random.nextInt(3));
         String item = items.get(random.nextInt(items.size()));
         int quantity = 1 + random.nextInt(2);
+        if (step % 12 == 0 && real.status(id).status() == OrderStatus.UNKNOWN) {
+            // The model never hears of it, since the id stays free.
+            OrderStatus refusal = real.reserve(Cart.of(id).add(closed, 1), HOLD).status();
+            assertThat(refusal).isEqualTo(OrderStatus.NOT_ON_SALE);
+            seen.add(refusal);
+        }
         switch (random.nextInt(20)) {
             case 0, 1, 2, 3, 4, 5 -> {
                 Cart cart = random.nextInt(8) == 0 ? anyCart(id) : carts.computeIfAbsent(id, this::anyCart);

@@ -9,6 +9,8 @@ import static java.util.Objects.requireNonNullElse;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.github.distlock.stock.Cart;
+import io.github.distlock.stock.CartExpiredEvent;
 import io.github.distlock.stock.StockOptions;
 import io.github.distlock.stock.StockOrder;
 import io.github.distlock.stock.StockTemplate;
@@ -19,10 +21,13 @@ import io.github.distlock.testing.SqlServer;
 import io.github.distlock.testing.Timers;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Future;
 import java.util.function.Supplier;
 import org.hibernate.context.spi.CurrentTenantIdentifierResolver;
@@ -30,6 +35,7 @@ import org.hibernate.engine.jdbc.connections.spi.MultiTenantConnectionProvider;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
+import org.springframework.context.ApplicationListener;
 import org.springframework.context.annotation.Bean;
 import org.springframework.core.env.Environment;
 import org.springframework.jdbc.datasource.DelegatingDataSource;
@@ -124,6 +130,27 @@ abstract class TenantContract extends OnBank {
                 forgetEverything();
             }
             assertThat(number("count(*) from distlock_idempotency")).isZero();
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(classes = {ByHibernate.class, ByDataSource.class})
+    void eachTenantsExpiredCartComesToTheListener(Class<?> tenancy) {
+        Set<String> heard = ConcurrentHashMap.newKeySet();
+        App.Setup listener = context -> context.addApplicationListener(
+                ApplicationListener.<CartExpiredEvent>forPayload(event -> heard.add(event.orderId())));
+        try (App app = new App(
+                redis, "distlock.lua.timeout=60s", "bank.url=" + database.url(), Bank.class, tenancy, listener)) {
+            String id = UUID.randomUUID().toString();
+            for (String tenant : List.of("north", "south")) {
+                finish(as(tenant, () -> {
+                    app.stock().create(tenant + id, 1, StockOptions.segments(1));
+                    app.checkout().reserve(Cart.of(tenant + id).add(tenant + id, 1), Duration.ofMillis(1));
+                    return 0L;
+                }));
+            }
+
+            eventually(() -> assertThat(heard).contains("north" + id, "south" + id));
         }
     }
 

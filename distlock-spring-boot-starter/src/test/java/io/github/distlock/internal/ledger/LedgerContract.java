@@ -57,4 +57,12 @@ abstract class LedgerContract {
             super(LedgerContract.this.mall);
         }
     }
+
+    @Nested
+    @TestInstance(TestInstance.Lifecycle.PER_METHOD)
+    class ReadingTheBooks extends BooksContract {
+        ReadingTheBooks() {
+            super(LedgerContract.this.mall);
+        }
+    }
 }

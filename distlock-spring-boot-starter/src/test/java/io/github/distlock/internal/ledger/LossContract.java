@@ -18,6 +18,7 @@ import io.github.distlock.internal.ledger.mirror.Mirror;
 import io.github.distlock.internal.ledger.model.Entry;
 import io.github.distlock.internal.ledger.model.Generation;
 import io.github.distlock.internal.stock.CartLine;
+import io.github.distlock.internal.stock.SaleWindow;
 import io.github.distlock.internal.stock.Stock;
 import io.github.distlock.internal.stock.StockContext;
 import io.github.distlock.stock.DeductResult;
@@ -339,7 +340,7 @@ abstract class LossContract extends InMall {
         Order order = finish(new Orders(context).read(id(1), context.deadline()));
         CartLine line = order.lines().get(0);
         Mirror mirror = Mirror.of(context, line);
-        Generation generation = new Generation(item, mirror.generation(), 0);
+        Generation generation = new Generation(item, mirror.generation(), 0, SaleWindow.ALWAYS);
         Mirror.Wish late =
                 new Uncommitted().wish(generation, Entry.cartSale(generation, line, 1), "earlier", Mirror.Need.NEW);
 

@@ -411,8 +411,8 @@ abstract class TransactionContract extends InMall {
         assertThat(finish(deleted)).isTrue();
         assertThatThrownBy(() -> stock.deduct(order(1))).isInstanceOf(UnknownItemException.class);
         assertThat(rowsOfLedger())
-                .as("less its row, its guards, its total, a buyer and two entries")
-                .isEqualTo(rows - 1 - Generation.GUARDS - 1 - 1 - 2);
+                .as("less its row, its guards, its total, its count of movements, a buyer and two entries")
+                .isEqualTo(rows - 1 - Generation.GUARDS - 1 - 1 - 1 - 2);
         eventually(() -> assertThat(redis.keys("distlock:[ms]*"))
                 .noneMatch(key -> key.startsWith(mirror) || key.endsWith(item)));
         assertThat(other.stock.create(item, 3, ONE_EACH)).isTrue();
@@ -425,7 +425,7 @@ abstract class TransactionContract extends InMall {
     }
 
     private long rowsOfLedger() {
-        return Stream.of("item", "count", "entry")
+        return Stream.of("item", "count", "entry", "movement")
                 .mapToLong(table -> one.jdbc.queryForObject("select count(*) from distlock_stock_" + table, Long.class))
                 .sum();
     }

@@ -17,7 +17,7 @@ import java.util.Map;
 import java.util.Optional;
 
 /** The ledger's tables on one connection. */
-public record Books(ItemTable items, CountTable counts, EntryTable entries, CartTable carts) {
+public record Books(ItemTable items, CountTable counts, EntryTable entries, CartTable carts, MovementTable movements) {
     /** How many rows one statement writes. */
     static final int PAGE = 500;
 
@@ -75,7 +75,9 @@ public record Books(ItemTable items, CountTable counts, EntryTable entries, Cart
         Books bulk = withNoDeadline();
         bulk.entries.forCarts(item, bulk.carts::removeItem);
         bulk.entries.deleteAll(item);
+        // The counts come first, since a reader who numbers movements has one of them locked.
         bulk.counts.deleteCounts(item);
+        bulk.movements.deleteAll(item);
         return true;
     }
 
@@ -84,7 +86,8 @@ public record Books(ItemTable items, CountTable counts, EntryTable entries, Cart
                 new ItemTable(items.sql().withNoDeadline(), items.namespace()),
                 new CountTable(counts.sql().withNoDeadline()),
                 new EntryTable(entries.sql().withNoDeadline()),
-                new CartTable(carts.sql().withNoDeadline(), carts.namespace(), carts.life()));
+                new CartTable(carts.sql().withNoDeadline(), carts.namespace(), carts.life()),
+                new MovementTable(movements.sql().withNoDeadline()));
     }
 
     static void deleteBetween(Sql sql, String after, String before) {

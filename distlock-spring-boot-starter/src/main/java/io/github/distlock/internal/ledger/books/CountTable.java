@@ -9,6 +9,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /**
  * The numbers that the database keeps within bounds: each guard's units, each buyer's count and each item's total.
@@ -44,9 +45,45 @@ public record CountTable(Sql sql) {
                 item.guard(Generation.GUARDS - 1));
     }
 
+    /** An item's total and its unsold units, at one moment. */
+    public record Totals(long total, long unsold) {}
+
+    /** Empty if the generation is gone. */
+    public Optional<Totals> totals(Generation item) {
+        List<String> ids = Stream.concat(
+                        IntStream.range(0, Generation.GUARDS).mapToObj(item::guard), Stream.of(totalOf(item)))
+                .toList();
+        List<Long> units = sql.query(
+                "select units from {table} where id in (" + Sql.repeat("?", ids) + ") order by id",
+                row -> row.number(1),
+                ids.toArray());
+        return units.size() < ids.size()
+                ? Optional.empty()
+                : Optional.of(new Totals(
+                        units.get(Generation.GUARDS),
+                        units.stream()
+                                .limit(Generation.GUARDS)
+                                .mapToLong(Long::longValue)
+                                .sum()));
+    }
+
+    /** How many of its entries have a number. */
+    long movements(Generation item) {
+        return sql.query("select units from {table} where id = ?", row -> row.number(1), movementsOf(item)).stream()
+                .findFirst()
+                .orElse(0L);
+    }
+
+    /** Raises that count, which stays locked. False if the generation is gone. */
+    boolean countMovements(Generation item, int more) {
+        return sql.update("update {table} set units = units + ?, seq = seq + 1 where id = ?", more, movementsOf(item))
+                == 1;
+    }
+
     void open(Generation item, List<Guard> guards, long total) {
         List<List<Object>> rows = new ArrayList<>();
         guards.forEach(guard -> rows.add(List.of(item.guard(rows.size()), guard.units(), guard.seq())));
+        rows.add(List.of(movementsOf(item), 0, 0));
         rows.add(List.of(totalOf(item), total, 0));
         insert(rows);
     }
@@ -126,6 +163,10 @@ public record CountTable(Sql sql) {
 
     static String buyerOf(Generation item, Entry entry) {
         return item.id() + "b" + entry.buyerKey();
+    }
+
+    private static String movementsOf(Generation item) {
+        return item.id() + "m";
     }
 
     private Optional<Long> addOnPostgres(String id, long units, String condition) {

@@ -8,7 +8,9 @@ import io.github.distlock.internal.jdbc.Table;
 import io.github.distlock.internal.ledger.model.Entry;
 import io.github.distlock.internal.ledger.model.Generation;
 import io.github.distlock.internal.ledger.model.Run;
+import io.github.distlock.stock.StockMovement;
 import java.sql.SQLException;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;
@@ -20,11 +22,33 @@ import java.util.stream.Stream;
 
 /** The entries. A row's id is its generation's, then 16 digits for its order id, then the entry's key. */
 public record EntryTable(Sql sql) {
-    private static final String READ = "select id, kind, order_id, buyer, units, counted, guard from {table} where ";
+    private static final String READ =
+            "select id, kind, order_id, buyer, units, counted, guard, created_at from {table} where ";
     private static final int KEY = 32;
 
     /** An entry with its place in the log. */
     record Placed(Entry entry, int guard, long seq) {}
+
+    /** What it takes to put an entry in order. */
+    record Logged(String id, long seq, long time) {}
+
+    /** An entry with the time at which it was written. */
+    record Dated(Entry entry, long time) {
+        StockMovement asMovement(String id) {
+            StockMovement.Kind kind = switch (entry.kind()) {
+                case CART_SALE, FORGOTTEN_SALES -> StockMovement.Kind.SALE;
+                case CART_REFUND -> StockMovement.Kind.REFUND;
+                default -> StockMovement.Kind.valueOf(entry.kind().name());
+            };
+            return new StockMovement(
+                    id,
+                    kind,
+                    entry.units(),
+                    entry.orderId().isEmpty() ? null : entry.orderId(),
+                    entry.buyer().isEmpty() ? null : entry.buyer(),
+                    Instant.ofEpochMilli(time));
+        }
+    }
 
     /** The entry with the same key, as this transaction's snapshot has it. */
     public Optional<Entry> find(Generation item, Entry like) {
@@ -72,6 +96,29 @@ public record EntryTable(Sql sql) {
                         run.until(),
                         byGuard.getOrDefault(item.guard(run.guard()), List.of())))
                 .toList();
+    }
+
+    /** The first of a guard's entries in this range, but for the kinds that never move a unit. */
+    List<Logged> moving(Generation item, int guard, long after, long until, int most) {
+        return sql.query(
+                "select id, seq, created_at from {table} where guard = ? and seq > ? and seq <= ?"
+                        + " and kind not in ('CANCELLATION', 'CARRIED_COUNT') order by seq"
+                        + sql.dialect().firstRows(most),
+                row -> new Logged(row.text(1), row.number(2), row.number(3)),
+                item.guard(guard),
+                after,
+                until);
+    }
+
+    Map<String, Dated> withIds(List<String> ids) {
+        Map<String, Dated> found = new HashMap<>();
+        if (!ids.isEmpty()) {
+            sql.query(
+                    READ + "id in (" + Sql.repeat("?", ids) + ")",
+                    row -> found.put(row.text(1), new Dated(read(row), row.number(8))) == null,
+                    ids.toArray());
+        }
+        return found;
     }
 
     /** Gives the entry that has its key already, in which case nothing is written. */

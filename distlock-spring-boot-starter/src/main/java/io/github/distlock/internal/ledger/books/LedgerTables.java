@@ -11,7 +11,7 @@ import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 
-/** The ledger's four tables, in each database where the application sells. */
+/** The ledger's tables, in each database where the application sells. */
 public final class LedgerTables implements AutoCloseable {
     private final Table.Settings settings;
     private final Duration orderTtl;
@@ -20,7 +20,7 @@ public final class LedgerTables implements AutoCloseable {
     public LedgerTables(Table.Settings settings, Duration orderTtl) {
         this.settings = settings;
         this.orderTtl = orderTtl;
-        this.tables = Stream.of("item", "count", "entry", "cart")
+        this.tables = Stream.of("item", "count", "entry", "cart", "movement")
                 .map(name -> new Table(
                         new Table.Layout("stock_" + name, name.equals("cart") ? "expires_at" : null, Duration.ZERO),
                         settings))
@@ -65,6 +65,7 @@ public final class LedgerTables implements AutoCloseable {
                 new ItemTable(sql.get(0), settings.namespace()),
                 new CountTable(sql.get(1)),
                 new EntryTable(sql.get(2)),
-                new CartTable(sql.get(3), settings.namespace(), orderTtl));
+                new CartTable(sql.get(3), settings.namespace(), orderTtl),
+                new MovementTable(sql.get(4)));
     }
 }

@@ -20,6 +20,7 @@ public record Answer(Verdict verdict, boolean known, String detail) {
         KNOWN,
         SOLD_OUT,
         LIMIT_REACHED,
+        NOT_ON_SALE,
         /** The cart's hold is gone. */
         LOST,
         SEEN,
@@ -43,7 +44,7 @@ public record Answer(Verdict verdict, boolean known, String detail) {
 
     /** Null unless it refuses the units. */
     public Deduction.@Nullable Result refusal() {
-        return verdict == Verdict.SOLD_OUT || verdict == Verdict.LIMIT_REACHED
+        return verdict == Verdict.SOLD_OUT || verdict == Verdict.LIMIT_REACHED || verdict == Verdict.NOT_ON_SALE
                 ? Deduction.Result.valueOf(verdict.name())
                 : null;
     }

@@ -9,6 +9,7 @@ import io.github.distlock.internal.ledger.model.Run;
 import io.github.distlock.internal.redis.Reply;
 import io.github.distlock.internal.redis.Script;
 import io.github.distlock.internal.stock.CartLine;
+import io.github.distlock.internal.stock.SaleWindow;
 import io.github.distlock.internal.stock.StockContext;
 import java.time.Duration;
 import java.time.Instant;
@@ -38,11 +39,13 @@ public record Mirror(StockContext context, String generation) {
     private static final Duration GRACE = Duration.ofSeconds(2);
 
     private static final String PREFIX = "distlock:mirror:{";
-    private static final Script HOLD = Script.batched("mirror/holds", "mirror/plan", "mirror/hold");
+    private static final Script HOLD = Script.batched("mirror/holds", "mirror/plan", "stock/window", "mirror/hold");
     private static final Script NEW_HOLD = HOLD.sheddable();
     private static final Script KEEP = Script.batched("mirror/holds", "mirror/keep");
     private static final Script DROP = Script.batched("mirror/holds", "mirror/drop");
     private static final Script RELEASE = Script.batched("mirror/holds", "mirror/release");
+    private static final Script PROLONG = Script.batched("mirror/holds", "mirror/prolong");
+    private static final Script UNITS = Script.batched("mirror/holds", "mirror/units");
     private static final Script LOOK = Script.batched("mirror/holds", "mirror/look");
     private static final Script FOLLOW = Script.load("mirror/holds", "mirror/follow");
     private static final Script DELETE = Script.load("mirror/delete");
@@ -64,7 +67,7 @@ public record Mirror(StockContext context, String generation) {
      * @param limit the most units that the mirror may count for the buyer
      * @param own the guards that the caller's transaction has locked, with the units that it has added to them
      */
-    public record Wish(Entry entry, String owner, Need need, long limit, Plan own) {}
+    public record Wish(Entry entry, String owner, Need need, long limit, Plan own, SaleWindow window) {}
 
     /** Whether a cart's line was placed in a mirror. */
     public static boolean has(CartLine line) {
@@ -107,6 +110,16 @@ public record Mirror(StockContext context, String generation) {
         return wish.need() == Need.LOOK ? Futures.retryable(answer) : answer;
     }
 
+    /** For a cart that is about to be extended by this hold, within one call's time. False if its line is not held. */
+    public CompletableFuture<Boolean> prolong(CartLine line, Duration hold, long deadline) {
+        List<?> args = List.of(
+                Entry.keyOf(line),
+                line.attempt(),
+                hold.plus(context.timeout()).plus(GRACE).toMillis());
+        return Futures.retryable(context.send(PROLONG, keys(), args, deadline))
+                .thenApply(reply -> reply.number(0) == 1);
+    }
+
     public CompletableFuture<Reply> release(CartLine line, Instant expiry, long deadline) {
         return context.send(
                 RELEASE,
@@ -133,7 +146,17 @@ public record Mirror(StockContext context, String generation) {
         return run(LOOK, List.of(seen, key), deadline).thenApply(Answer::of);
     }
 
-    /** It makes an empty mirror if there is none. */
+    /** Counts the free units and those in carts. The answer's detail has both, with a space between. */
+    public CompletableFuture<Answer> units(long seen, long deadline) {
+        return run(UNITS, List.of(seen), deadline).thenApply(Answer::of);
+    }
+
+    /** Makes the empty mirror of a generation that is about to be written, so that one which is missing later has been lost. */
+    public CompletableFuture<Position> begin() {
+        return position(context.newId());
+    }
+
+    /** It makes an empty mirror if there is none, whose copy then has the follower's id. */
     public CompletableFuture<Position> position(String follower) {
         return run(FOLLOW, List.of(follower, "", 0, "", ""), context.deadline()).thenApply(Position::of);
     }
@@ -184,7 +207,8 @@ public record Mirror(StockContext context, String generation) {
                 wish.limit(),
                 time,
                 wish.own().toString(),
-                wish.need().name().toLowerCase(Locale.ROOT));
+                wish.need().name().toLowerCase(Locale.ROOT),
+                wish.window().text());
     }
 
     private CompletableFuture<Reply> run(Script script, List<?> args, long deadline) {

@@ -2,6 +2,7 @@ package io.github.distlock.internal.observability;
 
 import static java.net.HttpURLConnection.HTTP_BAD_REQUEST;
 import static java.net.HttpURLConnection.HTTP_FORBIDDEN;
+import static java.net.HttpURLConnection.HTTP_NOT_FOUND;
 import static java.net.HttpURLConnection.HTTP_UNAVAILABLE;
 
 import io.github.distlock.DistlockException;
@@ -10,6 +11,9 @@ import io.github.distlock.internal.lock.engine.LockUsage;
 import io.github.distlock.lock.LockAdmin;
 import io.github.distlock.lock.LockHolder;
 import io.github.distlock.lock.LockOptions;
+import io.github.distlock.stock.StockAdmin;
+import io.github.distlock.stock.StockSnapshot;
+import io.github.distlock.stock.UnknownItemException;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -20,22 +24,25 @@ import org.springframework.boot.actuate.endpoint.annotation.ReadOperation;
 import org.springframework.boot.actuate.endpoint.annotation.Selector;
 import org.springframework.boot.actuate.endpoint.web.WebEndpointResponse;
 
-/** Shows locks to an operator, and frees one. A key is a query parameter, since a path cannot carry every character. */
+/** Shows locks and stock to an operator, and frees a lock. A key is a query parameter, since a path cannot carry every character. */
 @Endpoint(id = "distlock")
-public record LocksEndpoint(LockUsage usage, LockAdmin admin, boolean allowRelease) {
+public record DistlockEndpoint(LockUsage usage, LockAdmin admin, StockAdmin stock, boolean allowRelease) {
     /** The locks that this instance holds, oldest first. */
     @ReadOperation
     public Map<String, List<HeldLock>> locks() {
         return Map.of("locks", usage.heldLocks());
     }
 
-    /** The key's holders on every instance. */
+    /** The key's holders on every instance. With {@code stock} for the store, the books of the item of that name. */
     @ReadOperation
     public WebEndpointResponse<Map<String, ?>> holders(@Selector String store, String key) {
+        if (store.equals("stock")) {
+            return answer("snapshot", () -> describe(stock.snapshot(key)));
+        }
         return answer(
                 "holders",
                 () -> admin.holders(LockOptions.key(key).store(store)).stream()
-                        .map(LocksEndpoint::describe)
+                        .map(DistlockEndpoint::describe)
                         .toList());
     }
 
@@ -53,6 +60,8 @@ public record LocksEndpoint(LockUsage usage, LockAdmin admin, boolean allowRelea
             return new WebEndpointResponse<>(Map.of(name, value.get()));
         } catch (IllegalArgumentException e) {
             return error(HTTP_BAD_REQUEST, String.valueOf(e.getMessage()));
+        } catch (UnknownItemException e) {
+            return error(HTTP_NOT_FOUND, String.valueOf(e.getMessage()));
         } catch (DistlockException e) {
             return error(HTTP_UNAVAILABLE, String.valueOf(e.getMessage()));
         }
@@ -68,6 +77,15 @@ public record LocksEndpoint(LockUsage usage, LockAdmin admin, boolean allowRelea
         fields.put("instance", holder.instance());
         fields.put("owner", holder.owner());
         holder.since().ifPresent(since -> fields.put("since", since.toString()));
+        return fields;
+    }
+
+    private static Map<String, Long> describe(StockSnapshot books) {
+        Map<String, Long> fields = new LinkedHashMap<>();
+        fields.put("total", books.total());
+        fields.put("available", books.available());
+        fields.put("held", books.held());
+        fields.put("sold", books.sold());
         return fields;
     }
 }
