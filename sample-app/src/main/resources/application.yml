@@ -1,9 +1,6 @@
 redis:
   mode: embedded # For a real server: single, with address: host:port
 
-distlock:
-  accept-data-loss: true # The sample has no database, and its stock is only for show.
-
 server:
   address: 127.0.0.1
 

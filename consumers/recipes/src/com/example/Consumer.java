@@ -46,7 +46,10 @@ public final class Consumer {
         database.execute("""
                 create table product (id bigint primary key, stock int not null) as values (1, 20);
                 create table account (id bigint primary key, balance bigint not null) as values (7, 1000);
+                create table orders (id varchar(20) primary key, status varchar(20));
                 create table report (written timestamp, units int)""");
+        database.execute("create table gate as select 0 as n");
+        database.execute("create trigger wait_at_gate before update on orders for each row call 'com.example.Gate'");
         Server h2 = Server.createTcpServer("-tcpPort", "0").start();
         int port = Instance.freePort();
         String[] settings = {
@@ -68,8 +71,10 @@ public final class Consumer {
             recipes.pay();
             recipes.topUp();
             recipes.freeAStuckLock(one, two);
-            recipes.consume(redis.getBean(RedissonClient.class).getQueue("deliveries"));
+            Instance survivor =
+                    recipes.consume(redis.getBean(RedissonClient.class).getQueue("deliveries"));
             recipes.report();
+            recipes.cancelUnpaidOrders(survivor, settings);
         } finally {
             h2.stop();
         }
@@ -160,8 +165,8 @@ public final class Consumer {
         Assert.state(balance() == 940, "Its retry left " + balance());
     }
 
-    /** Each message comes twice, and the leader is shut down halfway. */
-    private void consume(Queue<Warehouse.Delivery> queue) throws Exception {
+    /** Each message comes twice, and the leader is shut down halfway. Gives the other instance. */
+    private Instance consume(Queue<Warehouse.Delivery> queue) throws Exception {
         String leads = "now leads 'deliveries'";
         int leader = shops.get(0).hasLogged(leads) ? 0 : 1;
         Assert.state(!shops.get(1 - leader).hasLogged(leads), "Both have led");
@@ -171,6 +176,35 @@ public final class Consumer {
         IntStream.range(0, 20).forEach(i -> queue.add(new Warehouse.Delivery("d" + i, 1, 3)));
         await("the next leader", queue::isEmpty);
         Assert.state(stock() == 60, stock() + " units have arrived");
+        return shops.get(1 - leader);
+    }
+
+    /** The only instance is killed while its listener waits for a row, and another one starts after that. */
+    private void cancelUnpaidOrders(Instance doomed, String[] settings) throws Exception {
+        Assert.state(
+                insist(doomed, "/orders/paid?seconds=900", "none").join().contains("RESERVED"), "It was not reserved");
+        Assert.state(insist(doomed, "/orders/paid/payment", "none").join().equals("true"), "It was not paid");
+        insist(doomed, "/orders/patient?seconds=900", "none").join();
+        try (Connection blocker = database.getDataSource().getConnection()) {
+            blocker.setAutoCommit(false);
+            blocker.createStatement().execute("select * from gate for update");
+            for (int order = 0; order < 10; order++) {
+                insist(doomed, "/orders/o" + order + "?seconds=1", "none").join();
+            }
+            await(
+                    "the listener",
+                    () -> number("select count(*) from information_schema.sessions where blocker_id is not null") > 0);
+            doomed.kill();
+            blocker.rollback();
+        }
+        String unpaid = "select count(*) from orders where status = 'unpaid'";
+        Assert.state(number(unpaid) == 11, "Some were cancelled before the kill");
+        try (Instance next = new Instance("orders-3", settings)) {
+            await("the cancellations", () -> next.hasLogged("Started Shop") && number(unpaid) == 1);
+        }
+        List<String> others = database.queryForList(
+                "select id || ' ' || status from orders where status <> 'cancelled' order by id", String.class);
+        Assert.state(others.equals(List.of("paid paid", "patient unpaid")), others.toString());
     }
 
     /** Both instances have tried each second. */

@@ -66,6 +66,10 @@ final class Instance implements AutoCloseable {
         return lines.contains(text);
     }
 
+    void kill() {
+        process.destroyForcibly().onExit().join();
+    }
+
     @Override
     public void close() {
         process.destroy();

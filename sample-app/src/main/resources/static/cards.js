@@ -35,12 +35,13 @@ export function showCards(races) {
   }
 }
 
-function summary({ served, buyers, failed, reason, unknown, oversold }) {
+function summary({ stock, served, buyers, sold, errors, unknown, oversold }) {
   return [
     `${number(served)} of ${number(buyers)} buyers served.`,
-    failed && `${number(failed)} got an error: ${reason}.`,
+    ...Object.entries(errors).map(([reason, count]) => `${number(count)} got an error: ${reason}.`),
     unknown && `${number(unknown)} of those may have taken a unit.`,
-    oversold && `${number(oversold)} paid for a unit that does not exist.`,
+    oversold && `${number(oversold)} ${oversold === 1 ? 'unit' : 'units'} came from nowhere.`,
+    sold > stock && `${number(sold - stock)} paid for a unit that does not exist.`,
   ]
     .filter(Boolean)
     .join(' ');

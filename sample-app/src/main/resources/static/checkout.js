@@ -1,58 +1,77 @@
-// The checkout. A tab has one cart at a time, whose id outlasts a reload.
-import { press, setAvailable, setText } from './controls.js';
+// The checkout. A tab has one open cart at a time, and keeps its paid ones. Their ids outlast a reload.
+import { press, queryOf, setAvailable, setText } from './controls.js';
+import { isRefunded, showPaid, units } from './paid.js';
 import { request, watch } from './server.js';
 
 const panel = document.querySelector('#checkout');
 const form = panel.querySelector('form');
-const [reserve, pay, release] = ['reserve', 'pay', 'release'].map((id) => document.getElementById(id));
+const [reserve, pay, extend, release] = form.querySelectorAll('button');
 const report = (text) => setText(panel.querySelector('.problem'), text);
-const cartPath = () => `carts/${sessionStorage.cart}`;
 
 const NO_CART = { status: 'UNKNOWN', lines: {} };
 const SENTENCES = {
   UNKNOWN: () => 'There is no cart.',
   RESERVED: () => 'Reserved. Pay before the time is up.',
-  CONFIRMED: () => 'Paid. The units are sold, and can be refunded.',
+  CONFIRMED: (order) =>
+    isRefunded(order)
+      ? 'Refunded in full. The units are on sale again.'
+      : 'Paid. The units are sold, and can be refunded.',
   RELEASED: () => 'Given up. The units are on sale again.',
   EXPIRED: () => 'Expired. The units are on sale again.',
-  SOLD_OUT: ({ refusedItem }) => `Sold out: ${refusedItem}. Nothing is held.`,
+  SOLD_OUT: ({ refusedItem: item, lines }) =>
+    `Too few were on sale for your ${units(lines[item], item)}. Nothing is held.`,
   LIMIT_REACHED: ({ refusedItem }) => `Over this buyer's limit: ${refusedItem}. Nothing is held.`,
 };
 
-let order = NO_CART;
+/** The open cart's id is the last. */
+let ids = JSON.parse(sessionStorage.carts ?? '[]');
+let cart = NO_CART;
 
-/** The cart is read first, so that the shelf is never behind it. */
-async function read() {
-  const cart = sessionStorage.cart ? await request(cartPath()) : NO_CART;
-  return { cart, shelf: await request('shelf') };
+function remember(next) {
+  ids = next;
+  sessionStorage.carts = JSON.stringify(ids);
 }
 
-function show({ cart, shelf }) {
-  order = cart;
+/** The carts are read first, so that the books are never behind them. */
+async function read() {
+  const orders = new Map(await Promise.all(ids.map(async (id) => [id, await request(`carts/${id}`)])));
+  return { orders, books: await request('books') };
+}
+
+const isOver = (order) =>
+  order !== undefined && order.status !== 'RESERVED' && (order.status !== 'CONFIRMED' || isRefunded(order));
+
+function show({ orders, books }) {
+  remember(ids.filter((id) => id === ids.at(-1) || !isOver(orders.get(id))));
+  cart = orders.get(ids.at(-1)) ?? NO_CART;
   const held = cart.status === 'RESERVED';
-  const paid = cart.status === 'CONFIRMED';
-  const seconds = Math.max(0, Math.ceil((Date.parse(cart.expiresAt) - Date.now()) / 1000));
   setText(document.querySelector('#order'), SENTENCES[cart.status](cart));
-  setText(document.querySelector('#countdown'), held ? `${seconds} s left` : '');
+  countDown();
   setAvailable(reserve, !held);
   // A late payment can be tried, to see it refused.
   setAvailable(pay, held || cart.status === 'EXPIRED');
+  setAvailable(extend, held);
   setAvailable(release, held);
-  for (const row of panel.querySelectorAll('[data-item]')) {
-    const units = held || paid ? (cart.lines[row.dataset.item] ?? 0) : 0;
-    setText(row.querySelector('.shelf'), String(shelf[row.dataset.item]));
-    setText(row.querySelector('.cart'), String(units));
-    setAvailable(row.querySelector('button'), paid && units > 0);
+  for (const cell of panel.querySelectorAll('#books td')) {
+    setText(cell, String(books[cell.parentElement.dataset.item][cell.dataset.figure]));
   }
+  showPaid(new Map([...orders].filter(([, order]) => order.status === 'CONFIRMED')), { report, refresh });
+}
+
+/** It goes on while the sample is away, as the hold does. */
+function countDown() {
+  const seconds = Math.max(0, Math.ceil((Date.parse(cart.expiresAt) - Date.now()) / 1000));
+  setText(document.querySelector('#countdown'), cart.status === 'RESERVED' ? `${seconds} s left` : '');
 }
 
 const refresh = watch(400, read, show);
+setInterval(countDown, 250);
 
-/** The step posts to a route under the cart's. */
+/** The step posts to a route under the open cart's. */
 function act(button, step) {
   press(button, report, async () => {
     report('');
-    await step((route) => request(cartPath() + route, { method: 'POST' }));
+    await step((route) => request(`carts/${ids.at(-1)}${route}`, { method: 'POST' }));
     await refresh();
   });
 }
@@ -60,11 +79,10 @@ function act(button, step) {
 form.addEventListener('submit', (event) => {
   event.preventDefault();
   act(reserve, (post) => {
-    sessionStorage.cart = crypto.randomUUID();
-    return post(`?${new URLSearchParams(new FormData(form))}`);
+    remember([...ids, crypto.randomUUID()]);
+    return post(`?${queryOf(form)}`);
   });
 });
-
 pay.addEventListener('click', () =>
   act(pay, async (post) => {
     if ((await post('/pay')).status !== 'CONFIRMED') {
@@ -72,14 +90,9 @@ pay.addEventListener('click', () =>
     }
   }),
 );
-
+extend.addEventListener('click', () => {
+  if (form.seconds.reportValidity()) {
+    act(extend, (post) => post(`/extend?seconds=${form.seconds.valueAsNumber}`));
+  }
+});
 release.addEventListener('click', () => act(release, (post) => post('/release')));
-
-for (const row of panel.querySelectorAll('[data-item]')) {
-  const { item } = row.dataset;
-  const button = row.querySelector('button');
-  // The refund's id follows from what the page shows, so a second press after a lost answer refunds nothing more.
-  button.addEventListener('click', () =>
-    act(button, (post) => post(`/refunds/${item}-${order.lines[item]}?item=${item}`)),
-  );
-}

@@ -30,3 +30,12 @@ export function setText(element, text) {
 export function listItems(texts) {
   return texts.map((textContent) => Object.assign(document.createElement('li'), { textContent }));
 }
+
+/** A form's values for a query. A number field also takes 1e3 and 10.0, which go as plain digits. */
+export function queryOf(form) {
+  const query = new URLSearchParams(new FormData(form));
+  for (const field of form.querySelectorAll('[type=number]')) {
+    query.set(field.name, field.valueAsNumber);
+  }
+  return query;
+}

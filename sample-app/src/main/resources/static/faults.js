@@ -4,11 +4,17 @@ import { insist, request } from './server.js';
 
 for (const fault of document.querySelectorAll('[data-fault]')) {
   const button = fault.querySelector('button');
-  const list = (...steps) => fault.querySelector('.steps').replaceChildren(...listItems(steps));
+  const steps = fault.querySelector('.steps');
+  const list = (...texts) => steps.replaceChildren(...listItems(texts));
+  const report = (text) => {
+    steps.classList.add('problem');
+    list(text);
+  };
   button.addEventListener('click', () =>
-    press(button, list, async () => {
+    press(button, report, async () => {
+      steps.classList.remove('problem');
       list();
-      list(...(await request(`demo/faults/${fault.dataset.fault}`, { method: 'POST' })));
+      list(...(await request(`demo/faults/${fault.dataset.fault}`, { method: 'POST', seconds: 120 })));
     }),
   );
 }

@@ -1,6 +1,6 @@
 // The race. It belongs to the sample, so every tab shows the same one and can stop it.
 import { addCard, showCards } from './cards.js';
-import { press, setAvailable, setText } from './controls.js';
+import { press, queryOf, setAvailable, setText } from './controls.js';
 import { insist, request, watch } from './server.js';
 
 /** The first of these that a seller is in speaks for the whole race. */
@@ -20,12 +20,34 @@ const report = (text) => setText(form.querySelector('.problem'), text);
 let asking = false;
 let latest = [];
 
+/** Whether the sample has been restarted since the last race. */
+let forgotten = false;
+
+/** Whether the form has changes that no race has been started with. */
+let edited = false;
+
+/** The settings of the race that the form was last made to agree with. */
+let filled = '';
+
+function fillForm(races) {
+  const settings = String([races[0]?.stock, races[0]?.buyers, races.length]);
+  if (races.length > 0 && settings !== filled && !edited) {
+    form.stock.value = races[0].stock;
+    form.buyers.value = races[0].buyers;
+    form.allStores.checked = races.some((race) => race.strategy === 'redlock');
+  }
+  filled = settings;
+}
+
 function show(races) {
+  forgotten = races.length === 0 && (forgotten || latest.length > 0);
   latest = races;
+  fillForm(races);
   const state = Object.keys(STATES).find((each) => races.some((race) => race.state === each));
   const running = ['STOPPING', 'STARTING', 'SELLING'].includes(state);
+  const idle = forgotten ? 'The race has ended, because the sample was restarted.' : '';
   const outdated = asking && !running;
-  setText(document.querySelector('#status'), outdated ? STATES.STARTING : (STATES[state] ?? ''));
+  setText(document.querySelector('#status'), outdated ? STATES.STARTING : (STATES[state] ?? idle));
   setAvailable(start, !running);
   setAvailable(stop, running);
   showCards(outdated ? [] : races);
@@ -40,7 +62,8 @@ async function open() {
     asking = true;
     show(latest);
     try {
-      await request(`demo/race?${new URLSearchParams(new FormData(form))}`, { method: 'POST', seconds: 60 });
+      await request(`demo/race?${queryOf(form)}`, { method: 'POST', seconds: 60 });
+      edited = false;
     } finally {
       await refresh();
       asking = false;
@@ -53,4 +76,9 @@ async function open() {
 }
 
 form.addEventListener('submit', (event) => event.preventDefault());
+for (const type of ['input', 'change']) {
+  form.addEventListener(type, () => {
+    edited = true;
+  });
+}
 open();

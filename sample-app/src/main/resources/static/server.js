@@ -19,7 +19,7 @@ export async function request(path, options) {
   return body;
 }
 
-const sleep = (millis) => new Promise((resolve) => setTimeout(resolve, millis));
+export const sleep = (millis) => new Promise((resolve) => setTimeout(resolve, millis));
 
 /** Gets what the page cannot do without, however long the sample is away. */
 export function insist(path) {

@@ -22,6 +22,7 @@ import io.github.distlock.stock.OrderStatus;
 import io.github.distlock.stock.StockOptions;
 import io.github.distlock.stock.StockOrder;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.EnumSet;
@@ -105,6 +106,10 @@ final class Sale {
     void run() {
         for (String item : ITEMS) {
             StockOptions options = StockOptions.segments(1 + world.random.nextInt(4));
+            if (world.oneIn(5)) {
+                Instant start = Instant.ofEpochMilli(NANOSECONDS.toMillis(world.time.now() + world.upTo(100)));
+                options = options.onSale(start, start.plusMillis(ACTIVE_MILLIS / 2));
+            }
             await(sellers.get(0)
                     .stock
                     .create(
@@ -139,7 +144,7 @@ final class Sale {
                         .add("plain", quantity())
                         .add("limited", quantity()));
         String id = cart.orderId();
-        switch (world.random.nextInt(12)) {
+        switch (world.random.nextInt(13)) {
             case 0, 1, 2 -> note(seller, "deduct " + order.orderId(), seller.stock.deduct(order));
             case 3 -> note(seller, "refund " + order.orderId(), seller.stock.refund(order));
             case 4 ->
@@ -152,6 +157,7 @@ final class Sale {
             case 5, 6, 7 -> note(seller, id, seller.checkout.reserve(cart, ofMillis(world.pick(List.of(5, 100, 600)))));
             case 8, 9 -> note(seller, id, seller.checkout.confirm(id));
             case 10 -> note(seller, id, seller.checkout.release(id));
+            case 11 -> note(seller, id, seller.checkout.extend(id, ofMillis(world.pick(List.of(5, 600)))));
             default -> note(seller, id, seller.checkout.refund(id, new Refund("r" + number, order.item(), 1)));
         }
     }

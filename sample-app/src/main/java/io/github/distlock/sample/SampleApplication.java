@@ -16,6 +16,7 @@ public class SampleApplication {
     private static final Logger log = LoggerFactory.getLogger(SampleApplication.class);
 
     public static void main(String[] args) {
+        System.setProperty("h2.bindAddress", "127.0.0.1");
         SpringApplication application = new SpringApplication(SampleApplication.class);
         ApplicationContextInitializer<GenericApplicationContext> localServers = LocalServers::reserve;
         application.addInitializers(localServers);

@@ -94,6 +94,13 @@ final class Browser implements AutoCloseable {
                 .toList();
     }
 
+    /** An item's total, and its units that are on sale, held and sold. */
+    void awaitBooks(String item, Integer... units) {
+        eventually(() -> assertThat(driver.findElements(By.cssSelector("#books [data-item=" + item + "] td")))
+                .map(cell -> Integer.valueOf(cell.getText()))
+                .containsExactly(units));
+    }
+
     WebElement find(String selector) {
         return driver.findElement(By.cssSelector(selector));
     }

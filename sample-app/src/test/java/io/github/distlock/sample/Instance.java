@@ -32,6 +32,7 @@ final class Instance implements AutoCloseable {
         List<String> command = new ArrayList<>(List.of(
                 Path.of(System.getProperty("java.home"), "bin", "java").toString(),
                 "-XX:TieredStopAtLevel=1",
+                "-Djava.io.tmpdir=" + Path.of("target").toAbsolutePath(),
                 "-jar",
                 JAR.toString()));
         command.addAll(List.of(args));

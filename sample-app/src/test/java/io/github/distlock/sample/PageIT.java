@@ -13,6 +13,7 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestInstance;
 import org.junit.jupiter.api.Timeout;
+import org.openqa.selenium.By;
 import org.openqa.selenium.WindowType;
 
 /** Uses the page with the keyboard, as a new user would, and leaves screenshots in {@code target}. */
@@ -40,14 +41,20 @@ class PageIT {
     }
 
     @Test
-    void showsTheOversellAndTheThreeFaultsAtDesktopAndPhoneWidth() throws IOException {
+    void showsTheOversellAndTheFaultsAtDesktopAndPhoneWidth() throws IOException {
         page.awaitText("#lua pre", "@AtomicLua");
-        page.press("#race button");
+        page.startRace(1000, 3000);
+        page.awaitText("#lock small", "3,000 of 3,000");
         page.awaitText("#status", "Done");
         assertThat(List.of("lock", "lua", "segmented")).map(page::figures).containsOnly(List.of("1,000", "0", "0"));
         assertThat(page.text("#none.oversold small")).contains("a unit that does not exist");
         assertThat(page.hasFocus("#race button")).isTrue();
 
+        breakIt(
+                "crash",
+                "Lua seller sells 140 units, so 40 came",
+                "ledger's seller sells 100 units, so 0 came",
+                "a total of 100, with 0 on sale, 0 held and 100 sold");
         breakIt("half-way", "15 and is 5.", "15 and is 15.");
         breakIt("endless", "budget of steps", "15 and is 15.");
         breakIt(
@@ -66,45 +73,28 @@ class PageIT {
                 .isNotEmpty()
                 .allSatisfy(address -> assertThat((String) address).startsWith(sample.url + "/"));
         page.screenshot(1280, "desktop");
-        page.screenshot(375, "phone");
+        page.screenshot(320, "phone");
         page.driver.executeCdpCommand("Emulation.clearDeviceMetricsOverride", Map.of());
     }
 
     @Test
-    void takesACartThroughExpiryPaymentAndRefund() {
-        awaitUnits(10, 30, 0, 0);
-        page.fill("[name=seconds]", 8);
-        page.press("#reserve");
-        page.awaitText("#order", "Reserved");
-        assertThat(page.text("#countdown")).matches("[0-8] s left");
-        awaitUnits(9, 28, 1, 2);
-        page.awaitText("#order", "Expired");
-        awaitUnits(10, 30, 0, 0);
-        page.press("#pay");
-        page.awaitText("#checkout .problem", "Too late");
+    void marksUnitsFromNowhereThoughNoBuyerIsOneTooManyAndKeepsTheFormAfterAReload() {
+        page.fill("[name=stock]", "1.1e3");
+        page.fill("[name=buyers]", "1100.0");
+        page.press("#race button");
+        page.awaitText("#lock small", "1,100 of 1,100");
+        page.awaitText("#status", "Done");
 
-        page.fill("[name=seconds]", 900);
-        page.press("#reserve");
-        page.awaitText("#order", "Reserved");
+        List<String> none = page.figures("none");
+        assertThat(none.get(0)).isEqualTo("1,100");
+        assertThat(none.get(2)).isEqualTo(none.get(1));
+        assertThat(page.text("#none.oversold small")).contains(none.get(1) + " unit", "came from nowhere");
+        assertThat(page.driver.findElements(By.cssSelector(".oversold"))).hasSize(1);
+
         page.open(sample);
-        page.press("#pay");
-        page.awaitText("#order", "Paid");
-        assertThat(page.hasFocus("#pay")).isTrue();
-        awaitUnits(9, 28, 1, 2);
-        page.press("[data-item=battery] button");
-        awaitUnits(9, 29, 1, 1);
-        page.press("[data-item=battery] button");
-        awaitUnits(9, 30, 1, 0);
-
-        page.fill("[name=camera]", 2);
-        page.press("#reserve");
-        page.awaitText("#order", "limit: camera");
-        page.fill("[name=user]", "<b>bob</b>");
-        page.press("#reserve");
-        awaitUnits(7, 28, 2, 2);
-        page.press("#release");
-        page.awaitText("#order", "Given up");
-        awaitUnits(9, 30, 0, 0);
+        Browser.eventually(() -> assertThat(Stream.of("stock", "buyers")
+                        .map(name -> page.find("[name=" + name + "]").getDomProperty("value")))
+                .containsOnly("1100"));
     }
 
     @Test
@@ -140,13 +130,5 @@ class PageIT {
         page.press("[data-fault=" + fault + "] button");
         page.awaitText("[data-fault=" + fault + "] .steps", words);
         assertThat(page.hasFocus("[data-fault=" + fault + "] button")).isTrue();
-    }
-
-    /** The cameras and batteries that are on sale, and then those in the cart. */
-    private void awaitUnits(Integer... units) {
-        Browser.eventually(() -> assertThat(Stream.of(".shelf", ".cart")
-                        .flatMap(cell -> Stream.of("camera", "battery")
-                                .map(item -> Integer.valueOf(page.text("[data-item=" + item + "] " + cell)))))
-                .containsExactly(units));
     }
 }

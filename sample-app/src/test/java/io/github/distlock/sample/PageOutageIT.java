@@ -3,6 +3,7 @@ package io.github.distlock.sample;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
+import java.util.stream.Stream;
 import org.apache.curator.test.InstanceSpec;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
@@ -18,6 +19,13 @@ class PageOutageIT {
             try (Instance sample = new Instance(port, "--distlock.lua.timeout=1s")) {
                 page.open(sample);
                 stallRedis(page, sample);
+                page.fill("[name=seconds]", 900);
+                // A first cart may take longer than this sample waits.
+                Browser.eventually(() -> assertThat(sample.post("/carts/first?user=a&camera=1&battery=1")
+                                .statusCode())
+                        .isEqualTo(200));
+                page.press("#reserve");
+                page.awaitText("#order", "Reserved");
                 page.startRace(10_000, 20_000);
                 page.awaitText("#status", "Selling");
                 sample.frozen(() -> page.awaitText("#trouble", "The sample does not answer"));
@@ -25,17 +33,25 @@ class PageOutageIT {
 
                 sample.redis().destroyForcibly();
                 page.awaitText("#trouble", "Redis does not answer");
-                page.awaitText("#lock small", "got an error: the store did not answer");
-                page.press("#reserve");
+                page.awaitText("#lock small", "got an error: the store");
+                page.press("#pay");
                 page.awaitText("#checkout .problem", "The store");
             }
             page.awaitText("#trouble", "The sample does not answer");
             page.press("[data-fault=endless] button");
             page.awaitText("[data-fault=endless] .steps", "The sample did not answer.");
+            String countdown = page.text("#countdown");
+            Browser.eventually(
+                    () -> assertThat(page.text("#countdown")).endsWith("s left").isNotEqualTo(countdown));
 
             Instance again = new Instance(port);
             try (again) {
                 awaitNoTrouble(page);
+                page.awaitText("#status", "The race has ended, because the sample was restarted");
+                page.awaitText("#order", "There is no cart");
+                assertThat(Stream.of("[data-fault=endless] .steps", "#checkout .problem", "#countdown")
+                                .map(page::text))
+                        .containsOnly("");
                 page.startRace(5, 10);
                 page.awaitText("#status", "Done");
                 assertThat(page.figures("segmented")).containsExactly("5", "0", "0");

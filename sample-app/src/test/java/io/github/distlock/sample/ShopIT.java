@@ -76,6 +76,7 @@ class ShopIT {
     @CsvSource({
         "/deduct_stock?quantity=0, quantity",
         "/deduct_stock?quantity=many, quantity",
+        "/demo/race?stock=1e3&buyers=1, stock must be a whole number",
         "/deduct_stock?strategy=luck, strategy",
         "/stock/reset?units=-1, units",
         "/coupons, user",
@@ -154,6 +155,9 @@ class ShopIT {
         assertThat(first.post("/carts/c1/refunds/s?item=battery&quantity=2").statusCode())
                 .isEqualTo(400);
         assertThat(first.get("/shelf")).contains("\"camera\":9", "\"battery\":29");
+        assertThat(second.get("/actuator/distlock/stock?key=battery"))
+                .isEqualTo("{\"snapshot\":{\"total\":30,\"available\":29,\"held\":0,\"sold\":1}}");
+        assertThat(first.get("/books/battery/movements")).containsSubsequence("OPENING", "SALE", "REFUND");
     }
 
     @Test

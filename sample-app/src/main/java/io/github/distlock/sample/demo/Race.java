@@ -21,6 +21,7 @@ final class Race {
     private volatile State state = State.STARTING;
     private volatile boolean stopping;
     private volatile @Nullable Long left;
+    private volatile long soldAndLeft;
 
     enum State {
         STARTING,
@@ -34,6 +35,7 @@ final class Race {
      * A race so far.
      *
      * @param left the seller's own count; null while that is not known
+     * @param oversold the units that came from nowhere: by so many, those that are sold and left exceed the stock
      */
     record Progress(
             String strategy,
@@ -41,7 +43,7 @@ final class Race {
             int stock,
             int buyers,
             @Nullable Long left,
-            int oversold,
+            long oversold,
             @JsonUnwrapped Tally.Figures figures) {}
 
     Race(String strategy, Seller seller, String sku, int stock, int buyers) {
@@ -92,14 +94,25 @@ final class Race {
         // The state is read first, so a race that is over has its last figures.
         State now = stopping && !isOver() ? State.STOPPING : state;
         Tally.Figures figures = tally.figures();
-        return new Progress(strategy, now, stock, buyers, left, Math.max(0, figures.sold() - stock), figures);
+        return new Progress(
+                strategy,
+                now,
+                stock,
+                buyers,
+                left,
+                Math.max(0, Math.max(figures.sold(), soldAndLeft) - stock),
+                figures);
     }
 
     private void watch(CountDownLatch busy) {
         try {
             for (boolean last = false; !last; ) {
                 last = busy.await(100, MILLISECONDS);
-                left = seller.remainingIfKnown(sku);
+                // In this order, a sale in between never passes for a unit too many.
+                int sold = tally.figures().sold();
+                Long counted = seller.remainingIfKnown(sku);
+                left = counted;
+                soldAndLeft = counted == null ? soldAndLeft : sold + counted;
             }
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();

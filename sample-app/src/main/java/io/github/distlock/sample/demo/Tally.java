@@ -8,6 +8,8 @@ import io.github.distlock.lock.LockBusyException;
 import io.github.distlock.lock.LockLostException;
 import io.github.distlock.stock.UnknownItemException;
 import java.util.Arrays;
+import java.util.LinkedHashMap;
+import java.util.Map;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 import org.redisson.client.RedisException;
@@ -21,20 +23,20 @@ final class Tally {
     private int sold;
     private int failed;
     private int unknown;
-    private @Nullable String reason;
+    private final Map<String, Integer> errors = new LinkedHashMap<>();
 
     /**
      * The figures so far.
      *
      * @param unknown those of the failed purchases that may have taken a unit
-     * @param reason why the last one failed
+     * @param errors how many have failed for each reason
      */
     record Figures(
             int served,
             int sold,
             int failed,
             int unknown,
-            @Nullable String reason,
+            Map<String, Integer> errors,
             long ordersPerSecond,
             double p99Millis) {}
 
@@ -58,7 +60,7 @@ final class Tally {
                 .findFirst()
                 .orElse(0);
         long perSecond = served == 0 ? 0 : SECONDS.toNanos(served) / Math.max(1, end - start);
-        return new Figures(served, sold, failed, unknown, reason, perSecond, p99 / 1e6);
+        return new Figures(served, sold, failed, unknown, new LinkedHashMap<>(errors), perSecond, p99 / 1e6);
     }
 
     private synchronized void note(long arrived, boolean bought, @Nullable RuntimeException failure) {
@@ -72,7 +74,7 @@ final class Tally {
                     || failure instanceof UnknownItemException;
             failed++;
             unknown += refused ? 0 : 1;
-            reason = reason(failure);
+            errors.merge(reason(failure), 1, Integer::sum);
         }
     }
 
@@ -83,11 +85,11 @@ final class Tally {
         } else if (failure instanceof LockLostException) {
             return "the lock was lost";
         } else if (failure instanceof UnknownItemException) {
-            return "Redis no longer has the item";
+            return "the item is gone";
+        } else if (failure instanceof StoreUnavailableException) {
+            return "the store was not available";
         }
-        return failure instanceof StoreUnavailableException
-                        || failure instanceof OutcomeUnknownException
-                        || failure instanceof RedisException
+        return failure instanceof OutcomeUnknownException || failure instanceof RedisException
                 ? "the store did not answer"
                 : failure.getClass().getSimpleName();
     }

@@ -1,4 +1,4 @@
-/** What the page at {@code /} runs: a race between the sellers, and three faults. */
+/** What the page at {@code /} runs: a race between the sellers, and four faults. */
 @NullMarked
 package io.github.distlock.sample.demo;
 

@@ -67,16 +67,18 @@ public final class LocalServers implements DisposableBean {
     synchronized void startRedlock() {
         for (int port : redlockPorts.subList(redlock.size(), redlockPorts.size())) {
             AnnotationConfigApplicationContext server = new AnnotationConfigApplicationContext();
-            server.setEnvironment(new AbstractEnvironment() {});
-            server.getEnvironment()
-                    .getPropertySources()
-                    .addFirst(new MapPropertySource(
-                            "server",
-                            Map.of("redis.mode", "embedded", "redis.embedded.port", port, "redis.password", password)));
-            server.register(DistlockAutoConfiguration.class);
+            configure(
+                    server, Map.of("redis.mode", "embedded", "redis.embedded.port", port, "redis.password", password));
             server.refresh();
             redlock.add(server);
         }
+    }
+
+    /** Gives a small context distlock, with these settings and no others. */
+    static void configure(AnnotationConfigApplicationContext context, Map<String, Object> settings) {
+        context.setEnvironment(new AbstractEnvironment() {});
+        context.getEnvironment().getPropertySources().addFirst(new MapPropertySource("settings", settings));
+        context.register(DistlockAutoConfiguration.class);
     }
 
     synchronized void startZookeeper() {

@@ -9,7 +9,7 @@ import io.github.distlock.stock.StockTemplate;
 import java.util.UUID;
 import org.springframework.stereotype.Service;
 
-/** The stock lies in three parts, which a cluster keeps on different masters. */
+/** The ledger in the database decides each sale, and Redis turns away those who get nothing. */
 @Service("segmented")
 class SegmentedSeller implements Seller {
     private static final int REPEATS = 10;

@@ -5,14 +5,19 @@ import static io.github.distlock.sample.shop.Problems.answer;
 import io.github.distlock.stock.Cart;
 import io.github.distlock.stock.CheckoutTemplate;
 import io.github.distlock.stock.OrderState;
+import io.github.distlock.stock.StockAdmin;
+import io.github.distlock.stock.StockMovement;
 import io.github.distlock.stock.StockOptions;
+import io.github.distlock.stock.StockSnapshot;
 import io.github.distlock.stock.StockTemplate;
 import jakarta.validation.constraints.Max;
 import jakarta.validation.constraints.Min;
 import jakarta.validation.constraints.NotBlank;
 import jakarta.validation.constraints.Size;
 import java.time.Duration;
+import java.util.List;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.InitializingBean;
 import org.springframework.util.Assert;
 import org.springframework.web.bind.annotation.GetMapping;
@@ -28,10 +33,12 @@ class CartController implements InitializingBean {
     private static final String BATTERY = "battery";
 
     private final StockTemplate stock;
+    private final StockAdmin admin;
     private final CheckoutTemplate checkout;
 
-    CartController(StockTemplate stock, CheckoutTemplate checkout) {
+    CartController(StockTemplate stock, StockAdmin admin, CheckoutTemplate checkout) {
         this.stock = stock;
+        this.admin = admin;
         this.checkout = checkout;
     }
 
@@ -44,6 +51,16 @@ class CartController implements InitializingBean {
     @GetMapping("/shelf")
     Map<String, Long> shelf() {
         return Map.of(CAMERA, stock.remaining(CAMERA), BATTERY, stock.remaining(BATTERY));
+    }
+
+    @GetMapping("/books")
+    Map<String, StockSnapshot> books() {
+        return Map.of(CAMERA, admin.snapshot(CAMERA), BATTERY, admin.snapshot(BATTERY));
+    }
+
+    @GetMapping("/books/{item}/movements")
+    List<StockMovement> movements(@PathVariable String item, @RequestParam(required = false) @Nullable String after) {
+        return answer(() -> admin.movements(item, after, 100));
     }
 
     @PostMapping("/carts/{id}")
@@ -71,6 +88,11 @@ class CartController implements InitializingBean {
     @PostMapping("/carts/{id}/pay")
     OrderState pay(@PathVariable String id) {
         return answer(() -> checkout.confirm(id));
+    }
+
+    @PostMapping("/carts/{id}/extend")
+    OrderState extend(@PathVariable String id, @RequestParam(defaultValue = "900") @Min(1) @Max(900) int seconds) {
+        return answer(() -> checkout.extend(id, Duration.ofSeconds(seconds)));
     }
 
     @PostMapping("/carts/{id}/release")

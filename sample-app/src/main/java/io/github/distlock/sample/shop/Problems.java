@@ -15,6 +15,7 @@ import org.springframework.http.ProblemDetail;
 import org.springframework.web.bind.annotation.ExceptionHandler;
 import org.springframework.web.bind.annotation.RestControllerAdvice;
 import org.springframework.web.method.annotation.HandlerMethodValidationException;
+import org.springframework.web.method.annotation.MethodArgumentTypeMismatchException;
 import org.springframework.web.server.ResponseStatusException;
 
 /** Turns failures into statuses that tell a client what to do next. */
@@ -29,6 +30,17 @@ class Problems {
                         .map(result -> result.getMethodParameter().getParameterName() + " "
                                 + result.getResolvableErrors().get(0).getDefaultMessage())
                         .collect(Collectors.joining("; ")));
+    }
+
+    @ExceptionHandler
+    ProblemDetail unreadable(MethodArgumentTypeMismatchException e) {
+        Class<?> type = e.getParameter().getParameterType();
+        return ProblemDetail.forStatusAndDetail(
+                HttpStatus.BAD_REQUEST,
+                e.getName()
+                        + (type == int.class || type == long.class
+                                ? " must be a whole number in plain digits, and not too large"
+                                : " is not valid"));
     }
 
     /** The exception's message names a key and an instance, which are not for a client. */
