@@ -63,6 +63,13 @@ final class Browser implements AutoCloseable {
         find(selector).sendKeys(value.toString());
     }
 
+    /** It is clicked at least once, so that the page leaves it alone. */
+    void check(String selector, boolean wanted) {
+        do {
+            find(selector).click();
+        } while (find(selector).isSelected() != wanted);
+    }
+
     /** Presses a button with the keyboard, as soon as it is available. */
     void press(String selector) {
         eventually(() -> find(selector + ":not([aria-disabled=true], [aria-busy=true])"));

@@ -32,6 +32,7 @@ class PageIT {
     @BeforeEach
     void open() {
         page.open(sample);
+        page.check("[name=allStores]", false);
     }
 
     @AfterAll
@@ -116,7 +117,7 @@ class PageIT {
         page.awaitText("#status", "Stopped");
 
         // The sample is held up, so the servers are still to start for as long as the test looks.
-        page.find("[name=allStores]").click();
+        page.check("[name=allStores]", true);
         sample.frozen(() -> {
             page.startRace(50, 100);
             page.awaitText("#status", "Starting servers");

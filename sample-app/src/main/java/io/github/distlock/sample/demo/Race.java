@@ -110,7 +110,7 @@ final class Race {
                 last = busy.await(100, MILLISECONDS);
                 // In this order, a sale in between never passes for a unit too many.
                 int sold = tally.figures().sold();
-                Long counted = seller.remainingIfKnown(sku);
+                Long counted = Seller.ifKnown(() -> seller.unsold(sku));
                 left = counted;
                 soldAndLeft = counted == null ? soldAndLeft : sold + counted;
             }

@@ -2,9 +2,12 @@ package io.github.distlock.sample.sellers;
 
 import io.github.distlock.OutcomeUnknownException;
 import io.github.distlock.StoreUnavailableException;
+import io.github.distlock.simulation.Sale;
 import io.github.distlock.stock.DeductResult;
+import io.github.distlock.stock.StockAdmin;
 import io.github.distlock.stock.StockOptions;
 import io.github.distlock.stock.StockOrder;
+import io.github.distlock.stock.StockSnapshot;
 import io.github.distlock.stock.StockTemplate;
 import java.util.UUID;
 import org.springframework.stereotype.Service;
@@ -15,9 +18,11 @@ class SegmentedSeller implements Seller {
     private static final int REPEATS = 10;
 
     private final StockTemplate stock;
+    private final StockAdmin admin;
 
-    SegmentedSeller(StockTemplate stock) {
+    SegmentedSeller(StockTemplate stock, StockAdmin admin) {
         this.stock = stock;
+        this.admin = admin;
     }
 
     @Override
@@ -29,6 +34,13 @@ class SegmentedSeller implements Seller {
     @Override
     public long remaining(String sku) {
         return stock.remaining(sku);
+    }
+
+    /** Redis keeps the unit of a call that got no answer for a few seconds. */
+    @Override
+    public long unsold(String sku) {
+        StockSnapshot books = admin.snapshot(sku);
+        return books.total() - books.sold();
     }
 
     @Override

@@ -1,6 +1,7 @@
 package io.github.distlock.sample.sellers;
 
 import io.github.distlock.DistlockException;
+import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 import org.redisson.client.RedisException;
 
@@ -13,10 +14,19 @@ public interface Seller {
 
     long remaining(String sku);
 
+    /** Those that remain, and any that are set aside for the moment. */
+    default long unsold(String sku) {
+        return remaining(sku);
+    }
+
     /** For after a purchase, whose outcome a failed count must not hide. */
     default @Nullable Long remainingIfKnown(String sku) {
+        return ifKnown(() -> remaining(sku));
+    }
+
+    static @Nullable Long ifKnown(LongSupplier count) {
         try {
-            return remaining(sku);
+            return count.getAsLong();
         } catch (DistlockException | RedisException e) {
             return null;
         }
