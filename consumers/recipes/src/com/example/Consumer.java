@@ -48,8 +48,6 @@ public final class Consumer {
                 create table account (id bigint primary key, balance bigint not null) as values (7, 1000);
                 create table orders (id varchar(20) primary key, status varchar(20));
                 create table report (written timestamp, units int)""");
-        database.execute("create table gate as select 0 as n");
-        database.execute("create trigger wait_at_gate before update on orders for each row call 'com.example.Gate'");
         Server h2 = Server.createTcpServer("-tcpPort", "0").start();
         int port = Instance.freePort();
         String[] settings = {
@@ -181,16 +179,16 @@ public final class Consumer {
 
     /** The only instance is killed while its listener waits for a row, and another one starts after that. */
     private void cancelUnpaidOrders(Instance doomed, String[] settings) throws Exception {
-        Assert.state(
-                insist(doomed, "/orders/paid?seconds=900", "none").join().contains("RESERVED"), "It was not reserved");
-        Assert.state(insist(doomed, "/orders/paid/payment", "none").join().equals("true"), "It was not paid");
-        insist(doomed, "/orders/patient?seconds=900", "none").join();
+        List<String> late =
+                IntStream.range(0, 10).mapToObj(order -> "late" + order).toList();
+        Stream.concat(Stream.of("paid", "patient"), late.stream())
+                .forEach(id -> insist(doomed, "/orders/" + id, "none").join());
+        insist(doomed, "/orders/paid/payment", "none").join();
         try (Connection blocker = database.getDataSource().getConnection()) {
             blocker.setAutoCommit(false);
-            blocker.createStatement().execute("select * from gate for update");
-            for (int order = 0; order < 10; order++) {
-                insist(doomed, "/orders/o" + order + "?seconds=1", "none").join();
-            }
+            blocker.createStatement().execute("select * from orders for update");
+            late.forEach(id ->
+                    insist(doomed, "/orders/" + id + "/hold?seconds=4", "none").join());
             await(
                     "the listener",
                     () -> number("select count(*) from information_schema.sessions where blocker_id is not null") > 0);

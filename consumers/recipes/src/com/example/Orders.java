@@ -3,6 +3,7 @@ package com.example;
 import io.github.distlock.stock.Cart;
 import io.github.distlock.stock.CartExpiredEvent;
 import io.github.distlock.stock.CheckoutTemplate;
+import io.github.distlock.stock.OrderState;
 import io.github.distlock.stock.OrderStatus;
 import java.time.Duration;
 import org.springframework.context.event.EventListener;
@@ -24,31 +25,40 @@ class Orders {
     }
 
     @PostMapping("/orders/{id}")
-    public OrderStatus place(@PathVariable String id, @RequestParam int seconds) {
-        // The row comes first, so that no cart can expire before it is there.
-        database.update("insert into orders (id, status) values (?, 'unpaid')", id);
-        OrderStatus status = checkout.reserve(Cart.of(id).add("ticket", 1), Duration.ofSeconds(seconds))
+    public OrderStatus place(@PathVariable String id) {
+        OrderStatus status = checkout.reserve(Cart.of(id).add("ticket", 1), Duration.ofMinutes(15))
                 .status();
-        if (status != OrderStatus.RESERVED) {
-            cancel(id);
+        if (status == OrderStatus.RESERVED) {
+            database.update(
+                    "insert into orders select ?, 'unpaid' where not exists (select 1 from orders where id = ?)",
+                    id,
+                    id);
         }
         return status;
     }
 
+    @PostMapping("/orders/{id}/hold")
+    public OrderStatus extend(@PathVariable String id, @RequestParam int seconds) {
+        return follow(id, checkout.extend(id, Duration.ofSeconds(seconds)));
+    }
+
     @PostMapping("/orders/{id}/payment")
     @Transactional
-    public boolean pay(@PathVariable String id) {
-        return checkout.confirm(id).status() == OrderStatus.CONFIRMED
-                && database.update("update orders set status = 'paid' where id = ?", id) == 1;
+    public OrderStatus pay(@PathVariable String id) {
+        return follow(id, checkout.confirm(id));
     }
 
     @EventListener
     @Transactional
     public void onExpiry(CartExpiredEvent event) {
-        cancel(event.orderId());
+        follow(event.orderId(), event.order());
     }
 
-    private void cancel(String id) {
-        database.update("update orders set status = 'cancelled' where id = ? and status = 'unpaid'", id);
+    private OrderStatus follow(String id, OrderState cart) {
+        if (cart.status() != OrderStatus.RESERVED) {
+            String status = cart.status() == OrderStatus.CONFIRMED ? "paid" : "cancelled";
+            database.update("update orders set status = ? where id = ? and status = 'unpaid'", status, id);
+        }
+        return cart.status();
     }
 }

@@ -38,8 +38,7 @@ async function read() {
   return { orders, books: await request('books') };
 }
 
-const isOver = (order) =>
-  order !== undefined && order.status !== 'RESERVED' && (order.status !== 'CONFIRMED' || isRefunded(order));
+const isOver = (order) => order !== undefined && !['RESERVED', 'CONFIRMED'].includes(order.status);
 
 function show({ orders, books }) {
   remember(ids.filter((id) => id === ids.at(-1) || !isOver(orders.get(id))));

@@ -1,11 +1,10 @@
 package io.github.distlock.sample;
 
 import io.github.distlock.autoconfigure.RedisProperties;
+import java.net.URI;
 import java.nio.file.Path;
-import java.util.UUID;
-import org.redisson.api.RBucket;
 import org.redisson.api.RedissonClient;
-import org.redisson.client.codec.StringCodec;
+import org.redisson.config.Config;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnExpression;
 import org.springframework.boot.jdbc.autoconfigure.JdbcConnectionDetails;
 import org.springframework.stereotype.Component;
@@ -18,7 +17,7 @@ class LocalDatabase implements JdbcConnectionDetails {
 
     LocalDatabase(RedisProperties settings, RedissonClient redis) {
         boolean alone = settings.mode() == RedisProperties.Mode.EMBEDDED && settings.password() == null;
-        this.url = alone ? "jdbc:h2:mem:shop;DB_CLOSE_DELAY=-1;DB_CLOSE_ON_EXIT=FALSE" : sharedThrough(redis);
+        this.url = alone ? "jdbc:h2:mem:shop;DB_CLOSE_DELAY=-1;DB_CLOSE_ON_EXIT=FALSE" : sharedOn(redis);
     }
 
     @Override
@@ -37,10 +36,12 @@ class LocalDatabase implements JdbcConnectionDetails {
     }
 
     /** An item has one ledger, so the instances on one Redis must share a database. Whichever opens the file first serves the others. */
-    private static String sharedThrough(RedissonClient redis) {
-        RBucket<String> name = redis.getBucket("sample:database", StringCodec.INSTANCE);
-        name.setIfAbsent(UUID.randomUUID().toString());
-        Path folder = Path.of(System.getProperty("java.io.tmpdir"), "distlock-sample-" + UUID.fromString(name.get()));
+    private static String sharedOn(RedissonClient redis) {
+        Config config = redis.getConfig();
+        int port = config.isSingleConfig()
+                ? URI.create(config.useSingleServer().getAddress()).getPort()
+                : 0;
+        Path folder = Path.of(System.getProperty("java.io.tmpdir"), "distlock-sample-" + port);
         return "jdbc:h2:file:" + folder.toAbsolutePath().resolve("shop") + ";AUTO_SERVER=TRUE";
     }
 }

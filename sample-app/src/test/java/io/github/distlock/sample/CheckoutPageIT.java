@@ -121,6 +121,8 @@ class CheckoutPageIT {
         pay();
         page.press("#paid li:nth-child(2) button");
         page.awaitText("#order", "Refunded in full");
+        reserve(0, 1, "Reserved");
+        page.awaitText("#paid li:nth-child(2)", "refunded in full");
     }
 
     @Test

@@ -20,12 +20,11 @@ class PageOutageIT {
                 page.open(sample);
                 stallRedis(page, sample);
                 page.fill("[name=seconds]", 900);
-                // A first cart may take longer than this sample waits.
-                Browser.eventually(() -> assertThat(sample.post("/carts/first?user=a&camera=1&battery=1")
-                                .statusCode())
-                        .isEqualTo(200));
-                page.press("#reserve");
-                page.awaitText("#order", "Reserved");
+                Browser.eventually(() -> {
+                    // It does nothing while the last press is under way, or has succeeded.
+                    page.find("#reserve").click();
+                    assertThat(page.text("#order")).contains("Reserved");
+                });
                 page.startRace(10_000, 20_000);
                 page.awaitText("#status", "Selling");
                 sample.frozen(() -> page.awaitText("#trouble", "The sample does not answer"));

@@ -15,12 +15,14 @@ import java.util.concurrent.CompletableFuture;
  * it has a lease, so it is due again if that instance dies.
  */
 public final class Expiries {
-    public static final Duration LEASE = Duration.ofSeconds(5);
+    public static final Duration LEASE = Duration.ofSeconds(10);
 
     /** Where there is a listener, an order waits at least so long for it, however soon orders are forgotten. */
     static final Duration LEAST_LIFE = Duration.ofDays(1);
 
     private static final Script TOLD = Script.batched("checkout/orders", "checkout/queue", "checkout/told");
+
+    private static final Script LISTENERS = Script.load("checkout/listeners");
 
     private final StockContext context;
     private volatile boolean hasListener;
@@ -29,9 +31,23 @@ public final class Expiries {
         this.context = context;
     }
 
+    /**
+     * Whether this instance is to take orders from the queues. A listener for all events may not care for them, so it gets none while some
+     * application has a listener that names them.
+     */
+    public CompletableFuture<Boolean> areFor(boolean named) {
+        hasListener = true;
+        return context.store()
+                .run(
+                        LISTENERS,
+                        List.of("distlock:checkout:listeners"),
+                        List.of(named ? life().toMillis() : 0),
+                        context.deadline())
+                .thenApply(reply -> named || reply.number(0) == 0);
+    }
+
     /** The id of an order that is due, with a lease on it. */
     public CompletableFuture<Optional<String>> claim(int bucket) {
-        hasListener = true;
         return context.store()
                 .run(Orders.DUE, List.of(Orders.queue(bucket)), List.of(1, LEASE.toMillis()), context.deadline())
                 .thenApply(reply -> reply.texts().stream().findFirst());

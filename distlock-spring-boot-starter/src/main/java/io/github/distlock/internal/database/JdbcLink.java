@@ -199,7 +199,8 @@ public final class JdbcLink implements Link {
 
     @Override
     public void withoutReadLocks(Runnable work) {
-        if (isolation() != Connection.TRANSACTION_SERIALIZABLE) {
+        int level = isolation();
+        if (level != Connection.TRANSACTION_SERIALIZABLE && level != Connection.TRANSACTION_READ_UNCOMMITTED) {
             work.run();
             return;
         }
@@ -208,7 +209,7 @@ public final class JdbcLink implements Link {
             work.run();
             restart(true);
         } finally {
-            restartAt(Connection.TRANSACTION_SERIALIZABLE);
+            restartAt(level);
         }
     }
 

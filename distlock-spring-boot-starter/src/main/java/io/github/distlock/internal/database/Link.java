@@ -72,7 +72,7 @@ public interface Link {
     /** Ends the transaction and begins the next. Only for a link from {@link Database#connect}. */
     void restart(boolean commit);
 
-    /** Runs work whose reads must not lock, as serializable ones do. Only for a new link from {@link Database#connect}. */
+    /** Runs work whose reads must not lock, as serializable ones do, nor see uncommitted rows. Only for a new link from {@link Database#connect}. */
     default void withoutReadLocks(Runnable work) {
         work.run();
     }

@@ -1,11 +1,14 @@
 package io.github.distlock.internal.ledger;
 
+import io.github.distlock.internal.Futures;
 import io.github.distlock.internal.Telemetry;
 import io.github.distlock.internal.checkout.Checkout;
 import io.github.distlock.internal.checkout.Order;
 import io.github.distlock.internal.jdbc.Table;
 import io.github.distlock.internal.ledger.books.LedgerTables;
 import io.github.distlock.internal.ledger.mirror.Mirror;
+import io.github.distlock.internal.stock.CartLine;
+import io.github.distlock.internal.stock.Handover;
 import io.github.distlock.internal.stock.StockContext;
 import io.github.distlock.internal.transaction.CallersDatabase;
 import io.github.distlock.internal.transaction.CallersDatabases;
@@ -36,13 +39,19 @@ public final class Ledger implements AutoCloseable {
         return call().map(call -> checkout(carts, call));
     }
 
-    /** On the database in which this instance has met one of the cart's items, if it has. */
+    /**
+     * On the database in which this instance has met one of the cart's items, or else on the default one. It is empty for items that live in
+     * Redis alone, which may be another application's, and so must not be adopted.
+     */
     public Optional<CheckoutTemplate> checkoutOf(Order record, Checkout carts) {
         return record.lines().stream()
                 .flatMap(line ->
                         items.followers().databaseOf(Mirror.of(context, line).generation()).stream())
                 .findFirst()
-                .map(database -> checkout(carts, new Call(new CallersDatabase(database, null, null), tables, context)));
+                .map(database -> checkout(carts, new Call(new CallersDatabase(database, null, null), tables, context)))
+                .or(() -> record.isWithLedger() || record.lines().stream().anyMatch(this::hasLedger)
+                        ? checkout(carts)
+                        : Optional.empty());
     }
 
     @Override
@@ -54,6 +63,13 @@ public final class Ledger implements AutoCloseable {
     private CheckoutTemplate checkout(Checkout carts, Call call) {
         return new LedgerCheckout(
                 carts, new Carts(context, carts.orders(), carts.settlement(), items, call), items, call);
+    }
+
+    private boolean hasLedger(CartLine line) {
+        return Mirror.has(line)
+                || !Futures.await(new Handover(context, line.item()).read())
+                        .ledger()
+                        .isEmpty();
     }
 
     private Optional<Call> call() {

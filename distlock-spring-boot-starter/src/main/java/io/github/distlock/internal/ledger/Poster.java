@@ -74,6 +74,7 @@ record Poster(Items items, Call call) {
             if (!items.catchUp(call, postings.get(outcome.index()).item())) {
                 return Outcome.of(Result.GONE, outcome.index());
             }
+            items.followers().incidents().disagreement();
         }
     }
 
@@ -132,8 +133,9 @@ record Poster(Items items, Call call) {
                     books.post(posting.item(), posting.entry(), holds.get(i).plan(), undo);
             if (verdict != Books.Verdict.WRITTEN) {
                 undo.forEach(Runnable::run);
-                if (!holds.get(i).mayBeRepeat()
-                        && !(posting.entry().supplies() && verdict == Books.Verdict.OVER_LIMIT)) {
+                if (verdict != Books.Verdict.SHORT
+                        && !holds.get(i).mayBeRepeat()
+                        && !posting.entry().supplies()) {
                     items.followers().incidents().disagreement();
                 }
                 items.laterFollower(call, posting.item()).accept(List.of());

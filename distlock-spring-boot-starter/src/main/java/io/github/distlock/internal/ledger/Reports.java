@@ -17,7 +17,7 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.springframework.util.Assert;
 
-/** One call that reads the books. It leaves the caller's transaction alone, whose snapshot may be old, unless that has changed what is asked for. */
+/** One call that reads the books. It leaves the caller's transaction alone, whose snapshot may be old, unless only that can see the item. */
 record Reports(Items items, Call call) {
     List<String> names(@Nullable String after, int limit) {
         checkPage(limit);
@@ -25,14 +25,17 @@ record Reports(Items items, Call call) {
         if (!start.isEmpty()) {
             Checks.text("after", start);
         }
-        return read(call.uncommitted().hasItems(), books -> books.items().names(start, limit));
+        Function<Books, List<String>> page = books -> books.items().names(start, limit);
+        return call.uncommitted().hasItems() ? call.run(page) : call.read(page);
     }
 
     StockSnapshot snapshot(String name) {
         return onItem(name, item -> {
-            boolean changed = !call.uncommitted().guards(item).changes().isEmpty();
-            Optional<CountTable.Totals> totals =
-                    read(changed, books -> books.counts().totals(item));
+            Function<Books, Optional<CountTable.Totals>> count =
+                    books -> books.counts().totals(item);
+            Optional<CountTable.Totals> totals = call.uncommitted().has(name)
+                    ? call.run(count)
+                    : call.read(count).map(call.uncommitted().totals(item)::plus);
             Answer answer = items.ask(call, item, seen -> items.mirrorOf(item).units(seen, call.deadline()))
                     .get();
             return totals.filter(found -> !answer.equals(Answer.GONE)).map(found -> {
@@ -74,10 +77,6 @@ record Reports(Items items, Call call) {
             }
             call.retry(name);
         }
-    }
-
-    private <T> T read(boolean changedByCaller, Function<Books, T> step) {
-        return changedByCaller ? call.run(step) : call.read(step);
     }
 
     private static void checkPage(int limit) {

@@ -1,5 +1,6 @@
 package io.github.distlock.internal.ledger;
 
+import io.github.distlock.internal.ledger.books.CountTable;
 import io.github.distlock.internal.ledger.mirror.Mirror;
 import io.github.distlock.internal.ledger.model.Entry;
 import io.github.distlock.internal.ledger.model.Generation;
@@ -20,6 +21,7 @@ final class Uncommitted {
     private final Map<Generation, SortedMap<Integer, Long>> guards = new HashMap<>();
     private final Map<String, Long> allowances = new HashMap<>();
 
+    private final Map<Generation, CountTable.Totals> totals = new HashMap<>();
     private final Set<String> carts = new HashSet<>();
     private int entries;
 
@@ -39,6 +41,11 @@ final class Uncommitted {
     /** Whether it has created or deleted any item. */
     boolean hasItems() {
         return !items.isEmpty();
+    }
+
+    /** What its entries add to an item that others can see. */
+    CountTable.Totals totals(Generation item) {
+        return totals.getOrDefault(item, new CountTable.Totals(0, 0));
     }
 
     /** The units that it has added to the item, which Redis does not count yet. */
@@ -68,6 +75,10 @@ final class Uncommitted {
     /** @param sign 1 for an entry that is written, and -1 once a savepoint has undone it */
     void note(Generation item, Entry entry, Plan plan, int sign) {
         entries += sign;
+        totals.merge(
+                item,
+                new CountTable.Totals(entry.supplies() ? sign * entry.units() : 0, sign * entry.units()),
+                CountTable.Totals::plus);
         SortedMap<Integer, Long> added = guards.computeIfAbsent(item, absent -> new TreeMap<>());
         plan.changes().forEach((guard, change) -> added.merge(guard, sign * Math.max(0, change), Long::sum));
         if (entry.counted() < 0) {

@@ -75,7 +75,8 @@ public final class ExpiryEvents implements AutoCloseable {
     private void visitQueues() {
         boolean busy = false;
         try {
-            for (int visit = 0; visit < Orders.BUCKETS / LANES; visit++) {
+            boolean listens = listeners.areReady() && await(expiries.areFor(listeners.nameTheEvent()));
+            for (int visit = 0; listens && visit < Orders.BUCKETS / LANES; visit++) {
                 int bucket = Math.floorMod(nextBucket.getAndIncrement(), Orders.BUCKETS);
                 for (int taken = 0; taken < TURN && deliverNext(bucket); taken++) {
                     busy = true;
@@ -89,7 +90,7 @@ public final class ExpiryEvents implements AutoCloseable {
     }
 
     private boolean deliverNext(int bucket) {
-        String id = listeners.areReady() ? await(expiries.claim(bucket)).orElse(null) : null;
+        String id = listeners.isRunning() ? await(expiries.claim(bucket)).orElse(null) : null;
         if (id == null) {
             return false;
         }

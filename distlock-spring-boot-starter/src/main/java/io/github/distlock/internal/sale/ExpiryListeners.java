@@ -28,6 +28,7 @@ import org.springframework.core.annotation.AnnotatedElementUtils;
 import org.springframework.core.annotation.MergedAnnotation;
 import org.springframework.core.annotation.MergedAnnotations;
 import org.springframework.scheduling.annotation.Async;
+import org.springframework.util.Assert;
 import org.springframework.util.ReflectionUtils;
 
 /**
@@ -94,10 +95,15 @@ public final class ExpiryListeners implements SmartLifecycle {
                                         .matches());
     }
 
+    boolean nameTheEvent() {
+        return !named().isEmpty();
+    }
+
     /** Not through the context's multicaster, whose executor or error handler would hide a listener's failure. */
     void tell(CartExpiredEvent event) {
         SimpleApplicationEventMulticaster direct = new SimpleApplicationEventMulticaster();
         of(CartExpiredEvent.class).forEach(direct::addApplicationListener);
+        Assert.state(running, "The application is stopping, and may have removed its listeners");
         direct.multicastEvent(new PayloadApplicationEvent<>(context, event));
     }
 

@@ -54,7 +54,7 @@ public final class Stores {
     CheckoutTemplate checkoutOf(Order record, Checkout carts) {
         return Optional.ofNullable(ledger)
                 .flatMap(found -> found.checkoutOf(record, carts))
-                .orElseGet(() -> checkout(carts));
+                .orElseGet(() -> new RedisCheckout(carts, redis.alone()));
     }
 
     private <T> Optional<T> onLedger(Function<Ledger, Optional<T>> call) {

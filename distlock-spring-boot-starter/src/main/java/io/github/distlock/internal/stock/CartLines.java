@@ -146,7 +146,7 @@ public record CartLines(StockContext context, Catalog catalog) {
     public CompletableFuture<Optional<CartLine>> firstLost(List<CartLine> lines, long deadline) {
         Function<CartLine, CompletableFuture<Boolean>> isHeld = line -> itemOf(line, false, deadline)
                 .thenCombine(
-                        context.send(CHECK, List.of(line.segment(), line.key()), List.of(), deadline),
+                        context.send(CHECK, List.of(line.segment(), line.key()), List.of(soldLife()), deadline),
                         (item, held) -> item.isPresent() && held.number(0) == 1);
         return forEach(lines, isHeld)
                 .thenApply(
@@ -160,8 +160,6 @@ public record CartLines(StockContext context, Catalog catalog) {
      *     Any other stays only for as long as a deduction can still arrive
      */
     public CompletableFuture<Boolean> lower(CartLine line, long kept, @Nullable Instant until, long deadline) {
-        long life = context.orderTtl().toMillis()
-                + Math.min(context.orderTtl().toMillis(), Duration.ofDays(1).toMillis());
         List<String> keys =
                 List.of(line.segment(), line.key(), Item.buyers(line.segment()), Item.frozen(line.segment()));
         return context.send(
@@ -169,7 +167,7 @@ public record CartLines(StockContext context, Catalog catalog) {
                         keys,
                         List.of(
                                 kept,
-                                life,
+                                soldLife(),
                                 requireNonNullElse(line.buyer(), ""),
                                 until == null ? "" : until.toEpochMilli()),
                         deadline)
@@ -181,6 +179,11 @@ public record CartLines(StockContext context, Catalog catalog) {
         return line.isEmpty()
                 ? completedFuture(true)
                 : catalog.checkReplaced(line.get().item(), line.get().segment(), true, deadline);
+    }
+
+    private long soldLife() {
+        return context.orderTtl().toMillis()
+                + Math.min(context.orderTtl().toMillis(), Duration.ofDays(1).toMillis());
     }
 
     /** Empty unless the line's generation is on sale. */

@@ -17,6 +17,7 @@ import io.github.distlock.stock.StockSnapshot;
 import io.github.distlock.stock.UnknownItemException;
 import io.github.distlock.testing.App;
 import io.github.distlock.testing.Timers;
+import java.sql.Connection;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
@@ -24,6 +25,8 @@ import java.util.concurrent.CountDownLatch;
 import java.util.function.ToIntFunction;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
+import org.springframework.jdbc.datasource.IsolationLevelDataSourceAdapter;
+import org.springframework.jdbc.support.JdbcTransactionManager;
 import org.springframework.transaction.TransactionDefinition;
 
 /** What finance and operations can read. */
@@ -225,6 +228,71 @@ abstract class BooksContract extends InMall {
                 });
 
         assertThat(books).isEqualTo(new StockSnapshot(5, 3, 0, 2));
+    }
+
+    @Test
+    void aTransactionsOwnSaleCountsBesideThoseThatAreNewerThanItsSnapshot() {
+        stock.create(item, 500, ANY);
+        int level = mall.database.isMySql()
+                ? TransactionDefinition.ISOLATION_REPEATABLE_READ
+                : TransactionDefinition.ISOLATION_DEFAULT;
+
+        StockSnapshot books = one.with(template -> template.setIsolationLevel(level), status -> {
+            one.jdbc.queryForList("select id from orders");
+            stock.deduct(order(9));
+            finish(inThread(() -> sell(other, 0, 2)));
+            return admin.snapshot(item);
+        });
+
+        assertThat(books).isEqualTo(new StockSnapshot(500, 497, 0, 3));
+    }
+
+    @Test
+    void oneTransactionExportsAndDeletesSeveralItems() {
+        List<String> names = IntStream.range(0, 8).mapToObj(this::id).toList();
+        names.forEach(name -> stock.create(name, 1, ANY));
+
+        one.with(
+                template -> template.setIsolationLevel(
+                        mall.database.isMySql()
+                                ? TransactionDefinition.ISOLATION_REPEATABLE_READ
+                                : TransactionDefinition.ISOLATION_DEFAULT),
+                status -> {
+                    for (String name : names) {
+                        assertThat(admin.movements(name, null, 9)).hasSize(1);
+                        assertThat(stock.delete(name)).isTrue();
+                    }
+                    return true;
+                });
+    }
+
+    @Test
+    void aReaderNeverNumbersAnOpenSaleWhateverItsPoolsIsolation() {
+        stock.create(item, 500, ANY);
+        for (int level : List.of(
+                Connection.TRANSACTION_READ_UNCOMMITTED,
+                Connection.TRANSACTION_REPEATABLE_READ,
+                Connection.TRANSACTION_SERIALIZABLE)) {
+            IsolationLevelDataSourceAdapter source = new IsolationLevelDataSourceAdapter();
+            source.setTargetDataSource(mall.database.jdbc().getDataSource());
+            source.setIsolationLevel(level);
+            try (App reader = new App(
+                    redis, Mall.PATIENT, App.bean(JdbcTransactionManager.class, new JdbcTransactionManager(source)))) {
+                Till.Open<DeductResult> open = one.begin(() -> stock.deduct(order(0)));
+                sell(other, level, level + 1);
+
+                List<StockMovement> read = readAll(reader.get(StockAdmin.class), 9);
+                long sold = reader.get(StockAdmin.class).snapshot(item).sold();
+                open.end(false);
+
+                assertThat(read)
+                        .isEqualTo(readAll(admin, 9))
+                        .hasSize(1 + (int) sold)
+                        .map(StockMovement::orderId)
+                        .contains(id(level))
+                        .doesNotContain(id(0));
+            }
+        }
     }
 
     @Test

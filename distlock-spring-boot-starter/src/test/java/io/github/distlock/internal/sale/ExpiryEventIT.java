@@ -2,11 +2,16 @@ package io.github.distlock.internal.sale;
 
 import static io.github.distlock.testing.Conditions.eventually;
 import static io.github.distlock.testing.Conditions.finish;
+import static io.github.distlock.testing.Conditions.holdsFor;
+import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.github.distlock.stock.Cart;
 import io.github.distlock.stock.CartExpiredEvent;
 import io.github.distlock.stock.CheckoutTemplate;
+import io.github.distlock.stock.DeductResult;
 import io.github.distlock.stock.OrderStatus;
+import io.github.distlock.stock.StockOrder;
 import io.github.distlock.testing.App;
 import io.github.distlock.testing.Database;
 import io.github.distlock.testing.Relay;
@@ -28,6 +33,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.boot.test.system.CapturedOutput;
 import org.springframework.context.ApplicationListener;
+import org.springframework.context.event.ContextRefreshedEvent;
 import org.springframework.context.event.EventListener;
 import org.springframework.context.event.SimpleApplicationEventMulticaster;
 import org.springframework.context.event.SourceFilteringListener;
@@ -109,6 +115,34 @@ class ExpiryEventIT extends OnEachStore {
         app.checkout();
 
         awaitHeard(1);
+    }
+
+    @Test
+    void aLambdaForAnotherEventTakesNoneWhileTheRealListenerIsDown() throws Exception {
+        App down = worker(event -> {});
+        eventually(() -> assertThat(redis.keys("distlock:checkout:listeners")).isNotEmpty());
+        down.close();
+        ApplicationListener<ContextRefreshedEvent> lambda = event -> {};
+        shop((App.Setup) context -> context.addApplicationListener(lambda)).checkout();
+
+        expire("o");
+        eventually(() -> assertThat(queues()).isNotEmpty());
+        holdsFor(ofSeconds(1), () -> assertThat(queues()).isNotEmpty());
+        worker(event -> {});
+
+        awaitHeard(1);
+    }
+
+    @Test
+    void aListenerWithADatabaseAdoptsNoItemOfAnApplicationThatHasNone() {
+        App alone = app("distlock.lua.timeout=60s");
+        alone.stock().create("tea", 1, ANY);
+        worker(event -> {});
+
+        alone.checkout().reserve(Cart.of("o").add("tea", 1), BRIEF);
+
+        awaitHeard(1);
+        assertThat(alone.stock().deduct(StockOrder.of("tea", "next", 1))).isEqualTo(DeductResult.DEDUCTED);
     }
 
     @Test

@@ -11,6 +11,7 @@ import io.github.distlock.stock.OrderState;
 import io.github.distlock.stock.OrderStatus;
 import io.github.distlock.stock.StockTemplate;
 import io.github.distlock.testing.App;
+import io.github.distlock.testing.Database;
 import io.github.distlock.testing.ServerDependent;
 import java.time.Duration;
 import java.time.Instant;
@@ -19,6 +20,8 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.springframework.transaction.PlatformTransactionManager;
+import org.springframework.transaction.support.TransactionTemplate;
 
 @ServerDependent
 class ExtendIT extends OnEachStore {
@@ -53,6 +56,26 @@ class ExtendIT extends OnEachStore {
                 .containsExactly(4L, 3L));
 
         assertThat(checkout.confirm("o" + seconds).status()).isEqualTo(OrderStatus.CONFIRMED);
+    }
+
+    @Test
+    void theLinesOfACartWhoseConfirmationWasUndoneLastAsLongAsItsNewHold() {
+        App app = shop(ledger ? List.of() : List.of(Database.class, "distlock.stock.store=redis"));
+        checkout.reserve(cart("o"), HOLD);
+        new TransactionTemplate(app.get(PlatformTransactionManager.class)).executeWithoutResult(status -> {
+            app.checkout().confirm("o");
+            eventually(() ->
+                    assertThat(redis.keys("distlock:stock:*#*")).allMatch(line -> (Long) redis.call("TTL", line) > 0));
+            status.setRollbackOnly();
+        });
+        redis.keys("distlock:stock:*#*").forEach(line -> redis.call("EXPIRE", line, 600));
+
+        assertThat(checkout.extend("o", Duration.ofDays(7)).status()).isEqualTo(OrderStatus.RESERVED);
+
+        assertThat(redis.keys("distlock:stock:*#*"))
+                .hasSize(ledger ? 0 : 1)
+                .allMatch(line ->
+                        (Long) redis.call("TTL", line) > Duration.ofDays(7).toSeconds());
     }
 
     @Test

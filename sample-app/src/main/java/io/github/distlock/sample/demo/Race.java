@@ -12,6 +12,9 @@ import org.jspecify.annotations.Nullable;
 final class Race {
     private static final int AT_ONCE = 32;
 
+    /** How often the units are counted after the last buyer, if the store does not answer. */
+    private static final int LAST_TRIES = 5;
+
     private final String strategy;
     private final Seller seller;
     private final String sku;
@@ -106,8 +109,8 @@ final class Race {
 
     private void watch(CountDownLatch busy) {
         try {
-            for (boolean last = false; !last; ) {
-                last = busy.await(100, MILLISECONDS);
+            for (int lastCounts = 0; lastCounts == 0 || (left == null && lastCounts < LAST_TRIES); ) {
+                lastCounts += busy.await(100, MILLISECONDS) ? 1 : 0;
                 // In this order, a sale in between never passes for a unit too many.
                 int sold = tally.figures().sold();
                 Long counted = Seller.ifKnown(() -> seller.unsold(sku));

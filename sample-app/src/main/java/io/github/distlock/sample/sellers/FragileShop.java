@@ -44,7 +44,15 @@ public final class FragileShop implements AutoCloseable {
 
     public void open() throws IOException {
         redis.start();
-        LocalServers.configure(context, Map.of("redis.address", "127.0.0.1:" + port, "redis.password", password));
+        LocalServers.configure(
+                context,
+                Map.of(
+                        "redis.address",
+                        "127.0.0.1:" + port,
+                        "redis.password",
+                        password,
+                        "distlock.lua.timeout",
+                        "30s"));
         AutoConfigurationPackages.register(context, Seller.class.getPackageName());
         context.registerBean(JdbcTransactionManager.class, () -> new JdbcTransactionManager(database));
         context.register(LuaSeller.class, SegmentedSeller.class);

@@ -2,7 +2,6 @@ package io.github.distlock.sample.sellers;
 
 import io.github.distlock.OutcomeUnknownException;
 import io.github.distlock.StoreUnavailableException;
-import io.github.distlock.simulation.Sale;
 import io.github.distlock.stock.DeductResult;
 import io.github.distlock.stock.StockAdmin;
 import io.github.distlock.stock.StockOptions;

@@ -75,9 +75,10 @@ public record Books(ItemTable items, CountTable counts, EntryTable entries, Cart
         Books bulk = withNoDeadline();
         bulk.entries.forCarts(item, bulk.carts::removeItem);
         bulk.entries.deleteAll(item);
-        // The counts come first, since a reader who numbers movements has one of them locked.
+        // It waits for a reader who is numbering them.
+        bulk.counts.countMovements(item, 0);
+        bulk.movements.deleteAll(item, bulk.counts.movements(item));
         bulk.counts.deleteCounts(item);
-        bulk.movements.deleteAll(item);
         return true;
     }
 

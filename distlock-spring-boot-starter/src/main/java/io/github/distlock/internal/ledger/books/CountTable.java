@@ -46,7 +46,11 @@ public record CountTable(Sql sql) {
     }
 
     /** An item's total and its unsold units, at one moment. */
-    public record Totals(long total, long unsold) {}
+    public record Totals(long total, long unsold) {
+        public Totals plus(Totals other) {
+            return new Totals(total + other.total, unsold + other.unsold);
+        }
+    }
 
     /** Empty if the generation is gone. */
     public Optional<Totals> totals(Generation item) {

@@ -57,13 +57,11 @@ public record Journal(Books books, Generation item) {
                         guards.get(guard).seq()))
                 .toList();
         List<String> entries = merge(logs);
-        if (!entries.isEmpty()) {
-            locked.movements()
-                    .insert(
-                            item,
-                            count,
-                            entries,
-                            logs.stream().map(Log::position).toList());
+        List<Long> reached = logs.stream().map(Log::position).toList();
+        if (entries.isEmpty()) {
+            locked.movements().advance(item, count, reached);
+        } else {
+            locked.movements().insert(item, count, entries, reached);
             locked.counts().countMovements(item, entries.size());
         }
     }

@@ -6,6 +6,7 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.stream.Collectors;
+import java.util.stream.LongStream;
 import java.util.stream.Stream;
 
 /** The numbers that the {@link Journal} has given to entries, from 1 up. The last row of each batch says how far it has read each guard's log. */
@@ -30,16 +31,32 @@ public record MovementTable(Sql sql) {
     }
 
     void insert(Generation item, long after, List<String> entries, List<Long> seqs) {
-        String read = seqs.stream().map(String::valueOf).collect(Collectors.joining(" "));
         List<List<Object>> rows = new ArrayList<>();
         for (String entry : entries) {
             rows.add(List.of(
-                    item.movement(after + rows.size() + 1), entry, rows.size() + 1 == entries.size() ? read : ""));
+                    item.movement(after + rows.size() + 1),
+                    entry,
+                    rows.size() + 1 == entries.size() ? text(seqs) : ""));
         }
         sql.insertMissing("id, entry, seqs", "?, ?, ?", rows);
     }
 
-    void deleteAll(Generation item) {
-        Books.deleteBetween(sql, item.id(), item.id() + "z");
+    /** For the last row, when the logs have gone on with no movement. */
+    void advance(Generation item, long number, List<Long> seqs) {
+        sql.update("update {table} set seqs = ? where id = ?", text(seqs), item.movement(number));
+    }
+
+    /** By their ids, since on MySQL a range would lock the gaps into which other items' rows go. */
+    void deleteAll(Generation item, long count) {
+        for (long after = 0; after < count; after += Books.PAGE) {
+            List<String> ids = LongStream.rangeClosed(after + 1, Math.min(count, after + Books.PAGE))
+                    .mapToObj(item::movement)
+                    .toList();
+            sql.update(sql.dialect().deleteById() + " where id in (" + Sql.repeat("?", ids) + ")", ids.toArray());
+        }
+    }
+
+    private static String text(List<Long> seqs) {
+        return seqs.stream().map(String::valueOf).collect(Collectors.joining(" "));
     }
 }
