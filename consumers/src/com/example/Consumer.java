@@ -7,17 +7,25 @@ import io.github.distlock.idempotency.IdempotencyTemplate;
 import io.github.distlock.lock.LockHandle;
 import io.github.distlock.lock.LockOptions;
 import io.github.distlock.lock.LockTemplate;
+import io.github.distlock.stock.Cart;
+import io.github.distlock.stock.CartExpiredEvent;
+import io.github.distlock.stock.CheckoutTemplate;
+import io.github.distlock.stock.StockOptions;
+import io.github.distlock.stock.StockTemplate;
 import java.io.IOException;
 import java.net.BindException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.TimeUnit;
 import java.util.function.ToLongFunction;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -30,6 +38,7 @@ import org.springframework.boot.autoconfigure.SpringBootApplication;
 import org.springframework.context.ApplicationContext;
 import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.context.annotation.AnnotationConfigApplicationContext;
+import org.springframework.context.event.EventListener;
 import org.springframework.core.env.MapPropertySource;
 import org.springframework.util.Assert;
 import org.springframework.util.ClassUtils;
@@ -37,6 +46,13 @@ import org.springframework.util.ClassUtils;
 /** Runs the shop, and fails unless it sells exactly its stock in the setting that the expect.* properties describe. */
 @SpringBootApplication
 public class Consumer {
+    private static final CompletableFuture<String> expired = new CompletableFuture<>();
+
+    @EventListener
+    void onExpiry(CartExpiredEvent event) {
+        expired.complete(event.orderId());
+    }
+
     public static void main(String[] args) throws Exception {
         System.setProperty("java.util.concurrent.ForkJoinPool.common.parallelism", "16");
         int port = freePort();
@@ -74,6 +90,28 @@ public class Consumer {
                     "A composed annotation does not apply");
             checkShipping(app, server.getBean(RedissonClient.class).getAtomicLong("shipped"));
             checkSetting(app);
+            app.getBean(StockTemplate.class).create("phone", 1, StockOptions.segments(1));
+            app.getBean(CheckoutTemplate.class).reserve(Cart.of("unpaid").add("phone", 1), Duration.ofMillis(1));
+            Assert.state(expired.get(2, TimeUnit.MINUTES).equals("unpaid"), "Another cart has expired");
+        }
+        if (details) {
+            checkSpringDataOnTheEmbeddedServer(port);
+        }
+    }
+
+    private static void checkSpringDataOnTheEmbeddedServer(int stoppedPort) throws ReflectiveOperationException {
+        try (ConfigurableApplicationContext app = SpringApplication.run(
+                Consumer.class,
+                "--redis.mode=embedded",
+                "--spring.data.redis.host=127.0.0.1",
+                "--spring.data.redis.port=" + stoppedPort)) {
+            app.getBean(RedissonClient.class).getAtomicLong("shared").set(1);
+            Object template = app.getBean("stringRedisTemplate");
+            Assert.state(
+                    (Boolean) template.getClass()
+                            .getMethod("hasKey", Object.class)
+                            .invoke(template, "shared"),
+                    "Spring Data uses another Redis");
         }
     }
 

@@ -44,7 +44,7 @@ public enum Dialect {
         return this == MYSQL ? " force index (primary)" : "";
     }
 
-    /** The start of a statement that deletes rows by their ids. */
+    /** The start of a statement that deletes rows by their ids. It must test another column too, or MySQL 5.7 scans a small table all the same. */
     public String deleteById() {
         return this == MYSQL ? "delete t from {table} t" + byId() : "delete from {table}";
     }

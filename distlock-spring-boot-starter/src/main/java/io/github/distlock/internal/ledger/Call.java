@@ -17,12 +17,14 @@ import io.github.distlock.internal.stock.StockContext;
 import io.github.distlock.internal.transaction.CallersDatabase;
 import io.github.distlock.internal.transaction.Fate;
 import io.github.distlock.internal.transaction.SqlTransaction;
+import io.github.distlock.internal.transaction.Transaction;
 import io.github.distlock.internal.transaction.TransactionHook;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -160,6 +162,30 @@ final class Call {
                 @Override
                 public CompletableFuture<?> approveCommit() {
                     return check.get();
+                }
+            });
+        }
+    }
+
+    /** For a step on these books: has the rest of it run just before its transaction commits. */
+    void runLast(Books books, Consumer<Books> rest) {
+        SqlTransaction open = caller.transaction();
+        if (open == null) {
+            rest.accept(books);
+        } else {
+            open.transaction().register(new TransactionHook() {
+                private boolean undone;
+
+                @Override
+                public void savepointUndone() {
+                    undone = true;
+                }
+
+                @Override
+                public void beforeCommit(Transaction transaction) {
+                    if (!undone) {
+                        rest.accept(tables.withNoDeadline(open.link()));
+                    }
                 }
             });
         }

@@ -1,6 +1,7 @@
 package io.github.distlock.internal.ledger;
 
 import io.github.distlock.internal.Futures;
+import io.github.distlock.internal.ledger.books.Books;
 import io.github.distlock.internal.ledger.books.Opening;
 import io.github.distlock.internal.ledger.mirror.Answer;
 import io.github.distlock.internal.ledger.model.Entry;
@@ -25,6 +26,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.BiFunction;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -80,7 +82,11 @@ public final class LedgerStock implements StockTemplate, StockAdmin {
             discardSegments(name);
             return false;
         }
-        boolean deleted = call.run(books -> books.delete(item));
+        boolean deleted = call.run(books -> {
+            Optional<Consumer<Books>> rest = books.delete(item);
+            rest.ifPresent(step -> call.runLast(books, step));
+            return rest.isPresent();
+        });
         if (deleted) {
             items.replaced(call, item, false);
         }

@@ -13,6 +13,7 @@ import io.github.distlock.stock.OrderStatus;
 import io.github.distlock.stock.StockAdmin;
 import io.github.distlock.stock.StockMovement;
 import io.github.distlock.stock.StockMovement.Kind;
+import io.github.distlock.stock.StockOrder;
 import io.github.distlock.stock.StockSnapshot;
 import io.github.distlock.stock.UnknownItemException;
 import io.github.distlock.testing.App;
@@ -250,7 +251,7 @@ abstract class BooksContract extends InMall {
     @Test
     void oneTransactionExportsAndDeletesSeveralItems() {
         List<String> names = IntStream.range(0, 8).mapToObj(this::id).toList();
-        names.forEach(name -> stock.create(name, 1, ANY));
+        names.forEach(name -> admin.restore(name, 1, ANY, List.of(StockOrder.of(name, "o", 1))));
 
         one.with(
                 template -> template.setIsolationLevel(
@@ -259,11 +260,27 @@ abstract class BooksContract extends InMall {
                                 : TransactionDefinition.ISOLATION_DEFAULT),
                 status -> {
                     for (String name : names) {
-                        assertThat(admin.movements(name, null, 9)).hasSize(1);
+                        assertThat(admin.movements(name, null, 9)).hasSize(2);
                         assertThat(stock.delete(name)).isTrue();
                     }
                     return true;
                 });
+    }
+
+    @Test
+    void theMovementsGoWithADeletionOnlyIfThatCommits() {
+        stock.create(item, 1, ANY);
+        List<StockMovement> all = admin.movements(item, null, 9);
+
+        one.rollBack(() -> stock.delete(item));
+        one.commit(() -> one.undoNested(() -> stock.delete(item)));
+        assertThat(admin.movements(item, null, 9)).isEqualTo(all).isNotEmpty();
+
+        one.commit(() -> stock.delete(item) && stock.create(item, 2, ANY));
+        assertThat(one.jdbc.queryForList(
+                        "select id from distlock_stock_movement where id = ?",
+                        all.get(0).id()))
+                .isEmpty();
     }
 
     @Test
@@ -292,6 +309,29 @@ abstract class BooksContract extends InMall {
                         .contains(id(level))
                         .doesNotContain(id(0));
             }
+        }
+    }
+
+    @Test
+    void aDeletionThatRacesAReaderLeavesNoRowAndNoPartOfAPage() {
+        for (int round = 0; round < 15; round++) {
+            admin.restore(
+                    item, 50, ANY, IntStream.range(0, 20).mapToObj(this::order).toList());
+            Object generation = redis.call("HGET", "distlock:stock:item:" + item, "mirror");
+            inThreads(2, thread -> {
+                try {
+                    if (thread == 0) {
+                        assertThat(other.admin.movements(item, null, 99)).hasSize(21);
+                    } else {
+                        stock.delete(item);
+                    }
+                } catch (UnknownItemException deletedFirst) {
+                    assertThat(thread).isZero();
+                }
+            });
+            assertThat(one.jdbc.queryForList(
+                            "select id from distlock_stock_movement where id like ?", generation + "%"))
+                    .isEmpty();
         }
     }
 

@@ -13,6 +13,7 @@ import io.github.distlock.stock.DeductResult;
 import io.github.distlock.stock.OrderStatus;
 import io.github.distlock.stock.StockOrder;
 import io.github.distlock.testing.App;
+import io.github.distlock.testing.Cluster;
 import io.github.distlock.testing.Database;
 import io.github.distlock.testing.Relay;
 import io.github.distlock.testing.ServerDependent;
@@ -233,6 +234,34 @@ class ExpiryEventIT extends OnEachStore {
 
         awaitHeard(commits ? 0 : 1);
         assertThat(checkout.status("o").status()).isEqualTo(commits ? OrderStatus.CONFIRMED : OrderStatus.EXPIRED);
+    }
+
+    @Test
+    void aSoldCartThatASnapshotBringsBackAsReservedHasNone() {
+        checkout.reserve(cart("o"), HOLD);
+        redis.call("SAVE");
+        checkout.confirm("o");
+        redis.crashToSnapshot();
+        redis.call("HSET", recordOf("o"), "expires", 1);
+        checkout.status("o");
+        eventually(() -> assertThat(queues()).isNotEmpty());
+
+        worker(event -> {});
+
+        // Redis alone has forgotten the sale.
+        awaitHeard(ledger ? 0 : 1);
+    }
+
+    @Test
+    void itComesFromEachMasterOfACluster() {
+        Cluster cluster = closing(new Cluster(false));
+        App app = worker(event -> {}, "redis.address=", cluster);
+        app.stock().create("tea", 100, ANY);
+
+        IntStream.range(0, 48)
+                .forEach(i -> app.checkout().reserve(Cart.of("o" + i).add("tea", 1), BRIEF));
+
+        eventually(() -> assertThat(Set.copyOf(heard)).hasSize(48));
     }
 
     @Test

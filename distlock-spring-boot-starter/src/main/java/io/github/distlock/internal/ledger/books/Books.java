@@ -15,6 +15,7 @@ import java.util.Deque;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Consumer;
 
 /** The ledger's tables on one connection. */
 public record Books(ItemTable items, CountTable counts, EntryTable entries, CartTable carts, MovementTable movements) {
@@ -65,10 +66,13 @@ public record Books(ItemTable items, CountTable counts, EntryTable entries, Cart
         return Verdict.WRITTEN;
     }
 
-    /** Deletes a generation. False if it is gone already. */
-    public boolean delete(Generation item) {
+    /**
+     * Deletes a generation. It gives the step that deletes its movements, which is to come last in the transaction. On MySQL that can lock the gap
+     * into which another item's movements go, and the caller may be about to read those. Empty if the generation is gone already.
+     */
+    public Optional<Consumer<Books>> delete(Generation item) {
         if (!items.delete(item)) {
-            return false;
+            return Optional.empty();
         }
         counts.deleteGuards(item);
         // No other transaction can be using the rest now.
@@ -77,9 +81,9 @@ public record Books(ItemTable items, CountTable counts, EntryTable entries, Cart
         bulk.entries.deleteAll(item);
         // It waits for a reader who is numbering them.
         bulk.counts.countMovements(item, 0);
-        bulk.movements.deleteAll(item, bulk.counts.movements(item));
+        long numbered = bulk.counts.movements(item);
         bulk.counts.deleteCounts(item);
-        return true;
+        return Optional.of(later -> later.withNoDeadline().movements.deleteAll(item, numbered));
     }
 
     Books withNoDeadline() {
@@ -92,7 +96,7 @@ public record Books(ItemTable items, CountTable counts, EntryTable entries, Cart
     }
 
     static void deleteBetween(Sql sql, String after, String before) {
-        sql.update(sql.dialect().deleteById() + " where id > ? and id < ?", after, before);
+        sql.update(sql.dialect().deleteById() + " where id > ? and id < ? and seq >= 0", after, before);
     }
 
     static String text(Link.Row row, int column) throws SQLException {

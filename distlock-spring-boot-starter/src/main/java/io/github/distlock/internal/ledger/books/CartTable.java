@@ -8,6 +8,7 @@ import io.github.distlock.internal.checkout.Order;
 import io.github.distlock.internal.checkout.Phase;
 import io.github.distlock.internal.checkout.Refund;
 import io.github.distlock.internal.database.Link;
+import io.github.distlock.internal.jdbc.Dialect;
 import io.github.distlock.internal.jdbc.Sql;
 import java.net.URLDecoder;
 import java.net.URLEncoder;
@@ -50,6 +51,10 @@ public record CartTable(Sql sql, Namespace namespace, Duration life) {
 
     /** For a cart that has a row, which stays locked to the end of the transaction. The result knows whether it has had a refund with this id. */
     public Optional<Order> lock(Order cart, Refund refund) {
+        if (sql.dialect() == Dialect.STANDARD) {
+            // In some databases, "for update" locks nothing.
+            sql.update("update {table} set items = items where id = ?", namespace.digestOf(cart.id()));
+        }
         return read(cart, " for update").map(order -> order.hasRefunds() ? withRefund(order, refund) : order);
     }
 

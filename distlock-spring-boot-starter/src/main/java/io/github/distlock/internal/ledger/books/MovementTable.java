@@ -46,13 +46,15 @@ public record MovementTable(Sql sql) {
         sql.update("update {table} set seqs = ? where id = ?", text(seqs), item.movement(number));
     }
 
-    /** By their ids, since on MySQL a range would lock the gaps into which other items' rows go. */
+    /** By their ids, since on MySQL a range would also lock another item's first row. */
     void deleteAll(Generation item, long count) {
         for (long after = 0; after < count; after += Books.PAGE) {
             List<String> ids = LongStream.rangeClosed(after + 1, Math.min(count, after + Books.PAGE))
                     .mapToObj(item::movement)
                     .toList();
-            sql.update(sql.dialect().deleteById() + " where id in (" + Sql.repeat("?", ids) + ")", ids.toArray());
+            sql.update(
+                    sql.dialect().deleteById() + " where id in (" + Sql.repeat("?", ids) + ") and entry like '_%'",
+                    ids.toArray());
         }
     }
 
