@@ -241,6 +241,7 @@ class ExpiryEventIT extends OnEachStore {
         checkout.reserve(cart("o"), HOLD);
         redis.call("SAVE");
         checkout.confirm("o");
+        eventually(() -> assertThat(redis.keys("distlock:checkout:*}")).isEmpty());
         redis.crashToSnapshot();
         redis.call("HSET", recordOf("o"), "expires", 1);
         checkout.status("o");
