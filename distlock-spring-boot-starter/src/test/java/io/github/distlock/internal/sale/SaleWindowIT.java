@@ -146,11 +146,17 @@ class SaleWindowIT extends OnEachStore {
                 8,
                 thread -> IntStream.range(0, 25)
                         .forEach(i -> assertThat(shop.checkout()
-                                        .reserve(cart(i < 2 ? "same" : thread + "." + i), HOLD)
+                                        .reserve(cart(thread + "." + i), HOLD)
                                         .status())
                                 .isEqualTo(OrderStatus.NOT_ON_SALE)));
 
-        eventually(() -> assertThat(redis.keys("distlock:checkout:*")).isEmpty());
         assertThat(redis.keys("distlock:stock:*#*")).hasSizeLessThan(100);
+
+        CheckoutTemplate fresh = shop().checkout();
+        inThreads(
+                8,
+                thread -> assertThat(fresh.reserve(cart("same"), HOLD).status()).isEqualTo(OrderStatus.NOT_ON_SALE));
+
+        eventually(() -> assertThat(redis.keys("distlock:checkout:*")).isEmpty());
     }
 }
