@@ -68,11 +68,11 @@ final class ConnectionChooser implements AutoCloseable {
     }
 
     private @Nullable Connection own() {
-        settings.refuseUnusable();
-        OwnConnection own = new OwnConnection(settings);
         if (settings.values().mode() == RedisProperties.Mode.EMBEDDED) {
             return embedded();
         }
+        settings.refuseUnusable();
+        OwnConnection own = new OwnConnection(settings);
         return StringUtils.hasText(settings.values().config()) ? null : own.read(new Bundles(beans));
     }
 

@@ -1,9 +1,9 @@
 package io.github.distlock.internal.checkout;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
-import static java.util.concurrent.TimeUnit.MINUTES;
 
 import io.github.distlock.internal.Futures;
+import io.github.distlock.internal.OnceAMinute;
 import io.github.distlock.internal.Scheduler;
 import io.github.distlock.internal.Timer;
 import io.github.distlock.internal.stock.StockContext;
@@ -11,7 +11,6 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
-import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -42,7 +41,7 @@ final class Sweeper implements AutoCloseable {
     private final StockContext context;
     private final Orders orders;
     private final Settlement settlement;
-    private final AtomicLong nextWarning = new AtomicLong(Long.MIN_VALUE);
+    private final OnceAMinute warnings = new OnceAMinute();
     private volatile boolean closed;
 
     Sweeper(StockContext context, Orders orders, Settlement settlement) {
@@ -61,9 +60,7 @@ final class Sweeper implements AutoCloseable {
     }
 
     private void warnOf(@Nullable Throwable failure) {
-        long now = context.clock().now();
-        long next = nextWarning.get();
-        if (failure != null && !closed && now >= next && nextWarning.compareAndSet(next, now + MINUTES.toNanos(1))) {
+        if (failure != null && !closed && warnings.allows(context.clock())) {
             log.warn("Expired carts cannot be put back on sale for now: "
                     + Futures.cause(failure).getMessage());
         }

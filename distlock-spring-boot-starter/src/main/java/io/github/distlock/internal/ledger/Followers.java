@@ -2,11 +2,11 @@ package io.github.distlock.internal.ledger;
 
 import static java.util.Objects.requireNonNullElse;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
-import static java.util.concurrent.TimeUnit.MINUTES;
 
 import io.github.distlock.StoreUnavailableException;
 import io.github.distlock.internal.Futures;
 import io.github.distlock.internal.LogText;
+import io.github.distlock.internal.OnceAMinute;
 import io.github.distlock.internal.Scheduler;
 import io.github.distlock.internal.SetupException;
 import io.github.distlock.internal.Timer;
@@ -53,7 +53,7 @@ final class Followers implements AutoCloseable {
 
     private final Map<Key, Chore> chores = new LinkedHashMap<>();
     private boolean working;
-    private long nextWarning = Long.MIN_VALUE;
+    private final OnceAMinute warnings = new OnceAMinute();
     private volatile boolean closed;
 
     record Key(Database database, String item) {}
@@ -189,9 +189,7 @@ final class Followers implements AutoCloseable {
         } catch (SetupException foreign) {
             forget(key);
         } catch (RuntimeException e) {
-            long now = context.clock().now();
-            if (!closed && now >= nextWarning) {
-                nextWarning = now + MINUTES.toNanos(1);
+            if (!closed && warnings.allows(context.clock())) {
                 log.warn("Redis cannot follow the ledger of " + LogText.quoted(key.item()) + " for now: "
                         + e.getMessage());
             }

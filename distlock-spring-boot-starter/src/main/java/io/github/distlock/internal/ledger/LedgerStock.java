@@ -153,8 +153,7 @@ public final class LedgerStock implements StockTemplate, StockAdmin {
             Generation item = items.require(call, name);
             Answer answer = items.look(call, item, "").get();
             if (!answer.equals(Answer.GONE)) {
-                return Math.max(
-                        0, Long.parseLong(answer.detail()) + call.uncommitted().added(item));
+                return call.uncommitted().available(item, answer.detail());
             }
         }
     }

@@ -40,8 +40,7 @@ record Reports(Items items, Call call) {
                     .get();
             return totals.filter(found -> !answer.equals(Answer.GONE)).map(found -> {
                 String[] units = answer.detail().split(" ", 2);
-                long available = Math.max(
-                        0, Long.parseLong(units[0]) + call.uncommitted().added(item));
+                long available = call.uncommitted().available(item, units[0]);
                 return new StockSnapshot(
                         found.total(), available, Long.parseLong(units[1]), found.total() - found.unsold());
             });

@@ -48,11 +48,12 @@ final class Uncommitted {
         return totals.getOrDefault(item, new CountTable.Totals(0, 0));
     }
 
-    /** The units that it has added to the item, which Redis does not count yet. */
-    long added(Generation item) {
-        return guards(item).changes().values().stream()
+    /** The units that it can sell: those that Redis has free, and those that it has added, which Redis does not count yet. */
+    long available(Generation item, String free) {
+        long added = guards(item).changes().values().stream()
                 .mapToLong(Long::longValue)
                 .sum();
+        return Math.max(0, Long.parseLong(free) + added);
     }
 
     /** Whether it has created or deleted the item. */

@@ -2,9 +2,9 @@ package io.github.distlock.internal.sale;
 
 import static io.github.distlock.internal.Futures.await;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
-import static java.util.concurrent.TimeUnit.MINUTES;
 
 import io.github.distlock.internal.LogText;
+import io.github.distlock.internal.OnceAMinute;
 import io.github.distlock.internal.Scheduler;
 import io.github.distlock.internal.Timer;
 import io.github.distlock.internal.checkout.Checkout;
@@ -18,7 +18,6 @@ import io.github.distlock.stock.OrderState;
 import io.github.distlock.stock.OrderStatus;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
-import java.util.concurrent.atomic.AtomicLong;
 import org.springframework.context.annotation.Lazy;
 import org.springframework.core.log.LogAccessor;
 
@@ -45,7 +44,7 @@ public final class ExpiryEvents implements AutoCloseable {
     private final Expiries expiries;
     private final ExpiryListeners listeners;
     private final AtomicInteger nextBucket = new AtomicInteger();
-    private final AtomicLong nextWarning = new AtomicLong(Long.MIN_VALUE);
+    private final OnceAMinute warnings = new OnceAMinute();
     private volatile boolean closed;
 
     public ExpiryEvents(StockContext context, Stores stores, Checkout checkout, ExpiryListeners listeners) {
@@ -134,9 +133,7 @@ public final class ExpiryEvents implements AutoCloseable {
     }
 
     private void warn(String problem, Throwable cause) {
-        long now = clock.now();
-        long next = nextWarning.get();
-        if (listeners.isRunning() && now >= next && nextWarning.compareAndSet(next, now + MINUTES.toNanos(1))) {
+        if (listeners.isRunning() && warnings.allows(clock)) {
             log.warn(cause, problem);
         }
     }
