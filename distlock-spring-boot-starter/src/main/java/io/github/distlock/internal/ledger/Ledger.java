@@ -1,5 +1,6 @@
 package io.github.distlock.internal.ledger;
 
+import io.github.distlock.DistlockException;
 import io.github.distlock.internal.Futures;
 import io.github.distlock.internal.Telemetry;
 import io.github.distlock.internal.checkout.Checkout;
@@ -9,6 +10,7 @@ import io.github.distlock.internal.ledger.books.LedgerTables;
 import io.github.distlock.internal.ledger.mirror.Mirror;
 import io.github.distlock.internal.stock.CartLine;
 import io.github.distlock.internal.stock.Handover;
+import io.github.distlock.internal.stock.Refusals;
 import io.github.distlock.internal.stock.StockContext;
 import io.github.distlock.internal.transaction.CallersDatabase;
 import io.github.distlock.internal.transaction.CallersDatabases;
@@ -50,7 +52,7 @@ public final class Ledger implements AutoCloseable {
                 .findFirst()
                 .map(database -> checkout(carts, new Call(new CallersDatabase(database, null, null), tables, context)))
                 .or(() -> record.isWithLedger() || record.lines().stream().anyMatch(this::hasLedger)
-                        ? checkout(carts)
+                        ? databases.now().map(caller -> checkout(carts, byDefault(caller, record)))
                         : Optional.empty());
     }
 
@@ -63,6 +65,18 @@ public final class Ledger implements AutoCloseable {
     private CheckoutTemplate checkout(Checkout carts, Call call) {
         return new LedgerCheckout(
                 carts, new Carts(context, carts.orders(), carts.settlement(), items, call), items, call);
+    }
+
+    /** Another tenant's database has no row for a cart that was sold, and would call it expired. */
+    private Call byDefault(CallersDatabase caller, Order record) {
+        Call call = new Call(caller, tables, context);
+        if (record.isWithLedger()
+                && !caller.database().isFixed()
+                && record.lines().stream().allMatch(line -> items.of(call, line).isEmpty())) {
+            throw new DistlockException(Refusals.nameOf(record.id())
+                    + " may be sold, and this instance does not know in which database, since its items are gone");
+        }
+        return call;
     }
 
     private boolean hasLedger(CartLine line) {

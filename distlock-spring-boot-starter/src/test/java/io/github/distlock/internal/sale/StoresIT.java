@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.github.distlock.lock.LockOptions;
 import io.github.distlock.stock.Cart;
+import io.github.distlock.stock.CartExpiredEvent;
 import io.github.distlock.stock.OrderStatus;
 import io.github.distlock.stock.StockOptions;
 import io.github.distlock.stock.StockOrder;
@@ -19,13 +20,16 @@ import io.github.distlock.testing.ServerDependent;
 import io.github.distlock.testing.SqlServer;
 import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
+import org.springframework.boot.test.system.CapturedOutput;
 import org.springframework.jdbc.datasource.lookup.AbstractRoutingDataSource;
 import org.springframework.jdbc.support.JdbcTransactionManager;
 import org.springframework.transaction.support.TransactionTemplate;
@@ -158,6 +162,44 @@ class StoresIT extends OnRedis {
                 .isTrue();
         tenant.set("north");
         assertThat(app.checkout().confirm("o").status()).isEqualTo(OrderStatus.CONFIRMED);
+    }
+
+    @Test
+    void theDefaultTenantNeverCallsAnotherOnesSoldCartExpired(CapturedOutput log) {
+        ThreadLocal<String> tenant = ThreadLocal.withInitial(() -> "south");
+        AbstractRoutingDataSource routing = new AbstractRoutingDataSource() {
+            @Override
+            protected Object determineCurrentLookupKey() {
+                return tenant.get();
+            }
+        };
+        routing.setTargetDataSources(Stream.of("north", "south")
+                .collect(Collectors.toMap(
+                        name -> name,
+                        name -> closing(new Pool(closing(SqlServer.h2()).url(), 4, true)))));
+        routing.afterPropertiesSet();
+        Function<Object, App> instance = more -> app(
+                "distlock.lua.timeout=60s",
+                App.bean(JdbcTransactionManager.class, new JdbcTransactionManager(routing)),
+                more);
+        App seller = instance.apply(List.of());
+        tenant.set("north");
+        seller.stock().create("phone", 1, ONE);
+        seller.checkout().reserve(Cart.of("o").add("phone", 1), Duration.ofMinutes(15));
+        new TransactionTemplate(seller.get(JdbcTransactionManager.class)).executeWithoutResult(status -> {
+            seller.checkout().confirm("o");
+            redis.call("HSET", redis.keys("distlock:checkout:*}:o").get(0), "expires", 1);
+        });
+        assertThat(seller.checkout().status("o").status()).isEqualTo(OrderStatus.CONFIRMED);
+        seller.stock().delete("phone");
+
+        List<CartExpiredEvent> heard = new CopyOnWriteArrayList<>();
+        var unused = instance.apply(App.bean(ExpiryEventIT.Listener.class, new ExpiryEventIT.Listener(heard::add)));
+
+        eventually(() -> assertThat(!heard.isEmpty() || log.getAll().contains("may be sold"))
+                .isTrue());
+        assertThat(heard).isEmpty();
+        assertThat(redis.keys("distlock:checkout:*}!")).as("it is kept").isNotEmpty();
     }
 
     @Test
