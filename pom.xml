@@ -6,7 +6,7 @@
 
   <groupId>io.github.distlock</groupId>
   <artifactId>distlock-parent</artifactId>
-  <version>0.2.0-SNAPSHOT</version>
+  <version>0.2.0</version>
   <packaging>pom</packaging>
 
   <name>distlock</name>

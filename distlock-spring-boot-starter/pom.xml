@@ -6,7 +6,7 @@
   <parent>
     <groupId>io.github.distlock</groupId>
     <artifactId>distlock-parent</artifactId>
-    <version>0.2.0-SNAPSHOT</version>
+    <version>0.2.0</version>
   </parent>
 
   <artifactId>distlock-spring-boot-starter</artifactId>

@@ -9,7 +9,7 @@
   <artifactId>recipes</artifactId>
 
   <properties>
-    <shop.options>"-Drecipes=@project.basedir@/docs/recipes.md"</shop.options>
+    <shop.options>"-Dpage=@project.basedir@/docs/stuck-lock.md"</shop.options>
   </properties>
 
   <dependencies>
@@ -29,14 +29,32 @@
       <groupId>com.h2database</groupId>
       <artifactId>h2</artifactId>
     </dependency>
+    <dependency>
+      <groupId>org.springframework.boot</groupId>
+      <artifactId>spring-boot-starter-test</artifactId>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 
   <build>
     <sourceDirectory>src</sourceDirectory>
+    <testSourceDirectory>test</testSourceDirectory>
     <resources>
       <resource>
         <directory>resources</directory>
       </resource>
     </resources>
+    <plugins>
+      <plugin>
+        <artifactId>maven-surefire-plugin</artifactId>
+        <version>3.6.1</version>
+        <configuration>
+          <failIfNoTests>true</failIfNoTests>
+          <systemPropertyVariables>
+            <provider.secret>shared</provider.secret>
+          </systemPropertyVariables>
+        </configuration>
+      </plugin>
+    </plugins>
   </build>
 </project>

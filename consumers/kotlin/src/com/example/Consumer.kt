@@ -40,7 +40,7 @@ class Application {
     fun transactions(connections: ConnectionFactory) = R2dbcTransactionManager(connections)
 }
 
-/** Runs a WebFlux shop in Kotlin, and fails unless its coroutines get what docs/kotlin.md promises. */
+/** Runs a WebFlux shop in Kotlin, and fails unless its coroutines get what docs/reference/locks.md promises. */
 fun main() {
     expect(System.getProperty("expect.boot"), SpringBootVersion.getVersion())
     runApplication<Application>(

@@ -29,7 +29,7 @@ import org.springframework.util.Assert;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
 
-/** Runs each recipe on two instances, and fails unless it does what docs/recipes.md says. */
+/** Runs the programs of the manual's task pages on two instances, and fails unless each does what its page says. */
 public final class Consumer {
     private final JdbcTemplate database;
     private final List<Instance> shops;
@@ -119,10 +119,10 @@ public final class Consumer {
                 answers + " left " + balance);
     }
 
-    /** The payment hangs on a row that another program has locked. The operator runs the recipe's own commands. */
+    /** The payment hangs on a row that another program has locked. The operator runs the page's own commands. */
     private void freeAStuckLock(Instance stuck, Instance other) throws Exception {
         List<String> commands = Pattern.compile("(?s)```sh\n(.*?)```")
-                .matcher(Files.readString(Path.of(System.getProperty("recipes"))))
+                .matcher(Files.readString(Path.of(System.getProperty("page"))))
                 .results()
                 .map(block -> block.group(1))
                 .toList();

@@ -7,7 +7,7 @@ import org.springframework.boot.SpringApplication;
 import org.springframework.boot.autoconfigure.SpringBootApplication;
 import org.springframework.context.annotation.Bean;
 
-/** One instance, made of the recipes in docs/recipes.md. */
+/** One instance, made of the programs on the manual's task pages. */
 @SpringBootApplication
 public class Shop {
     public static void main(String[] args) {

@@ -1,5 +1,5 @@
 -- Opens the scripts on a mirror, all of which are safe to repeat. Their KEYS are its hash, and the sorted set of its
--- holds' ends. docs/ledger.md lists the fields.
+-- holds' ends. docs/reference/storage.md lists the fields.
 local GUARDS = 32
 local time = redis.call('TIME')
 local now = time[1] * 1000 + math.floor(time[2] / 1000)

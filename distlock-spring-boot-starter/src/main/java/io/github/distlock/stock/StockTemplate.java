@@ -16,8 +16,7 @@ public interface StockTemplate {
     boolean create(String item, long units, StockOptions options);
 
     /**
-     * Takes the whole order or nothing. In Redis alone, {@link DeductResult#SOLD_OUT} may lag another instance's {@link #add} or
-     * {@link #refund} by 100ms.
+     * Takes the whole order or nothing.
      *
      * @throws IllegalArgumentException if this order was deducted with another quantity, or lacks the buyer that the
      *     item's limit needs

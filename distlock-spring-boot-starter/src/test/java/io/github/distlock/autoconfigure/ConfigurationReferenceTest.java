@@ -28,7 +28,7 @@ class ConfigurationReferenceTest {
         });
         Map<String, String> documented = Pattern.compile(
                         "(?m)^\\| `((?:redis|distlock|management)\\.[\\w.-]+)` \\| ?(?:`(.*?)`)?")
-                .matcher(Files.readString(Path.of("../docs/configuration.md")))
+                .matcher(Files.readString(Path.of("../docs/reference/configuration.md")))
                 .results()
                 .collect(Collectors.toMap(row -> row.group(1), row -> requireNonNullElse(row.group(2), "")));
         assertThat(documented).isNotEmpty().containsExactlyInAnyOrderEntriesOf(declared);

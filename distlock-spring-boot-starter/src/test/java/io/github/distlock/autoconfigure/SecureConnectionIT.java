@@ -63,7 +63,7 @@ class SecureConnectionIT extends OnRedis {
 
     @Test
     void theAclOfTheManualIsEnoughForEveryFeature() throws IOException {
-        String rule = Files.readAllLines(Path.of("../docs/configuration.md")).stream()
+        String rule = Files.readAllLines(Path.of("../docs/reference/configuration.md")).stream()
                 .filter(line -> line.startsWith("ACL SETUSER"))
                 .findAny()
                 .orElseThrow();

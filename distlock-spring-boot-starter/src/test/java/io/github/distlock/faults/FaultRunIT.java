@@ -22,7 +22,7 @@ import org.springframework.boot.convert.DurationStyle;
 
 /**
  * Three JVMs run the {@link Workload}s through one fault after another, each while a client holds the lock of the fenced
- * sales. docs/guarantees.md names the properties that choose the run.
+ * sales. docs/architecture.md names the properties that choose the run.
  */
 class FaultRunIT {
     /** "+1" stands for {@code min-replicas: 1}. */

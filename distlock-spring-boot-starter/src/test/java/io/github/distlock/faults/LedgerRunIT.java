@@ -12,7 +12,7 @@ import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 
-/** The fault run of the stock ledger. docs/guarantees.md names the properties that choose it. */
+/** The fault run of the stock ledger. docs/architecture.md names the properties that choose it. */
 class LedgerRunIT {
     @Test
     @Timeout(value = 12, unit = TimeUnit.HOURS)

@@ -9,7 +9,7 @@ import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 
-/** The fault run of the fence and the records, with no attribute but their keys. docs/guarantees.md names the properties that choose it. */
+/** The fault run of the fence and the records, with no attribute but their keys. docs/architecture.md names the properties that choose it. */
 class TransferRunIT {
     @Test
     @Timeout(value = 12, unit = TimeUnit.HOURS)

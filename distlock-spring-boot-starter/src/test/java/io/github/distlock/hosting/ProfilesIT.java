@@ -16,7 +16,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.MethodSource;
 
-/** The imitated services of docs/hosting.md, each with all its rules at once and the settings of its row. */
+/** The imitated services of docs/reference/redis.md, each with all its rules at once and the settings of its row. */
 class ProfilesIT extends OnRedis {
     private static final List<String> WITHOUT_WAIT = List.of("distlock.lock.min-replicas=0");
     private static final Proxy.Rule ONE_SLOT =

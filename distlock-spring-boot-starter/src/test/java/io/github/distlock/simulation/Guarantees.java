@@ -11,7 +11,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CancellationException;
 
-/** Checks a schedule against docs/guarantees.md, whose numbers the messages cite. */
+/** Checks a schedule against docs/reference/guarantees.md, whose numbers the messages cite. */
 final class Guarantees {
 
     /** What prompt messages and the watchdog's tick may add to a promised time. */

@@ -8,7 +8,7 @@ import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
 import java.util.regex.Pattern;
 
-/** What rented services and proxies do, by their manuals. docs/hosting.md says which does what. */
+/** What rented services and proxies do, by their manuals. docs/reference/redis.md says which does what. */
 public final class Rules {
     public static final Pattern COMPUTED_NAME =
             Pattern.compile("redis\\.p?call\\b(?!\\s*\\(\\s*(['\"])\\w+\\1\\s*[,)])");

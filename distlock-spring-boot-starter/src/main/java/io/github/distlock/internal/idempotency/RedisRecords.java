@@ -20,7 +20,7 @@ import java.util.Locale;
 import java.util.concurrent.CompletableFuture;
 
 /**
- * The stored state of each key, as docs/idempotency-records.md lays it out.
+ * The stored state of each key, as docs/reference/storage.md lays it out.
  *
  * @param acceptsLoss whether a record may live in a Redis alone that can forget it
  */

@@ -24,7 +24,7 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.util.ReflectionUtils;
 
 /**
- * Turns one value into a tree of maps, collections and strings, as docs/idempotency-records.md lays it out. Two values are equal field
+ * Turns one value into a tree of maps, collections and strings, as docs/reference/storage.md lays it out. Two values are equal field
  * by field if their trees are equal: the items of a set or a map are a set in the tree too, which still keeps their order.
  */
 final class FieldWriter {

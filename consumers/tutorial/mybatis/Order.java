@@ -1,0 +1,3 @@
+package com.example.shop;
+
+public record Order(String orderId, String buyer) {}
