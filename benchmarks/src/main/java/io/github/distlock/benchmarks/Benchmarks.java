@@ -2,7 +2,7 @@ package io.github.distlock.benchmarks;
 
 import java.nio.file.Path;
 
-/** Runs the named suites, and writes {@code results.md} and {@code chart.svg} to {@code target}. */
+/** Runs the named suites, and writes {@code results.md} to {@code target}. */
 public final class Benchmarks {
     private Benchmarks() {}
 
