@@ -53,7 +53,8 @@ public final class Consumer {
                 } else {
                     printed = terminals.run(command);
                     Assert.state(
-                            step.group(2) == null || printed.replaceAll("(?m)^ +", "").equals(step.group(2)),
+                            step.group(2) == null
+                                    || printed.replaceAll("(?m)^ +", "").equals(step.group(2)),
                             "With " + choice + ", this command:\n" + command + "printed:\n" + printed);
                 }
             }
