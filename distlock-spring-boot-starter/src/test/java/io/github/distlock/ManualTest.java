@@ -97,7 +97,7 @@ class ManualTest {
                 .isEmpty();
     }
 
-    /** A refusal whose problem is put together elsewhere does not begin with text, and is left out. */
+    /** A place that only passes a refusal on has no text of its own to speak of, and is left out. */
     @Test
     void theErrorsPageQuotesEachRefusal() throws IOException {
         List<String> quoted = quotedMessages();
