@@ -6,6 +6,7 @@ import org.springframework.context.annotation.Configuration;
 import org.springframework.jdbc.core.simple.JdbcClient;
 import org.springframework.scheduling.annotation.EnableScheduling;
 import org.springframework.scheduling.annotation.Scheduled;
+import org.springframework.transaction.annotation.Transactional;
 
 @Configuration
 @EnableScheduling
@@ -18,6 +19,7 @@ class StockReport {
 
     @Scheduled(cron = "${report.cron:0 0 * * * *}")
     @DistributedLock(key = "'stock-report'", minHoldTime = "1m", onBusy = OnBusy.SKIP)
+    @Transactional
     public void write() {
         jdbc.sql("insert into report select current_timestamp, sum(stock) from product")
                 .update();
