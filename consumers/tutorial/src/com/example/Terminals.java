@@ -1,6 +1,7 @@
 package com.example;
 
 import java.io.IOException;
+import java.lang.ProcessBuilder.Redirect;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -21,10 +22,10 @@ final class Terminals implements AutoCloseable {
         this.folder = folder;
     }
 
-    /** Runs a command to its end, and returns what it has printed. */
+    /** Runs a command to its end, and returns its standard output. What curl says of its retries is not part of that. */
     String run(String command) throws IOException, InterruptedException {
         Path log = Files.createTempFile(folder, "command", ".log");
-        Process process = start(command, log);
+        Process process = shell(command, log).redirectError(Redirect.INHERIT).start();
         boolean ended = process.waitFor(PATIENCE.toSeconds(), TimeUnit.SECONDS);
         process.descendants().forEach(ProcessHandle::destroyForcibly);
         String printed = Files.readString(log);
@@ -38,7 +39,7 @@ final class Terminals implements AutoCloseable {
             kill(servers.get(command));
         }
         Path log = Files.createTempFile(folder, "server", ".log");
-        Process server = start("exec " + command, log);
+        Process server = shell("exec " + command, log).redirectErrorStream(true).start();
         servers.put(command, server);
         Instant deadline = Instant.now().plus(PATIENCE);
         for (String printed = ""; !printed.contains(ready); printed = Files.readString(log)) {
@@ -53,9 +54,10 @@ final class Terminals implements AutoCloseable {
         servers.values().forEach(Terminals::kill);
     }
 
-    private Process start(String command, Path log) throws IOException {
-        ProcessBuilder shell = new ProcessBuilder("sh", "-c", command).directory(folder.toFile());
-        return shell.redirectErrorStream(true).redirectOutput(log.toFile()).start();
+    private ProcessBuilder shell(String command, Path log) {
+        ProcessBuilder shell = new ProcessBuilder("sh", "-c", command);
+        shell.environment().put("no_proxy", "*");
+        return shell.directory(folder.toFile()).redirectOutput(log.toFile());
     }
 
     private static void kill(Process server) {
