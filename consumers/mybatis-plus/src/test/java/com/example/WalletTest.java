@@ -87,6 +87,22 @@ class WalletTest {
         assertThat(tables()).containsExactlyInAnyOrder("flyway_schema_history", "wallet", "distlock_fence");
     }
 
+    /** As the tutorial does, but in a bean that has no mapper to make it wait for Flyway. */
+    @Test
+    void aConstructorCanCreateAnItemBeforeFlywayHasRun() {
+        try (var shop = start("--spring.main.sources=" + Opening.class.getName())) {
+            assertThat(shop.getBean(StockTemplate.class).remaining("ticket")).isEqualTo(100);
+        }
+        assertThat(tables()).contains("flyway_schema_history", "wallet", "distlock_stock_item");
+    }
+
+    static class Opening {
+        Opening(StockTemplate stock) {
+            assertThat(tables()).isEmpty();
+            stock.create("ticket", 100, StockOptions.segments(1));
+        }
+    }
+
     @Test
     void aSaleIsExactBehindDruidsWallThoughRedisIsFlushed() {
         try (var one = start("--distlock.lua.timeout=60s");
