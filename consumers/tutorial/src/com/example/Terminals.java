@@ -42,11 +42,12 @@ final class Terminals implements AutoCloseable {
         Process server = shell("exec " + command, log).redirectErrorStream(true).start();
         servers.put(command, server);
         Instant deadline = Instant.now().plus(PATIENCE);
-        for (String printed = ""; !printed.contains(ready); printed = Files.readString(log)) {
+        String printed;
+        do {
             boolean ended = server.waitFor(50, TimeUnit.MILLISECONDS);
-            Assert.state(
-                    !ended && Instant.now().isBefore(deadline), command + "did not start:\n" + Files.readString(log));
-        }
+            printed = Files.readString(log);
+            Assert.state(!ended && Instant.now().isBefore(deadline), command + "did not start:\n" + printed);
+        } while (!printed.contains(ready));
     }
 
     @Override

@@ -23,6 +23,7 @@ import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -135,17 +136,7 @@ class StoresIT extends OnRedis {
     @Test
     void eachRoutingTargetHasALedgerOfItsOwn() {
         AtomicReference<String> tenant = new AtomicReference<>("north");
-        AbstractRoutingDataSource routing = new AbstractRoutingDataSource() {
-            @Override
-            protected Object determineCurrentLookupKey() {
-                return tenant.get();
-            }
-        };
-        routing.setTargetDataSources(Stream.of("north", "south")
-                .collect(Collectors.toMap(
-                        name -> name,
-                        name -> closing(new Pool(closing(SqlServer.h2()).url(), 2, true)))));
-        routing.afterPropertiesSet();
+        AbstractRoutingDataSource routing = northAndSouth(tenant::get, 2);
         App app = app(
                 App.NO_DATA_LOSS,
                 "distlock.lua.timeout=60s",
@@ -167,17 +158,7 @@ class StoresIT extends OnRedis {
     @Test
     void theDefaultTenantNeverCallsAnotherOnesSoldCartExpired(CapturedOutput log) {
         ThreadLocal<String> tenant = ThreadLocal.withInitial(() -> "south");
-        AbstractRoutingDataSource routing = new AbstractRoutingDataSource() {
-            @Override
-            protected Object determineCurrentLookupKey() {
-                return tenant.get();
-            }
-        };
-        routing.setTargetDataSources(Stream.of("north", "south")
-                .collect(Collectors.toMap(
-                        name -> name,
-                        name -> closing(new Pool(closing(SqlServer.h2()).url(), 4, true)))));
-        routing.afterPropertiesSet();
+        AbstractRoutingDataSource routing = northAndSouth(tenant::get, 4);
         Function<Object, App> instance = more -> app(
                 "distlock.lua.timeout=60s",
                 App.bean(JdbcTransactionManager.class, new JdbcTransactionManager(routing)),
@@ -208,5 +189,20 @@ class StoresIT extends OnRedis {
                 .contains("distlock.jdbc.enabled is false");
         assertThatThrownBy(() -> app("distlock.stock.store=JDBC").stock().create("phone", 1, ONE))
                 .hasMessageContaining("no JDBC or JPA transaction manager");
+    }
+
+    private AbstractRoutingDataSource northAndSouth(Supplier<String> tenant, int connections) {
+        AbstractRoutingDataSource routing = new AbstractRoutingDataSource() {
+            @Override
+            protected Object determineCurrentLookupKey() {
+                return tenant.get();
+            }
+        };
+        routing.setTargetDataSources(Stream.of("north", "south")
+                .collect(Collectors.toMap(
+                        name -> name,
+                        name -> closing(new Pool(closing(SqlServer.h2()).url(), connections, true)))));
+        routing.afterPropertiesSet();
+        return routing;
     }
 }
