@@ -48,9 +48,9 @@ class ManualTest {
     void eachProgramIsAWholeFileOfAConsumerProject() throws IOException {
         for (Path page : files(DOCS, ".md")) {
             List<MatchResult> blocks = find("\\]\\((\\.\\./consumers/[^)]+)\\)[:：]\n\n" + BLOCK, read(page));
-            assertThat(blocks.stream().filter(block -> block.group(1).endsWith(".java")))
+            assertThat(blocks.stream().filter(block -> block.group(1).matches(".*\\.(java|yml)")))
                     .as("the linked programs of %s", page)
-                    .hasSameSizeAs(find("```java", read(page)));
+                    .hasSameSizeAs(find("(?m)^```(java|yaml)", read(page)));
             blocks.forEach(block -> assertThat(block.group(2)).isEqualTo(read(page.resolveSibling(block.group(1)))));
         }
     }
