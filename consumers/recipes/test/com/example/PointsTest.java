@@ -20,4 +20,10 @@ class PointsTest {
         assertThrows(LuaScriptException.class, () -> points.spend("ann", 6, "o2"));
         assertEquals(4, redis.getAtomicLong("points:ann").get());
     }
+
+    @Test
+    void refusesANegativeAmount(@Autowired Points points, @Autowired RedissonClient redis) {
+        assertThrows(LuaScriptException.class, () -> points.spend("bob", -5, "o1"));
+        assertEquals(0, redis.getAtomicLong("points:bob").get());
+    }
 }
